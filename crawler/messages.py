@@ -1,0 +1,55 @@
+"""What passes from the spider to the content manager, and back."""
+
+from msgspec import Struct
+
+from onefold.store.records import Fingerprint, Headers, Role
+
+
+class Response(Struct, array_like=True, gc=False):
+    """What one request brought, failures too."""
+
+    url: str
+    time: float
+    status: int = 0  # 0 when no response came
+    status_line: str = ""
+    headers: Headers = []  # less credentials
+    body: bytes = b""  # de-chunked, content coding kept
+    failure: str | None = None  # dns, connection, tls, timeout, protocol, proxy, private or limit
+    detail: str | None = None  # a sentence on `failure`
+    truncated: bool = False  # the body was abandoned, being too large or of no use
+    role: Role = "page"
+
+
+class Reading(Struct, array_like=True, gc=False):
+    """What the content manager made of a response. Only a 2xx response has more than its first fields."""
+
+    digest: bytes = b""
+    body_key: bytes = b""  # empty for an empty or truncated body
+    packed_body: bytes = b""
+    media_type: str = ""
+    redirect: str | None = None  # Location, Refresh or meta refresh, resolved
+    excluded: str | None = None  # type, empty or limit
+    failure: str | None = None  # encoding, parse or bad-redirect
+    detail: str | None = None
+    checksum: bytes = b""  # of the body without its content coding
+    is_sitemap: bool = False  # a sitemap, sitemap index or feed
+
+    document_key: bytes = b""
+    packed_document: bytes = b""
+    title: str = ""
+    text: bytes = b""
+    gist: bytes = b""
+    fingerprint: Fingerprint | None = None
+    phrases: bytes = b""
+
+    declared: str | None = None
+    noindex: bool = False
+    date: float | None = None
+
+    # One row for each distinct http(s) target, without its fragment. A page's nofollow is set on each link.
+    link_urls: list[str] = []
+    link_flags: bytes = b""
+    anchor_hashes: bytes = b""  # as in store.records.Links
+    anchors: bytes = b""
+
+    cpu: float = 0.0

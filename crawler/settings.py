@@ -1,0 +1,75 @@
+"""The `[crawl]` table of the configuration."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+Timeout = Annotated[float, Meta(gt=0, le=86_400)]
+Hours = Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
+class InfiniteSpace(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool = True
+    url_check: bool = True
+    identical_urls: Annotated[int, Meta(ge=2)] = 5
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    body_bytes: Count = 64 * 2**20  # after decompression
+    request_seconds: Timeout = 60.0
+    parse_seconds: Timeout = 15.0
+    parse_memory_bytes: Count = 768 * 2**20
+    url_length: Count = 4096
+    links_per_page: Count = 100_000
+    redirect_hops: Count = 20
+    sitemap_bytes: Count = 64 * 2**20
+    sitemap_depth: Count = 5
+
+
+class Recrawl(Struct, frozen=True, forbid_unknown_fields=True):
+    first_hours: Hours = 24.0
+    min_hours: Hours = 1.0
+    max_hours: Hours = 720.0
+    duplicate_factor: Annotated[float, Meta(ge=1, le=1000)] = 4.0
+    keep_versions: Annotated[int, Meta(ge=0)] = 0  # 0 keeps every body
+
+
+class HostAccess(Struct, frozen=True, forbid_unknown_fields=True):
+    """What to send to one host. Secrets are named by their environment variable."""
+
+    headers: dict[str, str] = {}
+    headers_env: dict[str, str] = {}
+    username: str | None = None
+    password_env: str | None = None
+
+
+class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    seeds: tuple[str, ...] = ()
+    follow: tuple[str, ...] = ()
+    block: tuple[str, ...] = ()
+    max_pages: Count | None = None
+    max_depth: Annotated[int, Meta(ge=0)] | None = None
+    concurrency: Annotated[int, Meta(ge=1, le=1000)] = 32
+    delay: Seconds | None = None  # unset: POLITE_DELAY, and none on loopback
+    host_connections: Count | None = None  # unset: POLITE_CONNECTIONS, and no limit on loopback
+    retries: Annotated[int, Meta(ge=0, le=10)] = 2
+    workers: Annotated[int, Meta(ge=1, le=256)] | None = None  # unset: one for each core
+    user_agent: str = "Onefold/0.1"
+    assets: bool = False
+    sitemaps: bool = True
+    obey_robots: bool = True
+    obey_nofollow: bool = True
+    obey_noindex: bool = True
+    allow_private: bool = False
+    proxy: str | None = None
+    ca_file: str | None = None
+    hosts: dict[str, HostAccess] = {}
+    infinite_space: InfiniteSpace = InfiniteSpace()
+    limits: Limits = Limits()
+    recrawl: Recrawl = Recrawl()
+
+
+POLITE_DELAY = 1.0
+POLITE_CONNECTIONS = 2

@@ -1,0 +1,1 @@
+"""Which URLs are one page, and which stands for it? Nothing here uses the network."""

@@ -1,0 +1,1 @@
+"""Onefold: crawl a seed list, fold its duplicates and search what is left."""

@@ -1,0 +1,1 @@
+"""What does a person see? Queries, results, reports and web pages."""

@@ -1,0 +1,313 @@
+"""The records that the store keeps.
+
+They are encoded as arrays, so a field may be added at the end with a default, and none may move.
+URLs are known by a serial number that starts at 1; 0 means "none".
+"""
+
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+Headers = list[tuple[str, str]]
+"""Header names and values in the order and case they came in, their bytes read as Latin-1."""
+
+State = Literal["canonical", "duplicate", "excluded", "failed", "queued"]
+Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual"]
+Role = Literal["page", "asset", "sitemap", "probe"]
+OverrideKind = Literal["pin", "split", "merge", "rule-off"]
+
+
+class Record(Struct, array_like=True, gc=False):
+    """The base of everything stored."""
+
+
+def header(headers: Headers, name: str) -> str | None:
+    """The last value of a header, whose name is given in lower case."""
+    for key, value in reversed(headers):
+        if key.lower() == name:
+            return value
+    return None
+
+
+# Evidence: what was observed.
+
+
+class Capture(Record):
+    """One request and what came of it."""
+
+    url: str
+    time: float
+    status: int  # 0 when no response came
+    status_line: str  # such as "HTTP/1.1 200 OK"
+    headers: Headers  # less credentials
+    digest: bytes  # SHA-1 of the payload as WARC defines it: de-chunked, content coding kept
+    body: bytes  # key of the stored payload; empty when there is none or it was reclaimed
+    size: int
+    failure: str | None = None
+    truncated: bool = False  # the payload was not read to its end, and none of it is stored
+    imported: bool = False
+    previous: int = 0  # the capture of the same URL that was stored before this one
+
+
+class Document(Record):
+    """The text of a page."""
+
+    title: str
+    heading: str  # the main heading, which is also one of the blocks; empty when there is none
+    blocks: list[str]  # the main text: paragraphs, items, cells and headings, white space collapsed
+    headings: list[str]  # every heading of the main text
+    other: str  # visible text outside the main text
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.blocks)
+
+
+class Fingerprint(Record):
+    """What the duplicate detector needs to find a text's candidates without reading it."""
+
+    simhash: int
+    minhash: bytes
+    words: int
+    heading: str
+
+
+class Observation(Record):
+    """What a URL's latest conclusive capture said."""
+
+    capture: int
+    time: float
+    status: int
+    size: int = 0
+    media_type: str = ""
+    checksum: bytes = b""  # of the body without its content coding
+    text: bytes = b""  # identifies the main text (an asset's bytes); empty when there is none
+    gist: bytes = b""  # the same, but blind to clocks
+    document: bytes = b""  # key of the stored Document
+    title: str = ""
+    redirect: int = 0
+    declared: int = 0  # the URL named by rel=canonical
+    excluded: str | None = None  # noindex, type, empty, soft-404, limit or gone
+    failure: str | None = None  # such as http-404
+    detail: str | None = None  # a sentence on `excluded` or `failure`
+    date: float | None = None  # the document's own date
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class Stage(IntEnum):
+    """Where a URL stands with the frontier."""
+
+    QUEUED = 0
+    DONE = 1  # asked for, with or without success
+    PREDICTED = 2  # not asked for, since a rule says that it equals `twin`
+    SKIPPED = 3  # not asked for, for the reason in `skipped`
+
+
+class Standing(IntEnum):
+    """The strongest claim that a URL has to being fetched."""
+
+    NOFOLLOW = 0
+    TRAPPED = 1  # linked only from infinite space
+    BARREN = 2  # linked only from pages that brought nothing new
+    FRUITFUL = 3
+    LISTED = 4  # in a sitemap or feed: never stopped as a trap
+    REQUIRED = 5  # a seed or an hreflang alternate: never stopped, and no guessed or learned rule skips it
+
+
+class Page(Record):
+    """A known URL."""
+
+    url: str  # as linked, which is how it is requested
+    depth: int = 0
+    found_on: int = 0
+    found_by: str = "link"  # seed, link, redirect, canonical, alternate, sitemap, asset, rule or import
+    role: Role = "page"  # sitemaps and probes are the crawler's own errands, and reports leave them out
+    standing: Standing = Standing.FRUITFUL
+    stage: Stage = Stage.QUEUED
+    skipped: str | None = None  # robots, nofollow, scope, blocked, private, trap or limit
+    twin: int = 0  # the URL that `rule` says it equals
+    rule: str | None = None  # the rule that predicted it or the trap that stopped it
+    seen: Observation | None = None
+    failure: str | None = None  # of the latest request, if that was inconclusive
+    detail: str | None = None  # a sentence on `skipped` or `failure`
+    last_capture: int = 0
+    in_sitemap: bool = False
+    fruitful: bool = False
+    hops: int = 0  # redirects followed to reach it; for a sitemap, indexes
+    attempts: int = 0
+    lane: int = 0  # where in the frontier it waits
+    forced: bool = False  # to be fetched whatever the rules say
+    checked: float = 0.0  # when it was last asked for, with a conclusive answer
+    interval: float = 0.0  # seconds from then until it is due again
+
+
+class LinkFlag:
+    """The bits of a link's flag byte."""
+
+    POSITION = 0b11  # one of the next three
+    FURNITURE = 0  # navigation, header, footer or sidebar
+    MAIN = 1
+    LEAD = 2  # in the first third of the main text
+    NOFOLLOW = 4
+    ASSET = 8  # an image, style, script, font or media file
+    ALTERNATE = 16  # hreflang
+    LISTED = 32  # an entry of a sitemap or feed
+    SITEMAP = 64  # a sitemap or feed
+
+
+class Links(Record):
+    """A page's links as parallel columns, one row for each distinct target."""
+
+    targets: bytes  # little-endian uint32 URL numbers
+    flags: bytes
+    anchor_hashes: bytes  # little-endian uint32; 0 for a link without text
+    anchors: bytes  # the texts, joined by newlines and compressed
+
+
+class Robots(Record):
+    """A host's robots.txt as last read."""
+
+    time: float
+    status: int  # 0 when no response came
+    body: bytes = b""
+    failure: str | None = None
+
+
+# The user's word.
+
+
+class Override(Record, tag=True):
+    kind: OverrideKind
+    subjects: tuple[str, ...]  # one URL, two for a merge, or a rule's id
+    undo: bool = False
+    serial: int = 0  # later overrides beat earlier ones
+
+
+class Click(Record, tag=True):
+    url: str
+
+
+# What the frontier has learned.
+
+
+class Rule(Record):
+    """A URL rule or a trap."""
+
+    id: str
+    origin: Literal["tracking", "user", "guessed", "learned", "trap"]
+    kind: str
+    host: str  # scheme, host and port; empty when it holds everywhere
+    description: str  # in plain words
+    source: str = ""
+    target: str = ""
+    state: Literal["testing", "active", "ended"] = "testing"
+    off: bool = False  # the user switched it off
+    support: int = 0  # agreeing pairs; for a trap, the pages fetched in it that brought nothing
+    audits: int = 0
+    examples: list[tuple[str, str]] = []  # a URL and its twin; for a trap, a URL and ""
+    counter_examples: list[tuple[str, str]] = []
+    agreed: dict[str, int] = {}  # agreeing pairs by scope
+    barred: list[str] = []  # scopes with a counter-example
+    texts: list[bytes] = []  # the first distinct texts that agreed
+    since_audit: int = 0
+
+
+class Lane(Record):
+    """URLs of one host that wait in the frontier together, and how their kind has fared."""
+
+    host: str
+    kind: int
+    shape: str
+    pool: str = ""
+    tried: int = 0
+    barren_run: int = 0
+    passed: int = 0  # URLs stopped since the last probe
+
+
+# Derived: all of this can be rebuilt from the above.
+
+
+class Text(Record):
+    """A distinct main text, described by the pages that hold it."""
+
+    subject: str
+    title: str
+    sites: list[str]
+    part: int  # its number in a paginated list
+    document: bytes
+    anchor: bytes = b""  # the text with the same subject that it joined, or its own id
+    similarity: float = 1.0
+    group_sites: list[str] = []  # for an anchor, the sites of all texts that joined it
+    far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
+    far_similarity: float = 1.0
+
+
+class Membership(Record):
+    """A URL's place in its cluster."""
+
+    cluster: str
+    representative: int
+    reason: Reason | None = None  # None for a canonical
+    via: int = 0  # the member that the evidence ties it to; following these leads to the representative
+    evidence: Reason | None = None  # like `reason`, but set for a second canonical too
+    similarity: float | None = None  # to `via`
+
+
+class Cluster(Record):
+    members: list[int]  # best first: the representative, other pages, then redirects and predicted URLs
+    canonicals: int = 1  # how many of the first members are indexed
+    searchable: bool = True  # assets are not
+
+
+class ClusterSummary(Record):
+    """What a list of clusters filters on."""
+
+    cluster: str
+    size: int
+    hosts: list[str]  # host and port
+    reasons: list[Reason]
+
+
+class Signals(Record):
+    """What the link graph says of a URL. Links to a redirect or a predicted URL count for its target too."""
+
+    inlinks: int = 0
+    outlinks: int = 0
+    main_inlinks: int = 0  # weighted by position
+    described_inlinks: int = 0  # those with anchor text
+    pagerank: float = 0.0  # 1 is the average page
+
+
+class Site(Record):
+    quality: float = 0.0  # 0 to 1
+    age: float = 0.0  # years between its oldest and newest dates
+
+
+class Progress(Struct):
+    """A run in figures: live while it lasts, and its summary afterwards."""
+
+    command: str = "crawl"
+    started: float = 0.0
+    seconds: float = 0.0
+    phase: str = "fetching"  # then settling, indexing and done
+    ended: str | None = None  # finished, max-pages or interrupted
+    requests: int = 0  # robots.txt, sitemaps and retries included
+    fetched: int = 0
+    bytes: int = 0
+    queued: int = 0
+    folded: int = 0
+    failed: int = 0
+    canonicals: int = 0
+    predicted: int = 0  # in the whole folder, as is `skipped`
+    skipped: dict[str, int] = {}  # excluded URLs by reason
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    gone: int = 0
+    merged: int = 0
+    split: int = 0
+    indexed: int = 0  # index entries written or removed
+    problems: list[str] = []  # one line each, such as an unreachable seed
+    cpu: dict[str, float] = {}  # seconds by stage

@@ -1,0 +1,148 @@
+"""Every table of a data folder, as one transaction sees them."""
+
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+import xxhash
+
+from onefold.store.blobs import Blobs
+from onefold.store.packing import unpack, unpack_document
+from onefold.store.records import (
+    Capture,
+    Cluster,
+    ClusterSummary,
+    Document,
+    Fingerprint,
+    Lane,
+    Links,
+    Membership,
+    Override,
+    Page,
+    Robots,
+    Rule,
+    Signals,
+    Site,
+    Text,
+)
+from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
+
+T = TypeVar("T")
+
+_MAPS = """meta pages seen captures bodies bodies_pieces documents documents_pieces fingerprints links robots
+overrides clicks rules lanes twins witnesses archived dirty texts memberships clusters folded signals anchors
+sites index_log indexed"""
+_SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
+far_joined"""
+LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
+
+SIGNAL_BLOCK = 200
+"""URLs to a row of `signals`, which settling compares and writes a block at a time."""
+SIGNAL_ROW = struct.Struct("<IIIIfI")
+"""The fields of `Signals`, then a hash of the anchor texts."""
+
+
+def digest_key(text: str) -> bytes:
+    """A key for a string of any length, since LMDB's keys end at 511 bytes."""
+    return xxhash.xxh3_128_digest(text.encode())
+
+
+_HASHED: Codec[str] = Codec(digest_key, bytes.hex)
+
+
+class Tables(Transaction):
+    def __init__(self, txn: Any, handles: dict[str, Any], checkpoint: Callable[[], None]) -> None:
+        super().__init__(txn, handles)
+        self.checkpoint = checkpoint
+        """Commits what was written so far. Call it only where the tables agree with each other."""
+        self._meta = Table(self, "meta", NAME, BYTES)
+
+        # Evidence.
+        self.pages = Table(self, "pages", NUMBER, record(Page))
+        self.seen = Table(self, "seen", BYTES, NUMBER)  # by digest_key of the seen key
+        self.captures = Table(self, "captures", NUMBER, record(Capture))
+        self.bodies = Blobs(self, "bodies")
+        self.documents = Blobs(self, "documents")
+        self.fingerprints = Table(self, "fingerprints", BYTES, record(Fingerprint))  # by text
+        self.links = Table(self, "links", NUMBER, record(Links))
+        self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
+        self.overrides = Table(self, "overrides", _HASHED, record(Override))
+        self.clicks = Table(self, "clicks", NUMBER, NUMBER)
+        self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
+        self.revisits = SetTable(self, "revisits", BYTES, NUMBER)  # an original not yet seen: its revisits
+
+        # The frontier.
+        self.queue = SetTable(self, "queue", NUMBER, NUMBER)  # lane: URLs
+        self.lanes = Table(self, "lanes", NUMBER, record(Lane))
+        self.waiting = SetTable(self, "waiting", NUMBER, NUMBER)  # twin: URLs that wait for its fetch
+        self.rules = Table(self, "rules", NAME, record(Rule))
+        self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
+        self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
+        self.witnesses = Table(self, "witnesses", NUMBER, record(list[tuple[str, int, int]]))
+        self.gists = SetTable(self, "gists", BYTES, NUMBER)
+        self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
+
+        # Derived by the duplicate detector.
+        self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence: the text they held before
+        self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
+        self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)  # URL: who redirects to, names or equals it
+        self.texts = Table(self, "texts", BYTES, record(Text))
+        self.buckets = SetTable(self, "buckets", BYTES, BYTES)
+        self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
+        self.joined = SetTable(self, "joined", BYTES, BYTES)  # anchor: texts
+        self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
+        self.memberships = Table(self, "memberships", NUMBER, record(Membership))
+        self.clusters = Table(self, "clusters", NAME, record(Cluster))
+        self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first
+        self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
+        self.anchors = Table(self, "anchors", NUMBER, record(list[str]))  # texts of the links to a URL
+        self.sites = Table(self, "sites", _HASHED, record(Site))
+
+        # The indexer's.
+        self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
+        self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
+
+    def recall(self, name: str, kind: type[T]) -> T | None:
+        """A named value, such as "seeds" (list[str]) or "progress" (Progress)."""
+        raw = self._meta.get(name)
+        return None if raw is None else msgspec.json.decode(raw, type=kind)
+
+    def remember(self, name: str, value: object) -> None:
+        self._meta.put(name, msgspec.json.encode(value))
+
+    @property
+    def version(self) -> int:
+        """Changes with every commit, so a reader can cache by it."""
+        return int(self.txn.id())
+
+    def number_of(self, seen_key: str) -> int:
+        """The number of the URL with this seen key, or 0."""
+        return self.seen.get(digest_key(seen_key)) or 0
+
+    def body(self, key: bytes) -> bytes:
+        return unpack(self.bodies[key])
+
+    def document(self, key: bytes) -> Document:
+        return unpack_document(self.documents[key])
+
+    def document_of(self, page: Page) -> Document | None:
+        return self.document(page.seen.document) if page.seen and page.seen.document else None
+
+    def history(self, page: Page) -> Iterator[tuple[int, Capture]]:
+        """A URL's captures, the last stored first."""
+        number = page.last_capture
+        while number:
+            capture = self.captures[number]
+            yield number, capture
+            number = capture.previous
+
+    def link_targets(self, url: int) -> tuple[int, ...]:
+        links = self.links.get(url)
+        return struct.unpack(f"<{len(links.flags)}I", links.targets) if links else ()
+
+    def signals(self, url: int) -> Signals:
+        block = self.signal_blocks.get(url // SIGNAL_BLOCK)
+        if block is None:
+            return Signals()
+        return Signals(*SIGNAL_ROW.unpack_from(block, url % SIGNAL_BLOCK * SIGNAL_ROW.size)[:-1])
