@@ -113,7 +113,9 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.VersionMismatchError) as error:
-        raise OnefoldError(f"{path} is damaged ({error}). Restore it from a backup, or crawl anew.") from error
+        raise OnefoldError(
+            f"{path} is damaged ({error}). Restore it from a backup, or crawl anew."
+        ) from error
     except lmdb.Error as error:
         # LMDB reports a short write as an I/O error.
         full = isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in (errno.EIO, errno.EFBIG)

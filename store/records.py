@@ -278,6 +278,8 @@ class Signals(Record):
     main_inlinks: int = 0  # weighted by position
     described_inlinks: int = 0  # those with anchor text
     pagerank: float = 0.0  # 1 is the average page
+    redirects: int = 0  # URLs that redirect to it
+    declarations: int = 0  # pages that name it as canonical, itself included
 
 
 class Site(Record):

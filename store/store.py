@@ -30,7 +30,9 @@ class Store:
                 _create(path)
             _check_format(path)
         except OSError as error:
-            raise OnefoldError(f"Cannot use {path} ({error.strerror}). Choose another with --data.") from error
+            raise OnefoldError(
+                f"Cannot use {path} ({error.strerror}). Choose another with --data."
+            ) from error
         self._environment = Environment.acquire(path / "store.lmdb", LAYOUT)
         self.inbox = Inbox(path / "inbox.lmdb")
 

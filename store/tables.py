@@ -31,15 +31,15 @@ from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Tra
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces documents documents_pieces fingerprints links robots
-overrides clicks rules lanes twins witnesses archived dirty texts memberships clusters folded signals anchors
+overrides clicks visits rules lanes twins witnesses archived dirty texts memberships clusters folded signals anchors
 sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
-SIGNAL_BLOCK = 200
+SIGNAL_BLOCK = 127
 """URLs to a row of `signals`, which settling compares and writes a block at a time."""
-SIGNAL_ROW = struct.Struct("<IIIIfI")
+SIGNAL_ROW = struct.Struct("<IIIIfIII")
 """The fields of `Signals`, then a hash of the anchor texts."""
 
 
@@ -69,6 +69,7 @@ class Tables(Transaction):
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
         self.overrides = Table(self, "overrides", _HASHED, record(Override))
         self.clicks = Table(self, "clicks", NUMBER, NUMBER)
+        self.visits = Table(self, "visits", NUMBER, NUMBER)  # from the user's CSV file
         self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
         self.revisits = SetTable(self, "revisits", BYTES, NUMBER)  # an original not yet seen: its revisits
 
@@ -86,7 +87,9 @@ class Tables(Transaction):
         # Derived by the duplicate detector.
         self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence: the text they held before
         self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
-        self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)  # URL: who redirects to, names or equals it
+        self.pointers = SetTable(
+            self, "pointers", NUMBER, NUMBER
+        )  # URL: who redirects to, names or equals it
         self.texts = Table(self, "texts", BYTES, record(Text))
         self.buckets = SetTable(self, "buckets", BYTES, BYTES)
         self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)

@@ -1,0 +1,71 @@
+"""The quality score: a weighted sum of signals that each run from 0 to 1."""
+
+import re
+
+from msgspec.structs import asdict
+
+from onefold.dedup.settings import DedupSettings
+from onefold.dedup.urls import site_of
+from onefold.store.records import Page, Site
+from onefold.store.tables import Tables
+
+_SYMBOL = re.compile(r"[^a-zA-Z0-9/._-]")
+_WORD = re.compile(r"[a-zA-Z]{3,}")
+_YEAR = 365.25 * 86_400
+
+
+def saturate(value: float, half: float) -> float:
+    """0 for nothing, a half at `half`, and never quite 1."""
+    return value / (value + half)
+
+
+def url_looks(url: str) -> float:
+    """High for a short URL made of words, low for a long one full of symbols and numbers."""
+    host, _, rest = url.partition("://")[2].partition("/")
+    shortness = 1 - saturate(len(rest) + len(host) / 4, 30)
+    plainness = 1 - saturate(len(_SYMBOL.findall(rest)), 2)
+    letters_and_digits = sum(map(str.isalnum, rest))
+    wordiness = sum(map(len, _WORD.findall(rest))) / letters_and_digits if letters_and_digits else 1.0
+    return 0.6 * shortness + 0.3 * plainness + 0.1 * wordiness
+
+
+class Scorer:
+    def __init__(self, tables: Tables, settings: DedupSettings) -> None:
+        self._tables = tables
+        self._weights: dict[str, float] = asdict(settings.weights)
+        self._sites: dict[str, Site] = {}
+        self.maximum = sum(weight for weight in self._weights.values() if weight > 0)
+
+    def score(self, number: int, page: Page) -> float:
+        return sum(self.shares(number, page).values())
+
+    def shares(self, number: int, page: Page) -> dict[str, float]:
+        """What each signal adds to a page's score."""
+        return {name: self._weights[name] * value for name, value in self._signals(number, page).items()}
+
+    def _signals(self, number: int, page: Page) -> dict[str, float]:
+        tables = self._tables
+        links = tables.signals(number)
+        name = site_of(page.url)
+        if name not in self._sites:
+            self._sites[name] = tables.sites.get(name) or Site()
+        site = self._sites[name]
+        date = page.seen.date if page.seen else None
+        popularity = (tables.clicks.get(number) or 0) + (tables.visits.get(number) or 0)
+        return {
+            "inlinks": saturate(links.inlinks, 5),
+            "outlinks": saturate(links.outlinks, 10),
+            "link_position": saturate(links.main_inlinks, 8),
+            "anchor_text": saturate(links.described_inlinks, 5),
+            "pagerank": saturate(links.pagerank, 2),
+            # On a fixed scale, so that the score of an unchanged page never moves with the clock.
+            "date": min(max(date / _YEAR - 25, 0) / 50, 1) if date else 0.0,
+            "url": url_looks(page.url),
+            "popularity": saturate(popularity**0.5, 3),
+            "site_quality": site.quality,
+            "site_age": saturate(site.age, 5),
+            "redirect_target": float(links.redirects > 0),
+            "declared_canonical": float(links.declarations > 0),
+            "sitemap": float(page.in_sitemap),
+            "https": float(page.url.startswith("https:")),
+        }

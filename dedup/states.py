@@ -1,0 +1,67 @@
+"""Every URL's state and reason, read from the store."""
+
+from onefold.store.records import Page, Stage, State
+from onefold.store.tables import Tables
+
+_NEVER_A_PAGE = ("blocked",)
+
+
+def holds_text(page: Page) -> bool:
+    """Whether the URL itself serves content that takes part in clusters."""
+    seen = page.seen
+    if seen is None or page.skipped in _NEVER_A_PAGE or page.role in ("sitemap", "probe"):
+        return False
+    return bool(seen.text) and not (seen.redirect or seen.excluded or seen.failure)
+
+
+def leads_to(page: Page) -> int:
+    """The URL that this one stands for, by prediction or redirect; 0 if none."""
+    if page.skipped in _NEVER_A_PAGE:
+        return 0
+    if page.stage == Stage.PREDICTED:
+        return page.twin
+    return page.seen.redirect if page.seen else 0
+
+
+def redirect_chain(tables: Tables, number: int) -> list[int]:
+    """From a URL to its final target. A loop ends with the first URL that comes again."""
+    chain, visited = [number], {number}
+    while (seen := tables.pages[chain[-1]].seen) and seen.redirect:
+        chain.append(seen.redirect)
+        if seen.redirect in visited:
+            break
+        visited.add(seen.redirect)
+    return chain
+
+
+def destination(tables: Tables, number: int) -> tuple[int, Page] | None:
+    """Where redirects and predictions finally lead from a URL; None if they go round in a circle."""
+    visited = set()
+    while number not in visited:
+        visited.add(number)
+        page = tables.pages[number]
+        if not (following := leads_to(page)):
+            return number, page
+        number = following
+    return None
+
+
+def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None]:
+    membership = tables.memberships.get(number)
+    if membership is not None:
+        return ("duplicate", membership.reason) if membership.reason else ("canonical", None)
+    if leads_to(page):
+        # A redirect or a prediction that reaches no page shares the fate of its target.
+        end = destination(tables, number)
+        if end is None:
+            return "failed", "redirect-loop"
+        page = end[1]
+    if page.stage == Stage.SKIPPED and (page.seen is None or page.skipped in _NEVER_A_PAGE):
+        return ("failed", page.failure) if page.failure else ("excluded", page.skipped)
+    if page.seen and page.seen.excluded:
+        return "excluded", page.seen.excluded
+    if page.seen and page.seen.failure:
+        return "failed", page.seen.failure
+    if page.failure and page.stage != Stage.QUEUED:
+        return "failed", page.failure
+    return "queued", None  # or fetched a moment ago, and about to be folded

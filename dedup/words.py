@@ -1,0 +1,95 @@
+"""Text as an array of word hashes, in any script."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+# The two lowest bits of a word's hash say what kind of word it is.
+KIND = np.uint64(3)
+PLAIN, SMALL_NUMBER, VOLATILE, BREAK = range(4)
+
+_BREAK_MARK = "\x01"
+_ASCII = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_" + _BREAK_MARK else 32 for c in range(256))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ONE_WORD_A_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_ALPHABET_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+_SMALL_NUMBER = re.compile(rb"\d\d?(?:t\d\d|z|st|nd|rd|th|am|pm)?")
+_VOLATILE = re.compile(
+    rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*\d)[0-9a-f]{16,}"  # years, timestamps and tokens
+    rb"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    rb"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    rb"|mon|tue|wed|thu|fri|sat|sun"
+)
+_CACHED_WORDS = 200_000
+
+
+class _Spacing(dict[int, str]):
+    """For `str.translate`: what each character beyond ASCII becomes."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if category == "Cf" and character != "\u200b":
+            spaced = ""  # soft hyphens and joiners stand inside words
+        elif category[0] not in "LNM":
+            spaced = " "
+        elif _ONE_WORD_A_CHARACTER.match(character):
+            spaced = f" {character} "
+        elif _ALPHABET_WITHOUT_SPACES.match(character) and code % 3 == 0:
+            spaced = f"{character} "  # any cut will do that depends on the letter alone
+        else:
+            spaced = character
+        self[code] = spaced
+        return spaced
+
+
+class _WordHashes(dict[bytes, int]):
+    def __missing__(self, word: bytes) -> int:
+        if len(self) > _CACHED_WORDS:
+            self.clear()
+        if word == _BREAK_MARK.encode():
+            kind = BREAK
+        elif _SMALL_NUMBER.fullmatch(word):
+            kind = SMALL_NUMBER
+        else:
+            kind = VOLATILE if _VOLATILE.fullmatch(word) else PLAIN
+        hashed = xxhash.xxh3_64_intdigest(word) & ~3 | kind
+        if len(word) < 64:
+            self[word] = hashed
+        return hashed
+
+
+_spacing = _Spacing()
+_word_hashes = _WordHashes()
+
+
+def _space(run: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", run[0]).casefold().translate(_spacing)
+
+
+def split_words(text: str) -> list[bytes]:
+    """The lower-cased words of a text, in UTF-8."""
+    if not text.isascii():
+        text = _NOT_ASCII.sub(_space, text)
+    return text.encode(errors="replace").lower().translate(_ASCII).split()
+
+
+def hash_words(text: str) -> Hashes:
+    words = split_words(text)
+    return np.fromiter(map(_word_hashes.__getitem__, words), np.uint64, len(words))
+
+
+def hash_blocks(blocks: Iterable[str]) -> Hashes:
+    """The words of the blocks, with a word of kind BREAK before, between and after them."""
+    return hash_words(f" {_BREAK_MARK} ".join(["", *blocks, ""]))
+
+
+def without_breaks(words: Hashes) -> Hashes:
+    kept: Hashes = words[words & KIND != BREAK]
+    return kept

@@ -1,0 +1,70 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.folder import Folder
+from tests.site import Site
+
+REAL_SITES = {
+    "pydocs": "127.0.1.1:{}/",
+    "mirror": "127.0.1.2:{}/mirror/python/",
+    "postgres": "127.0.1.3:{}/",
+    "rust": "127.0.1.4:{}/",
+    "java": "127.0.1.5:{}/",
+    "wiki": "127.0.1.6:{}/",
+    "git": "127.0.1.7:{}/",
+}
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_projects_config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def site():
+    with Site() as served:
+        yield served
+
+
+@pytest.fixture
+def other_site():
+    with Site("127.0.0.2") as served:
+        yield served
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def folder(data):
+    return Folder(data)
+
+
+@pytest.fixture
+def crawl(folder):
+    """`crawl(*seeds, config="TOML", **flags)`; the `folder` fixture reads the result."""
+    return folder.crawl
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public test data."""
+    if not os.environ.get("ONEFOLD_SHARED"):
+        pytest.skip("ONEFOLD_SHARED is not set")
+    return Path(os.environ["ONEFOLD_SHARED"])
+
+
+@pytest.fixture(scope="session")
+def realweb(shared):
+    """The seeds of the real sites by name. `realweb up` must have started them, on REALWEB_PORT if set."""
+    port = int(os.environ.get("REALWEB_PORT", "8480"))
+    try:
+        socket.create_connection(("127.0.1.1", port), timeout=5).close()
+    except OSError:
+        pytest.fail(f"Start the real sites first: {shared}/realweb/realweb up")
+    return {name: "http://" + address.format(port) for name, address in REAL_SITES.items()}
