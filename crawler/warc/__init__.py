@@ -1,0 +1,1 @@
+"""Web archives: reading WARC, ARC and CDX, and writing WARC."""

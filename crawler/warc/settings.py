@@ -1,0 +1,10 @@
+"""The `[archive]` table of the configuration."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class ArchiveSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    media_types: Literal["all", "non-text"] = "all"  # which repeated payloads become revisits
+    within_crawl: bool = True  # whether repeats inside the exported crawl do

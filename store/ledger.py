@@ -1,0 +1,74 @@
+"""Which URLs had which payloads, in a scratch database so that memory does not grow with a collection."""
+
+import sqlite3
+from typing import Literal, NamedTuple, Self
+
+from onefold.store.errors import OnefoldError
+from onefold.store.records import Capture
+from onefold.store.wayback import wayback_key
+
+Kinship = Literal["exact_url", "canonical_url", "digest_only"]
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE originals (digest, body, url, date, label, record_id, PRIMARY KEY (digest, body)) WITHOUT ROWID;
+CREATE TABLE sightings (digest, wayback, url, PRIMARY KEY (digest, wayback, url)) WITHOUT ROWID;
+"""
+
+
+class Original(NamedTuple):
+    """The record that holds a payload."""
+
+    url: str
+    date: str = ""  # as WARC writes it
+    label: str = ""  # its payload digest as its archive spells it, which is what a replay tool looks up
+    record_id: str = ""
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # an unnamed file, removed on closing
+        self._db.executescript(_SCHEMA)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._db.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise OnefoldError(f"Cannot write a temporary file ({error}). Free some space or set TMPDIR.")
+
+    def hold(self, digest: bytes, body: bytes, original: Original) -> None:
+        """Notes a stored payload. `body` is its key, which tells SHA-1 collisions apart; an index has none."""
+        row = (digest, body, *original)
+        if not self._db.execute("INSERT OR IGNORE INTO originals VALUES (?,?,?,?,?,?)", row).rowcount:
+            self.sight(digest, original.url)
+
+    def sight(self, digest: bytes, url: str) -> None:
+        """Notes that a URL had a payload which some other record holds."""
+        self._db.execute("INSERT OR IGNORE INTO sightings VALUES (?,?,?)", (digest, wayback_key(url), url))
+
+    def original(self, digest: bytes, body: bytes) -> Original | None:
+        row = self._db.execute(
+            "SELECT url, date, label, record_id FROM originals"
+            " WHERE digest = ?1 AND (body = ?2 OR body = x'' OR ?2 = x'') ORDER BY body DESC",
+            (digest, body),
+        ).fetchone()
+        return Original(*row) if row else None
+
+    def kinship(self, digest: bytes, url: str, original: Original) -> Kinship:
+        """How close the closest URL that had this payload is to `url`."""
+        if url == original.url:
+            return "exact_url"
+        key = wayback_key(url)
+        alike = "SELECT 1 FROM sightings WHERE digest = ? AND wayback = ?"
+        if self._db.execute(f"{alike} AND url = ?", (digest, key, url)).fetchone():
+            return "exact_url"
+        if key == wayback_key(original.url) or self._db.execute(alike, (digest, key)).fetchone():
+            return "canonical_url"
+        return "digest_only"
+
+
+def has_payload(capture: Capture) -> bool:
+    """An empty payload is never a repeat: a revisit would be longer than the response."""
+    return bool(capture.status and capture.size and capture.digest and not capture.truncated)

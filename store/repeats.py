@@ -1,0 +1,103 @@
+"""The report on repeated payloads: how many there were, and how their URLs were related."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from onefold.store.ledger import Kinship, Ledger, Original, has_payload
+from onefold.store.records import Capture, header
+from onefold.store.tables import Tables
+
+KEPT_AS = "repeats"
+
+
+class Repeated(Struct):
+    """Captures whose payload had been seen before. Shares are of all repeats in the same row, from 0 to 1."""
+
+    urls: int = 0
+    bytes: int = 0
+    url_share: float = 0.0
+    byte_share: float = 0.0
+
+
+class Classes(Struct):
+    exact_url: Repeated = field(default_factory=Repeated)  # this URL had the payload before
+    canonical_url: Repeated = field(default_factory=Repeated)  # a URL with the same Wayback key had it
+    digest_only: Repeated = field(default_factory=Repeated)  # an unrelated URL had it
+    beyond_exact_url: Repeated = field(default_factory=Repeated)  # the last two: what ignoring the URL saves
+
+    def count(self, kinship: Kinship, size: int) -> None:
+        grown: list[Repeated] = [getattr(self, kinship)]
+        if kinship != "exact_url":
+            grown.append(self.beyond_exact_url)
+        for repeated in grown:
+            repeated.urls += 1
+            repeated.bytes += size
+
+    @property
+    def repeated_urls(self) -> int:
+        return self.exact_url.urls + self.beyond_exact_url.urls
+
+    @property
+    def repeated_bytes(self) -> int:
+        return self.exact_url.bytes + self.beyond_exact_url.bytes
+
+    def work_out_shares(self) -> None:
+        for repeated in (self.exact_url, self.canonical_url, self.digest_only, self.beyond_exact_url):
+            repeated.url_share = round(repeated.urls / (self.repeated_urls or 1), 4)
+            repeated.byte_share = round(repeated.bytes / (self.repeated_bytes or 1), 4)
+
+
+class Repeats(Classes):
+    baseline: Literal["earlier crawls", "own captures"] = "own captures"
+    against: list[str] = []  # the files that held the earlier crawls
+    payloads: int = 0  # captures with a payload, repeated or not
+    payload_bytes: int = 0
+    media_types: dict[str, Classes] = {}  # most repeated bytes first
+
+    @property
+    def baseline_words(self) -> str:
+        return ", ".join(self.against) or "this folder's own earlier captures"
+
+    def add(self, capture: Capture, kinship: Kinship | None) -> None:
+        """Counts a payload; `kinship` is None for a new one."""
+        self.payloads += 1
+        self.payload_bytes += capture.size
+        if kinship:
+            self.count(kinship, capture.size)
+            self.media_types.setdefault(media_type_of(capture), Classes()).count(kinship, capture.size)
+
+    def finish(self) -> None:
+        self.media_types = dict(sorted(self.media_types.items(), key=lambda row: -row[1].repeated_bytes))
+        for classes in (self, *self.media_types.values()):
+            classes.work_out_shares()
+
+
+def media_type_of(capture: Capture) -> str:
+    return (header(capture.headers, "content-type") or "").partition(";")[0].strip().lower() or "unknown"
+
+
+def confirmed_by(tables: Tables, capture: Capture) -> Capture | None:
+    """The earlier capture that a 304 says is still current."""
+    earlier = capture
+    while earlier.previous:
+        earlier = tables.captures[earlier.previous]
+        if 200 <= earlier.status < 300 and earlier.time <= capture.time:
+            return earlier
+    return None
+
+
+def repeats_of(tables: Tables) -> Repeats:
+    """The report that `export --against` kept, else one that compares each capture with those before it."""
+    if kept := tables.recall(KEPT_AS, Repeats):
+        return kept
+    repeats = Repeats()
+    with Ledger() as ledger:
+        for capture in tables.captures.values():
+            holder = confirmed_by(tables, capture) if capture.status == 304 else capture
+            if holder and has_payload(holder):
+                original = ledger.original(holder.digest, holder.body)
+                repeats.add(holder, ledger.kinship(holder.digest, holder.url, original) if original else None)
+                ledger.hold(holder.digest, holder.body, Original(holder.url))
+    repeats.finish()
+    return repeats
