@@ -1,0 +1,61 @@
+"""What ties one URL to its cluster: its redirects, its path to the representative and its score."""
+
+from msgspec import Struct
+
+from onefold.dedup.quality import Scorer
+from onefold.dedup.settings import DedupSettings
+from onefold.dedup.states import redirect_chain
+from onefold.search.reports.urls import rounded, status_of
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+
+class Hop(Struct):
+    url: str
+    status: int | None  # None if it was not fetched
+
+
+class Step(Struct):
+    """`url` is tied to `via` for this reason."""
+
+    url: str
+    via: str
+    reason: str | None
+    similarity: float | None
+
+
+class Score(Struct):
+    total: float
+    maximum: float
+    shares: dict[str, float]  # weight times signal, by the weight's name
+
+
+def hops_from(tables: Tables, number: int, page: Page) -> list[Hop]:
+    """The URL and each one that it redirects through; empty if it does not redirect."""
+    if not (page.seen and page.seen.redirect):
+        return []
+    pages = (tables.pages[hop] for hop in redirect_chain(tables, number))
+    return [Hop(hop.url, status_of(tables, hop)) for hop in pages]
+
+
+def steps_to_representative(tables: Tables, number: int) -> list[Step]:
+    steps: dict[int, Step] = {}
+    while number not in steps and (member := tables.memberships.get(number)) and member.via:
+        url, via = tables.pages[number].url, tables.pages[member.via].url
+        steps[number] = Step(url, via, member.evidence or member.reason, rounded(member.similarity))
+        number = member.via
+    return list(steps.values())
+
+
+def scorer_of(tables: Tables) -> Scorer:
+    """Scores with the weights that chose this folder's representatives."""
+    return Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
+
+
+def score_of(scorer: Scorer, number: int, page: Page) -> Score | None:
+    """None for a URL that does not serve a page itself, and so cannot represent one."""
+    if not page.seen or page.seen.redirect or not page.seen.text:
+        return None
+    shares = scorer.shares(number, page)
+    rounded_shares = {name: round(share, 4) for name, share in shares.items()}
+    return Score(round(sum(shares.values()), 4), round(scorer.maximum, 4), rounded_shares)

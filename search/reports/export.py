@@ -1,0 +1,111 @@
+"""Reports as CSV and JSON Lines, a line at a time, and files that appear whole or not at all."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from onefold.search.reports.audit import Finding
+from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows, duplicates_among
+from onefold.search.reports.urls import UrlRow, reported_pages, url_rows
+from onefold.store.errors import OnefoldError
+from onefold.store.tables import Tables
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
+
+
+class CanonicalRow(msgspec.Struct):
+    url: str
+    title: str
+    text: str
+    cluster: str
+    duplicates: list[Duplicate]
+
+
+def urls_csv(tables: Tables) -> Iterator[str]:
+    return csv_lines(UrlRow.__struct_fields__, map(msgspec.structs.astuple, url_rows(tables)))
+
+
+def clusters_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
+    """One row for each member."""
+    rows = (
+        (row.cluster, row.size, row.canonical, row.title, member.url, member.reason, member.similarity)
+        for row in cluster_rows(tables, wanted)
+        for member in (Duplicate(row.canonical, None, None), *row.duplicates)
+    )
+    return csv_lines(("cluster", "size", "canonical", "title", "url", "reason", "similarity"), rows)
+
+
+def audit_csv(findings: Iterable[Finding]) -> Iterator[str]:
+    """One row for each finding and each page that links to it."""
+    rows = (
+        (finding.kind, finding.url, finding.target, finding.detail, " ".join(finding.chain), source)
+        for finding in findings
+        for source in finding.sources or [""]
+    )
+    return csv_lines(("kind", "url", "target", "detail", "chain", "source"), rows)
+
+
+def canonicals_jsonl(tables: Tables) -> Iterator[str]:
+    for number, page in reported_pages(tables):
+        membership = tables.memberships.get(number)
+        if not membership or membership.reason or not (document := tables.document_of(page)):
+            continue
+        cluster = tables.clusters[membership.cluster]
+        if cluster.searchable:
+            folded = cluster.members[cluster.canonicals :] if number == membership.representative else []
+            row = CanonicalRow(
+                page.url, document.title, document.text, membership.cluster, duplicates_among(tables, folded)
+            )
+            yield f"{json_line(row)}\n"
+
+
+def json_line(value: object) -> str:
+    """JSON on one line by any reader's count, with nothing that a terminal would obey."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    yield _csv_line(header)
+    yield from map(_csv_line, rows)
+
+
+def write_lines(target: Path, lines: Iterable[str]) -> int:
+    """Returns how many were written."""
+    draft, count = target.with_name(f".onefold-{os.getpid()}.part"), 0
+    try:
+        file = draft.open("w", encoding="utf-8", newline="")
+        try:
+            with file:
+                for line in lines:
+                    file.write(line)
+                    count += 1
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OnefoldError(f"Cannot write {target} ({error.strerror}). Name another file.") from error
+    return count
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, cells))
+    return line.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if not isinstance(value, str):
+        return value
+    text = _CONTROLS.sub(" ", value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

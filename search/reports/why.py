@@ -1,0 +1,191 @@
+"""What happened to one URL, and why."""
+
+import heapq
+from datetime import UTC, datetime
+from itertools import islice
+
+from msgspec import Struct, field, structs
+
+from onefold.dedup.explain import choice, identities
+from onefold.dedup.urls import find_url, host_of, parse_url, site_of
+from onefold.search.reports.evidence import (
+    Hop,
+    Score,
+    Step,
+    hops_from,
+    score_of,
+    scorer_of,
+    steps_to_representative,
+)
+from onefold.search.reports.rules import RuleRow, rule_row
+from onefold.search.reports.urls import UrlRow, reported_pages, url_row
+from onefold.search.reports.wording import REMEDIES, meaning, sentence
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+CAPTURES_SHOWN = 20
+_TRAIL_SHOWN = 20
+_NEARBY_SHOWN = 5
+_NEARBY_SEARCHED = 100_000
+
+
+class CaptureRow(Struct):
+    time: str  # ISO 8601, UTC
+    status: int | None
+    size: int
+    digest: str | None  # SHA-1 of the payload
+    failure: str | None
+    imported: bool
+
+
+class OverrideRow(Struct):
+    kind: str
+    urls: list[str]
+
+
+class Why(UrlRow):
+    """The URL's row and its story. The state of a URL that the crawl never met is "unknown"."""
+
+    summary: str = ""
+    advice: str | None = None
+    found_by: str | None = None
+    depth: int | None = None
+    trail: list[str] = field(default_factory=list)  # the pages that led to it, the seed first
+    redirect_chain: list[Hop] = field(default_factory=list)
+    checksum_id: str | None = None
+    target_id: str | None = None
+    predictive_id: str | None = None
+    cluster_size: int = 0
+    evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
+    chosen_by: str | None = None  # pin, prefer, declared or score
+    score: Score | None = None
+    representative_score: Score | None = None
+    rule: RuleRow | None = None
+    overrides: list[OverrideRow] = field(default_factory=list)
+    captures: list[CaptureRow] = field(default_factory=list)  # the latest first
+    nearby: list[str] = field(default_factory=list)  # for an unknown URL, the known ones most like it
+
+
+def why(tables: Tables, typed: str) -> Why:
+    """Raises UsageError if `typed` is no URL."""
+    number = find_url(tables, typed)
+    if not number:
+        return _unknown(tables, parse_url(typed))
+    page = tables.pages[number]
+    ids = identities(tables, number)
+    rule = tables.rules.get(page.rule) if page.rule else None
+    story = Why(
+        **structs.asdict(url_row(tables, number, page)),
+        found_by=page.found_by,
+        depth=page.depth,
+        trail=_trail(tables, page),
+        redirect_chain=hops_from(tables, number, page),
+        checksum_id=ids.checksum,
+        target_id=ids.target,
+        predictive_id=ids.predictive,
+        rule=rule_row(tables, rule) if rule else None,
+        overrides=[
+            each for each in overrides(tables) if any(find_url(tables, url) == number for url in each.urls)
+        ],
+        captures=_captures(tables, page),
+    )
+    if story.cluster:
+        members, scorer = tables.clusters[story.cluster].members, scorer_of(tables)
+        story.cluster_size = len(members)
+        story.evidence = steps_to_representative(tables, number)
+        story.chosen_by = choice(tables, story.cluster)
+        story.score = score_of(scorer, number, page)
+        story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])
+    story.summary, story.advice = _summary(story, page), _advice(story)
+    return story
+
+
+def overrides(tables: Tables) -> list[OverrideRow]:
+    """The pins, splits and merges in force, the oldest first."""
+    in_force = (each for each in tables.overrides.values() if each.kind != "rule-off" and not each.undo)
+    return [
+        OverrideRow(each.kind, list(each.subjects)) for each in sorted(in_force, key=lambda each: each.serial)
+    ]
+
+
+def _summary(story: Why, page: Page) -> str:
+    because = meaning(story.state, story.reason)
+    if page.role in ("sitemap", "probe"):
+        errand = "a sitemap or feed" if page.role == "sitemap" else "a test of how the site answers"
+        return f"This is {errand}, which the crawler asks for but never indexes."
+    if story.state == "duplicate":
+        return f"Folded into {story.canonical} because of {because}."
+    if story.state == "excluded":
+        return f"Not indexed: {because}."
+    if story.state == "failed":
+        return f"The fetch failed: {because}."
+    if story.state == "queued":
+        return "Waiting to be folded." if page.seen else "Waiting to be fetched."
+    kept = "Indexed" if page.role == "page" else "Kept as an asset, outside search"
+    if story.canonical != story.url:
+        return f"{kept} beside {story.canonical}, which represents its cluster."
+    others = story.cluster_size - 1
+    if not others:
+        return f"{kept}. It has no duplicate."
+    return f"{kept}. It represents {others:,} other URL{'s' if others > 1 else ''}."
+
+
+def _advice(story: Why) -> str | None:
+    if story.state == "queued":
+        return "Run `onefold crawl` to go on."
+    if story.state == "failed":
+        return "Run `onefold crawl --refresh` to ask again."
+    return REMEDIES.get(story.reason or "")
+
+
+def _trail(tables: Tables, page: Page) -> list[str]:
+    trail: dict[int, str] = {}
+    while page.found_on and page.found_on not in trail and len(trail) < _TRAIL_SHOWN:
+        number, page = page.found_on, tables.pages[page.found_on]
+        trail[number] = page.url
+    return list(reversed(trail.values()))
+
+
+def _captures(tables: Tables, page: Page) -> list[CaptureRow]:
+    # An import may store captures out of order.
+    latest = heapq.nlargest(
+        CAPTURES_SHOWN, (each for _, each in tables.history(page)), lambda each: each.time
+    )
+    return [
+        CaptureRow(
+            time=datetime.fromtimestamp(capture.time, UTC)
+            .isoformat(timespec="seconds")
+            .replace("+00:00", "Z"),
+            status=capture.status or None,
+            size=capture.size,
+            digest=capture.digest.hex() or None,
+            failure=capture.failure,
+            imported=capture.imported,
+        )
+        for capture in latest
+    ]
+
+
+def _unknown(tables: Tables, url: str) -> Why:
+    site = site_of(url)
+    searched = (page.url for _, page in islice(reported_pages(tables), _NEARBY_SEARCHED))
+    neighbours = [other for other in searched if site in other and site_of(other) == site]
+    wanted = _trigrams(url)
+
+    def likeness(other: str) -> float:
+        theirs = _trigrams(other)
+        return len(wanted & theirs) / len(wanted | theirs)
+
+    cause = "no fetched page links to it" if neighbours else f"it knows nothing on {host_of(url)}"
+    return Why(
+        url=url,
+        state="unknown",
+        summary=sentence(f"the crawl never met this URL: {cause}"),
+        advice="To fetch it, give it to `onefold crawl` as a seed.",
+        nearby=heapq.nlargest(_NEARBY_SHOWN, neighbours, likeness),
+    )
+
+
+def _trigrams(url: str) -> set[str]:
+    path = f"  {url.split('/', 3)[-1][:200].lower()} "
+    return {path[at : at + 3] for at in range(len(path) - 2)}

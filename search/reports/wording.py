@@ -1,0 +1,76 @@
+"""States and reasons in plain words, for the terminal and the web alike."""
+
+FOLDED = {
+    "checksum": "the same bytes",
+    "text": "the same main text",
+    "near": "nearly the same main text",
+    "redirect": "a redirect",
+    "declared": "rel=canonical, and the content agrees",
+    "predicted": "a URL rule, without a fetch",
+    "manual": "your merge",
+}
+
+EXCLUDED = {
+    "robots": "robots.txt does not allow it",
+    "noindex": "it asks not to be indexed",
+    "nofollow": "only nofollow links lead to it",
+    "scope": "it is outside the crawl's scope",
+    "blocked": "a block pattern matches it",
+    "private": "it is at a private address",
+    "trap": "it lies in a crawler trap",
+    "limit": "it is past a limit",
+    "type": "it is not HTML, plain text or PDF",
+    "empty": "it has no text",
+    "soft-404": "it is an error page sent with status 200",
+    "gone": "it was a page, and is gone",
+}
+
+REMEDIES = {
+    "robots": "If the site is yours, set crawl.obey_robots = false.",
+    "noindex": "If the site is yours, set crawl.obey_noindex = false.",
+    "nofollow": "If the site is yours, set crawl.obey_nofollow = false.",
+    "scope": "To fetch it, give it as a seed or cover it with crawl.follow.",
+    "blocked": "To fetch it, change crawl.block.",
+    "private": "To fetch it, set crawl.allow_private = true.",
+    "trap": "To fetch it, run `onefold crawl --verify`.",
+    "predicted": "To fetch it, run `onefold crawl --verify`.",
+}
+
+CHOSEN_BY = {
+    "pin": "you pinned it",
+    "prefer": "a prefer pattern matches it",
+    "declared": "rel=canonical names it",
+    "score": "it has the best quality score",
+}
+
+FOUND_BY = {
+    "seed": "given as a seed",
+    "link": "linked from",
+    "redirect": "a redirect from",
+    "canonical": "named as canonical by",
+    "alternate": "named as an hreflang alternate by",
+    "sitemap": "listed in",
+    "asset": "used by",
+    "rule": "put by a URL rule in the place of",
+    "import": "imported from an archive",
+}
+
+
+def meaning(state: str, reason: str | None) -> str:
+    """A reason as a phrase."""
+    if state == "duplicate":
+        return FOLDED.get(reason or "", reason or "")
+    if state == "excluded":
+        return EXCLUDED.get(reason or "", reason or "")
+    if reason and reason.startswith("http-"):
+        return f"the server answered {reason.removeprefix('http-')}"
+    return (reason or "").replace("-", " ")
+
+
+def sentence(text: str) -> str:
+    """The text with a capital and a full stop, unless it starts with a URL or a file name."""
+    if not text:
+        return ""
+    if text.split(maxsplit=1)[0].isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?", "!")) else f"{text}."
