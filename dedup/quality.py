@@ -11,7 +11,7 @@ from onefold.store.tables import Tables
 
 _SYMBOL = re.compile(r"[^a-zA-Z0-9/._-]")
 _WORD = re.compile(r"[a-zA-Z]{3,}")
-_YEAR = 365.25 * 86_400
+YEAR = 365.25 * 86_400
 
 
 def saturate(value: float, half: float) -> float:
@@ -59,7 +59,7 @@ class Scorer:
             "anchor_text": saturate(links.described_inlinks, 5),
             "pagerank": saturate(links.pagerank, 2),
             # On a fixed scale, so that the score of an unchanged page never moves with the clock.
-            "date": min(max(date / _YEAR - 25, 0) / 50, 1) if date else 0.0,
+            "date": min(max(date / YEAR - 25, 0) / 50, 1) if date else 0.0,
             "url": url_looks(page.url),
             "popularity": saturate(popularity**0.5, 3),
             "site_quality": site.quality,

@@ -9,7 +9,9 @@ _NEVER_A_PAGE = ("blocked",)
 def holds_text(page: Page) -> bool:
     """Whether the URL itself serves content that takes part in clusters."""
     seen = page.seen
-    if seen is None or page.skipped in _NEVER_A_PAGE or page.role in ("sitemap", "probe"):
+    if seen is None or page.skipped in _NEVER_A_PAGE or page.stage == Stage.PREDICTED:
+        return False
+    if page.role in ("sitemap", "probe"):
         return False
     return bool(seen.text) and not (seen.redirect or seen.excluded or seen.failure)
 

@@ -229,6 +229,17 @@ class Lane(Record):
 # Derived: all of this can be rebuilt from the above.
 
 
+class Ties(Record):
+    """A URL's evidence as the duplicate detector last took it in."""
+
+    text: bytes = b""  # empty for a page that the user split off
+    leads_to: int = 0
+    redirects: bool = False  # rather than being predicted
+    declared: int = 0
+    site: str = ""
+    date: float | None = None
+
+
 class Text(Record):
     """A distinct main text, described by the pages that hold it."""
 
@@ -284,7 +295,7 @@ class Signals(Record):
 
 class Site(Record):
     quality: float = 0.0  # 0 to 1
-    age: float = 0.0  # years between its oldest and newest dates
+    age: float = 0.0  # years from its oldest document to the folder's newest
 
 
 class Progress(Struct):

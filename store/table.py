@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -132,6 +132,12 @@ class SetTable(_View[K, V]):
         if not (cursor.set_key(raw) if start is None else cursor.set_range_dup(raw, self._value(start))):
             return []
         return list(map(self._read_value, islice(cursor.iternext_dup(), limit)))
+
+    def between(self, key: K, start: V, stop: V) -> list[V]:
+        cursor = self._owner.txn.cursor(self._db)
+        if not cursor.set_range_dup(self._key(key), self._value(start)):
+            return []
+        return list(map(self._read_value, takewhile(self._value(stop).__gt__, cursor.iternext_dup())))
 
     def last(self, key: K, limit: int) -> list[V]:
         """The highest values, highest first."""

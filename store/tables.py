@@ -25,14 +25,15 @@ from onefold.store.records import (
     Signals,
     Site,
     Text,
+    Ties,
 )
 from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces documents documents_pieces fingerprints links robots
-overrides clicks visits rules lanes twins witnesses archived dirty texts memberships clusters folded signals anchors
-sites index_log indexed"""
+overrides clicks visits rules lanes twins witnesses archived dirty loose ties texts memberships clusters
+folded signals anchors sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -85,7 +86,9 @@ class Tables(Transaction):
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
 
         # Derived by the duplicate detector.
-        self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence: the text they held before
+        self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence
+        self.loose = Table(self, "loose", NUMBER, BYTES)  # URLs whose cluster must be gathered again
+        self.ties = Table(self, "ties", NUMBER, record(Ties))
         self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
         self.pointers = SetTable(
             self, "pointers", NUMBER, NUMBER
