@@ -1,1 +1,36 @@
 """Onefold: crawl a seed list, fold its duplicates and search what is left."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "ClusterRow",
+    "Hit",
+    "Onefold",
+    "OnefoldError",
+    "Pair",
+    "Progress",
+    "Results",
+    "UrlRow",
+    "UsageError",
+    "Why",
+]
+
+if TYPE_CHECKING:
+    from onefold.api import Onefold
+    from onefold.search.reports.clusters import ClusterRow
+    from onefold.search.reports.pair import Pair
+    from onefold.search.reports.urls import UrlRow
+    from onefold.search.reports.why import Why
+    from onefold.search.results import Hit, Results
+    from onefold.store.errors import OnefoldError, UsageError
+    from onefold.store.records import Progress
+else:
+    # Every worker and every command imports this package, so the API is loaded only when it is named.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'onefold' has no attribute {name!r}")
+        return getattr(import_module("onefold.api"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

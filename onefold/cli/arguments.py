@@ -1,0 +1,222 @@
+"""Every command and flag."""
+
+import math
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, get_args
+
+from onefold.store.errors import UsageError
+from onefold.store.records import Reason, State
+
+DEFAULT_DATA = Path("onefold-data")
+
+_DESCRIPTION = "Crawl sites, fold their duplicate pages into one result, and search them."
+_EXAMPLES = """\
+To begin:
+  onefold demo                          see it all on a bundled site
+  onefold crawl https://example.com/    crawl, fold and index a site
+  onefold search some words             then search it
+  onefold serve                         or do so in a browser
+
+`onefold COMMAND --help` lists a command's flags."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        message = message.removeprefix("argument ")
+        raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def parse(arguments: list[str]) -> Namespace:
+    """`handler` in the result names the module of this package and the function that runs the command."""
+    commands = _Commands()
+    _add_writers(commands)
+    _add_readers(commands)
+    _add_others(commands)
+    name, *rest = arguments or ["--help"]
+    if name == "help":
+        name, rest = (rest[0], ["--help"]) if rest else ("--help", [])
+    if name not in commands.parsers:
+        commands.answer_without_command(name)
+    if name == "search":
+        # To argparse `-word` is a flag, and anything with a space in it is not.
+        rest = [
+            f" {word}" if word[:1] == "-" and word[:2] != "--" and word != "-h" else word for word in rest
+        ]
+    parser = commands.parsers[name]
+    return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+
+
+class _Commands:
+    def __init__(self) -> None:
+        self.parsers: dict[str, _Parser] = {}
+
+    def add(self, name: str, handler: str, summary: str) -> _Parser:
+        parser = self.parsers[name] = _Parser(f"onefold {name}", description=summary, allow_abbrev=False)
+        parser.set_defaults(command=name, handler=handler)
+        shared = parser.add_argument_group("for every command")
+        shared.add_argument("--data", type=_path, metavar="DIR", help=f"the data folder (./{DEFAULT_DATA})")
+        shared.add_argument("--config", type=_path, metavar="FILE", help="the settings (./config.toml)")
+        shared.add_argument("--json", action="store_true", help="print JSON")
+        return parser
+
+    def answer_without_command(self, word: str) -> NoReturn:
+        if word == "--version":
+            from importlib.metadata import version
+
+            print(f"onefold {version('onefold')}")
+            raise SystemExit(0)
+        if word in ("-h", "--help"):
+            listing = "\n".join(f"  {name:<10}{parser.description}" for name, parser in self.parsers.items())
+            print(f"usage: onefold COMMAND [flags] | --version\n\n{_DESCRIPTION}\n\n{listing}\n\n{_EXAMPLES}")
+            raise SystemExit(0)
+        if word.startswith("-"):
+            raise UsageError(
+                f"Name the command first and {word} after it. `onefold --help` lists the commands."
+            )
+        from difflib import get_close_matches
+
+        guess = "".join(
+            f" Did you mean `{name}`?" for name in get_close_matches(word.lower(), self.parsers, 1)
+        )
+        raise UsageError(f"There is no command {word!r}.{guess} `onefold --help` lists them.")
+
+
+def _add_writers(commands: _Commands) -> None:
+    crawl = commands.add("crawl", "running.crawl", "Crawl, fold and index; with no URL, resume")
+    crawl.add_argument("urls", nargs="*", type=_text, metavar="URL", help="where to start")
+    crawl.add_argument("--seeds", type=_path, action="append", metavar="FILE", help="a file of URLs")
+    crawl.add_argument("--max-pages", type=_at_least(1), metavar="N", help="stop this run after N pages")
+    crawl.add_argument("--max-depth", type=_at_least(0), metavar="N", help="follow N links from a seed")
+    crawl.add_argument("--delay", type=_seconds, metavar="S", help="seconds between requests to a host")
+    crawl.add_argument("--concurrency", type=_at_least(1), metavar="N", help="requests at once, in all")
+    crawl.add_argument("--refresh", action="store_true", help="recheck known URLs")
+    crawl.add_argument("--due", action="store_true", help="recheck only those whose time has come")
+    crawl.add_argument(
+        "--verify", action="store_true", help="fetch predicted URLs and those stopped in traps"
+    )
+    crawl.add_argument(
+        "--assets", action="store_const", const=True, help="fetch images, styles and scripts too"
+    )
+
+    archives = commands.add("import", "running.import_", "Read WARC or ARC files as if they were crawled")
+    archives.add_argument("files", nargs="+", type=_path, metavar="FILE")
+
+    rebuild = commands.add(
+        "rebuild", "running.rebuild", "Fold and index again with today's settings, offline"
+    )
+    for parser in (crawl, archives, rebuild):
+        parser.add_argument(
+            "--cluster", metavar="ADDRESS", help="parse on the workers of this Dask scheduler"
+        )
+
+
+def _add_readers(commands: _Commands) -> None:
+    search = commands.add("search", "searching.search", "Search; one hit for each cluster")
+    search.add_argument(
+        "query", nargs="+", type=_text, metavar="QUERY", help='words, "phrases", OR, -word, pre*'
+    )
+    search.add_argument("--limit", type=_at_least(0), default=10, metavar="N", help="hits to show (10)")
+    search.add_argument("--offset", type=_at_least(0), default=0, metavar="N", help="hits to skip")
+    search.add_argument("--host", type=_text, metavar="H", help="only pages on this host")
+
+    clusters = commands.add(
+        "clusters", "listing.clusters", "List clusters of two or more URLs, largest first"
+    )
+    clusters.add_argument("--host", type=_text, metavar="H", help="only those with a member on this host")
+    _add_choice(clusters, "--reason", get_args(Reason), "only those with a member folded for this reason")
+    clusters.add_argument("--min-size", type=_at_least(1), default=2, metavar="N", help="at least N URLs")
+    clusters.add_argument("--limit", type=_at_least(0), metavar="N", help="only the N largest")
+
+    why = commands.add(
+        "why", "explaining.why", "Say what happened to a URL, or why two are together or apart"
+    )
+    why.add_argument("url", type=_text, metavar="URL")
+    why.add_argument("other", nargs="?", type=_text, metavar="OTHER")
+
+    urls = commands.add("urls", "listing.urls", "List every known URL with its state and reason")
+    _add_choice(urls, "--state", get_args(State), "only those in this state")
+
+    rules = commands.add("rules", "listing.rules", "List URL rules and traps, or switch one off")
+    switch = rules.add_mutually_exclusive_group()
+    switch.add_argument("--off", type=_text, metavar="ID", help="switch it off and queue what it skipped")
+    switch.add_argument("--on", type=_text, metavar="ID", help="switch it on again")
+
+    commands.add("stats", "figures.stats", "Show the crawl in figures")
+    audit = commands.add("audit", "listing.audit", "List what a site's owner should fix")
+    audit.add_argument("--csv", action="store_true", help="print CSV, with every source of every link")
+
+
+def _add_others(commands: _Commands) -> None:
+    for name, count, summary in (
+        ("pin", 1, "Make a URL the representative of its cluster"),
+        ("split", 1, "Take a URL out of its cluster"),
+        ("merge", 2, "Put two URLs in one cluster"),
+    ):
+        override = commands.add(name, "changing.override", summary)
+        override.add_argument("urls", nargs=count, type=_text, metavar="URL")
+        override.add_argument("--undo", action="store_true", help=f"take the {name} back")
+
+    export = commands.add(
+        "export", "exporting.export", "Write a .csv of URLs, a .jsonl of pages or a .warc.gz"
+    )
+    export.add_argument("file", type=_path, metavar="FILE", help="its ending chooses the format")
+    export.add_argument(
+        "--against",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=_path,
+        metavar="EARLIER",
+        help="earlier WARC, CDX or CDXJ files, whose payloads become revisits",
+    )
+    export.usage = "%(prog)s FILE [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
+
+    commands.add("check", "changing.check", "Exit 1 if the store, the clusters and the index disagree")
+    serve = commands.add("serve", "serving.serve", "Start the web frontend")
+    serve.add_argument("--host", type=_text, metavar="H", help="the address to listen on (127.0.0.1)")
+    demo = commands.add("demo", "serving.demo", "Crawl a bundled site and open it in the frontend")
+    for parser in (serve, demo):
+        parser.add_argument("--port", type=_at_least(0, 65_535), metavar="N", help="8080; 0 takes a free one")
+
+
+def _add_choice(parser: ArgumentParser, flag: str, choices: tuple[str, ...], summary: str) -> None:
+    parser.add_argument(
+        flag,
+        type=str.lower,
+        choices=choices,
+        metavar=flag[2].upper(),
+        help=f"{summary}: {', '.join(choices)}",
+    )
+
+
+def _text(typed: str) -> str:
+    """Bytes that are not text reach Python as lone surrogates, which nothing else can carry."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace").strip()
+
+
+def _path(typed: str) -> Path:
+    if not typed:
+        raise ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(typed))  # noqa: PTH111 - Path.expanduser raises for an unknown ~name
+
+
+def _at_least(least: int, most: int = 2**31) -> Callable[[str], int]:
+    def number(typed: str) -> int:
+        if not (typed.strip().isdecimal() and least <= int(typed) <= most):
+            raise ArgumentTypeError(f"{typed.strip()!r} is not a whole number from {least} to {most:,}")
+        return int(typed)
+
+    return number
+
+
+def _seconds(typed: str) -> float:
+    try:
+        seconds = float(typed)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise ArgumentTypeError(f"{typed!r} is not a number of seconds, such as 0.5")
+    return seconds

@@ -1,0 +1,46 @@
+"""Runs the command that the arguments name, and turns each failure into one line and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+
+from onefold.cli.arguments import parse
+from onefold.cli.invocation import Invocation
+from onefold.cli.terminal import Terminal, red
+from onefold.config import load_config
+from onefold.store.errors import OnefoldError, UsageError
+
+
+def dispatch(arguments: list[str] | None) -> int:
+    out, err = Terminal(sys.stdout), Terminal(sys.stderr)
+    try:
+        try:
+            args = parse(sys.argv[1:] if arguments is None else arguments)
+            call = Invocation(args, load_config(args.config), out, err)
+            # Only this command's module is imported, which keeps `search` quick.
+            module, _, function = args.handler.partition(".")
+            code: int | None = getattr(import_module(f"onefold.cli.{module}"), function)(call)
+        finally:
+            out.flush()
+    except BrokenPipeError:
+        _discard_output()
+        return 0
+    except OnefoldError as error:
+        err.line(red("onefold: "), str(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        _discard_output()
+        subject = f"{error.filename}: " if error.filename else ""
+        err.line(
+            red("onefold: "), f"{subject}{error.strerror or error}. Mend that and run the command again."
+        )
+        return 1
+    return code or 0
+
+
+def _discard_output() -> None:
+    """Python would try to write it once more on its way out, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

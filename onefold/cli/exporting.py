@@ -1,0 +1,63 @@
+"""`export`."""
+
+import signal
+from pathlib import Path
+
+from onefold.cli.amounts import counted, size
+from onefold.cli.figures import print_repeats
+from onefold.cli.invocation import Invocation
+from onefold.cli.progress import StatusLine
+from onefold.search.reports.export import canonicals_jsonl, urls_csv, write_lines
+from onefold.store.errors import UsageError
+
+
+def export(call: Invocation) -> None:
+    target: Path = call.args.file
+    name = target.name.lower()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed then too
+    if name.endswith((".warc.gz", ".warc")):
+        _export_archive(call, target)
+    elif not name.endswith((".csv", ".jsonl")):
+        raise UsageError(
+            f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz."
+        )
+    elif call.args.against:
+        raise UsageError("--against is for archives. Name a file that ends in .warc.gz.")
+    else:
+        _export_rows(call, target, as_csv=name.endswith(".csv"))
+
+
+def _export_rows(call: Invocation, target: Path, *, as_csv: bool) -> None:
+    with call.tables() as tables:
+        rows = (
+            write_lines(target, urls_csv(tables)) - 1
+            if as_csv
+            else write_lines(target, canonicals_jsonl(tables))
+        )
+    if call.json:
+        call.out.json({"file": str(target), "rows": rows})
+    else:
+        call.out.line(f"Wrote {counted(rows, 'URL' if as_csv else 'page')} to {target}.")
+
+
+def _export_archive(call: Invocation, target: Path) -> None:
+    from onefold.archiving import export_archive
+
+    with StatusLine(call.err) as status:
+        summary = export_archive(
+            call.data,
+            call.args.config,
+            target,
+            against=call.args.against,
+            on_progress=lambda done, total: status.show(f"writing  {done:,} of {total:,} captures"),
+        )
+    for warning in summary.warnings:
+        call.err.line(call.advice(warning))
+    if call.json:
+        call.out.json(summary)
+        return
+    records = f"{counted(summary.responses, 'response')} and {counted(summary.revisits, 'revisit')}"
+    call.out.line(f"Wrote {records} to {target} ({size(summary.bytes)}).")
+    if summary.repeats:
+        call.out.line()
+        print_repeats(call.out, summary.repeats)

@@ -1,0 +1,107 @@
+"""`stats`, and the report on repeated payloads that `export --against` prints too."""
+
+from datetime import datetime
+
+from onefold.cli.amounts import counted, duration, percent, size, tally
+from onefold.cli.invocation import Invocation
+from onefold.cli.terminal import Part, Terminal, bold, dim
+from onefold.search.reports import stats as report
+from onefold.search.reports.wording import meaning
+from onefold.store.repeats import Classes, Repeats
+
+_LISTED = 5
+
+
+def stats(call: Invocation) -> None:
+    with call.tables() as tables:
+        figures = report.stats(tables)
+    out = call.out
+    if call.json:
+        out.json(figures)
+        return
+    out.line(bold(f"Where the {counted(figures.urls, 'URL')} went"))
+    rows: list[tuple[Part, ...]] = []
+    for state, count in figures.states.items():
+        rows.append((state, f"{count:,}", out.bar(count / (figures.urls or 1))))
+        for reason, part in figures.reasons.get(state, {}).items():
+            rows.append((dim(f"  {reason}"), dim(f"{part:,}"), dim(meaning(state, reason))))
+    out.table(rows, "<><")
+    out.line()
+    _print_totals(out, figures)
+    out.line()
+    print_repeats(out, figures.repeats)
+
+
+def _print_totals(out: Terminal, figures: report.Stats) -> None:
+    if figures.seeds:
+        more = f" and {len(figures.seeds) - _LISTED:,} more" if len(figures.seeds) > _LISTED else ""
+        out.field("Seeds", ", ".join(figures.seeds[:_LISTED]), more)
+    fetched = f"{counted(figures.fetched, 'URL')}, {size(figures.bytes_fetched)}"
+    out.field("Fetched", f"{fetched}, in {counted(figures.requests, 'request')}")
+    if len(figures.hosts) > 1:
+        largest = list(figures.hosts.items())[:_LISTED]
+        out.field("Largest hosts", ", ".join(f"{host} ({count:,})" for host, count in largest))
+    if figures.clusters:
+        out.field(
+            "Clusters",
+            f"{figures.clusters:,} with duplicates; the largest has {figures.largest_cluster:,} URLs",
+        )
+    out.field("Not indexed", f"{size(figures.duplicate_bytes)} of fetched duplicates")
+    out.field(
+        "Saved",
+        counted(figures.fetches_saved, "fetch", "fetches"),
+        f" and about {size(figures.bytes_saved)}" if figures.bytes_saved else "",
+        f", by {counted(figures.rules, 'rule')} and {counted(figures.traps, 'trap')}",
+    )
+    if run := figures.last_run:
+        when = f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}"
+        out.field(
+            "Last run", f"{run.command} at {when}, {duration(run.seconds)}, {run.ended or 'not finished'}"
+        )
+        changes = {
+            name: getattr(run, name) for name in ("new", "changed", "unchanged", "gone", "merged", "split")
+        }
+        out.field("", tally(changes) or "nothing changed")
+
+
+def print_repeats(out: Terminal, repeats: Repeats) -> None:
+    out.paragraph(bold("Repeated payloads"), f", against {repeats.baseline_words}")
+    out.line(
+        f"  {repeats.repeated_urls:,} of {counted(repeats.payloads, 'payload')}, "
+        f"{size(repeats.repeated_bytes)} of {size(repeats.payload_bytes)}"
+    )
+    if not repeats.repeated_urls:
+        return
+    rows: list[tuple[Part, ...]] = [tuple(map(dim, ("", "", "URLs", "share", "bytes", "share")))]
+    by_type = repeats.media_types if len(repeats.media_types) > 1 else {}
+    for name, classes in {
+        "all types" if by_type else next(iter(repeats.media_types), ""): repeats,
+        **by_type,
+    }.items():
+        rows += _class_rows(name, classes)
+    out.table(rows, "<<>>>>")
+    beyond = repeats.beyond_exact_url
+    out.paragraph(
+        f"Matching whatever the URL finds {counted(beyond.urls, 'payload')} and {size(beyond.bytes)} "
+        f"beyond the exact URL: {percent(beyond.byte_share)} of the repeated bytes.",
+        indent="  ",
+    )
+
+
+def _class_rows(name: str, classes: Classes) -> list[tuple[Part, ...]]:
+    kinds = {
+        "exact URL": classes.exact_url,
+        "canonical URL": classes.canonical_url,
+        "digest only": classes.digest_only,
+    }
+    return [
+        (
+            "" if at else name,
+            kind,
+            f"{each.urls:,}",
+            percent(each.url_share),
+            size(each.bytes),
+            percent(each.byte_share),
+        )
+        for at, (kind, each) in enumerate(kinds.items())
+    ]

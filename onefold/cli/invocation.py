@@ -1,0 +1,36 @@
+"""What a command is given: its arguments, the settings and where to write."""
+
+import re
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from onefold.cli.arguments import DEFAULT_DATA
+from onefold.cli.terminal import Terminal
+from onefold.config import Config
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+
+class Invocation:
+    def __init__(self, args: Namespace, config: Config, out: Terminal, err: Terminal) -> None:
+        self.args, self.config, self.out, self.err = args, config, out, err
+        self.data: Path = args.data or DEFAULT_DATA
+        self.json: bool = args.json
+
+    @contextmanager
+    def tables(self) -> Iterator[Tables]:
+        with Store(self.data) as store, store.read() as tables:
+            yield tables
+
+    def command(self, *words: str) -> str:
+        """A command to suggest, which works on the same folder and settings as this one."""
+        given = {"--data": self.args.data, "--config": self.args.config}
+        options = [part for flag, path in given.items() if path for part in (flag, str(path))]
+        return shlex.join(["onefold", *words, *options])
+
+    def advice(self, text: str) -> str:
+        """The text with the commands in it completed likewise."""
+        return re.sub(r"`onefold ([^`]+)`", lambda found: f"`{self.command(*found[1].split())}`", text)

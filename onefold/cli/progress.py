@@ -1,0 +1,61 @@
+"""Live progress on stderr: one moving line on a terminal, and a plain line now and then in a log."""
+
+import time
+from collections import deque
+from contextlib import suppress
+from typing import Self
+
+from onefold.cli.amounts import duration
+from onefold.cli.terminal import Terminal
+from onefold.store.records import Progress
+
+_LOG_SECONDS = 5.0
+_RATE_SECONDS = 10.0
+
+
+class StatusLine:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._logged = time.monotonic()
+        self._samples: deque[tuple[float, int]] = deque([(0.0, 0)])
+        self._live = None
+        if terminal.interactive:
+            from rich.console import Console
+            from rich.live import Live
+
+            self._live = Live(console=Console(file=terminal.stream), transient=True, refresh_per_second=5)
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+            self.show("starting")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._live.stop()
+
+    def show(self, status: str) -> None:
+        if self._live:
+            from rich.text import Text
+
+            self._live.update(Text(status))
+        elif time.monotonic() - self._logged >= _LOG_SECONDS:
+            self._logged = time.monotonic()
+            with suppress(OSError):  # a crawl is worth more than its log
+                self._terminal.line(status)
+
+    def show_run(self, run: Progress) -> None:
+        samples = self._samples
+        while len(samples) > 1 and run.seconds - samples[1][0] >= _RATE_SECONDS:
+            samples.popleft()
+        since, before = samples[0]
+        samples.append((run.seconds, run.fetched))
+        rate = (run.fetched - before) / max(run.seconds - since, 0.1)
+        counts = f"{run.fetched:,} {'fetched' if run.command == 'crawl' else 'read'}"
+        if run.command == "crawl":
+            counts += f"  {run.queued:,} queued"
+        self.show(
+            f"{run.phase}  {counts}  {run.folded:,} folded  {run.failed:,} failed  "
+            f"{rate:,.{0 if rate >= 10 else 1}f}/s  {duration(run.seconds)}"
+        )

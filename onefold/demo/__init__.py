@@ -1,0 +1,1 @@
+"""The bundled site of `onefold demo`, which holds each kind of duplicate."""
