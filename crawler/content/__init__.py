@@ -1,0 +1,1 @@
+"""The content manager: what a response says, read in worker processes."""

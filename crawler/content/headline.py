@@ -1,0 +1,114 @@
+"""Tell a page's own headline from the site's name and from the headings of its furniture."""
+
+import re
+
+from onefold.crawler.content import hints
+from onefold.crawler.content.measures import Measures, clear, holds
+from onefold.crawler.content.outline import Box, Outline
+
+_TITLE_SEPARATOR = re.compile(r"\s(?:[-–—·•»«>/~]|::|--)\s|[|｜]|:\s")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/|(?:\.\./)+|\./)(?:index\.\w+)?|index\.\w+")
+_MOST_CANDIDATES = 40
+_NEAR_BLOCKS = 3
+_TAGLINE_BYTES = 200
+
+
+def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[Box | None, list[Box]]:
+    """The heading that names this page, if one stands out, and those that name the site."""
+    if not page.headings:
+        return None, []
+    in_content, off_header = _places(page, main)
+    title = _letters(page.title)
+    parts = [part for part in map(_letters, _TITLE_SEPARATOR.split(page.title)) if part]
+    home_links = {
+        anchor.start: anchor.text
+        for anchor in page.anchors
+        if len(anchor.href) < 60
+        and anchor.href.endswith(("/", "index.html"))
+        and _HOME.fullmatch(anchor.href)
+    }
+
+    site_names: list[Box] = []
+    candidates: list[tuple[Box, str]] = []
+    for heading in page.headings:
+        if not in_content[heading.start]:
+            continue
+        text = page.blocks[heading.start]
+        is_first = not candidates and not (main and holds(main, heading))
+        if heading.hints & hints.LOGO or (is_first and home_links.get(heading.start) == text):
+            site_names.append(heading)
+        elif len(candidates) < _MOST_CANDIDATES:
+            candidates.append((heading, _letters(text)))
+        else:
+            break
+
+    titled = [(heading, text) for heading, text in candidates if _is_in_title(text, title, parts)]
+    if len(titled) > 1 and _is_site_name_above(titled[0], titled[1], parts, measures):
+        site_names.append(titled[0][0])
+        candidates.remove(titled.pop(0))
+
+    named = {heading.start for heading, _ in titled}
+    inner = [heading for heading, _ in candidates if off_header[heading.start]]
+    inner = [heading for heading in inner if main and holds(main, heading)] or inner
+    for wanted in (
+        lambda heading: heading.tag == "h1" and heading.start in named,
+        lambda heading: heading.tag == "h1" or heading.start in named,
+    ):
+        if found := next(filter(wanted, inner), None):
+            return _first_of_its_rank(found, inner, measures), site_names
+
+    # Some templates put the page's headline in the site's header. The title then begins with it.
+    for heading, text in titled:
+        opens_content = main and inner and 0 <= inner[0].start - main.start < _NEAR_BLOCKS
+        if heading.tag == "h1" and title.startswith(text) and not (text == title and opens_content):
+            return heading, site_names
+    return None, site_names
+
+
+def _places(page: Outline, main: Box | None) -> tuple[bytearray, bytearray]:
+    """For each block, whether it is outside plain furniture, and whether outside the site's header."""
+    in_content = bytearray(b"\1") * len(page.blocks)
+    off_header = in_content.copy()
+    articles = [box for box in page.boxes if box.hints & (hints.ARTICLE | hints.CONTENT)][:_MOST_CANDIDATES]
+    for box in page.boxes:
+        if not box.hints or holds(box, main):
+            continue
+        if box.hints & (hints.CERTAIN | hints.HIDDEN | hints.NOSCRIPT):
+            if not (box.hints & hints.WIDGET and box.tag in ("button", "span")):
+                clear(in_content, box.start, box.end)
+        elif box.hints & (hints.HEADER | hints.LOGO | hints.MENU):
+            is_own = (main and holds(main, box)) or any(holds(article, box) for article in articles)
+            if not is_own:
+                clear(off_header, box.start, box.end)
+    return in_content, off_header
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text[:300]).casefold()
+
+
+def _is_in_title(text: str, title: str, parts: list[str]) -> bool:
+    return bool(text) and (text in parts or (text in title and len(text) * 3 >= len(title)))
+
+
+def _is_site_name_above(
+    first: tuple[Box, str], second: tuple[Box, str], parts: list[str], measures: Measures
+) -> bool:
+    """Whether two headings are the two ends of a title such as "Kettles | Copper Shop", with little between."""
+    if first[1] == second[1] or first[1] not in parts[:1] + parts[-1:] or len(parts) < 2:
+        return False
+    between = slice(first[0].end, second[0].start)
+    return sum(measures.sizes[between]) - sum(measures.linked[between]) < _TAGLINE_BYTES
+
+
+def _first_of_its_rank(found: Box, headings: list[Box], measures: Measures) -> Box | None:
+    """A heading far down the text, under an equal or higher one, is that of a section."""
+    for heading in headings:
+        if heading is found:
+            break
+        between = slice(heading.end, found.start)
+        has_text = sum(measures.sizes[between]) - sum(measures.linked[between]) >= _TAGLINE_BYTES
+        if heading.tag <= found.tag and has_text:
+            return heading
+    return found

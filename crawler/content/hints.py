@@ -1,0 +1,137 @@
+"""What an element's tag, role, class and id suggest that it holds."""
+
+import re
+from functools import lru_cache
+
+FURNITURE = 1  # the same on many pages: navigation, footers, notices, advertisements
+CERTAIN = 2  # said so in as many words, unlike a layout class that merely mentions a sidebar
+MENU = 4  # furniture around the content; inside it, only when made of links
+HEADER = 8  # of the site or of an article, depending on where it stands
+EXTRA = 16  # trimmings when beside an article, but possibly all that another page has
+CONTENTS = 32  # a table of contents
+WIDGET = 64  # furniture even in the middle of a line
+LOGO = 128
+HIDDEN = 256
+MAIN = 512
+ARTICLE = 1024
+ARTICLE_BODY = 2048
+CONTENT = 4096
+NOSCRIPT = 8192
+APPLICATION = 16384  # where a script would put the page
+
+OF_TAG = {
+    "nav": FURNITURE | CERTAIN,
+    "aside": FURNITURE | CERTAIN,
+    "footer": FURNITURE | CERTAIN,
+    "dialog": FURNITURE | CERTAIN,
+    "search": FURNITURE | CERTAIN,
+    "button": FURNITURE | CERTAIN | WIDGET,
+    "select": FURNITURE | CERTAIN | WIDGET,
+    "noscript": FURNITURE | NOSCRIPT,
+    "noframes": FURNITURE | NOSCRIPT,
+    "menu": MENU,
+    "header": HEADER,
+    "figcaption": EXTRA,
+    "main": MAIN,
+    "article": ARTICLE,
+}
+_OF_ROLE = {
+    **dict.fromkeys(
+        ("navigation", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar"),
+        FURNITURE | CERTAIN,
+    ),
+    **dict.fromkeys(("toolbar", "tablist", "tooltip", "timer"), FURNITURE | CERTAIN),
+    "banner": HEADER,
+    "main": MAIN,
+    "article": ARTICLE,
+    "doc-toc": CONTENTS,
+}
+_NOTE_ROLES = frozenset(("note", "doc-footnote", "doc-endnote", "doc-endnotes", "doc-tip", "doc-notice"))
+
+_VOCABULARY = {
+    FURNITURE: """nav navbar navigation navheader navfooter navlinks navbox topnav subnav sidenav mainnav
+        breadcrumb breadcrumbs crumbs footer foot colophon copyright sidebar sidebars rail topbar toolbar
+        cookie cookies cookiebar consent gdpr cmp newsletter share sharing sharedaddy social pagination pager
+        paging prevnext modal popup overlay printfooter noprint skiplinks searchbox searchform
+        linenumbers linenos lineno linenodiv""",
+    FURNITURE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle adslot
+        adunit dfp sponsor sponsored clock headerlink permalink editsection editlink sronly visuallyhidden
+        screenreader skiplink skipto skipnav tooltip""",
+    MENU: "menu menus menubar submenu mainmenu topmenu tabs tools banner dropdown",
+    HEADER: "header masthead",
+    LOGO: "logo brand branding sitetitle sitename blogtitle",
+    CONTENTS: "toc tableofcontents",
+    EXTRA: """comment comments commentlist disqus respond related relatedposts recommended recommendations
+        popular trending promo promos teaser subscribe subscription signup byline author bio caption credit
+        credits tags meta postmeta timestamp dateline widget widgets outbrain taboola readmore morestories
+        gallery slideshow carousel cta disclaimer""",
+    ARTICLE_BODY: """articlebody articlecontent articletext entrycontent entrybody postcontent postbody
+        posttext storybody storycontent storytext newsbody newstext""",
+    CONTENT: "content main maincontent article post entry story",
+    APPLICATION: "app root",
+}
+_OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
+_PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
+    container area bar box block section panel links list notice banner text info js id"""
+_NEUTRAL = frozenset(_PLACES.split())
+# A class such as "has-sidebar" or "tag-cookies" describes a state or a topic, and not the element.
+_QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "category", "language", "lang"))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_LONGEST_NAMES = 400
+
+
+def of_element(hints: int, attributes: dict[str, str | None], *, trust_id: bool) -> int:
+    """The hints of an element, given those of its tag."""
+    names = attributes.get("class")
+    if names:
+        hints |= of_names(names[:_LONGEST_NAMES])
+        if len(attributes) == 1 and not hints:
+            return 0
+    if trust_id and (name := attributes.get("id")) and not (names and "sect" in names):
+        hints |= of_names(name[:_LONGEST_NAMES])
+    role = attributes.get("role")
+    if role:
+        hints = 0 if role in _NOTE_ROLES else hints | _OF_ROLE.get(role.lower(), 0)
+    if hints & FURNITURE and names and "footnote" in names:
+        hints = 0
+    if attributes.get("itemprop") == "articleBody":
+        hints |= ARTICLE_BODY
+    if role != "tabpanel" and is_hidden(attributes):
+        hints |= HIDDEN
+    return hints
+
+
+def is_hidden(attributes: dict[str, str | None]) -> bool:
+    if "hidden" in attributes:
+        return attributes["hidden"] != "until-found"
+    style = attributes.get("style")
+    return style is not None and _NOT_DISPLAYED.search(style) is not None
+
+
+@lru_cache(maxsize=16_384)
+def of_names(names: str) -> int:
+    """The hints in a class attribute or an id."""
+    hints = 0
+    for name in names.split():
+        hints |= _of_name(name)
+    return hints
+
+
+@lru_cache(maxsize=16_384)
+def _of_name(name: str) -> int:
+    words = [word.lower() for word in _WORD.findall(name)]
+    if not words or not _QUALIFIERS.isdisjoint(words[:-1]):
+        return 0
+    hints = _OF_WORD.get("".join(words), 0)
+    plain = True
+    for word in words if not hints else ():
+        hints |= _OF_WORD.get(word, 0)
+        plain = plain and (word in _OF_WORD or word in _NEUTRAL) and word != "content"
+    for pair in map(str.__add__, words, words[1:]):
+        hints |= _OF_WORD.get(pair, 0)
+    if hints & ~(CONTENT | ARTICLE_BODY | APPLICATION):
+        hints &= ~(CONTENT | ARTICLE_BODY | APPLICATION)
+    if not plain:
+        return hints & ~(CONTENT | APPLICATION)
+    return hints | CERTAIN if hints & FURNITURE else hints

@@ -1,0 +1,142 @@
+"""Gather a page's links into one row for each target."""
+
+import struct
+from functools import lru_cache
+from urllib.parse import quote
+
+import xxhash
+
+from onefold.crawler.content.outline import Anchor
+from onefold.crawler.messages import Reading
+from onefold.dedup.urls import resolve, seen_key
+from onefold.store.packing import pack
+from onefold.store.records import LinkFlag
+
+_ANCHOR_CHARACTERS = 120
+_LONGEST_CACHED = 400
+_ASCII = bytes(range(128))
+_BLANKS = "".join(map(chr, range(33)))
+_KINDS = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP
+
+_resolve_cached = lru_cache(maxsize=65_536)(resolve)
+
+
+class TooManyLinksError(Exception):
+    """A page links to more distinct targets than the limit."""
+
+
+class LinkRows:
+    def __init__(self, url: str, limit: int) -> None:
+        self._url = url
+        self._limit = limit
+        self._rows: dict[str, tuple[int, int, str]] = {}  # flags, how telling the text is, and the text
+        self.rebase(url, "utf-8")
+
+    def rebase(self, base: str, encoding: str) -> None:
+        """Read further links against this base, as a page in this encoding would send them."""
+        self._base = base
+        path = base.partition("?")[0]
+        self._directory = path[: path.rfind("/") + 1]
+        self._query_encoding = None if encoding.startswith("utf") else encoding
+
+    def resolve(self, href: str) -> str | None:
+        href = href.strip(_BLANKS)
+        if self._query_encoding and not href.isascii():
+            href = _encode_query(href, self._query_encoding)
+        if len(href) + len(self._directory) > _LONGEST_CACHED or not href or href[0] in "?#":
+            return resolve(self._base, href)
+        if ":" not in href:
+            return _resolve_cached(self._directory, href)
+        if href.startswith(("https://", "http://")):
+            return _resolve_cached("about:blank", href)
+        return resolve(self._base, href)
+
+    def add(self, href: str, flags: int, text: str = "", worth: int = 0) -> None:
+        target = self.resolve(href)
+        if target is None:
+            return
+        rows = self._rows
+        known = rows.get(target)
+        if known is not None:
+            old = known[0]
+            position = max(old & LinkFlag.POSITION, flags & LinkFlag.POSITION)
+            flags = position | (old | flags) & _KINDS | old & flags & LinkFlag.NOFOLLOW
+            if worth <= known[1]:
+                _, worth, text = known
+        elif len(rows) >= self._limit + (self._url in rows) and target != self._url:
+            raise TooManyLinksError
+        rows[target] = (flags, worth, text)
+
+    def add_anchors(self, anchors: list[Anchor], kept: bytearray) -> None:
+        """Add the links of a page's body, given which of its blocks are main text."""
+        places = [*kept, 0]
+        lead_end = _end_of_first_third(kept)
+        is_based_here = self._base == self._url
+        best: dict[str, tuple[int, int, str]] = {}
+        for anchor in anchors:
+            href, fragment, _ = anchor.href.partition("#")
+            if not href and is_based_here:
+                continue
+            flags = places[anchor.start]
+            if flags and anchor.start < lead_end:
+                flags = LinkFlag.LEAD
+            # The text of a link to a fragment names a part of its target.
+            worth = (1 + flags + (0 if fragment else 3)) if anchor.text else 0
+            attributes = anchor.attributes
+            if "rel" in attributes or "hreflang" in attributes:
+                flags |= relation_flags((attributes.get("rel") or "").lower().split(), attributes)
+                self.add(href, flags, anchor.text, worth)
+                continue
+            known = best.get(href)
+            if known is None:
+                best[href] = (flags, worth, anchor.text)
+            elif worth > known[1]:
+                best[href] = (max(flags, known[0]), worth, anchor.text)
+            elif flags > known[0]:
+                best[href] = (flags, known[1], known[2])
+        for href, (flags, worth, text) in best.items():
+            self.add(href, flags, text, worth)
+
+    def write(self, reading: Reading, *, nofollow: bool = False) -> None:
+        rows = self._rows
+        rows.pop(self._url, None)
+        if "%" in self._url:
+            own_key = seen_key(self._url)
+            rows = {target: row for target, row in rows.items() if seen_key(target) != own_key}
+        if not rows:
+            return
+        flags, _, full_texts = zip(*rows.values(), strict=True)
+        texts = [text[:_ANCHOR_CHARACTERS].encode() for text in full_texts]
+        hashes = [(xxhash.xxh32_intdigest(text) or 1) if text else 0 for text in texts]
+        if nofollow:  # a page's images and styles are part of it, and not links to follow
+            flags = tuple(flag if flag & LinkFlag.ASSET else flag | LinkFlag.NOFOLLOW for flag in flags)
+        reading.link_urls = list(rows)
+        reading.link_flags = bytes(flags)
+        reading.anchor_hashes = struct.pack(f"<{len(hashes)}I", *hashes)
+        reading.anchors = pack(b"\n".join(texts))
+
+
+def relation_flags(relations: list[str], attributes: dict[str, str | None]) -> int:
+    flags = LinkFlag.NOFOLLOW if any("nofollow" in relation.split(",") for relation in relations) else 0
+    return flags | LinkFlag.ALTERNATE if attributes.get("hreflang") else flags
+
+
+def _end_of_first_third(kept: bytearray) -> int:
+    wanted = (kept.count(1) + 2) // 3
+    end = max(kept.find(1), 0) + wanted
+    while (missing := wanted - kept.count(1, 0, end)) > 0:
+        end = kept.find(1, end) + missing
+    return end
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """A browser sends a link's query in the encoding of the page, and its path in UTF-8."""
+    path, mark, query = href.partition("#")[0].partition("?")
+    return path + mark + "".join(c if c.isascii() else _encode_character(c, encoding) for c in query)
+
+
+def _encode_character(character: str, encoding: str) -> str:
+    try:
+        return quote(character.encode(encoding), _ASCII)
+    except (UnicodeError, LookupError):
+        return f"%26%23{ord(character)}%3B"

@@ -1,0 +1,241 @@
+"""Divide a page's blocks into its own text and the furniture around it.
+
+Furniture in the main text makes different pages look alike, and so does a page's own text left out of it.
+So a block leaves only on evidence: a label, a frame drawn around the content, or its place and wording.
+"""
+
+import re
+from itertools import compress
+
+from msgspec import Struct
+
+from onefold.crawler.content import hints
+from onefold.crawler.content.headline import find_headline
+from onefold.crawler.content.measures import Measures, Totals, clear, holds
+from onefold.crawler.content.outline import Box, Outline
+from onefold.crawler.content.unlabelled import clear_unlabelled
+from onefold.store.records import Document
+
+_ARTICLE_BYTES = 500  # with this much prose, a page can do without its captions, comments and teasers
+_PLACEHOLDER_BYTES = 400
+_PLACEHOLDER = re.compile(r"javascript|\bjs\b|^\W*(?:loading|please wait)\W*$", re.IGNORECASE)
+_LETTER = re.compile(r"\w")
+_FLIP = bytes.maketrans(b"\0\1", b"\1\0")
+_LISTS = frozenset(("ul", "ol", "dl"))
+
+
+class MainText(Struct):
+    document: Document
+    kept: bytearray  # for each block of the outline, 1 if it is main text
+    needs_script: bool = False  # there is no main text, and a script would supply it
+
+
+def main_text(page: Outline, url: str) -> MainText:
+    measures = Measures(page, url)
+    labelled = [box for box in page.boxes if box.hints and box.tag != "body"]
+    visible = _visible(labelled, measures)
+    main = _span([box for box in labelled if box.hints & hints.MAIN and visible[box.start]])
+    headline, site_names = find_headline(page, measures, main)
+
+    kept = visible.copy()
+    for box in (*site_names, *_furniture(page, labelled, measures, main, headline)):
+        clear(kept, box.start, box.end)
+    frame = _frame(page, labelled, measures, kept, main, headline)
+    if frame is not None:
+        clear(kept, 0, frame.start)
+        clear(kept, frame.end, len(kept))
+    if headline is not None and 1 not in kept[headline.start : headline.end]:
+        kept[headline.start] = 1
+    clear_unlabelled(page, measures, kept, headline, is_framed=frame is not None)
+    if main is not None and _is_only_heading(kept, headline):
+        _restore_link_lists(labelled, kept, main, headline)
+
+    if not _has_text(page, kept):
+        if page.has_vacancy and page.scripts:
+            return MainText(_compose(page, bytearray(len(kept)), visible, None), bytearray(len(kept)), True)
+        # With nothing else, the furniture is the page, as in a frame that holds a site's menu.
+        kept = visible.copy() if _has_text(page, visible) else bytearray(len(kept))
+    return MainText(_compose(page, kept, visible, headline), kept, 1 not in kept and bool(page.scripts))
+
+
+def _visible(labelled: list[Box], measures: Measures) -> bytearray:
+    visible = bytearray(b"\1") * len(measures.sizes)
+    total = sum(measures.sizes)
+    for box in labelled:
+        # A page that hides nearly all of itself does so until its scripts have run.
+        if box.hints & hints.HIDDEN and not (measures.size(box) > 0.9 * total and box.end - box.start > 1):
+            clear(visible, box.start, box.end)
+    return visible
+
+
+def _span(boxes: list[Box]) -> Box | None:
+    if not boxes:
+        return None
+    return Box(min(box.start for box in boxes), max(box.end for box in boxes), "main", hints.MAIN)
+
+
+def _furniture(
+    page: Outline, labelled: list[Box], measures: Measures, main: Box | None, headline: Box | None
+) -> list[Box]:
+    """The boxes whose labels, or links to the page's own sections, show them to be furniture."""
+    prose = measures.prose(bytearray(b"\1") * len(page.blocks))
+    content_start = headline.start if headline else main.start if main else _first_sentence(prose)
+    whole_headings = {(heading.start, heading.end) for heading in page.headings}
+    found = []
+    for box in labelled:
+        label = box.hints
+        if holds(box, main) or (holds(box, headline) and not _is_site_header(box, main, measures)):
+            continue
+        if label & hints.CONTENTS:
+            is_in_content = box.start >= content_start and (main is None or holds(main, box))
+            is_furniture = measures.inward_share(box) * 2 > measures.link_share(box) or not is_in_content
+        elif label & hints.NOSCRIPT:
+            is_furniture = measures.size(box) < _PLACEHOLDER_BYTES or prose.within(box) * 2 < prose.total
+        elif label & hints.FURNITURE:
+            is_layout = not label & hints.CERTAIN and _holds_the_article(box, prose)
+            is_heading = (box.start, box.end) in whole_headings and box.tag in ("button", "span")
+            is_furniture = not is_layout and not is_heading
+        elif label & (hints.MENU | hints.HEADER | hints.LOGO):
+            is_above = box.start <= content_start and not (main and holds(main, box))
+            is_menu = bool(label & hints.MENU) and measures.link_share(box) > 0.6
+            is_furniture = (is_above or is_menu) and not _holds_the_article(box, prose)
+        else:
+            continue
+        if is_furniture:
+            found.append(box)
+    found += [
+        box
+        for box in page.boxes
+        if box.tag in _LISTS and box.end - box.start > 2 and measures.inward_share(box) > 0.9
+    ]
+    return found
+
+
+def _is_site_header(box: Box, main: Box | None, measures: Measures) -> bool:
+    return (
+        bool(box.hints & hints.HEADER) and not (main and holds(main, box)) and measures.link_share(box) > 0.3
+    )
+
+
+def _first_sentence(prose: Totals) -> int:
+    return next((number for number, size in enumerate(prose.values) if size), 0)
+
+
+def _holds_the_article(box: Box, prose: Totals) -> bool:
+    if prose.within(box) * 2 <= prose.total:
+        return False
+    sentences = prose.values[box.start : box.end]
+    return len(sentences) - sentences.count(0) >= 4
+
+
+def _frame(
+    page: Outline,
+    labelled: list[Box],
+    measures: Measures,
+    kept: bytearray,
+    main: Box | None,
+    headline: Box | None,
+) -> Box | None:
+    """The narrowest element that the page marks as its content. Clears the trimmings of an article."""
+    if main is not None and 1 not in kept[main.start : main.end]:
+        main = None
+    trimmed = kept.copy()
+    if main is not None:
+        clear(trimmed, 0, main.start)
+        clear(trimmed, main.end, len(kept))
+    bodies = [box for box in labelled if box.hints & hints.ARTICLE_BODY]
+    whole = measures.prose(trimmed)
+    longest_body = max(bodies, key=whole.within, default=None)
+    extras = [
+        box
+        for box in labelled
+        if box.hints & hints.EXTRA
+        and not (holds(box, headline) or holds(box, longest_body) or holds(box, main))
+    ]
+    for box in extras:
+        clear(trimmed, box.start, box.end)
+    prose = measures.prose(trimmed) if extras else whole
+
+    if prose.total >= _ARTICLE_BYTES:
+        kept[:] = trimmed
+        for box in bodies:
+            if prose.within(box) >= 0.75 * prose.total:
+                return box
+    text = measures.text(kept)
+    articles = [box for box in labelled if box.hints & hints.ARTICLE and text.within(box)]
+    for box in articles:
+        if holds(box, headline) or (len(articles) == 1 and headline is None):
+            is_alone = len(articles) == 1 and main is None and box.end - box.start > 1
+            if prose.within(box) >= max(_ARTICLE_BYTES, prose.total / 2) or (
+                is_alone and text.between(box.end, len(kept)) < 20 * text.within(box)
+            ):
+                return box
+    if main is not None:
+        return main
+    for box in labelled:
+        if box.hints & hints.CONTENT and (holds(box, headline) or headline is None):
+            rest = text.between(box.end, len(kept)) if headline else text.total - text.within(box)
+            if rest * 2 < text.within(box) and (headline is None or box.end > headline.end):
+                return box
+    return None
+
+
+def _is_only_heading(kept: bytearray, headline: Box | None) -> bool:
+    return 1 not in (kept[headline.end :] if headline else kept)
+
+
+def _restore_link_lists(labelled: list[Box], kept: bytearray, main: Box, headline: Box | None) -> None:
+    """An index page may mark its whole content as navigation."""
+    start = headline.end if headline else main.start
+    for box in labelled:
+        is_navigation = box.tag == "nav" or box.hints & (hints.MENU | hints.CONTENTS)
+        if is_navigation and start <= box.start and box.end <= main.end and not box.hints & hints.HIDDEN:
+            kept[box.start : box.end] = b"\1" * (box.end - box.start)
+
+
+def _has_text(page: Outline, kept: bytearray) -> bool:
+    """Whether the blocks hold a word, other than a plea for JavaScript in place of the page."""
+    if kept.count(1) > 8:
+        return any(map(_LETTER.search, compress(page.blocks, kept)))
+    blocks = [block for block in compress(page.blocks, kept) if _LETTER.search(block)]
+    if not blocks or sum(map(len, blocks)) > _PLACEHOLDER_BYTES or not any(map(_PLACEHOLDER.search, blocks)):
+        return bool(blocks)
+    rest = kept.copy()
+    for box in page.boxes:
+        if box.hints & hints.NOSCRIPT:
+            clear(rest, box.start, box.end)
+    own = " ".join(compress(page.blocks, rest))
+    is_placeholder = bool(page.scripts) and bool(_PLEA.search(own)) and len(blocks) <= 2
+    return bool(_LETTER.search(own)) and not is_placeholder
+
+
+_PLEA = re.compile(
+    r"^\W*(?:loading|please wait)\W*$"
+    r"|^\W*(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
+    r"|^.{0,40}\brequires javascript\b.{0,60}$",
+    re.IGNORECASE,
+)
+
+
+def _compose(page: Outline, kept: bytearray, visible: bytearray, headline: Box | None) -> Document:
+    blocks, shown = page.blocks.copy(), kept.copy()
+    headings = []
+    main_heading = ""
+    for box in page.headings:
+        first = shown.find(1, box.start, box.end)
+        if first < 0:
+            continue
+        if box.end - first > 1:
+            blocks[first] = " ".join(compress(blocks[first : box.end], shown[first : box.end]))
+            clear(shown, first + 1, box.end)
+        headings.append(blocks[first])
+        if box is headline:
+            main_heading = blocks[first]
+    other = compress(page.blocks, map(int.__and__, kept.translate(_FLIP), visible))
+    return Document(
+        title=page.title,
+        heading=main_heading or (headings[0] if headings else ""),
+        blocks=list(compress(blocks, shown)),
+        headings=headings,
+        other="\n".join([*other, *filter(_LETTER.search, page.annotations)]),
+    )

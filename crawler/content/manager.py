@@ -1,0 +1,205 @@
+"""The content manager's one job: turn a response into a reading."""
+
+import time
+
+import xxhash
+from w3lib.encoding import html_to_unicode
+
+from onefold.crawler.content import media, sitemaps
+from onefold.crawler.content.assets import assets_of_style
+from onefold.crawler.content.codings import (
+    GZIP_MAGIC,
+    CodingError,
+    TooLargeError,
+    decode_content,
+    decompress,
+    gzip_start,
+)
+from onefold.crawler.content.dates import date_of
+from onefold.crawler.content.declarations import Refresh, declared_in_headers
+from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
+from onefold.crawler.content.links import LinkRows, TooManyLinksError
+from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.content.plaintext import document_of_text
+from onefold.crawler.content.webpage import Parsed, as_html, read_webpage
+from onefold.crawler.messages import Reading, Response
+from onefold.dedup.fingerprint import TEXT_ID_BYTES, analyse
+from onefold.dedup.urls import seen_key
+from onefold.store.packing import pack_document
+from onefold.store.records import LinkFlag
+
+_AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
+_NOTICE_SECONDS = 30
+_NOTICE_CHARACTERS = 300  # a page this short may say no more than that it has moved
+_TITLE_CHARACTERS = 500
+_GZIP_PEEK = 1 << 13
+
+
+class _SitemapTooLargeError(Exception):
+    pass
+
+
+class _DamagedError(Exception):
+    pass
+
+
+def read(response: Response, options: ReadOptions) -> Reading:
+    """Never raises: whatever goes wrong with a page is part of its reading."""
+    started = time.thread_time()
+    reading = _read_or_explain(response, options)
+    reading.cpu = time.thread_time() - started
+    return reading
+
+
+def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
+    limits = options.limits
+    try:
+        reading = envelope_of(response)
+        if has_content(response):
+            _read_content(response, options, reading)
+        return reading
+    except TooLargeError:
+        return past_limit(response, f"The body is larger than {limits.body_bytes:,} bytes", "body_bytes")
+    except _SitemapTooLargeError:
+        size = f"The sitemap is larger than {limits.sitemap_bytes:,} bytes"
+        return past_limit(response, size, "sitemap_bytes")
+    except TooManyLinksError:
+        return past_limit(response, f"It links to more than {limits.links_per_page:,} URLs", "links_per_page")
+    except CodingError as error:
+        return unreadable(response, "encoding", str(error))
+    except _DamagedError as error:
+        return unreadable(response, "parse", str(error))
+    except MemoryError:
+        pass  # answered below, when the traceback no longer holds what filled the memory
+    except Exception as error:  # one page must never end a crawl
+        return unreadable(response, "parse", f"It could not be read ({type(error).__name__}).")
+    return out_of_memory(response, limits.parse_memory_bytes)
+
+
+def _read_content(response: Response, options: ReadOptions, reading: Reading) -> None:
+    if response.truncated:
+        _exclude_for_type(reading)
+        return
+    content = decode_content(response.body, response.headers, options.limits.body_bytes)
+    reading.checksum = xxhash.xxh3_128_digest(content)
+    reading.media_type = media.sniffed_type(reading.media_type, content)
+    links = LinkRows(response.url, options.limits.links_per_page)
+    if _read_sitemap(content, response, options, links):
+        reading.is_sitemap = True
+        links.write(reading)
+        return
+    if response.role == "sitemap":
+        reading.excluded, reading.detail = "type", "It is not a sitemap or a feed."
+        return
+
+    declared = declared_in_headers(response.headers, options.agent, links)
+    parsed = None
+    if reading.media_type in (media.HTML, media.XHTML) and (response.role != "asset" or _is_markup(content)):
+        encoding, text = _decode(content, response)
+        text = as_html(text) if reading.media_type == media.XHTML else text
+        parsed = read_webpage(text, encoding, response, options, declared, links)
+    elif response.role != "asset" and reading.media_type in media.PLAIN_TYPES:
+        parsed = Parsed(document_of_text(_decode(content, response)[1]), date_of(response, iter(())))
+    elif response.role != "asset" and reading.media_type == media.PDF:
+        parsed = _read_pdf(content, response, links)
+
+    refresh = declared.refresh
+    if refresh and refresh.target and seen_key(refresh.target) != seen_key(response.url):
+        if _is_redirect(refresh, parsed):
+            reading.redirect = refresh.target
+            return
+        links.add(refresh.target, LinkFlag.FURNITURE)
+    if parsed is not None:
+        _describe(parsed, response, reading)
+    elif response.role == "asset" or options.assets:
+        _read_asset(content, response, reading, links)
+    else:
+        _exclude_for_type(reading)
+    reading.declared, reading.noindex = declared.canonical, declared.noindex
+    links.write(reading, nofollow=declared.nofollow)
+
+
+def _decode(content: bytes, response: Response) -> tuple[str, str]:
+    return html_to_unicode(media.content_type(response.headers), content, url=response.url)
+
+
+def _is_markup(content: bytes) -> bool:
+    """Servers label many a script and image as HTML."""
+    return media.sniffed_type("", content) == media.HTML or media.root_element(content) == "html"
+
+
+def _exclude_for_type(reading: Reading) -> None:
+    reading.excluded = "type"
+    reading.detail = (
+        f"Its type is {reading.media_type or 'unknown'}; only HTML, plain text and PDF are indexed."
+    )
+
+
+def _read_sitemap(content: bytes, response: Response, options: ReadOptions, links: LinkRows) -> bool:
+    """Add the entries of a sitemap or feed to `links`. False if the content is something else."""
+    is_gzipped = content.startswith(GZIP_MAGIC)
+    root = media.root_element(gzip_start(content, _GZIP_PEEK) if is_gzipped else content)
+    is_xml = root in sitemaps.ROOTS
+    if response.role == "asset" or not (is_xml or (response.role == "sitemap" and not root)):
+        return False
+    try:
+        content = decompress(content, "gzip", options.limits.sitemap_bytes) if is_gzipped else content
+    except TooLargeError:
+        raise _SitemapTooLargeError from None
+    if len(content) > options.limits.sitemap_bytes:
+        raise _SitemapTooLargeError
+    text = _decode(content, response)[1]
+    is_sitemap = is_xml
+    for href, flag in (
+        sitemaps.listed_in_xml(text, root, response.url) if is_xml else sitemaps.listed_in_text(text)
+    ):
+        links.add(href, flag)
+        is_sitemap = True
+    return is_sitemap
+
+
+def _read_pdf(content: bytes, response: Response, links: LinkRows) -> Parsed:
+    from onefold.crawler.content.pdf import PdfError, read_pdf  # slow to load, and most crawls meet no PDF
+
+    try:
+        pdf = read_pdf(content)
+    except PdfError as error:
+        raise _DamagedError(error) from None
+    for href in pdf.links:
+        links.add(href, LinkFlag.MAIN)
+    return Parsed(pdf.document, date_of(response, iter(pdf.dates)))
+
+
+def _read_asset(content: bytes, response: Response, reading: Reading, links: LinkRows) -> None:
+    if not content:
+        reading.excluded, reading.detail = "empty", "The file is empty."
+        return
+    reading.text = reading.gist = reading.checksum[:TEXT_ID_BYTES]
+    if reading.media_type == media.CSS or response.url.partition("?")[0].endswith(".css"):
+        for href in assets_of_style(_decode(content, response)[1]):
+            links.add(href, LinkFlag.ASSET)
+
+
+def _is_redirect(refresh: Refresh, parsed: Parsed | None) -> bool:
+    """Whether a refresh to another URL stands in for the page, rather than following it."""
+    if parsed is None or parsed.is_bare:
+        return True
+    if refresh.in_noscript:
+        return False
+    is_notice = sum(map(len, parsed.document.blocks)) < _NOTICE_CHARACTERS
+    return refresh.seconds <= (_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS)
+
+
+def _describe(parsed: Parsed, response: Response, reading: Reading) -> None:
+    document = parsed.document
+    document.title = document.title[:_TITLE_CHARACTERS]
+    reading.title = document.title or document.heading[:_TITLE_CHARACTERS]
+    reading.date = parsed.date
+    analysis = analyse(document, response.url)
+    if analysis is None:
+        reading.excluded = "empty"
+        reading.detail = "The page is empty without JavaScript." if parsed.needs_script else "It has no text."
+        return
+    reading.document_key, reading.packed_document = pack_document(document)
+    reading.text, reading.gist = analysis.text, analysis.gist
+    reading.fingerprint, reading.phrases = analysis.fingerprint, analysis.phrases

@@ -1,0 +1,67 @@
+"""Which kind of content a response holds, by its Content-Type and, as a browser allows, its first bytes."""
+
+import re
+
+from onefold.store.records import Headers
+
+HTML = "text/html"
+XHTML = "application/xhtml+xml"
+PLAIN = "text/plain"
+PDF = "application/pdf"
+CSS = "text/css"
+XML = "text/xml"
+BINARY = "application/octet-stream"
+PLAIN_TYPES = frozenset((PLAIN, "text/markdown", "text/x-markdown", "text/x-rst"))
+
+_ESSENCE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$)", re.ASCII)
+_UNKNOWN = frozenset(("", "unknown/unknown", "application/unknown", "*/*"))
+_DOWNLOADS = frozenset(
+    (BINARY, "binary/octet-stream", "application/x-pdf", "application/force-download", PLAIN)
+)
+_SNIFFED_BYTES = 1445
+_HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|!--)"
+    rb"[\s>]",
+    re.IGNORECASE,
+)
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml")
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_PROLOG = re.compile(r"(?:[\s\ufeff]++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+", re.DOTALL)
+_ROOT = re.compile(r"<(?:[\w.-]++:)?([\w.-]++)")
+_PROLOG_BYTES = 8192
+
+
+def content_type(headers: Headers) -> str | None:
+    """The last valid Content-Type, which is the one that a browser obeys."""
+    values = [part for key, value in headers if key.lower() == "content-type" for part in value.split(",")]
+    return next((value for value in reversed(values) if _ESSENCE.match(value)), None)
+
+
+def declared_type(headers: Headers) -> str:
+    match = _ESSENCE.match(content_type(headers) or "")
+    return match[1].lower() if match else ""
+
+
+def sniffed_type(declared: str, content: bytes) -> str:
+    start = content[:_SNIFFED_BYTES]
+    if (declared in _UNKNOWN or declared in _DOWNLOADS) and start.startswith(b"%PDF-"):
+        return PDF
+    if declared in _UNKNOWN:
+        if _HTML_START.match(start):
+            return HTML
+        declared = XML if _XML_START.match(start) else PLAIN
+    if declared == PLAIN and _BINARY_BYTE.search(start) and not start.startswith(_UTF_16_MARKS):
+        return BINARY
+    if declared in (XML, "application/xml") and root_element(content) == "html":
+        return XHTML
+    return declared
+
+
+def root_element(content: bytes) -> str:
+    """The name of the first element of XML or HTML, without its prefix and in lower case."""
+    encoding = "utf-16" if content.startswith(_UTF_16_MARKS) else "utf-8"
+    start = content[:_PROLOG_BYTES].decode(encoding, "replace")
+    prolog = _PROLOG.match(start)
+    root = _ROOT.match(start, prolog.end() if prolog else 0)
+    return root[1].lower() if root else ""
