@@ -13,6 +13,7 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE originals (digest, body, url, date, label, record_id, PRIMARY KEY (digest, body)) WITHOUT ROWID;
 CREATE TABLE sightings (digest, wayback, url, PRIMARY KEY (digest, wayback, url)) WITHOUT ROWID;
+CREATE TABLE equated (other PRIMARY KEY, digest) WITHOUT ROWID;
 """
 
 
@@ -39,7 +40,7 @@ class Ledger:
             raise OnefoldError(f"Cannot write a temporary file ({error}). Free some space or set TMPDIR.")
 
     def hold(self, digest: bytes, body: bytes, original: Original) -> None:
-        """Notes a stored payload. `body` is its key, which tells SHA-1 collisions apart; an index has none."""
+        """Notes a stored payload. `body`, its key, tells SHA-1 collisions apart; an index has none."""
         row = (digest, body, *original)
         if not self._db.execute("INSERT OR IGNORE INTO originals VALUES (?,?,?,?,?,?)", row).rowcount:
             self.sight(digest, original.url)
@@ -47,6 +48,19 @@ class Ledger:
     def sight(self, digest: bytes, url: str) -> None:
         """Notes that a URL had a payload which some other record holds."""
         self._db.execute("INSERT OR IGNORE INTO sightings VALUES (?,?,?)", (digest, wayback_key(url), url))
+
+    def equate(self, other: bytes, digest: bytes) -> None:
+        """Notes that some archive knows a payload by another digest. It counts after `merge_equated`."""
+        self._db.execute("INSERT OR IGNORE INTO equated VALUES (?,?)", (other, digest))
+
+    def merge_equated(self) -> None:
+        for table in ("originals", "sightings"):
+            self._db.execute(
+                f"UPDATE OR IGNORE {table}"
+                f" SET digest = (SELECT digest FROM equated WHERE other = {table}.digest)"
+                " WHERE digest IN (SELECT other FROM equated)"
+            )
+        self._db.execute("DELETE FROM equated")
 
     def original(self, digest: bytes, body: bytes) -> Original | None:
         row = self._db.execute(

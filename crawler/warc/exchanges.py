@@ -1,0 +1,169 @@
+"""The HTTP responses and revisits in an archive, in the form that the spider hands to the content manager."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple, cast, get_args
+from urllib.parse import urlsplit
+
+from onefold.crawler.messages import Response
+from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
+from onefold.crawler.warc.http import Message, parse_message, payload_of, without_false_coding
+from onefold.crawler.warc.records import Damage, Record, read_records
+from onefold.dedup.urls import resolve
+from onefold.store.records import Headers, Role, header
+
+ROLE_FIELD = "Onefold-Role"
+"""Our own record header. It keeps robots.txt, sitemaps, probes and assets from coming back as pages."""
+
+_CREDENTIALS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization", "cookie"})
+_ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "application/font", "application/x-font")
+_ASSET_ENDINGS = ("javascript", "ecmascript", "ms-fontobject", "/wasm")
+
+
+class Exchange(NamedTuple):
+    kind: Literal["response", "revisit", "not-modified"]
+    response: Response  # a revisit has no body, and status 0 if it has no headers either
+    fields: dict[str, str]  # the record's headers
+
+    @property
+    def target(self) -> str:
+        """The URL as the archive spells it."""
+        return _uri(self.fields, "warc-target-uri")
+
+    @property
+    def digest(self) -> Digest | None:
+        """As the archive states it: not always SHA-1, and for some writers over the chunk sizes too."""
+        return parse_digest(self.fields.get("warc-payload-digest", ""))
+
+    @property
+    def original_url(self) -> str:
+        return web_url(_uri(self.fields, "warc-refers-to-target-uri")) or self.response.url
+
+    @property
+    def original_time(self) -> float | None:
+        return parse_date(self.fields.get("warc-refers-to-date", ""))
+
+
+def read_exchanges(path: Path, limit: int) -> Iterator[Exchange | Damage]:
+    """A payload over `limit` bytes comes as a truncated response."""
+    with path.open("rb") as file:
+        for record in _answers_to_get(read_records(file, limit)):
+            if isinstance(record, Damage):
+                yield record
+            elif exchange := _exchange(record, limit):
+                yield exchange
+
+
+def web_url(uri: str) -> str | None:
+    return resolve(uri, uri) if uri[:8].lower().startswith(("http://", "https://")) else None
+
+
+def _uri(fields: dict[str, str], name: str) -> str:
+    uri = fields.get(name, "")
+    return uri[1:-1] if uri.startswith("<") and uri.endswith(">") else uri
+
+
+def _answers_to_get(records: Iterator[Record | Damage]) -> Iterator[Record | Damage]:
+    """The answer to a POST or a HEAD is not the page at its URL. Its request is just before or after it."""
+    request: Record | None = None
+    answer: Record | None = None
+    for record in records:
+        if isinstance(record, Record) and record.kind == "request":
+            request = record._replace(block=record.block[:4])
+            if answer and _are_paired(request, answer):
+                answer, request = (answer if request.block == b"GET " else None), None
+            continue
+        if answer:
+            yield answer
+            answer = None
+        if isinstance(record, Damage):
+            yield record
+        elif record.kind in ("response", "revisit", "resource"):
+            if not (request and _are_paired(request, record)):
+                answer = record
+            elif request.block == b"GET ":
+                yield record
+            request = None
+    if answer:
+        yield answer
+
+
+def _are_paired(request: Record, answer: Record) -> bool:
+    asked, answered = request.fields, answer.fields
+    if not request.block:
+        return False
+    if "warc-concurrent-to" in asked:
+        return asked["warc-concurrent-to"] == answered.get("warc-record-id")
+    if "warc-concurrent-to" in answered:
+        return answered["warc-concurrent-to"] == asked.get("warc-record-id")
+    return asked.get("warc-target-uri") == answered.get("warc-target-uri")
+
+
+def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
+    fields = record.fields
+    if "warc-target-uri" not in fields:
+        return Damage(record.place, "a record has no URL")
+    url = web_url(_uri(fields, "warc-target-uri"))
+    if url is None:
+        return None  # DNS look-ups, logs and screenshots
+    time = parse_date(fields.get("warc-date", ""))
+    if time is None:
+        return Damage(record.place, "a record has no date")
+    message = None if record.kind == "resource" else parse_message(record.block)
+    if record.kind == "revisit":
+        return _revisit(url, time, message, fields)
+    if message is None:
+        if record.kind == "response" and not record.block:
+            return None
+        message = _bare_message(record)
+
+    payload = payload_of(message)
+    whole = len(record.block) == record.length
+    if whole and not record.verified and _is_altered(fields, message.body, payload):
+        return Damage(record.place, "a record does not match its digest")
+    response = _response(url, time, message, fields)
+    if not whole or len(payload) > limit or (not payload and "warc-truncated" in fields):
+        response.truncated = True
+    else:
+        response.body = payload
+        if ROLE_FIELD.lower() not in fields:
+            response.headers = without_false_coding(response.headers, payload)
+    return Exchange("not-modified" if message.status == 304 else "response", response, fields)
+
+
+def _bare_message(record: Record) -> Message:
+    """A resource record, or a response from before HTTP had headers."""
+    media_type = record.fields.get("content-type", "application/http")
+    headers = [] if media_type.startswith("application/http") else [("Content-Type", media_type)]
+    return Message(200, "HTTP/1.1 200 OK", headers, record.block)
+
+
+def _is_altered(fields: dict[str, str], body: bytes, payload: bytes) -> bool:
+    digest = parse_digest(fields.get("warc-payload-digest", ""))
+    if digest is None or "warc-truncated" in fields or "warc-segment-number" in fields:
+        return False
+    return not (digest.matches(payload) or digest.matches(body))
+
+
+def _revisit(url: str, time: float, message: Message | None, fields: dict[str, str]) -> Exchange:
+    if fields.get("warc-profile", "").rstrip(">").endswith("server-not-modified"):
+        message = Message(304, "HTTP/1.1 304 Not Modified", message.headers if message else [], b"")
+    response = _response(url, time, message or Message(0, "", [], b""), fields)
+    exchange = Exchange("not-modified" if response.status == 304 else "revisit", response, fields)
+    if exchange.kind == "revisit" and message and exchange.digest in EMPTY_DIGESTS:
+        return exchange._replace(kind="response")  # needs no original
+    return exchange
+
+
+def _response(url: str, time: float, message: Message, fields: dict[str, str]) -> Response:
+    headers = [(name, value) for name, value in message.headers if name.lower() not in _CREDENTIALS]
+    stated = fields.get(ROLE_FIELD.lower())
+    role = cast(Role, stated) if stated in get_args(Role) else _likely_role(url, headers)
+    return Response(url, time, message.status, message.status_line, headers, role=role)
+
+
+def _likely_role(url: str, headers: Headers) -> Role:
+    if url.endswith("/robots.txt") and urlsplit(url).path == "/robots.txt":
+        return "robots"
+    media_type = (header(headers, "content-type") or "").partition(";")[0].strip().lower()
+    return "asset" if media_type.startswith(_ASSET_TYPES) or media_type.endswith(_ASSET_ENDINGS) else "page"

@@ -1,0 +1,96 @@
+"""Decides, capture by capture, whether an archive gets the payload or a revisit, and counts the repeats."""
+
+from onefold.crawler.warc.fields import digest_of
+from onefold.crawler.warc.originals import WAITING
+from onefold.crawler.warc.settings import ArchiveSettings
+from onefold.crawler.warc.summary import ExportSummary
+from onefold.crawler.warc.writer import Writer
+from onefold.store.ledger import Ledger, Original, has_payload
+from onefold.store.records import Capture
+from onefold.store.repeats import Repeats, confirmed_by, media_type_of
+from onefold.store.tables import Tables
+
+
+class Exporter:
+    def __init__(
+        self,
+        writer: Writer,
+        summary: ExportSummary,
+        settings: ArchiveSettings,
+        ledger: Ledger,
+        written: Ledger,
+        algorithms: set[str],
+    ) -> None:
+        """`ledger` holds the payloads that revisits may name, and `written` is an empty one to work in."""
+        self.repeats = Repeats()
+        self.reclaimed = 0  # responses whose payload the folder no longer has
+        self.unresolved = 0  # imported revisits whose original never came
+        self._writer = writer
+        self._summary = summary
+        self._settings = settings
+        self._ledger = ledger
+        self._written = written
+        self._algorithms = sorted(algorithms)
+
+    def add(self, tables: Tables, capture: Capture) -> None:
+        if capture.status == 304:
+            self._add_not_modified(tables, capture)
+        elif capture.failure == WAITING:
+            self._add_waiting(capture)
+        elif has_payload(capture):
+            self._add_payload(tables, capture)
+        elif capture.status:
+            self._writer.response(capture, b"")
+            self._summary.responses += 1
+
+    def _add_payload(self, tables: Tables, capture: Capture) -> None:
+        digest, url = capture.digest, capture.url
+        body = capture.body or next(tables.bodies.keys(prefix=digest), b"")  # reclaimed, but fetched again
+        stored = bool(body) and body in tables.bodies
+        original = self._original(tables, capture) if self._may_repeat(capture) or not stored else None
+        self.repeats.add(capture, self._ledger.kinship(digest, url, original) if original else None)
+        if original:
+            self._writer.revisit(capture, original)
+            self._summary.revisits += 1
+            if self._settings.within_crawl:
+                self._ledger.sight(digest, url)
+            return
+        original = self._writer.response(capture, tables.body(body) if stored else b"")
+        self._summary.responses += 1
+        if not stored:
+            self.reclaimed += 1
+        elif self._settings.within_crawl:
+            self._ledger.hold(digest, body, original)
+        else:
+            self._written.hold(digest, body, original)
+
+    def _add_not_modified(self, tables: Tables, capture: Capture) -> None:
+        confirmed = confirmed_by(tables, capture)
+        original = None
+        if confirmed and has_payload(confirmed):
+            original = self._original(tables, confirmed) or self._written.original(
+                confirmed.digest, confirmed.body
+            )
+            self.repeats.add(confirmed, "exact_url")
+        self._writer.not_modified(capture, original)
+        self._summary.revisits += 1
+
+    def _add_waiting(self, capture: Capture) -> None:
+        original = self._ledger.original(capture.digest, b"")
+        self.unresolved += original is None
+        if capture.digest:
+            self._writer.revisit(capture, original)
+            self._summary.revisits += 1
+
+    def _may_repeat(self, capture: Capture) -> bool:
+        return self._settings.media_types == "all" or not media_type_of(capture).startswith("text/")
+
+    def _original(self, tables: Tables, capture: Capture) -> Original | None:
+        original = self._ledger.original(capture.digest, capture.body)
+        if original is None and self._algorithms and capture.body and capture.body in tables.bodies:
+            payload = tables.body(capture.body)
+            for algorithm in self._algorithms:
+                self._ledger.equate(digest_of(payload, algorithm).value, capture.digest)
+            self._ledger.merge_equated()
+            original = self._ledger.original(capture.digest, capture.body)
+        return original

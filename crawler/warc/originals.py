@@ -1,0 +1,113 @@
+"""What a folder remembers of archive records: which ones it has, and where a revisit finds its original."""
+
+from collections.abc import Iterator
+
+from onefold.crawler.warc.exchanges import Exchange
+from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, digest_of, warc_date
+from onefold.store.records import Capture, Headers, header
+from onefold.store.tables import Tables, digest_key
+
+WAITING = "no-original"
+"""The `failure` of a capture that stands for a revisit whose original has not been imported."""
+
+_REGISTERED = "archived-up-to"
+_BATCH = 256
+
+
+class Originals:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def register_crawled(self) -> Iterator[None]:
+        """Enters what the folder fetched itself, for revisits and its own exports. Yields as it goes."""
+        tables = self._tables
+        for number, capture in tables.captures.items((tables.recall(_REGISTERED, int) or 0) + 1):
+            if capture.status and not capture.imported:
+                identity = _identity(
+                    capture.url, capture.time, capture.status, capture.headers, _own(capture)
+                )
+                tables.archived.put(identity, number)
+                if capture.status != 304:
+                    self.offer(number, None)
+            yield
+        tables.remember(_REGISTERED, tables.captures.last_key() or 0)
+
+    def has(self, identity: bytes) -> bool:
+        return identity in self._tables.archived
+
+    def note(self, identity: bytes, number: int) -> None:
+        self._tables.archived.put(identity, number)
+
+    def offer(self, number: int, stated: Digest | None) -> None:
+        """Makes a capture an original, under every name that a revisit may know it by."""
+        capture = self._tables.captures[number]
+        digests = {digest for digest in (stated, None if capture.truncated else _own(capture)) if digest}
+        names = [_by_date(capture.url, capture.time)]
+        names += [_by_digest(digest, url) for digest in digests for url in ("", capture.url)]
+        for name in names:
+            if not (capture.truncated and name in self._tables.archived):
+                self._tables.archived.put(name, number)
+
+    def wait(self, number: int, revisit: Exchange) -> None:
+        digest, url = revisit.digest, revisit.original_url
+        if digest is None:
+            name = _by_date(url, revisit.original_time or 0)
+        else:
+            name = _by_digest(digest, url)
+            # Any URL's copy will do, unless the revisit needs the headers too.
+            if revisit.response.status and name not in self._tables.archived:
+                name = _by_digest(digest, "")
+        self._tables.revisits.add(name, number)
+
+    def resolvable(self) -> Iterator[tuple[bytes, int, Capture]]:
+        """For each waiting revisit whose original is here: its name for that, its number, the original."""
+        tables = self._tables
+        for name in tables.revisits.keys():  # noqa: SIM118
+            number = tables.archived.get(name)
+            original = tables.captures[number] if number else None
+            if original is None or not self._is_usable(original):
+                continue
+            start = 0
+            while batch := tables.revisits.get(name, _BATCH, start):
+                yield from ((name, revisit, original) for revisit in batch)
+                start = batch[-1] + 1
+
+    def resolved(self, name: bytes, number: int) -> None:
+        self._tables.revisits.remove(name, number)
+
+    @property
+    def waiting(self) -> int:
+        return len(self._tables.revisits)
+
+    def _is_usable(self, original: Capture) -> bool:
+        """False once its body has been reclaimed."""
+        return (
+            original.truncated
+            or not original.size
+            or bool(original.body and original.body in self._tables.bodies)
+        )
+
+
+def identity_of(exchange: Exchange) -> bytes:
+    """The same for one capture in any file, whatever its record ID, and as a response or a revisit."""
+    response = exchange.response
+    digest = exchange.digest if exchange.kind == "revisit" else digest_of(response.body)
+    return _identity(response.url, response.time, response.status, response.headers, digest)
+
+
+def _identity(url: str, time: float, status: int, headers: Headers, digest: Digest | None) -> bytes:
+    payload = digest.label if digest and digest not in EMPTY_DIGESTS else ""
+    location = "" if status == 304 else header(headers, "location")
+    return digest_key(f"record {url} {warc_date(time)} {status} {payload} {location}")
+
+
+def _own(capture: Capture) -> Digest:
+    return Digest("sha1", capture.digest) if capture.size and not capture.truncated else digest_of(b"")
+
+
+def _by_digest(digest: Digest, url: str) -> bytes:
+    return digest_key(f"digest {digest.label} {url}")
+
+
+def _by_date(url: str, time: float) -> bytes:
+    return digest_key(f"date {int(time)} {url}")
