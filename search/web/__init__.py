@@ -1,0 +1,1 @@
+"""The web frontend: pages, the JSON API and the checks that guard them."""

@@ -1,0 +1,86 @@
+"""Who may read and who may change: decisions over a request's headers."""
+
+import hmac
+import ipaddress
+import re
+import secrets
+from collections.abc import Mapping
+from typing import Self
+from urllib.parse import urlsplit
+
+from msgspec import Struct, field
+
+from onefold.search.settings import ServeSettings
+
+_HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+_PREFETCH_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+
+
+class Access(Struct, frozen=True):
+    exposed: bool  # other machines can reach the server
+    token: str | None = None
+    token_env: str = ServeSettings().token_env
+    names: frozenset[str] = frozenset()  # host names that are ours, besides localhost
+    session: str = field(default_factory=secrets.token_urlsafe)  # the cookie of a browser that gave the token
+
+    @classmethod
+    def of(cls, settings: ServeSettings, address: str, environ: Mapping[str, str], machine: str) -> Self:
+        """The policy of a server that listens on `address` of the machine with that name."""
+        loopback = ipaddress.ip_address(address).is_loopback
+        names = [settings.host, *settings.public_hosts, *([] if loopback else [machine, f"{machine}.local"])]
+        return cls(
+            exposed=not loopback or bool(settings.public_hosts),
+            token=environ.get(settings.token_env, "").strip() or None,
+            token_env=settings.token_env,
+            names=frozenset(filter(None, map(_host_name, names))),
+        )
+
+    def knows_host(self, host: str) -> bool:
+        """A stranger can point a name of theirs at this server, but not an address or localhost."""
+        name = _host_name(host) if _HOST.fullmatch(host) else ""
+        return name == "localhost" or name.endswith(".localhost") or name in self.names or _is_address(name)
+
+    def is_token(self, offered: str) -> bool:
+        return self.token is not None and _same(offered.strip(), self.token)
+
+    def may_change(self, headers: Mapping[str, str], cookie: str) -> bool:
+        if self.token is None:
+            # A reverse proxy makes a loopback server public without its knowing.
+            return not self.exposed and not any(name in headers for name in _PROXY_HEADERS)
+        scheme, _, offered = headers.get("Authorization", "").partition(" ")
+        return _same(cookie, self.session) or (scheme.lower() == "bearer" and self.is_token(offered))
+
+
+def is_cross_site(headers: Mapping[str, str]) -> bool:
+    """Whether a browser sent this for another origin. Other programs send none of these headers."""
+    if site := headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    source = headers.get("Origin") or headers.get("Referer")
+    if source is None:
+        return False
+    return source.partition("://")[2].partition("/")[0].lower() != headers.get("Host", "").lower()
+
+
+def is_prefetch(headers: Mapping[str, str]) -> bool:
+    return any(name in headers for name in _PREFETCH_HEADERS)
+
+
+def _same(offered: str, secret: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+def _host_name(host: str) -> str:
+    try:
+        parts = urlsplit(host if "://" in host else f"//{host}")
+        return (parts.hostname or "").rstrip(".") if parts.port != 0 else ""
+    except ValueError:
+        return ""
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,104 @@
+"""Figures, URLs and names as the pages show them."""
+
+from os.path import commonprefix
+
+REASON_NAMES = {
+    "checksum": "Same bytes",
+    "text": "Same text",
+    "near": "Nearly the same",
+    "redirect": "Redirect",
+    "declared": "Declared canonical",
+    "predicted": "Predicted",
+    "manual": "Merged by you",
+}
+
+STATE_NAMES = {
+    "canonical": "Canonical",
+    "duplicate": "Duplicate",
+    "excluded": "Excluded",
+    "failed": "Failed",
+    "queued": "Queued",
+    "unknown": "Never met",
+}
+
+SIGNAL_NAMES = {
+    "inlinks": "Links in",
+    "outlinks": "Links out",
+    "link_position": "Position of links",
+    "anchor_text": "Anchor text",
+    "pagerank": "PageRank",
+    "date": "Date",
+    "url": "Looks of the URL",
+    "popularity": "Popularity",
+    "site_quality": "Site quality",
+    "site_age": "Site age",
+    "redirect_target": "Redirect target",
+    "declared_canonical": "rel=canonical",
+    "sitemap": "In a sitemap",
+    "https": "https",
+}
+
+_SEPARATORS = "/?&;="
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Rounding never turns "nearly all" into 100% or "a little" into 0%."""
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):  # noqa: B007
+        if count < 999.5:
+            break
+        count /= 1000
+    return f"{count:.1f} {unit}" if count < 9.95 and unit != "B" else f"{count:.0f} {unit}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.0f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
+
+
+def is_web_url(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def brief(url: str, beside: str = "") -> str:
+    """A URL without what it has in common with `beside`: the origin, or else the scheme."""
+    scheme, _, rest = url.partition("://")
+    host, _, path = rest.partition("/")
+    if beside.startswith(f"{scheme}://{host}/"):
+        return f"/{path}"
+    return rest if rest and (not beside or beside.startswith(f"{scheme}://")) else url
+
+
+def elided(text: str, letters: int) -> str:
+    """At most that many letters. Variants of a URL mostly differ at the end, so more of that is kept."""
+    if len(text) <= letters:
+        return text
+    head = letters // 3
+    return f"{text[:head]}…{text[head + 1 - letters :]}"
+
+
+def contrasted(url: str, other: str) -> tuple[str, str, str]:
+    """A URL in three parts, of which the middle one is where it differs from `other`."""
+    start = len(commonprefix([url, other]))  # noqa: RUF071
+    if start < len(url) and url[start] not in _SEPARATORS:
+        start = max(url.rfind(separator, 0, start) for separator in _SEPARATORS) + 1
+    end = len(url) - len(commonprefix([url[start:][::-1], other[start:][::-1]]))  # noqa: RUF071
+    while start < end < len(url) and url[end] not in _SEPARATORS and url[end - 1] not in _SEPARATORS:
+        end += 1
+    return url[:start], url[start:end], url[end:]

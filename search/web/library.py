@@ -1,0 +1,75 @@
+"""The folder as the pages see it: blocking work moved to threads, and slow reports kept."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar, cast
+
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+T = TypeVar("T")
+Report = Callable[[Tables], T]
+
+_REST = 5
+"""During a crawl, a survey is reused for this many times as long as it took to make."""
+
+
+class _Kept(NamedTuple):
+    version: int
+    good_until: float
+    value: Any
+
+
+class Library:
+    """Each kind of work has threads of its own, so that none waits behind a slower kind."""
+
+    def __init__(self, store: Store, is_live: Report[bool]) -> None:
+        self._store = store
+        self._is_live = is_live
+        self._searches = ThreadPoolExecutor(2, "search")
+        self._lookups = ThreadPoolExecutor(4, "lookup")
+        self._surveys = ThreadPoolExecutor(1, "survey")  # one, so that a crowd shares one computation
+        self._changes = ThreadPoolExecutor(1, "change")
+        self._kept: dict[Report[Any], _Kept] = {}
+
+    def close(self) -> None:
+        for pool in (self._searches, self._lookups, self._surveys):
+            pool.shutdown(cancel_futures=True)
+        self._changes.shutdown()
+
+    async def search(self, work: Callable[[], T]) -> T:
+        """Runs a search, which takes its own snapshot."""
+        return await asyncio.wrap_future(self._searches.submit(work))
+
+    async def glance(self, report: Report[T]) -> T:
+        """Reads a few records on behalf of a search."""
+        return await self.search(lambda: self._read(report))
+
+    async def look_up(self, report: Report[T]) -> T:
+        """Runs a report on one URL, cluster or list."""
+        return await asyncio.wrap_future(self._lookups.submit(self._read, report))
+
+    async def survey(self, report: Report[T]) -> T:
+        """Runs a report on the whole folder, and keeps it until the folder changes."""
+        return await asyncio.wrap_future(self._surveys.submit(self._survey, report))
+
+    def change(self, work: Callable[[], T]) -> "asyncio.Future[T]":
+        return asyncio.wrap_future(self._changes.submit(work))
+
+    def _read(self, report: Report[T]) -> T:
+        with self._store.read() as tables:
+            return report(tables)
+
+    def _survey(self, report: Report[T]) -> T:
+        with self._store.read() as tables:
+            kept, began = self._kept.get(report), time.monotonic()
+            if kept and (
+                kept.version == tables.version or (began < kept.good_until and self._is_live(tables))
+            ):
+                return cast(T, kept.value)
+            value = report(tables)
+            ended = time.monotonic()
+            self._kept[report] = _Kept(tables.version, ended + _REST * (ended - began), value)
+            return value

@@ -1,0 +1,126 @@
+"""The picture of a cluster: a tree of evidence, pruned to fit a screen and laid out for SVG."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+MAX_ROWS = 11
+BOX_HEIGHT = 46
+_PITCH = 56
+_WIDE, _GAP, _ROOT_WIDTH = 1040, 84, 290
+_NARROW, _INDENT = 340, 22
+_MARGIN = 8  # room for the sheets behind a bundle
+_LETTER = 7.3  # the width of one in the labels' monospaced font
+_DETAIL = [(9, 9), (7, 4), (5, 3), (4, 2), (3, 2), (3, 1), (2, 1), (1, 1), (1, 0), (0, 0)]
+"""How many members of one reason to draw at the first and at the second level, most first."""
+
+
+class Tie(NamedTuple):
+    """The evidence that holds a member to another."""
+
+    url: str
+    via: str
+    reason: str
+    similarity: float | None = None
+
+
+class Branch(Struct):
+    """A member, or a bundle of all the further members that have its `via` and `reason`."""
+
+    tie: Tie
+    bundled: int = 0
+    beyond: int = 0  # members that hang on this one and are not drawn
+    children: list["Branch"] = []
+
+    @property
+    def rows(self) -> int:
+        return sum(child.rows for child in self.children) or 1
+
+
+class Box(NamedTuple):
+    branch: Branch
+    x: float
+    y: float
+    width: float
+    edge: str  # SVG path from the parent; empty for the root
+
+    @property
+    def letters(self) -> int:
+        return int((self.width - 26) / _LETTER)
+
+
+class Drawing(NamedTuple):
+    width: int
+    height: float
+    boxes: list[Box]
+
+
+def outline(ties: Iterable[Tie], root: str) -> Branch:
+    """Two levels below `root`, in as much detail as fits. Every member below it is drawn or counted."""
+    held: dict[str, list[Tie]] = defaultdict(list)
+    for tie in ties:
+        if tie.url != root:
+            held[tie.via].append(tie)
+    order = [root]
+    for url in order:
+        order += [tie.url for tie in held.get(url, ())]
+    below: dict[str, int] = {}
+    for url in reversed(order):
+        below[url] = sum(1 + below[tie.url] for tie in held.get(url, ()))
+
+    def branches(url: str, detail: tuple[int, ...]) -> Iterator[Branch]:
+        by_reason = defaultdict(list)
+        for tie in sorted(held.get(url, ()), key=lambda tie: -below[tie.url]):
+            by_reason[tie.reason].append(tie)
+        for group in by_reason.values():
+            drawn = len(group) if len(group) <= detail[0] + 1 else detail[0]  # never a bundle of one
+            for tie in group[:drawn]:
+                if any(detail[1:]):
+                    yield Branch(tie, children=list(branches(tie.url, detail[1:])))
+                else:
+                    yield Branch(tie, beyond=below[tie.url])
+            if rest := group[drawn:]:
+                yield Branch(rest[0], bundled=len(rest), beyond=sum(below[tie.url] for tie in rest))
+
+    for detail in _DETAIL:
+        tree = Branch(Tie(root, "", ""), children=list(branches(root, detail)))
+        if tree.rows <= MAX_ROWS:
+            break
+    return tree
+
+
+def draw_wide(tree: Branch) -> Drawing:
+    """Left to right, a column for each level."""
+    levels = 2 if any(child.children for child in tree.children) else 1
+    width = (_WIDE - _MARGIN - _ROOT_WIDTH) / levels - _GAP
+    boxes = []
+
+    def place(branch: Branch, x: float, row: int, start: tuple[float, float] | None) -> None:
+        y = (row + (branch.rows - 1) / 2) * _PITCH + 2
+        middle, own_width = y + BOX_HEIGHT / 2, width if start else _ROOT_WIDTH
+        bend = x - _GAP / 2
+        edge = f"M{start[0]} {start[1]}C{bend} {start[1]} {bend} {middle} {x} {middle}" if start else ""
+        boxes.append(Box(branch, x, y, own_width, edge))
+        for child in branch.children:
+            place(child, x + own_width + _GAP, row, (x + own_width, middle))
+            row += child.rows
+
+    place(tree, 1, 0, None)
+    return Drawing(_WIDE, tree.rows * _PITCH, boxes)
+
+
+def draw_narrow(tree: Branch) -> Drawing:
+    """Top to bottom, each level indented, for a phone."""
+    boxes: list[Box] = []
+
+    def place(branch: Branch, x: float, top: float | None) -> None:
+        y = len(boxes) * _PITCH + 2
+        edge = f"M{x - _INDENT / 2} {top}V{y + BOX_HEIGHT / 2 - 8}q0 8 8 8H{x}" if top else ""
+        boxes.append(Box(branch, x, y, _NARROW - _MARGIN - x, edge))
+        for child in branch.children:
+            place(child, x + _INDENT, y + BOX_HEIGHT)
+
+    place(tree, 1, None)
+    return Drawing(_NARROW, len(boxes) * _PITCH, boxes)

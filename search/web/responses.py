@@ -1,0 +1,84 @@
+"""Pages, JSON and CSV as responses. Text from crawled pages stays text in each."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+import jinja2
+from aiohttp import web
+
+from onefold.search.reports import wording
+from onefold.search.reports.audit import KINDS
+from onefold.search.reports.export import json_line
+from onefold.search.results import pieces
+from onefold.search.web import display
+from onefold.search.web.frontend import FRONTEND, may_change
+from onefold.search.web.params import link
+
+# What a terminal would obey, and what would reverse the text around it.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("onefold.search.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(link=link, pieces=pieces, wording=wording, display=display, finding_names=KINDS)
+_templates.filters.update(
+    number=display.number,
+    counted=display.counted,
+    percent=display.percent,
+    size=display.size,
+    duration=display.duration,
+    brief=display.brief,
+    elided=display.elided,
+    sentence=wording.sentence,
+)
+
+
+def rendered(template: str, **values: object) -> str:
+    return _CONTROLS.sub("", _templates.get_template(template).render(values))
+
+
+def page(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
+    frontend = request.app[FRONTEND]
+    html = rendered(
+        template,
+        here=request.rel_url.without_query_params("done"),
+        access=frontend.access,
+        may_change=may_change(request),
+        notice=frontend.notices.get(request.query.get("done", "")),
+        **values,
+    )
+    return web.Response(text=html, status=status, content_type="text/html")
+
+
+def json(value: object, *, status: int = 200) -> web.Response:
+    return web.Response(text=json_line(value), status=status, content_type="application/json")
+
+
+def json_list(rows: Sequence[object], total: int) -> web.Response:
+    response = json(rows)
+    response.headers["X-Total-Count"] = str(total)
+    return response
+
+
+def redirect(location: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": location})
+
+
+def spooled(lines: Iterable[str]) -> IO[bytes]:
+    """Lines put by on disk, so that a slow download holds neither a snapshot nor memory."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    file.writelines(line.encode() for line in lines)
+    file.seek(0)
+    return file
+
+
+def csv(name: str, file: IO[bytes]) -> web.Response:
+    disposition = {"Content-Disposition": f'attachment; filename="onefold-{name}.csv"'}
+    return web.Response(body=file, content_type="text/csv", charset="utf-8", headers=disposition)

@@ -1,0 +1,104 @@
+"""Puts the frontend together and serves it."""
+
+import asyncio
+import errno
+import logging
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from onefold.search.searcher import Searcher
+from onefold.search.settings import ServeSettings
+from onefold.search.web import changes, clusters, overview, searching, urls
+from onefold.search.web.access import Access
+from onefold.search.web.frontend import FRONTEND, Frontend, Overrider
+from onefold.search.web.guard import add_safety_headers, guard
+from onefold.search.web.library import Library
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.store import Store
+
+MAX_REQUEST = 128 * 1024
+"""Bytes in a request line, a header or a form: room for three of the longest URLs, escaped."""
+
+_STATIC = Path(__file__).resolve().parent / "static"
+_log = logging.getLogger(__name__)
+# A malformed request gets its 400, and is no reason to print a traceback.
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+
+
+def serve(
+    store: Store,
+    settings: ServeSettings,
+    *,
+    override: Overrider,
+    click: Callable[[str], None],
+    on_ready: Callable[[str], None],
+) -> None:
+    """Blocks until Ctrl-C or SIGTERM. `on_ready` is given the frontend's URL."""
+    with _listen(settings) as listener, suppress(KeyboardInterrupt):
+        address, port = listener.getsockname()[:2]
+        access = Access.of(settings, address, os.environ, socket.gethostname())
+        app = build_app(store, access, override=override, click=click)
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        asyncio.run(_run(app, listener, lambda: on_ready(url)))
+
+
+def build_app(
+    store: Store, access: Access, *, override: Overrider, click: Callable[[str], None]
+) -> web.Application:
+    library = Library(store, overview.is_live)
+    limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
+    app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
+    app[FRONTEND] = Frontend(library, Searcher(store), access, override, click)
+    for section in (searching, clusters, urls, overview, changes):
+        app.add_routes(section.routes)
+    app.router.add_get(r"/static/{name:(?:layout|parts|pages)\.css|icon\.svg}", _static)
+    app.on_response_prepare.append(add_safety_headers)
+    app.on_cleanup.append(lambda _: asyncio.to_thread(library.close))
+    return app
+
+
+async def _static(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(_STATIC / request.match_info["name"])
+
+
+def _listen(settings: ServeSettings) -> socket.socket:
+    host = settings.host.strip("[]")
+    try:
+        found = socket.getaddrinfo(host, settings.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise UsageError(
+            f"Cannot find the host {host!r}. Give --host an address, such as 127.0.0.1."
+        ) from error
+    family, *_, address = min(found, key=lambda each: each[0])  # IPv4 first
+    try:
+        return socket.create_server(address, family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise OnefoldError(f"Port {settings.port} is in use. Choose another with --port.") from error
+        cause = os.strerror(error.errno or 0)
+        raise OnefoldError(
+            f"Cannot listen on {host}, port {settings.port} ({cause}). Choose another --host or --port."
+        ) from error
+
+
+async def _run(app: web.Application, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    stop = asyncio.Event()
+    with suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    runner = web.AppRunner(app, access_log=None, logger=_log, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener).start()
+        on_ready()
+        await stop.wait()
+    finally:
+        await runner.cleanup()
