@@ -1,6 +1,7 @@
 """Runs the command that the arguments name, and turns each failure into one line and an exit code."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -13,6 +14,8 @@ from onefold.store.errors import OnefoldError, UsageError
 
 def dispatch(arguments: list[str] | None) -> int:
     out, err = Terminal(sys.stdout), Terminal(sys.stderr)
+    # Ended as by Ctrl-C, a command removes its drafts and temporary folders.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         try:
             args = parse(sys.argv[1:] if arguments is None else arguments)
@@ -21,6 +24,7 @@ def dispatch(arguments: list[str] | None) -> int:
             module, _, function = args.handler.partition(".")
             code: int | None = getattr(import_module(f"onefold.cli.{module}"), function)(call)
         finally:
+            signal.signal(signal.SIGTERM, on_terminate)
             out.flush()
     except BrokenPipeError:
         _discard_output()

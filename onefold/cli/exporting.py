@@ -1,6 +1,5 @@
 """`export`."""
 
-import signal
 from pathlib import Path
 
 from onefold.cli.amounts import counted, size
@@ -14,7 +13,6 @@ from onefold.store.errors import UsageError
 def export(call: Invocation) -> None:
     target: Path = call.args.file
     name = target.name.lower()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is removed then too
     if name.endswith((".warc.gz", ".warc")):
         _export_archive(call, target)
     elif not name.endswith((".csv", ".jsonl")):

@@ -1,6 +1,5 @@
 """`serve` and `demo`."""
 
-import signal
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -33,9 +32,6 @@ def serve(call: Invocation) -> None:
 def demo(call: Invocation) -> None:
     from onefold.demo.launch import running_demo
 
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # so that a temporary folder is removed then too
     with running_demo(call.args.data) as sites:
         with StatusLine(call.err) as status:
             run = sites.crawl(status.show_run)

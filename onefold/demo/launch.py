@@ -30,7 +30,7 @@ class Demo(NamedTuple):
 
 @contextmanager
 def running_demo(data: Path | None) -> Iterator[Demo]:
-    """With no folder named, a temporary one. A folder of an earlier demo gets its sites back on their ports."""
+    """With no folder named, a temporary one. An earlier demo's folder gets its sites on the same ports."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="onefold-demo-")))
         data = data or scratch / "data"

@@ -97,9 +97,9 @@ def _guide(name: str) -> Answer:
 
 def _light(title: str, colour: str) -> Answer:
     text = [
-        f"This granite tower marks one side of the harbour mouth, and shows a {colour} flash every ten seconds "
-        "from dusk until dawn. The lantern was built for oil and now runs on batteries, charged by a panel on "
-        "the gallery. No keeper has lived here for many years.",
+        f"This granite tower marks one side of the harbour mouth, and shows a {colour} flash every ten "
+        "seconds from dusk until dawn. The lantern was built for oil and now runs on batteries, charged by "
+        "a panel on the gallery. No keeper has lived here for many years.",
         "Visitors may climb the stairs on the first Sunday of each month, when the weather allows. The "
         "causeway is covered for two hours on either side of high water, so ask at the harbour office before "
         "you set out. Bring a coat, hold the rail and leave the door as you found it.",

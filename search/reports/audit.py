@@ -1,6 +1,7 @@
 """What a site's owner should fix. It reads every URL, so cache it by `tables.version`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from msgspec import Struct
 
@@ -41,6 +42,7 @@ def audit(tables: Tables) -> list[Finding]:
     linked: dict[int, Finding] = {}  # findings that want their sources
     leads_to: dict[int, int] = {}
     serving: dict[str, str] = {}
+    chosen_by = cache(partial(choice, tables))  # it costs as much as the cluster is large
     for number, page in reported_pages(tables):
         state, reason = state_of(tables, number, page)
         if page.seen and page.seen.redirect:
@@ -52,7 +54,7 @@ def audit(tables: Tables) -> list[Finding]:
             linked[number] = Finding("broken-link", page.url, sentence(meaning(state, reason)))
         elif page.seen and page.role == "page" and state in ("canonical", "duplicate"):
             serving.setdefault(host_of(page.url), page.url)
-            if finding := _bad_declaration(tables, number, page, reason):
+            if finding := _bad_declaration(tables, number, page, chosen_by):
                 findings.append(finding)
         elif page.seen and reason == "empty" and "JavaScript" in (page.seen.detail or ""):
             findings.append(Finding("needs-javascript", page.url, "It has no text until a script has run."))
@@ -89,15 +91,17 @@ def _bad_redirect(tables: Tables, page: Page, chain: list[int]) -> Finding | Non
     return None
 
 
-def _bad_declaration(tables: Tables, number: int, page: Page, reason: str | None) -> Finding | None:
+def _bad_declaration(
+    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], str]
+) -> Finding | None:
     membership = tables.memberships.get(number)
     if not (membership and page.seen):
         return None
     representative = tables.pages[membership.representative].url
     if not page.seen.declared:
-        if reason is None:
+        if membership.reason is None:
             return None
-        detail = f"It is folded because of {FOLDED[reason]}, and names no canonical."
+        detail = f"It is folded because of {FOLDED[membership.reason]}, and names no canonical."
         return Finding("no-canonical", page.url, detail, representative)
     named = redirect_chain(tables, page.seen.declared)[-1]
     state, why_not = state_of(tables, named, tables.pages[named])
@@ -105,7 +109,7 @@ def _bad_declaration(tables: Tables, number: int, page: Page, reason: str | None
         return None
     theirs = tables.memberships.get(named)
     if theirs and theirs.cluster == membership.cluster:
-        because = CHOSEN_BY[choice(tables, membership.cluster)]
+        because = CHOSEN_BY[chosen_by(membership.cluster)]
         detail = f"{representative} represents the page instead: {because}."
     elif theirs:
         detail = "The canonical that it names is another page, so both are kept."

@@ -53,7 +53,7 @@ def diff_blocks(a: list[str], b: list[str]) -> Diff:
 
 def _lines(blocks: list[str]) -> list[str]:
     """Blocks, with the long ones cut into sentences, since a whole listing may be one block."""
-    lines = []
+    lines: list[str] = []
     for block in blocks:
         lines += _LINE.findall(f"{block}\n") if len(block) > _LINE_CHARACTERS else [f"{block}\n"]
     return lines

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from onefold.dedup.explain import compare
-from onefold.dedup.states import redirect_chain
+from onefold.dedup.states import destination
 from onefold.dedup.urls import find_url, parse_url
 from onefold.search.reports.diff import Diff, diff_blocks
 from onefold.search.reports.urls import UrlRow, rounded, url_row
@@ -53,8 +53,9 @@ def why_pair(tables: Tables, first: str, second: str) -> Pair:
 
 
 def text_behind(tables: Tables, number: int) -> Document | None:
-    """The stored text of the page that a URL serves or redirects to."""
-    return tables.document_of(tables.pages[redirect_chain(tables, number)[-1]])
+    """The stored text of the page that a URL serves, redirects to or is predicted to equal."""
+    end = destination(tables, number)
+    return tables.document_of(end[1]) if end else None
 
 
 def _row(tables: Tables, number: int, typed: str) -> UrlRow:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import get_args
 
 from msgspec import Struct
 
 from onefold.dedup.states import state_of
-from onefold.store.records import Page
+from onefold.store.errors import UsageError
+from onefold.store.records import Page, State
 from onefold.store.tables import Tables
 
-STATES = ("canonical", "duplicate", "excluded", "failed", "queued")
+STATES: tuple[str, ...] = get_args(State)
 
 
 class UrlRow(Struct):
@@ -36,6 +38,9 @@ def reported_pages(tables: Tables) -> Iterator[tuple[int, Page]]:
 def url_rows(
     tables: Tables, state: str | None = None, reason: str | None = None, offset: int = 0
 ) -> Iterator[UrlRow]:
+    if state and state not in STATES:
+        raise UsageError(f"There is no state {state!r}. Choose from {', '.join(STATES)}.")
+
     def wanted(entry: tuple[int, Page]) -> bool:
         has_state, has_reason = state_of(tables, *entry)
         return state in (None, has_state) and reason in (None, has_reason)

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct, field, structs
 
 from onefold.dedup.explain import choice, identities
+from onefold.dedup.states import destination
 from onefold.dedup.urls import find_url, host_of, parse_url, site_of
 from onefold.search.reports.evidence import (
     Hop,
@@ -97,6 +98,10 @@ def why(tables: Tables, typed: str) -> Why:
         story.score = score_of(scorer, number, page)
         story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])
     story.summary, story.advice = _summary(story, page), _advice(story)
+    end = destination(tables, number)
+    if end and end[0] != number and not story.cluster:
+        verb = "redirects to" if story.redirect_chain else "is predicted to equal"
+        story.summary = f"It {verb} {end[1].url} and shares its fate. {story.summary}"
     return story
 
 

@@ -25,6 +25,16 @@ EXCLUDED = {
     "gone": "it was a page, and is gone",
 }
 
+FAILED = {
+    "connection": "the connection failed",
+    "dns": "the host's name could not be resolved",
+    "protocol": "the answer was not valid HTTP",
+    "proxy": "the proxy failed",
+    "redirect-loop": "its redirects go round in a circle",
+    "timeout": "the server took too long",
+    "tls": "no secure connection could be made",
+}
+
 REMEDIES = {
     "robots": "If the site is yours, set crawl.obey_robots = false.",
     "noindex": "If the site is yours, set crawl.obey_noindex = false.",
@@ -64,7 +74,7 @@ def meaning(state: str, reason: str | None) -> str:
         return EXCLUDED.get(reason or "", reason or "")
     if reason and reason.startswith("http-"):
         return f"the server answered {reason.removeprefix('http-')}"
-    return (reason or "").replace("-", " ")
+    return FAILED.get(reason or "", (reason or "").replace("-", " "))
 
 
 def sentence(text: str) -> str:

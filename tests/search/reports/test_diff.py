@@ -1,0 +1,75 @@
+import random
+
+import pytest
+
+from onefold.search.reports.alignment import align
+from onefold.search.reports.diff import MAX_PASSAGES, diff_blocks
+from tests.site import prose
+
+
+def changes(diff):
+    return [
+        tuple("|".join(span.text.strip() for span in side if span.changed) for side in (passage.a, passage.b))
+        for passage in diff.passages
+        if passage.kind == "changed"
+    ]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_runs_cover_both_sequences_and_equal_ones_are_equal(seed):
+    rng = random.Random(seed)
+    items = [str(number) for number in range(rng.choice([2, 30, 500]))]
+    a = rng.choices(items, k=rng.randrange(300))
+    b = [item for kept in a for item in rng.choice([[kept]] * 6 + [[], rng.choices(items, k=2)])]
+    runs = list(align(a, b))
+    assert [at for _, in_a, _ in runs for at in in_a] == list(range(len(a)))
+    assert [at for _, _, in_b in runs for at in in_b] == list(range(len(b)))
+    assert all([a[at] for at in in_a] == [b[at] for at in in_b] for equal, in_a, in_b in runs if equal)
+
+
+def test_changed_words_are_marked_and_shared_blocks_skipped():
+    shared = [prose(number, 12) for number in range(10)]
+    diff = diff_blocks(
+        [*shared, "The kettle is copper.", "End"], [*shared, "The kettle is tin.", "End", "More"]
+    )
+    assert [passage.kind for passage in diff.passages] == [
+        "same",
+        "skipped",
+        "same",
+        "changed",
+        "same",
+        "changed",
+    ]
+    assert diff.passages[1].words == 8 * 12
+    assert changes(diff) == [("copper", "tin"), ("", "More")]
+    assert not (diff.identical or diff.truncated)
+
+
+def test_text_without_spaces():
+    assert changes(diff_blocks(["今天的天气很好"], ["今天的天气不好"])) == [("很", "不")]
+
+
+def test_other_block_boundaries_are_no_change():
+    assert changes(diff_blocks(["one two", "three"], ["one", "two three"])) == []
+
+
+def test_an_edit_is_found_in_one_block_of_megabytes():
+    lines = [f"let value_{number} = compute({number});" for number in range(100_000)]
+    edited = [*lines[:50_000], "let value_50000 = guess(50000);", *lines[50_001:]]
+    assert changes(diff_blocks([" ".join(lines)], [" ".join(edited)])) == [("compute", "guess")]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (["x" * 3_000_000], ["y" * 3_000_000]),
+        (["0 1 " * 500_000], ["1 1 0 " * 500_000]),
+        ([f"row {at}" for at in range(50_000)], [f"row {at if at % 2 else -at}" for at in range(50_000)]),
+    ],
+    ids=["one word", "repetitive", "many edits"],
+)
+def test_the_answer_is_bounded(a, b):
+    diff = diff_blocks(a, b)
+    assert diff.truncated
+    assert len(diff.passages) <= MAX_PASSAGES
+    assert sum(len(span.text) for passage in diff.passages for span in passage.a) < 250_000
