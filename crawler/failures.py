@@ -10,6 +10,10 @@ class PrivateAddressError(OSError):
     """The address guard refused to connect."""
 
 
+class DroppedError(aiohttp.ClientConnectionError):
+    """The server closed the connection before it answered."""
+
+
 def describe(error: Exception, host: str, proxy: str | None) -> tuple[str, str]:
     """The `failure` and `detail` of a response."""
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error

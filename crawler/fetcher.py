@@ -1,58 +1,44 @@
 """Makes one HTTP request and turns whatever happens into a Response."""
 
-import contextlib
 import os
-import socket
-import ssl
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Self
 
 import aiohttp
 from yarl import URL
 
 from onefold.crawler.access import Access
-from onefold.crawler.addresses import is_private, is_private_address
-from onefold.crawler.failures import PrivateAddressError, describe
+from onefold.crawler.addresses import is_private
+from onefold.crawler.connections import Sessions
+from onefold.crawler.failures import DroppedError, PrivateAddressError, describe
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls import host_of, origin_of, path_of
-from onefold.store.errors import UsageError
 from onefold.store.records import Role, header
 
 USELESS_BODY_BYTES = 2**20
 """How much of a body that is plainly no document is still worth reading, to keep the connection."""
 
-_HEADER_BYTES = 2**17
-_HEADER_COUNT = 1000
-_CONNECT_SECONDS = 20
-_IDLE_SECONDS = 10
-_OPEN_FILES = 10_240
 _MEDIA = ("image/", "video/", "audio/", "font/")
 _DOCUMENT_STARTS = (b"%PDF", b"\xff\xfe", b"\xfe\xff")
 
 
 class Fetcher:
-    """Never raises, follows no redirect and retries nothing: those are the spider's decisions."""
+    """Never raises, follows no redirect and retries no answer: those are the spider's decisions."""
 
     def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool]) -> None:
         self._settings = settings
         self._may_be_private = may_be_private
         self._access = Access(settings, os.environ)
-        self._tls = _tls_context(settings.ca_file) if settings.ca_file else True
+        self._sessions = Sessions(settings)
+        self._sloppy: set[str] = set()  # origins whose headers need mending
 
     async def __aenter__(self) -> Self:
-        _allow_many_sockets()
-        cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" admits IP hosts
-        # Two pools, so that a connection to a private address is never lent to a URL under guard.
-        self._open = self._session(cookies, None)
-        self._guarded = self._session(cookies, _public_socket)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._open.close()
-        await self._guarded.close()
+        await self._sessions.close()
 
     async def fetch(
         self,
@@ -69,14 +55,7 @@ class Fetcher:
         if first_bytes:
             headers["Accept-Encoding"] = "identity"  # a compressed body cannot be cut
         try:
-            session = await self._session_for(url)
-            async with session.get(
-                _as_linked(url),
-                headers=headers,
-                allow_redirects=False,
-                proxy=self._access.proxy,
-                proxy_headers=self._access.proxy_headers or None,
-            ) as answer:
+            async with await self._ask(url, headers) as answer:
                 self._read_head(answer, response)
                 await self._read_body(answer, response, first_bytes)
         except Exception as error:  # whatever a server provokes costs that one URL
@@ -84,37 +63,33 @@ class Fetcher:
             response.truncated = response.status != 0
         return response
 
-    def _session(
-        self, cookies: aiohttp.CookieJar, sockets: aiohttp.SocketFactoryType | None
-    ) -> aiohttp.ClientSession:
-        connector = aiohttp.TCPConnector(
-            limit=0,  # the spider limits concurrency; a wait here would count against the time limit
-            ssl=self._tls,
-            socket_factory=sockets,
-            keepalive_timeout=_IDLE_SECONDS,
-            ttl_dns_cache=300,
-        )
-        seconds = self._settings.limits.request_seconds
-        return aiohttp.ClientSession(
-            connector=connector,
-            cookie_jar=cookies,
-            headers={"User-Agent": self._settings.user_agent, "Accept-Encoding": "gzip, deflate, br, zstd"},
-            timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS, ceil_threshold=60),
-            auto_decompress=False,
-            max_line_size=_HEADER_BYTES,
-            max_field_size=_HEADER_BYTES,
-            max_headers=_HEADER_COUNT,
-        )
+    async def _ask(self, url: str, headers: dict[str, str]) -> aiohttp.ClientResponse:
+        guarded = not (self._settings.allow_private or self._may_be_private(url))
+        if guarded and self._access.proxy:
+            # Our socket would only show the proxy's address, so the target's is looked up beforehand.
+            if await is_private(url):
+                raise PrivateAddressError
+            guarded = False
 
-    async def _session_for(self, url: str) -> aiohttp.ClientSession:
-        if self._settings.allow_private or self._may_be_private(url):
-            return self._open
-        if not self._access.proxy:
-            return self._guarded
-        # Our socket would only show the proxy's address, so the target's is looked up beforehand.
-        if await is_private(url):
-            raise PrivateAddressError
-        return self._open
+        def send(*, forgiving: bool) -> Awaitable[aiohttp.ClientResponse]:
+            return self._sessions.get(guarded=guarded, forgiving=forgiving).get(
+                _as_linked(url),
+                headers=headers,
+                allow_redirects=False,
+                proxy=self._access.proxy,
+                proxy_headers=self._access.proxy_headers or None,
+            )
+
+        if origin_of(url) not in self._sloppy:
+            try:
+                return await send(forgiving=False)
+            except DroppedError:
+                pass  # as when a server closes an idle connection just as we use it
+            except aiohttp.ClientHttpProxyError:
+                raise
+            except aiohttp.ClientResponseError:
+                self._sloppy.add(origin_of(url))
+        return await send(forgiving=True)
 
     def _request_headers(
         self, url: str, role: Role, etag: str | None, last_modified: str | None
@@ -188,33 +163,3 @@ def _as_linked(url: str) -> URL:
     if url.endswith("?"):  # yarl drops an empty query, but leaves a path alone
         return URL(origin_of(url), encoded=True).with_path(path_of(url), encoded=True)
     return URL(url, encoded=True)
-
-
-def _public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Checks the very address that is about to be used, so that no second DNS answer can slip past."""
-    family, kind, protocol, _, target = address
-    if is_private_address(str(target[0])):
-        raise PrivateAddressError("private address")
-    return socket.socket(family, kind, protocol)
-
-
-def _tls_context(ca_file: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    try:
-        context.load_verify_locations(ca_file)
-    except OSError as error:
-        problem = "holds no PEM certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
-        raise UsageError(f"crawl.ca_file: {ca_file} {problem}. Name your CA's PEM file there.") from None
-    return context
-
-
-def _allow_many_sockets() -> None:
-    """Idle connections to many hosts would pass the usual allowance of 256 or 1,024 open files."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        if 0 <= soft < wanted:
-            with contextlib.suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

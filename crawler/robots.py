@@ -19,9 +19,12 @@ LIFETIME = 24 * 3600.0
 UNREACHABLE_LIFETIME = 30.0
 
 _UNPACKED_BYTES = 16 * 2**20
-_LINE = re.compile(r"(user[- ]?agent|allow|diss?all?ow|crawl[- ]?delay|site-?map)(?:\s*:|\s)(.*)", re.I)
+_LINE = re.compile(
+    r"(user[- ]?agent|allow|diss?all?ow|crawl[- ]?delay|site-?map)(?:\s*:|\s)(.*)", re.I | re.A
+)
+_FIELD_BY_INITIAL = {"u": "agent", "a": "allow", "d": "disallow", "c": "delay", "s": "sitemap"}
 _TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
-_NUMBER = re.compile(r"\d+\.?\d*|\.\d+", re.ASCII)
+_NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 _FAILURES = {
     "dns": "the host's name could not be resolved",
@@ -139,8 +142,7 @@ def _lines(body: bytes) -> Iterator[tuple[str, str]]:
     text = body[len(mark or b"") :].decode(encoding or "utf-8", errors="replace")
     for line in text.replace("\r", "\n").split("\n"):
         if match := _LINE.fullmatch(line.partition("#")[0].strip()):
-            field = {"u": "agent", "a": "allow", "d": "disallow", "c": "delay", "s": "sitemap"}
-            yield field[match[1][0].casefold()], match[2].strip()
+            yield _FIELD_BY_INITIAL[match[1][0].lower()], match[2].strip()
 
 
 def _addressed_to(token: str, lines: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -49,6 +49,10 @@ def _cell_of(text: str, separator: str, place: int) -> list[str]:
 
 def _seeds_in(text: str) -> list[str]:
     text = _COMMENT.sub("", text).strip(SEPARATORS)
+    words = [word.rstrip(",;|") for word in text.split()]
+    # In "example.com/my file.pdf" the space is part of the path.
+    if len(words) > 1 and all(map(looks_like_address, words)) and ("/" in words[-1] or _is_host(words[0])):
+        return [seed for word in words for seed in _seeds_in(word)]
     for separator in SEPARATORS:
         cells = list(filter(None, cells_of(text, separator)))
         addresses = list(filter(looks_like_address, cells))
@@ -62,5 +66,9 @@ def _is_parted(text: str, cells: list[str], separator: str) -> bool:
     first = cells[0]
     if separator == "\t" or f"{separator} " in text or text.startswith('"') or not looks_like_address(first):
         return True
-    ends_at_host = "/" not in first.replace("://", "", 1).removesuffix("/")
+    ends_at_host = _is_host(first) and "=" not in cells[1]
     return ends_at_host or all(cell.lower().startswith(("http://", "https://")) for cell in cells[1:])
+
+
+def _is_host(address: str) -> bool:
+    return "/" not in address.replace("://", "", 1).removesuffix("/")

@@ -23,6 +23,8 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):(?!\d+(?:[/?#]|$))")
 _AUTHORITY = re.compile(r"(?:https?:)?[/\\]*([^/\\?#]*)", re.IGNORECASE)
 _HOST = re.compile(r"(?:[a-z0-9_][a-z0-9_.-]*|\[[0-9a-f:]+\])(?::[1-9]\d*)?")
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
+# The URL standard finds a host in "/docs", "42" and "http//a", which no user means.
+_MISREAD = re.compile(r"/(?!/)|\\|\d+(?:\.\d+){0,2}(?![^/:?#])|https?;?//", re.IGNORECASE)
 _WRAPPING = string.whitespace + "\u00a0\u200b\ufeff"
 _BRACKETS = {"<": ">", '"': '"', "'": "'", "“": "”"}
 
@@ -106,10 +108,7 @@ def parse_url(typed: str) -> str:
             f"{_shown(text)} is not a web address. Give one that starts with http:// or https://."
         )
     url = resolve("about:blank", text if scheme else f"http://{text}")
-    # The URL standard reads "/docs" as a host and "42" as an IP address, which no user means.
-    is_guess = not scheme and text.startswith(("/", "\\")) and not text.startswith("//")
-    is_number = authority.replace(".", "").isdigit() and authority.count(".") != 3
-    if url is None or is_guess or (is_number and not scheme) or not _HOST.fullmatch(host_of(url)):
+    if url is None or _MISREAD.match(text) or not _HOST.fullmatch(host_of(url)):
         raise UsageError(f"{_shown(text)} is not a valid URL. Write it like https://example.com/docs/.")
     if scheme or authority.endswith(":80"):
         return url

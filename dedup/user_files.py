@@ -22,6 +22,7 @@ _ADDRESS = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_QUOTED_CELL = re.compile(r'(?<![^\n\t;,|])"(?:[^"]|"")*+"(?![^\n\t;,|])')  # it may hold line breaks
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -31,7 +32,7 @@ class Line(NamedTuple):
 
 
 def read_lines(path: Path, what: str) -> list[Line]:
-    """The lines of a file that are neither blank nor comments."""
+    """The lines of a file that are neither blank nor comments. A quoted cell continues its line."""
     try:
         raw = path.read_bytes()
     except OSError as error:
@@ -39,11 +40,14 @@ def read_lines(path: Path, what: str) -> list[Line]:
     text = html_to_unicode(None, raw)[1]
     if raw.startswith(_SPREADSHEETS) or "\0" in text:
         raise UsageError(f"The {what} {path} is not plain text. Save it as text or CSV, in UTF-8.")
-    lines = []
-    for number, written in enumerate(io.StringIO(text, newline=None), start=1):
-        line = written.replace("\u00a0", " ").strip(" \n\ufeff\x1a")
-        if line.strip(f'{SEPARATORS}"') and not line.lstrip(f'{SEPARATORS}"').startswith("#"):
+    rows = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\0"), io.StringIO(text, newline=None).read())
+    lines, number = [], 1
+    for row in rows.split("\n"):
+        line = row.replace("\0", " ").replace("\u00a0", " ").strip(" \ufeff\x1a")
+        content = line.lstrip(f'{SEPARATORS}"')
+        if content and not content.startswith(("#", "```")):
             lines.append(Line(number, line))
+        number += 1 + row.count("\0")
     return lines
 
 

@@ -22,7 +22,7 @@ _ADVICE = "Write each row like https://example.com/page,120."
 class _Layout(NamedTuple):
     separator: str
     url: int
-    count: int
+    visits: int
     width: int
 
 
@@ -38,6 +38,8 @@ def read_visits(path: Path) -> dict[str, int]:
     line = lines[start]
     try:
         layout = _layout_of(line.text, [above.text for above in lines[:start]])
+        while start and _has_url(lines[start - 1].text, layout):  # rows whose number is missing or faulty
+            start -= 1
         counts = set()
         for line in lines[start:]:
             if start and line.text == lines[start - 1].text:  # the header again, where two files were joined
@@ -61,7 +63,7 @@ def _first_counted_row(lines: list[Line]) -> int | None:
 def _separator_of(row: str) -> str | None:
     for separator in SEPARATORS:
         cells = cells_of(row, separator)
-        is_prose = separator == " " and len(cells) > 2
+        is_prose = separator == " " and (len(cells) > 2 or any(mark in row for mark in ",;"))
         if not is_prose and any(map(looks_like_address, cells)) and any(map(_is_number, cells)):
             return separator
     return None
@@ -83,15 +85,20 @@ def _layout_of(row: str, above: list[str]) -> _Layout:
     return _Layout(separator, url, numbers[0], len(cells))
 
 
+def _has_url(text: str, layout: _Layout) -> bool:
+    cells = cells_of(text, layout.separator)
+    return len(cells) == layout.width and looks_like_address(cells[layout.url])
+
+
 def _row_of(text: str, layout: _Layout) -> tuple[str, str]:
     cells = cells_of(text, layout.separator)
     if any(cells[layout.width :]):
         raise UsageError(f"it has too many columns. Put a cell that holds {layout.separator!r} in quotes.")
-    if len(cells) <= max(layout.url, layout.count):
+    if len(cells) <= max(layout.url, layout.visits):
         if len(cells) == 1 and not any(looks_like_address(word) for word in re.split(r"[\s;,|]", text)[:1]):
             return "", ""  # a note below the table
         raise UsageError(f"it has too few columns, or another separator than {layout.separator!r}. {_ADVICE}")
-    return cells[layout.url], cells[layout.count]
+    return cells[layout.url], cells[layout.visits]
 
 
 def _is_number(cell: str) -> bool:

@@ -1,5 +1,6 @@
 """Reads the configuration file and lays settings over one another."""
 
+import io
 import re
 import tomllib
 from collections.abc import Mapping
@@ -79,14 +80,15 @@ def build_config(*layers: Mapping[str, Any]) -> Config:
 
 def _parse(raw: bytes) -> dict[str, Any]:
     try:
-        text = raw.decode("utf-8-sig")
-        return tomllib.loads(text)
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8-sig").read())
     except UnicodeDecodeError:
         raise UsageError("it is not in UTF-8, as TOML must be. Save it again as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         advice = "Text goes in straight quotes, and true and false in lower case."
         if "\\" in str(error) or "hex value" in str(error):
             advice = "Put text that holds a backslash in 'single quotes'."
+        elif "\u00a0".encode() in raw:
+            advice = "It holds no-break spaces, as text copied from a web page may. Type plain ones."
         elif "twice" in str(error) or "overwrite" in str(error):
             advice = "Give each table and each setting once."
         raise UsageError(f"not valid TOML: {error}. {advice}") from None

@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. Python 3.11 or newer and make are enough.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Links that show mypy, import-linter and editors the layout in which the folders install.
+LINKS := $(addprefix onefold/,crawler dedup indexer search store)
+
+.PHONY: help install demo test lint bench
+
+help:
+	@echo "make install   install the onefold command as $(BIN)/onefold"
+	@echo "make demo      crawl a bundled site and serve the result"
+	@echo "make test      run the tests; ARGS='-k robots' goes to pytest"
+	@echo "make lint      check style, types and the import contract"
+	@echo "make bench     time a crawl of the real sites beside Scrapy and wget"
+
+install: .venv/installed
+
+demo: .venv/installed
+	$(BIN)/onefold demo $(ARGS)
+
+test: .venv/installed-dev .venv/installed-cluster
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev .venv/installed-cluster
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Onefold needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip $(LINKS)
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-%: .venv/installed
+	$(INSTALL) --editable '.[$*]'
+	@touch $@
+
+$(LINKS):
+	ln -s ../$(@F) $@

@@ -1,0 +1,49 @@
+"""Loopback servers that speak raw bytes, for responses that no polite server would send."""
+
+import asyncio
+import contextlib
+import ssl
+import subprocess
+
+
+@contextlib.asynccontextmanager
+async def serving(converse, host="127.0.0.1", tls=None):
+    """Runs `converse(reader, writer)` for each connection, and gives the server's host and port."""
+    tasks = set()
+
+    async def connected(reader, writer):
+        tasks.add(asyncio.current_task())
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, asyncio.CancelledError):
+            await converse(reader, writer)
+
+    server = await asyncio.start_server(connected, host, 0, ssl=tls)
+    try:
+        yield f"{f'[{host}]' if ':' in host else host}:{server.sockets[0].getsockname()[1]}"
+    finally:
+        server.close()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks)
+
+
+def answering(raw, heard=None):
+    """Sends the same bytes to every request, and closes."""
+
+    async def converse(reader, writer):
+        request = await reader.readuntil(b"\r\n\r\n")
+        if heard is not None:
+            heard.append(request.decode())
+        writer.write(raw)
+        await writer.drain()
+
+    return converse
+
+
+def certificate(folder):
+    """A self-signed certificate for 127.0.0.1: its file, and a server's context that uses it."""
+    pem, key = folder / "ca.pem", folder / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", pem, "-keyout", key], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, key)
+    return str(pem), context
