@@ -4,8 +4,31 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+Language = Literal[
+    "arabic",
+    "danish",
+    "dutch",
+    "english",
+    "finnish",
+    "french",
+    "german",
+    "greek",
+    "hungarian",
+    "italian",
+    "norwegian",
+    "portuguese",
+    "romanian",
+    "russian",
+    "spanish",
+    "swedish",
+    "tamil",
+    "turkish",
+    "none",
+]
+EngineName = Literal["tantivy", "whoosh"]
+
 
 class IndexSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    engine: Literal["tantivy", "whoosh"] = "tantivy"
+    engine: EngineName = "tantivy"
     canonicals_per_cluster: Annotated[int, Meta(ge=1, le=100)] = 1
-    language: str = "english"
+    language: Language = "english"  # whose stemmer to use

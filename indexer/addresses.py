@@ -1,0 +1,39 @@
+"""The terms under which a URL and its host are found."""
+
+import re
+from urllib.parse import unquote
+
+_PARTS = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+_PORT = re.compile(r":\d+$")
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}(?=$|\?)")
+
+
+def split_address(url: str) -> tuple[str, str]:
+    """The site (host and port, without www) and the unescaped rest, of a URL whole or as typed."""
+    parts = _PARTS.match(url)
+    assert parts
+    return parts[1].lower(), unquote(parts[2]).replace("\n", " ")
+
+
+def telling_part(site: str, rest: str) -> str:
+    """The part of a URL that may say what the page is about: no port, top-level domain or file extension."""
+    host = _PORT.sub("", site)
+    return f"{'' if _is_number(host) else host.rpartition('.')[0]} {_EXTENSION.sub('', rest)}"
+
+
+def site_terms(site: str) -> set[str]:
+    """What `site:` finds it by, which includes the domains above it, and `exact_site` of its own names."""
+    host = _PORT.sub("", site)
+    labels = [host] if _is_number(host) else host.split(".")
+    domains = [".".join(labels[start:]) for start in range(len(labels))]
+    port = site[len(host) :]
+    return {*domains, *(domain + port for domain in domains), exact_site(host), exact_site(site)}
+
+
+def exact_site(site: str) -> str:
+    """The term for a site without its subdomains."""
+    return f"={site}"
+
+
+def _is_number(host: str) -> bool:
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()

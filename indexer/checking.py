@@ -1,0 +1,49 @@
+"""Compares the index with the clusters that it should hold."""
+
+from collections import defaultdict
+
+from onefold.indexer.directory import open_index, reading, state_of
+from onefold.indexer.engine import DamagedIndexError
+from onefold.indexer.entries import sources_of
+from onefold.indexer.receipts import receipt_of
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+
+def index_problems(store: Store, tables: Tables) -> list[str]:
+    """One line for each disagreement. It changes nothing."""
+    state = state_of(tables)
+    if state is None:
+        return ["There is no index. Run `onefold rebuild` to make it."] if len(tables.clusters) else []
+    held = defaultdict(list)
+    try:
+        engine = open_index(store.index_path, state.manifest)
+        with reading(store.index_path):
+            engine.verify()
+            for cluster, stamp in engine.snapshot().stamps():
+                held[cluster].append(stamp)
+    except DamagedIndexError as error:
+        return [str(error)]
+
+    problems = []
+    waiting = 0
+    for cluster in sorted({*tables.clusters.keys(), *tables.indexed.keys(), *held}):
+        problem = _disagreement(tables, cluster, held.get(cluster, []))
+        if problem and cluster in tables.index_log:
+            waiting += 1
+        elif problem:
+            problems.append(f"Cluster {cluster} {problem}.")
+    if waiting:
+        problems.append(f"Clusters that wait to be indexed: {waiting:,}. Run `onefold crawl` to finish.")
+    return problems
+
+
+def _disagreement(tables: Tables, cluster: str, stamps: list[bytes]) -> str | None:
+    sources, receipt = sources_of(tables, cluster), receipt_of(tables, cluster)
+    if sources is None:
+        return "is gone, but the index still holds it" if stamps or receipt else None
+    if len(stamps) != len(sources.canonicals):
+        return f"has {len(stamps)} index entries and should have {len(sources.canonicals)}"
+    if receipt is None or {*stamps, receipt.stamp} != {sources.stamp}:
+        return "has changed since it was indexed"
+    return None

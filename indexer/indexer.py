@@ -1,0 +1,160 @@
+"""Keeps the index in step with the clusters, by replaying the log of those that changed.
+
+The store and the engine cannot commit together. So a batch first blanks its receipts in the store, then
+commits the engine, and only then fills the receipts and leaves the log. Wherever it is cut short, the next
+replay finds the same clusters logged, trusts nothing about them, and replaces their entries.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
+
+from msgspec.structs import replace
+
+from onefold.indexer.directory import (
+    IndexState,
+    Manifest,
+    create_index,
+    keep_state,
+    open_index,
+    reading,
+    state_of,
+    writing,
+)
+from onefold.indexer.engine import DamagedIndexError, Engine
+from onefold.indexer.entries import build_entries, sources_of
+from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
+from onefold.indexer.settings import IndexSettings
+from onefold.indexer.words import analyzer
+from onefold.store.errors import OnefoldError
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+_BATCH_CHARACTERS = 64_000_000  # bounds the text that waits for the engine's thread
+_BATCH_CLUSTERS = 50_000
+_COSTLY_SECONDS = 0.02
+_REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
+
+
+class Indexer:
+    """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
+
+    def __init__(self, store: Store, tables: Tables, settings: IndexSettings) -> None:
+        analyzer(settings.language)  # an unknown language is refused before anything is discarded
+        self._path = store.index_path
+        self._tables = tables
+        self._resting: dict[str, float] = {}
+        tables.remember("index", settings)
+        self._state, self._engine = self._resume(settings) or self._start(settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        # All that can fail here is a merge of segments, which loses nothing.
+        with suppress(OnefoldError), writing(self._path):
+            self._engine.close()
+
+    def replay(self, seconds: float | None = None) -> int:
+        """Works through the log for about that long, or to its end. Returns entries written or removed."""
+        deadline = math.inf if seconds is None else time.monotonic() + seconds
+        logged = self._tables.index_log.keys()
+        if seconds is not None:
+            logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
+        changes = 0
+        try:
+            while (done := self._replay_batch(logged, deadline)) is not None:
+                changes += done
+                if time.monotonic() >= deadline:
+                    break
+        except BaseException:
+            self.close()  # or a later commit would publish half of this batch
+            raise
+        if not self._state.filled and not len(self._tables.index_log):
+            self._keep(replace(self._state, filled=True))
+            self._tables.checkpoint()
+        return changes
+
+    def _resume(self, settings: IndexSettings) -> tuple[IndexState, Engine] | None:
+        state = state_of(self._tables)
+        if not state or (state.manifest.engine, state.manifest.language) != (
+            settings.engine,
+            settings.language,
+        ):
+            return None
+        try:
+            engine = open_index(self._path, state.manifest)
+            with reading(self._path):
+                engine.verify()
+                size = engine.snapshot().size
+        except DamagedIndexError:
+            return None
+        return (state, engine) if state.entries in (None, size) else None
+
+    def _start(self, settings: IndexSettings) -> tuple[IndexState, Engine]:
+        tables = self._tables
+        tables.indexed.clear()
+        for cluster in tables.clusters.keys():  # noqa: SIM118
+            tables.index_log.put(cluster, b"")
+        self._keep(IndexState(Manifest.new(settings), filled=not len(tables.index_log)))
+        tables.checkpoint()
+        return self._state, create_index(self._path, self._state.manifest)
+
+    def _keep(self, state: IndexState) -> None:
+        self._state = state
+        keep_state(self._tables, state)
+
+    def _replay_batch(self, logged: Iterator[str], deadline: float) -> int | None:
+        """None when nothing was left."""
+        pending: dict[str, Receipt | None] = {}
+        looked_at = changes = characters = 0
+        for cluster in logged:
+            started = time.monotonic()
+            changed, size = self._rewrite(cluster, pending)
+            now = time.monotonic()
+            if now - started > _COSTLY_SECONDS:
+                self._resting[cluster] = now + (now - started) * _REST_FACTOR
+            looked_at, changes, characters = looked_at + 1, changes + changed, characters + size
+            if now >= deadline or looked_at >= _BATCH_CLUSTERS or characters >= _BATCH_CHARACTERS:
+                break
+        if pending:
+            self._commit(pending)
+        return changes if looked_at else None
+
+    def _rewrite(self, cluster: str, pending: dict[str, Receipt | None]) -> tuple[int, int]:
+        """Hands a cluster's change to the engine. Returns the entries touched and the size of their text."""
+        tables = self._tables
+        old, sources = receipt_of(tables, cluster), sources_of(tables, cluster)
+        if (old and old.stamp) == (sources and sources.stamp):
+            tables.index_log.delete(cluster)
+            return 0, 0
+        entries, pending[cluster] = [], None
+        if sources:
+            entries, ledger = build_entries(cluster, sources, tables.document)
+            pending[cluster] = Receipt(entries[0].stamp, len(entries), pack_ledger(ledger))
+        keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
+        with writing(self._path):
+            if old:
+                self._engine.remove(cluster)
+            for entry in entries:
+                self._engine.add(entry)
+        size = sum(sum(map(len, values)) for entry in entries for values in entry.fields.values())
+        return max(len(entries), old.entries if old else 0), size
+
+    def _commit(self, pending: dict[str, Receipt | None]) -> None:
+        tables = self._tables
+        self._keep(replace(self._state, entries=None))
+        tables.checkpoint()
+        with writing(self._path):
+            self._engine.commit()
+            size = self._engine.snapshot().size
+        for cluster, receipt in pending.items():
+            keep_receipt(tables, cluster, receipt) if receipt else tables.indexed.delete(cluster)
+            tables.index_log.delete(cluster)
+        self._keep(replace(self._state, entries=size))
+        tables.checkpoint()

@@ -1,0 +1,126 @@
+"""What counts as a word, for pages and queries alike.
+
+Text is folded and spaced as UTF-8 bytes, a whole page to a call, which is several times faster than a
+tokenizer's regular expression. The engines then only cut at white space and stem.
+"""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import get_args
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from onefold.indexer.settings import Language
+from onefold.store.errors import UsageError
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word, and a query for several a phrase.
+UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\uf900-\ufaff\U00020000-\U000323af]"
+)
+# Accents, Hebrew and Arabic vowel points, variation selectors, soft hyphens, joiners and direction marks.
+_IGNORED = re.compile(
+    "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
+    "\ufe00-\ufe0f\u00ad\u200c-\u200f\u2060\ufeff]"
+)
+_HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
+_ASCII = bytes(range(128))
+_FEW_CHARACTERS = 16
+
+# C++ and C# are not C. Their signs cross the spacing as two bytes that UTF-8 never uses.
+_PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)(?<![a-z0-9\x80-\xff]...)")
+_SHARP = re.compile(rb"#(?<=[a-z]#)(?<![a-z0-9\x80-\xff]..)(?![a-z\x80-\xff])")
+_PUNCTUATION = bytes(byte for byte in _ASCII if not chr(byte).isalnum() and byte != ord("\n"))
+_SPACING = bytes.maketrans(_PUNCTUATION + b"\xfe\xff", b" " * len(_PUNCTUATION) + b"+#")
+
+_MARKED_WORD = re.compile(rb"(?:__?|--|-(?<![a-z0-9\x80-\xff]-)|[.$@#%\\])[a-z][a-z0-9\x80-\xff]*")
+_OPERATOR = re.compile(rb"[-+*/<>=!&|^%~?:@#]+")
+
+
+@cache
+def _latin() -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).build()
+
+
+@lru_cache(maxsize=2**16)
+def fold_character(character: str) -> str:
+    if character.isascii():
+        return character.lower()
+    if _IGNORED.match(character):
+        return ""
+    if unicodedata.category(character)[0] not in "LMN" or character == "\u02bc":
+        return chr(ord(character) - 0xFEE0) if "\uff01" <= character <= "\uff5e" else " "
+    plain = unicodedata.normalize("NFKC", character).casefold()
+    if plain != "й":  # a letter of its own, and not и with an accent
+        plain = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFD", plain)))
+    if plain != character and len(plain) > 1:
+        return "".join(map(fold_character, plain))
+    if UNSPACED.match(plain):
+        return f" {plain} "
+    return "".join(_latin().analyze(plain)).lower()
+
+
+def composed(text: str) -> str:
+    """`text` with letters and their marks joined, so that it can be folded a character at a time."""
+    return unicodedata.normalize(
+        "NFC", _HALF_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    )
+
+
+def fold(text: str) -> bytes:
+    """`text` without case and accents. ASCII punctuation and line ends stay."""
+    data = text.encode(errors="replace")
+    if len(data) == len(text):
+        return data.lower()
+    others = set(data.translate(None, _ASCII).decode())
+    if len(others) > _FEW_CHARACTERS or any(map(_may_compose, others)):
+        text = composed(text)
+        return text.translate({ord(each): fold_character(each) for each in set(text)}).encode()
+    for character in others:
+        data = data.replace(character.encode(), fold_character(character).encode())
+    return data.lower()
+
+
+def _may_compose(character: str) -> bool:
+    is_jamo = "\u1100" <= character <= "\u11ff"
+    return is_jamo or "\uff61" <= character <= "\uff9f" or unicodedata.category(character)[0] == "M"
+
+
+def _masked(folded: bytes) -> bytes:
+    if b"+" in folded:
+        folded = _PLUS_PLUS.sub(b"\xfe ", folded)
+    return _SHARP.sub(b"\xff", folded) if b"#" in folded else folded
+
+
+def spaced(folded: bytes) -> bytes:
+    """Folded text with spaces for its punctuation. Every word stays at its offset."""
+    return _masked(folded).translate(_SPACING)
+
+
+def words_of(text: str) -> list[str]:
+    return spaced(fold(text)).decode().split()
+
+
+def symbols_of(folded: bytes) -> set[bytes]:
+    """What spacing loses of programmers' terms: operators, and words with the mark before them."""
+    # An operator may end a clause, as in "use ->>: it gives text".
+    operators = set(_OPERATOR.findall(_masked(folded)))
+    return {*_MARKED_WORD.findall(folded), *operators, *(each.rstrip(b":?!") or each for each in operators)}
+
+
+def analyzer(language: Language) -> TextAnalyzer:
+    """Cuts spaced text into stems."""
+    if language not in get_args(Language):
+        choices = ", ".join(get_args(Language))
+        raise UsageError(f"There is no stemmer for {language!r}. Set index.language to one of: {choices}.")
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
+
+
+_shared_analyzer = cache(analyzer)
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str, language: Language) -> str:
+    return "".join(_shared_analyzer(language).analyze(word))

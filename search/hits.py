@@ -1,0 +1,95 @@
+"""Turns matching clusters into the hits that a person sees."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from whoosh.query import Query
+
+from onefold.indexer.settings import Language
+from onefold.search.expansion import Expander
+from onefold.search.finding import Finder
+from onefold.search.members import Members, Sought
+from onefold.search.needles import Needle
+from onefold.search.results import LISTED_DUPLICATES, Duplicate, Hit
+from onefold.search.snippets import highlights, opening, snippet
+from onefold.search.stop_words import is_stop_word
+from onefold.search.texts import Texts
+from onefold.store.records import Cluster
+from onefold.store.tables import Tables
+
+
+class HitMaker:
+    """Serves one search. The index may be a commit ahead of the store or behind, so a cluster may be gone."""
+
+    def __init__(
+        self, tables: Tables, texts: Texts, tree: Query, expander: Expander, language: Language
+    ) -> None:
+        self._tables = tables
+        self._texts = texts
+        self._sought = Sought(tree, language)
+        self._finders = self._marked(expander, language)
+
+    def _marked(self, expander: Expander, language: Language) -> list[Finder]:
+        """What snippets show, the rarest first."""
+
+        def commonness(needle: Needle) -> int:
+            return min(map(expander.commonness, needle.words), default=0)
+
+        needles = [each for each in self._sought.needles if each.scope in ("text", "title")]
+        telling = [each for each in needles if each.symbols or not is_stop_word(each.words, language)]
+        return [
+            finder
+            for each in sorted(telling or needles, key=commonness)
+            for finder in self._sought.finders(each)
+        ]
+
+    def folded(self, cluster_id: str, score: float) -> Hit | None:
+        cluster = self._tables.clusters.get(cluster_id)
+        if cluster is None:
+            return None
+        members = self._members(cluster_id, cluster)
+        duplicates = tuple(
+            Duplicate(self._tables.pages[number].url, self._reason(number) or "")
+            for number in cluster.members[1 : 1 + LISTED_DUPLICATES]
+        )
+        hit = self._hit(members, cluster_id, score, shown=cluster.members[0], matched=members.best())
+        return replace(hit, duplicate_count=len(cluster.members) - 1, duplicates=duplicates)
+
+    def matching_members(self, cluster_id: str) -> tuple[list[int], int]:
+        """The members to list with folding off, and how many are left out."""
+        cluster = self._tables.clusters.get(cluster_id)
+        if cluster is None or len(cluster.members) == 1:
+            return cluster.members if cluster else [], 0
+        matching = self._members(cluster_id, cluster).matching()
+        return matching, len(cluster.members) - len(matching)
+
+    def unfolded(self, cluster_id: str, score: float, numbers: list[int]) -> Iterator[Hit]:
+        cluster = self._tables.clusters[cluster_id]
+        members = self._members(cluster_id, cluster)
+        for number in numbers:
+            hit = self._hit(members, cluster_id, score, shown=number, matched=number)
+            yield hit if number == cluster.members[0] else replace(hit, reason=self._reason(number))
+
+    def _members(self, cluster_id: str, cluster: Cluster) -> Members:
+        return Members(self._tables, self._texts, cluster_id, cluster, self._sought)
+
+    def _reason(self, number: int) -> str | None:
+        membership = self._tables.memberships.get(number)
+        return membership and (membership.reason or membership.evidence)
+
+    def _hit(self, members: Members, cluster_id: str, score: float, *, shown: int, matched: int) -> Hit:
+        text, title = members.text(matched), members.text(shown).title.text
+        passage = snippet(text.main, self._finders)
+        if passage is None and not any(finder.first(text.title.words) for finder in self._finders):
+            passage = snippet(text.other, self._finders)
+        words, marks = passage or opening(text.main)
+        return Hit(
+            url=self._tables.pages[shown].url,
+            title=title,
+            snippet=words,
+            score=round(score, 4),
+            cluster=cluster_id,
+            matched_url=self._tables.pages[matched].url,
+            highlights=marks,
+            title_highlights=highlights(title, self._finders),
+        )

@@ -1,0 +1,88 @@
+"""What one word or phrase of a query asks for, once it is cut into words as pages are."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from whoosh.query import Not, Phrase, Prefix, Query
+
+from onefold.indexer.addresses import split_address
+from onefold.indexer.words import UNSPACED, fold, symbols_of, words_of
+
+Scope = Literal["text", "title", "url", "site", "host"]
+
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.IGNORECASE)
+_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w[./]\w")
+_PROSE_MARKS = re.compile(r".|-+|[?!]+")
+
+
+class Needle(NamedTuple):
+    scope: Scope
+    words: tuple[str, ...] = ()  # folded, not stemmed; several must stand together
+    symbols: tuple[str, ...] = ()  # such as "->>", or ".net" beside the word "net"
+    prefix: str = ""  # the start of one more word
+    slack: int = 0  # other words allowed between neighbours
+    site: str = ""
+    address: bool = False  # it may be part of a URL
+
+    def is_unfinished(self, symbol: str) -> bool:
+        """As ".pa" is in os.pa*"""
+        return bool(self.prefix) and symbol.endswith(self.prefix)
+
+
+def needle_of(leaf: Query) -> Needle:
+    scope: Scope = leaf.fieldname.lower()
+    quoted = isinstance(leaf, Phrase)
+    text = " ".join(leaf.words) if quoted else leaf.text
+    if scope in ("site", "host"):
+        site, rest = split_address(text.strip().lstrip("*."))
+        return Needle(scope, tuple(words_of(rest)) if scope == "site" else (), site=_as_crawled(site))
+    if scope == "url" or _SCHEME.match(text):
+        text = "".join(split_address(text))
+    elif not quoted:
+        text = _POSSESSIVE.sub("", text)
+    words = words_of(text)
+    symbols = [] if scope == "url" else _symbols(text, alone=not words)
+    prefix = ""
+    if isinstance(leaf, Prefix) and words and not UNSPACED.match(words[-1]):
+        prefix = words.pop()
+    return Needle(
+        scope,
+        tuple(words),
+        tuple(symbols),
+        prefix,
+        slack=leaf.slop - 1 if quoted else 0,
+        address=scope == "text" and bool(_ADDRESS.search(text)),
+    )
+
+
+def needles_of(tree: Query) -> Iterator[Needle]:
+    """All that a query asks for, without what it excludes."""
+    if tree.is_leaf():
+        yield needle_of(tree)
+    elif not isinstance(tree, Not):
+        for child in tree.children():
+            yield from needles_of(child)
+
+
+def is_punctuation(text: str) -> bool:
+    """Whether it is something like the & of "Tea & Cake", which a page need not hold."""
+    return not words_of(text) and not _symbols(text, alone=False)
+
+
+def _symbols(text: str, *, alone: bool) -> list[str]:
+    symbols = sorted(symbol.decode() for symbol in symbols_of(fold(text)))
+    return symbols if alone else [symbol for symbol in symbols if not _PROSE_MARKS.fullmatch(symbol)]
+
+
+def _as_crawled(site: str) -> str:
+    if site.isascii() and not site.endswith((":80", ":443")):
+        return site
+    from ada_url import URL  # seldom needed, and slow to import
+
+    try:
+        url = URL(f"{'https' if site.endswith(':443') else 'http'}://{site}")
+    except ValueError:
+        return site
+    return str(url.host)

@@ -1,0 +1,40 @@
+"""Reorders the engine's best hits by what the index does not hold: quality, and how well a title fits."""
+
+from onefold.dedup.quality import Scorer
+from onefold.dedup.settings import DedupSettings
+from onefold.indexer.settings import Language
+from onefold.indexer.words import stem, words_of
+from onefold.search.needles import Needle
+from onefold.store.tables import Tables
+
+WINDOW = 50
+"""How many hits are reordered. It is the same for every page of results, so no hit is on two."""
+
+QUALITY_WEIGHT = 0.4
+TITLE_WEIGHT = 0.5
+
+
+def title_fit(title: list[str], query: list[str], language: Language) -> float:
+    """1 when the title is the query word for word, and falling fast with each word that only one has."""
+    if title == query:
+        return 1.0
+    ours, theirs = ({stem(word, language) for word in words} for words in (title, query))
+    return 0.8 * (len(ours & theirs) / len(ours | theirs)) ** 2
+
+
+def rerank(
+    tables: Tables, hits: list[tuple[str, float]], needles: list[Needle], language: Language
+) -> list[tuple[str, float]]:
+    """Scores only rise, so these stay ahead of the hits beyond the window."""
+    scorer = Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
+    query = [word for needle in needles if needle.scope in ("text", "title") for word in needle.words]
+    scored = []
+    for cluster_id, score in hits:
+        if cluster := tables.clusters.get(cluster_id):
+            number = cluster.members[0]
+            page = tables.pages[number]
+            quality = max(scorer.score(number, page), 0) / scorer.maximum if scorer.maximum else 0
+            fit = title_fit(words_of(page.seen.title), query, language) if page.seen and query else 0
+            score *= (1 + QUALITY_WEIGHT * quality) * (1 + TITLE_WEIGHT * fit)
+        scored.append((cluster_id, score))
+    return sorted(scored, key=lambda hit: (-hit[1], hit[0]))

@@ -1,0 +1,80 @@
+"""A real store whose clusters are written by hand, so that a test decides what is folded."""
+
+import xxhash
+
+from onefold.indexer.checking import index_problems
+from onefold.indexer.indexer import Indexer
+from onefold.indexer.settings import IndexSettings
+from onefold.search.searcher import Searcher
+from onefold.store.packing import pack_document
+from onefold.store.records import Cluster, Document, Membership, Observation, Page, Stage
+from onefold.store.store import Store
+
+
+def page(url, text=None, title="", headings=(), other="", anchors=(), reason="near"):
+    """A member. A path stands for a URL on site.test, and one without text is a predicted URL."""
+    url = f"http://site.test{url}" if url.startswith("/") else url
+    document = None if text is None else Document(title, "", text.split("\n"), list(headings), other)
+    return url, document, list(anchors), reason if document else "predicted"
+
+
+class Corpus:
+    def __init__(self, path, **settings):
+        self.store = Store(path, create=True)
+        self.settings = IndexSettings(**settings)
+        self.searcher = Searcher(self.store)
+        self.search = self.searcher.search
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.store.close()
+
+    def put(self, clusters, **options):
+        """Takes each cluster's members by its id, or None for one that goes, and logs it."""
+        with self.store.write() as tables:
+            for name, members in clusters.items():
+                write_cluster(tables, name, members, **options)
+
+    def index(self, clusters=None, **options):
+        self.put(clusters or {}, **options)
+        with self.store.write() as tables, Indexer(self.store, tables, self.settings) as indexer:
+            return indexer.replay()
+
+    def found(self, query, **options):
+        """The clusters that hold all of the query."""
+        results = self.search(query, limit=1000, **options)
+        assert results.total == len(results.hits)
+        return set() if results.relaxed else {hit.cluster for hit in results.hits}
+
+    def problems(self):
+        with self.store.read() as tables:
+            return index_problems(self.store, tables)
+
+
+def write_cluster(tables, name, members, **options):
+    tables.index_log.put(name, b"")
+    if members is None:
+        tables.clusters.delete(name)
+        return
+    numbers = [_write_page(tables, *member[:3]) for member in members]
+    for number, member in zip(numbers, members, strict=True):
+        reason = None if number == numbers[0] else member[3]
+        tables.memberships.put(number, Membership(name, numbers[0], reason, evidence=reason))
+    tables.clusters.put(name, Cluster(numbers, **options))
+
+
+def _write_page(tables, url, document, anchors):
+    address = xxhash.xxh3_128_digest(url.encode())
+    number = tables.seen.get(address) or (tables.pages.last_key() or 0) + 1
+    tables.seen.put(address, number)
+    seen = None
+    if document:
+        key, packed = pack_document(document)
+        tables.documents.put(key, packed)
+        text = xxhash.xxh3_128_digest(document.text.encode())
+        seen = Observation(0, 0, 200, text=text, document=key, title=document.title)
+    tables.pages.put(number, Page(url, stage=Stage.DONE if seen else Stage.PREDICTED, seen=seen))
+    tables.anchors.put(number, anchors)
+    return number
