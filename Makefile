@@ -27,7 +27,7 @@ lint: .venv/installed-dev .venv/installed-cluster
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
