@@ -34,7 +34,7 @@ class Manifest(Struct, frozen=True):
 
 class IndexState(Struct, frozen=True):
     manifest: Manifest
-    entries: int | None = 0  # None while a commit is under way
+    generation: int | None = 0  # the engine's; None while a commit is under way
     filled: bool = False  # it has caught up with the store since it was started
 
 

@@ -85,6 +85,9 @@ class Engine(Protocol):
     def snapshot(self) -> Snapshot:
         """The latest commit."""
 
+    def generation(self) -> int:
+        """Starts at 0 and rises with each commit."""
+
     def verify(self) -> None:
         """Reads all files, and raises if one is damaged."""
 

@@ -91,10 +91,11 @@ class Indexer:
             engine = open_index(self._path, state.manifest)
             with reading(self._path):
                 engine.verify()
-                size = engine.snapshot().size
+                engine.snapshot()
+                generation = engine.generation()
         except DamagedIndexError:
             return None
-        return (state, engine) if state.entries in (None, size) else None
+        return (state, engine) if state.generation in (None, generation) else None
 
     def _start(self, settings: IndexSettings) -> tuple[IndexState, Engine]:
         tables = self._tables
@@ -148,13 +149,13 @@ class Indexer:
 
     def _commit(self, pending: dict[str, Receipt | None]) -> None:
         tables = self._tables
-        self._keep(replace(self._state, entries=None))
+        self._keep(replace(self._state, generation=None))
         tables.checkpoint()
         with writing(self._path):
             self._engine.commit()
-            size = self._engine.snapshot().size
+            generation = self._engine.generation()
         for cluster, receipt in pending.items():
             keep_receipt(tables, cluster, receipt) if receipt else tables.indexed.delete(cluster)
             tables.index_log.delete(cluster)
-        self._keep(replace(self._state, entries=size))
+        self._keep(replace(self._state, generation=generation))
         tables.checkpoint()

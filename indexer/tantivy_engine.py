@@ -49,8 +49,11 @@ class TantivyEngine:
             self._latest = commit, TantivySnapshot(self._index.searcher(), self._index.schema)
         return self._latest[1]
 
+    def generation(self) -> int:
+        return int(self._meta()["opstamp"])
+
     def verify(self) -> None:
-        for segment in json.loads((self._path / "meta.json").read_bytes())["segments"]:
+        for segment in self._meta()["segments"]:
             for file in self._path.glob(segment["segment_id"].replace("-", "") + ".*"):
                 if file.suffix != ".del":  # one of these may be left half written by a killed commit
                     _verify_checksum(file)
@@ -77,6 +80,9 @@ class TantivyEngine:
         writer, self._writer = self._writer, None
         if writer is not None:
             writer.wait_merging_threads()
+
+    def _meta(self) -> Any:
+        return json.loads((self._path / "meta.json").read_bytes())
 
     def _writing(self) -> tantivy.IndexWriter:
         if self._writer is None:

@@ -58,6 +58,9 @@ class WhooshEngine:
         # Whoosh's searchers cannot be shared between threads.
         return WhooshSnapshot(self._index.searcher(weighting=_BM25()))
 
+    def generation(self) -> int:
+        return int(self._index.latest_generation())
+
     def verify(self) -> None:
         with self._index.reader() as reader:
             for _ in reader.all_stored_fields():
@@ -128,7 +131,8 @@ class WhooshSnapshot:
         return heapq.nsmallest(limit, counted, key=lambda each: (-each[1], each[0]))
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
-        return ((stored["cluster"], stored["about"][0]) for stored in self._searcher.all_stored_fields())
+        for stored in self._searcher.all_stored_fields():
+            yield stored["cluster"], stored["about"][0]
 
     def _about(self, query: Any) -> Iterator[tuple[bytes, int, list[str]]]:
         return (self._searcher.stored_fields(number)["about"] for number in self._scores(query))
