@@ -14,9 +14,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import harmonic_mean, mean, median
 
-from onefold.crawler.content.maintext import main_text
-from onefold.crawler.content.outline import outline_of
-from onefold.crawler.content.webpage import parse
+from onefold.crawler.content import webpage
 
 TARGET_F1 = 0.93
 TARGET_MILLISECONDS = 2.0
@@ -28,7 +26,7 @@ def load_articles(shared):
 
 
 def extract(article):
-    return main_text(outline_of(parse(article["html"])), article["url"]).document.text
+    return webpage.extract(article["html"], article["url"])[0].document.text
 
 
 def shingles(text):
@@ -69,7 +67,7 @@ def main():
     articles = load_articles(os.environ["ONEFOLD_SHARED"])
     precision, recall, f1 = score(articles)
     spent = milliseconds_a_page(extract, articles)
-    parsing = milliseconds_a_page(lambda article: parse(article["html"]), articles)
+    parsing = milliseconds_a_page(lambda article: webpage.parse(article["html"]), articles)
     print(f"{len(articles)} pages: precision {precision:.3f}, recall {recall:.3f}")
     print(f"F1 {f1:.3f} (target {TARGET_F1})")
     print(f"{spent:.2f} ms a page, {parsing:.2f} of them parsing (target {TARGET_MILLISECONDS})")

@@ -3,8 +3,8 @@
 import re
 
 from onefold.crawler.content import hints
-from onefold.crawler.content.measures import Measures, clear, holds
-from onefold.crawler.content.outline import Box, Outline
+from onefold.crawler.content.measures import Measures
+from onefold.crawler.content.outline import Box, Outline, clear, holds
 
 _TITLE_SEPARATOR = re.compile(r"\s(?:[-–—·•»«>/~]|::|--)\s|[|｜]|:\s")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
@@ -19,30 +19,19 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
     if not page.headings:
         return None, []
     in_content, off_header = _places(page, main)
+    headings = [heading for heading in page.headings[:_MOST_CANDIDATES] if in_content[heading.start]]
+    site_names = [heading for heading in headings if heading.hints & hints.LOGO]
+    if headings and not (main and holds(main, headings[0])) and _links_home(headings[0], page):
+        site_names.append(headings[0])
+    headings = [heading for heading in headings if heading not in site_names]
+    if main and headings and headings[0].tag == "h1" and holds(main, headings[0]):
+        is_alone = len(headings) == 1 or headings[1].start > headings[0].end + 1
+        if is_alone or page.title.startswith(page.blocks[headings[0].start]):
+            return headings[0], site_names
+
     title = _letters(page.title)
-    parts = [part for part in map(_letters, _TITLE_SEPARATOR.split(page.title)) if part]
-    home_links = {
-        anchor.start: anchor.text
-        for anchor in page.anchors
-        if len(anchor.href) < 60
-        and anchor.href.endswith(("/", "index.html"))
-        and _HOME.fullmatch(anchor.href)
-    }
-
-    site_names: list[Box] = []
-    candidates: list[tuple[Box, str]] = []
-    for heading in page.headings:
-        if not in_content[heading.start]:
-            continue
-        text = page.blocks[heading.start]
-        is_first = not candidates and not (main and holds(main, heading))
-        if heading.hints & hints.LOGO or (is_first and home_links.get(heading.start) == text):
-            site_names.append(heading)
-        elif len(candidates) < _MOST_CANDIDATES:
-            candidates.append((heading, _letters(text)))
-        else:
-            break
-
+    parts = [part for part in map(_letters, _TITLE_SEPARATOR.split(page.title[:300])) if part]
+    candidates = [(heading, _letters(page.blocks[heading.start])) for heading in headings]
     titled = [(heading, text) for heading, text in candidates if _is_in_title(text, title, parts)]
     if len(titled) > 1 and _is_site_name_above(titled[0], titled[1], parts, measures):
         site_names.append(titled[0][0])
@@ -70,9 +59,11 @@ def _places(page: Outline, main: Box | None) -> tuple[bytearray, bytearray]:
     """For each block, whether it is outside plain furniture, and whether outside the site's header."""
     in_content = bytearray(b"\1") * len(page.blocks)
     off_header = in_content.copy()
-    articles = [box for box in page.boxes if box.hints & (hints.ARTICLE | hints.CONTENT)][:_MOST_CANDIDATES]
-    for box in page.boxes:
-        if not box.hints or holds(box, main):
+    articles = [box for box in page.labelled if box.hints & (hints.ARTICLE | hints.CONTENT)][
+        :_MOST_CANDIDATES
+    ]
+    for box in page.labelled:
+        if holds(box, main):
             continue
         if box.hints & (hints.CERTAIN | hints.HIDDEN | hints.NOSCRIPT):
             if not (box.hints & hints.WIDGET and box.tag in ("button", "span")):
@@ -82,6 +73,16 @@ def _places(page: Outline, main: Box | None) -> tuple[bytearray, bytearray]:
             if not is_own:
                 clear(off_header, box.start, box.end)
     return in_content, off_header
+
+
+def _links_home(heading: Box, page: Outline) -> bool:
+    """Whether a heading is a link to the home page, as a logo is."""
+    return any(
+        anchor.start == heading.start
+        and anchor.text == page.blocks[heading.start]
+        and _HOME.fullmatch(anchor.href)
+        for anchor in page.anchors
+    )
 
 
 def _letters(text: str) -> str:
@@ -98,8 +99,7 @@ def _is_site_name_above(
     """Whether two headings are the two ends of a title such as "Kettles | Copper Shop", with little between."""
     if first[1] == second[1] or first[1] not in parts[:1] + parts[-1:] or len(parts) < 2:
         return False
-    between = slice(first[0].end, second[0].start)
-    return sum(measures.sizes[between]) - sum(measures.linked[between]) < _TAGLINE_BYTES
+    return measures.unlinked(first[0].end, second[0].start) < _TAGLINE_BYTES
 
 
 def _first_of_its_rank(found: Box, headings: list[Box], measures: Measures) -> Box | None:
@@ -107,8 +107,6 @@ def _first_of_its_rank(found: Box, headings: list[Box], measures: Measures) -> B
     for heading in headings:
         if heading is found:
             break
-        between = slice(heading.end, found.start)
-        has_text = sum(measures.sizes[between]) - sum(measures.linked[between]) >= _TAGLINE_BYTES
-        if heading.tag <= found.tag and has_text:
+        if heading.tag <= found.tag and measures.unlinked(heading.end, found.start) >= _TAGLINE_BYTES:
             return heading
     return found

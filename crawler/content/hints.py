@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from onefold.crawler.content.outline import Attributes
+
 FURNITURE = 1  # the same on many pages: navigation, footers, notices, advertisements
 CERTAIN = 2  # said so in as many words, unlike a layout class that merely mentions a sidebar
 MENU = 4  # furniture around the content; inside it, only when made of links
@@ -78,31 +80,40 @@ _NEUTRAL = frozenset(_PLACES.split())
 _QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "category", "language", "lang"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_TELLING = frozenset(("role", "itemprop", "hidden", "style"))
 _LONGEST_NAMES = 400
 
 
-def of_element(hints: int, attributes: dict[str, str | None], *, trust_id: bool) -> int:
+def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
     """The hints of an element, given those of its tag."""
     names = attributes.get("class")
     if names:
         hints |= of_names(names[:_LONGEST_NAMES])
-        if len(attributes) == 1 and not hints:
-            return 0
+        if hints & FURNITURE and "footnote" in names:
+            hints = 0
+        if len(attributes) == 1:
+            return hints
     if trust_id and (name := attributes.get("id")) and not (names and "sect" in names):
         hints |= of_names(name[:_LONGEST_NAMES])
+    if _TELLING.isdisjoint(attributes):
+        return hints
     role = attributes.get("role")
     if role:
         hints = 0 if role in _NOTE_ROLES else hints | _OF_ROLE.get(role.lower(), 0)
-    if hints & FURNITURE and names and "footnote" in names:
-        hints = 0
     if attributes.get("itemprop") == "articleBody":
         hints |= ARTICLE_BODY
-    if role != "tabpanel" and is_hidden(attributes):
+    if role != "tabpanel" and _is_hidden(attributes):
         hints |= HIDDEN
     return hints
 
 
-def is_hidden(attributes: dict[str, str | None]) -> bool:
+def is_widget(attributes: Attributes) -> bool:
+    """Whether an inline element is no part of the line that it stands in."""
+    names = attributes.get("class")
+    return bool(names and of_names(names[:_LONGEST_NAMES]) & WIDGET) or _is_hidden(attributes)
+
+
+def _is_hidden(attributes: Attributes) -> bool:
     if "hidden" in attributes:
         return attributes["hidden"] != "until-found"
     style = attributes.get("style")

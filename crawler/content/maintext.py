@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from onefold.crawler.content import hints
 from onefold.crawler.content.headline import find_headline
-from onefold.crawler.content.measures import Measures, Totals, clear, holds
-from onefold.crawler.content.outline import Box, Outline
+from onefold.crawler.content.measures import Measures, Totals
+from onefold.crawler.content.outline import Box, Outline, clear, holds
 from onefold.crawler.content.unlabelled import clear_unlabelled
 from onefold.store.records import Document
 
@@ -21,50 +21,56 @@ _PLACEHOLDER_BYTES = 400
 _PLACEHOLDER = re.compile(r"javascript|\bjs\b|^\W*(?:loading|please wait)\W*$", re.IGNORECASE)
 _LETTER = re.compile(r"\w")
 _FLIP = bytes.maketrans(b"\0\1", b"\1\0")
+_OF_ARTICLES = hints.ARTICLE | hints.ARTICLE_BODY | hints.EXTRA
 _LISTS = frozenset(("ul", "ol", "dl"))
 
 
 class MainText(Struct):
+    page: Outline
     document: Document
     kept: bytearray  # for each block of the outline, 1 if it is main text
     needs_script: bool = False  # there is no main text, and a script would supply it
 
 
-def main_text(page: Outline, url: str) -> MainText:
+def main_text(page: Outline, url: str) -> MainText | None:
+    """None when a skimmed outline leaves so little that the furniture may be the content."""
     measures = Measures(page, url)
-    labelled = [box for box in page.boxes if box.hints and box.tag != "body"]
-    visible = _visible(labelled, measures)
-    main = _span([box for box in labelled if box.hints & hints.MAIN and visible[box.start]])
+    visible = _visible(page, measures)
+    main = _span([box for box in page.labelled if box.hints & hints.MAIN and visible[box.start]])
     headline, site_names = find_headline(page, measures, main)
 
     kept = visible.copy()
-    for box in (*site_names, *_furniture(page, labelled, measures, main, headline)):
+    for box in (*site_names, *_furniture(page, measures, main, headline)):
         clear(kept, box.start, box.end)
-    frame = _frame(page, labelled, measures, kept, main, headline)
+    frame = _frame(page.labelled, measures, kept, main, headline)
     if frame is not None:
         clear(kept, 0, frame.start)
         clear(kept, frame.end, len(kept))
     if headline is not None and 1 not in kept[headline.start : headline.end]:
         kept[headline.start] = 1
     clear_unlabelled(page, measures, kept, headline, is_framed=frame is not None)
-    if main is not None and _is_only_heading(kept, headline):
-        _restore_link_lists(labelled, kept, main, headline)
 
-    if not _has_text(page, kept):
-        if page.has_vacancy and page.scripts:
-            return MainText(_compose(page, bytearray(len(kept)), visible, None), bytearray(len(kept)), True)
+    has_text = _has_text(page, kept)
+    is_only_heading = headline is not None and kept.find(1, headline.end) < 0
+    if page.was_skimmed and (is_only_heading or not has_text):
+        return None
+    if main is not None and (is_only_heading or not has_text):
+        _restore_link_lists(page.labelled, kept, main, headline)
+    if not has_text and not _has_text(page, kept):
         # With nothing else, the furniture is the page, as in a frame that holds a site's menu.
-        kept = visible.copy() if _has_text(page, visible) else bytearray(len(kept))
-    return MainText(_compose(page, kept, visible, headline), kept, 1 not in kept and bool(page.scripts))
+        is_all_furniture = not (page.has_vacancy and page.scripts) and _has_text(page, visible)
+        kept = visible.copy() if is_all_furniture else bytearray(len(kept))
+    return MainText(page, _compose(page, kept, visible, headline), kept, 1 not in kept and bool(page.scripts))
 
 
-def _visible(labelled: list[Box], measures: Measures) -> bytearray:
-    visible = bytearray(b"\1") * len(measures.sizes)
-    total = sum(measures.sizes)
-    for box in labelled:
-        # A page that hides nearly all of itself does so until its scripts have run.
-        if box.hints & hints.HIDDEN and not (measures.size(box) > 0.9 * total and box.end - box.start > 1):
-            clear(visible, box.start, box.end)
+def _visible(page: Outline, measures: Measures) -> bytearray:
+    visible = bytearray(b"\1") * len(page.blocks)
+    for box in page.labelled:
+        if box.hints & hints.HIDDEN:
+            # A page that hides nearly all of itself does so until its scripts have run.
+            is_whole_page = box.end - box.start > 1 and measures.text.within(box) > 0.9 * measures.text.total
+            if not is_whole_page:
+                clear(visible, box.start, box.end)
     return visible
 
 
@@ -74,41 +80,35 @@ def _span(boxes: list[Box]) -> Box | None:
     return Box(min(box.start for box in boxes), max(box.end for box in boxes), "main", hints.MAIN)
 
 
-def _furniture(
-    page: Outline, labelled: list[Box], measures: Measures, main: Box | None, headline: Box | None
-) -> list[Box]:
+def _furniture(page: Outline, measures: Measures, main: Box | None, headline: Box | None) -> list[Box]:
     """The boxes whose labels, or links to the page's own sections, show them to be furniture."""
-    prose = measures.prose(bytearray(b"\1") * len(page.blocks))
-    content_start = headline.start if headline else main.start if main else _first_sentence(prose)
+    content_start = headline.start if headline else main.start if main else _first_sentence(measures.prose)
     whole_headings = {(heading.start, heading.end) for heading in page.headings}
     found = []
-    for box in labelled:
+    for box in page.labelled:
         label = box.hints
         if holds(box, main) or (holds(box, headline) and not _is_site_header(box, main, measures)):
             continue
         if label & hints.CONTENTS:
             is_in_content = box.start >= content_start and (main is None or holds(main, box))
-            is_furniture = measures.inward_share(box) * 2 > measures.link_share(box) or not is_in_content
+            is_furniture = not is_in_content or measures.inward_share(box) * 2 > measures.link_share(box)
         elif label & hints.NOSCRIPT:
-            is_furniture = measures.size(box) < _PLACEHOLDER_BYTES or prose.within(box) * 2 < prose.total
+            is_short = measures.text.within(box) < _PLACEHOLDER_BYTES
+            is_furniture = is_short or measures.prose.within(box) * 2 < measures.prose.total
         elif label & hints.FURNITURE:
-            is_layout = not label & hints.CERTAIN and _holds_the_article(box, prose)
+            is_layout = not label & hints.CERTAIN and _holds_the_article(box, measures.prose)
             is_heading = (box.start, box.end) in whole_headings and box.tag in ("button", "span")
             is_furniture = not is_layout and not is_heading
         elif label & (hints.MENU | hints.HEADER | hints.LOGO):
             is_above = box.start <= content_start and not (main and holds(main, box))
             is_menu = bool(label & hints.MENU) and measures.link_share(box) > 0.6
-            is_furniture = (is_above or is_menu) and not _holds_the_article(box, prose)
+            is_furniture = (is_above or is_menu) and not _holds_the_article(box, measures.prose)
         else:
             continue
         if is_furniture:
             found.append(box)
-    found += [
-        box
-        for box in page.boxes
-        if box.tag in _LISTS and box.end - box.start > 2 and measures.inward_share(box) > 0.9
-    ]
-    return found
+    lists = [box for box in page.boxes if box.tag in _LISTS and box.end - box.start > 2]
+    return found + [box for box in lists if box.start in measures.inward and measures.inward_share(box) > 0.9]
 
 
 def _is_site_header(box: Box, main: Box | None, measures: Measures) -> bool:
@@ -129,22 +129,19 @@ def _holds_the_article(box: Box, prose: Totals) -> bool:
 
 
 def _frame(
-    page: Outline,
-    labelled: list[Box],
-    measures: Measures,
-    kept: bytearray,
-    main: Box | None,
-    headline: Box | None,
+    labelled: list[Box], measures: Measures, kept: bytearray, main: Box | None, headline: Box | None
 ) -> Box | None:
     """The narrowest element that the page marks as its content. Clears the trimmings of an article."""
-    if main is not None and 1 not in kept[main.start : main.end]:
+    if main is not None and kept.find(1, main.start, main.end) < 0:
         main = None
+    if main is not None and not any(box.hints & _OF_ARTICLES for box in labelled):
+        return main
     trimmed = kept.copy()
     if main is not None:
         clear(trimmed, 0, main.start)
         clear(trimmed, main.end, len(kept))
     bodies = [box for box in labelled if box.hints & hints.ARTICLE_BODY]
-    whole = measures.prose(trimmed)
+    whole = measures.prose.of(trimmed)
     longest_body = max(bodies, key=whole.within, default=None)
     extras = [
         box
@@ -154,14 +151,14 @@ def _frame(
     ]
     for box in extras:
         clear(trimmed, box.start, box.end)
-    prose = measures.prose(trimmed) if extras else whole
+    prose = measures.prose.of(trimmed) if extras else whole
 
     if prose.total >= _ARTICLE_BYTES:
         kept[:] = trimmed
         for box in bodies:
             if prose.within(box) >= 0.75 * prose.total:
                 return box
-    text = measures.text(kept)
+    text = measures.text.of(kept)
     articles = [box for box in labelled if box.hints & hints.ARTICLE and text.within(box)]
     for box in articles:
         if holds(box, headline) or (len(articles) == 1 and headline is None):
@@ -178,10 +175,6 @@ def _frame(
             if rest * 2 < text.within(box) and (headline is None or box.end > headline.end):
                 return box
     return None
-
-
-def _is_only_heading(kept: bytearray, headline: Box | None) -> bool:
-    return 1 not in (kept[headline.end :] if headline else kept)
 
 
 def _restore_link_lists(labelled: list[Box], kept: bytearray, main: Box, headline: Box | None) -> None:
@@ -201,7 +194,7 @@ def _has_text(page: Outline, kept: bytearray) -> bool:
     if not blocks or sum(map(len, blocks)) > _PLACEHOLDER_BYTES or not any(map(_PLACEHOLDER.search, blocks)):
         return bool(blocks)
     rest = kept.copy()
-    for box in page.boxes:
+    for box in page.labelled:
         if box.hints & hints.NOSCRIPT:
             clear(rest, box.start, box.end)
     own = " ".join(compress(page.blocks, rest))
@@ -237,5 +230,5 @@ def _compose(page: Outline, kept: bytearray, visible: bytearray, headline: Box |
         heading=main_heading or (headings[0] if headings else ""),
         blocks=list(compress(blocks, shown)),
         headings=headings,
-        other="\n".join([*other, *filter(_LETTER.search, page.annotations)]),
+        other="\n".join([*other, *filter(_LETTER.search, page.asides)]),
     )

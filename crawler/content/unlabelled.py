@@ -1,9 +1,10 @@
 """Recognise furniture that no tag or class gives away, by its place and its wording."""
 
 import re
+from itertools import compress, count
 
-from onefold.crawler.content.measures import PROSE_BYTES, Measures, clear, holds
-from onefold.crawler.content.outline import Box, Outline
+from onefold.crawler.content.measures import PROSE_BYTES, Measures
+from onefold.crawler.content.outline import Box, Outline, clear, holds
 
 _COOKIES = re.compile(r"cookie|куки|クッキー|쿠키|çerez|ciasteczk", re.IGNORECASE)
 _CONSENT = re.compile(
@@ -52,19 +53,16 @@ def clear_unlabelled(
 
 def _clear_signposts(page: Outline, measures: Measures, kept: bytearray) -> None:
     """Lines that label an advertisement, or only lead to the previous or next page."""
-    for number, size in enumerate(measures.sizes):
-        if size < _LINE_BYTES and kept[number] and page.blocks[number][0] in "AaSsPpРр广広":
-            text = page.blocks[number]
-            if _ADVERTISEMENT.match(text) and not any(box.start == number for box in page.headings[:3]):
-                kept[number] = 0
+    for number in compress(count(), map(_ADVERTISEMENT.match, page.blocks)):
+        if len(page.blocks[number]) < _LINE_BYTES and all(box.start != number for box in page.headings[:3]):
+            kept[number] = 0
     first, last = kept.find(1), kept.rfind(1)
-    for anchor in page.anchors:
+    edges = {*range(first, first + 3), *range(last - 2, last + 1)} if first < last else set()
+    for anchor in [anchor for anchor in page.anchors if anchor.end in edges]:
         number = anchor.start
-        is_at_edge = first <= number < first + 3 or last - 3 < number <= last
-        if is_at_edge and anchor.end == number and kept[number] and _STEP.match(anchor.text):
-            size = measures.sizes[number]
-            is_in_code = anchor.text.islower() and anchor.text.isalpha() and measures.linked[number] == size
-            if size - measures.linked[number] < _LABEL_BYTES and not is_in_code and first < last:
+        if anchor.end == number < len(kept) and _STEP.match(anchor.text):
+            is_identifier = anchor.text in ("next", "previous") and anchor.text == page.blocks[number]
+            if measures.unlinked(number, number + 1) < _LABEL_BYTES and not is_identifier:
                 kept[number] = 0
 
 
@@ -72,7 +70,7 @@ def _own_box(page: Outline, measures: Measures, kept: bytearray, headline: Box |
     """The smallest container with the headline and text after it, or else with the longest paragraph."""
     if headline is None:
         return None
-    text = measures.text(kept)
+    text = measures.text.of(kept)
     for box in page.boxes:
         if box.end > headline.end and holds(box, headline) and text.between(headline.end, box.end):
             return box
@@ -83,14 +81,14 @@ def _clear_above(page: Outline, measures: Measures, kept: bytearray, headline: B
     """Whatever stands in another container above the headline belongs to the site."""
     if own is None:
         return
-    prose = measures.prose(kept)
+    prose = measures.prose.of(kept)
     for box in page.boxes:
         if box.end <= headline.start and box.tag != "pre":
             is_apart = box.end <= own.start and box.tag in _CONTAINERS
             if measures.link_share(box) > 0.5 or (is_apart and prose.within(box) < _NOTICE_BYTES):
                 clear(kept, box.start, box.end)
     for number in range(headline.start):
-        if measures.linked[number] * 2 > measures.sizes[number]:
+        if measures.linked.values[number] * 2 > measures.text.values[number]:
             kept[number] = 0
 
 
@@ -104,7 +102,7 @@ def _clear_notices(
     verbatim = verbatim[:_EDGE_BLOCKS] + verbatim[-_EDGE_BLOCKS:]
     first_own = headline.end if headline else -1
     for number in {*numbers[:_EDGE_BLOCKS], *numbers[-_EDGE_BLOCKS:]}:
-        text, size = page.blocks[number], measures.sizes[number]
+        text, size = page.blocks[number], measures.text.values[number]
         line = Box(number, number + 1, "p", 0)
         is_consent = not is_about_cookies and _COOKIES.search(text) and _CONSENT.search(text)
         is_imprint = size < _LINE_BYTES and number in numbers[-4:] and _IMPRINT.search(text)
@@ -115,7 +113,11 @@ def _clear_notices(
         notice = _container_of(line, page, measures, own or headline, numbers)
         is_among_own = own is not None and own.tag != "body" and holds(own, line)
         if is_imprint or (not is_among_own and (notice is not line or number in (numbers[0], numbers[-1]))):
-            notice = line if is_among_own or (is_imprint and measures.size(notice) > _LINE_BYTES) else notice
+            notice = (
+                line
+                if is_among_own or (is_imprint and measures.text.within(notice) > _LINE_BYTES)
+                else notice
+            )
             clear(kept, notice.start, notice.end)
 
 
@@ -124,7 +126,7 @@ def _container_of(line: Box, page: Outline, measures: Measures, own: Box | None,
     for box in page.boxes:
         if box.tag in ("div", "center", "section", "form") and holds(box, line):
             holds_all = box.start <= numbers[0] and numbers[-1] < box.end
-            is_apart = not holds_all and not holds(box, own) and measures.size(box) < _NOTICE_BYTES
+            is_apart = not holds_all and not holds(box, own) and measures.text.within(box) < _NOTICE_BYTES
             return box if is_apart and box.end - box.start <= _EDGE_BLOCKS else line
     return line
 
@@ -133,7 +135,7 @@ def _clear_menus(
     page: Outline, measures: Measures, kept: bytearray, headline: Box | None, own: Box | None
 ) -> None:
     """Runs of short links in containers of their own, on a page whose text is prose."""
-    prose = measures.prose(kept)
+    prose = measures.prose.of(kept)
     if own is not None and own.tag != "body":
         if prose.within(own) < 2 * PROSE_BYTES:
             return
@@ -152,5 +154,5 @@ def _clear_menus(
         is_outside = box.end <= start or box.start >= end or is_last_line
         if is_outside and box.tag in _CONTAINERS and measures.link_share(box) > 0.65:
             links = sum(links_in[box.start : box.end])
-            if links > 1 and measures.size(box) <= links * _LABEL_BYTES:
+            if links > 1 and measures.text.within(box) <= links * _LABEL_BYTES:
                 clear(kept, box.start, box.end)

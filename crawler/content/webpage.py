@@ -11,10 +11,10 @@ from onefold.crawler.content.assets import assets_of_page
 from onefold.crawler.content.dates import date_of, stated_dates
 from onefold.crawler.content.declarations import Declarations, add_declared_in_page, base_of
 from onefold.crawler.content.links import LinkRows
-from onefold.crawler.content.maintext import main_text
-from onefold.crawler.content.measures import clear
+from onefold.crawler.content.maintext import MainText, main_text
 from onefold.crawler.content.options import ReadOptions
-from onefold.crawler.content.outline import Outline, outline_of
+from onefold.crawler.content.outline import Outline, clear
+from onefold.crawler.content.walk import anchor_of, outline_of
 from onefold.crawler.messages import Response
 from onefold.store.records import Document, LinkFlag
 
@@ -41,18 +41,28 @@ def read_webpage(
     links: LinkRows,
 ) -> Parsed:
     """Adds what the page declares to `declared`, and what it links to to `links`."""
-    tree = parse(text)
-    page = outline_of(tree)
+    main, assets = extract(text, response.url, with_assets=options.assets)
+    page = main.page
     base = base_of(page)
     links.rebase((links.resolve(base) if base else None) or response.url, encoding)
     add_declared_in_page(declared, page, options.agent, links)
-    main = main_text(page, response.url)
-    links.add_anchors(page.anchors, main.kept)
-    if options.assets:
-        for href in assets_of_page(tree):
-            links.add(href, LinkFlag.ASSET)
+    links.add_anchors([*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))], main.kept)
+    for href in assets:
+        links.add(href, LinkFlag.ASSET)
     date = date_of(response, stated_dates(page, declared.named, main.kept))
     return Parsed(main.document, date, main.needs_script, declared.refresh is not None and _is_bare(page))
+
+
+def extract(text: str, url: str, *, with_assets: bool = False) -> tuple[MainText, list[str]]:
+    """A page's main text, and the addresses of its assets if they are wanted."""
+    tree = parse(text)
+    assets = list(assets_of_page(tree)) if with_assets else []
+    main = main_text(outline_of(tree, skim=True), url)
+    if main is None:
+        del tree
+        main = main_text(outline_of(parse(text), skim=False), url)
+    assert main is not None
+    return main, assets
 
 
 def parse(text: str) -> LexborHTMLParser:
@@ -72,7 +82,7 @@ def as_html(xhtml: str) -> str:
 
 def _is_bare(page: Outline) -> bool:
     shown = bytearray(b"\1") * len(page.blocks)
-    for box in page.boxes:
+    for box in page.labelled:
         if box.hints & hints.NOSCRIPT:
             clear(shown, box.start, box.end)
     labels = {anchor.text for anchor in page.anchors} if len(page.anchors) <= 2 else set()
