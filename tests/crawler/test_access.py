@@ -10,7 +10,7 @@ from onefold.crawler.access import origins_named
 from onefold.crawler.fetcher import Fetcher
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.store.errors import UsageError
-from tests.crawler.wire import answering, certificate, serving
+from tests.crawler.wire import answering, certificate, confine_to_loopback, serving
 from tests.site import Site
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
@@ -19,7 +19,8 @@ BASIC = "Basic YW5uOm9wZW4gc2VzYW1l"
 
 
 @pytest.fixture(autouse=True)
-def _secrets(monkeypatch):
+def _surroundings(monkeypatch):
+    confine_to_loopback(monkeypatch)
     monkeypatch.setenv("TEST_PASSWORD", "open sesame")
     monkeypatch.setenv("TEST_KEY", "Token 0123456789\n")
 

@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import socket
 import ssl
 import subprocess
+
+import pytest
 
 
 @contextlib.asynccontextmanager
@@ -47,3 +50,15 @@ def certificate(folder):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem, key)
     return str(pem), context
+
+
+def confine_to_loopback(monkeypatch):
+    """For tests that name a public address: even a faulty crawler cannot connect to it."""
+    connect = socket.socket.connect
+
+    def connect_nearby(self, address):
+        if isinstance(address, tuple) and not address[0].startswith(("127.", "::1")):
+            pytest.fail(f"A connection to {address} was attempted")
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", connect_nearby)
