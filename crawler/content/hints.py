@@ -82,19 +82,16 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _TELLING = frozenset(("role", "itemprop", "hidden", "style"))
 _LONGEST_NAMES = 400
+_MOST_NAMES = 32_768
 
 
 def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
     """The hints of an element, given those of its tag."""
     names = attributes.get("class")
     if names:
-        hints |= of_names(names[:_LONGEST_NAMES])
-        if hints & FURNITURE and "footnote" in names:
-            hints = 0
-        if len(attributes) == 1:
-            return hints
+        hints = 0 if "footnote" in names else hints | OF_NAMES[names]  # a footnote may be an <aside>
     if trust_id and (name := attributes.get("id")) and not (names and "sect" in names):
-        hints |= of_names(name[:_LONGEST_NAMES])
+        hints |= OF_NAMES[name]
     if _TELLING.isdisjoint(attributes):
         return hints
     role = attributes.get("role")
@@ -110,7 +107,9 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
 def is_widget(attributes: Attributes) -> bool:
     """Whether an inline element is no part of the line that it stands in."""
     names = attributes.get("class")
-    return bool(names and of_names(names[:_LONGEST_NAMES]) & WIDGET) or _is_hidden(attributes)
+    if names and OF_NAMES[names] & WIDGET:
+        return True
+    return not _TELLING.isdisjoint(attributes) and _is_hidden(attributes)
 
 
 def _is_hidden(attributes: Attributes) -> bool:
@@ -120,16 +119,24 @@ def _is_hidden(attributes: Attributes) -> bool:
     return style is not None and _NOT_DISPLAYED.search(style) is not None
 
 
-@lru_cache(maxsize=16_384)
-def of_names(names: str) -> int:
-    """The hints in a class attribute or an id."""
-    hints = 0
-    for name in names.split():
-        hints |= _of_name(name)
-    return hints
+class _HintsOfNames(dict[str, int]):
+    """The hints in a class attribute or an id. A site uses the same few on every page."""
+
+    def __missing__(self, names: str) -> int:
+        hints = 0
+        for name in names[:_LONGEST_NAMES].split():
+            hints |= _of_name(name)
+        if len(self) >= _MOST_NAMES:
+            self.clear()
+        if len(names) <= _LONGEST_NAMES:
+            self[names] = hints
+        return hints
 
 
-@lru_cache(maxsize=16_384)
+OF_NAMES = _HintsOfNames()
+
+
+@lru_cache(maxsize=_MOST_NAMES)
 def _of_name(name: str) -> int:
     words = [word.lower() for word in _WORD.findall(name)]
     if not words or not _QUALIFIERS.isdisjoint(words[:-1]):

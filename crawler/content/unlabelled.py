@@ -6,7 +6,7 @@ from itertools import compress, count
 from onefold.crawler.content.measures import PROSE_BYTES, Measures
 from onefold.crawler.content.outline import Box, Outline, clear, holds
 
-_COOKIES = re.compile(r"cookie|куки|クッキー|쿠키|çerez|ciasteczk", re.IGNORECASE)
+_COOKIES = ("ookie", "OOKIE", "куки", "クッキー", "쿠키", "çerez", "ciasteczk")
 _CONSENT = re.compile(
     r"\b(?:we|site|website) (?:and our partners )?(?:uses?|stores?)\b|consent|accept|agree|privacy|akzept"
     r"|zustimm|verwende|utilis|utiliz|acept|accett|aceit|gebruik|соглас|использ|同意|使用|동의",
@@ -18,9 +18,8 @@ _IMPRINT = re.compile(
     re.IGNORECASE,
 )
 _ADVERTISEMENT = re.compile(
-    r"(?:advertisement|advert|sponsored(?: links?| content)?|anzeige|publicité|publicidad|реклама|广告|広告)"
-    r"(?:$|\s?[:：])",
-    re.IGNORECASE,
+    r"(?:Advert(?:isement)?|ADVERTISEMENT|Sponsored(?: [Ll]inks?| [Cc]ontent)?|SPONSORED|Anzeige|Publicité"
+    r"|Publicidad|Реклама|广告|広告)(?:$|\s?[:：])"
 )
 _STEP = re.compile(
     r"\W*(?:prev(?:ious)?|next|older|newer|back to top|skip to(?: main)?)"
@@ -97,14 +96,14 @@ def _clear_notices(
 ) -> None:
     """Consent notices and imprints, near the top or the foot of the page."""
     numbers = [number for number, keep in enumerate(kept) if keep]
-    is_about_cookies = _COOKIES.search(page.title) is not None
+    is_about_cookies = _mentions_cookies(page.title)
     verbatim = [box for box in page.boxes if box.tag in ("pre", "textarea")]
     verbatim = verbatim[:_EDGE_BLOCKS] + verbatim[-_EDGE_BLOCKS:]
     first_own = headline.end if headline else -1
     for number in {*numbers[:_EDGE_BLOCKS], *numbers[-_EDGE_BLOCKS:]}:
         text, size = page.blocks[number], measures.text.values[number]
         line = Box(number, number + 1, "p", 0)
-        is_consent = not is_about_cookies and _COOKIES.search(text) and _CONSENT.search(text)
+        is_consent = not is_about_cookies and _mentions_cookies(text) and _CONSENT.search(text)
         is_imprint = size < _LINE_BYTES and number in numbers[-4:] and _IMPRINT.search(text)
         if not (is_consent or is_imprint) or number in (first_own - 1, first_own):
             continue
@@ -119,6 +118,10 @@ def _clear_notices(
                 else notice
             )
             clear(kept, notice.start, notice.end)
+
+
+def _mentions_cookies(text: str) -> bool:
+    return any(map(text.__contains__, _COOKIES))
 
 
 def _container_of(line: Box, page: Outline, measures: Measures, own: Box | None, numbers: list[int]) -> Box:

@@ -66,8 +66,9 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     open_elements: list[tuple[LexborNode, int, int, int]] = []
     skimmed: list[LexborNode] = []
     spine, has_main = _spine_of(tree) if skim else (set(), False)
-    kind_of, traits_of, hints_of = _KINDS.get, _TRAITS.get, hints.of_element
+    kind_of, traits_of, hints_of, of_names = _KINDS.get, _TRAITS.get, hints.of_element, hints.OF_NAMES
     in_pre = in_heading = in_main = 0
+    is_outside = has_main  # of the main landmark
     has_begun = False  # the content, as far as labels tell
     after_link = False
 
@@ -87,14 +88,17 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             if kind == _SPAN:
                 may_be_widget = (in_heading or not run) and not in_pre
                 kind = _LINE if may_be_widget and hints.is_widget(node.attributes) else _INLINE
-            if kind >= _LINE:
+            if kind == _INLINE:
+                if node.next is not None:  # a last child has nothing to come back to
+                    open_elements.append((node, kind, 0, 0))
+            elif kind >= _LINE:
                 if run:
                     _end_block(run, blocks, in_pre)
                 tag, found, trust_id = traits_of(node.tag_id, _OF_UNKNOWN_TAG)
                 if attributes := node.attributes:
-                    found = hints_of(found, attributes, trust_id)
-                is_outside = has_main and not in_main
-                if skim and (found or is_outside) and not (in_heading or found & hints.HIDDEN):
+                    names = None if found or len(attributes) > 1 else attributes.get("class")
+                    found = of_names[names] if names else hints_of(found, attributes, trust_id)
+                if (found or is_outside) and skim and not (in_heading or found & hints.HIDDEN):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != _HEADING
                     is_plain = found & hints.CERTAIN and not found & hints.CONTENTS
                     if (is_outside or is_above or is_plain) and node.mem_id not in spine and tag != "body":
@@ -104,13 +108,14 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                 if found & _OPENS_CONTENT:
                     has_begun = True
                     in_main += bool(found & hints.MAIN)
+                    is_outside = is_outside and not in_main
                 if kind == _HEADING:
                     in_heading += 1
                 elif kind == _PRE:
                     in_pre += 1
                 open_elements.append((node, kind, len(blocks), found))
-            elif kind <= _LINK:
-                if after_link and kind == _LINK and run:  # links side by side are set apart by their style
+            elif kind == _LINK:
+                if after_link and run:  # links side by side are set apart by their style
                     run.append(" ")
                 open_elements.append((node, kind, len(blocks), len(run)))
             else:
@@ -150,15 +155,18 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
 
         if run:
             _end_block(run, blocks, in_pre)
+        if kind <= _BOX and not found and (in_main or kind == _LINE):
+            continue
         if found & hints.MAIN:
             in_main -= 1
+            is_outside = has_main and not in_main
         if kind == _PRE:
             in_pre -= 1
         elif kind == _HEADING:
             in_heading -= 1
         if start == len(blocks):
             page.has_vacancy |= bool(found & (_OPENS_CONTENT | hints.APPLICATION))
-        elif found or kind > _BOX or (kind == _BOX and not in_main):
+        else:
             box = Box(start, len(blocks), traits_of(element.tag_id, _OF_UNKNOWN_TAG)[0], found)
             page.boxes.append(box)
             if found and box.tag != "body":
@@ -210,7 +218,7 @@ def _skim(page: Outline, furniture: list[LexborNode], holder: LexborNode) -> Non
             node.decompose(recursive=False)
     if has_joined:
         holder.merge_text_nodes()
-    page.asides.append(" ".join(holder.text(separator=" ", skip_empty=True).split()))
+    page.asides.append(holder.text(separator=" ", strip=True, skip_empty=True))
 
 
 def anchor_of(node: LexborNode) -> Anchor | None:

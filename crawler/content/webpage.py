@@ -4,7 +4,7 @@ import html
 import re
 
 from msgspec import Struct
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from onefold.crawler.content import hints
 from onefold.crawler.content.assets import assets_of_page
@@ -67,7 +67,7 @@ def extract(text: str, url: str, *, with_assets: bool = False) -> tuple[MainText
 
 def parse(text: str) -> LexborHTMLParser:
     try:
-        return LexborHTMLParser(text)
+        return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError as error:  # every text is valid HTML, so only an allocation can fail
         raise MemoryError from error
 
