@@ -21,9 +21,7 @@ class Field(StrEnum):
     PATH = "path"  # the telling words of every member's URL
     OTHER = "other"
     URL = "url"  # every member's whole URL, unstemmed
-    FORMS = (
-        "forms"  # each distinct word as written, and symbols: for prefixes, spelling and programmers' terms
-    )
+    FORMS = "forms"  # words as written, and symbols: for prefixes, spelling and programmers' terms
     TITLE_FORMS = "title_forms"
     SITE = "site"
     SPARE = "spare"  # holds SPARE_TERM in the entry of a second or later canonical

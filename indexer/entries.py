@@ -10,7 +10,7 @@ import xxhash
 
 from onefold.indexer.additions import Additions
 from onefold.indexer.addresses import site_terms, split_address, telling_part
-from onefold.indexer.engine import SPARE_TERM, Entry, Field
+from onefold.indexer.engine import SPARE_TERM, STEMMED, Entry, Field
 from onefold.indexer.receipts import Ledger
 from onefold.indexer.words import fold, spaced, symbols_of
 from onefold.store.records import Document, Observation, Page
@@ -18,6 +18,8 @@ from onefold.store.tables import Tables
 
 MAX_ANCHORS = 200
 """Distinct link texts to a cluster."""
+
+_WITH_FORMS = [field for field in STEMMED if field != Field.HEADINGS]  # headings are in the main text too
 
 
 class Member(NamedTuple):
@@ -106,12 +108,11 @@ class _Draft:
     def entry(self, cluster: str, stamp: bytes, members: int) -> Entry:
         values = self._values
         values[Field.PATH] = list(dict.fromkeys(values[Field.PATH]))
-        # Most words repeat, so only the distinct ones are looked into.
-        distinct = b" ".join(set(b" ".join(self._folded).split()))
-        forms = b" ".join([spaced(distinct), *values[Field.ADDED], *symbols_of(distinct), *self.symbols])
-        values[Field.FORMS] = [forms]
-        values[Field.TITLE_FORMS] = values[Field.TITLE]
         fields = {field: [value.decode() for value in each] for field, each in values.items()}
+        symbols = b" ".join(symbols_of(b" ".join(self._folded)) | self.symbols).decode()
+        # The engine drops the repeats among these for less than it would cost to do so here.
+        fields[Field.FORMS] = [symbols, *(value for field in _WITH_FORMS for value in fields.get(field, ()))]
+        fields[Field.TITLE_FORMS] = fields[Field.TITLE]
         fields[Field.SITE] = [" ".join(term for site in self._sites for term in site_terms(site))]
         return Entry(cluster, stamp, members, sorted(self._sites), fields)
 

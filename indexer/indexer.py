@@ -23,7 +23,7 @@ from onefold.indexer.directory import (
     state_of,
     writing,
 )
-from onefold.indexer.engine import DamagedIndexError, Engine
+from onefold.indexer.engine import DamagedIndexError, Engine, Entry
 from onefold.indexer.entries import build_entries, sources_of
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
@@ -32,7 +32,7 @@ from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
-_BATCH_CHARACTERS = 64_000_000  # bounds the text that waits for the engine's thread
+_BATCH_CHARACTERS = 128_000_000  # bounds the text that waits for the engine's thread
 _BATCH_CLUSTERS = 50_000
 _COSTLY_SECONDS = 0.02
 _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
@@ -134,7 +134,8 @@ class Indexer:
         if (old and old.stamp) == (sources and sources.stamp):
             tables.index_log.delete(cluster)
             return 0, 0
-        entries, pending[cluster] = [], None
+        entries: list[Entry] = []
+        pending[cluster] = None
         if sources:
             entries, ledger = build_entries(cluster, sources, tables.document)
             pending[cluster] = Receipt(entries[0].stamp, len(entries), pack_ledger(ledger))

@@ -69,12 +69,7 @@ class WhooshEngine:
                 pass
 
     def add(self, entry: Entry) -> None:
-        texts = {
-            field.value: f" {_Spaced.GAP} ".join(
-                " ".join(self._stems(value)) if field in STEMMED else value for value in values
-            )
-            for field, values in entry.fields.items()
-        }
+        texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
         about = entry.stamp, entry.members, entry.hosts
         self._writing().add_document(cluster=entry.cluster, about=about, **texts)
 
@@ -93,6 +88,13 @@ class WhooshEngine:
             finally:
                 if writer.writelock.locked:  # after a failed commit, cancelling fails too
                     writer.writelock.release()
+
+    def _text(self, field: Field, values: list[str]) -> str:
+        if field not in POSITIONAL:
+            return " ".join(set(" ".join(values).split()))
+        if field in STEMMED:
+            values = [" ".join(self._stems(value)) for value in values]
+        return f" {_Spaced.GAP} ".join(values)
 
     def _writing(self) -> Any:
         if self._writer is None:

@@ -34,8 +34,9 @@ _SHARP = re.compile(rb"#(?<=[a-z]#)(?<![a-z0-9\x80-\xff]..)(?![a-z\x80-\xff])")
 _PUNCTUATION = bytes(byte for byte in _ASCII if not chr(byte).isalnum() and byte != ord("\n"))
 _SPACING = bytes.maketrans(_PUNCTUATION + b"\xfe\xff", b" " * len(_PUNCTUATION) + b"+#")
 
-_MARKED_WORD = re.compile(rb"(?:__?|--|-(?<![a-z0-9\x80-\xff]-)|[.$@#%\\])[a-z][a-z0-9\x80-\xff]*")
-_OPERATOR = re.compile(rb"[-+*/<>=!&|^%~?:@#]+")
+# It starts with a plain set of characters, which `re` scans for many times faster than for alternatives.
+_MARKED_WORD = re.compile(rb"[-_.$@#%\\](?:(?<=_)_|(?<=-)-|(?<![a-z0-9\x80-\xff]-))[a-z][a-z0-9\x80-\xff]*")
+_ONLY_OPERATORS = bytes(byte if byte in b"-+*/<>=!&|^%~?:@#" else ord(" ") for byte in range(256))
 
 
 @cache
@@ -105,7 +106,7 @@ def words_of(text: str) -> list[str]:
 def symbols_of(folded: bytes) -> set[bytes]:
     """What spacing loses of programmers' terms: operators, and words with the mark before them."""
     # An operator may end a clause, as in "use ->>: it gives text".
-    operators = set(_OPERATOR.findall(_masked(folded)))
+    operators = set(_masked(folded).translate(_ONLY_OPERATORS).split())
     return {*_MARKED_WORD.findall(folded), *operators, *(each.rstrip(b":?!") or each for each in operators)}
 
 

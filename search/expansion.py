@@ -1,6 +1,7 @@
 """Rewrites a parsed query into the tree that an engine runs: stems, in weighted fields."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -29,7 +30,7 @@ from onefold.search.needles import Needle, needle_of, needles_of
 from onefold.search.stop_words import is_stop_word
 
 WEIGHTS = {
-    Field.TITLE: 0.6,
+    Field.TITLE: 1.0,
     Field.HEADINGS: 0.25,
     Field.MAIN: 1.0,
     Field.ADDED: 0.5,
@@ -37,7 +38,7 @@ WEIGHTS = {
     Field.PATH: 0.3,
     Field.OTHER: 0.05,
 }
-PAIR_WEIGHTS = {Field.TITLE: 0.1, Field.MAIN: 0.2}
+PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.MAIN: 0.2}
 """What two neighbours in the query add where they are neighbours in the page."""
 
 _SYMBOL_WEIGHT = 0.1
@@ -78,14 +79,24 @@ class Expander:
 
     def _expand(self, tree: Query) -> Query:
         if isinstance(tree, Or):
-            return _any([self._expand(child) for child in tree.subqueries])
+            return _any(self._expand_each(tree.subqueries))
         if not isinstance(tree, And | Not):
             return self._leaf(needle_of(tree))
         children = [tree] if isinstance(tree, Not) else tree.subqueries
-        wanted = [self._expand(child) for child in children if not isinstance(child, Not)]
-        barred = _any([self._expand(child.query) for child in children if isinstance(child, Not)])
+        wanted = self._expand_each([child for child in children if not isinstance(child, Not)])
+        barred = _any(self._expand_each([child.query for child in children if isinstance(child, Not)]))
         found = _all(wanted) if wanted else Every()
         return found if barred is NullQuery or found is NullQuery else AndNot(found, barred)
+
+    def _expand_each(self, trees: Sequence[Query]) -> list[Query]:
+        """A repeated word is run once, and counts as often as it was typed."""
+        repeats = Counter(map(repr, trees))
+        distinct = {repr(tree): tree for tree in trees}
+        expanded = {key: self._expand(tree) for key, tree in distinct.items()}
+        return [
+            part if repeats[key] == 1 or part is NullQuery else Or([part], boost=repeats[key])
+            for key, part in expanded.items()
+        ]
 
     def _leaf(self, needle: Needle) -> Query:
         if needle.scope in ("site", "host"):

@@ -119,10 +119,9 @@ def _flattened(tree: Query) -> Query:
         return inner.query if isinstance(inner, Not) else Not(inner)
     if not isinstance(tree, And | Or):
         return tree
-    children = []
+    children: list[Query] = []
     for child in map(_flattened, tree.subqueries):
         children += child.subqueries if type(child) is type(tree) else [child]
-    children = list({repr(child): child for child in children}.values())
     return children[0] if len(children) == 1 else type(tree)(children)
 
 

@@ -1,0 +1,95 @@
+"""Ranking quality: nDCG@10 on judged collections, and how well a page is found by its own title.
+
+Needs ONEFOLD_SHARED, and the real sites up. Exits with 1 if a target is missed.
+"""
+
+import gzip
+import json
+import math
+import os
+import sys
+import tempfile
+from pathlib import Path
+from statistics import mean
+
+from onefold.search.searcher import Searcher
+from onefold.store.store import Store
+from tests.corpus import Corpus, page
+
+CRANFIELD_TARGET = 0.40
+OWN_TITLE_TARGET = 0.95
+SITES = {"postgres": "127.0.1.3", "pydocs": "127.0.1.1"}
+
+
+def rows(path):
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def ndcg(ranked, relevant):
+    gains = [1 / math.log2(rank + 2) for rank in range(10)]
+    found = sum(gain for gain, name in zip(gains, ranked, strict=False) if name in relevant)
+    return found / sum(gains[: len(relevant)])
+
+
+def index_collection(corpus, collection):
+    documents = rows(collection / "docs.jsonl.gz")
+    corpus.index({row["id"]: [page(f"/{row['id']}", row["body"], row["title"])] for row in documents})
+
+
+def judged_ndcg(searcher, collection):
+    """Each query is typed as the collection gives it."""
+    return mean(
+        ndcg([hit.cluster for hit in searcher.search(query["text"]).hits], set(query["relevant"]))
+        for query in rows(collection / "queries.jsonl.gz")
+    )
+
+
+def own_title_ranks(store):
+    """Each canonical's rank, or 0 past the tenth, when its title is typed. Pages may share a title."""
+    with store.read() as tables:
+        pages = [tables.pages[cluster.members[0]] for cluster in tables.clusters.values()]
+    searcher = Searcher(store)
+    ranks = {}
+    for each in pages:
+        if each.seen.title:
+            urls = [hit.url for hit in searcher.search(each.seen.title).hits]
+            ranks[each.url] = urls.index(each.url) + 1 if each.url in urls else 0
+    return ranks
+
+
+def report(name, figure, target=None):
+    missed = target is not None and figure < target
+    aim = f"target {target:.2f}" if target else "not tuned on"
+    print(f"{name:<28}{figure:.4f}  ({aim}){'  MISSED' * missed}")
+    return missed
+
+
+def main():
+    from onefold.pipeline import crawl
+
+    if not os.environ.get("ONEFOLD_SHARED"):
+        print("Skipped: ONEFOLD_SHARED is not set.")
+        return 0
+    shared = Path(os.environ["ONEFOLD_SHARED"])
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, target in (("cranfield", CRANFIELD_TARGET), ("cisi", None)):
+            with Corpus(Path(scratch, name)) as corpus:
+                index_collection(corpus, shared / "data" / name)
+                missed |= report(
+                    f"{name} nDCG@10", judged_ndcg(corpus.searcher, shared / "data" / name), target
+                )
+        defaults = Path(scratch, "defaults.toml")
+        defaults.write_text("[crawl]\n")
+        for name, address in SITES.items():
+            data = Path(scratch, name)
+            crawl(data, defaults, seeds=[f"http://{address}:{os.environ.get('REALWEB_PORT', 8480)}/"])
+            with Store(data) as store:
+                reciprocal = mean(1 / rank if rank else 0 for rank in own_title_ranks(store).values())
+            missed |= report(f"{name} own-title MRR", reciprocal, OWN_TITLE_TARGET)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
