@@ -60,9 +60,9 @@ class DuplicateDetector:
                 tables.checkpoint()
                 written = 0
 
-    def forget(self) -> None:
+    @staticmethod
+    def forget(tables: Tables) -> None:
         """Drops what was derived from the texts, so that the next `fold` judges every URL afresh."""
-        tables = self._tables
         for derived in (
             tables.ties, tables.holders, tables.pointers, tables.texts,
             tables.buckets, tables.far_buckets, tables.joined, tables.far_joined,

@@ -3,22 +3,18 @@
 from onefold.store.records import Page, Stage, State
 from onefold.store.tables import Tables
 
-_NEVER_A_PAGE = ("blocked",)
-
 
 def holds_text(page: Page) -> bool:
     """Whether the URL itself serves content that takes part in clusters."""
     seen = page.seen
-    if seen is None or page.skipped in _NEVER_A_PAGE or page.stage == Stage.PREDICTED:
-        return False
-    if page.role in ("sitemap", "probe"):
+    if seen is None or page.stage in (Stage.SKIPPED, Stage.PREDICTED) or page.role in ("sitemap", "probe"):
         return False
     return bool(seen.text) and not (seen.redirect or seen.excluded or seen.failure)
 
 
 def leads_to(page: Page) -> int:
     """The URL that this one stands for, by prediction or redirect; 0 if none."""
-    if page.skipped in _NEVER_A_PAGE:
+    if page.stage == Stage.SKIPPED:
         return 0
     if page.stage == Stage.PREDICTED:
         return page.twin
@@ -58,7 +54,7 @@ def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None
         if end is None:
             return "failed", "redirect-loop"
         page = end[1]
-    if page.stage == Stage.SKIPPED and (page.seen is None or page.skipped in _NEVER_A_PAGE):
+    if page.stage == Stage.SKIPPED:
         return ("failed", page.failure) if page.failure else ("excluded", page.skipped)
     if page.seen and page.seen.excluded:
         return "excluded", page.seen.excluded

@@ -48,6 +48,7 @@ class Capture(Record):
     truncated: bool = False  # the payload was not read to its end, and none of it is stored
     imported: bool = False
     previous: int = 0  # the capture of the same URL that was stored before this one
+    role: str = "page"  # a Role, or "robots"
 
 
 class Document(Record):
@@ -113,7 +114,7 @@ class Standing(IntEnum):
     BARREN = 2  # linked only from pages that brought nothing new
     FRUITFUL = 3
     LISTED = 4  # in a sitemap or feed: never stopped as a trap
-    REQUIRED = 5  # a seed or an hreflang alternate: never stopped, and no guessed or learned rule skips it
+    REQUIRED = 5  # a seed, or a fruitful page's hreflang alternate
 
 
 class Page(Record):
@@ -141,6 +142,7 @@ class Page(Record):
     forced: bool = False  # to be fetched whatever the rules say
     checked: float = 0.0  # when it was last asked for, with a conclusive answer
     interval: float = 0.0  # seconds from then until it is due again
+    alternate: bool = False  # named by hreflang, so no guessed or learned rule skips it
 
 
 class LinkFlag:
@@ -211,7 +213,8 @@ class Rule(Record):
     agreed: dict[str, int] = {}  # agreeing pairs by scope
     barred: list[str] = []  # scopes with a counter-example
     texts: list[bytes] = []  # the first distinct texts that agreed
-    since_audit: int = 0
+    since_audit: int = 0  # URLs that it was believed on
+    absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
 
 
 class Lane(Record):
@@ -224,6 +227,7 @@ class Lane(Record):
     tried: int = 0
     barren_run: int = 0
     passed: int = 0  # URLs stopped since the last probe
+    later: bool = False  # its URLs are likely duplicates
 
 
 # Derived: all of this can be rebuilt from the above.
@@ -324,3 +328,4 @@ class Progress(Struct):
     indexed: int = 0  # index entries written or removed
     problems: list[str] = []  # one line each, such as an unreachable seed
     cpu: dict[str, float] = {}  # seconds by stage
+    notes: list[str] = []  # remarks that are no failure

@@ -32,7 +32,7 @@ from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Tra
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces documents documents_pieces fingerprints links robots
-overrides clicks visits rules lanes twins witnesses archived dirty loose ties texts memberships clusters
+overrides clicks visits rules lanes twins witnesses unanswered archived dirty loose ties texts memberships clusters
 folded signals anchors sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
@@ -78,6 +78,7 @@ class Tables(Transaction):
         self.queue = SetTable(self, "queue", NUMBER, NUMBER)  # lane: URLs
         self.lanes = Table(self, "lanes", NUMBER, record(Lane))
         self.waiting = SetTable(self, "waiting", NUMBER, NUMBER)  # twin: URLs that wait for its fetch
+        self.unanswered = Table(self, "unanswered", NUMBER, BYTES)  # URLs for the next run to try again
         self.rules = Table(self, "rules", NAME, record(Rule))
         self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL

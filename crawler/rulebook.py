@@ -1,0 +1,42 @@
+"""The folder's URL rules and traps, held in memory while a run changes them."""
+
+from onefold.dedup.trust import EXAMPLES
+from onefold.dedup.url_rules import rule_id
+from onefold.store.records import Rule
+from onefold.store.tables import Tables
+
+
+class Rulebook:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self.rules = dict(tables.rules.items())
+        self._changed: set[str] = set()
+
+    @property
+    def switched_off(self) -> set[str]:
+        return {rule.id for rule in self.rules.values() if rule.off}
+
+    def touch(self, rule: Rule) -> Rule:
+        """The book's own copy of a rule, which is entered if new and will be saved."""
+        self._changed.add(rule.id)
+        return self.rules.setdefault(rule.id, rule)
+
+    def trap(self, kind: str, host: str, shape: str, description: str) -> Rule:
+        name = rule_id(kind, host, shape, "")
+        return self.touch(
+            self.rules.get(name) or Rule(name, "trap", kind, host, description, shape, state="active")
+        )
+
+    def note_example(self, rule: Rule, url: str, twin: str = "") -> None:
+        if len(rule.examples) < EXAMPLES and (url, twin) not in rule.examples:
+            self.touch(rule).examples.append((url, twin))
+
+    def discard(self, rule: Rule) -> None:
+        del self.rules[rule.id]
+        self._changed.discard(rule.id)
+        self._tables.rules.delete(rule.id)
+
+    def save(self) -> None:
+        for name in self._changed:
+            self._tables.rules.put(name, self.rules[name])
+        self._changed.clear()

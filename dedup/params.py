@@ -1,0 +1,43 @@
+"""A URL's parameters: those of its query, separated by & or ;, and those after a ; in its path."""
+
+import re
+from collections.abc import Callable
+
+_IN_PATH = re.compile(r";([^;/=]+)=([^;/]*)")
+_IN_QUERY = re.compile(r"([&;]?)([^&;]+)")
+
+
+def params_of(url: str) -> list[tuple[str, str]]:
+    path, _, query = url.partition("?")
+    found = _IN_PATH.findall(path) if ";" in path else []
+    for _, param in _IN_QUERY.findall(query):
+        name, _, value = param.partition("=")
+        found.append((name, value))
+    return found
+
+
+def base_of(url: str) -> str:
+    """A URL without any parameter."""
+    path = url.partition("?")[0]
+    return _IN_PATH.sub("", path) if ";" in path else path
+
+
+def without_params(url: str, unwanted: Callable[[str], object]) -> str:
+    """A URL less the parameters whose names are unwanted, with the rest spelt and ordered as they were."""
+    path, _, query = url.partition("?")
+    if ";" in path:
+        path = _IN_PATH.sub(lambda found: "" if unwanted(found[1]) else found[0], path)
+    params = _IN_QUERY.findall(query)
+    kept = [(separator, param) for separator, param in params if not unwanted(param.partition("=")[0])]
+    if len(kept) == len(params):
+        return path + url[len(url.partition("?")[0]) :]
+    rest = "".join(separator + param for separator, param in kept[1:])
+    return f"{path}?{kept[0][1]}{rest}" if kept else path
+
+
+def with_sorted_params(url: str) -> str:
+    """Repeats of one name keep their order, which may matter."""
+    path, mark, query = url.partition("?")
+    params = [param for _, param in _IN_QUERY.findall(query)]
+    separator = "&" if "&" in query else ";"
+    return path + mark + separator.join(sorted(params, key=lambda param: param.partition("=")[0]))

@@ -1,0 +1,35 @@
+"""The seen set: every known URL's number, by its seen key."""
+
+from rbloom import Bloom
+
+from onefold.store.tables import Tables, digest_key
+
+BLOOM_FROM = 1_000_000
+"""URLs from which a Bloom filter in front of LMDB pays for being built."""
+
+
+class SeenSet:
+    def __init__(self, tables: Tables, bloom_from: int = BLOOM_FROM, false_positives: float = 0.01) -> None:
+        self._table = tables.seen
+        self._size = len(tables.seen)
+        self._false_positives = false_positives
+        self._capacity = bloom_from
+        self._bloom: Bloom | None = None
+
+    def number_or_enter(self, seen_key: str, number: int) -> int:
+        """A URL's number; if it has none yet, it is given this one."""
+        key = digest_key(seen_key)
+        # The filter only ever spares a look-up: a "maybe" is confirmed in LMDB.
+        if self._bloom is None or key in self._bloom:
+            known = self._table.get(key)
+            if known is not None:
+                return known
+        self._table.put(key, number)
+        self._size += 1
+        if self._size >= self._capacity:
+            self._capacity = 4 * self._size
+            self._bloom = Bloom(self._capacity, self._false_positives)
+            self._bloom.update(self._table.keys())
+        elif self._bloom is not None:
+            self._bloom.add(key)
+        return number
