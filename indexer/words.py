@@ -64,6 +64,8 @@ def fold_character(character: str) -> str:
 
 def composed(text: str) -> str:
     """`text` with letters and their marks joined, so that it can be folded a character at a time."""
+    if text.isascii():
+        return text
     return unicodedata.normalize(
         "NFC", _HALF_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     )

@@ -54,6 +54,7 @@ class Expander:
         self._snapshot = snapshot
         self._language = language
         self._frequency = cache(snapshot.frequency)
+        self._leaves: dict[Needle, Query] = {}
 
     def matching(self, tree: Query) -> Query:
         """Matches one entry for each cluster."""
@@ -81,7 +82,10 @@ class Expander:
         if isinstance(tree, Or):
             return _any(self._expand_each(tree.subqueries))
         if not isinstance(tree, And | Not):
-            return self._leaf(needle_of(tree))
+            needle = needle_of(tree)
+            if needle not in self._leaves:
+                self._leaves[needle] = self._leaf(needle)
+            return self._leaves[needle]
         children = [tree] if isinstance(tree, Not) else tree.subqueries
         wanted = self._expand_each([child for child in children if not isinstance(child, Not)])
         barred = _any(self._expand_each([child.query for child in children if isinstance(child, Not)]))

@@ -3,17 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import islice
 
 from onefold.indexer.settings import Language
-from onefold.indexer.words import composed, fold, spaced, stem
+from onefold.indexer.words import fold, spaced, stem
 from onefold.search.needles import Needle
 from onefold.search.results import Span
 
 _SECTION = 30_000
-_WORD_END = re.compile(rb"[^ \n]*")
-_NEXT_WORD = re.compile(rb"[ \n]+([^ \n]+)")
-_SPACES = b" \n"
+_NEXT_WORD = re.compile(rb" +([^ ]+)")
 
 
 class Folded:
@@ -21,22 +19,22 @@ class Folded:
 
     def __init__(self, folded: bytes) -> None:
         self.folded = folded
-        self.spaced = spaced(folded)
+        # With a space before every word, a word's offset in `folded` is that of its space here.
+        self.spaced = b" " + spaced(folded).replace(b"\n", b" ") + b" "
 
 
 class Section:
     """A stretch of text that is folded only if it is looked into."""
 
     def __init__(self, text: str) -> None:
-        self._raw = text
+        self.text = text
+        self._words: Folded | None = None
 
-    @cached_property
-    def text(self) -> str:
-        return self._raw if self._raw.isascii() else composed(self._raw)
-
-    @cached_property
+    @property
     def words(self) -> Folded:
-        return Folded(fold(self.text))
+        if self._words is None:
+            self._words = Folded(fold(self.text))
+        return self._words
 
 
 def sections_of(text: str) -> list[Section]:
@@ -58,36 +56,47 @@ class Finder:
         self._language = language
         self._stems = [stem(word, language) for word in words]
         self._symbol = symbol.encode()
-        self._start = (_shared_start(words[0], self._stems[0]) if words else prefix).encode()
+        self._start = b" " + (_shared_start(words[0], self._stems[0]) if words else prefix).encode()
+        self._is_form: dict[bytes, bool] = {}
 
-    def spans(self, text: Folded, start: int = 0, end: int | None = None) -> Iterator[Span]:
-        """The matches that begin in a range."""
-        sought = self._symbol or self._start
-        where = text.folded if self._symbol else text.spaced
-        limit = len(where) if end is None else end + len(sought)
-        at = where.find(sought, start, limit)
-        while at >= 0:
-            if self._symbol:
-                if not (sought[-1:].isalnum() and where[at + len(sought) : at + len(sought) + 1].isalnum()):
-                    yield at, at + len(sought)
-            elif (at == 0 or where[at - 1] in _SPACES) and (stop := self._match(where, at)):
-                yield at, stop + (where[stop - 1] == ord("+"))  # "c+" stands for "c++"
-            at = where.find(sought, at + len(sought), limit)
+    def spans(self, text: Folded) -> Iterator[Span]:
+        start = 0
+        while span := self.first(text, start):
+            yield span
+            start = span[0] + max(len(self._symbol), 1)
 
     def first(self, text: Folded, start: int = 0, end: int | None = None) -> Span | None:
-        return next(self.spans(text, start, end), None)
+        """The first match that begins in a range."""
+        if self._symbol:
+            return self._first_symbol(text.folded, start, end)
+        words = text.spaced
+        limit = None if end is None else end + len(self._start)
+        while (at := words.find(self._start, start, limit)) >= 0:
+            start = words.index(b" ", at + 1)
+            word = words[at + 1 : start]
+            if (is_form := self._is_form.get(word)) is None:
+                is_form = not self._stems or stem(word.decode(), self._language) == self._stems[0]
+                self._is_form[word] = is_form
+            if is_form and (stop := self._end_of_phrase(words, start)):
+                return at, stop if words[stop - 1] == ord("+") else stop - 1  # "c+" stands for "c++"
+        return None
 
-    def _match(self, words: bytes, at: int) -> int:
-        """Where the match that starts here ends, or 0."""
-        match = _WORD_END.match(words, at)
-        assert match
-        if self._stems and stem(match[0].decode(), self._language) != self._stems[0]:
-            return 0
-        for wanted in self._stems[1:]:
-            match = _NEXT_WORD.match(words, match.end())
+    def _end_of_phrase(self, words: bytes, at: int) -> int:
+        """0 unless the other words follow."""
+        for wanted in islice(self._stems, 1, None):
+            match = _NEXT_WORD.match(words, at)
             if not match or stem(match[1].decode(), self._language) != wanted:
                 return 0
-        return match.end()
+            at = match.end()
+        return at
+
+    def _first_symbol(self, folded: bytes, start: int, end: int | None) -> Span | None:
+        limit = None if end is None else end + len(self._symbol)
+        while (at := folded.find(self._symbol, start, limit)) >= 0:
+            start = at + len(self._symbol)
+            if not folded[start - 1 : start + 1].isalnum() or start == len(folded):
+                return at, start
+        return None
 
 
 def _shared_start(word: str, root: str) -> str:

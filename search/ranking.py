@@ -7,7 +7,7 @@ from onefold.indexer.words import stem, words_of
 from onefold.search.needles import Needle
 from onefold.store.tables import Tables
 
-WINDOW = 50
+WINDOW = 30
 """How many hits are reordered. It is the same for every page of results, so no hit is on two."""
 
 QUALITY_WEIGHT = 0.4

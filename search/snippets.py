@@ -2,31 +2,44 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, islice
+from typing import NamedTuple
 
-from onefold.indexer.words import fold, fold_character
+from onefold.indexer.words import composed, fold, fold_character
 from onefold.search.finding import Finder, Section
 from onefold.search.results import Span
 
 LENGTH = 240
 _LEAD_IN = 70
 _REACH = 130  # bytes either side of a match within which other words count as near it
-_TRIES = 12  # matches of a word that are weighed in each section
+_TRIES = 8  # matches of a word that are weighed in each section
 _CLOSE = 12
+_DECIDING = 4  # of a long query, only the rarest words that the page holds choose the place
 
 Snippet = tuple[str, tuple[Span, ...]]
 
 
+class _Place(NamedTuple):
+    section: Section
+    value: float = 0.0
+    words: int = 0  # how many finders match there
+    rarest: int = 0  # the rank of the first of them
+    offset: int = 0  # in the folded text
+
+
 def snippet(sections: Sequence[Section], finders: Sequence[Finder]) -> Snippet | None:
     """None if the text holds no match. `finders` has the rarest first."""
-    best: tuple[float, Section, int] | None = None
+    best: _Place | None = None
     for section in sections:
-        held, value, offset = _best_place(section, finders)
-        if held and (best is None or value > best[0]):
-            best = value, section, offset
-        if held == len(finders):
-            break
-    return best and _excerpt(best[1].text, _character_at(best[1].text, best[2]), finders)
+        held = ((rank, finder) for rank, finder in enumerate(finders) if finder.first(section.words))
+        present = list(islice(held, _DECIDING))
+        if present and (best is None or len(present) > best.words or present[0][0] < best.rarest):
+            place = _best_place(section, present)
+            best = place if best is None or place.value > best.value else best
+            if best.rarest == 0 and best.words == min(len(finders), _DECIDING):
+                break
+    return best and _excerpt(best.section.text, _character_at(best.section.text, best.offset), finders)
 
 
 def opening(sections: Sequence[Section]) -> Snippet:
@@ -38,7 +51,7 @@ def highlights(text: str, finders: Sequence[Finder]) -> tuple[Span, ...]:
     words = Section(text).words
     spans = sorted(span for finder in finders for span in finder.spans(words))
     if spans and not text.isascii():
-        ends = list(accumulate(len(fold_character(character).encode()) for character in text))
+        ends = list(accumulate(map(_folded_size, text)))
         spans = [(bisect_right(ends, start), _past_marks(ends, end)) for start, end in spans]
     merged: list[Span] = []
     for start, end in spans:
@@ -49,16 +62,19 @@ def highlights(text: str, finders: Sequence[Finder]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
+@lru_cache(maxsize=2**14)
+def _folded_size(character: str) -> int:
+    return len(fold_character(character).encode())
+
+
 def _past_marks(ends: list[int], end: int) -> int:
     """The characters that make up `end` folded bytes, with any accents after them."""
     return bisect_right(ends, ends[min(bisect_left(ends, end), len(ends) - 1)])
 
 
-def _best_place(section: Section, finders: Sequence[Finder]) -> tuple[int, float, int]:
-    """How many finders match at the best place, what it is worth, and its offset in the folded text."""
+def _best_place(section: Section, present: list[tuple[int, Finder]]) -> _Place:
     words = section.words
-    present = [(rank, finder) for rank, finder in enumerate(finders) if finder.first(words)]
-    best = 0, 0.0, 0
+    best = _Place(section)
     for _, anchor in present[:2]:
         for start, end in islice(anchor.spans(words), _TRIES):
             low = max(start - _REACH, 0)
@@ -70,26 +86,27 @@ def _best_place(section: Section, finders: Sequence[Finder]) -> tuple[int, float
             first, last = min(span[0] for _, span in near), max(span[1] for _, span in near)
             together = last - first <= sum(span[1] - span[0] + _CLOSE for _, span in near)
             value = sum(1 + 1 / (1 + rank) for rank, _ in near) + 0.5 * together
-            if value > best[1]:
-                best = len(near), value, max(first, start - _REACH + _LEAD_IN // 2) if not together else first
+            if value > best.value:
+                offset = first if together else max(first, end - _REACH)
+                best = _Place(section, value, len(near), near[0][0], offset)
             if together and len(near) == len(present):
                 return best
     return best
 
 
 def _character_at(text: str, offset: int) -> int:
-    """The character at an offset into the folded text."""
+    """The character at an offset into the folded text; near it, if letters and marks are apart."""
     if text.isascii():
         return offset
     low, high = 0, len(text)
-    while high - low > 1:
-        middle = min((low + high) // 2, low + offset + 1)
+    while high - low > 1 and not text[low:high].isascii():
+        middle = (low + high) // 2
         size = len(fold(text[low:middle]))
         if size <= offset:
             low, offset = middle, offset - size
         else:
             high = middle
-    return low
+    return min(low + offset, high - 1)
 
 
 def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
@@ -103,5 +120,7 @@ def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
     end = start + LENGTH
     if end < len(text):
         end = max(text.rfind(" ", end - _LEAD_IN, end), text.rfind("\n", end - _LEAD_IN, end), 0) or end
-    shown = "… " * cut + " ".join(text[start:end].split()) + " …" * (end < len(text))
-    return shown, highlights(shown, finders)
+    shown = " ".join(composed(text[start:end]).split())
+    before, after = "… " * cut, " …" * (end < len(text))
+    marks = tuple((first + len(before), last + len(before)) for first, last in highlights(shown, finders))
+    return before + shown + after, marks

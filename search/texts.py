@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from typing import NamedTuple
 
+from onefold.indexer.words import composed
 from onefold.search.finding import Section, sections_of
 from onefold.store.tables import Tables
 
@@ -35,7 +36,7 @@ class Texts:
         document = tables.document(key)
         main = document.text
         text = PageText(
-            Section(document.title or document.heading),
+            Section(composed(document.title or document.heading)),
             sections_of(main),
             sections_of(document.other),
             len(main) + len(document.other),
