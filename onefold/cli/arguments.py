@@ -94,9 +94,7 @@ def _add_writers(commands: _Commands) -> None:
     crawl.add_argument("--concurrency", type=_at_least(1), metavar="N", help="requests at once, in all")
     crawl.add_argument("--refresh", action="store_true", help="recheck known URLs")
     crawl.add_argument("--due", action="store_true", help="recheck only those whose time has come")
-    crawl.add_argument(
-        "--verify", action="store_true", help="fetch predicted URLs and those stopped in traps"
-    )
+    crawl.add_argument("--verify", action="store_true", help="fetch the URLs that rules predicted")
     crawl.add_argument(
         "--assets", action="store_const", const=True, help="fetch images, styles and scripts too"
     )

@@ -26,6 +26,8 @@ def override(call: Invocation) -> None:
         for story in stories:
             call.out.line(link(story.url))
             call.out.line(f"  {story.summary}")
+        if any(story.state == "queued" for story in stories):
+            call.out.line(f"The {kind} takes effect once it is fetched: {call.command('crawl')}")
         if not undo:
             call.out.line(f"To take it back: {call.command(kind, *urls, '--undo')}")
 

@@ -46,7 +46,7 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
             "Clusters",
             f"{figures.clusters:,} with duplicates; the largest has {figures.largest_cluster:,} URLs",
         )
-    out.field("Not indexed", f"{size(figures.duplicate_bytes)} of fetched duplicates")
+    out.field("Folded", f"{size(figures.duplicate_bytes)} of fetched duplicates, kept out of the index")
     out.field(
         "Saved",
         counted(figures.fetches_saved, "fetch", "fetches"),

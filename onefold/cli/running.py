@@ -103,7 +103,6 @@ def _ending(run: Progress) -> str:
 
 def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
     crawled, interrupted = run.command == "crawl", run.ended == "interrupted"
-    unfetched = run.predicted or run.skipped.get("trap")
     same_again = [run.command, *map(str, getattr(call.args, "files", ()))]
     steps = [
         (crawled and (run.queued or interrupted), ["crawl"], "go on"),
@@ -114,6 +113,7 @@ def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
         (run.folded, ["clusters"], "see what folded"),
         (run.failed, ["urls", "--state", "failed"], "see what failed"),
         (not run.canonicals, ["urls"], "see why nothing is indexed"),
-        (unfetched, ["crawl", "--verify"], "fetch predicted and stopped URLs"),
+        (run.predicted, ["crawl", "--verify"], "fetch the predicted URLs"),
+        (run.skipped.get("trap"), ["rules"], "see the traps; after --off ID a crawl enters one"),
     ]
     return [(call.command(*words), purpose) for applies, words, purpose in steps if applies]

@@ -70,6 +70,8 @@ def _print_folding(call: Invocation, data: Path, seeds: list[str], run: Progress
     with Store(data) as store, store.read() as tables:
         clusters = list(cluster_rows(tables, ClusterFilter()))
         rules = [rule for rule in rule_rows(tables) if rule.fetches_saved]
+    out.line("The demo has crawled its bundled sites. Here is each way in which their pages folded.")
+    out.line()
     shown: set[str] = set()
     for cluster in clusters:
         if not shown.issuperset(cluster.reasons):
@@ -78,7 +80,7 @@ def _print_folding(call: Invocation, data: Path, seeds: list[str], run: Progress
     for rule in rules:
         print_rule(out, rule)
     out.paragraph(
-        f"The demo's own sites, {' and '.join(seeds)}, came to {counted(run.canonicals, 'page')} "
+        f"In all, {' and '.join(seeds)} came to {counted(run.canonicals, 'page')} "
         f"and {counted(run.folded, 'duplicate')} in {counted(len(clusters), 'cluster')}."
     )
     for query, lesson in QUERIES.items():

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple, TextIO
 
 import msgspec
@@ -59,7 +60,9 @@ class Terminal:
         ) or _DEFAULT_WIDTH
 
     def line(self, *parts: Part) -> None:
-        self.stream.write("".join(map(self._render, parts)).rstrip(" ") + "\n")
+        runs = groupby(parts, lambda part: part.code if self.colour and isinstance(part, Styled) else "")
+        rendered = (_render("".join(map(_text_of, run)), code) for code, run in runs)
+        self.stream.write("".join(rendered).rstrip(" ") + "\n")
 
     def paragraph(self, *parts: Part, indent: str = "", hanging: str | None = None) -> None:
         """Like `line`, but broken at spaces to fit a terminal. Into a pipe it stays one line."""
@@ -112,11 +115,10 @@ class Terminal:
     def flush(self) -> None:
         self.stream.flush()
 
-    def _render(self, part: Part) -> str:
-        text = _UNPRINTABLE.sub(" ", _text_of(part))
-        return (
-            f"\x1b[{part.code}m{text}\x1b[0m" if self.colour and text and isinstance(part, Styled) else text
-        )
+
+def _render(text: str, code: str) -> str:
+    text = _UNPRINTABLE.sub(" ", text)
+    return f"\x1b[{code}m{text}\x1b[0m" if code and text else text
 
 
 def _text_of(part: Part) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 from typing import NamedTuple
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 QUERIES = {
-    "tide table": "one hit, with its copies folded beneath it",
+    "tide table": "the first hit has five copies folded beneath it",
     "foghorn": "only the newspaper's reprint has the word, and it is still found",
     "lantern": "two lighthouse pages look alike, and stay apart",
 }
@@ -16,7 +16,7 @@ QUERIES = {
 _GUIDES = tomllib.loads(files(__package__).joinpath("guides.toml").read_text(encoding="utf-8"))
 _REDIRECTS = {"/tides": "/guides/tides", "/old/knots.php": "/knots", "/knots": "/guides/knots"}
 _LIGHTS = {"north": ("North Light", "white"), "south": ("South Light", "red")}
-_MENU = {"/": "Home", "/shelf": "Reading shelf", "/diary?week=1": "Harbour diary"}
+_MENU = {"/": "Home", "/shelf": "Reading shelf", "/diary/": "Harbour diary"}
 _STYLE = """body{font:1.1rem/1.6 Georgia,serif;max-width:40rem;margin:2rem auto;padding:0 1rem}
 :root{color-scheme:light dark}nav a{margin-right:1rem}footer{margin-top:3rem;opacity:.7}"""
 
@@ -28,8 +28,8 @@ class Answer(NamedTuple):
 
 
 def almanac(target: str) -> Answer:
-    """Only the diary reads its query, so the crawler can learn that `shelf` changes nothing."""
-    path, query = urlsplit(target)[2:4]
+    """No page reads its query, so the crawler can learn that `shelf` changes nothing."""
+    path = urlsplit(target).path
     section, _, name = path[1:].partition("/")
     if path in _REDIRECTS:
         return Answer(301, location=_REDIRECTS[path])
@@ -37,8 +37,8 @@ def almanac(target: str) -> Answer:
         return _home()
     if path == "/shelf":
         return _shelf()
-    if path == "/diary":
-        return _diary(parse_qs(query).get("week", [""])[0])
+    if section == "diary":
+        return _diary()
     if section == "guides" and name in _GUIDES:
         return _guide(name)
     if section == "lights" and name in _LIGHTS:
@@ -107,12 +107,10 @@ def _light(title: str, colour: str) -> Answer:
     return _page(title, _paragraphs(text))
 
 
-def _diary(week: str) -> Answer:
-    """A calendar with no last page."""
-    if not (week.isdecimal() and len(week) < 10):
-        return _not_found()
-    onward = {f"/diary?week={int(week) + 1}": "Next week"}
-    return _page("Harbour diary", _paragraphs([f"Nothing is planned for week {week}."]), menu=_MENU | onward)
+def _diary() -> Answer:
+    """Its relative link makes a longer URL every time, and each of them answers."""
+    note = "Nothing is planned for this week, unless the wind drops. The harbour office opens at nine."
+    return _page("Harbour diary", _paragraphs([note]), menu=_MENU | {"later/": "Next week"})
 
 
 def _not_found() -> Answer:

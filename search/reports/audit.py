@@ -101,7 +101,7 @@ def _bad_declaration(
     if not page.seen.declared:
         if membership.reason is None:
             return None
-        detail = f"It is folded because of {FOLDED[membership.reason]}, and names no canonical."
+        detail = f"It is a duplicate ({FOLDED[membership.reason]}) and names no canonical."
         return Finding("no-canonical", page.url, detail, representative)
     named = redirect_chain(tables, page.seen.declared)[-1]
     state, why_not = state_of(tables, named, tables.pages[named])

@@ -119,7 +119,7 @@ def _summary(story: Why, page: Page) -> str:
         errand = "a sitemap or feed" if page.role == "sitemap" else "a test of how the site answers"
         return f"This is {errand}, which the crawler asks for but never indexes."
     if story.state == "duplicate":
-        return f"Folded into {story.canonical} because of {because}."
+        return f"Folded into {story.canonical} on this evidence: {because}."
     if story.state == "excluded":
         return f"Not indexed: {because}."
     if story.state == "failed":
@@ -140,6 +140,8 @@ def _advice(story: Why) -> str | None:
         return "Run `onefold crawl` to go on."
     if story.state == "failed":
         return "Run `onefold crawl --refresh` to ask again."
+    if story.reason == "trap" and story.rule:
+        return f"To fetch it, run `onefold rules --off {story.rule.id}` and crawl again."
     return REMEDIES.get(story.reason or "")
 
 

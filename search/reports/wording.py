@@ -42,7 +42,6 @@ REMEDIES = {
     "scope": "To fetch it, give it as a seed or cover it with crawl.follow.",
     "blocked": "To fetch it, change crawl.block.",
     "private": "To fetch it, set crawl.allow_private = true.",
-    "trap": "To fetch it, run `onefold crawl --verify`.",
     "predicted": "To fetch it, run `onefold crawl --verify`.",
 }
 

@@ -32,7 +32,9 @@ def test_the_site_holds_each_kind_of_duplicate(data):
     stories = [folder.why(row.url) for row in folder.urls() if row.reason in ("predicted", "trap")]
     assert {story.rule.origin for story in stories} == {"tracking", "learned", "trap"}
     assert folder.compare(f"{almanac}lights/north", f"{almanac}lights/south").similarity > 0.8
-    assert [folder.search(query).total for query in QUERIES] == [1, 1, 2]
+    tides, foghorn, lantern = (folder.search(query).hits for query in QUERIES)
+    assert (tides[0].duplicate_count, len(lantern)) == (5, 2)
+    assert (foghorn[0].url, foghorn[0].matched_url.startswith(courier)) == (f"{almanac}guides/fog", True)
 
 
 def test_a_demos_folder_can_be_used_again(data):

@@ -117,7 +117,7 @@ def test_why_shows_each_signals_share_of_both_scores(reader, url):
     assert (ours["shares"]["redirect_target"], theirs["shares"]["redirect_target"]) == (0, 1)
     assert ours["total"] == pytest.approx(sum(ours["shares"].values()), abs=0.001)
     shown = reader.text("why", url("/kettle-copy"))
-    assert f"Folded into {url('/kettle')} because of the same bytes." in shown
+    assert f"Folded into {url('/kettle')} on this evidence: the same bytes." in shown
     assert ["redirect_target", "0.00", "1.00"] in [line.split() for line in shown.splitlines()]
 
 
