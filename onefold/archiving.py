@@ -1,5 +1,6 @@
 """Importing web archives into a data folder, and exporting one from it."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,18 +8,46 @@ from pathlib import Path
 from typing import BinaryIO
 
 from onefold.config import load_config
+from onefold.crawler.content.stream import open_stream
 from onefold.crawler.warc.baseline import Baseline
 from onefold.crawler.warc.exporter import Exporter
 from onefold.crawler.warc.files import require_readable
+from onefold.crawler.warc.importer import Importer
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
+from onefold.folder import OnProgress, Run, open_run
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.ledger import Ledger
-from onefold.store.records import Stage
+from onefold.store.records import Progress, Stage
 from onefold.store.repeats import KEPT_AS, Repeats
 from onefold.store.store import FolderBusyError, Store
 
 _SNAPSHOT_CAPTURES = 200
+
+
+def import_archives(
+    data: Path,
+    config_file: Path | None,
+    files: Sequence[Path],
+    *,
+    cluster: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> Progress:
+    """A file that is damaged, or is no archive, is named in the result's `problems` and stops no other."""
+    require_readable(files)
+    with open_run(data, config_file, "import", on_progress=on_progress) as run:
+        asyncio.run(_import(run, files, cluster))
+        run.settle()
+    return run.progress
+
+
+async def _import(run: Run, files: Sequence[Path], cluster: str | None) -> None:
+    async with open_stream(run.config.crawl, cluster) as stream:
+        importer = Importer(run.frontier, run.recorder, stream, run.progress, run.tick)
+        try:
+            await importer.run(files, run.config.crawl.limits.body_bytes)
+        except asyncio.CancelledError:  # Ctrl-C, which arrives between records
+            run.progress.ended = "interrupted"
 
 
 def export_archive(

@@ -79,7 +79,7 @@ def media_type_of(capture: Capture) -> str:
 
 def confirmed_by(tables: Tables, capture: Capture) -> Capture | None:
     """The earlier capture that a 304 says is still current."""
-    earlier = capture
+    earlier: Capture = capture
     while earlier.previous:
         earlier = tables.captures[earlier.previous]
         if 200 <= earlier.status < 300 and earlier.time <= capture.time:

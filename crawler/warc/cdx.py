@@ -54,6 +54,8 @@ def read_index(path: Path) -> Iterator[Entry | BadLine]:
             yield BadLine(number)
         elif number > _TITLE_LINES:
             break
+    if not path.stat().st_size:
+        raise UsageError(f"{path} is empty. Name an earlier crawl's archive or its index.")
     if not begun:
         raise UsageError(
             f"{path} is not a WARC or ARC file, nor a CDX or CDXJ index. "

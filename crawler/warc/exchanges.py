@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, cast, get_args
-from urllib.parse import urlsplit
 
 from onefold.crawler.messages import Response
 from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
@@ -13,9 +12,14 @@ from onefold.dedup.urls import resolve
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"
-"""Our own record header. It keeps robots.txt, sitemaps, probes and assets from coming back as pages."""
+"""A Role, "robots" or "seed". It keeps the crawler's errands and assets from coming back as pages."""
+FAILURE_FIELD = "Onefold-Failure"
+"""Why a response's body was not read to its end."""
 
-_CREDENTIALS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization", "cookie"})
+_FAILURES = ("connection", "tls", "timeout", "protocol", "proxy", "limit")
+_CREDENTIALS = frozenset(
+    {"set-cookie", "set-cookie2", "authorization", "proxy-authorization", "cookie", "authentication-info"}
+)
 _ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "application/font", "application/x-font")
 _ASSET_ENDINGS = ("javascript", "ecmascript", "ms-fontobject", "/wasm")
 
@@ -29,6 +33,14 @@ class Exchange(NamedTuple):
     def target(self) -> str:
         """The URL as the archive spells it."""
         return _uri(self.fields, "warc-target-uri")
+
+    @property
+    def role(self) -> str:
+        stated = self.fields.get(ROLE_FIELD.lower())
+        if stated in ("robots", "seed"):
+            return stated
+        is_robots = not stated and self.response.url.split("/", 3)[3] == "robots.txt"
+        return "robots" if is_robots else self.response.role
 
     @property
     def digest(self) -> Digest | None:
@@ -122,13 +134,26 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
     if whole and not record.verified and _is_altered(fields, message.body, payload):
         return Damage(record.place, "a record does not match its digest")
     response = _response(url, time, message, fields)
-    if not whole or len(payload) > limit or (not payload and "warc-truncated" in fields):
-        response.truncated = True
+    if not whole or len(payload) > limit:
+        response.truncated, response.failure = True, "limit"
+        response.detail = f"the body is larger than {limit:,} bytes (body_bytes in [crawl.limits])"
+    elif not payload and "warc-truncated" in fields:
+        response.truncated, response.failure = True, _cause_of_truncation(message.status, fields)
+        response.detail = response.failure and "the archive does not hold its body"
     else:
         response.body = payload
         if ROLE_FIELD.lower() not in fields:
             response.headers = without_false_coding(response.headers, payload)
     return Exchange("not-modified" if message.status == 304 else "response", response, fields)
+
+
+def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
+    """None where the headers say all: a redirect, an error, or a type that we chose not to read."""
+    stated = fields.get(FAILURE_FIELD.lower())
+    if stated in _FAILURES:
+        return stated
+    unwanted = ROLE_FIELD.lower() in fields and fields["warc-truncated"] == "length"
+    return None if unwanted or status >= 300 else "truncated"
 
 
 def _bare_message(record: Record) -> Message:
@@ -158,12 +183,10 @@ def _revisit(url: str, time: float, message: Message | None, fields: dict[str, s
 def _response(url: str, time: float, message: Message, fields: dict[str, str]) -> Response:
     headers = [(name, value) for name, value in message.headers if name.lower() not in _CREDENTIALS]
     stated = fields.get(ROLE_FIELD.lower())
-    role = cast(Role, stated) if stated in get_args(Role) else _likely_role(url, headers)
+    role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)
     return Response(url, time, message.status, message.status_line, headers, role=role)
 
 
-def _likely_role(url: str, headers: Headers) -> Role:
-    if url.endswith("/robots.txt") and urlsplit(url).path == "/robots.txt":
-        return "robots"
+def _likely_role(headers: Headers) -> Role:
     media_type = (header(headers, "content-type") or "").partition(";")[0].strip().lower()
     return "asset" if media_type.startswith(_ASSET_TYPES) or media_type.endswith(_ASSET_ENDINGS) else "page"

@@ -1,10 +1,13 @@
 """Decides, capture by capture, whether an archive gets the payload or a revisit, and counts the repeats."""
 
+from msgspec.structs import replace
+
 from onefold.crawler.warc.fields import digest_of
 from onefold.crawler.warc.originals import WAITING
 from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
+from onefold.dedup.urls import seen_key
 from onefold.store.ledger import Ledger, Original, has_payload
 from onefold.store.records import Capture
 from onefold.store.repeats import Repeats, confirmed_by, media_type_of
@@ -33,6 +36,7 @@ class Exporter:
         self._algorithms = sorted(algorithms)
 
     def add(self, tables: Tables, capture: Capture) -> None:
+        capture = replace(capture, role=_role_of(tables, capture))
         if capture.status == 304:
             self._add_not_modified(tables, capture)
         elif capture.failure == WAITING:
@@ -94,3 +98,13 @@ class Exporter:
             self._ledger.merge_equated()
             original = self._ledger.original(capture.digest, capture.body)
         return original
+
+
+def _role_of(tables: Tables, capture: Capture) -> str:
+    """What an import must take the URL for, to come to the same clusters."""
+    page = tables.pages.get(tables.number_of(seen_key(capture.url)))
+    if page is None or capture.role == "robots":
+        return capture.role
+    if page.role == "page" and page.seen and page.seen.text and not page.seen.document:
+        return "asset"  # a linked file that --assets kept
+    return "seed" if page.role == "page" and page.depth == 0 else page.role

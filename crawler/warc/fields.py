@@ -17,9 +17,6 @@ class Digest(NamedTuple):
     def label(self) -> str:
         return f"{self.algorithm}:{base64.b32encode(self.value).decode()}"
 
-    def hasher(self) -> "hashlib._Hash":
-        return hashlib.new(self.algorithm, usedforsecurity=False)
-
     def matches(self, data: bytes) -> bool:
         return digest_of(data, self.algorithm) == self
 

@@ -3,6 +3,7 @@
 warcio's reader is silent about a file that is cut short and stops at the first fault, so it is not used here.
 """
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
@@ -165,7 +166,7 @@ class _Reader:
 
     def _block(self, fields: dict[str, str], length: int) -> tuple[bytes, bool | None]:
         digest = parse_digest(fields.get("warc-block-digest", ""))
-        hasher = digest.hasher() if digest else None
+        hasher = hashlib.new(digest.algorithm, usedforsecurity=False) if digest else None
         keep = length if length <= self._limit else HEAD_BYTES
         pieces: list[bytes] = []
         done = 0

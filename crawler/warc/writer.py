@@ -1,7 +1,6 @@
 """Writes captures as WARC 1.1 records."""
 
 import uuid
-from importlib.metadata import version
 from io import BytesIO
 from typing import BinaryIO
 
@@ -9,7 +8,8 @@ from warcio.recordloader import ArcWarcRecord
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from onefold.crawler.warc.exchanges import ROLE_FIELD
+from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.warc.exchanges import FAILURE_FIELD, ROLE_FIELD
 from onefold.crawler.warc.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.http import stated_length, write_head
 from onefold.store.ledger import Original
@@ -18,6 +18,7 @@ from onefold.store.records import Capture, header
 _VERSION = "WARC/1.1"
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
+_TRUNCATIONS = {None: "length", "limit": "length", "timeout": "time", "truncated": "unspecified"}
 _HTTP = "application/http; msgtype=response"
 
 
@@ -35,7 +36,7 @@ class Writer:
     def __init__(self, file: BinaryIO, name: str, *, gzipped: bool) -> None:
         self._warc = WARCWriter(file, gzip=gzipped, warc_version=_VERSION)
         about = {
-            "software": f"Onefold/{version('onefold')}",
+            "software": CrawlSettings().user_agent,
             "format": "WARC File Format 1.1",
             "conformsTo": _SPECIFICATION,
         }
@@ -47,7 +48,9 @@ class Writer:
         label = (Digest("sha1", capture.digest) if payload else digest_of(b"")).label
         fields = {"WARC-Payload-Digest": label}
         if capture.truncated:
-            fields["WARC-Truncated"] = "length"
+            fields["WARC-Truncated"] = _TRUNCATIONS.get(capture.failure, "disconnect")
+            if capture.failure:
+                fields[FAILURE_FIELD] = capture.failure
         elif len(payload) < capture.size or (payload and _is_partial(capture)):
             fields["WARC-Truncated"] = "unspecified"
         head = write_head(capture.status_line, capture.headers, len(payload))

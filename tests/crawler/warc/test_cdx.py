@@ -60,7 +60,7 @@ def test_a_bad_line_is_named_and_a_revisit_is_marked(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "not a WARC or ARC file, nor a CDX"),
+        (b"", "is empty"),
         (b"a shopping list\n" * 500, "not a WARC or ARC file, nor a CDX"),
         (b" CDX N b a m s\n", "no digest column"),
         (gzip.compress(ROW.encode())[:-12], "is damaged"),

@@ -1,0 +1,204 @@
+"""Feeds archive records to the content manager and the recorder, as the spider feeds its responses."""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+from msgspec.structs import replace
+
+from onefold.crawler.content.stream import DocumentStream
+from onefold.crawler.frontier import Frontier, Lead
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.recorder import Recorder, failure_of
+from onefold.crawler.warc.exchanges import Exchange
+from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in
+from onefold.crawler.warc.http import with_coding_of
+from onefold.crawler.warc.originals import WAITING, Originals, identity_of
+from onefold.dedup.urls import seen_key
+from onefold.store.records import Capture, Progress, Role, Standing, header
+
+_MOST_IN_LINE = 256
+_MOST_BYTES_IN_LINE = 16 * 2**20
+_WHOLE_RANGE = re.compile(r"bytes 0-\d+/(\d{1,19})")
+
+
+class _Job(NamedTuple):
+    reading: asyncio.Future[Reading] | None  # None when there is nothing to read
+    finish: Callable[[Reading], None]
+    size: int
+
+
+class Importer:
+    """Workers read many records at once; they are recorded in the order of the files."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        recorder: Recorder,
+        stream: DocumentStream,
+        progress: Progress,
+        tick: Callable[[], None],
+    ) -> None:
+        self._frontier = frontier
+        self._tables = frontier.tables
+        self._recorder = recorder
+        self._stream = stream
+        self._progress = progress
+        self._tick = tick
+        self._originals = Originals(frontier.tables)
+        self._line: deque[_Job] = deque()
+        self._bytes_in_line = 0
+        self._known = 0
+
+    async def run(self, paths: Sequence[Path], limit: int) -> None:
+        for _ in self._originals.register_crawled():
+            self._tick()
+        for path in paths:
+            await self._read(path, limit)
+        await self._drain()
+        for name, number, original in self._originals.resolvable():
+            response = self._revived(self._tables.captures[number], original)
+            await self._queue(response, partial(self._resolve, name, number, response))
+        await self._drain()
+        if self._known:
+            self._progress.notes.append(f"Records that the folder already had: {self._known}.")
+        if waiting := self._originals.waiting:
+            self._progress.notes.append(
+                f"Revisits that wait for their originals: {waiting}. Import the earlier archives too."
+            )
+
+    async def _read(self, path: Path, limit: int) -> None:
+        damage = DamageLog(path)
+        exchanges = 0
+        try:
+            for exchange in exchanges_in(path, limit, damage):
+                exchanges += 1
+                await self._admit(exchange)
+            if not exchanges and not damage.lines():
+                self._progress.notes.append(f"{path} holds no response to an HTTP GET, so it added nothing.")
+        except UnreadableError as error:
+            self._progress.problems.append(str(error))
+        finally:
+            self._progress.problems += damage.lines()
+
+    async def _admit(self, exchange: Exchange) -> None:
+        identity = identity_of(exchange)
+        if self._originals.has(identity):
+            self._known += 1
+            await self._advance()
+        else:
+            readable = exchange.response if exchange.kind == "response" else None
+            await self._queue(readable, partial(self._record, identity, exchange))
+
+    def _record(self, identity: bytes, exchange: Exchange, reading: Reading) -> None:
+        if self._originals.has(identity):  # its twin was ahead of it in the line
+            self._known += 1
+            return
+        response = exchange.response
+        if exchange.kind == "revisit":
+            response = replace(response, failure=WAITING)
+            if (digest := exchange.digest) and digest.algorithm == "sha1":
+                reading = Reading(digest=digest.value)
+        number = self._recorder.keep(response, reading, imported=True, role=exchange.role)
+        self._originals.note(identity, number)
+        if exchange.kind == "revisit":
+            self._originals.wait(number, exchange)
+        elif exchange.kind == "response":
+            self._originals.offer(number, exchange.digest)
+            self._adopt(number, exchange.role, response, reading)
+        elif (page := self._tables.pages.get(self._tables.number_of(seen_key(response.url)))) and page.seen:
+            self._recorder.adopt(number, response, reading)  # joins the history, and replaces nothing
+
+    def _revived(self, revisit: Capture, original: Capture) -> Response:
+        """The response that a revisit stands for."""
+        head = revisit if revisit.status else original
+        body = self._tables.body(original.body) if original.body else b""
+        headers = with_coding_of(original.headers, head.headers)
+        return Response(
+            revisit.url,
+            revisit.time,
+            head.status,
+            head.status_line,
+            headers,
+            body,
+            failure=original.failure,
+            truncated=original.truncated,
+            role=cast(Role, head.role) if head.role in get_args(Role) else "page",
+        )
+
+    def _resolve(self, name: bytes, number: int, response: Response, reading: Reading) -> None:
+        capture = replace(
+            self._tables.captures[number],
+            status=response.status,
+            status_line=response.status_line,
+            headers=response.headers,
+            digest=reading.digest,
+            body=reading.body_key,
+            size=len(response.body),
+            failure=response.failure,
+            truncated=response.truncated,
+        )
+        self._tables.captures.put(number, capture)
+        self._originals.resolved(name, number)
+        self._adopt(number, capture.role, response, reading)
+
+    def _adopt(self, number: int, role: str, response: Response, reading: Reading) -> None:
+        progress = self._progress
+        progress.bytes += len(response.body)
+        progress.cpu["content"] = progress.cpu.get("content", 0.0) + reading.cpu
+        if role == "robots":
+            return
+        if role == "seed":
+            self._frontier.offer(response.url, Lead(0, "import", 0, Standing.FRUITFUL, "page"))
+        if _is_whole_range(response):
+            response = replace(response, status=200)
+        self._recorder.adopt(number, response, reading)
+        if response.role in ("page", "asset"):
+            progress.fetched += 1
+            progress.failed += response.status in (404, 410) or bool(failure_of(response, reading))
+
+    async def _queue(self, response: Response | None, finish: Callable[[Reading], None]) -> None:
+        job = (
+            _Job(self._stream.submit(response), finish, len(response.body))
+            if response
+            else _Job(None, finish, 0)
+        )
+        self._line.append(job)
+        self._bytes_in_line += job.size
+        await self._advance()
+
+    async def _advance(self) -> None:
+        """Records what is ready, and waits for as much more as keeps memory bounded."""
+        await asyncio.sleep(0)
+        while self._line and (self._is_full() or (first := self._line[0].reading) is None or first.done()):
+            await self._finish_first()
+        self._tick()
+
+    def _is_full(self) -> bool:
+        return (
+            self._stream.full or len(self._line) > _MOST_IN_LINE or self._bytes_in_line > _MOST_BYTES_IN_LINE
+        )
+
+    async def _drain(self) -> None:
+        while self._line:
+            await self._finish_first()
+            self._tick()
+
+    async def _finish_first(self) -> None:
+        job = self._line.popleft()
+        if job.reading and not job.reading.done():
+            await asyncio.wait([job.reading])  # which, if cancelled, leaves the future to its pool
+        self._bytes_in_line -= job.size
+        job.finish(job.reading.result() if job.reading else Reading())
+
+
+def _is_whole_range(response: Response) -> bool:
+    """Browsers ask for media and PDFs by range, and often get all of the file."""
+    if response.status != 206:
+        return False
+    whole = _WHOLE_RANGE.fullmatch(header(response.headers, "content-range") or "")
+    return bool(whole and int(whole[1]) == len(response.body))

@@ -1,0 +1,164 @@
+import gzip
+import hashlib
+from itertools import permutations
+
+import pytest
+
+from onefold.archiving import import_archives
+from onefold.store.errors import UsageError
+from tests.archives import head, page, record, response, revisit, save, sha1, zipped
+
+A, B, C = (f"http://site.test/{name}" for name in "abc")
+NOT_MODIFIED = {"WARC-Profile": "http://netpreserve.org/warc/1.0/revisit/server-not-modified"}
+
+
+@pytest.fixture
+def load(data, tmp_path):
+    """Imports files in one run; each is given as its records."""
+
+    def load(*files, config=None):
+        paths = [save(tmp_path / f"{number}.warc.gz", *records) for number, records in enumerate(files)]
+        if config:
+            (tmp_path / "settings.toml").write_text(config)
+        return import_archives(data, config and tmp_path / "settings.toml", paths)
+
+    return load
+
+
+def found(folder, query):
+    return [hit.url for hit in folder.search(query).hits]
+
+
+def test_an_archive_is_folded_and_searchable_and_nothing_is_queued(load, folder, site):
+    copy = gzip.compress(page("kettle"))
+    progress = load(
+        [
+            response(A, page("kettle")),
+            response(B + "?copy=1", copy, headers={"Content-Encoding": "gzip"}),
+            response(B, b"", status=301, headers={"Location": "/a"}),
+            response(C, page("teapot", links=[site.url("/live")])),
+            response(
+                "http://site.test/robots.txt", b"User-agent: kettle", headers={"Content-Type": "text/plain"}
+            ),
+            response("http://site.test/s.css", b"kettle {}", headers={"Content-Type": "text/css"}),
+            record("resource", "metadata://log", b"kettle"),
+        ]
+    )
+    assert (progress.problems, progress.ended) == ([], "finished")
+    assert folder.clusters() == {A: {B, B + "?copy=1"}}
+    assert found(folder, "kettle") == [A]
+    assert folder.states()[site.url("/live")] == ("excluded", "scope")
+    assert "http://site.test/robots.txt" not in folder.states()
+    assert (site.requests, folder.check()) == ([], [])
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_the_latest_capture_counts_and_a_revisit_finds_its_original_in_any_order(load, folder, order):
+    files = [
+        [response(A, page("kettle"), day=1), response(B, page("teapot"), day=1)],
+        [response(A, page("samovar"), day=2), response(B, b"busy", status=503, day=2)],
+        [revisit(A, page("kettle"), day=3), revisit(C, page("samovar"), day=3)],
+    ]
+    load(files[order[0]], files[order[1]])
+    load(files[order[2]])
+    assert [found(folder, word) for word in ("kettle", "teapot", "samovar")] == [[A], [B], [C]]
+    assert folder.check() == []
+
+
+def test_importing_twice_changes_nothing(load, folder):
+    def contents():
+        with folder.tables() as tables:
+            return [list(table.items()) for table in (tables.captures, tables.pages, tables.clusters)]
+
+    records = [response(A, page("kettle")), revisit(B, page("kettle")), revisit(C, b"absent")]
+    load(records, records)
+    before = contents()
+    again = load(records)
+    assert len(before[0]) == 3
+    assert (contents(), again.fetched, again.indexed) == (before, 0, 0)
+
+
+def test_a_revisit_alone_makes_no_document_and_blanks_none(load, folder):
+    progress = load(
+        [
+            response(A, page("kettle")),
+            revisit(A, b"absent", day=2),
+            revisit(A, b"", day=3, block=b"", fields=NOT_MODIFIED),
+            revisit(B, b"absent"),
+            revisit(C, b"", block=head(304), fields=NOT_MODIFIED),
+        ]
+    )
+    assert (folder.states(), found(folder, "kettle")) == ({A: ("canonical", None)}, [A])
+    assert progress.problems == []
+    assert "originals" in progress.notes[0]
+
+
+def test_a_revisit_may_name_its_original_in_other_ways(load, folder):
+    chunked = b"%x\r\n%b\r\n0\r\n\r\n" % (len(page("kettle")), page("kettle"))
+    sha256 = {"WARC-Payload-Digest": "sha256:" + hashlib.sha256(page("teapot")).hexdigest()}
+    by_date = {
+        "WARC-Payload-Digest": None,
+        "WARC-Refers-To-Target-URI": C,
+        "WARC-Refers-To-Date": "2024-01-01",
+    }
+    load(
+        [
+            revisit(A + "/2", chunked),
+            revisit(A + "/3", page("kettle"), block=b"", fields={"WARC-Refers-To-Target-URI": A}),
+            revisit(B + "/2", b"", fields=sha256),
+            revisit(C + "/2", b"", fields=by_date),
+            response(A, chunked, headers={"Transfer-Encoding": "chunked"}),
+            response(B, page("teapot"), fields=sha256),
+            response(C, page("samovar")),
+        ]
+    )
+    assert folder.clusters() == {A: {A + "/2", A + "/3"}, B: {B + "/2"}, C: {C + "/2"}}
+
+
+def test_a_revisit_finds_what_the_folder_crawled(load, folder, crawl, site):
+    crawl(site.add("/", page("kettle")))
+    load([revisit(A + "/long/copy", page("kettle"))])
+    assert [{first, *rest} for first, rest in folder.clusters().items()] == [
+        {site.url("/"), A + "/long/copy"}
+    ]
+
+
+def test_part_of_a_resource_does_not_replace_the_whole(load, folder):
+    part = response(A, page("kettle")[:50], status=206, day=2, headers={"Content-Range": "bytes 0-49/999"})
+    load([response(A, page("kettle")), part])
+    assert found(folder, "kettle") == [A]
+
+
+def test_a_record_past_the_limit_is_excluded_alone(load, folder):
+    large = page("large") + b" " * 20_000
+    progress = load(
+        [response(A, large), revisit(B, large), response(C, page("kettle"))],
+        config="[crawl.limits]\nbody_bytes = 10_000",
+    )
+    assert folder.states() == {A: ("excluded", "limit"), B: ("excluded", "limit"), C: ("canonical", None)}
+    assert progress.problems == []
+
+
+def test_damaged_files_give_their_good_records_and_name_the_place(data, folder, tmp_path):
+    first, second = zipped([response(A, page("kettle")), response(B, page("teapot"))])
+    cut, junk = tmp_path / "cut.warc.gz", tmp_path / "junk.warc"
+    cut.write_bytes(first + second[:300])
+    junk.write_text(sha1(b""))
+    progress = import_archives(
+        data, None, [junk, cut, save(tmp_path / "good.warc", response(C, page("urn")))]
+    )
+    assert folder.canonicals() == {A, C}
+    assert progress.problems[0].startswith(f"{junk} is not a WARC or ARC file")
+    assert progress.problems[1].startswith(
+        f"{cut} is damaged at byte {len(first)}: the gzip data is cut short"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("absent", "does not exist"), (".", "folder"), ("a.wacz", "Unzip")]
+)
+def test_a_wrong_name_is_refused_before_a_folder_is_made(data, tmp_path, name, cause):
+    (tmp_path / "a.wacz").write_bytes(b"PK\x03\x04")
+    with pytest.raises(UsageError, match=cause):
+        import_archives(data, None, [tmp_path / name])
+    assert not data.exists()
