@@ -26,14 +26,6 @@ _FIELD_BY_INITIAL = {"u": "agent", "a": "allow", "d": "disallow", "c": "delay", 
 _TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
-_FAILURES = {
-    "dns": "the host's name could not be resolved",
-    "connection": "the connection failed",
-    "tls": "no secure connection could be made",
-    "timeout": "the server did not answer in time",
-    "proxy": "the proxy failed",
-    "private": "it lies at a private address",
-}
 
 
 async def fetch_robots(fetcher: Fetcher, origin: str) -> tuple[Robots, list[Response]]:
@@ -49,12 +41,15 @@ async def fetch_robots(fetcher: Fetcher, origin: str) -> tuple[Robots, list[Resp
 
 
 def _record_of(response: Response) -> Robots:
-    if response.failure or not 200 <= response.status < 300:
-        return Robots(response.time, response.status, failure=response.failure)
+    """The record of a failed read holds the sentence on its failure in place of a body."""
+    if response.failure:
+        return Robots(response.time, response.status, (response.detail or "").encode(), response.failure)
+    if not 200 <= response.status < 300:
+        return Robots(response.time, response.status)
     try:
         body = decode_content(response.body, response.headers, _UNPACKED_BYTES)
     except (CodingError, TooLargeError):
-        return Robots(response.time, response.status, failure="encoding")
+        return Robots(response.time, response.status, b"its robots.txt cannot be decompressed", "encoding")
     if response.truncated or len(body) > READ_BYTES:
         # Half a rule could allow or forbid more than the whole one.
         body = body[: max(body.rfind(b"\n", 0, READ_BYTES), body.rfind(b"\r", 0, READ_BYTES), 0)]
@@ -91,7 +86,7 @@ class RobotsRules:
         self.unreachable = _why_unreachable(record, origin)
         """Set when nothing may be fetched because the file could not be read."""
         self.expires = record.time + (UNREACHABLE_LIFETIME if self.unreachable else LIFETIME)
-        lines = list(_lines(record.body))
+        lines = [] if self.unreachable else list(_lines(record.body))
         sitemaps = (resolve(f"{origin}/", value) for field, value in lines if field == "sitemap" and value)
         self.sitemaps = list(dict.fromkeys(filter(None, sitemaps)))
 
@@ -128,12 +123,10 @@ def _token_of(agent: str) -> str:
 
 def _why_unreachable(record: Robots, origin: str) -> str | None:
     if record.failure:
-        cause = _FAILURES.get(record.failure, "the response was malformed")
-    elif record.status >= 500 or record.status == 429 or record.status < 200:
-        cause = f"the server answered {record.status}"
-    else:
-        return None
-    return f"{origin}/robots.txt could not be read ({cause}), so nothing there may be fetched"
+        return record.body.decode(errors="replace") or f"{origin}/robots.txt could not be read"
+    if record.status >= 500 or record.status == 429 or record.status < 200:
+        return f"{origin}/robots.txt answered {record.status}, so nothing there may be fetched for now"
+    return None
 
 
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:

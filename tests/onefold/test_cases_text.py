@@ -1,0 +1,53 @@
+"""Faults from the field, end to end: responses and their text."""
+
+import gzip
+import zlib
+
+from tests.site import html, prose
+
+
+def test_a_charset_given_only_in_meta(site, folder, crawl):
+    plain = {"Content-Type": "text/html"}
+    site.add(
+        "/ru", '<meta charset="windows-1251"><title>Самовар</title><p>Чай'.encode("cp1251"), headers=plain
+    )
+    site.add("/zh", '<meta charset="gb2312"><title>陶喆</title><p>歌手'.encode("gbk"), headers=plain)
+    crawl(site.page("/", links=["/ru", "/zh"]))
+    assert [hit.title for hit in folder.search("чай").hits] == ["Самовар"]
+    assert [hit.title for hit in folder.search("歌手").hits] == ["陶喆"]
+
+
+def test_both_dialects_of_deflate_and_a_list_of_codings(site, folder, crawl):
+    body = html(f"kettle {prose(1)}").encode()
+    site.add("/a", zlib.compress(body), headers={"Content-Encoding": "deflate"})
+    site.add("/raw", zlib.compress(body, wbits=-15), headers={"Content-Encoding": "deflate"})
+    site.add("/twice", gzip.compress(gzip.compress(body)), headers={"Content-Encoding": "gzip, gzip"})
+    crawl(site.page("/", links=["/a", "/raw", "/twice"]))
+    (hit,) = folder.search("kettle").hits
+    assert [duplicate.reason for duplicate in hit.duplicates] == ["checksum", "checksum"]
+
+
+def test_blocks_part_words_inline_tags_do_not_and_scripts_are_no_text(site, folder, crawl):
+    crawl(site.add("/", "<h1>Copper</h1><p>ket<b>tle</b></p><script>var zzhidden</script>"))
+    words = ("copper", "kettle", "copperkettle", "zzhidden")
+    assert [folder.search(word).total for word in words] == [1, 1, 0, 0]
+
+
+def test_a_body_past_the_limit_costs_that_page_alone(site, folder, crawl):
+    large = html("word " * 50_000).encode()
+    site.add("/large", large)
+    site.add("/packed", gzip.compress(large), headers={"Content-Encoding": "gzip"})
+    site.page("/ok")
+    crawl(site.page("/", links=["/large", "/packed", "/ok"]), config="[crawl.limits]\nbody_bytes = 100_000")
+    states = folder.states(site)
+    assert states["/large"] == states["/packed"] == ("excluded", "limit")
+    assert folder.canonicals(site) == {"/", "/ok"}
+    assert site.requests.count("/large") == 1
+
+
+def test_a_large_download_is_excluded_by_its_type(site, folder, crawl):
+    site.add("/film", b"\0" * 2_000_000, headers={"Content-Type": "video/mp4"})
+    site.add("/setup", b"\0" * 2_000_000, headers={"Content-Type": "application/octet-stream"})
+    crawl(site.page("/", links=["/film", "/setup"]))
+    states = folder.states(site)
+    assert states["/film"] == states["/setup"] == ("excluded", "type")
