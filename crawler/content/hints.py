@@ -20,6 +20,7 @@ ARTICLE_BODY = 2048
 CONTENT = 4096
 NOSCRIPT = 8192
 APPLICATION = 16384  # where a script would put the page
+NOTE = 32768  # part of the text, though it may be marked up as an aside
 
 OF_TAG = {
     "nav": FURNITURE | CERTAIN,
@@ -54,7 +55,7 @@ _VOCABULARY = {
     FURNITURE: """nav navbar navigation navheader navfooter navlinks navbox topnav subnav sidenav mainnav
         breadcrumb breadcrumbs crumbs footer foot colophon copyright sidebar sidebars rail topbar toolbar
         cookie cookies cookiebar consent gdpr cmp newsletter share sharing sharedaddy social pagination pager
-        paging prevnext modal popup overlay printfooter noprint skiplinks searchbox searchform
+        paging prevnext modal popup printfooter noprint skiplinks searchbox searchform
         linenumbers linenos lineno linenodiv""",
     FURNITURE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle adslot
         adunit dfp sponsor sponsored clock headerlink permalink editsection editlink sronly visuallyhidden
@@ -66,18 +67,20 @@ _VOCABULARY = {
     EXTRA: """comment comments commentlist disqus respond related relatedposts recommended recommendations
         popular trending promo promos teaser subscribe subscription signup byline author bio caption credit
         credits tags meta postmeta timestamp dateline widget widgets outbrain taboola readmore morestories
-        gallery slideshow carousel cta disclaimer""",
+        gallery slideshow carousel overlay cta disclaimer""",
     ARTICLE_BODY: """articlebody articlecontent articletext entrycontent entrybody postcontent postbody
         posttext storybody storycontent storytext newsbody newstext""",
     CONTENT: "content main maincontent article post entry story",
     APPLICATION: "app root",
+    NOTE: "footnote footnotes admonition callout",
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
 _PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
     container area bar box block section panel links list notice banner text info js id"""
 _NEUTRAL = frozenset(_PLACES.split())
 # A class such as "has-sidebar" or "tag-cookies" describes a state or a topic, and not the element.
-_QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "category", "language", "lang"))
+_QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "cat", "category", "language"))
+_NAMES_A_SUBJECT = re.compile(r"[.(:]|^[A-Z_-]{9,}$|(?:[a-zA-Z][-_]+[a-zA-Z][^-_]*){4}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _TELLING = frozenset(("role", "itemprop", "hidden", "style"))
@@ -89,9 +92,12 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
     """The hints of an element, given those of its tag."""
     names = attributes.get("class")
     if names:
-        hints = 0 if "footnote" in names else hints | OF_NAMES[names]  # a footnote may be an <aside>
-    if trust_id and (name := attributes.get("id")) and not (names and "sect" in names):
-        hints |= OF_NAMES[name]
+        hints |= OF_NAMES[names]
+        if hints & NOTE:
+            hints = 0
+    name = attributes.get("id") if trust_id else None
+    if name and (of_id := OF_NAMES[name]) and not (names and "sect" in names):
+        hints |= 0 if _NAMES_A_SUBJECT.search(name[:_LONGEST_NAMES]) else of_id
     if _TELLING.isdisjoint(attributes):
         return hints
     role = attributes.get("role")
@@ -126,6 +132,8 @@ class _HintsOfNames(dict[str, int]):
         hints = 0
         for name in names[:_LONGEST_NAMES].split():
             hints |= _of_name(name)
+        if hints & (CONTENT | ARTICLE_BODY):  # "content sidebar-left" is content with a sidebar
+            hints &= ~CERTAIN
         if len(self) >= _MOST_NAMES:
             self.clear()
         if len(names) <= _LONGEST_NAMES:

@@ -5,23 +5,29 @@ So a block leaves only on evidence: a label, a frame drawn around the content, o
 """
 
 import re
+from collections import Counter
 from itertools import compress
 
 from msgspec import Struct
 
 from onefold.crawler.content import hints
+from onefold.crawler.content.framing import frame_of
 from onefold.crawler.content.headline import find_headline
 from onefold.crawler.content.measures import Measures, Totals
 from onefold.crawler.content.outline import Box, Outline, clear, holds
 from onefold.crawler.content.unlabelled import clear_unlabelled
 from onefold.store.records import Document
 
-_ARTICLE_BYTES = 500  # with this much prose, a page can do without its captions, comments and teasers
+_CONTENTS_BLOCKS = 6  # an unlabelled table of contents begins this near the headline
 _PLACEHOLDER_BYTES = 400
-_PLACEHOLDER = re.compile(r"javascript|\bjs\b|^\W*(?:loading|please wait)\W*$", re.IGNORECASE)
+_PLACEHOLDER_BLOCKS = 8
+_PLACEHOLDER = re.compile(
+    r"\W*+(?:loading|please wait)\W*+$|(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
+    r"|.{0,40}\brequires javascript\b.{0,60}$",
+    re.IGNORECASE,
+)
 _LETTER = re.compile(r"\w")
 _FLIP = bytes.maketrans(b"\0\1", b"\1\0")
-_OF_ARTICLES = hints.ARTICLE | hints.ARTICLE_BODY | hints.EXTRA
 _LISTS = frozenset(("ul", "ol", "dl"))
 
 
@@ -42,25 +48,28 @@ def main_text(page: Outline, url: str) -> MainText | None:
     kept = visible.copy()
     for box in (*site_names, *_furniture(page, measures, main, headline)):
         clear(kept, box.start, box.end)
-    frame = _frame(page.labelled, measures, kept, main, headline)
+    frame = frame_of(page, measures, kept, main, headline)
     if frame is not None:
         clear(kept, 0, frame.start)
         clear(kept, frame.end, len(kept))
     if headline is not None and 1 not in kept[headline.start : headline.end]:
         kept[headline.start] = 1
-    clear_unlabelled(page, measures, kept, headline, is_framed=frame is not None)
+    clear_unlabelled(page, measures, kept, headline, frame=frame)
 
     has_text = _has_text(page, kept)
     is_only_heading = headline is not None and kept.find(1, headline.end) < 0
     if page.was_skimmed and (is_only_heading or not has_text):
         return None
     if main is not None and (is_only_heading or not has_text):
-        _restore_link_lists(page.labelled, kept, main, headline)
+        _restore_lists(page.labelled, kept, main, headline)
     if not has_text and not _has_text(page, kept):
         # With nothing else, the furniture is the page, as in a frame that holds a site's menu.
         is_all_furniture = not (page.has_vacancy and page.scripts) and _has_text(page, visible)
         kept = visible.copy() if is_all_furniture else bytearray(len(kept))
-    return MainText(page, _compose(page, kept, visible, headline), kept, 1 not in kept and bool(page.scripts))
+    needs_script = 1 not in kept and (
+        bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
+    )
+    return MainText(page, _compose(page, kept, visible, headline), kept, needs_script)
 
 
 def _visible(page: Outline, measures: Measures) -> bytearray:
@@ -107,8 +116,9 @@ def _furniture(page: Outline, measures: Measures, main: Box | None, headline: Bo
             continue
         if is_furniture:
             found.append(box)
-    lists = [box for box in page.boxes if box.tag in _LISTS and box.end - box.start > 2]
-    return found + [box for box in lists if box.start in measures.inward and measures.inward_share(box) > 0.9]
+    near_the_top = content_start + _CONTENTS_BLOCKS
+    lists = [box for box in page.boxes if box.start <= near_the_top and box.tag in _LISTS]
+    return found + [box for box in lists if box.end - box.start > 2 and measures.inward_share(box) > 0.9]
 
 
 def _is_site_header(box: Box, main: Box | None, measures: Measures) -> bool:
@@ -128,86 +138,33 @@ def _holds_the_article(box: Box, prose: Totals) -> bool:
     return len(sentences) - sentences.count(0) >= 4
 
 
-def _frame(
-    labelled: list[Box], measures: Measures, kept: bytearray, main: Box | None, headline: Box | None
-) -> Box | None:
-    """The narrowest element that the page marks as its content. Clears the trimmings of an article."""
-    if main is not None and kept.find(1, main.start, main.end) < 0:
-        main = None
-    if main is not None and not any(box.hints & _OF_ARTICLES for box in labelled):
-        return main
-    trimmed = kept.copy()
-    if main is not None:
-        clear(trimmed, 0, main.start)
-        clear(trimmed, main.end, len(kept))
-    bodies = [box for box in labelled if box.hints & hints.ARTICLE_BODY]
-    whole = measures.prose.of(trimmed)
-    longest_body = max(bodies, key=whole.within, default=None)
-    extras = [
-        box
-        for box in labelled
-        if box.hints & hints.EXTRA
-        and not (holds(box, headline) or holds(box, longest_body) or holds(box, main))
-    ]
-    for box in extras:
-        clear(trimmed, box.start, box.end)
-    prose = measures.prose.of(trimmed) if extras else whole
-
-    if prose.total >= _ARTICLE_BYTES:
-        kept[:] = trimmed
-        for box in bodies:
-            if prose.within(box) >= 0.75 * prose.total:
-                return box
-    text = measures.text.of(kept)
-    articles = [box for box in labelled if box.hints & hints.ARTICLE and text.within(box)]
-    for box in articles:
-        if holds(box, headline) or (len(articles) == 1 and headline is None):
-            is_alone = len(articles) == 1 and main is None and box.end - box.start > 1
-            if prose.within(box) >= max(_ARTICLE_BYTES, prose.total / 2) or (
-                is_alone and text.between(box.end, len(kept)) < 20 * text.within(box)
-            ):
-                return box
-    if main is not None:
-        return main
-    for box in labelled:
-        if box.hints & hints.CONTENT and (holds(box, headline) or headline is None):
-            rest = text.between(box.end, len(kept)) if headline else text.total - text.within(box)
-            if rest * 2 < text.within(box) and (headline is None or box.end > headline.end):
-                return box
-    return None
-
-
-def _restore_link_lists(labelled: list[Box], kept: bytearray, main: Box, headline: Box | None) -> None:
-    """An index page may mark its whole content as navigation."""
+def _restore_lists(labelled: list[Box], kept: bytearray, main: Box, headline: Box | None) -> None:
+    """An index may mark its whole content as navigation, and a list of classifieds as advertisements."""
     start = headline.end if headline else main.start
-    for box in labelled:
-        is_navigation = box.tag == "nav" or box.hints & (hints.MENU | hints.CONTENTS)
-        if is_navigation and start <= box.start and box.end <= main.end and not box.hints & hints.HIDDEN:
+    inside = [box for box in labelled if start <= box.start and box.end <= main.end]
+    alike = Counter((box.tag, box.hints) for box in inside)
+    for box in inside:
+        is_list = (
+            box.tag == "nav" or box.hints & (hints.MENU | hints.CONTENTS) or alike[box.tag, box.hints] > 2
+        )
+        if is_list and not box.hints & hints.HIDDEN:
             kept[box.start : box.end] = b"\1" * (box.end - box.start)
 
 
 def _has_text(page: Outline, kept: bytearray) -> bool:
-    """Whether the blocks hold a word, other than a plea for JavaScript in place of the page."""
-    if kept.count(1) > 8:
+    """Whether the blocks hold a word, other than what stands in for the page until its scripts run."""
+    if kept.count(1) > _PLACEHOLDER_BLOCKS:
         return any(map(_LETTER.search, compress(page.blocks, kept)))
-    blocks = [block for block in compress(page.blocks, kept) if _LETTER.search(block)]
-    if not blocks or sum(map(len, blocks)) > _PLACEHOLDER_BYTES or not any(map(_PLACEHOLDER.search, blocks)):
-        return bool(blocks)
-    rest = kept.copy()
+    own = kept.copy()
     for box in page.labelled:
-        if box.hints & hints.NOSCRIPT:
-            clear(rest, box.start, box.end)
-    own = " ".join(compress(page.blocks, rest))
-    is_placeholder = bool(page.scripts) and bool(_PLEA.search(own)) and len(blocks) <= 2
-    return bool(_LETTER.search(own)) and not is_placeholder
-
-
-_PLEA = re.compile(
-    r"^\W*(?:loading|please wait)\W*$"
-    r"|^\W*(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
-    r"|^.{0,40}\brequires javascript\b.{0,60}$",
-    re.IGNORECASE,
-)
+        if box.hints & hints.NOSCRIPT and 1 in kept[box.start : box.end]:
+            text = " ".join(page.blocks[box.start : box.end])
+            if len(text) < _PLACEHOLDER_BYTES and "javascript" in text.lower():
+                clear(own, box.start, box.end)
+    return any(
+        _LETTER.search(block) and not (page.scripts and _PLACEHOLDER.match(block))
+        for block in compress(page.blocks, own)
+    )
 
 
 def _compose(page: Outline, kept: bytearray, visible: bytearray, headline: Box | None) -> Document:

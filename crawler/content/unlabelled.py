@@ -1,7 +1,7 @@
 """Recognise furniture that no tag or class gives away, by its place and its wording."""
 
 import re
-from itertools import compress, count
+from itertools import accumulate, compress, count
 
 from onefold.crawler.content.measures import PROSE_BYTES, Measures
 from onefold.crawler.content.outline import Box, Outline, clear, holds
@@ -14,7 +14,8 @@ _CONSENT = re.compile(
 )
 _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|\bcopyright\b.{0,20}\d{4}|all rights reserved|^powered by\b|版权所有"
-    r"|\b(?:generated|rendered|served|(?:server|current|local) time|time is|last (?:updated|modified))\b.{0,60}\d",
+    r"|\b(?:generated|rendered|served|(?:server|current|local) time|time is)\b.{0,60}\d:\d\d"
+    r"|\blast (?:updated|modified|edited)\b.{0,30}\d",
     re.IGNORECASE,
 )
 _ADVERTISEMENT = re.compile(
@@ -30,24 +31,39 @@ _NOTICE_BYTES = 2500
 _LINE_BYTES = 300
 _LABEL_BYTES = 24  # the usual most for an entry of a menu
 _EDGE_BLOCKS = 12
+_FOOT_BLOCKS = 4
 _CONTAINERS = frozenset(("div", "table", "ul", "ol", "center", "form", "section", "dl"))
 
 
 def clear_unlabelled(
-    page: Outline, measures: Measures, kept: bytearray, headline: Box | None, *, is_framed: bool
+    page: Outline, measures: Measures, kept: bytearray, headline: Box | None, frame: Box | None
 ) -> None:
-    """Clear what looks like furniture. Inside a frame that the page itself drew, its edges are trusted."""
-    _clear_signposts(page, measures, kept)
-    if is_framed:
-        return
+    """Clear what looks like furniture. Inside a frame that the page itself drew, only its rim is doubted."""
     before = kept.copy()
-    own = _own_box(page, measures, kept, headline)
-    if headline is not None:
-        _clear_above(page, measures, kept, headline, own)
-    _clear_notices(page, measures, kept, headline, own)
-    _clear_menus(page, measures, kept, headline, own)
+    _clear_signposts(page, measures, kept)
+    own = _own_box(page, kept, headline)
+    if frame is None:
+        if headline is not None and own is not None:
+            _clear_above(page, measures, kept, headline, own)
+        _clear_notices(page, measures, kept, headline, own)
+        _clear_menus(page, measures, kept, headline, own)
+    elif own is not None and holds(frame, own):
+        _clear_rim(page, kept, frame, own)
     if 1 not in kept:
         kept[:] = before
+
+
+def _clear_rim(page: Outline, kept: bytearray, frame: Box, own: Box) -> None:
+    """A few short lines above the text's own container, and an imprint below it."""
+    if sum(map(len, page.blocks[frame.start : own.start])) < _LINE_BYTES:
+        clear(kept, frame.start, own.start)
+    for number in range(max(own.end, frame.end - 2), frame.end):
+        if _is_imprint(page.blocks[number]):
+            kept[number] = 0
+
+
+def _is_imprint(text: str) -> bool:
+    return len(text) < _LINE_BYTES and _IMPRINT.search(text) is not None
 
 
 def _clear_signposts(page: Outline, measures: Measures, kept: bytearray) -> None:
@@ -65,26 +81,22 @@ def _clear_signposts(page: Outline, measures: Measures, kept: bytearray) -> None
                 kept[number] = 0
 
 
-def _own_box(page: Outline, measures: Measures, kept: bytearray, headline: Box | None) -> Box | None:
-    """The smallest container with the headline and text after it, or else with the longest paragraph."""
-    if headline is None:
+def _own_box(page: Outline, kept: bytearray, headline: Box | None) -> Box | None:
+    """The smallest container that holds the headline and text after it."""
+    following = kept.find(1, headline.end) if headline else -1
+    if headline is None or following < 0:
         return None
-    text = measures.text.of(kept)
-    for box in page.boxes:
-        if box.end > headline.end and holds(box, headline) and text.between(headline.end, box.end):
-            return box
-    return None
+    return next((box for box in page.boxes if box.start <= headline.start and box.end > following), None)
 
 
-def _clear_above(page: Outline, measures: Measures, kept: bytearray, headline: Box, own: Box | None) -> None:
+def _clear_above(page: Outline, measures: Measures, kept: bytearray, headline: Box, own: Box) -> None:
     """Whatever stands in another container above the headline belongs to the site."""
-    if own is None:
-        return
-    prose = measures.prose.of(kept)
     for box in page.boxes:
         if box.end <= headline.start and box.tag != "pre":
             is_apart = box.end <= own.start and box.tag in _CONTAINERS
-            if measures.link_share(box) > 0.5 or (is_apart and prose.within(box) < _NOTICE_BYTES):
+            if measures.link_share(box) > 0.5 or (
+                is_apart and (headline.tag == "h1" or measures.prose.within(box) < _NOTICE_BYTES)
+            ):
                 clear(kept, box.start, box.end)
     for number in range(headline.start):
         if measures.linked.values[number] * 2 > measures.text.values[number]:
@@ -94,29 +106,27 @@ def _clear_above(page: Outline, measures: Measures, kept: bytearray, headline: B
 def _clear_notices(
     page: Outline, measures: Measures, kept: bytearray, headline: Box | None, own: Box | None
 ) -> None:
-    """Consent notices and imprints, near the top or the foot of the page."""
-    numbers = [number for number, keep in enumerate(kept) if keep]
-    is_about_cookies = _mentions_cookies(page.title)
-    verbatim = [box for box in page.boxes if box.tag in ("pre", "textarea")]
-    verbatim = verbatim[:_EDGE_BLOCKS] + verbatim[-_EDGE_BLOCKS:]
-    first_own = headline.end if headline else -1
+    """Consent notices near the top or the foot of the page, and imprints at its foot."""
+    numbers = list(compress(count(), kept))
+    may_ask_consent = not _mentions_cookies(page.title)
+    first_own = headline.end if headline else 0
     for number in {*numbers[:_EDGE_BLOCKS], *numbers[-_EDGE_BLOCKS:]}:
-        text, size = page.blocks[number], measures.text.values[number]
+        text = page.blocks[number]
+        is_consent = may_ask_consent and _mentions_cookies(text) and _CONSENT.search(text) is not None
+        is_imprint = number in numbers[-_FOOT_BLOCKS:] and number != first_own and _is_imprint(text)
+        if not (is_consent or is_imprint) or (headline and number == headline.start):
+            continue
         line = Box(number, number + 1, "p", 0)
-        is_consent = not is_about_cookies and _mentions_cookies(text) and _CONSENT.search(text)
-        is_imprint = size < _LINE_BYTES and number in numbers[-4:] and _IMPRINT.search(text)
-        if not (is_consent or is_imprint) or number in (first_own - 1, first_own):
+        if any(box.tag in ("pre", "textarea") and holds(box, line) for box in page.boxes):
             continue
-        if any(holds(box, line) for box in verbatim):
-            continue
-        notice = _container_of(line, page, measures, own or headline, numbers)
+        notice = _container_of(line, page, measures, headline, numbers)
         is_among_own = own is not None and own.tag != "body" and holds(own, line)
-        if is_imprint or (not is_among_own and (notice is not line or number in (numbers[0], numbers[-1]))):
-            notice = (
-                line
-                if is_among_own or (is_imprint and measures.text.within(notice) > _LINE_BYTES)
-                else notice
-            )
+        if notice is None or is_among_own:
+            # Among the page's own paragraphs, only the outermost is doubted, and never the first after the headline.
+            is_outermost = number == numbers[-1] or (is_consent and number == numbers[0])
+            if is_outermost and not (headline and number == first_own) and (is_imprint or not is_among_own):
+                kept[number] = 0
+        elif is_consent or notice.end > numbers[-1]:
             clear(kept, notice.start, notice.end)
 
 
@@ -124,14 +134,18 @@ def _mentions_cookies(text: str) -> bool:
     return any(map(text.__contains__, _COOKIES))
 
 
-def _container_of(line: Box, page: Outline, measures: Measures, own: Box | None, numbers: list[int]) -> Box:
+def _container_of(
+    line: Box, page: Outline, measures: Measures, headline: Box | None, numbers: list[int]
+) -> Box | None:
     """The division that a notice stands in, unless the page's own text may stand in it too."""
     for box in page.boxes:
         if box.tag in ("div", "center", "section", "form") and holds(box, line):
             holds_all = box.start <= numbers[0] and numbers[-1] < box.end
-            is_apart = not holds_all and not holds(box, own) and measures.text.within(box) < _NOTICE_BYTES
-            return box if is_apart and box.end - box.start <= _EDGE_BLOCKS else line
-    return line
+            is_small = measures.text.within(box) < _NOTICE_BYTES and box.end - box.start <= _EDGE_BLOCKS
+            # Without a headline, nothing says that the last division is not the text, with its imprint.
+            is_doubtful = headline is None and box.end - box.start > 1 and box.end > numbers[-1]
+            return box if is_small and not (holds_all or is_doubtful or holds(box, headline)) else None
+    return None
 
 
 def _clear_menus(
@@ -152,10 +166,12 @@ def _clear_menus(
     links_in = [0] * (len(kept) + 1)
     for anchor in page.anchors:
         links_in[anchor.start] += 1
+    links_before = list(accumulate(links_in, initial=0))
+    last = kept.rfind(1)
     for box in page.boxes:
-        is_last_line = box.start >= kept.rfind(1) > start if box.end - box.start == 1 else False
+        is_last_line = box.start == box.end - 1 == last > start
         is_outside = box.end <= start or box.start >= end or is_last_line
         if is_outside and box.tag in _CONTAINERS and measures.link_share(box) > 0.65:
-            links = sum(links_in[box.start : box.end])
+            links = links_before[box.end] - links_before[box.start]
             if links > 1 and measures.text.within(box) <= links * _LABEL_BYTES:
                 clear(kept, box.start, box.end)

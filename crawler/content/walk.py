@@ -4,6 +4,8 @@ This is the hot loop of a crawl, hence one long function. It costs less than a s
 alone, and it leaves plain furniture, which is most of a typical page, to a few calls into the parser.
 """
 
+import sys
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content import hints
@@ -24,9 +26,9 @@ _TAGS = {
     _NOTED: "head title time rt area frame iframe",
     _BREAK: "br hr",
     _LINE: "li td th tr dt dd caption summary legend option optgroup",
-    _BOX: """body div p section article main nav aside header footer menu dir table form fieldset figure
+    _BOX: """body div p section article main nav aside header footer menu dir form fieldset figure
         figcaption blockquote address center details dialog search hgroup button select noscript marquee""",
-    _LIST: "ul ol dl",
+    _LIST: "ul ol dl table",
     _HEADING: "h1 h2 h3 h4 h5 h6",
     _PRE: "pre textarea listing xmp plaintext",
 }
@@ -34,6 +36,7 @@ _SKIP_BY_NAME = frozenset(("annotation", "metadata"))
 _NAMED_BY_SUBJECT = frozenset(("section", "li", "dt", "dd", "tr", "dl", *_TAGS[_HEADING].split()))
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "\u200b", "\uf0c1"))
 _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
+_ARTICLE_CHARACTERS = 1000  # after an article body this long, comments and teasers are skimmed too
 _IN_FURNITURE = "a,script,style,meta,iframe,area,b,strong,em,wbr,[hidden]"
 _INSIDE_WORDS = frozenset(("b", "strong", "em", "wbr"))
 
@@ -70,6 +73,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     in_pre = in_heading = in_main = 0
     is_outside = has_main  # of the main landmark
     has_begun = False  # the content, as far as labels tell
+    first_heading = sys.maxsize  # in the main landmark, where no plain division after it matters
+    to_skim = hints.CERTAIN
     after_link = False
 
     node = tree.root
@@ -86,6 +91,13 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             if kind is None:
                 kind = _kind_by_name(node)
             if kind == _SPAN:
+                if (
+                    after_link
+                    and run
+                    and (child := node.first_child)
+                    and (child.text_content or "")[:1].isupper()
+                ):  # a badge
+                    run.append(" ")
                 may_be_widget = (in_heading or not run) and not in_pre
                 kind = _LINE if may_be_widget and hints.is_widget(node.attributes) else _INLINE
             if kind == _INLINE:
@@ -100,7 +112,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     found = of_names[names] if names else hints_of(found, attributes, trust_id)
                 if (found or is_outside) and skim and not (in_heading or found & hints.HIDDEN):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != _HEADING
-                    is_plain = found & hints.CERTAIN and not found & hints.CONTENTS
+                    is_plain = found & to_skim and not found & hints.CONTENTS
                     if (is_outside or is_above or is_plain) and node.mem_id not in spine and tag != "body":
                         skimmed.append(node)
                         node = node.next
@@ -155,7 +167,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
 
         if run:
             _end_block(run, blocks, in_pre)
-        if kind <= _BOX and not found and (in_main or kind == _LINE):
+        if not found and (kind == _LINE or (kind == _BOX and start > first_heading)):
             continue
         if found & hints.MAIN:
             in_main -= 1
@@ -174,6 +186,11 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             if kind == _HEADING:
                 page.headings.append(box)
                 has_begun = has_begun or box.tag == "h1"
+                first_heading = min(first_heading, start) if in_main else first_heading
+            elif (
+                found & hints.ARTICLE_BODY and sum(map(len, blocks[start : start + 30])) > _ARTICLE_CHARACTERS
+            ):
+                to_skim |= hints.FURNITURE | hints.EXTRA
     if skimmed:
         _skim(page, skimmed, tree.create_node("div"))
     return page
