@@ -1,0 +1,106 @@
+import asyncio
+import http.client
+import json
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from urllib.parse import urlencode
+
+import pytest
+from aiohttp import web
+from selectolax.lexbor import LexborHTMLParser
+
+from onefold.overriding import click, override
+from onefold.search.web.access import Access
+from onefold.search.web.server import build_app
+from onefold.store.store import Store
+from tests.folder import Folder
+from tests.search.web.shop import open_shop
+from tests.site import Site
+
+
+class Reply:
+    def __init__(self, response):
+        self.status, self.headers, self.text = response.status, response.headers, response.read().decode()
+
+    def json(self):
+        return json.loads(self.text)
+
+    def select(self, selector):
+        return LexborHTMLParser(self.text).css(selector)
+
+    def texts(self, selector):
+        return [" ".join(node.text().split()) for node in self.select(selector)]
+
+
+class Client:
+    """Plain HTTP to a frontend on loopback. It follows no redirect."""
+
+    def __init__(self, port):
+        self.port, self.origin = port, f"http://127.0.0.1:{port}"
+
+    def send(self, method, target, headers=None, body=None):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        try:
+            connection.request(method, target, body, headers or {})
+            return Reply(connection.getresponse())
+        finally:
+            connection.close()
+
+    def get(self, path, headers=None, **params):
+        return self.send("GET", f"{path}?{urlencode(params)}" if params else path, headers)
+
+    def post(self, path, headers=None, **fields):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        return self.send("POST", path, form | (headers or {}), urlencode(fields))
+
+
+@contextmanager
+def serving(data, access=None):
+    """Always on loopback: `access` says what the server would decide on another address."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+
+    def run(work):
+        return asyncio.run_coroutine_threadsafe(work, loop).result(30)
+
+    with Store(data, create=True) as store:
+        hooks = {"override": partial(override, store), "click": partial(click, store)}
+        runner = web.AppRunner(build_app(store, access or Access(exposed=False), **hooks), shutdown_timeout=1)
+        run(runner.setup())
+        run(web.TCPSite(runner, "127.0.0.1", 0).start())
+        try:
+            yield Client(runner.addresses[0][1])
+        finally:
+            run(runner.cleanup())
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
+
+
+@pytest.fixture(scope="session")
+def crawled_shop(tmp_path_factory):
+    with Site() as shop:
+        folder = Folder(tmp_path_factory.mktemp("shop") / "data")
+        folder.crawl(open_shop(shop), config="")
+        yield shop, folder.path
+
+
+@pytest.fixture
+def shop(crawled_shop, data):
+    """The shop's site. The test's own data folder holds a copy of its crawl."""
+    shutil.copytree(crawled_shop[1], data)
+    return crawled_shop[0]
+
+
+@pytest.fixture
+def start(data):
+    with ExitStack() as stack:
+        yield lambda access=None: stack.enter_context(serving(data, access))
+
+
+@pytest.fixture
+def client(shop, start):
+    return start()

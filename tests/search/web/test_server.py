@@ -1,0 +1,64 @@
+import asyncio
+import json
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from onefold.search.settings import ServeSettings
+from onefold.search.web.library import Library
+from onefold.search.web.server import serve
+from onefold.store.errors import OnefoldError
+from onefold.store.store import Store
+
+
+@pytest.fixture
+def store(data):
+    with Store(data, create=True) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_it_serves_on_loopback_until_it_is_stopped(shop, data, stop):
+    command = [sys.executable, "-m", "onefold", "serve", "--data", data, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            assert url.startswith("http://127.0.0.1:")
+            assert json.load(build_opener(ProxyHandler({})).open(f"{url}api/search?q=copper"))["total"] == 1
+        finally:
+            process.send_signal(stop)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
+        assert process.returncode == 0
+
+
+def test_a_busy_port_is_one_line(store):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(OnefoldError, match=r"in use.*--port"),
+    ):
+        serve(store, ServeSettings(port=taken.getsockname()[1]), override=None, click=None, on_ready=None)
+
+
+async def test_slow_reports_hold_up_no_search_and_are_made_once(store):
+    library, release, made = Library(store, lambda tables: False), threading.Event(), []
+
+    def slow(tables):
+        made.append(release.wait(30))
+
+    surveys = asyncio.gather(*(library.survey(slow) for _ in range(20)))
+    lookups = asyncio.gather(*(library.look_up(lambda tables: release.wait(30)) for _ in range(20)))
+    await asyncio.sleep(0)
+    assert await library.search(lambda: list(made)) == []
+    release.set()
+    await surveys, await lookups
+    assert made == [True]
+    with store.write() as tables:
+        tables.remember("seeds", ["http://site.test/"])
+    await library.survey(slow)
+    assert made == [True, True]
+    library.close()
