@@ -5,6 +5,7 @@ The extra process is what holds a page to its time and memory limits on another 
 
 import asyncio
 import logging
+import re
 import threading
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,8 @@ _BATCH_RESPONSES = 64
 _BATCH_BYTES = 2 << 20
 _GATHER_SECONDS = 0.02
 _MOST_ATTEMPTS = 5
+
+_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 _Batch = list[tuple[Response, asyncio.Future[Reading]]]
 
@@ -133,8 +136,8 @@ async def _connect(address: str) -> Any:
         raise UsageError(
             '--cluster needs Dask. Install it with `pip install ".[cluster]"` in Onefold\'s folder.'
         ) from None
-    if not address.strip():  # Dask would start a cluster of its own
-        raise UsageError("--cluster needs a scheduler's address, such as tcp://10.0.0.5:8786.")
+    if not _ADDRESS.fullmatch(address):  # without one, Dask would start a cluster of its own
+        raise UsageError(f"{address!r} is not a scheduler's address. Write it like tcp://10.0.0.5:8786.")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each failure gets one line from us
     client_class: Any = distributed.Client
     try:
@@ -143,10 +146,8 @@ async def _connect(address: str) -> Any:
         raise OnefoldError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, or leave out --cluster."
         ) from None
-    except (ValueError, TypeError):
-        raise UsageError(
-            f"{address!r} is not a scheduler's address. Write it like tcp://10.0.0.5:8786."
-        ) from None
+    except (ValueError, TypeError, RuntimeError) as error:  # such as tls:// with no certificate configured
+        raise UsageError(f"Dask cannot use the address {address}: {' '.join(str(error).split())}") from None
 
 
 class _ThreadPool(threading.local):

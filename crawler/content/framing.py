@@ -6,6 +6,7 @@ from onefold.crawler.content.outline import Box, Outline, clear, holds
 
 _ARTICLE_BYTES = 500  # with this much prose, a page can do without its captions, comments and teasers
 _BODY_SHARE = 0.75
+_LIST_ITEMS = 4
 _DATA = frozenset(("table", "pre", "dl"))
 
 
@@ -73,7 +74,11 @@ def _trim_page(extras: list[Box], measures: Measures, kept: bytearray) -> None:
         clear(trimmed, box.start, box.end)
     prose = measures.prose.of(trimmed)
     end = trimmed.rfind(1) + 1
-    if prose.total >= max(_ARTICLE_BYTES, 2 * measures.text.between(end, last + 1)):
+    items, covered = 0, len(kept)
+    for box in reversed(extras):  # outer boxes come first this way
+        if end <= box.start < covered:
+            items, covered = items + 1, box.start
+    if items < _LIST_ITEMS and prose.total >= max(_ARTICLE_BYTES, 2 * measures.text.between(end, last + 1)):
         clear(kept, end, len(kept))
 
 
@@ -103,7 +108,7 @@ def _content_box(page: Outline, measures: Measures, kept: bytearray, headline: B
             if text.within(box) > 2 * (text.total - text.within(box)):
                 return box
         elif holds(box, headline) and box.end > headline.end:
-            is_most = text.within(box) > 2 * text.between(box.end, len(kept))
+            is_most = box.hints & hints.REGION or text.within(box) > 2 * text.between(box.end, len(kept))
             if is_most and not _leaves_out_data(box, page, measures, kept, headline):
                 return box
     return None

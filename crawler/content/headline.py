@@ -33,7 +33,9 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
     parts = [part for part in map(_letters, _TITLE_SEPARATOR.split(page.title[:300])) if part]
     candidates = [(heading, _letters(page.blocks[heading.start])) for heading in headings]
     titled = [(heading, text) for heading, text in candidates if _is_in_title(text, title, parts)]
-    if len(titled) > 1 and _is_site_name_above(titled[0], titled[1], parts, measures):
+    if len(titled) > 1 and _is_site_name_above(
+        titled[0], titled[1], parts, measures, not off_header[titled[0][0].start]
+    ):
         site_names.append(titled[0][0])
         candidates.remove(titled.pop(0))
 
@@ -94,10 +96,14 @@ def _is_in_title(text: str, title: str, parts: list[str]) -> bool:
 
 
 def _is_site_name_above(
-    first: tuple[Box, str], second: tuple[Box, str], parts: list[str], measures: Measures
+    first: tuple[Box, str], second: tuple[Box, str], parts: list[str], measures: Measures, is_in_header: bool
 ) -> bool:
     """Whether two headings are the two ends of a title such as "Kettles | Copper Shop", with little between."""
-    if first[1] == second[1] or first[1] not in parts[:1] + parts[-1:] or len(parts) < 2:
+    if first[1] == second[1] or len(parts) < 2:
+        return False
+    # Titles more often end with the site's name than begin with it.
+    may_begin = first[0].tag == second[0].tag or len(first[1]) < len(second[1]) or is_in_header
+    if first[1] != parts[-1] and not (first[1] == parts[0] and may_begin):
         return False
     return measures.unlinked(first[0].end, second[0].start) < _TAGLINE_BYTES
 

@@ -20,7 +20,8 @@ ARTICLE_BODY = 2048
 CONTENT = 4096
 NOSCRIPT = 8192
 APPLICATION = 16384  # where a script would put the page
-NOTE = 32768  # part of the text, though it may be marked up as an aside
+REGION = 32768  # named as the content by its id, and so the only one of its kind
+NOTE = 65536  # part of the text, though it may be marked up as an aside
 
 OF_TAG = {
     "nav": FURNITURE | CERTAIN,
@@ -97,7 +98,11 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
             hints = 0
     name = attributes.get("id") if trust_id else None
     if name and (of_id := OF_NAMES[name]) and not (names and "sect" in names):
-        hints |= 0 if _NAMES_A_SUBJECT.search(name[:_LONGEST_NAMES]) else of_id
+        hints |= (
+            0
+            if _NAMES_A_SUBJECT.search(name[:_LONGEST_NAMES])
+            else of_id | (REGION if of_id & CONTENT else 0)
+        )
     if _TELLING.isdisjoint(attributes):
         return hints
     role = attributes.get("role")

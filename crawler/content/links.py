@@ -16,6 +16,7 @@ _ANCHOR_CHARACTERS = 120
 _LONGEST_CACHED = 400
 _ASCII = bytes(range(128))
 _BLANKS = "".join(map(chr, range(33)))
+_DOCUMENT_SUFFIXES = (".pdf", ".txt", ".html")
 _KINDS = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP
 
 _resolve_cached = lru_cache(maxsize=65_536)(resolve)
@@ -67,6 +68,12 @@ class LinkRows:
             raise TooManyLinksError
         rows[target] = (flags, worth, text)
 
+    def add_asset(self, href: str) -> None:
+        """A document that is both linked and embedded stays a page, so that it is indexed."""
+        target = self.resolve(href)
+        if target and not (target in self._rows and target.lower().endswith(_DOCUMENT_SUFFIXES)):
+            self.add(target, LinkFlag.ASSET)
+
     def add_anchors(self, anchors: list[Anchor], kept: bytearray) -> None:
         """Add the links of a page's body, given which of its blocks are main text."""
         places = [*kept, 0]
@@ -99,10 +106,10 @@ class LinkRows:
 
     def write(self, reading: Reading, *, nofollow: bool = False) -> None:
         rows = self._rows
-        rows.pop(self._url, None)
-        if "%" in self._url:
-            own_key = seen_key(self._url)
-            rows = {target: row for target, row in rows.items() if seen_key(target) != own_key}
+        own_key = seen_key(self._url)
+        rows.pop(own_key, None)
+        for target in [target for target in rows if "%" in target and seen_key(target) == own_key]:
+            del rows[target]
         if not rows:
             return
         flags, _, full_texts = zip(*rows.values(), strict=True)

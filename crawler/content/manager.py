@@ -71,7 +71,11 @@ def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
         return unreadable(response, "parse", str(error))
     except MemoryError:
         pass  # answered below, when the traceback no longer holds what filled the memory
-    except Exception as error:  # one page must never end a crawl
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except (
+        BaseException
+    ) as error:  # one page must never end a crawl, and a Rust library's panic is no Exception
         return unreadable(response, "parse", f"It could not be read ({type(error).__name__}).")
     return out_of_memory(response, limits.parse_memory_bytes)
 
@@ -182,10 +186,10 @@ def _read_asset(content: bytes, response: Response, reading: Reading, links: Lin
 
 def _is_redirect(refresh: Refresh, parsed: Parsed | None) -> bool:
     """Whether a refresh to another URL stands in for the page, rather than following it."""
-    if parsed is None or parsed.is_bare:
+    if parsed is None or not parsed.document.blocks:
         return True
     if refresh.in_noscript:
-        return False
+        return parsed.is_bare
     is_notice = sum(map(len, parsed.document.blocks)) < _NOTICE_CHARACTERS
     return refresh.seconds <= (_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from onefold.crawler.content.codings import GZIP_MAGIC
 from onefold.store.records import Headers
 
 HTML = "text/html"
@@ -47,6 +48,8 @@ def sniffed_type(declared: str, content: bytes) -> str:
     start = content[:_SNIFFED_BYTES]
     if (declared in _UNKNOWN or declared in _DOWNLOADS) and start.startswith(b"%PDF-"):
         return PDF
+    if declared in (HTML, XHTML) and start.startswith(GZIP_MAGIC):
+        return BINARY
     if declared in _UNKNOWN:
         if _HTML_START.match(start):
             return HTML

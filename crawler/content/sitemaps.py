@@ -66,9 +66,9 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
             in_source = not token["slash"] and not token["rest"].endswith("/")
         elif name in ("loc", "link", "guid") and not (token["slash"] or in_source or name in fields):
             attributes = _attributes(token["rest"])
-            if "href" not in attributes and attributes.get("ispermalink", "").lower() != "false":
+            if "href" not in attributes:
                 field = fields[name] = []
-            elif "href" in attributes and attributes.get("rel", "alternate") == "alternate":
+            elif attributes.get("rel", "alternate") == "alternate":
                 fields[name] = [attributes["href"]]
                 base = _rebased(base, token["rest"])
 

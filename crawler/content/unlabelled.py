@@ -32,6 +32,7 @@ _LINE_BYTES = 300
 _LABEL_BYTES = 24  # the usual most for an entry of a menu
 _EDGE_BLOCKS = 12
 _FOOT_BLOCKS = 4
+_IMPRINT_TAIL = 200
 _CONTAINERS = frozenset(("div", "table", "ul", "ol", "center", "form", "section", "dl"))
 
 
@@ -113,7 +114,9 @@ def _clear_notices(
     for number in {*numbers[:_EDGE_BLOCKS], *numbers[-_EDGE_BLOCKS:]}:
         text = page.blocks[number]
         is_consent = may_ask_consent and _mentions_cookies(text) and _CONSENT.search(text) is not None
-        is_imprint = number in numbers[-_FOOT_BLOCKS:] and number != first_own and _is_imprint(text)
+        is_imprint = (
+            number in numbers[-_FOOT_BLOCKS:] and number != first_own and _is_imprint(text[-_IMPRINT_TAIL:])
+        )
         if not (is_consent or is_imprint) or (headline and number == headline.start):
             continue
         line = Box(number, number + 1, "p", 0)
@@ -121,13 +124,25 @@ def _clear_notices(
             continue
         notice = _container_of(line, page, measures, headline, numbers)
         is_among_own = own is not None and own.tag != "body" and holds(own, line)
-        if notice is None or is_among_own:
-            # Among the page's own paragraphs, only the outermost is doubted, and never the first after the headline.
-            is_outermost = number == numbers[-1] or (is_consent and number == numbers[0])
-            if is_outermost and not (headline and number == first_own) and (is_imprint or not is_among_own):
-                kept[number] = 0
-        elif is_consent or notice.end > numbers[-1]:
+        if notice and not is_among_own and (is_consent or _is_foot(notice, measures, own, numbers[-1])):
             clear(kept, notice.start, notice.end)
+        elif number == numbers[-1] or (is_consent and number == numbers[0]):
+            # Among what may be the page's own paragraphs, only the outermost is doubted.
+            is_notice = _is_imprint(text) or (is_consent and not is_among_own)
+            if is_notice and not (headline and number == first_own):
+                kept[number] = 0
+
+
+def _is_foot(box: Box, measures: Measures, own: Box | None, last: int) -> bool:
+    """Whether a division with an imprint is the site's footer, and not a text that ends with its credit."""
+    if box.end <= last:
+        return False
+    if measures.unlinked(box.start, box.end) < _LINE_BYTES:
+        return True
+    has_own_text = (
+        own is not None and measures.prose.between(own.start, min(own.end, box.start)) >= 2 * PROSE_BYTES
+    )
+    return has_own_text and sum(map(bool, measures.prose.values[box.start : box.end])) <= 2
 
 
 def _mentions_cookies(text: str) -> bool:

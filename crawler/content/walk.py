@@ -167,7 +167,11 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
 
         if run:
             _end_block(run, blocks, in_pre)
-        if not found and (kind == _LINE or (kind == _BOX and start > first_heading)):
+        if (
+            not found
+            and kind <= _BOX
+            and (start > first_heading or (kind == _LINE and len(blocks) - start < 2))
+        ):
             continue
         if found & hints.MAIN:
             in_main -= 1
@@ -192,7 +196,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             ):
                 to_skim |= hints.FURNITURE | hints.EXTRA
     if skimmed:
-        _skim(page, skimmed, tree.create_node("div"))
+        _skim(page, skimmed, tree)
     return page
 
 
@@ -217,8 +221,11 @@ def _spine_of(tree: LexborHTMLParser) -> tuple[set[int], bool]:
     return spine, bool(mains)
 
 
-def _skim(page: Outline, furniture: list[LexborNode], holder: LexborNode) -> None:
+def _skim(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) -> None:
     page.was_skimmed = True
+    holder = tree.create_node("div")
+    assert tree.root is not None
+    tree.root.insert_child(holder, move=True)
     for node in furniture:
         holder.insert_child(node, move=True)
     has_joined = False
@@ -298,10 +305,11 @@ def _note_head(page: Outline, head: LexborNode) -> None:
 
 
 def _note_meta(page: Outline, node: LexborNode) -> None:
-    parent = node.parent.tag if node.parent else None
-    if parent == "noscript":
+    parent = node.parent
+    assert parent is not None
+    if "noscript" in (parent.tag, parent.parent and parent.parent.tag):
         page.noscript_metas.add(len(page.metas))
-    elif parent == "body" and not page.blocks and _was_head_cut_short(node):
+    elif parent.tag == "body" and not page.blocks and _was_head_cut_short(node):
         page.head_metas = len(page.metas) + 1
     page.metas.append(node)
 

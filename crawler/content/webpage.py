@@ -16,7 +16,7 @@ from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.outline import Outline, clear
 from onefold.crawler.content.walk import anchor_of, outline_of
 from onefold.crawler.messages import Response
-from onefold.store.records import Document, LinkFlag
+from onefold.store.records import Document
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -48,7 +48,7 @@ def read_webpage(
     add_declared_in_page(declared, page, options.agent, links)
     links.add_anchors([*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))], main.kept)
     for href in assets:
-        links.add(href, LinkFlag.ASSET)
+        links.add_asset(href)
     date = date_of(response, stated_dates(page, declared.named, main.kept))
     return Parsed(main.document, date, main.needs_script, declared.refresh is not None and _is_bare(page))
 

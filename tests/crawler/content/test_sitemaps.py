@@ -1,0 +1,97 @@
+import gzip
+
+import pytest
+
+from onefold.store.records import LinkFlag
+from tests.crawler.content.pages import links_of, reading_of
+
+SITEMAP = """
+<?xml version="1.0" encoding="UTF-8"?><?xml-stylesheet href="s.xsl"?><!-- made by hand -->
+<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
+<url><image:image><image:loc>http://site.test/image</image:loc></image:image><loc>
+    http://site.test/orphan
+</loc><xhtml:link rel="alternate" hreflang="de" href="http://site.test/de"/></url>
+<!-- <url><loc>http://site.test/commented</loc></url> -->
+<url><loc>http://site.test/a?b=1&amp;c=2&copy=3</loc><lastmod>2020-01-01</lastmod></url>
+<url><loc><![CDATA[http://site.test/d?e&amp;f]]></loc></url><url><loc></loc></url></urlset>"""
+LISTED = dict.fromkeys(("/orphan", "/a?b=1&c=2&copy=3", "/d?e&amp;f"), LinkFlag.LISTED)
+
+
+@pytest.mark.parametrize("role", ["sitemap", "page"])
+@pytest.mark.parametrize("media_type", ["application/xml", "text/html", "application/gzip", ""])
+@pytest.mark.parametrize(
+    "body", [SITEMAP, gzip.compress(SITEMAP.encode()), SITEMAP.encode("utf-16")], ids=range(3)
+)
+def test_a_sitemap_is_known_by_its_content(body, media_type, role):
+    reading = reading_of(body, media_type=media_type, role=role)
+    assert (reading.is_sitemap, reading.text, links_of(reading)) == (True, b"", LISTED)
+
+
+def test_an_index_lists_sitemaps():
+    index = "<s:sitemapindex><s:sitemap><s:loc>http://site.test/1.xml</s:loc></s:sitemap></s:sitemapindex>"
+    assert links_of(reading_of(index)) == {"/1.xml": LinkFlag.SITEMAP}
+
+
+def test_feeds_list_their_entries():
+    rss = """<rss><channel><link>http://site.test/home</link>
+        <item><link>http://site.test/1</link><guid>http://site.test/id</guid><source url="x">y</source></item>
+        <item><description><![CDATA[<link>/no</link>]]></description><guid>http://site.test/2</guid></item>
+        <item><guid isPermaLink="false">7bd204c6</guid></item></channel></rss>"""
+    atom = """<feed xml:base="/blog/"><link href="/home"/>
+        <entry><source><link href="/no"/></source><link rel="edit" href="/no"/><link href="1"/></entry>
+        <entry xml:base="old/"><link rel='alternate' href='2'/></entry></feed>"""
+    assert list(links_of(reading_of(rss))) == ["/1", "/2"]
+    assert list(links_of(reading_of(atom))) == ["/blog/1", "/blog/old/2"]
+
+
+def test_a_list_of_urls_is_a_sitemap_only_where_one_is_expected():
+    text = "\ufeffhttp://site.test/1\r\n\r\n  http://site.test/2 \r\nnot a URL"
+    assert list(links_of(reading_of(text, media_type="text/plain", role="sitemap"))) == ["/1", "/2"]
+    assert not reading_of(text, media_type="text/plain").is_sitemap
+
+
+@pytest.mark.parametrize("body", ["<html><a href=/a>Not found</a>", "Not found", ""])
+def test_a_catch_all_page_is_no_sitemap(body):
+    reading = reading_of(body, role="sitemap")
+    assert (reading.is_sitemap, reading.excluded, reading.link_urls) == (False, "type", [])
+
+
+def test_entities_are_never_expanded():
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    body = f"""<!DOCTYPE urlset [<!ENTITY e0 "ha">{entities}]><urlset>
+        <url><loc>http://site.test/&e12;</loc></url><url><loc>http://site.test/fine</loc></url></urlset>"""
+    assert list(links_of(reading_of(body))) == ["/fine"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_sitemap_past_the_limit_is_refused(pack):
+    reading = reading_of(pack(SITEMAP.encode()), limits={"sitemap_bytes": len(SITEMAP) - 1})
+    assert (reading.excluded, reading.link_urls) == ("limit", [])
+    assert "crawl.limits.sitemap_bytes" in reading.detail
+
+
+def test_crawler_commons_files(shared):
+    expected = {
+        "xmlSitemap.gz": 5,
+        "sitemap.txt.gz": 5,
+        "sitemap.txt": 2,
+        "sitemap-with-bom.txt": 2,
+        "sitemap.ns.xml": 2,
+        "sitemap.badns.xml": 2,
+        "sitemap-news.xml": 2,
+        "sitemap-images.xml": 1,
+        "hebdenbridgetimes-articles-sitemap.xml": 74,
+        "sitemap-links.xml": 3,
+        "sitemap-mobile.xml": 3,
+        "sitemap-videos.xml": 3,
+        "shinpaideshou-news-sitemap.xml": 3,
+        "xmlRss_pubDate.xml": 7,
+        "feed.rss": 4,
+        "atom.xml": 1,
+        "sitemap.index.xml": 15,
+    }
+    found = {}
+    for name in expected:
+        reading = reading_of((shared / "formats/sitemaps" / name).read_bytes(), media_type="", role="sitemap")
+        found[name] = reading.link_flags.count(LinkFlag.SITEMAP if "index" in name else LinkFlag.LISTED)
+    assert found == expected
