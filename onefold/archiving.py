@@ -7,11 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from onefold.config import load_config
 from onefold.crawler.content.stream import open_stream
 from onefold.crawler.warc.baseline import Baseline
 from onefold.crawler.warc.exporter import Exporter
-from onefold.crawler.warc.files import require_readable
+from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
 from onefold.crawler.warc.importer import Importer
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
@@ -21,6 +23,7 @@ from onefold.store.ledger import Ledger
 from onefold.store.records import Progress, Stage
 from onefold.store.repeats import KEPT_AS, Repeats
 from onefold.store.store import FolderBusyError, Store
+from onefold.store.tables import Tables
 
 _SNAPSHOT_CAPTURES = 200
 
@@ -42,10 +45,12 @@ def import_archives(
 
 
 async def _import(run: Run, files: Sequence[Path], cluster: str | None) -> None:
-    async with open_stream(run.config.crawl, cluster) as stream:
+    settings = run.config.crawl
+    settings = replace(settings, assets=settings.assets or any(map(was_crawled_with_assets, files)))
+    async with open_stream(settings, cluster) as stream:
         importer = Importer(run.frontier, run.recorder, stream, run.progress, run.tick)
         try:
-            await importer.run(files, run.config.crawl.limits.body_bytes)
+            await importer.run(files, settings.limits.body_bytes)
         except asyncio.CancelledError:  # Ctrl-C, which arrives between records
             run.progress.ended = "interrupted"
 
@@ -65,15 +70,17 @@ def export_archive(
         raise UsageError(f"{target} holds the payloads that the export would refer to. Choose another name.")
     summary = ExportSummary(str(target))
     with Store(data) as store, Ledger() as ledger, Ledger() as written:
+        with store.read() as tables:
+            summary.predicted, with_assets = _survey(tables)
         with _replacing(target) as file:
             baseline = Baseline(ledger, config.crawl.limits.body_bytes)
             baseline.load(against)
-            writer = Writer(file, target.name, gzipped=target.suffix.lower() == ".gz")
+            writer = Writer(
+                file, target.name, gzipped=target.suffix.lower() == ".gz", with_assets=with_assets
+            )
             exporter = Exporter(writer, summary, config.archive, ledger, written, baseline.algorithms)
             _write_captures(store, exporter, on_progress)
             summary.bytes = file.tell()
-        with store.read() as tables:
-            summary.predicted = sum(page.stage == Stage.PREDICTED for page in tables.pages.values())
         summary.warnings = baseline.warnings + _gaps(summary, exporter)
         if against:
             summary.repeats = repeats = exporter.repeats
@@ -81,6 +88,15 @@ def export_archive(
             repeats.finish()
             summary.warnings += _keep(store, repeats)
     return summary
+
+
+def _survey(tables: Tables) -> tuple[int, bool]:
+    """How many URLs were predicted rather than fetched, and whether pages' links to assets were taken."""
+    predicted, with_assets = 0, False
+    for page in tables.pages.values():
+        predicted += page.stage == Stage.PREDICTED and page.seen is None
+        with_assets = with_assets or (page.found_by == "asset" and tables.pages[page.found_on].role == "page")
+    return predicted, with_assets
 
 
 def _write_captures(store: Store, exporter: Exporter, on_progress: Callable[[int, int], None] | None) -> None:

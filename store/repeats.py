@@ -79,11 +79,12 @@ def media_type_of(capture: Capture) -> str:
 
 def confirmed_by(tables: Tables, capture: Capture) -> Capture | None:
     """The earlier capture that a 304 says is still current."""
-    earlier: Capture = capture
-    while earlier.previous:
-        earlier = tables.captures[earlier.previous]
+    number = capture.previous
+    while number:
+        earlier: Capture = tables.captures[number]
         if 200 <= earlier.status < 300 and earlier.time <= capture.time:
             return earlier
+        number = earlier.previous
     return None
 
 

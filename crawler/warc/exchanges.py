@@ -15,6 +15,8 @@ ROLE_FIELD = "Onefold-Role"
 """A Role, "robots" or "seed". It keeps the crawler's errands and assets from coming back as pages."""
 FAILURE_FIELD = "Onefold-Failure"
 """Why a response's body was not read to its end."""
+ASSETS_FIELD = "onefold-assets"
+"""In warcinfo: whether the crawl took links to assets, which decide between copies of one."""
 
 _FAILURES = ("connection", "tls", "timeout", "protocol", "proxy", "limit")
 _CREDENTIALS = frozenset(

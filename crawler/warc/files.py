@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from onefold.crawler.warc.exchanges import Exchange, read_exchanges
+from onefold.crawler.warc.exchanges import ASSETS_FIELD, Exchange, read_exchanges
 from onefold.crawler.warc.records import HEAD_BYTES, Damage, NotAnArchiveError, opens_record
 from onefold.crawler.warc.source import GZIP_MAGIC
 from onefold.store.errors import OnefoldError, UsageError
 
+_START_BYTES = 2048
 _PLACES_NAMED = 10
 _CONTAINERS = {
     b"PK\x03\x04": "is a ZIP or WACZ file. Unzip it and name the WARC files inside",
@@ -53,15 +54,24 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def is_archive(path: Path) -> bool:
-    """Tells an archive from an index by how it begins, whatever its name."""
-    with path.open("rb") as file:
+    """Tells an archive from an index by how it begins, and by its name only if that is damaged."""
+    start = _start_of(path)
+    return ".cdx" not in path.name.lower() if start is None else opens_record(start.lstrip())
+
+
+def was_crawled_with_assets(path: Path) -> bool:
+    return f"\n{ASSETS_FIELD}: yes".encode() in (_start_of(path) or b"")
+
+
+def _start_of(path: Path) -> bytes | None:
+    with reading(path), path.open("rb") as file:
         start = file.read(HEAD_BYTES)
-    if start.startswith(GZIP_MAGIC):
-        try:
-            start = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start, 1024)
-        except zlib.error:
-            return ".cdx" not in path.name.lower()
-    return opens_record(start.lstrip())
+    if not start.startswith(GZIP_MAGIC):
+        return start[:_START_BYTES]
+    try:
+        return zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(start, _START_BYTES)
+    except zlib.error:
+        return None
 
 
 class DamageLog:

@@ -9,7 +9,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.warc.exchanges import FAILURE_FIELD, ROLE_FIELD
+from onefold.crawler.warc.exchanges import ASSETS_FIELD, FAILURE_FIELD, ROLE_FIELD
 from onefold.crawler.warc.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.http import stated_length, write_head
 from onefold.store.ledger import Original
@@ -33,12 +33,13 @@ class _VerbatimHead:
 
 
 class Writer:
-    def __init__(self, file: BinaryIO, name: str, *, gzipped: bool) -> None:
+    def __init__(self, file: BinaryIO, name: str, *, gzipped: bool, with_assets: bool) -> None:
         self._warc = WARCWriter(file, gzip=gzipped, warc_version=_VERSION)
         about = {
             "software": CrawlSettings().user_agent,
             "format": "WARC File Format 1.1",
             "conformsTo": _SPECIFICATION,
+            ASSETS_FIELD: "yes" if with_assets else "no",
         }
         info = self._warc.create_warcinfo_record("".join(filter(str.isprintable, name)), about)
         self._info_id = info.rec_headers.get_header("WARC-Record-ID")

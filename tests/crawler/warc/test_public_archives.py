@@ -70,7 +70,8 @@ def test_odd_files_are_read_or_reported(samples, folder):
     [problem] = import_archives(folder.path, None, [samples / "warcio" / name for name in names]).problems
     assert "example-trunc.warc is damaged at byte 1197" in problem
     assert folder.states() == {}
-    assert import_archives(folder.path, None, list(samples.glob("webarchive-commons/*.arc"))).fetched == 7
+    heritrix = import_archives(folder.path, None, list(samples.glob("webarchive-commons/*.arc")))
+    assert (heritrix.fetched, heritrix.problems) == (6, [])  # and robots.txt
 
 
 def test_counts(samples):
