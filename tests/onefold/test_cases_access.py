@@ -113,9 +113,9 @@ def test_a_public_seed_that_redirects_to_a_private_address_allows_nothing(site, 
 
 
 def test_a_private_seed_allows_the_hosts_in_its_scope(site, other_site, folder, crawl):
-    seed = site.page("/", links=[other_site.page("/")])
+    seed = site.page("/", links=[other_site.page("/other")])
     crawl(seed, follow=[f"{site.host}/", f"{other_site.host}/"])
-    assert folder.canonicals() == {seed, other_site.url()}
+    assert folder.canonicals() == {seed, other_site.url("/other")}
 
 
 def test_a_private_seed_opens_no_other_host_to_a_public_one(site, other_site, folder, crawl):
