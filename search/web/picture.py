@@ -9,7 +9,7 @@ from msgspec import Struct
 MAX_ROWS = 11
 BOX_HEIGHT = 46
 _PITCH = 56
-_WIDE, _GAP, _ROOT_WIDTH = 1040, 84, 290
+_WIDE, _GAPS = 1040, 160
 _NARROW, _INDENT = 340, 22
 _MARGIN = 8  # room for the sheets behind a bundle
 _LETTER = 7.3  # the width of one in the labels' monospaced font
@@ -93,18 +93,18 @@ def outline(ties: Iterable[Tie], root: str) -> Branch:
 
 def draw_wide(tree: Branch) -> Drawing:
     """Left to right, a column for each level."""
-    levels = 2 if any(child.children for child in tree.children) else 1
-    width = (_WIDE - _MARGIN - _ROOT_WIDTH) / levels - _GAP
+    columns = 3 if any(child.children for child in tree.children) else 2
+    gap = _GAPS // (columns - 1)
+    width = (_WIDE - _MARGIN - _GAPS) // columns
     boxes = []
 
     def place(branch: Branch, x: float, row: int, start: tuple[float, float] | None) -> None:
         y = (row + (branch.rows - 1) / 2) * _PITCH + 2
-        middle, own_width = y + BOX_HEIGHT / 2, width if start else _ROOT_WIDTH
-        bend = x - _GAP / 2
+        middle, bend = y + BOX_HEIGHT / 2, x - gap / 2
         edge = f"M{start[0]} {start[1]}C{bend} {start[1]} {bend} {middle} {x} {middle}" if start else ""
-        boxes.append(Box(branch, x, y, own_width, edge))
+        boxes.append(Box(branch, x, y, width, edge))
         for child in branch.children:
-            place(child, x + own_width + _GAP, row, (x + own_width, middle))
+            place(child, x + width + gap, row, (x + width, middle))
             row += child.rows
 
     place(tree, 1, 0, None)

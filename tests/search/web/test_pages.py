@@ -71,8 +71,8 @@ def test_opensearch_names_this_server(client):
 
 
 def test_clusters_are_filtered_and_downloaded(client, shop):
-    assert client.get("/clusters").texts(".sheets") == ["6", "2"]
-    assert client.get("/clusters", min_size=3, host=shop.host).texts(".sheets") == ["6"]
+    assert client.get("/clusters").texts(".sheets b") == ["6", "2"]
+    assert client.get("/clusters", min_size=3, host=shop.host).texts(".sheets b") == ["6"]
     assert "No cluster fits" in client.get("/clusters", host="other.example").text
     download = client.get("/clusters", reason="near").select("a[href*='.csv']")[0].attrs["href"]
     assert {row["canonical"] for row in csv.DictReader(io.StringIO(client.get(download).text))} == {
