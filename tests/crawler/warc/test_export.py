@@ -6,9 +6,11 @@ import pytest
 
 from onefold.archiving import export_archive, import_archives
 from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.ledger import Ledger, Original
 from onefold.store.repeats import repeats_of
 from tests.archives import IDENTICAL, page, response, revisit, save, sha1, written
 from tests.folder import Folder
+from tests.site import html
 
 A, B, C, D = (f"http://site.test/{name}" for name in "abcd")
 PNG = {"Content-Type": "image/png"}
@@ -268,3 +270,56 @@ def test_an_export_never_replaces_its_baseline(hold, export, data, target, tmp_p
         export(target)
     with pytest.raises(OnefoldError, match="Cannot write"):
         export_archive(data, None, tmp_path / "absent" / "crawl.warc.gz")
+
+
+@pytest.mark.parametrize("catch_all", ["an error page", "the front page"])
+def test_soft_404s_and_their_probes_come_back_as_they_were(
+    crawl, folder, site, export, target, tmp_path, catch_all
+):
+    site.page("/", "Welcome to our shop of kettles.", title="Shop", links=[f"/{name}" for name in "abcdef"])
+    error = html("We looked everywhere and have nothing like that.", title="Hmm")
+    site.add("/robots.txt", status=404)
+    site.handler = lambda request: error if catch_all == "an error page" else site.routes["/"]
+    crawl(site.url("/"))
+    export()
+    copy = Folder(tmp_path / "copy")
+    import_archives(copy.path, None, [target])
+    assert any("no-such-page" in path for path in site.requests)
+    assert (copy.states(), copy.clusters()) == (folder.states(), folder.clusters())
+
+
+def test_bodies_that_were_not_kept_are_marked_and_keep_their_reason(
+    crawl, folder, site, export, target, tmp_path
+):
+    site.page("/", links=["/long", "/film"])
+    site.add("/long", page("long") + b" " * 3_000_000)
+    site.add("/film", bytes(1_500_000), headers={"Content-Type": "video/mp4"})
+    crawl(site.url("/"), config="[crawl.limits]\nbody_bytes = 2_000_000")
+    export()
+    cut = {
+        one.url: one.http["Content-Length"]
+        for one in written(target)
+        if one.fields["WARC-Truncated"] == "length"
+    }
+    assert cut == {site.url("/long"): "0", site.url("/film"): "0"}
+    copy = Folder(tmp_path / "copy")
+    import_archives(copy.path, None, [target])
+    assert copy.states() == folder.states()
+
+
+def test_a_version_that_was_reclaimed_brings_a_warning(crawl, site, export, target):
+    crawl(site.add("/", page("kettle")), config="[crawl.recrawl]\nkeep_versions = 1")
+    site.add("/", page("teapot"))
+    crawl(refresh=True)
+    assert "keep_versions" in export().warnings[0]
+    versions = [
+        (one.fields["WARC-Truncated"], one.payload) for one in written(target) if one.url == site.url("/")
+    ]
+    assert versions == [("unspecified", b""), (None, page("teapot"))]
+
+
+def test_payloads_that_share_only_their_sha1_are_not_repeats():
+    with Ledger() as ledger:
+        ledger.hold(b"digest", b"digest and one hash", Original(A))
+        assert ledger.original(b"digest", b"digest and another") is None
+        assert ledger.original(b"digest", b"digest and one hash") == Original(A)

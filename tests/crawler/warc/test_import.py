@@ -1,5 +1,6 @@
 import gzip
 import hashlib
+import signal
 from itertools import permutations
 
 import pytest
@@ -162,3 +163,19 @@ def test_a_wrong_name_is_refused_before_a_folder_is_made(data, tmp_path, name, c
     with pytest.raises(UsageError, match=cause):
         import_archives(data, None, [tmp_path / name])
     assert not data.exists()
+
+
+def test_an_interrupted_import_is_completed_by_the_next(data, folder, tmp_path):
+    def interrupt(progress):
+        if not interrupted:
+            interrupted.append(True)
+            signal.raise_signal(signal.SIGINT)
+
+    interrupted = []
+    urls = [f"{A}{number}" for number in range(40)]
+    path = save(tmp_path / "many.warc", *(response(url, page(url)) for url in urls))
+    assert import_archives(data, None, [path], on_progress=interrupt).ended == "interrupted"
+    assert import_archives(data, None, [path]).ended == "finished"
+    with folder.tables() as tables:
+        assert len(tables.captures) == len(urls)
+    assert (folder.canonicals(), folder.check()) == (set(urls), [])
