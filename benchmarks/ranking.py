@@ -1,6 +1,7 @@
 """Ranking quality: nDCG@10 on judged collections, and how well a page is found by its own title.
 
-Needs ONEFOLD_SHARED, and the real sites up. Exits with 1 if a target is missed.
+Needs ONEFOLD_SHARED, and the real sites up. Exits with 1 if a target is missed. The weights were
+chosen on Cranfield and the real sites, never on CISI.
 """
 
 import gzip
@@ -12,6 +13,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+from onefold.pipeline import crawl
 from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 from tests.corpus import Corpus, page
@@ -45,29 +47,36 @@ def judged_ndcg(searcher, collection):
     )
 
 
-def own_title_ranks(store):
-    """Each canonical's rank, or 0 past the tenth, when its title is typed. Pages may share a title."""
+def own_title_mrr(store):
+    """Two mean reciprocal ranks, for each canonical's title typed as a query.
+
+    In the first any page with that very title is right, since no query can tell them apart. In the second
+    only the page itself is.
+    """
     with store.read() as tables:
         pages = [tables.pages[cluster.members[0]] for cluster in tables.clusters.values()]
     searcher = Searcher(store)
-    ranks = {}
+    by_title, by_url = [], []
     for each in pages:
         if each.seen.title:
-            urls = [hit.url for hit in searcher.search(each.seen.title).hits]
-            ranks[each.url] = urls.index(each.url) + 1 if each.url in urls else 0
-    return ranks
+            hits = searcher.search(each.seen.title).hits
+            by_title.append(reciprocal_rank([hit.title for hit in hits], each.seen.title))
+            by_url.append(reciprocal_rank([hit.url for hit in hits], each.url))
+    return mean(by_title), mean(by_url)
+
+
+def reciprocal_rank(ranked, right):
+    return 1 / (ranked.index(right) + 1) if right in ranked else 0
 
 
 def report(name, figure, target=None):
     missed = target is not None and figure < target
-    aim = f"target {target:.2f}" if target else "not tuned on"
-    print(f"{name:<28}{figure:.4f}  ({aim}){'  MISSED' * missed}")
+    aim = f"  (target {target:.2f})" if target else ""
+    print(f"{name:<32}{figure:.4f}{aim}{'  MISSED' * missed}")
     return missed
 
 
 def main():
-    from onefold.pipeline import crawl
-
     if not os.environ.get("ONEFOLD_SHARED"):
         print("Skipped: ONEFOLD_SHARED is not set.")
         return 0
@@ -86,8 +95,9 @@ def main():
             data = Path(scratch, name)
             crawl(data, defaults, seeds=[f"http://{address}:{os.environ.get('REALWEB_PORT', 8480)}/"])
             with Store(data) as store:
-                reciprocal = mean(1 / rank if rank else 0 for rank in own_title_ranks(store).values())
-            missed |= report(f"{name} own-title MRR", reciprocal, OWN_TITLE_TARGET)
+                by_title, by_url = own_title_mrr(store)
+            missed |= report(f"{name} own-title MRR", by_title, OWN_TITLE_TARGET)
+            report("  if namesakes count as wrong", by_url)
     return int(missed)
 
 

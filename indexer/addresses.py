@@ -1,6 +1,7 @@
 """The terms under which a URL and its host are found."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _PARTS = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
@@ -21,13 +22,14 @@ def telling_part(site: str, rest: str) -> str:
     return f"{'' if _is_number(host) else host.rpartition('.')[0]} {_EXTENSION.sub('', rest)}"
 
 
-def site_terms(site: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def site_terms(site: str) -> frozenset[str]:
     """What `site:` finds it by, which includes the domains above it, and `exact_site` of its own names."""
     host = _PORT.sub("", site)
     labels = [host] if _is_number(host) else host.split(".")
     domains = [".".join(labels[start:]) for start in range(len(labels))]
     port = site[len(host) :]
-    return {*domains, *(domain + port for domain in domains), exact_site(host), exact_site(site)}
+    return frozenset({*domains, *(domain + port for domain in domains), exact_site(host), exact_site(site)})
 
 
 def exact_site(site: str) -> str:

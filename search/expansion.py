@@ -22,7 +22,6 @@ from whoosh.query import (
 )
 
 from onefold.indexer.additions import WINDOW
-from onefold.indexer.addresses import exact_site
 from onefold.indexer.engine import SPARE_TERM, Field, Snapshot
 from onefold.indexer.settings import Language
 from onefold.indexer.words import stem
@@ -60,7 +59,7 @@ class Expander:
         """Matches one entry for each cluster."""
         if not self._frequency(Field.SPARE, SPARE_TERM):
             return self._expand(tree)
-        return AndNot(self._expand(tree), Term(Field.SPARE, SPARE_TERM))
+        return AndNot(self._expand(tree), Term(Field.SPARE.value, SPARE_TERM))
 
     def ranking(self, tree: Query) -> Query:
         """The same, with proximity."""
@@ -70,7 +69,7 @@ class Expander:
         """Ranks the entries of second and later canonicals, if there are any."""
         if not self._frequency(Field.SPARE, SPARE_TERM):
             return None
-        spare = Term(Field.SPARE, SPARE_TERM, boost=_FILTER_WEIGHT)
+        spare = Term(Field.SPARE.value, SPARE_TERM, boost=_FILTER_WEIGHT)
         return _maybe(And([self._expand(tree), spare]), self._pairs(tree))
 
     def commonness(self, word: str) -> int:
@@ -104,8 +103,8 @@ class Expander:
 
     def _leaf(self, needle: Needle) -> Query:
         if needle.scope in ("site", "host"):
-            term = needle.site if needle.scope == "site" else exact_site(needle.site)
-            return _all([Term(Field.SITE, term, boost=_FILTER_WEIGHT), *self._in_url(needle, _FILTER_WEIGHT)])
+            site = Term(Field.SITE.value, needle.site, boost=_FILTER_WEIGHT)
+            return _all([site, *self._in_url(needle, _FILTER_WEIGHT)])
         if needle.scope == "url":
             return _all(self._in_url(needle, WEIGHTS[Field.PATH]))
         fields = [Field.TITLE] if needle.scope == "title" else list(WEIGHTS)

@@ -11,6 +11,7 @@ from onefold.search.needles import Needle
 from onefold.search.results import Span
 
 _SECTION = 30_000
+_LOOK_BACK = 100  # bytes a word
 _NEXT_WORD = re.compile(rb" +([^ ]+)")
 
 
@@ -56,7 +57,8 @@ class Finder:
         self._language = language
         self._stems = [stem(word, language) for word in words]
         self._symbol = symbol.encode()
-        self._start = b" " + (_shared_start(words[0], self._stems[0]) if words else prefix).encode()
+        starts = [*map(_shared_start, words, self._stems)] or [prefix]
+        self._starts = [b" " + start.encode() for start in starts]
         self._is_form: dict[bytes, bool] = {}
 
     def spans(self, text: Folded) -> Iterator[Span]:
@@ -70,25 +72,37 @@ class Finder:
         if self._symbol:
             return self._first_symbol(text.folded, start, end)
         words = text.spaced
-        limit = None if end is None else end + len(self._start)
-        while (at := words.find(self._start, start, limit)) >= 0:
+        limit = None if end is None else end + len(self._starts[0])
+        while (at := words.find(self._starts[0], start, limit)) >= 0:
             start = words.index(b" ", at + 1)
             word = words[at + 1 : start]
             if (is_form := self._is_form.get(word)) is None:
                 is_form = not self._stems or stem(word.decode(), self._language) == self._stems[0]
                 self._is_form[word] = is_form
-            if is_form and (stop := self._end_of_phrase(words, start)):
-                return at, stop if words[stop - 1] == ord("+") else stop - 1  # "c+" stands for "c++"
+            if is_form:
+                missing, stop = self._follow(words, start)
+                if not missing:
+                    return at, stop if words[stop - 1] == ord("+") else stop - 1  # "c+" stands for "c++"
+                start = self._leap(words, start, missing)
         return None
 
-    def _end_of_phrase(self, words: bytes, at: int) -> int:
-        """0 unless the other words follow."""
-        for wanted in islice(self._stems, 1, None):
+    def _follow(self, words: bytes, at: int) -> tuple[int, int]:
+        """Which word of the phrase fails to follow (0 if none does), and where those before it end."""
+        for place in range(1, len(self._stems)):
             match = _NEXT_WORD.match(words, at)
-            if not match or stem(match[1].decode(), self._language) != wanted:
-                return 0
+            if not match or stem(match[1].decode(), self._language) != self._stems[place]:
+                return place, at
             at = match.end()
-        return at
+        return 0, at
+
+    def _leap(self, words: bytes, start: int, place: int) -> int:
+        """Skips to just before the next word that could stand at `place`, since the first may be common."""
+        found = words.find(self._starts[place], start)
+        if found < 0:
+            return len(words)
+        low = max(start, found - _LOOK_BACK * place)
+        before = words[low:found].rsplit(None, place)
+        return low + len(before[0]) if len(before) > place else start
 
     def _first_symbol(self, folded: bytes, start: int, end: int | None) -> Span | None:
         limit = None if end is None else end + len(self._symbol)

@@ -35,7 +35,7 @@ class HitMaker:
         def commonness(needle: Needle) -> int:
             return min(map(expander.commonness, needle.words), default=0)
 
-        needles = [each for each in self._sought.needles if each.scope in ("text", "title")]
+        needles = [each for each in self._sought.needles if each.in_words]
         telling = [each for each in needles if each.symbols or not is_stop_word(each.words, language)]
         return [
             finder

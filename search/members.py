@@ -1,13 +1,13 @@
 """Works out which members of a matching cluster hold the match."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
 from whoosh.query import Not, Or, Query
 
 from onefold.indexer.additions import WINDOW
-from onefold.indexer.addresses import exact_site, site_terms, split_address
+from onefold.indexer.addresses import site_terms, split_address
 from onefold.indexer.entries import searchable_content
 from onefold.indexer.receipts import ledger_of
 from onefold.indexer.settings import Language
@@ -33,6 +33,19 @@ class Sought:
         self.tree = tree
         self.needles = list(islice(dict.fromkeys(needles_of(tree)), _MAX_NEEDLES))
         self.finders = cache(lambda needle: finders_of(needle, language))
+        self._leaves: dict[int, Needle] = {}
+
+    def holds(self, has: Callable[[Needle], bool], node: Query | None = None) -> bool:
+        """Whether a member of a matching cluster matches by itself, given which needles it has."""
+        node = self.tree if node is None else node
+        if isinstance(node, Not):
+            return True  # no member holds what the cluster does not
+        if node.is_leaf():
+            if id(node) not in self._leaves:
+                self._leaves[id(node)] = needle_of(node)
+            return has(self._leaves[id(node)])
+        verdicts = (self.holds(has, child) for child in node.children())
+        return any(verdicts) if isinstance(node, Or) else all(verdicts)
 
 
 class Members:
@@ -42,25 +55,22 @@ class Members:
         self, tables: Tables, texts: Texts, cluster_id: str, cluster: Cluster, sought: Sought
     ) -> None:
         self._tables = tables
-        self._texts = texts
         self._id = cluster_id
         self._members = cluster.members
         self._sought = sought
-        self._loaded: dict[bytes, PageText] = {}
-        self._verdicts: dict[tuple[int, Needle], int] = {}
+        self._document = cache(lambda key: texts.load(tables, key))
+        self._grades: dict[tuple[int, Needle], int] = {}
 
     def text(self, number: int) -> PageText:
         """A member's text. One that has none, such as a redirect, leads to the representative's."""
         seen = searchable_content(self._tables.pages[number])
         if seen is None:
             return NO_TEXT if number == self._members[0] else self.text(self._members[0])
-        if seen.document not in self._loaded:
-            self._loaded[seen.document] = self._texts.load(self._tables, seen.document)
-        return self._loaded[seen.document]
+        return self._document(seen.document)
 
     def best(self) -> int:
         """The member that holds most of the query; of equals, the best ranked."""
-        if len(self._members) == 1:
+        if len(self._members) == 1 or not self._suspects:
             return self._members[0]
         return max([self._members[0], *self._suspects], key=self._coverage)
 
@@ -69,66 +79,48 @@ class Members:
 
         In a large cluster the words of most are not read, and count as the representative's.
         """
-        best = self.best()
+        first, best = self._members[0], self.best()
         examined = {*self._members[:_EXAMINED], *self._suspects}
         # The cluster matched on what no member shows, such as link text, so none can be ruled out on it.
-        unseen = {each for each in self._sought.needles if not any(self._grade(n, each) for n in examined)}
-        by_address = any(each.scope not in ("text", "title") for each in self._sought.needles)
-        tree = self._sought.tree
+        held = cache(lambda needle: any(self._grade(number, needle) for number in examined))
 
-        def matches(number: int, reader: int, node: Query = tree) -> bool:
-            if isinstance(node, Not):
-                return True  # no member holds what the cluster does not
-            if not node.is_leaf():
-                verdicts = (matches(number, reader, child) for child in node.children())
-                return any(verdicts) if isinstance(node, Or) else all(verdicts)
-            needle = needle_of(node)
-            who = reader if needle.scope in ("text", "title") else number
-            return needle in unseen or self._grade(who, needle) > _ABSENT
+        def matches(number: int) -> bool:
+            def has(needle: Needle) -> bool:
+                who = first if needle.in_words and number not in examined else number
+                return not held(needle) or self._grade(who, needle) > _ABSENT
 
-        first = self._members[0]
-        usual = matches(first, first)
-        return [best] + [
-            number
-            for number in self._members
-            if number != best
-            and (
-                matches(number, number)
-                if number in examined
-                else (matches(number, first) if by_address else usual)
-            )
+            return self._sought.holds(has)
+
+        alike = all(needle.in_words for needle in self._sought.needles)
+        usual = matches(first)
+        others = (number for number in self._members if number != best)
+        return [
+            best,
+            *(each for each in others if (usual if alike and each not in examined else matches(each))),
         ]
 
     def _coverage(self, number: int) -> tuple[int, int]:
         """Filters on the address count before words."""
-        grades = [
-            (each.scope in ("text", "title"), self._grade(number, each)) for each in self._sought.needles
-        ]
-        return sum(grade for word, grade in grades if not word), sum(grade for word, grade in grades if word)
+        needles = self._sought.needles
+        return (
+            sum(self._grade(number, needle) for needle in needles if not needle.in_words),
+            sum(self._grade(number, needle) for needle in needles if needle.in_words),
+        )
 
     def _grade(self, number: int, needle: Needle) -> int:
-        finders = self._sought.finders(needle)
-        if needle.scope in ("text", "title"):
-            text = self.text(number)
-            if (id(text), needle) not in self._verdicts:
-                self._verdicts[id(text), needle] = _grade_text(text, needle, finders)
-            if self._verdicts[id(text), needle] or needle.scope == "title":
-                return self._verdicts[id(text), needle]
-        site, rest = split_address(self._tables.pages[number].url)
-        if needle.site and (
-            needle.site if needle.scope == "site" else exact_site(needle.site)
-        ) not in site_terms(site):
-            return _ABSENT
-        address = Folded(fold(site + rest))
-        if not all(finder.first(address) for finder in finders):
-            return _ABSENT
-        return _ASIDE if needle.scope == "text" else _HELD
+        if (number, needle) not in self._grades:
+            finders = self._sought.finders(needle)
+            grade = _grade_text(self.text(number), needle, finders) if needle.in_words else _ABSENT
+            if not grade and needle.scope != "title":
+                grade = _grade_url(self._tables.pages[number].url, needle, finders)
+            self._grades[number, needle] = grade
+        return self._grades[number, needle]
 
     @cached_property
     def _suspects(self) -> list[int]:
         """The members that, by the index's ledger, brought what the representative lacks; best first."""
         lacking = [each for each in self._sought.needles if self._grade(self._members[0], each) < _HELD]
-        ledger = ledger_of(self._tables, self._id) if lacking and len(self._members) > 1 else None
+        ledger = ledger_of(self._tables, self._id) if lacking else None
         if ledger is None:
             return []
         added, addresses = cache(lambda: Folded(ledger.added)), cache(lambda: Folded(ledger.addresses))
@@ -144,6 +136,15 @@ class Members:
                 lines = lines or _lines_with(addresses(), finders)
             suspects.update(ledger.members[line] for line in lines)
         return [number for number in self._members if number in suspects]
+
+
+def _grade_url(url: str, needle: Needle, finders: list[Finder]) -> int:
+    site, rest = split_address(url)
+    if needle.site and needle.site not in site_terms(site):
+        return _ABSENT
+    if not all(finder.first(Folded(fold(site + rest))) for finder in finders):
+        return _ABSENT
+    return _ASIDE if needle.in_words else _HELD
 
 
 def _grade_text(text: PageText, needle: Needle, finders: list[Finder]) -> int:
@@ -178,14 +179,10 @@ def _lines(text: Folded, finder: Finder) -> Iterator[int]:
 
 
 def _lines_of_site(addresses: bytes, needle: Needle, finders: list[Finder]) -> list[int]:
-    name = needle.site.encode()
-    term = needle.site if needle.scope == "site" else exact_site(needle.site)
-    on_site = cache(lambda site: term in site_terms(site.decode()))
+    on_site = cache(lambda site: needle.site in site_terms(site.decode()))
     lines = (
         line
         for line, address in enumerate(addresses.split(b"\n"))
-        if name in address
-        and on_site(address.partition(b"/")[0])
-        and all(finder.first(Folded(address)) for finder in finders)
+        if on_site(address.partition(b"/")[0]) and all(finder.first(Folded(address)) for finder in finders)
     )
     return list(islice(lines, _SUSPECTS))

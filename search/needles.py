@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from whoosh.query import Not, Phrase, Prefix, Query
 
-from onefold.indexer.addresses import split_address
+from onefold.indexer.addresses import exact_site, split_address
 from onefold.indexer.words import UNSPACED, fold, symbols_of, words_of
 
 Scope = Literal["text", "title", "url", "site", "host"]
@@ -23,8 +23,13 @@ class Needle(NamedTuple):
     symbols: tuple[str, ...] = ()  # such as "->>", or ".net" beside the word "net"
     prefix: str = ""  # the start of one more word
     slack: int = 0  # other words allowed between neighbours
-    site: str = ""
+    site: str = ""  # a term of the site field
     address: bool = False  # it may be part of a URL
+
+    @property
+    def in_words(self) -> bool:
+        """Whether it asks about a page's words rather than its address."""
+        return self.scope in ("text", "title")
 
     def is_unfinished(self, symbol: str) -> bool:
         """As ".pa" is in os.pa*"""
@@ -37,7 +42,9 @@ def needle_of(leaf: Query) -> Needle:
     text = " ".join(leaf.words) if quoted else leaf.text
     if scope in ("site", "host"):
         site, rest = split_address(text.strip().lstrip("*."))
-        return Needle(scope, tuple(words_of(rest)) if scope == "site" else (), site=_as_crawled(site))
+        if scope == "host":  # the host filter, which no one can type
+            return Needle(scope, site=exact_site(_as_crawled(site)))
+        return Needle(scope, tuple(words_of(rest)), site=_as_crawled(site))
     if scope == "url" or _SCHEME.match(text):
         text = "".join(split_address(text))
     elif not quoted:

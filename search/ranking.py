@@ -11,15 +11,15 @@ WINDOW = 30
 """How many hits are reordered. It is the same for every page of results, so no hit is on two."""
 
 QUALITY_WEIGHT = 0.4
-TITLE_WEIGHT = 0.5
+TITLE_WEIGHT = 1.0
 
 
 def title_fit(title: list[str], query: list[str], language: Language) -> float:
-    """1 when the title is the query word for word, and falling fast with each word that only one has."""
+    """1 when the title is the query word for word, else under half and falling fast with each word that only one has."""
     if title == query:
         return 1.0
     ours, theirs = ({stem(word, language) for word in words} for words in (title, query))
-    return 0.8 * (len(ours & theirs) / len(ours | theirs)) ** 2
+    return 0.4 * (len(ours & theirs) / len(ours | theirs)) ** 2
 
 
 def rerank(
@@ -27,7 +27,7 @@ def rerank(
 ) -> list[tuple[str, float]]:
     """Scores only rise, so these stay ahead of the hits beyond the window."""
     scorer = Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
-    query = [word for needle in needles if needle.scope in ("text", "title") for word in needle.words]
+    query = [word for needle in needles if needle.in_words for word in needle.words]
     scored = []
     for cluster_id, score in hits:
         if cluster := tables.clusters.get(cluster_id):

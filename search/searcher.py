@@ -145,7 +145,7 @@ class _Search:
 
     def _suggest(self, query: str, tree: Query) -> str | None:
         """Only for words that no page holds, and only if the new query finds something."""
-        words = (word for each in needles_of(tree) if each.scope in ("text", "title") for word in each.words)
+        words = (word for each in needles_of(tree) if each.in_words for word in each.words)
         unknown = (
             word
             for word in dict.fromkeys(words)
