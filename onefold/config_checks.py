@@ -83,7 +83,8 @@ def _expected(kind: inspect.Type) -> str:
         case inspect.StrType():
             return "text in quotes"
         case inspect.LiteralType():
-            return " or ".join(map(_written, kind.values))
+            *others, last = map(_written, kind.values)
+            return f"{', '.join(others)} or {last}"
         case inspect.VarTupleType():
             return 'a list of texts, such as ["a", "b"]'
         case inspect.IntType() | inspect.FloatType():
