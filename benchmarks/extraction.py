@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import harmonic_mean, mean, median
 
 from onefold.crawler.content import webpage
+from onefold.crawler.content.worker import tune_garbage_collection
 
 TARGET_F1 = 0.93
 TARGET_MILLISECONDS = 2.0
@@ -49,13 +50,14 @@ def score(articles):
 
 
 def milliseconds_a_page(work, articles):
+    """The median of five passes, and the fastest, which shows how much the machine's load adds."""
     passes = []
     for _ in range(5):
         started = time.process_time()
         for article in articles:
             work(article)
         passes.append((time.process_time() - started) * 1000 / len(articles))
-    return median(passes)
+    return median(passes), min(passes)
 
 
 def main():
@@ -66,11 +68,13 @@ def main():
         sys.exit("Set ONEFOLD_SHARED to the folder of public test data.")
     articles = load_articles(os.environ["ONEFOLD_SHARED"])
     precision, recall, f1 = score(articles)
-    spent = milliseconds_a_page(extract, articles)
-    parsing = milliseconds_a_page(lambda article: webpage.parse(article["html"]), articles)
+    tune_garbage_collection()
+    spent, fastest = milliseconds_a_page(extract, articles)
+    parsing, _ = milliseconds_a_page(lambda article: webpage.parse(article["html"]), articles)
     print(f"{len(articles)} pages: precision {precision:.3f}, recall {recall:.3f}")
     print(f"F1 {f1:.3f} (target {TARGET_F1})")
     print(f"{spent:.2f} ms a page, {parsing:.2f} of them parsing (target {TARGET_MILLISECONDS})")
+    print(f"{fastest:.2f} ms a page in the fastest pass")
     scored = [(precision_and_recall(extract(article), article["text"]), article) for article in articles]
     scored.sort(key=lambda row: (row[0][0] or 0) + (row[0][1] or 0))
     for (precision, recall), article in scored[: arguments.worst]:

@@ -50,8 +50,10 @@ class ClusterPool:
     async def close(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
-        for pending in (*self._tasks, *self._unanswered):
-            pending.cancel()
+        for task in self._tasks:
+            task.cancel()
+        for future in self._unanswered:
+            future.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         with suppress(OSError, TimeoutError):
             await asyncio.wait_for(self._client.close(), CONNECT_SECONDS)
@@ -144,7 +146,7 @@ async def _connect(address: str) -> Any:
         return await client_class(address, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS)
     except (OSError, TimeoutError):
         raise OnefoldError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, or leave out --cluster."
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, or drop --cluster."
         ) from None
     except (ValueError, TypeError, RuntimeError) as error:  # such as tls:// with no certificate configured
         raise UsageError(f"Dask cannot use the address {address}: {' '.join(str(error).split())}") from None

@@ -87,13 +87,13 @@ def _relate(
     declared: Declarations, href: str, attributes: Attributes, links: LinkRows, *, in_head: bool
 ) -> None:
     relations = (attributes.get("rel") or "").lower().split()
+    media_type = (attributes.get("type") or "").strip().lower()
+    is_feed = "alternate" in relations and media_type in _FEED_TYPES
     if "canonical" in relations:
         # In the body, anyone who can post a comment could have written it.
         if in_head and (target := links.resolve(href)):
             declared.canonicals.append(target)
-    elif "alternate" in relations and (attributes.get("type") or "").strip().lower() in _FEED_TYPES:
-        links.add(href, LinkFlag.SITEMAP)
-    elif "sitemap" in relations and (attributes.get("type") or "").endswith("xml"):
+    elif is_feed or ("sitemap" in relations and media_type.endswith("xml")):
         links.add(href, LinkFlag.SITEMAP)
     elif not _STEPS.isdisjoint(relations) or ("alternate" in relations and attributes.get("hreflang")):
         links.add(href, relation_flags(relations, attributes))

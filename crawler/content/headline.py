@@ -98,7 +98,7 @@ def _is_in_title(text: str, title: str, parts: list[str]) -> bool:
 def _is_site_name_above(
     first: tuple[Box, str], second: tuple[Box, str], parts: list[str], measures: Measures, is_in_header: bool
 ) -> bool:
-    """Whether two headings are the two ends of a title such as "Kettles | Copper Shop", with little between."""
+    """Whether two headings are the two ends of a title such as "Kettles | Shop", with little between."""
     if first[1] == second[1] or len(parts) < 2:
         return False
     # Titles more often end with the site's name than begin with it.

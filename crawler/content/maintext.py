@@ -22,7 +22,8 @@ _CONTENTS_BLOCKS = 6  # an unlabelled table of contents begins this near the hea
 _PLACEHOLDER_BYTES = 400
 _PLACEHOLDER_BLOCKS = 8
 _PLACEHOLDER = re.compile(
-    r"\W*+(?:loading|please wait)\W*+$|(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
+    r"\W*+(?:loading|please wait)\W*+$"
+    r"|(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
     r"|.{0,40}\brequires javascript\b.{0,60}$",
     re.IGNORECASE,
 )

@@ -28,7 +28,7 @@ class Totals:
 
 
 class Measures:
-    """Each is taken when first needed. They count UTF-8 bytes, which weighs a Chinese character like a word."""
+    """Each is taken when first needed. They count UTF-8 bytes, so a Chinese character weighs like a word."""
 
     def __init__(self, page: Outline, url: str) -> None:
         self._page = page

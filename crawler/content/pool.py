@@ -197,7 +197,7 @@ class LocalPool:
             self._workers.append(_Worker(self._options, self._dispatch))
         except OSError as error:
             raise OnefoldError(
-                f"A worker process could not be started: {error.strerror}. Lower crawl.workers, and try again."
+                f"A worker process could not start: {error.strerror}. Lower crawl.workers, and try again."
             ) from None
         return self._workers[-1]
 

@@ -315,7 +315,7 @@ def _note_meta(page: Outline, node: LexborNode) -> None:
 
 
 def _was_head_cut_short(node: LexborNode) -> bool:
-    """The parser runs no scripts, so to it, unlike a browser, a <noscript><img> in the head starts the body."""
+    """To a parser without scripts, unlike a browser, a <noscript><img> in the head starts the body."""
     head = node.parser.head
     last = head.last_child if head is not None else None
     return last is not None and last.tag == "noscript"

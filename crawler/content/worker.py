@@ -27,8 +27,7 @@ def main() -> None:
     jobs = os.fdopen(sys.stdin.fileno(), "rb", buffering=1 << 18)
     options = msgspec.msgpack.decode(_receive(jobs), type=ReadOptions)
     decode = msgspec.msgpack.Decoder(Response).decode
-    gc.freeze()
-    gc.set_threshold(50_000)
+    tune_garbage_collection()
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     _limit_memory(options.limits.parse_memory_bytes)
     answer: object = "ready"
@@ -41,6 +40,12 @@ def main() -> None:
         signal.setitimer(signal.ITIMER_PROF, options.limits.parse_seconds)
         answer = read(response, options)
         signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def tune_garbage_collection() -> None:
+    """A page makes thousands of short-lived objects and hardly a cycle, so collect seldom."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def _receive(jobs: BinaryIO) -> bytes:

@@ -54,7 +54,8 @@ def test_a_query_is_sent_in_the_encoding_of_its_page():
 
 def test_every_kind_of_link():
     markup = """<link rel=next href=/next><link rel="alternate" hreflang=de href=/de><link rel=stylesheet href=/css>
-        <link rel=alternate type=application/atom+xml href=/feed><p>Oak</p><!-- <a href=/commented> -->
+        <link rel=alternate type=application/atom+xml href=/feed><p>Oak</p>
+        <!-- <a href=/commented> -->
         <nav><map><area href=/area></map><iframe src=/iframe></iframe><a href=/fr hreflang=fr>fr</a></nav>
         <div hidden><a href=/hidden>x</a></div><template><a href=/template>x</a></template><img src=/img>
         <footer><ul hidden><li><a href=/folded>x</a></ul></footer>"""
@@ -74,7 +75,8 @@ def test_a_frameset_gives_its_frames():
 def test_a_target_gets_its_best_position_and_text():
     reading = reading_of(
         """<nav><a href=/a>Menu</a><a href=/c><img src=x alt="A  picture"></a></nav><main>
-        <p><a href=/a#part>Part</a></p><p>Oak</p><p><a href=/a>Whole\n page</a> <a href=/b>B</a><a href=/d></a></main>"""
+        <p><a href=/a#part>Part</a></p><p>Oak</p>
+        <p><a href=/a>Whole\n page</a> <a href=/b>B</a><a href=/d></a></main>"""
     )
     assert links_of(reading) == {"/a": LinkFlag.LEAD, "/b": LinkFlag.MAIN, "/c": 0, "/d": LinkFlag.MAIN}
     assert anchors_of(reading) == {"/a": "Whole page", "/b": "B", "/c": "A picture", "/d": ""}

@@ -69,7 +69,8 @@ TEMPLATES = {
         <td><ul>{MENU}</ul></td></tr></table><center>{IMPRINT}</center>""",
     "layout classes": f"""<div class="wrap has-sidebar"><div class="content sidebar-left"><h1>Kettles</h1>
         <p>{STORY}</p></div><div class=sidebar>{FOOT}</div></div>""",
-    "contents": f"""<main><h1>Kettles</h1><ul><li><a href=#a>One</a><li><a href=#b>Two</a><li><a href=#c>Three</a>
+    "contents": f"""<main><h1>Kettles</h1>
+        <ul><li><a href=#a>One</a><li><a href=#b>Two</a><li><a href=#c>Three</a>
         </ul><div class=toc><p>Contents</p><a href="page?x=1#a">Spouts</a></div><p>{STORY}</p>
         <p>Advertisement</p><nav><a href=/next>Pots</a></nav></main>""",
 }

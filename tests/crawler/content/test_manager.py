@@ -76,16 +76,8 @@ def test_html5lib_encoding_cases(shared):
             if found != expected and (expected, found) != ("cp1252", UNDECLARED):
                 different.append(f"{path.stem}:{number}")
     assert count == 82
-    # Where w3lib picks another label. It skips a <meta> in a script or style, and forgives some malformed ones.
-    assert different == [
-        "tests1:12",
-        "tests1:13",
-        "tests1:55",
-        "tests1:56",
-        "tests1:57",
-        "tests2:5",
-        "tests2:11",
-    ]
+    # w3lib picks another label here: it skips a <meta> in a script or style, and obeys some malformed ones.
+    assert different == ["tests1:12", "tests1:13", "tests1:55", "tests1:56", "tests1:57", "tests2:5"]
 
 
 def test_a_panic_in_a_library_costs_one_page():
