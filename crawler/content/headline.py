@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import Struct
+
 from onefold.crawler.content import hints
 from onefold.crawler.content.measures import Measures
 from onefold.crawler.content.outline import Box, Outline, clear, holds
@@ -10,109 +12,123 @@ _TITLE_SEPARATOR = re.compile(r"\s(?:[-–—·•»«>/~]|::|--)\s|[|｜]|:\s")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/|(?:\.\./)+|\./)(?:index\.\w+)?|index\.\w+")
 _MOST_CANDIDATES = 40
+_COMPARED_CHARACTERS = 300
 _NEAR_BLOCKS = 3
 _TAGLINE_BYTES = 200
+
+# Where a block stands, from the least likely place for a headline to the most.
+_FURNITURE, _SITE_HEADER, _ANYWHERE, _CONTENT = range(4)
+
+
+class _Candidate(Struct, gc=False):
+    box: Box
+    letters: str
+    place: int
+    is_in_title: bool
 
 
 def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[Box | None, list[Box]]:
     """The heading that names this page, if one stands out, and those that name the site."""
     if not page.headings:
         return None, []
-    in_content, off_header = _places(page, main)
-    headings = [heading for heading in page.headings[:_MOST_CANDIDATES] if in_content[heading.start]]
-    site_names = [heading for heading in headings if heading.hints & hints.LOGO]
-    if headings and not (main and holds(main, headings[0])) and _links_home(headings[0], page):
+    places = _places(page, main)
+    headings = [box for box in page.headings[:_MOST_CANDIDATES] if places[box.start] != _FURNITURE]
+    site_names = [box for box in headings if box.hints & hints.LOGO]
+    if headings and places[headings[0].start] != _CONTENT and _links_home(headings[0], page):
         site_names.append(headings[0])
-    headings = [heading for heading in headings if heading not in site_names]
-    if main and headings and headings[0].tag == "h1" and holds(main, headings[0]):
-        is_alone = len(headings) == 1 or headings[1].start > headings[0].end + 1
-        if is_alone or page.title.startswith(page.blocks[headings[0].start]):
-            return headings[0], site_names
+    headings = [box for box in headings if box not in site_names]
+    if headings and headings[0].tag == "h1" and places[headings[0].start] == _CONTENT:
+        return headings[0], site_names
 
     title = _letters(page.title)
-    parts = [part for part in map(_letters, _TITLE_SEPARATOR.split(page.title[:300])) if part]
-    candidates = [(heading, _letters(page.blocks[heading.start])) for heading in headings]
-    titled = [(heading, text) for heading, text in candidates if _is_in_title(text, title, parts)]
-    if len(titled) > 1 and _is_site_name_above(
-        titled[0], titled[1], parts, measures, not off_header[titled[0][0].start]
-    ):
-        site_names.append(titled[0][0])
-        candidates.remove(titled.pop(0))
+    parts = list(filter(None, map(_letters, _TITLE_SEPARATOR.split(page.title[:_COMPARED_CHARACTERS]))))
+    candidates = []
+    for box in headings:
+        letters = _letters(page.blocks[box.start])
+        is_in_title = letters in parts or (letters in title and 3 * len(letters) >= len(title) > 0)
+        candidates.append(_Candidate(box, letters, places[box.start], is_in_title))
+    if candidates and _names_the_site(candidates, parts, measures, main):
+        site_names.append(candidates.pop(0).box)
 
-    named = {heading.start for heading, _ in titled}
-    inner = [heading for heading, _ in candidates if off_header[heading.start]]
-    inner = [heading for heading in inner if main and holds(main, heading)] or inner
-    for wanted in (
-        lambda heading: heading.tag == "h1" and heading.start in named,
-        lambda heading: heading.tag == "h1" or heading.start in named,
-    ):
-        if found := next(filter(wanted, inner), None):
-            return _first_of_its_rank(found, inner, measures), site_names
-
-    # Some templates put the page's headline in the site's header. The title then begins with it.
-    for heading, text in titled:
-        opens_content = main and inner and 0 <= inner[0].start - main.start < _NEAR_BLOCKS
-        if heading.tag == "h1" and title.startswith(text) and not (text == title and opens_content):
-            return heading, site_names
-    return None, site_names
+    inner = [candidate for candidate in candidates if candidate.place > _SITE_HEADER]
+    standing_out = [candidate for candidate in inner if candidate.box.tag == "h1" or candidate.is_in_title]
+    if standing_out:
+        best = max(standing_out, key=lambda c: (c.box.tag == "h1" and c.is_in_title, c.place == _CONTENT))
+        return _first_of_its_rank(best, inner, measures), site_names
+    return _headline_in_header(candidates, inner, title, main), site_names
 
 
-def _places(page: Outline, main: Box | None) -> tuple[bytearray, bytearray]:
-    """For each block, whether it is outside plain furniture, and whether outside the site's header."""
-    in_content = bytearray(b"\1") * len(page.blocks)
-    off_header = in_content.copy()
-    articles = [box for box in page.labelled if box.hints & (hints.ARTICLE | hints.CONTENT)][
-        :_MOST_CANDIDATES
-    ]
-    for box in page.labelled:
-        if holds(box, main):
+def _places(page: Outline, main: Box | None) -> bytearray:
+    places = bytearray([_ANYWHERE]) * len(page.blocks)
+    for box in reversed(page.labelled):  # outer boxes come first this way
+        place = None
+        if box.hints & (hints.MAIN | hints.ARTICLE) and (places[box.start] != _FURNITURE or holds(box, main)):
+            place = _CONTENT if main is None or holds(main, box) else None
+        elif holds(box, main) or box.tag in ("button", "span"):
             continue
-        if box.hints & (hints.CERTAIN | hints.HIDDEN | hints.NOSCRIPT):
-            if not (box.hints & hints.WIDGET and box.tag in ("button", "span")):
-                clear(in_content, box.start, box.end)
-        elif box.hints & (hints.HEADER | hints.LOGO | hints.MENU):
-            is_own = (main and holds(main, box)) or any(holds(article, box) for article in articles)
-            if not is_own:
-                clear(off_header, box.start, box.end)
-    return in_content, off_header
+        elif box.hints & (hints.CERTAIN | hints.HIDDEN | hints.NOSCRIPT):
+            clear(places, box.start, box.end)
+        elif box.hints & (hints.HEADER | hints.LOGO | hints.MENU) and places[box.start] == _ANYWHERE:
+            place = None if _is_in_named_content(box, page) else _SITE_HEADER
+        if place is not None:
+            places[box.start : box.end] = bytes([place]) * (box.end - box.start)
+    return places
+
+
+def _is_in_named_content(box: Box, page: Outline) -> bool:
+    outermost = page.labelled[-_MOST_CANDIDATES:]
+    return any(other.hints & hints.CONTENT and other is not box and holds(other, box) for other in outermost)
 
 
 def _links_home(heading: Box, page: Outline) -> bool:
     """Whether a heading is a link to the home page, as a logo is."""
-    return any(
-        anchor.start == heading.start
-        and anchor.text == page.blocks[heading.start]
-        and _HOME.fullmatch(anchor.href)
-        for anchor in page.anchors
-    )
+    text = page.blocks[heading.start]
+    return any(a.start == heading.start and a.text == text and _HOME.fullmatch(a.href) for a in page.anchors)
 
 
 def _letters(text: str) -> str:
-    return _NOT_A_LETTER.sub("", text[:300]).casefold()
+    return _NOT_A_LETTER.sub("", text[:_COMPARED_CHARACTERS]).casefold()
 
 
-def _is_in_title(text: str, title: str, parts: list[str]) -> bool:
-    return bool(text) and (text in parts or (text in title and len(text) * 3 >= len(title)))
-
-
-def _is_site_name_above(
-    first: tuple[Box, str], second: tuple[Box, str], parts: list[str], measures: Measures, is_in_header: bool
+def _names_the_site(
+    candidates: list[_Candidate], parts: list[str], measures: Measures, main: Box | None
 ) -> bool:
-    """Whether two headings are the two ends of a title such as "Kettles | Shop", with little between."""
-    if first[1] == second[1] or len(parts) < 2:
+    """Whether the first heading is the site's name, going by a title such as "Kettles | Shop"."""
+    first = candidates[0]
+    if first.place == _CONTENT:
         return False
+    ends_title = len(parts) > 1 and first.letters == parts[-1] != parts[0]
+    if main is not None and (ends_title or (parts and not first.is_in_title)):
+        return True
+    second = next((c for c in candidates[1:] if c.is_in_title and c.letters != first.letters), None)
+    if second is None or measures.unlinked(first.box.end, second.box.start) >= _TAGLINE_BYTES:
+        return False
+    if not first.is_in_title:
+        return second.letters == parts[0]
     # Titles more often end with the site's name than begin with it.
-    may_begin = first[0].tag == second[0].tag or len(first[1]) < len(second[1]) or is_in_header
-    if first[1] != parts[-1] and not (first[1] == parts[0] and may_begin):
-        return False
-    return measures.unlinked(first[0].end, second[0].start) < _TAGLINE_BYTES
+    is_likely = first.place == _SITE_HEADER or first.box.tag == second.box.tag or second.place == _CONTENT
+    return ends_title or (
+        first.letters == parts[0] and (is_likely or len(first.letters) < len(second.letters))
+    )
 
 
-def _first_of_its_rank(found: Box, headings: list[Box], measures: Measures) -> Box | None:
+def _first_of_its_rank(found: _Candidate, candidates: list[_Candidate], measures: Measures) -> Box:
     """A heading far down the text, under an equal or higher one, is that of a section."""
-    for heading in headings:
-        if heading is found:
-            break
-        if heading.tag <= found.tag and measures.unlinked(heading.end, found.start) >= _TAGLINE_BYTES:
-            return heading
-    return found
+    for other in candidates[: candidates.index(found)]:
+        is_peer = other.box.tag <= found.box.tag and other.place >= found.place
+        if is_peer and measures.unlinked(other.box.end, found.box.start) >= _TAGLINE_BYTES:
+            return other.box
+    return found.box
+
+
+def _headline_in_header(
+    candidates: list[_Candidate], inner: list[_Candidate], title: str, main: Box | None
+) -> Box | None:
+    """Some templates put the page's headline in the site's header. The title then begins with it."""
+    opens_content = bool(main and inner and 0 <= inner[0].box.start - main.start < _NEAR_BLOCKS)
+    for candidate in candidates:
+        if candidate.box.tag == "h1" and candidate.is_in_title and title.startswith(candidate.letters):
+            # It may be the site's name after all, so the content's own opening or the title is safer.
+            is_best = not opens_content if candidate.letters == title else bool(inner)
+            return candidate.box if is_best else None
+    return None

@@ -38,6 +38,7 @@ _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "
 _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
 _ARTICLE_CHARACTERS = 1000  # after an article body this long, comments and teasers are skimmed too
 _IN_FURNITURE = "a,script,style,meta,iframe,area,b,strong,em,wbr,[hidden]"
+_IN_LISTINGS = "a,br,div,p,li,button,script,style"
 _INSIDE_WORDS = frozenset(("b", "strong", "em", "wbr"))
 
 
@@ -125,6 +126,10 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     in_heading += 1
                 elif kind == _PRE:
                     in_pre += 1
+                    if not node.css_matches(_IN_LISTINGS):  # it is only coloured, with a span for each token
+                        open_elements.append((node, kind, len(blocks), found))
+                        run.append(node.text())
+                        break
                 open_elements.append((node, kind, len(blocks), found))
             elif kind == _LINK:
                 if after_link and run:  # links side by side are set apart by their style

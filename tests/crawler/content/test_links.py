@@ -53,7 +53,8 @@ def test_a_query_is_sent_in_the_encoding_of_its_page():
 
 
 def test_every_kind_of_link():
-    markup = """<link rel=next href=/next><link rel="alternate" hreflang=de href=/de><link rel=stylesheet href=/css>
+    markup = """<link rel=next href=/next><link rel="alternate" hreflang=de href=/de>
+        <link rel=stylesheet href=/css>
         <link rel=alternate type=application/atom+xml href=/feed><p>Oak</p>
         <!-- <a href=/commented> -->
         <nav><map><area href=/area></map><iframe src=/iframe></iframe><a href=/fr hreflang=fr>fr</a></nav>

@@ -161,6 +161,9 @@ def test_text_without_spaces_counts_as_prose():
         ("Big kettles - Shop", "<header><h1>Big kettles</h1></header><main><h2>Sizes</h2>"),
         ("Big kettles - Shop", "<div class=hero><h1>Big kettles</h1></div><main>"),
         ("Big kettles", "<h1>Big kettles</h1><main>"),
+        ("Big kettles", "<h1>Shop</h1><h2>Big kettles</h2>"),
+        ("Big kettles", "<header><h1>Big kettles</h1></header>"),
+        ("Other words", "<article><header><h1>Big kettles</h1></header>"),
         ("Big kettles - Shop", "<h1>Big kettles</h1><h2>Shop</h2>"),
         ("", "<nav><h1>Menu</h1></nav><aside><h2>Offers</h2></aside><h3>Big kettles</h3>"),
         ("", "<h1>Big kettles<a class=headerlink href=#top>¶</a></h1>"),
@@ -175,8 +178,17 @@ def test_the_main_heading_is_the_pages_own(title, markup):
     assert document.heading == document.blocks[0] == document.headings[0] == "Big kettles"
 
 
-def test_the_sites_name_is_no_heading_for_a_page_without_one():
-    document = document_of(f"<title>Kettles - Shop</title><header><h1>Shop</h1></header><p>{STORY}</p>")
+@pytest.mark.parametrize(
+    ("title", "markup"),
+    [
+        ("Kettles - Shop", "<header><h1>Shop</h1></header>"),
+        ("Shop - Kettles", "<header><h1>Shop</h1></header>"),
+        ("Kettles - Shop", "<div><h1>Shop</h1></div><main>"),
+        ("Kettles", "<h1>Shop</h1><main>"),
+    ],
+)
+def test_the_sites_name_is_no_heading_for_a_page_without_one(title, markup):
+    document = document_of(f"<title>{title}</title>{markup}<p>{STORY}</p>")
     assert (document.heading, document.blocks) == ("", [STORY])
 
 
