@@ -141,15 +141,12 @@ def _run_on_another_thread(run: Callable[[_Listener], Progress], on_progress: _L
 
     def listen(progress: Progress) -> None:
         if interrupted.is_set():
-            interrupted.clear()
             raise KeyboardInterrupt
         if on_progress:
             on_progress(progress)
 
     with ThreadPoolExecutor(1) as thread:
-        outcome = thread.submit(run, listen)
         try:
-            return outcome.result()
-        except KeyboardInterrupt:
-            interrupted.set()
-            return outcome.result()
+            return thread.submit(run, listen).result()
+        finally:
+            interrupted.set()  # only this thread hears Ctrl-C, and the other must not crawl on

@@ -1,5 +1,7 @@
 """Runs the command that the arguments name, and turns each failure into one line and an exit code."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -14,6 +16,8 @@ from onefold.store.errors import OnefoldError, UsageError
 
 def dispatch(arguments: list[str] | None) -> int:
     out, err = Terminal(sys.stdout), Terminal(sys.stderr)
+    call = None
+    atexit.register(gc.freeze)  # the collection at exit would take an eighth of a search's time
     # Ended as by Ctrl-C, a command removes its drafts and temporary folders.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -26,11 +30,14 @@ def dispatch(arguments: list[str] | None) -> int:
         finally:
             signal.signal(signal.SIGTERM, on_terminate)
             out.flush()
+    except KeyboardInterrupt:
+        err.line(red("onefold: "), "Interrupted. Run the command again to finish it.")
+        return 130
     except BrokenPipeError:
         _discard_output()
         return 0
     except OnefoldError as error:
-        err.line(red("onefold: "), str(error))
+        err.line(red("onefold: "), call.advice(str(error)) if call else str(error))
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         _discard_output()

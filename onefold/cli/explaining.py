@@ -2,6 +2,7 @@
 
 from onefold.cli.amounts import counted, percent, size
 from onefold.cli.invocation import Invocation
+from onefold.cli.listing import print_duplicates
 from onefold.cli.terminal import Part, Styled, Terminal, bold, dim, link
 from onefold.search.reports import why as report
 from onefold.search.reports.diff import Diff, Span
@@ -43,6 +44,9 @@ def _print_story(call: Invocation, story: report.Why) -> None:
         return
     out.line()
     _print_facts(out, story)
+    if story.duplicates:
+        _heading(out, "Folded into it")
+        print_duplicates(out, story.duplicates, story.cluster_size - 1)
     if story.evidence:
         _heading(out, "Evidence, from this URL to the representative")
         out.line(f"  {story.url}")

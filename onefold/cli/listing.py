@@ -47,7 +47,7 @@ def clusters(call: Invocation) -> None:
     if call.json:
         return
     if count:
-        call.out.line(f"{counted(count, 'cluster')}. For the evidence: {call.command('why', 'URL')}")
+        call.out.line(f"{counted(count, 'cluster')} shown. For the evidence: {call.command('why', 'URL')}")
     else:
         call.out.line("No page has a duplicate." if wanted == ClusterFilter() else "No cluster matches.")
 
@@ -55,11 +55,15 @@ def clusters(call: Invocation) -> None:
 def print_cluster(out: Terminal, row: ClusterRow) -> None:
     out.paragraph(bold(row.title or "Untitled"), dim(f"  {row.size:,} URLs, cluster {row.cluster}"))
     out.line(f"  {'canonical':<11}", link(row.canonical))
-    for duplicate in row.duplicates:
-        out.line(f"  {duplicate.reason or '':<11}{duplicate.url}", dim(_likeness(duplicate)))
-    if unlisted := row.size - 1 - len(row.duplicates):
-        out.line(dim(f"  and {unlisted:,} more, which --json lists"))
+    print_duplicates(out, row.duplicates, row.size - 1)
     out.line()
+
+
+def print_duplicates(out: Terminal, duplicates: list[Duplicate], total: int) -> None:
+    for duplicate in duplicates:
+        out.line(f"  {duplicate.reason or '':<11}{duplicate.url}", dim(_likeness(duplicate)))
+    if unlisted := total - len(duplicates):
+        out.line(dim(f"  and {unlisted:,} more, which `clusters --json` lists"))
 
 
 def _likeness(duplicate: Duplicate) -> str:
@@ -140,7 +144,7 @@ def _print_findings(out: Terminal, kind: str, findings: list[auditing.Finding]) 
             out.line(f"    -> {hop}")
         if finding.target and not finding.chain:
             label = {"no-canonical": "should name", "canonical-overruled": "names"}.get(kind, "and")
-            out.line(f"    {label} {finding.target}")
+            out.line(f"    {label} {'itself' if finding.target == finding.url else finding.target}")
         for source in finding.sources[:_SOURCES_SHOWN]:
             out.line(dim(f"    linked from {source}"))
         if len(finding.sources) > _SOURCES_SHOWN:

@@ -26,8 +26,9 @@ class RuleRow(Struct):
 
 
 def rule_rows(tables: Tables) -> list[RuleRow]:
-    """Those that saved most first."""
-    rows = (rule_row(tables, rule) for rule in tables.rules.values())
+    """Those that saved most first. A guess that nothing has yet been compared for is left out."""
+    rules = (rule for rule in tables.rules.values() if rule.state != "testing" or rule.support or rule.off)
+    rows = (rule_row(tables, rule) for rule in rules)
     return sorted(rows, key=lambda row: (-row.fetches_saved, row.state != "active", -row.support, row.id))
 
 

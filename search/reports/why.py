@@ -9,6 +9,7 @@ from msgspec import Struct, field, structs
 from onefold.dedup.explain import choice, identities
 from onefold.dedup.states import destination
 from onefold.dedup.urls import find_url, host_of, parse_url, site_of
+from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.search.reports.evidence import (
     Hop,
     Score,
@@ -21,6 +22,7 @@ from onefold.search.reports.evidence import (
 from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.urls import UrlRow, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
+from onefold.search.results import LISTED_DUPLICATES
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
@@ -57,6 +59,7 @@ class Why(UrlRow):
     target_id: str | None = None
     predictive_id: str | None = None
     cluster_size: int = 0
+    duplicates: list[Duplicate] = field(default_factory=list)  # of a representative, the first few
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
     chosen_by: str | None = None  # pin, prefer, declared or score
     score: Score | None = None
@@ -93,6 +96,8 @@ def why(tables: Tables, typed: str) -> Why:
     if story.cluster:
         members, scorer = tables.clusters[story.cluster].members, scorer_of(tables)
         story.cluster_size = len(members)
+        if number == members[0]:
+            story.duplicates = duplicates_among(tables, members[1 : LISTED_DUPLICATES + 1])
         story.evidence = steps_to_representative(tables, number)
         story.chosen_by = choice(tables, story.cluster)
         story.score = score_of(scorer, number, page)

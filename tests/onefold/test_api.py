@@ -1,5 +1,10 @@
+import asyncio
+import os
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -27,6 +32,23 @@ async def test_a_crawl_inside_a_running_event_loop(site, data):
     folder = Onefold(data)
     assert folder.crawl([stock(site)]).canonicals == 3
     assert folder.search("copper").total == 1
+
+
+def test_interrupting_a_notebooks_crawl_stops_it_and_frees_the_folder(site, data):
+    def stalled(_):
+        os.kill(os.getpid(), signal.SIGINT)
+        released.wait(30)
+
+    async def cell():
+        return Onefold(data).crawl(site.page("/", links=["/stalled"]))
+
+    released = threading.Event()
+    site.add("/stalled", stalled)
+    with closing(asyncio.new_event_loop()) as loop, pytest.raises(KeyboardInterrupt):
+        loop.run_until_complete(cell())
+    released.set()
+    site.page("/stalled")
+    assert Onefold(data).crawl().canonicals == 2
 
 
 def test_a_script_named_search_with_no_main_guard(site):

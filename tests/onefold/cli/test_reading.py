@@ -105,6 +105,7 @@ def test_why_tells_the_whole_story_of_a_redirect(reader, url):
         {"url": url("/old"), "status": 301},
         {"url": url("/kettle"), "status": 200},
     ]
+    assert {"url": url("/old"), "reason": "redirect", "similarity": None} in target["duplicates"]
     assert story["target_id"] == target["target_id"]
     assert [(step["via"], step["reason"]) for step in story["evidence"]] == [(url("/kettle"), "redirect")]
     assert (story["score"], story["representative_score"]) == (None, target["score"])
