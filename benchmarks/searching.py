@@ -65,9 +65,7 @@ def measure_indexing(store):
         clusters, engine = len(tables.indexed), state_of(tables).manifest.engine
     size = sum(file.stat().st_size for file in store.index_path.iterdir())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    print(
-        f"{engine}: {clusters:,} clusters, {seconds / clusters * 1e3:.2f} ms each, {size / 1e6:.1f} MB on disk"
-    )
+    print(f"{engine}: {clusters:,} clusters, {seconds / clusters * 1e3:.2f} ms each, {size / 1e6:.1f} MB")
     print(f"peak memory {peak:.0f} MB, the mapped store included")
 
 

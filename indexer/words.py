@@ -53,6 +53,8 @@ def fold_character(character: str) -> str:
     if unicodedata.category(character)[0] not in "LMN" or character == "\u02bc":
         return chr(ord(character) - 0xFEE0) if "\uff01" <= character <= "\uff5e" else " "
     plain = unicodedata.normalize("NFKC", character).casefold()
+    if unicodedata.category(character) == "No":  # such as a footnote's ², which is no part of its word
+        return f" {plain if plain == character else ''.join(map(fold_character, plain))} "
     if plain != "й":  # a letter of its own, and not и with an accent
         plain = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFD", plain)))
     if plain != character and len(plain) > 1:

@@ -40,6 +40,7 @@ WEIGHTS = {
 PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.MAIN: 0.2}
 """What two neighbours in the query add where they are neighbours in the page."""
 
+_CONTENT = [field for field in WEIGHTS if field != Field.OTHER]
 _SYMBOL_WEIGHT = 0.1
 _FILTER_WEIGHT = 0.001
 _COMPLETIONS = 5  # a prefix finds all its words, and is ranked by the commonest
@@ -143,7 +144,10 @@ class Expander:
             return NullQuery
         # Engines judge rarity field by field, which would make "the" precious in a URL.
         here = sum(self._rarity(self._frequency(field, each)) for each in stems)
-        anywhere = sum(self._rarity(self.commonness(word)) for word in words)
+        # But a word in every page's menu is still rare in titles and text.
+        anywhere = sum(
+            self._rarity(max(self._frequency(other, each) for other in (field, *_CONTENT))) for each in stems
+        )
         return _sequence(field, stems, slack, weight * anywhere / here)
 
     def _rarity(self, frequency: int) -> float:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from onefold.indexer.settings import Language
 from onefold.indexer.words import fold, spaced, stem

@@ -15,7 +15,7 @@ TITLE_WEIGHT = 1.0
 
 
 def title_fit(title: list[str], query: list[str], language: Language) -> float:
-    """1 when the title is the query word for word, else under half and falling fast with each word that only one has."""
+    """1 when the title is the query word for word; else under half, and less for each word not shared."""
     if title == query:
         return 1.0
     ours, theirs = ({stem(word, language) for word in words} for words in (title, query))

@@ -17,7 +17,7 @@ PAGES = {
     "steel": page("/kitchen/pans", "A kettle of steel, with a handle of old red copper.", "Kettles"),
     "hamlet": page("http://www.plays.test/h", "To be, or not to be, that is the question.", "Hamlet"),
     "cafe": page("http://docs.plays.test:8080/caf%C3%A9", "Crème brûlée at the Straße café. Smørrebrød."),
-    "naive": page("/n", unicodedata.normalize("NFD", "A naïve résumé, hy\u00adphen ﬁsh ＷＩＤＥ")),
+    "naive": page("/n", unicodedata.normalize("NFD", "A naïve résumé, hy\u00adphen ﬁsh² ＷＩＤＥ")),
     "running": page(
         "/r", "Runners were running; a generalization.", other="Legal imprint", anchors=["jogging"]
     ),

@@ -30,6 +30,14 @@ def test_titles_beat_text_which_beats_furniture(corpus):
     assert order(corpus, "kettle") == ["c-title", "b-text", "a-furniture"]
 
 
+def test_a_word_in_every_menu_still_counts_in_a_title(corpus):
+    clusters = {f"c{n}": [page(f"/{n}", FILLER + " lamp" * (n % 2), other="index")] for n in range(20)}
+    corpus.index(
+        clusters | {"wanted": [page("/w", f"{FILLER * 5} lamp", "General index of all", other="index")]}
+    )
+    assert order(corpus, "index lamp")[0] == "wanted"
+
+
 def test_link_text_is_pooled_across_the_cluster(corpus):
     corpus.index({"c": [page("/1", FILLER), page("/2", anchors=["whistling kettle"])]})
     assert order(corpus, '"whistling kettle"') == ["c"]
