@@ -180,6 +180,8 @@ class Dispatcher:
                 return
             page.fruitful = True
             self._tables.pages.put(number, page)
+            if reopened := self._frontier.lanes.credit(page):
+                self._frontier.requeue_all_of(reopened)
             self._frontier.offer_stored_links(number, page)
             credited += number in self._tables.links
 

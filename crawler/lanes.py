@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from msgspec.structs import replace
+
 from onefold.crawler.rulebook import Rulebook
 from onefold.crawler.shapes import Shapes, pool_of
 from onefold.dedup.urls import origin_of
@@ -160,18 +162,27 @@ class Lanes:
         self._count_flight(line, -1)
         host = self._hosts[line.lane.host]
         host.stalls = 0
-        reopened = self._trap_of(line) if fruitful else None
         for counted in filter(None, (line, line.pool)):
             counted.lane.tried += 1
-            if fruitful is not None:
-                counted.lane.barren_run = 0 if fruitful else counted.lane.barren_run + 1
+            counted.lane.barren_run += fruitful is False
             self._changed.add(counted)
+        reopened = self._reopen(line) if fruitful else None
         host.held.add(line)
         self._release(host)
         self.awakened.add(line.lane.host)
-        if reopened:
-            reopened.state = "ended"
         return reopened
+
+    def credit(self, page: Page) -> Rule | None:
+        """A page that was taken for barren has led to a fruitful one. Returns the trap that this reopens."""
+        return self._reopen(self._line_for(replace(page, seen=None), later=False))
+
+    def _reopen(self, line: Line) -> Rule | None:
+        if trap := self._trap_of(line):
+            trap.state = "ended"
+        for counted in filter(None, (line, line.pool)):
+            counted.lane.barren_run = 0
+            self._changed.add(counted)
+        return trap
 
     def relax(self) -> None:
         """Called every few seconds, so that a page that hangs does not hold its host up."""

@@ -62,10 +62,13 @@ class Predictor:
                     testable = testable or (rule, scope)
         if page.depth == 0 or (not queued_twin and (exempt or page.seen)):
             return False
-        if other := queued_twin or (testable and self._trial_to_await(*testable)) or self._plainer(page.url):
+        plainer, is_queued = self._plainer(page.url)
+        if other := queued_twin or (testable and self._trial_to_await(*testable)) or plainer * is_queued:
             self._frontier.wait_for(number, page, other)
             return True
-        if (testable or unknown) and not line.lane.later and line.lane.shape:
+        # The first URL of a shape goes at once, so that its rule is known early.
+        is_suspect = testable or unknown or (plainer and line.lane.tried + line.in_flight)
+        if is_suspect and not line.lane.later and line.lane.shape:
             self._frontier.lanes.remove(number, page)
             self._frontier.lanes.add(number, page, later=True)
             self._tables.pages.put(number, page)
@@ -107,13 +110,14 @@ class Predictor:
         ]
         return alike[-1] if len(alike) >= trust.pairs_missing(rule, scope) else 0
 
-    def _plainer(self, url: str) -> int:
-        """A queued URL that lacks one of this one's parameters. With it fetched first, a rule shows at once."""
+    def _plainer(self, url: str) -> tuple[int, bool]:
+        """A known URL that lacks one of this one's parameters, and whether it is still to be fetched."""
         for name, _ in params_of(url)[:6] if "?" in url or ";" in url else ():
-            other = self._tables.number_of(seen_key(without_params(url, name.__eq__)))
-            if other and self._tables.pages[other].stage == Stage.QUEUED:
-                return other
-        return 0
+            if other := self._tables.number_of(seen_key(without_params(url, name.__eq__))):
+                page = self._tables.pages[other]
+                if page.stage == Stage.QUEUED or holds_text(page):
+                    return other, page.stage == Stage.QUEUED
+        return 0, False
 
     def _predict_or_audit(
         self, number: int, page: Page, line: Line, rule: Rule, twin: tuple[int, Page]

@@ -10,7 +10,7 @@ from onefold.store.records import Page, Site
 from onefold.store.tables import Tables
 
 _SYMBOL = re.compile(r"[^a-zA-Z0-9/._-]")
-_WORD = re.compile(r"[a-zA-Z]{3,}")
+_TOKEN = re.compile(r"[a-zA-Z0-9]+")
 YEAR = 365.25 * 86_400
 
 
@@ -24,9 +24,8 @@ def url_looks(url: str) -> float:
     host, _, rest = url.partition("://")[2].partition("/")
     shortness = 1 - saturate(len(rest) + len(host) / 4, 30)
     plainness = 1 - saturate(len(_SYMBOL.findall(rest)), 2)
-    letters_and_digits = sum(map(str.isalnum, rest))
-    wordiness = sum(map(len, _WORD.findall(rest))) / letters_and_digits if letters_and_digits else 1.0
-    return 0.6 * shortness + 0.3 * plainness + 0.1 * wordiness
+    wordiness = 1 - saturate(sum(len(token) for token in _TOKEN.findall(rest) if not token.isalpha()), 6)
+    return 0.5 * shortness + 0.3 * plainness + 0.2 * wordiness
 
 
 class Scorer:

@@ -30,6 +30,7 @@ Numbers = NDArray[np.uint32]
 class _Nodes:
     ends: Numbers  # where each URL's redirects and predictions lead
     sites: NDArray[np.int32]  # -1 for a URL that holds no text
+    texts: NDArray[np.uint64]
     site_names: list[str]
     oldest: dict[int, float]
     newest: float
@@ -59,7 +60,9 @@ def settle_signals(tables: Tables) -> None:
     rows["redirects"] = np.bincount(nodes.ends[nodes.redirecting], minlength=size)
     rows["declarations"] = np.bincount(nodes.ends[nodes.declared], minlength=size)
 
-    edges = edges.where(is_page[edges.targets] & (edges.flags & LinkFlag.ASSET == 0))
+    # Copies of one text that link to each other, as in infinite space, endorse nothing.
+    endorsing = nodes.texts[edges.sources] != nodes.texts[edges.targets]
+    edges = edges.where(endorsing & is_page[edges.targets] & (edges.flags & LinkFlag.ASSET == 0))
     rows["outlinks"] = np.bincount(edges.sources, minlength=size)
     rows["main_inlinks"] = np.bincount(
         edges.targets, _POSITION_WEIGHTS[edges.flags & LinkFlag.POSITION], size
@@ -88,7 +91,8 @@ def settle_signals(tables: Tables) -> None:
 
 
 def _read_nodes(tables: Tables, size: int) -> _Nodes:
-    nodes = _Nodes(np.arange(size, dtype=np.uint32), np.full(size, -1, np.int32), [], {}, 0.0, [], [])
+    numbers = np.arange(size, dtype=np.uint32)
+    nodes = _Nodes(numbers, np.full(size, -1, np.int32), numbers.astype(np.uint64), [], {}, 0.0, [], [])
     site_numbers: dict[str, int] = {}
     for number, ties in tables.ties.items():
         if ties.leads_to:
@@ -97,6 +101,7 @@ def _read_nodes(tables: Tables, size: int) -> _Nodes:
                 nodes.redirecting.append(number)
             continue
         site = nodes.sites[number] = site_numbers.setdefault(ties.site, len(site_numbers))
+        nodes.texts[number] = int.from_bytes(ties.text[:8]) or number
         if ties.declared:
             nodes.declared.append(ties.declared)
         if ties.date:

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import islice, takewhile
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -24,9 +23,13 @@ BYTES: Codec[bytes] = Codec(bytes, bytes)
 NAME: Codec[str] = Codec(str.encode, bytes.decode)
 
 
-@cache
+_record_codecs: dict[object, Codec[Any]] = {}
+
+
 def record(kind: type[V]) -> Codec[V]:
-    return Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(kind).decode)
+    if kind not in _record_codecs:
+        _record_codecs[kind] = Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(kind).decode)
+    return _record_codecs[kind]
 
 
 class Transaction:

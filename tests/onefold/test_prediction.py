@@ -1,0 +1,246 @@
+"""URL rules: what they save, and that they lose no page."""
+
+import itertools
+import re
+
+import pytest
+
+from tests.site import html, prose
+
+CONCURRENCIES = pytest.mark.parametrize("concurrency", [1, 32])
+
+
+def article(number, links=(), **parts):
+    return html(prose(number), title=f"Article {prose(number, 2)}", links=links, **parts)
+
+
+def serve(site, home_links, pattern, page):
+    """A front page, and `page(match)` for each path that matches the pattern."""
+    site.handler = lambda request: (found := re.fullmatch(pattern, request.path)) and page(found)
+    return site.page("/", title="Home", links=home_links)
+
+
+def texts(folder):
+    with folder.tables() as tables:
+        return len({page.seen.text for page in tables.pages.values() if page.seen and page.seen.text})
+
+
+def predicted(folder):
+    return sum(reason == "predicted" for _, reason in folder.states().values())
+
+
+@CONCURRENCIES
+@pytest.mark.parametrize(
+    "variants",
+    [
+        ["", "?ref=nav", "?utm_source=x", "?sid=8f3a{n}c91b", "/", "/index.html"],
+        ["", "?zq={n}x", "?a=1;via=mail", ";jsessionid=AB{n}CD", "?print", "/amp"],
+    ],
+)
+def test_five_variants_cost_half_a_request_a_page(site, folder, concurrency, variants):
+    links = [f"/doc/p{n}{variant.format(n=n)}" for n in range(120) for variant in variants]
+    folder.crawl(serve(site, links, r"/doc/p(\d+).*", lambda m: article(m[1])), concurrency=concurrency)
+    assert len(folder.canonicals()) == 121
+    assert len(site.requests) <= 1.5 * 120
+    assert {len(others) for others in folder.clusters().values()} == {5}
+    assert folder.check() == []
+
+
+@CONCURRENCIES
+@pytest.mark.parametrize(
+    "address", ["/p{n}?sid={s}", "/p{n};jsessionid={s}", "/(S({s}))/p{n}", "/s/{s}/p{n}"]
+)
+def test_a_new_session_in_every_link_ends(site, folder, concurrency, address):
+    sessions = itertools.count(1000)
+
+    def links(*numbers):
+        session = f"f{next(sessions)}e7c1d9a"
+        return [address.format(n=n % 100, s=session) for n in numbers]
+
+    def page(found):
+        return article(found[1], links(int(found[1]) + 1, int(found[1]) + 7, 0))
+
+    folder.crawl(serve(site, links(0, 50), r".*/p(\d+).*", page), concurrency=concurrency)
+    assert len(folder.canonicals()) == 101
+    assert len(site.requests) <= 150
+
+
+def test_parameter_order(site, folder):
+    links = [form.format(n) for n in range(60) for form in ("/a?x={}&y=1", "/a?y=1&x={}")]
+    folder.crawl(serve(site, links, r".*x=(\d+).*", lambda m: article(m[1])))
+    assert len(folder.canonicals()) == 61
+    assert predicted(folder) >= 45
+
+
+@CONCURRENCIES
+def test_sid_is_a_session_here_and_a_story_there(site, other_site, folder, concurrency):
+    links = [f"/p{n}?sid={s}" for n in range(30) for s in (11, 12, 13)]
+    first = serve(site, links, r"/p(\d+).*", lambda m: article(m[1]))
+    other_site.handler = lambda request: article(request.path) if "sid" in request.path else None
+    second = other_site.page("/", "Stories", links=[f"/story?sid={n}" for n in range(40)])
+    folder.crawl(first, second, concurrency=concurrency)
+    assert len(folder.canonicals()) == 72
+    assert predicted(folder) >= 40
+
+
+@CONCURRENCIES
+@pytest.mark.parametrize("listing", ["/list", "/news/list", "/shop/list"])
+@pytest.mark.parametrize("name", ["p", "v"])
+def test_noise_under_one_path_is_the_page_number_under_another(site, folder, concurrency, listing, name):
+    def page(found):
+        if not found[0].startswith(listing):
+            return article(found[0].partition("?")[0])
+        number = int(found[0].partition("=")[2] or 1)
+        return html(prose(("list", number)), title="List", links=[f"{listing}?{name}={min(number + 1, 20)}"])
+
+    links = [f"/news/a{n}{noise}" for n in range(40) for noise in ("", f"?{name}={n + 2}")]
+    folder.crawl(serve(site, [*links, listing], r"/.*/a\d.*|.*list.*", page), concurrency=concurrency)
+    assert len(folder.canonicals()) == 61
+
+
+def test_one_value_is_noise_and_another_a_translation(site, folder):
+    def page(found):
+        return article(found[1] + ("de" if found[2] == "?lang=de" else ""))
+
+    links = [f"/p{n}{query}" for query in ("", "?lang=en", "?lang=de") for n in range(40)]
+    folder.crawl(serve(site, links, r"/p(\d+)(.*)", page))
+    assert len(folder.canonicals()) == 81
+
+
+def test_a_link_that_only_the_copy_has_is_a_counter_example(site, folder):
+    def page(found):
+        if found[1] == "hidden":
+            return article(found[0])
+        return article(found[2], [f"/hidden{found[2]}"] if found[3] else [])
+
+    links = [f"/p{n}{query}" for n in range(30) for query in ("", "?tab=more")]
+    folder.crawl(serve(site, links, r"/(p|hidden)(\d+)(.*)", page))
+    assert len(folder.canonicals()) == 61
+    assert [rule.state for rule in folder.rules()] == ["ended"]
+
+
+def manual(site, prefix, pages, differing=(), extra=(), head=lambda n: ""):
+    site.page(
+        prefix, prose("contents"), title="Manual", links=[f"p{n}.html" for n in (*range(pages), *extra)]
+    )
+    for n in (*range(pages), *extra):
+        site.add(f"{prefix}p{n}.html", article((n, "changed") if n in differing else n, ["./"], head=head(n)))
+    return site.url(prefix)
+
+
+@CONCURRENCIES
+def test_the_earlier_of_two_mirrors_is_fetched_in_full(site, other_site, folder, concurrency):
+    folder.crawl(
+        manual(site, "/a/long/way/down/", 200), manual(other_site, "/", 200), concurrency=concurrency
+    )
+    assert len(site.page_requests) == 201
+    assert len(other_site.page_requests) <= 36
+    assert [len(others) for others in folder.clusters().values()] == [1] * 201
+
+
+def test_a_pair_of_addresses_on_one_host(site, folder):
+    folder.crawl(site.page("/", links=[manual(site, "/doc/", 150), manual(site, "/newbrand/doc/", 150)]))
+    assert len(folder.canonicals()) == 152
+    assert predicted(folder) >= 110
+
+
+@CONCURRENCIES
+def test_a_page_that_only_the_mirror_has_is_fetched(site, other_site, folder, concurrency):
+    seeds = manual(site, "/", 100), manual(other_site, "/m/", 100, extra=[999])
+    folder.crawl(*seeds, concurrency=concurrency)
+    assert other_site.url("/m/p999.html") in folder.canonicals()
+
+
+@CONCURRENCIES
+@pytest.mark.parametrize("one_host", [False, True])
+def test_a_half_translated_copy_is_no_mirror(site, other_site, folder, concurrency, one_host):
+    seeds = manual(site, "/en/", 160), manual(site if one_host else other_site, "/de/", 160, range(100, 160))
+    folder.crawl(*seeds, concurrency=concurrency)
+    assert len(folder.canonicals()) == 221
+    assert predicted(folder) == 0
+    assert [rule.state for rule in folder.rules() if rule.kind == "prefix"] == ["ended"]
+
+
+def test_an_hreflang_alternate_is_always_fetched(site, other_site, folder):
+    alternate = '<link rel="alternate" hreflang="de" href="{}">'
+    first = manual(site, "/", 80, head=lambda n: alternate.format(other_site.url(f"/p{n}.html")))
+    folder.crawl(first, manual(other_site, "/", 80))
+    assert len(other_site.page_requests) == 81
+
+
+def test_rules_outlive_the_crawl_and_a_refresh_audits_them(site, other_site, folder):
+    folder.crawl(manual(site, "/", 120), manual(other_site, "/", 120))
+    manual(site, "/", 160), manual(other_site, "/", 160)
+    folder.crawl(refresh=True)
+    assert predicted(folder) >= 115
+    skipped = [n for n in range(160) if f"/p{n}.html" not in other_site.requests]
+    manual(other_site, "/", 160, differing=skipped)
+    folder.crawl(refresh=True)
+    assert len(folder.canonicals()) == 161 + len(skipped)
+    assert folder.check() == []
+
+
+def test_a_twin_that_goes_frees_its_copy(site, other_site, folder):
+    folder.crawl(manual(site, "/", 100), manual(other_site, "/", 100))
+    path = next(f"/p{n}.html" for n in range(100) if f"/p{n}.html" not in other_site.requests)
+    del site.routes[path]
+    folder.crawl(refresh=True)
+    assert other_site.url(path) in folder.canonicals()
+
+
+@pytest.mark.parametrize("how", ["verify", "predict", "off"])
+def test_what_was_skipped_can_be_fetched(site, folder, how):
+    links = [f"/p{n}{query}" for n in range(30) for query in ("", "?ref=x")]
+    folder.crawl(serve(site, links, r"/p(\d+).*", lambda m: article(m[1])))
+    assert predicted(folder) >= 20
+    if how == "off":
+        folder.override("rule-off", folder.rules()[0].id)
+    folder.crawl(verify=how == "verify", config=f"[dedup]\npredict = {str(how != 'predict').lower()}")
+    assert sorted(site.page_requests) == sorted(["/", *links])
+    assert predicted(folder) == 0
+
+
+def test_verify_lets_content_outrank_a_trusted_rule(site, folder):
+    site.page("/a")
+    site.page("/a?campaign=1")
+    folder.crawl(site.page("/", links=["/a?campaign=1"]), config='[dedup]\nignore_params = ["campaign"]')
+    assert site.page_requests == ["/", "/a"]
+    folder.crawl(verify=True)
+    folder.rebuild()
+    assert len(folder.canonicals()) == 3
+
+
+def test_a_page_budget_goes_to_new_content(site, folder):
+    links = [f"/p{n}{query}" for query in ("?from=a", "?from=b&x=1", "") for n in range(60)]
+    folder.crawl(serve(site, links, r"/p(\d+).*", lambda m: article(m[1])), max_pages=50)
+    assert len(site.page_requests) == 50
+    assert texts(folder) >= 46
+
+
+def test_a_duplicate_host_is_never_asked_and_its_links_count(site, other_site, folder):
+    site.page("/a")
+    seed = site.page("/", links=[other_site.url("/a")])
+    folder.crawl(seed, config=f'[dedup]\nduplicate_hosts = {{ "{site.host}" = ["{other_site.host}"] }}')
+    folder.crawl(verify=True)
+    assert other_site.requests == []
+    assert folder.clusters() == {site.url("/a"): {other_site.url("/a")}}
+    with folder.tables() as tables:
+        assert tables.signals(tables.number_of(site.url("/a"))).inlinks == 1
+
+
+def test_rebuild_applies_and_lifts_the_users_entries(site, other_site, folder):
+    site.page("/a")
+    other_site.page("/old/a", "Zeppelin " + prose("older"))
+    folder.crawl(site.url("/a"), other_site.url("/old/a"))
+    for entry in (
+        f'[dedup]\naddress_pairs = {{ "{site.url("/")}" = ["{other_site.url("/old/")}"] }}',
+        f'[crawl]\nblock = ["{other_site.host}/"]',
+        f'[crawl]\nfollow = ["{site.host}/"]\nblock = ["contains:old"]',
+    ):
+        folder.rebuild(entry)
+        assert folder.canonicals() == {site.url("/a")}
+        assert folder.search("zeppelin").total == ("pairs" in entry)
+        assert folder.check() == []
+        folder.rebuild("")
+        assert len(folder.canonicals()) == 2
+    assert len(site.page_requests + other_site.page_requests) == 2

@@ -1,0 +1,174 @@
+"""Traps end, and what only looks like one does not."""
+
+import itertools
+import time
+from urllib.parse import parse_qsl, urlencode
+
+import pytest
+
+from tests.site import html, prose
+
+pytestmark = pytest.mark.parametrize("concurrency", [1, 32])
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+FACETS = {
+    "colour": "red blue green black",
+    "size": "small large huge",
+    "sort": "price name age",
+    "make": "acme zenith",
+}
+
+
+def calendar(address):
+    def page(request):
+        numbers = [int(n) for n in "".join(c if c.isdigit() else " " for c in request.path).split()]
+        year, month, *day = numbers or (2030, 6)
+        near = [divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1)]
+        links = [address.format(y, m + 1) for y, m in near]
+        links += [] if day else [address.format(year, month) + f"-{d}" for d in range(1, 29)]
+        cells = "".join(f"<td>{d}" for d in range(1, 29))
+        return html(
+            f"Nothing is planned.<table>{cells}</table>", title=f"{MONTHS[month - 1]} {year}", links=links
+        )
+
+    return page
+
+
+def facets(request):
+    chosen = dict(parse_qsl(request.path.partition("?")[2]))
+    links = [
+        f"/trap/?{urlencode(chosen | {name: value})}" for name in FACETS for value in FACETS[name].split()
+    ]
+    items = sorted((prose(n, 8) for n in range(12)), key=lambda item: prose((item, request.path), 1))
+    items = items[: 12 - 2 * len(chosen)]
+    listing = "".join(f"<li>{item}" for item in items)
+    return html(
+        f"{len(items)} results for {' '.join(chosen.values())}<ul>{listing}</ul>", title="Shop", links=links
+    )
+
+
+def clock(request):
+    now = time.time_ns()
+    text = f"{prose('clock')} Served at {time.strftime('%H:%M:%S')}, stamp {now}."
+    return html(text, title="Status", links=[f"/trap/?t={now}", f"/trap/?t={now + 1}&r=1"])
+
+
+TRAPS = {
+    "calendar in the query": calendar("/trap/?month={}-{}"),
+    "calendar in the path": calendar("/trap/{}/{}"),
+    "facets": facets,
+    "the time in links": clock,
+    "a relative link": lambda request: html("Library", title="Library", links=["lib/old/"]),
+    "branching links": lambda request: html(
+        f"You are in {request.path}", title="Maze", links=["a/", "b/", "c/d/e/"]
+    ),
+    "a growing query": lambda request: html(
+        "Search", title="Search", links=[request.path + "&?"["?" not in request.path] + "q="]
+    ),
+}
+
+
+def around(site, trap):
+    site.handler = lambda request: trap(request) if request.path.startswith("/trap/") else None
+    for n in range(5):
+        site.page(f"/page{n}")
+    return site.page("/", links=["/trap/", *site.routes])
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_a_trap_ends_within_about_a_hundred_requests(site, folder, concurrency, trap):
+    report = folder.crawl(around(site, TRAPS[trap]), concurrency=concurrency, max_pages=1000)
+    assert report.ended == "finished"
+    assert len(site.page_requests) <= 6 + 105
+    assert {f"/page{n}" for n in range(5)} <= folder.canonicals(site)
+    states = set(folder.states().values())
+    assert ("excluded", "trap") in states or ("duplicate", "predicted") in states
+    assert folder.check() == []
+    asked = len(site.requests)
+    folder.crawl()
+    assert len(site.requests) == asked
+
+
+def test_a_trap_ends_over_many_short_runs(site, folder, concurrency):
+    seed = around(site, TRAPS["calendar in the query"])
+    runs = (folder.crawl(seed, concurrency=concurrency, max_pages=25).ended for _ in range(7))
+    assert "finished" in runs
+
+
+def test_stopping_can_be_switched_off(site, folder, concurrency):
+    folder.crawl(around(site, TRAPS["calendar in the path"]), concurrency=concurrency)
+    report = folder.crawl(config="[crawl.infinite_space]\nenabled = false", max_pages=200)
+    assert (report.ended, report.fetched) == ("max-pages", 200)
+
+
+@pytest.mark.parametrize(("url_check", "threshold", "fetched"), [(False, 3, 3), (False, 7, 7), (True, 3, 20)])
+def test_identical_content_past_the_threshold(site, folder, concurrency, url_check, threshold, fetched):
+    for n in range(20):
+        site.page(f"/t/{n}", prose("same", 200), title="Same", links=[f"/t/{min(n + 1, 19)}"])
+    config = f"[crawl.infinite_space]\nurl_check = {str(url_check).lower()}\nidentical_urls = {threshold}"
+    folder.crawl(site.page("/", links=["/t/0"]), config=config, concurrency=concurrency)
+    assert len(site.page_requests) == 1 + fetched
+    assert folder.canonicals(site) == {"/", "/t/0"}
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        lambda request: html(f"We looked for {request.path} in vain. Try our search.", title="Acme"),
+        lambda request: html("Try our search.", title="Page not found"),
+    ],
+)
+def test_soft_404s_are_set_aside(site, folder, concurrency, error):
+    site.handler = lambda request: None if request.path.endswith((".txt", ".xml")) else error(request)
+    site.page("/real", "A short but real page.", title="Acme")
+    missing = [f"/{prose(n, 1).lower()}html" for n in range(8)]
+    folder.crawl(site.page("/", links=["/real", *missing]), concurrency=concurrency)
+    for _ in range(2):
+        assert folder.canonicals(site) == {"/", "/real"}
+        assert {folder.states(site)[path] for path in missing} == {("excluded", "soft-404")}
+        folder.rebuild()
+
+
+def test_a_long_archive_is_no_trap(site, folder, concurrency):
+    for n in range(300):
+        site.page(f"/archive?year=2020&page={n}", links=[f"/archive?year=2020&page={min(n + 1, 299)}"])
+    folder.crawl(site.page("/", links=["/archive?year=2020&page=0"]), concurrency=concurrency)
+    assert len(folder.canonicals()) == 301
+
+
+def test_tiny_pages_are_all_fetched(site, folder, concurrency):
+    links = [site.page(f"/item?id={n}", f"Item {n}") for n in range(200)]
+    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    assert len(folder.canonicals()) == 201
+
+
+def test_one_useful_action_in_ten(site, folder, concurrency):
+    actions = ["view", *(prose(n, 1).lower()[:-1] for n in range(9))]
+    for n, action in itertools.product(range(50), actions):
+        site.page(f"/w?id={n}&do={action}", prose(n) if action == "view" else "Please log in.")
+    folder.crawl(site.page("/", links=list(site.routes)), concurrency=concurrency)
+    assert {f"/w?id={n}&do=view" for n in range(50)} <= folder.canonicals(site)
+    assert len(site.page_requests) < 200
+
+
+def test_pages_behind_bare_listings(site, folder, concurrency):
+    for n in range(100):
+        items = [site.page(f"/item/{n}-{k}") for k in range(3)]
+        site.page(f"/list?cat=all&page={n}", "Items", links=[*items, f"/list?cat=all&page={min(n + 1, 99)}"])
+    folder.crawl(site.page("/", links=["/list?cat=all&page=0"]), concurrency=concurrency)
+    assert sum(path.startswith("/item") for path in folder.canonicals(site)) == 300
+
+
+def test_a_probe_crosses_a_gap_of_deleted_pages(site, folder, concurrency):
+    links = [f"/post?forum=1&id={n}" for n in range(300)]
+    for link in links[:20] + links[80:]:
+        site.page(link)
+    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    assert len(folder.canonicals()) == 241
+
+
+def test_what_a_sitemap_lists_is_never_stopped(site, folder, concurrency):
+    urls = [site.page(f"/x?a={n}&b=1", f"Number {n}") for n in range(60)]
+    entries = "".join(f"<url><loc>{url.replace('&', '&amp;')}</loc></url>" for url in urls)
+    site.add("/sitemap.xml", f"<urlset>{entries}</urlset>")
+    folder.crawl(site.page("/", links=urls), concurrency=concurrency)
+    assert len(folder.canonicals()) == 61
