@@ -54,8 +54,8 @@ class DamagedIndexError(OnefoldError):
 class Snapshot(Protocol):
     """One commit of an index.
 
-    Queries are Whoosh trees of And, Or, AndNot, AndMaybe, Every, Term, Prefix, Phrase and, for two words
-    in either order, SpanNear2.
+    Queries are Whoosh trees of And, Or, AndNot, AndMaybe, ConstantScoreQuery, Every, Term, Prefix, Phrase
+    and, for two words in either order, SpanNear2.
     """
 
     @property

@@ -168,6 +168,8 @@ class TantivySnapshot:
                 return self._boolean([(Occur.Must, node.a), (Occur.MustNot, node.b)])
             case "AndMaybe":
                 return self._boolean([(Occur.Must, node.a), (Occur.Should, node.b)])
+            case "ConstantScoreQuery":
+                return Query.const_score_query(self._translate(node.child), node.score)
             case "Every":
                 return Query.all_query()
             case "_NullQuery":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from whoosh import analysis, collectors, fields, formats, index, scoring
-from whoosh.query import AndMaybe, AndNot, CompoundQuery, Or
+from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, Or
 
 from onefold.indexer.engine import POSITIONAL, STEMMED, Entry, Field, Matches
 from onefold.indexer.settings import Language
@@ -144,6 +144,8 @@ class WhooshSnapshot:
 
         Its own AndNot lets excluded documents through, and its And recurses once for each clause.
         """
+        if isinstance(node, ConstantScoreQuery):
+            return dict.fromkeys(self._scores(node.child), node.score)
         if not isinstance(node, CompoundQuery):
             key = repr(node)
             if key not in self._leaves:

@@ -10,6 +10,7 @@ from whoosh.query import (
     And,
     AndMaybe,
     AndNot,
+    ConstantScoreQuery,
     Every,
     Not,
     NullQuery,
@@ -148,6 +149,8 @@ class Expander:
         anywhere = sum(
             self._rarity(max(self._frequency(other, each) for other in (field, *_CONTENT))) for each in stems
         )
+        if field == Field.ADDED:  # most entries have none, so BM25 would take any as endlessly long
+            return ConstantScoreQuery(_sequence(field, stems, slack, 1.0), weight * anywhere)
         return _sequence(field, stems, slack, weight * anywhere / here)
 
     def _rarity(self, frequency: int) -> float:

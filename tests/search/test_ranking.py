@@ -31,11 +31,19 @@ def test_titles_beat_text_which_beats_furniture(corpus):
 
 
 def test_a_word_in_every_menu_still_counts_in_a_title(corpus):
-    clusters = {f"c{n}": [page(f"/{n}", FILLER + " lamp" * (n % 2), other="index")] for n in range(20)}
+    clusters = {
+        f"c{n}": [page(f"/{n}", FILLER + " lamp" * (n % 2), "A title", other="index")] for n in range(20)
+    }
     corpus.index(
         clusters | {"wanted": [page("/w", f"{FILLER * 5} lamp", "General index of all", other="index")]}
     )
     assert order(corpus, "index lamp")[0] == "wanted"
+
+
+def test_a_duplicates_passage_beats_furniture(corpus):
+    clusters = {f"c{n}": [page(f"/{n}", FILLER, other="kettle" if n < 5 else "menu")] for n in range(200)}
+    corpus.index(clusters | {"wanted": [page("/a", FILLER), page("/b", f"{FILLER} kettle")]})
+    assert order(corpus, "kettle")[0] == "wanted"
 
 
 def test_link_text_is_pooled_across_the_cluster(corpus):
