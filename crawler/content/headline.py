@@ -13,6 +13,7 @@ _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/|(?:\.\./)+|\./)(?:index\.\w+)?|index\.\w+")
 _MOST_CANDIDATES = 40
 _COMPARED_CHARACTERS = 300
+_SITE_NAME_LETTERS = 40
 _NEAR_BLOCKS = 3
 _TAGLINE_BYTES = 200
 
@@ -95,7 +96,7 @@ def _names_the_site(
 ) -> bool:
     """Whether the first heading is the site's name, going by a title such as "Kettles | Shop"."""
     first = candidates[0]
-    if first.place == _CONTENT:
+    if first.place == _CONTENT or len(first.letters) > _SITE_NAME_LETTERS:
         return False
     ends_title = len(parts) > 1 and first.letters == parts[-1] != parts[0]
     if main is not None and (ends_title or (parts and not first.is_in_title)):

@@ -21,7 +21,7 @@ CONTENT = 4096
 NOSCRIPT = 8192
 APPLICATION = 16384  # where a script would put the page
 REGION = 32768  # named as the content by its id, and so the only one of its kind
-NOTE = 65536  # part of the text, though it may be marked up as an aside
+OWN = 65536  # part of the text, though it may be marked up as an aside or a header
 
 OF_TAG = {
     "nav": FURNITURE | CERTAIN,
@@ -73,11 +73,12 @@ _VOCABULARY = {
         posttext storybody storycontent storytext newsbody newstext""",
     CONTENT: "content main maincontent article post entry story",
     APPLICATION: "app root",
-    NOTE: "footnote footnotes admonition callout",
+    OWN: "footnote footnotes admonition callout",
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
 _PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
     container area bar box block section panel links list notice banner text info js id"""
+_ARTICLE_WORDS = frozenset(("article", "post", "entry", "story"))
 _NEUTRAL = frozenset(_PLACES.split())
 # A class such as "has-sidebar" or "tag-cookies" describes a state or a topic, and not the element.
 _QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "cat", "category", "language"))
@@ -94,7 +95,7 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
     names = attributes.get("class")
     if names:
         hints |= OF_NAMES[names]
-        if hints & NOTE:
+        if hints & OWN:
             hints = 0
     name = attributes.get("id") if trust_id else None
     if name and (of_id := OF_NAMES[name]) and not (names and "sect" in names):
@@ -139,6 +140,8 @@ class _HintsOfNames(dict[str, int]):
             hints |= _of_name(name)
         if hints & (CONTENT | ARTICLE_BODY):  # "content sidebar-left" is content with a sidebar
             hints &= ~CERTAIN
+        if hints & OWN:
+            hints = OWN
         if len(self) >= _MOST_NAMES:
             self.clear()
         if len(names) <= _LONGEST_NAMES:
@@ -161,6 +164,8 @@ def _of_name(name: str) -> int:
         plain = plain and (word in _OF_WORD or word in _NEUTRAL) and word != "content"
     for pair in map(str.__add__, words, words[1:]):
         hints |= _OF_WORD.get(pair, 0)
+    if hints & ~CONTENT == HEADER and not _ARTICLE_WORDS.isdisjoint(words):
+        return OWN
     if hints & ~(CONTENT | ARTICLE_BODY | APPLICATION):
         hints &= ~(CONTENT | ARTICLE_BODY | APPLICATION)
     if not plain:

@@ -37,9 +37,7 @@ _NAMED_BY_SUBJECT = frozenset(("section", "li", "dt", "dd", "tr", "dl", *_TAGS[_
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "\u200b", "\uf0c1"))
 _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
 _ARTICLE_CHARACTERS = 1000  # after an article body this long, comments and teasers are skimmed too
-_IN_FURNITURE = "a,script,style,meta,iframe,area,b,strong,em,wbr,[hidden]"
 _IN_LISTINGS = "a,br,div,p,li,button,script,style"
-_INSIDE_WORDS = frozenset(("b", "strong", "em", "wbr"))
 
 
 def _number_tags() -> tuple[dict[int, int], dict[int, tuple[str, int, bool]]]:
@@ -58,6 +56,8 @@ def _number_tags() -> tuple[dict[int, int], dict[int, tuple[str, int, bool]]]:
 
 
 _KINDS, _TRAITS = _number_tags()
+_NOT_JUST_TEXT = frozenset(("a", "iframe", "area", "script", "style", "meta", "b", "strong", "em", "wbr"))
+_IN_FURNITURE = frozenset(number for number, (tag, _, _) in _TRAITS.items() if tag in _NOT_JUST_TEXT)
 _OF_UNKNOWN_TAG = ("span", 0, True)
 
 
@@ -138,7 +138,9 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             else:
                 if kind == _BREAK and run and not in_heading:
                     _end_block(run, blocks, in_pre)
-                elif kind in (_SCRIPT, _META, _NOTED):
+                elif kind == _SCRIPT:
+                    page.scripts.append(node)
+                elif kind in (_META, _NOTED):
                     _note(page, node, run)
                 elif kind != _SKIP and run:
                     run.append(" ")
@@ -210,20 +212,21 @@ def _end_block(run: list[str], blocks: list[str], in_pre: int) -> None:
     run.clear()
     if in_pre:
         blocks += [" ".join(words) for words in map(str.split, text.splitlines()) if words]
-    elif text := " ".join(text.split()):
-        blocks.append(text)
+    elif text := text.strip():
+        # No white space but the plain space is printable, and the test is much quicker than the split.
+        blocks.append(text if text.isprintable() and "  " not in text else " ".join(text.split()))
 
 
 def _spine_of(tree: LexborHTMLParser) -> tuple[set[int], bool]:
     """The elements that are or hold a main landmark or an h1, and whether there is such a landmark."""
     spine: set[int] = set()
-    mains = tree.tags("main") or tree.css("[role=main]")
-    for landmark in (*mains, *tree.tags("h1")):
+    landmarks = tree.css("main,h1,[role=main]")
+    for landmark in landmarks:
         node: LexborNode | None = landmark
         while node is not None and node.mem_id not in spine:
             spine.add(node.mem_id)
             node = node.parent
-    return spine, bool(mains)
+    return spine, any(landmark.tag != "h1" for landmark in landmarks)
 
 
 def _skim(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) -> None:
@@ -234,15 +237,15 @@ def _skim(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) ->
     for node in furniture:
         holder.insert_child(node, move=True)
     has_joined = False
-    for node in holder.css(_IN_FURNITURE):
-        tag = node.tag
-        if tag in ("a", "iframe", "area"):
+    for node in [node for node in holder.traverse() if node.tag_id in _IN_FURNITURE]:
+        kind = _KINDS[node.tag_id]
+        if kind in (_LINK, _NOTED):
             page.skimmed_links.append(node)
-        elif tag in _INSIDE_WORDS:
+        elif kind == _INLINE:
             node.unwrap(delete_empty=True)
             has_joined = True
         else:
-            if tag in ("script", "meta"):
+            if kind != _SKIP:
                 _note(page, node, [])
             node.decompose(recursive=False)
     if has_joined:
@@ -301,6 +304,8 @@ def _note_head(page: Outline, head: LexborNode) -> None:
         kind = _KINDS.get(node.tag_id)
         if kind == _META:
             page.metas.append(node)
+        elif kind == _SCRIPT:
+            page.scripts.append(node)
         elif kind == _BOX:  # a noscript
             for child in node.iter():
                 _note_meta(page, child)
