@@ -22,7 +22,8 @@ from onefold.dedup.urls import seen_key
 from onefold.store.records import Capture, Progress, Role, Standing, header
 
 _MOST_IN_LINE = 256
-_MOST_BYTES_IN_LINE = 16 * 2**20
+_MOST_BYTES_IN_LINE = 8 * 2**20
+_MOST_BYTES_UNCOMMITTED = 8 * 2**20
 _WHOLE_RANGE = re.compile(r"bytes 0-\d+/(\d{1,19})")
 
 
@@ -52,6 +53,7 @@ class Importer:
         self._originals = Originals(frontier.tables)
         self._line: deque[_Job] = deque()
         self._bytes_in_line = 0
+        self._bytes_uncommitted = 0
         self._known = 0
 
     async def run(self, paths: Sequence[Path], limit: int) -> None:
@@ -194,6 +196,12 @@ class Importer:
             await asyncio.wait([job.reading])  # which, if cancelled, leaves the future to its pool
         self._bytes_in_line -= job.size
         job.finish(job.reading.result() if job.reading else Reading())
+        # A transaction lives in memory, and a disk brings far more between two ticks than a network does.
+        self._bytes_uncommitted += job.size
+        if self._bytes_uncommitted > _MOST_BYTES_UNCOMMITTED:
+            self._bytes_uncommitted = 0
+            self._frontier.save()
+            self._tables.checkpoint()
 
 
 def _is_whole_range(response: Response) -> bool:
