@@ -73,7 +73,7 @@ def _same(offered: str, secret: str) -> bool:
 def _host_name(host: str) -> str:
     try:
         parts = urlsplit(host if "://" in host else f"//{host}")
-        return (parts.hostname or "").rstrip(".") if parts.port != 0 else ""
+        return (parts.hostname or "").rstrip(".") if parts.port != 0 else ""  # a bad port raises
     except ValueError:
         return ""
 
