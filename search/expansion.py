@@ -174,7 +174,7 @@ class Expander:
         clauses, budget = [], _PAIR_BUDGET
         for cost, pair in sorted((min(map(self.commonness, pair)), pair) for pair in telling):
             budget -= cost
-            if budget < 0:
+            if budget < 0 or (clauses and cost > self._snapshot.size / 2):  # such pairs add next to nothing
                 break
             clauses += [self._weighted(field, weight, pair, 0) for field, weight in PAIR_WEIGHTS.items()]
         return clauses

@@ -75,7 +75,7 @@ class HitMaker:
 
     def _reason(self, number: int) -> str | None:
         membership = self._tables.memberships.get(number)
-        return membership and (membership.reason or membership.evidence)
+        return (membership.reason or membership.evidence) if membership else None
 
     def _hit(self, members: Members, cluster_id: str, score: float, *, shown: int, matched: int) -> Hit:
         text, title = members.text(matched), members.text(shown).title.text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from whoosh.query import Not, Phrase, Prefix, Query
@@ -37,9 +38,15 @@ class Needle(NamedTuple):
 
 
 def needle_of(leaf: Query) -> Needle:
-    scope: Scope = leaf.fieldname.lower()
-    quoted = isinstance(leaf, Phrase)
-    text = " ".join(leaf.words) if quoted else leaf.text
+    if isinstance(leaf, Phrase):
+        return _needle(leaf.fieldname.lower(), " ".join(leaf.words), quoted=True, slack=leaf.slop - 1)
+    return _needle(leaf.fieldname.lower(), leaf.text, starred=isinstance(leaf, Prefix))
+
+
+@lru_cache(maxsize=2048)
+def _needle(
+    scope: Scope, text: str, *, quoted: bool = False, starred: bool = False, slack: int = 0
+) -> Needle:
     if scope in ("site", "host"):
         site, rest = split_address(text.strip().lstrip("*."))
         if scope == "host":  # the host filter, which no one can type
@@ -52,14 +59,14 @@ def needle_of(leaf: Query) -> Needle:
     words = words_of(text)
     symbols = [] if scope == "url" else _symbols(text, alone=not words)
     prefix = ""
-    if isinstance(leaf, Prefix) and words and not UNSPACED.match(words[-1]):
+    if starred and words and not UNSPACED.match(words[-1]):
         prefix = words.pop()
     return Needle(
         scope,
         tuple(words),
         tuple(symbols),
         prefix,
-        slack=leaf.slop - 1 if quoted else 0,
+        slack,
         address=scope == "text" and bool(_ADDRESS.search(text)),
     )
 

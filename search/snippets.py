@@ -15,7 +15,8 @@ _LEAD_IN = 70
 _REACH = 130  # bytes either side of a match within which other words count as near it
 _TRIES = 8  # matches of a word that are weighed in each section
 _CLOSE = 12
-_DECIDING = 4  # of a long query, only the rarest words that the page holds choose the place
+_SECTIONS = 3  # sections of a long page that are weighed, of those that could do better
+_DECIDING = 3  # of a long query, only the rarest words that the page holds choose the place
 
 Snippet = tuple[str, tuple[Span, ...]]
 
@@ -31,13 +32,15 @@ class _Place(NamedTuple):
 def snippet(sections: Sequence[Section], finders: Sequence[Finder]) -> Snippet | None:
     """None if the text holds no match. `finders` has the rarest first."""
     best: _Place | None = None
+    weighed = 0
     for section in sections:
         held = ((rank, finder) for rank, finder in enumerate(finders) if finder.first(section.words))
         present = list(islice(held, _DECIDING))
         if present and (best is None or len(present) > best.words or present[0][0] < best.rarest):
             place = _best_place(section, present)
             best = place if best is None or place.value > best.value else best
-            if best.rarest == 0 and best.words == min(len(finders), _DECIDING):
+            weighed += 1
+            if best.words >= min(len(finders), _DECIDING) or weighed == _SECTIONS:
                 break
     return best and _excerpt(best.section.text, _character_at(best.section.text, best.offset), finders)
 

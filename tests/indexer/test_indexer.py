@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -40,6 +41,26 @@ def test_follows_changes_and_a_searcher_sees_each_commit(corpus):
         {"a"},
     )
     assert corpus.problems() == []
+
+
+def test_threads_search_while_the_writer_commits(corpus):
+    corpus.index({"a": OAK})
+    done = threading.Event()
+
+    def keep_searching(thread):
+        totals = []
+        while not done.is_set():
+            totals.append(corpus.search(f"trees OR unknown{thread}x{len(totals)}").total)
+        return set(totals)
+
+    with ThreadPoolExecutor() as pool:
+        readers = [pool.submit(keep_searching, thread) for thread in range(3)]
+        try:
+            for members in (ELM, OAK) * 6:
+                corpus.index({"a": members})
+        finally:
+            done.set()
+    assert [reader.result() for reader in readers] == [{1}] * 3
 
 
 def test_only_a_real_change_is_rewritten(corpus):
@@ -201,10 +222,12 @@ def out_of_space(data, engine):
             corpus.index()
 
 
-def test_a_full_disk_gets_a_clear_line_and_loses_nothing(data):
-    with Corpus(data) as corpus:
+def test_a_full_disk_gets_a_clear_line_and_loses_nothing(data, engine):
+    with Corpus(data, engine=engine) as corpus:
         corpus.index({"a": OAK})
-        corpus.put({"b": [page("/long", "tree " + "a b c d e f g h " * 500_000)]})
-        assert in_a_child(out_of_space, data, "tantivy") == 0
+        # Small in the store, and large in that engine's files.
+        text = "a b c d e f g h " * 200_000 if engine == "tantivy" else " ".join(map(str, range(5_000)))
+        corpus.put({"b": [page("/long", f"tree {text}")]})
+        assert in_a_child(out_of_space, data, engine) == 0
         assert corpus.index() == 1
         assert (corpus.found("tree"), corpus.problems()) == ({"a", "b"}, [])
