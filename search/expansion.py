@@ -171,7 +171,8 @@ class Expander:
         needles = [each for each in needles_of(tree) if each.scope == "text" and each.words]
         pairs = dict.fromkeys((left.words[-1], right.words[0]) for left, right in pairwise(needles))
         telling = [pair for pair in pairs if not all(is_stop_word([each], self._language) for each in pair)]
-        clauses, budget = [], _PAIR_BUDGET
+        clauses: list[Query] = []
+        budget = _PAIR_BUDGET
         for cost, pair in sorted((min(map(self.commonness, pair)), pair) for pair in telling):
             budget -= cost
             if budget < 0 or (clauses and cost > self._snapshot.size / 2):  # such pairs add next to nothing
