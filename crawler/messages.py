@@ -25,7 +25,6 @@ class Reading(Struct, array_like=True, gc=False):
 
     digest: bytes = b""
     body_key: bytes = b""  # empty for an empty or truncated body
-    packed_body: bytes = b""
     media_type: str = ""
     redirect: str | None = None  # Location, Refresh or meta refresh, resolved
     excluded: str | None = None  # type, empty or limit

@@ -59,7 +59,10 @@ class Recorder:
     ) -> int:
         """Appends a capture, stores its body, and returns the capture's number."""
         if reading.body_key:
-            self._tables.bodies.put(reading.body_key, reading.packed_body)
+            is_page = reading.document_key and not header(response.headers, "content-encoding")
+            self._tables.bodies.keep(
+                reading.body_key, response.body, site_of(response.url) if is_page else ""
+            )
         self._captures = (self._tables.captures.last_key() or 0) + 1 if imported else self._captures + 1
         capture = Capture(
             response.url, response.time, response.status, response.status_line, response.headers,

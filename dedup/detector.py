@@ -3,6 +3,8 @@
 from collections import defaultdict
 from itertools import islice
 
+from msgspec.structs import astuple
+
 from onefold.dedup.gathering import Gathered, Gatherer, observed
 from onefold.dedup.membership import cluster_id, memberships
 from onefold.dedup.near import Texts, regroup
@@ -11,11 +13,12 @@ from onefold.dedup.representative import Selector
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import destination, holds_text, leads_to
 from onefold.dedup.urls import host_of, site_of
-from onefold.dedup.verdicts import part_of
+from onefold.dedup.verdicts import describe
 from onefold.store.records import Cluster, ClusterSummary, Membership, Page, Stage, Text, Ties
 from onefold.store.tables import Tables
 
 _BATCH = 5000
+_DESCRIPTION = Text.__struct_fields__.index("anchor")  # the fields before those that anchoring fills
 
 
 def ties_of(number: int, page: Page, overrides: Overrides) -> Ties | None:
@@ -116,15 +119,7 @@ class DuplicateDetector:
         holders, fingerprint = tables.holders.get(text), tables.fingerprints.get(text)
         if not holders or fingerprint is None:
             return None  # an asset has no fingerprint, and folds by its bytes alone
-        pages = [tables.pages[holder] for holder in holders]
-        title = min(observed(page).title for page in pages)
-        return Text(
-            subject=fingerprint.heading or title,
-            title=title,
-            sites=sorted({site_of(page.url) for page in pages}),
-            part=min(part_of(page.url) for page in pages),
-            document=min(observed(page).document for page in pages),
-        )
+        return describe([tables.pages[holder] for holder in holders], fingerprint.heading)
 
     def _recluster(self, start: int, gatherer: Gatherer, selector: Selector) -> int:
         """Gathers a URL's cluster anew, and with it every cluster that gains or loses a member by that."""
@@ -191,6 +186,4 @@ class DuplicateDetector:
 def _differs(old: Text | None, new: Text | None) -> bool:
     if old is None or new is None:
         return old is not new
-    return (old.subject, old.title, old.sites, old.part, old.document) != (
-        new.subject, new.title, new.sites, new.part, new.document,
-    )  # fmt: skip
+    return astuple(old)[:_DESCRIPTION] != astuple(new)[:_DESCRIPTION]

@@ -8,8 +8,8 @@ from onefold.dedup.overrides import Overrides
 from onefold.dedup.representative import Selector
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import destination, holds_text, redirect_chain, state_of
-from onefold.dedup.urls import seen_key, site_of
-from onefold.dedup.verdicts import MIN_WORDS, Body, Obstacle, Overlap, judge, part_of
+from onefold.dedup.urls import seen_key
+from onefold.dedup.verdicts import MIN_WORDS, Body, Obstacle, Overlap, describe, judge
 from onefold.store.records import Page, Reason, Text
 from onefold.store.tables import Tables, digest_key
 
@@ -37,6 +37,7 @@ _APART: dict[Obstacle, str] = {
     "overlap": "Their main texts overlap by {similarity:.0%}, and folding takes {threshold:.0%}.",
     "heading": "They are on one site under different main headings, so they are different pages.",
     "subject": "The words that tell their headings or titles apart also tell their texts apart.",
+    "namesake": "They are namesakes: each text gives the full name in its own URL, and not the other's.",
     "short": f"A text of fewer than {MIN_WORDS} words folds only with the very same text.",
     "repetitive": "Their texts repeat themselves too much for overlap to mean anything.",
     "pagination": "They are different pages of one paginated list.",
@@ -135,9 +136,7 @@ def _simhash_distance(tables: Tables, first: Page, second: Page) -> int:
 
 def _describe(tables: Tables, page: Page) -> Text:
     seen = observed(page)
-    subject = tables.fingerprints[seen.text].heading or seen.title
-    alone = Text(subject, seen.title, [site_of(page.url)], part_of(page.url), seen.document)
-    return tables.texts.get(seen.text) or alone
+    return tables.texts.get(seen.text) or describe([page], tables.fingerprints[seen.text].heading)
 
 
 def _apart(

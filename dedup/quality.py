@@ -50,6 +50,7 @@ class Scorer:
             self._sites[name] = tables.sites.get(name) or Site()
         site = self._sites[name]
         date = page.seen.date if page.seen else None
+        names_itself = bool(page.seen and page.seen.declared == number)
         popularity = (tables.clicks.get(number) or 0) + (tables.visits.get(number) or 0)
         return {
             "inlinks": saturate(links.inlinks, 5),
@@ -64,7 +65,8 @@ class Scorer:
             "site_quality": site.quality,
             "site_age": saturate(site.age, 5),
             "redirect_target": float(links.redirects > 0),
-            "declared_canonical": float(links.declarations > 0),
+            # Every copy may name itself, so that says little beside being named by another page.
+            "declared_canonical": 1.0 if links.declarations > names_itself else 0.25 * names_itself,
             "sitemap": float(page.in_sitemap),
             "https": float(page.url.startswith("https:")),
         }

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 from onefold.dedup.fingerprint import body_blocks
 from onefold.dedup.shingles import among, distinct, shingles
+from onefold.dedup.urls import site_of
 from onefold.dedup.words import hash_words
-from onefold.store.records import Document, Text
+from onefold.store.records import Document, Page, Text
 
 MIN_WORDS = 20
 """Below this a single word is the content, so only the same text folds."""
@@ -19,7 +20,7 @@ PAGE_OF_ITEMS = 12
 DECLARED_SHARE = 0.75
 """The share of `similarity` that is enough when rel=canonical vouches for a pair."""
 
-Obstacle = Literal["short", "repetitive", "overlap", "heading", "subject", "pagination"]
+Obstacle = Literal["short", "repetitive", "overlap", "heading", "subject", "namesake", "pagination"]
 
 _SECTION_NUMBER = re.compile(
     r"^(?:(?:chapter|section|part|appendix)\s+)?(?:\d+|[A-Z](?=\.))(?:\.\d+)*[.):]?\s+", re.I
@@ -62,6 +63,20 @@ class Overlap(NamedTuple):
         return self.shared / (self.first + self.second - self.shared or 1)
 
 
+def describe(pages: list[Page], heading: str) -> Text:
+    """A text as the pages that hold it describe it, whatever their order."""
+    seen = [page.seen for page in pages if page.seen]
+    title = min(observation.title for observation in seen)
+    return Text(
+        subject=heading or title,
+        title=title,
+        sites=sorted({site_of(page.url) for page in pages}),
+        part=min(part_of(page.url) for page in pages),
+        document=min(observation.document for observation in seen),
+        qualified_name=max(qualified_name(page.url, heading or title) for page in pages),
+    )
+
+
 class Verdict(NamedTuple):
     similarity: float
     obstacle: Obstacle | None
@@ -73,6 +88,13 @@ def part_of(url: str) -> int:
     if not found:
         return 0
     return max(int(found[1]) - 1, 0) if found[1] else int(found[2])
+
+
+def qualified_name(url: str, subject: str) -> str:
+    """The last three steps of a URL such as /java/sql/Date.html, when its file is named after the subject."""
+    *directories, file = url.partition("?")[0].split("/")[3:]
+    name = file.partition(".")[0]
+    return " ".join([*directories[-2:], name]) if directories[1:] and name in subject.split() else ""
 
 
 def judge(first: Text, second: Text, bodies: tuple[Body, Body], threshold: float) -> Verdict:
@@ -94,6 +116,8 @@ def _obstacle(
             return "subject"
     elif one_site and first.title != second.title and all(_told_apart(first.title, second.title, bodies)):
         return "subject"  # under a heading such as "Product details", the title names the subject
+    if _names_only_itself(first, *bodies) and _names_only_itself(second, *bodies[::-1]):
+        return "namesake"
     if min(len(body.words) for body in bodies) < MIN_WORDS:
         return "short"
     if any(len(body.shingles) < MIN_VARIETY * min(len(body.words), 2000) for body in bodies):
@@ -102,6 +126,11 @@ def _obstacle(
     if one_site and first.part != second.part and own_shingles >= PAGE_OF_ITEMS:
         return "pagination"
     return None
+
+
+def _names_only_itself(text: Text, body: Body, other: Body) -> bool:
+    name = shingles(hash_words(text.qualified_name))
+    return bool(len(name) and among(name, body.shingles).all() and not among(name, other.shingles).all())
 
 
 def _told_apart(first: str, second: str, bodies: tuple[Body, Body]) -> tuple[bool, bool]:

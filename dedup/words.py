@@ -26,7 +26,7 @@ _VOLATILE = re.compile(
     rb"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     rb"|mon|tue|wed|thu|fri|sat|sun"
 )
-_CACHED_WORDS = 200_000
+_CACHED_WORDS = 40_000
 
 
 class _Spacing(dict[int, str]):

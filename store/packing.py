@@ -1,4 +1,4 @@
-"""How bodies and documents are compressed. Workers pack; the store keeps the result as it is."""
+"""How documents and bodies are keyed and compressed."""
 
 import threading
 

@@ -113,7 +113,7 @@ class Standing(IntEnum):
     TRAPPED = 1  # linked only from infinite space
     BARREN = 2  # linked only from pages that brought nothing new
     FRUITFUL = 3
-    LISTED = 4  # in a sitemap or feed: never stopped as a trap
+    LISTED = 4  # in a sitemap: never stopped as a trap
     REQUIRED = 5  # a seed, or a fruitful page's hreflang alternate
 
 
@@ -252,6 +252,7 @@ class Text(Record):
     sites: list[str]
     part: int  # its number in a paginated list
     document: bytes
+    qualified_name: str = ""  # the end of its URL, if the file is named after the subject
     anchor: bytes = b""  # the text with the same subject that it joined, or its own id
     similarity: float = 1.0
     group_sites: list[str] = []  # for an anchor, the sites of all texts that joined it

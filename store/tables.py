@@ -8,7 +8,8 @@ import msgspec
 import xxhash
 
 from onefold.store.blobs import Blobs
-from onefold.store.packing import unpack, unpack_document
+from onefold.store.bodies import Bodies
+from onefold.store.packing import unpack_document
 from onefold.store.records import (
     Capture,
     Cluster,
@@ -31,7 +32,8 @@ from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Tra
 
 T = TypeVar("T")
 
-_MAPS = """meta pages seen captures bodies bodies_pieces documents documents_pieces fingerprints links robots
+_MAPS = """meta pages seen captures bodies bodies_pieces dictionaries
+documents documents_pieces fingerprints links robots
 overrides clicks visits rules lanes twins witnesses unanswered archived dirty loose ties texts memberships clusters
 folded signals anchors sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
@@ -63,7 +65,7 @@ class Tables(Transaction):
         self.pages = Table(self, "pages", NUMBER, record(Page))
         self.seen = Table(self, "seen", BYTES, NUMBER)  # by digest_key of the seen key
         self.captures = Table(self, "captures", NUMBER, record(Capture))
-        self.bodies = Blobs(self, "bodies")
+        self.bodies = Bodies(self, "bodies")
         self.documents = Blobs(self, "documents")
         self.fingerprints = Table(self, "fingerprints", BYTES, record(Fingerprint))  # by text
         self.links = Table(self, "links", NUMBER, record(Links))
@@ -128,7 +130,7 @@ class Tables(Transaction):
         return self.seen.get(digest_key(seen_key)) or 0
 
     def body(self, key: bytes) -> bytes:
-        return unpack(self.bodies[key])
+        return self.bodies.read(key)
 
     def document(self, key: bytes) -> Document:
         return unpack_document(self.documents[key])

@@ -4,18 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tests import real_sites
 from tests.folder import Folder
 from tests.site import Site
-
-REAL_SITES = {
-    "pydocs": "127.0.1.1:{}/",
-    "mirror": "127.0.1.2:{}/mirror/python/",
-    "postgres": "127.0.1.3:{}/",
-    "rust": "127.0.1.4:{}/",
-    "java": "127.0.1.5:{}/",
-    "wiki": "127.0.1.6:{}/",
-    "git": "127.0.1.7:{}/",
-}
 
 
 @pytest.fixture(autouse=True)
@@ -62,9 +53,8 @@ def shared():
 @pytest.fixture(scope="session")
 def realweb(shared):
     """The seeds of the real sites by name. `realweb up` must have started them, on REALWEB_PORT if set."""
-    port = int(os.environ.get("REALWEB_PORT", "8480"))
     try:
-        socket.create_connection(("127.0.1.1", port), timeout=5).close()
+        socket.create_connection(("127.0.1.1", real_sites.port()), timeout=5).close()
     except OSError:
         pytest.fail(f"Start the real sites first: {shared}/realweb/realweb up")
-    return {name: "http://" + address.format(port) for name, address in REAL_SITES.items()}
+    return real_sites.seeds()

@@ -1,9 +1,10 @@
 """A data folder as a test drives and reads it."""
 
 from contextlib import contextmanager
-from importlib import import_module
 
+from onefold import checking, overriding, pipeline
 from onefold.dedup.states import state_of
+from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 
 
@@ -20,7 +21,7 @@ class Folder:
         return self._config
 
     def crawl(self, *seeds, config=None, refresh=False, due=False, verify=False, **flags):
-        return import_module("onefold.pipeline").crawl(
+        return pipeline.crawl(
             self.path,
             self._configure(config),
             seeds=seeds,
@@ -31,18 +32,18 @@ class Folder:
         )
 
     def rebuild(self, config=None):
-        return import_module("onefold.pipeline").rebuild(self.path, self._configure(config))
+        return pipeline.rebuild(self.path, self._configure(config))
 
     def override(self, kind, *subjects, undo=False):
         with Store(self.path) as store:
-            return import_module("onefold.overriding").override(store, kind, subjects, undo=undo)
+            return overriding.override(store, kind, subjects, undo=undo)
 
     def check(self):
-        return import_module("onefold.checking").check(self.path)
+        return checking.check(self.path)
 
     def search(self, query, **options):
         with Store(self.path) as store:
-            return import_module("onefold.search.searcher").Searcher(store).search(query, **options)
+            return Searcher(store).search(query, **options)
 
     @contextmanager
     def tables(self):

@@ -1,4 +1,4 @@
-"""What can be said of a response without parsing it: its digest, packed body, media type and redirect."""
+"""What can be said of a response without parsing it: its digest, body key, media type and redirect."""
 
 import hashlib
 from urllib.parse import quote
@@ -6,7 +6,7 @@ from urllib.parse import quote
 from onefold.crawler.content.media import declared_type
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.urls import resolve
-from onefold.store.packing import body_key, pack
+from onefold.store.packing import body_key
 from onefold.store.records import Headers
 
 _REDIRECTS = frozenset((301, 302, 303, 307, 308))
@@ -18,7 +18,6 @@ def envelope_of(response: Response) -> Reading:
     reading.media_type = declared_type(response.headers)
     if response.body and not response.truncated:
         reading.body_key = body_key(reading.digest, response.body)
-        reading.packed_body = pack(response.body)
     if response.status in _REDIRECTS:
         _read_location(response, reading)
     return reading

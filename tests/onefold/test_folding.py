@@ -1,8 +1,11 @@
 """Which pages fold, which stay apart, and who represents them, through whole crawls."""
 
+import random
+
 import pytest
 
 from onefold.dedup.explain import choice, compare, identities
+from onefold.dedup.settings import Weights
 from onefold.dedup.urls import find_url
 from onefold.store.errors import OnefoldError
 from tests.site import html, prose
@@ -111,6 +114,17 @@ def test_under_one_heading_the_title_names_the_subject(site, folder):
     assert folder.clusters() == {}
 
 
+def test_namesakes_in_two_packages_stay_apart(site, folder):
+    urls = [
+        site.page(
+            f"/api/{package}/Loader.html", f"{package.replace('/', '.')}.Loader {STORY}", title="Class Loader"
+        )
+        for package in ("acme/core", "acme/core/legacy")
+    ]
+    folder.crawl(home(site))
+    assert comparison(folder, *urls).rule == "namesake"
+
+
 def test_pages_of_a_list_stay_apart_under_a_long_introduction(site, folder):
     for number in (1, 2, 3):
         site.page(
@@ -150,8 +164,6 @@ def test_an_anchor_stops_a_chain(site, folder):
     ["港口今天重新开放渔船陆续返回码头", "ท่าเรือเปิดอีกครั้งวันนี้เรือประมงกลับเข้าฝั่ง", "гаваньсноваоткрыта "],
 )
 def test_small_edits_fold_in_any_script(site, folder, sentence):
-    import random
-
     def text(seed):
         rng = random.Random(seed)
         return "".join(rng.choices(sentence, k=1500))
@@ -284,8 +296,6 @@ def test_pin_beats_prefer_beats_canonical_beats_score(site, folder):
     ],
 )
 def test_each_signal_can_win_for_the_longer_url(site, folder, tmp_path, signal):
-    from onefold.dedup.settings import Weights
-
     site.page("/a", STORY, title="Story", headers={"Last-Modified": "Mon, 01 Jan 2001 00:00:00 GMT"})
     site.page(
         "/longer",

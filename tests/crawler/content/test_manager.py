@@ -9,7 +9,6 @@ import pytest
 import zstandard
 from w3lib.encoding import html_to_unicode
 
-from onefold.store.packing import unpack
 from tests.crawler.content.pages import document_of, links_of, pdf_of, reading_of, timeless
 from tests.site import prose
 
@@ -34,12 +33,12 @@ def test_content_codings(coding, compress):
     body = compress(PAGE)
     reading, plain = reading_of(body, headers=headers), reading_of(PAGE)
     assert (reading.checksum, reading.text) == (plain.checksum, plain.text)
-    assert (reading.digest, unpack(reading.packed_body)) == (hashlib.sha1(body).digest(), body)
+    assert reading.digest == reading.body_key[:20] == hashlib.sha1(body).digest()
     assert reading_of(body[:-3], headers=headers).failure == "encoding"
 
     bomb = compress(b" " * 3_000_000)
     reading = reading_of(bomb, headers=headers, limits={"body_bytes": 2_999_999})
-    assert (reading.excluded, unpack(reading.packed_body)) == ("limit", bomb)
+    assert (reading.excluded, reading.body_key[:20]) == ("limit", hashlib.sha1(bomb).digest())
     assert "crawl.limits.body_bytes" in reading.detail
     assert reading_of(bomb, headers=headers, limits={"body_bytes": 3_000_000}).excluded == "empty"
 
@@ -134,7 +133,7 @@ def test_a_pdf_gives_its_title_date_and_links():
 def test_a_damaged_pdf_is_a_failure_and_keeps_its_body():
     reading = reading_of(b"%PDF-1.4 junk", media_type="application/pdf")
     assert (reading.failure, reading.detail) == ("parse", "The PDF is damaged.")
-    assert unpack(reading.packed_body) == b"%PDF-1.4 junk"
+    assert reading.body_key[:20] == hashlib.sha1(b"%PDF-1.4 junk").digest()
 
 
 @pytest.mark.parametrize(

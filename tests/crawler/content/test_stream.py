@@ -1,4 +1,5 @@
 import asyncio
+import hashlib
 import os
 import signal
 import subprocess
@@ -11,7 +12,6 @@ import pytest
 from onefold.crawler.content.stream import open_stream
 from onefold.crawler.settings import CrawlSettings, Limits
 from onefold.store.errors import OnefoldError
-from onefold.store.packing import unpack
 from tests.crawler.content.pages import reading_of, response_of, timeless
 from tests.site import prose
 
@@ -71,7 +71,7 @@ async def test_a_page_past_a_limit_costs_that_page_alone(page, limit):
     async with open_stream(CrawlSettings(workers=1, limits=Limits(**limit))) as stream:
         readings = await read_all(stream, [*PAGES[:5], page, *PAGES[5:]])
     stopped = readings.pop(5)
-    assert (stopped.excluded, unpack(stopped.packed_body)) == ("limit", page.encode())
+    assert (stopped.excluded, stopped.body_key[:20]) == ("limit", hashlib.sha1(page.encode()).digest())
     assert f"crawl.limits.{next(iter(limit))}" in stopped.detail
     assert readings == expected_readings()
 
