@@ -23,6 +23,7 @@ class Environment:
         self.path = path
         self._users = 0
         self._transactions = 0
+        self._draining = False
         self._idle = threading.Condition()
         self._tables = tables
         with explained(path):
@@ -75,6 +76,7 @@ class Environment:
     def begin(self, *, write: bool) -> Any:
         """A transaction, which must be followed by `ended`."""
         with self._idle:
+            self._idle.wait_for(lambda: not self._draining)
             if write and not self._writable:
                 self._wait_until_idle()
                 self._env.close()
@@ -103,7 +105,13 @@ class Environment:
 
     def _wait_until_idle(self) -> None:
         # Resizing or reopening invalidates every transaction of this process.
-        if not self._idle.wait_for(lambda: not self._transactions, timeout=30):
+        self._draining = True  # new ones wait, or a busy server would never fall idle
+        try:
+            idle = self._idle.wait_for(lambda: not self._transactions, timeout=30)
+        finally:
+            self._draining = False
+            self._idle.notify_all()
+        if not idle:
             raise OnefoldError(f"Cannot write to {self.path.parent} while this program is reading it.")
 
 

@@ -9,6 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from onefold.overriding import override
 from onefold.search.settings import ServeSettings
 from onefold.search.web.library import Library
 from onefold.search.web.server import serve
@@ -62,3 +63,23 @@ async def test_slow_reports_hold_up_no_search_and_are_made_once(store):
     await library.survey(slow)
     assert made == [True, True]
     library.close()
+
+
+async def test_a_change_gets_through_a_crowd_of_readers(shop, data):
+    relay = threading.Condition()
+
+    def read_until_relieved(tables):
+        with relay:
+            relay.notify_all()
+            relay.wait(0.2)
+
+    async def reader():
+        while not pinned.done():
+            await library.look_up(read_until_relieved)
+
+    with Store(data) as store:
+        library = Library(store, lambda tables: False)
+        pinned = library.change(lambda: override(store, "pin", [shop.url("/teapot")]))
+        await asyncio.gather(reader(), reader())
+        library.close()
+    assert pinned.result() is True
