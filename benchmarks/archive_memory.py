@@ -1,23 +1,16 @@
-"""Peak private memory of `import` and `export` for a 100 MB and a 1 GB archive. Linux only.
-
-Private memory is RssAnon, summed over the command and its workers. It leaves out the pages of the mapped
-store, which the system takes back whenever it needs them.
-"""
+"""Peak private memory of `import` and `export` for a 100 MB and a 1 GB archive. Linux only."""
 
 import argparse
 import gzip
 import random
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
+from benchmarks.measuring import MB, ONEFOLD, measure, verdict
 from tests.archives import page, response, revisit
 
 ALLOWED_GROWTH = 1.25
-MB = 10**6
 PICTURE_BYTES = 100_000
 
 
@@ -41,30 +34,6 @@ def write_archive(path: Path, size: int) -> int:
     return number * 5 // 2
 
 
-def private_bytes(pid: int) -> int:
-    """Of a process and all below it."""
-    total = 0
-    with suppress(OSError):
-        for line in Path(f"/proc/{pid}/status").read_text().splitlines():
-            if line.startswith("RssAnon:"):
-                total += int(line.split()[1]) * 1024
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(private_bytes(int(child)) for child in children.read_text().split())
-    return total
-
-
-def peak_of(*arguments: str, folder: Path) -> int:
-    command = [sys.executable, "-m", "onefold", *arguments]
-    peak = 0
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, private_bytes(process.pid))
-            time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"onefold {arguments[0]} failed")
-    return peak
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, nargs=2, default=[100, 1000], metavar=("SMALL", "LARGE"))
@@ -73,12 +42,12 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             records = write_archive(folder / "in.warc.gz", megabytes * MB)
-            imported = peak_of("import", "in.warc.gz", folder=folder)
-            exported = peak_of("export", "out.warc", "--against", "in.warc.gz", folder=folder)
+            imported = measure([*ONEFOLD, "import", "in.warc.gz"], folder).memory
+            exported = measure([*ONEFOLD, "export", "out.warc", "--against", "in.warc.gz"], folder).memory
         print(f"{megabytes} MB, {records} records: import {imported // MB} MB, export {exported // MB} MB")
         peaks.append((imported, exported))
     growth = max(large / small for small, large in zip(*peaks, strict=True))
-    print(f"growth {growth:.2f}x (at most {ALLOWED_GROWTH}x)")
+    print(f"growth {growth:.2f}x (at most {ALLOWED_GROWTH}x: {verdict(growth <= ALLOWED_GROWTH)})")
     return int(growth > ALLOWED_GROWTH)
 
 

@@ -10,17 +10,18 @@ import math
 import os
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from onefold.pipeline import crawl
+from benchmarks.measuring import REAL_SITES, crawl, verdict
 from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 from tests.corpus import Corpus, page
 
 CRANFIELD_TARGET = 0.40
 OWN_TITLE_TARGET = 0.95
-SITES = {"postgres": "127.0.1.3", "pydocs": "127.0.1.1"}
+SITES = ("postgres", "pydocs")
 
 
 def rows(path):
@@ -48,10 +49,10 @@ def judged_ndcg(searcher, collection):
 
 
 def own_title_mrr(store):
-    """Two mean reciprocal ranks, for each canonical's title typed as a query.
+    """Three mean reciprocal ranks in the first ten hits, for each canonical's title typed as a query.
 
     In the first any page with that very title is right, since no query can tell them apart. In the second
-    only the page itself is.
+    only the page itself is. The third is what a perfect ranking would get for the second.
     """
     with store.read() as tables:
         pages = [tables.pages[cluster.members[0]] for cluster in tables.clusters.values()]
@@ -62,7 +63,9 @@ def own_title_mrr(store):
             hits = searcher.search(each.seen.title).hits
             by_title.append(reciprocal_rank([hit.title for hit in hits], each.seen.title))
             by_url.append(reciprocal_rank([hit.url for hit in hits], each.url))
-    return mean(by_title), mean(by_url)
+    namesakes = Counter(each.seen.title for each in pages if each.seen.title)
+    perfect = sum(1 / rank for count in namesakes.values() for rank in range(1, min(count, 10) + 1))
+    return mean(by_title), mean(by_url), perfect / namesakes.total()
 
 
 def reciprocal_rank(ranked, right):
@@ -71,8 +74,8 @@ def reciprocal_rank(ranked, right):
 
 def report(name, figure, target=None):
     missed = target is not None and figure < target
-    aim = f"  (target {target:.2f})" if target else ""
-    print(f"{name:<32}{figure:.4f}{aim}{'  MISSED' * missed}")
+    aim = f"  (at least {target:.2f}: {verdict(not missed)})" if target else ""
+    print(f"{name:<34}{figure:.4f}{aim}")
     return missed
 
 
@@ -89,15 +92,13 @@ def main():
                 missed |= report(
                     f"{name} nDCG@10", judged_ndcg(corpus.searcher, shared / "data" / name), target
                 )
-        defaults = Path(scratch, "defaults.toml")
-        defaults.write_text("[crawl]\n")
-        for name, address in SITES.items():
-            data = Path(scratch, name)
-            crawl(data, defaults, seeds=[f"http://{address}:{os.environ.get('REALWEB_PORT', 8480)}/"])
-            with Store(data) as store:
-                by_title, by_url = own_title_mrr(store)
+        for name in SITES:
+            crawl(Path(scratch, name), REAL_SITES[name])
+            with Store(Path(scratch, name, "onefold-data")) as store:
+                by_title, by_url, ceiling = own_title_mrr(store)
             missed |= report(f"{name} own-title MRR", by_title, OWN_TITLE_TARGET)
             report("  if namesakes count as wrong", by_url)
+            report("  the most that is possible then", ceiling)
     return int(missed)
 
 

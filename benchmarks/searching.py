@@ -8,17 +8,20 @@ import random
 import resource
 import shutil
 import statistics
-import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.measuring import MB, ONEFOLD, bytes_on_disk, measure, verdict
 from onefold.indexer.directory import state_of
 from onefold.indexer.reader import IndexReader
 from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 
 QUERIES_OF_A_KIND = 150
+STARTS = 15
+START_TARGET_MS = 300
 
 
 def sample_queries(store):
@@ -63,9 +66,9 @@ def measure_indexing(store):
     seconds = time.process_time() - started
     with store.read() as tables:
         clusters, engine = len(tables.indexed), state_of(tables).manifest.engine
-    size = sum(file.stat().st_size for file in store.index_path.iterdir())
+    size = bytes_on_disk(store.index_path)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    print(f"{engine}: {clusters:,} clusters, {seconds / clusters * 1e3:.2f} ms each, {size / 1e6:.1f} MB")
+    print(f"{engine}: {clusters:,} clusters, {seconds / clusters * 1e3:.2f} ms each, {size / MB:.1f} MB")
     print(f"peak memory {peak:.0f} MB, the mapped store included")
 
 
@@ -84,13 +87,15 @@ def measure_searching(store):
 
 
 def measure_start(data):
-    times = []
-    for _ in range(9):
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "onefold", "search", "first page", "--data", str(data)]
-        subprocess.run(command, check=True, capture_output=True)
-        times.append((time.perf_counter() - started) * 1e3)
-    print(f"`onefold search`, from start to exit: median {statistics.median(times):.0f} ms of wall time")
+    """Returns whether the target is met."""
+    command = [*ONEFOLD, "search", "first page", "--data", str(data.resolve())]
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = [measure(command, Path(scratch)) for _ in range(STARTS)]
+    wall, cpu = (statistics.median(getattr(run, name) for run in runs) * 1e3 for name in ("seconds", "cpu"))
+    met = wall <= START_TARGET_MS
+    print(f"`onefold search`, from start to exit: median {wall:.0f} ms, {cpu:.0f} ms of CPU")
+    print(f"  at most {START_TARGET_MS} ms: {verdict(met)}")
+    return met
 
 
 def main():
@@ -102,8 +107,8 @@ def main():
         if not arguments.keep_index:
             measure_indexing(store)
         measure_searching(store)
-    measure_start(arguments.data)
+    return 0 if measure_start(arguments.data) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import aiohttp
 
+from benchmarks.measuring import ONEFOLD, REAL_SITES, verdict
 from onefold.store.store import Store
 
-SEED = f"http://127.0.1.5:{os.environ.get('REALWEB_PORT', '8480')}/"
-ONEFOLD = [sys.executable, "-m", "onefold"]
+SEED = REAL_SITES["java"]
 TARGET_MS = 15
 CLIENTS = 50
 CROWD_SECONDS = 20
@@ -130,8 +130,9 @@ def at_rest(data: Path) -> bool:
     for name, times in (("wall", wall), ("server CPU", cpu)):
         cuts = statistics.quantiles(times, n=100)
         print(f"  {name:<10}  p50 {cuts[49]:5.1f} ms  p95 {cuts[94]:5.1f} ms  p99 {cuts[98]:5.1f} ms")
-    print(f"  target: wall p95 at most {TARGET_MS} ms")
-    return statistics.quantiles(wall, n=100)[94] <= TARGET_MS
+    met = statistics.quantiles(wall, n=100)[94] <= TARGET_MS
+    print(f"  wall p95 at most {TARGET_MS} ms: {verdict(met)}")
+    return met
 
 
 def main() -> int:

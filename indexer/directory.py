@@ -14,7 +14,7 @@ from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise it when fields, words or receipts change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
 
@@ -30,6 +30,9 @@ class Manifest(Struct, frozen=True):
     @classmethod
     def new(cls, settings: IndexSettings) -> "Manifest":
         return cls(LAYOUT, settings.engine, settings.language, os.urandom(8).hex())
+
+    def suits(self, settings: IndexSettings) -> bool:
+        return (self.engine, self.language) == (settings.engine, settings.language)
 
 
 class IndexState(Struct, frozen=True):
@@ -57,7 +60,7 @@ def require_manifest(path: Path, manifest: Manifest) -> None:
 def open_index(path: Path, manifest: Manifest) -> Engine:
     require_manifest(path, manifest)
     with reading(path):
-        return open_engine(manifest.engine, path, manifest.language)
+        return open_engine(manifest.engine, path)
 
 
 def create_index(path: Path, manifest: Manifest) -> Engine:
@@ -67,8 +70,11 @@ def create_index(path: Path, manifest: Manifest) -> Engine:
             path.unlink()
         path.mkdir(exist_ok=True)
         for old in path.iterdir():  # the directory itself may be a link to another disk
-            shutil.rmtree(old) if old.is_dir() and not old.is_symlink() else old.unlink()
-        engine = open_engine(manifest.engine, path, manifest.language, create=True)
+            if old.is_dir() and not old.is_symlink():
+                shutil.rmtree(old)
+            else:
+                old.unlink()
+        engine = open_engine(manifest.engine, path, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
 

@@ -27,7 +27,7 @@ from onefold.indexer.engine import DamagedIndexError, Engine, Entry
 from onefold.indexer.entries import build_entries, sources_of
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.words import analyzer
+from onefold.indexer.stemming import Stemmer
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -42,7 +42,7 @@ class Indexer:
     """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
 
     def __init__(self, store: Store, tables: Tables, settings: IndexSettings) -> None:
-        analyzer(settings.language)  # an unknown language is refused before anything is discarded
+        self._stemmer = Stemmer(settings.language)  # refuses an unknown language before the index is lost
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
@@ -82,10 +82,7 @@ class Indexer:
 
     def _resume(self, settings: IndexSettings) -> tuple[IndexState, Engine] | None:
         state = state_of(self._tables)
-        if not state or (state.manifest.engine, state.manifest.language) != (
-            settings.engine,
-            settings.language,
-        ):
+        if not state or not state.manifest.suits(settings):
             return None
         try:
             engine = open_index(self._path, state.manifest)
@@ -137,7 +134,7 @@ class Indexer:
         entries: list[Entry] = []
         pending[cluster] = None
         if sources:
-            entries, ledger = build_entries(cluster, sources, tables.document)
+            entries, ledger = build_entries(cluster, sources, tables.document, self._stemmer)
             pending[cluster] = Receipt(entries[0].stamp, len(entries), pack_ledger(ledger))
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):
@@ -156,7 +153,10 @@ class Indexer:
             self._engine.commit()
             generation = self._engine.generation()
         for cluster, receipt in pending.items():
-            keep_receipt(tables, cluster, receipt) if receipt else tables.indexed.delete(cluster)
+            if receipt:
+                keep_receipt(tables, cluster, receipt)
+            else:
+                tables.indexed.delete(cluster)
             tables.index_log.delete(cluster)
         self._keep(replace(self._state, generation=generation))
         tables.checkpoint()

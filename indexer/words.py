@@ -1,18 +1,14 @@
 """What counts as a word, for pages and queries alike.
 
 Text is folded and spaced as UTF-8 bytes, a whole page to a call, which is several times faster than a
-tokenizer's regular expression. The engines then only cut at white space and stem.
+tokenizer's regular expression. The engines then only cut at white space.
 """
 
 import re
 import unicodedata
 from functools import cache, lru_cache
-from typing import get_args
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
-
-from onefold.indexer.settings import Language
-from onefold.store.errors import UsageError
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word, and a query for several a phrase.
 UNSPACED = re.compile(
@@ -34,8 +30,12 @@ _SHARP = re.compile(rb"#(?<=[a-z]#)(?<![a-z0-9\x80-\xff]..)(?![a-z\x80-\xff])")
 _PUNCTUATION = bytes(byte for byte in _ASCII if not chr(byte).isalnum() and byte != ord("\n"))
 _SPACING = bytes.maketrans(_PUNCTUATION + b"\xfe\xff", b" " * len(_PUNCTUATION) + b"+#")
 
-# It starts with a plain set of characters, which `re` scans for many times faster than for alternatives.
-_MARKED_WORD = re.compile(rb"[-_.$@#%\\](?:(?<=_)_|(?<=-)-|(?<![a-z0-9\x80-\xff]-))[a-z][a-z0-9\x80-\xff]*")
+# A pattern for each mark, since `re` scans for one character many times faster than for any of several.
+_AFTER_MARK = {b"_": rb"_?", b"-": rb"(?:-|(?<![a-z0-9\x80-\xff]-))"}
+_MARKED_WORDS = {
+    mark: re.compile(re.escape(mark) + _AFTER_MARK.get(mark, b"") + rb"[a-z][a-z0-9\x80-\xff]*")
+    for mark in (b".", b"_", b"-", b"$", b"@", b"#", b"%", b"\\")
+}
 _ONLY_OPERATORS = bytes(byte if byte in b"-+*/<>=!&|^%~?:@#" else ord(" ") for byte in range(256))
 
 
@@ -111,21 +111,8 @@ def symbols_of(folded: bytes) -> set[bytes]:
     """What spacing loses of programmers' terms: operators, and words with the mark before them."""
     # An operator may end a clause, as in "use ->>: it gives text".
     operators = set(_masked(folded).translate(_ONLY_OPERATORS).split())
-    return {*_MARKED_WORD.findall(folded), *operators, *(each.rstrip(b":?!") or each for each in operators)}
-
-
-def analyzer(language: Language) -> TextAnalyzer:
-    """Cuts spaced text into stems."""
-    if language not in get_args(Language):
-        choices = ", ".join(get_args(Language))
-        raise UsageError(f"There is no stemmer for {language!r}. Set index.language to one of: {choices}.")
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
-    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
-
-
-_shared_analyzer = cache(analyzer)
-
-
-@lru_cache(maxsize=2**16)
-def stem(word: str, language: Language) -> str:
-    return "".join(_shared_analyzer(language).analyze(word))
+    symbols = operators | {each.rstrip(b":?!") or each for each in operators}
+    for mark, marked_word in _MARKED_WORDS.items():
+        if mark in folded:
+            symbols.update(marked_word.findall(folded))
+    return symbols

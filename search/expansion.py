@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from whoosh.query import (
+from onefold.indexer.additions import WINDOW
+from onefold.indexer.engine import SPARE_TERM, Field, Snapshot
+from onefold.indexer.settings import Language
+from onefold.indexer.stemming import stem
+from onefold.search.needles import Needle, needle_of, needles_of
+from onefold.search.stop_words import is_stop_word
+from onefold.search.trees import (
     And,
     AndMaybe,
     AndNot,
@@ -21,13 +27,6 @@ from whoosh.query import (
     SpanNear2,
     Term,
 )
-
-from onefold.indexer.additions import WINDOW
-from onefold.indexer.engine import SPARE_TERM, Field, Snapshot
-from onefold.indexer.settings import Language
-from onefold.indexer.words import stem
-from onefold.search.needles import Needle, needle_of, needles_of
-from onefold.search.stop_words import is_stop_word
 
 WEIGHTS = {
     Field.TITLE: 1.0,

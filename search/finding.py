@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from onefold.indexer.settings import Language
-from onefold.indexer.words import fold, spaced, stem
+from onefold.indexer.stemming import stem
+from onefold.indexer.words import fold, spaced
 from onefold.search.needles import Needle
 from onefold.search.results import Span
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from msgspec.structs import replace
-from whoosh.query import Query
 
 from onefold.indexer.settings import Language
 from onefold.search.expansion import Expander
@@ -14,6 +13,7 @@ from onefold.search.results import LISTED_DUPLICATES, Duplicate, Hit
 from onefold.search.snippets import highlights, opening, snippet
 from onefold.search.stop_words import is_stop_word
 from onefold.search.texts import Texts
+from onefold.search.trees import Query
 from onefold.store.records import Cluster
 from onefold.store.tables import Tables
 

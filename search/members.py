@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
-from whoosh.query import Not, Or, Query
-
 from onefold.indexer.additions import WINDOW
 from onefold.indexer.addresses import site_terms, split_address
 from onefold.indexer.entries import searchable_content
@@ -15,6 +13,7 @@ from onefold.indexer.words import fold
 from onefold.search.finding import Finder, Folded, finders_of
 from onefold.search.needles import Needle, needle_of, needles_of
 from onefold.search.texts import NO_TEXT, PageText, Texts
+from onefold.search.trees import Not, Or, Query
 from onefold.store.records import Cluster
 from onefold.store.tables import Tables
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from whoosh.query import Not, Phrase, Prefix, Query
-
 from onefold.indexer.addresses import exact_site, split_address
 from onefold.indexer.words import UNSPACED, fold, symbols_of, words_of
+from onefold.search.trees import Not, Phrase, Prefix, Query
 
 Scope = Literal["text", "title", "url", "site", "host"]
 

@@ -6,13 +6,11 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
-from whoosh.qparser import FieldsPlugin, GroupPlugin, OperatorsPlugin, PhrasePlugin, QueryParser, syntax
-from whoosh.query import And, Not, Or, Phrase, Prefix, Query, Term
-
 from onefold.indexer.settings import Language
 from onefold.indexer.words import UNSPACED, words_of
 from onefold.search.needles import is_punctuation, needle_of
 from onefold.search.stop_words import is_stop_word
+from onefold.search.trees import And, Not, Or, Phrase, Prefix, Query, Term, qparser
 from onefold.store.errors import UsageError
 
 MAX_LENGTH = 2_500
@@ -23,19 +21,21 @@ _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 _PHRASE = r'"(?P<text>[^"]*)(?:"(?:~(?P<slop>[0-9]+))?|$)'
 _START = r"(?<![^\s(])"
 _PREFIX = re.compile(r"(.*[^\s*])\*")
+# A comma between words parts them as a space does, except in a phrase or an address.
+_COMMA = re.compile(r'("[^"]*"?|(?:\burl:|\bsite:|://)\S*)|(?<=\w)[,;，；、](?=[^\W\d])', re.IGNORECASE)
 _HYPHENATED = re.compile(r"\w-\w")
 
 
-class _Phrases(PhrasePlugin):  # type: ignore[misc]
+class _Phrases(qparser.PhrasePlugin):  # type: ignore[misc]
     """`~N` allows N other words between two neighbours, and the closing quote may be missing."""
 
-    class PhraseTagger(PhrasePlugin.PhraseTagger):  # type: ignore[misc]
+    class PhraseTagger(qparser.PhrasePlugin.PhraseTagger):  # type: ignore[misc]
         def create(self, parser: Any, match: re.Match[str]) -> Any:
             slack = min(int(match["slop"] or 0), MAX_SLACK)
-            return PhrasePlugin.PhraseNode(match["text"], match.start("text"), slack + 1)
+            return qparser.PhrasePlugin.PhraseNode(match["text"], match.start("text"), slack + 1)
 
 
-class _Operators(OperatorsPlugin):  # type: ignore[misc]
+class _Operators(qparser.OperatorsPlugin):  # type: ignore[misc]
     """Drops stray operators and punctuation first, on which Whoosh's own plugin would raise."""
 
     def filters(self, parser: Any) -> list[tuple[Any, int]]:
@@ -45,9 +45,9 @@ class _Operators(OperatorsPlugin):  # type: ignore[misc]
         kept = group.empty_copy()
         infix = negation = None
         for node in group:
-            if isinstance(node, syntax.PrefixOperator):
+            if isinstance(node, qparser.syntax.PrefixOperator):
                 negation = None if negation else node
-            elif isinstance(node, syntax.InfixOperator):
+            elif isinstance(node, qparser.syntax.InfixOperator):
                 infix, negation = node if len(kept) else None, None
             elif (operand := self._operand(parser, node)) is not None:
                 kept.extend([each for each in (infix, negation, operand) if each is not None])
@@ -57,10 +57,10 @@ class _Operators(OperatorsPlugin):  # type: ignore[misc]
         return kept
 
     def _operand(self, parser: Any, node: Any) -> Any:
-        if isinstance(node, syntax.GroupNode):
+        if isinstance(node, qparser.syntax.GroupNode):
             group = self._tidy(parser, node)
             return group if len(group) else None
-        quoted = isinstance(node, PhrasePlugin.PhraseNode)
+        quoted = isinstance(node, qparser.PhrasePlugin.PhraseNode)
         if not quoted and is_punctuation(node.text):
             return None
         if not quoted and (starred := _PREFIX.fullmatch(node.text)) and words_of(starred[1][-1]):
@@ -73,8 +73,8 @@ class _Operators(OperatorsPlugin):  # type: ignore[misc]
 def _parser() -> Any:
     plugins = [
         _Phrases(_PHRASE),
-        GroupPlugin(),
-        FieldsPlugin(r"(?<![^\s(-])(?P<text>(?i:title|site|url)):(?![\s:)]|$)"),
+        qparser.GroupPlugin(),
+        qparser.FieldsPlugin(r"(?<![^\s(-])(?P<text>(?i:title|site|url)):(?![\s:)]|$)"),
         _Operators(
             And=r"(?<![^\s)])AND(?![^\s(])",
             Or=r"(?<![^\s)])OR(?![^\s(])",
@@ -84,7 +84,7 @@ def _parser() -> Any:
             Require=None,
         ),
     ]
-    return QueryParser("text", None, plugins)
+    return qparser.QueryParser("text", None, plugins)
 
 
 def parse(typed: str) -> Query | None:
@@ -96,7 +96,7 @@ def parse(typed: str) -> Query | None:
     text = typed.encode(errors="replace").decode().translate(_QUOTES)
     if _depth(text) > MAX_DEPTH:
         raise UsageError(f"The query's brackets are more than {MAX_DEPTH} deep. Use fewer.")
-    nodes = _parser().process(text)
+    nodes = _parser().process(_COMMA.sub(lambda found: found[1] or " ", text))
     if len(nodes):
         return _flattened(nodes.query(_parser()))
     # Nothing but operators and punctuation, such as AND or %: then that is what is sought.

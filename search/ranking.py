@@ -3,7 +3,8 @@
 from onefold.dedup.quality import Scorer
 from onefold.dedup.settings import DedupSettings
 from onefold.indexer.settings import Language
-from onefold.indexer.words import stem, words_of
+from onefold.indexer.stemming import stem
+from onefold.indexer.words import words_of
 from onefold.search.needles import Needle
 from onefold.store.tables import Tables
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
-from whoosh.query import And, Query, Term
-
 from onefold.indexer.directory import state_of
 from onefold.indexer.engine import DamagedIndexError, Matches, Snapshot
 from onefold.indexer.reader import IndexReader
@@ -18,6 +16,7 @@ from onefold.search.ranking import WINDOW, rerank
 from onefold.search.results import Hit, HostCount, Results
 from onefold.search.spelling import correction, may_be_misspelt, respelt
 from onefold.search.texts import Texts
+from onefold.search.trees import And, Query, Term
 from onefold.store.store import FolderBusyError, Store
 from onefold.store.tables import Tables
 
