@@ -6,6 +6,7 @@ it, since a trap makes those up without end.
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from onefold.dedup.shingles import among, distinct, shingles
 from onefold.dedup.words import BREAK, KIND, SMALL_NUMBER, VOLATILE, Hashes
@@ -20,11 +21,20 @@ _SLOT_BITS = 21
 _CAPACITY = 5_000_000
 
 
+def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
+    """Like `among`, but only the words that share their top bits with one of the few are looked up."""
+    marked = np.zeros(1 << 12, np.bool_)
+    marked[(few >> np.uint64(52)).view(np.int64)] = True
+    found = marked[(words >> np.uint64(52)).view(np.int64)]
+    found[found] = among(words[found], np.sort(few))
+    return found
+
+
 def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:
     """`words` come from `hash_blocks`."""
     kinds = words & KIND
     is_break, is_number = kinds == BREAK, kinds == SMALL_NUMBER
-    void = (kinds == VOLATILE) | among(words, np.sort(url_words))
+    void = (kinds == VOLATILE) | _among_few(words, url_words)
     unusable = void | is_break
     inside = ~(unusable[:-2] | unusable[1:-1] | unusable[2:])
     # A window that opens with a break holds a whole block if the block ends in it or right after it.

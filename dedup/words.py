@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import xxhash
@@ -15,13 +16,14 @@ KIND = np.uint64(3)
 PLAIN, SMALL_NUMBER, VOLATILE, BREAK = range(4)
 
 _BREAK_MARK = "\x01"
-_ASCII = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_" + _BREAK_MARK else 32 for c in range(256))
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(
+    c if c > 127 or chr(c).isalnum() or chr(c) in "_" + _BREAK_MARK else 32 for c in range(256)
+).lower()
 _ONE_WORD_A_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _ALPHABET_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _SMALL_NUMBER = re.compile(rb"\d\d?(?:t\d\d|z|st|nd|rd|th|am|pm)?")
 _VOLATILE = re.compile(
-    rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*\d)[0-9a-f]{16,}"  # years, timestamps and tokens
+    rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*+\d)[0-9a-f]{16,}"  # years, timestamps and tokens
     rb"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     rb"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     rb"|mon|tue|wed|thu|fri|sat|sun"
@@ -30,12 +32,14 @@ _CACHED_WORDS = 40_000
 
 
 class _Spacing(dict[int, str]):
-    """For `str.translate`: what each character beyond ASCII becomes."""
+    """For `str.translate`: what each character becomes, so that spaces part the words."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
         category = unicodedata.category(character)
-        if category == "Cf" and character != "\u200b":
+        if character.isascii():
+            spaced = character
+        elif category == "Cf" and character != "\u200b":
             spaced = ""  # soft hyphens and joiners stand inside words
         elif category[0] not in "LNM":
             spaced = " "
@@ -49,40 +53,44 @@ class _Spacing(dict[int, str]):
         return spaced
 
 
-class _WordHashes(dict[bytes, int]):
-    def __missing__(self, word: bytes) -> int:
+class _WordHashes(dict[bytes, bytes]):
+    """The hashes of the words in a run of ASCII letters, digits and other scripts' characters."""
+
+    def __missing__(self, run: bytes) -> bytes:
         if len(self) > _CACHED_WORDS:
             self.clear()
-        if word == _BREAK_MARK.encode():
-            kind = BREAK
-        elif _SMALL_NUMBER.fullmatch(word):
-            kind = SMALL_NUMBER
-        else:
-            kind = VOLATILE if _VOLATILE.fullmatch(word) else PLAIN
-        hashed = xxhash.xxh3_64_intdigest(word) & ~3 | kind
-        if len(word) < 64:
-            self[word] = hashed
-        return hashed
+        hashes = _hash(run) if run.isascii() else b"".join(map(_hash, _words_in(run)))
+        if len(run) < 64:
+            self[run] = hashes
+        return hashes
 
 
 _spacing = _Spacing()
 _word_hashes = _WordHashes()
 
 
-def _space(run: re.Match[str]) -> str:
-    return unicodedata.normalize("NFKC", run[0]).casefold().translate(_spacing)
+def _runs_in(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_ASCII).split()
 
 
-def split_words(text: str) -> list[bytes]:
-    """The lower-cased words of a text, in UTF-8."""
-    if not text.isascii():
-        text = _NOT_ASCII.sub(_space, text)
-    return text.encode(errors="replace").lower().translate(_ASCII).split()
+def _words_in(run: bytes) -> list[bytes]:
+    return _runs_in(unicodedata.normalize("NFKC", run.decode()).casefold().translate(_spacing))
+
+
+@lru_cache(maxsize=8192)  # the characters of scripts without spaces come here one by one
+def _hash(word: bytes) -> bytes:
+    if word == _BREAK_MARK.encode():
+        kind = BREAK
+    elif _SMALL_NUMBER.fullmatch(word):
+        kind = SMALL_NUMBER
+    else:
+        kind = VOLATILE if _VOLATILE.fullmatch(word) else PLAIN
+    return (xxhash.xxh3_64_intdigest(word) & ~3 | kind).to_bytes(8, "little")
 
 
 def hash_words(text: str) -> Hashes:
-    words = split_words(text)
-    return np.fromiter(map(_word_hashes.__getitem__, words), np.uint64, len(words))
+    """One hash for each word, whatever its case."""
+    return np.frombuffer(b"".join(map(_word_hashes.__getitem__, _runs_in(text))), "<u8")
 
 
 def hash_blocks(blocks: Iterable[str]) -> Hashes:

@@ -10,26 +10,30 @@ BLOOM_FROM = 1_000_000
 
 class SeenSet:
     def __init__(self, tables: Tables, bloom_from: int = BLOOM_FROM, false_positives: float = 0.01) -> None:
-        self._table = tables.seen
+        self.table = tables.seen
         self._size = len(tables.seen)
         self._false_positives = false_positives
         self._capacity = bloom_from
         self._bloom: Bloom | None = None
+        self._grow_filter()
 
     def number_or_enter(self, seen_key: str, number: int) -> int:
         """A URL's number; if it has none yet, it is given this one."""
         key = digest_key(seen_key)
         # The filter only ever spares a look-up: a "maybe" is confirmed in LMDB.
         if self._bloom is None or key in self._bloom:
-            known = self._table.get(key)
+            known = self.table.get(key)
             if known is not None:
                 return known
-        self._table.put(key, number)
+        self.table.put(key, number)
         self._size += 1
-        if self._size >= self._capacity:
-            self._capacity = 4 * self._size
-            self._bloom = Bloom(self._capacity, self._false_positives)
-            self._bloom.update(self._table.keys())
-        elif self._bloom is not None:
+        if self._bloom is not None:
             self._bloom.add(key)
+        self._grow_filter()
         return number
+
+    def _grow_filter(self) -> None:
+        if self._size >= self._capacity:
+            self._capacity = 4 * self._size + 1
+            self._bloom = Bloom(self._capacity, self._false_positives)
+            self._bloom.update(self.table.keys())

@@ -23,7 +23,9 @@ from onefold.crawler.messages import Reading, Response
 from onefold.store.errors import OnefoldError
 
 _PIPE_BYTES = 1 << 20
-_JOBS_IN_FLIGHT = 48  # enough to keep a worker busy while the parent commits
+_READ_BYTES = 1 << 20
+_BATCH_SECONDS = 0.05
+_JOBS_IN_FLIGHT = 128  # enough to keep a worker busy while the parent commits
 _BACKLOG = 6  # jobs waiting for each worker before another is started
 _SLOW_SECONDS = 1.0
 _MOST_DEATHS = 5  # a page that sees this many workers killed is taken to be the cause
@@ -79,12 +81,12 @@ class _Worker:
         self._unsent = bytearray(frame(options))
         self._received = bytearray()
         self._is_blocked = False
-        self._loop.add_reader(self._output, self._receive)
+        self._listen()
         self.flush()
 
     @property
     def has_room(self) -> bool:
-        return len(self.jobs) < _JOBS_IN_FLIGHT and self.job_bytes < _PIPE_BYTES
+        return len(self.jobs) < _JOBS_IN_FLIGHT and self.job_bytes < 4 * _PIPE_BYTES
 
     def send(self, job: _Job) -> None:
         if not self.jobs:
@@ -118,7 +120,7 @@ class _Worker:
 
     def _receive(self) -> None:
         try:
-            data = os.read(self._output, _PIPE_BYTES >> 3)
+            data = os.read(self._output, _READ_BYTES)
         except BlockingIOError:
             return
         if not data:
@@ -133,7 +135,15 @@ class _Worker:
                 job.finish(_decode_reading(answer))
             self.is_ready = True
             self.busy_since = self._loop.time()
+        if len(self.jobs) > _JOBS_IN_FLIGHT // 4 and len(data) < _READ_BYTES and self.status is None:
+            # It has work for a while. Taking answers in batches keeps both sides' code in the CPU's caches.
+            self._loop.remove_reader(self._output)
+            self._loop.call_later(_BATCH_SECONDS, self._listen)
         self._on_change()
+
+    def _listen(self) -> None:
+        if self.status is None:
+            self._loop.add_reader(self._output, self._receive)
 
 
 class LocalPool:

@@ -4,7 +4,7 @@ from simhash import Simhash
 from onefold.dedup.fingerprint import analyse, simhash
 from onefold.dedup.phrases import PhraseMemory
 from onefold.dedup.shingles import distinct, shingles
-from onefold.dedup.words import hash_words, split_words
+from onefold.dedup.words import hash_words
 from onefold.store.records import Document
 from tests.site import prose
 
@@ -25,8 +25,9 @@ def test_simhash_equals_the_packages():
 
 
 def test_words_in_any_script():
-    words = [word.decode() for word in split_words("Straße, co\u00adop — ПРИВЕТ! 港口 हिन्दी pg_dump")]
-    assert words == ["strasse", "coop", "привет", "港", "口", "हिन्दी", "pg_dump"]
+    words = hash_words("Straße, co\u00adop—ПРИВЕТ! 港口 हिन्दी PG_dump Cafe\u0301").tolist()
+    plain = ["strasse", "coop", "привет", "港", "口", "हिन्दी", "pg_dump", "café"]
+    assert [[word] for word in words] == [hash_words(word).tolist() for word in plain]
 
 
 def test_no_word_gives_no_analysis():

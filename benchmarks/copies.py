@@ -1,0 +1,106 @@
+"""A test site made from real text: pairs of pages that must fold, and pairs that must not."""
+
+import random
+from collections.abc import Iterator
+from html import escape
+from typing import NamedTuple
+
+SECTIONS = ["News", "Guides", "Reference", "Reviews", "Events", "Jobs", "About us", "Contact"]
+NOTICE = (
+    "We use cookies to measure visits and to show offers. You can accept them all or choose which to allow. "
+)
+
+
+class Article(NamedTuple):
+    heading: str
+    paragraphs: list[str]
+
+
+class Pair(NamedTuple):
+    kind: str
+    first: str
+    second: str
+    same: bool
+    elsewhere: bool = False  # the second is on another site
+
+
+def _text(paragraphs: list[str]) -> str:
+    return "".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs)
+
+
+def _menu(current: int = 0) -> str:
+    items = (
+        f"<b>» {name}</b>" if n == current else f'<a href="/{n}">{name}</a>'
+        for n, name in enumerate(SECTIONS)
+    )
+    return "<ul>" + "".join(f"<li>{item}</li>" for item in items) + "</ul>"
+
+
+def semantic(
+    article: Article, ad: str = "", clock: str = "09:00:00", session: str = "", current: int = 0
+) -> str:
+    return (
+        f"<!doctype html><title>{escape(article.heading)} | Gazette</title><!-- {session} -->"
+        f"<header><h1>Gazette</h1><nav>{_menu(current)}</nav></header>"
+        f"<main><article><h1>{escape(article.heading)}</h1>{_text(article.paragraphs)}</article></main>"
+        f"<aside>{escape(ad)}</aside><footer>{NOTICE * 3} Made at {clock}</footer>"
+    )
+
+
+def divisions(
+    article: Article, ad: str = "", clock: str = "09:00:00", session: str = "", current: int = 0
+) -> str:
+    return (
+        f"<!doctype html><title>Courier: {escape(article.heading)}</title><!-- {session} -->"
+        f'<div id="top"><a href="/">Courier</a>{_menu(current)}</div><div class="c">'
+        f"<h2>{escape(article.heading)}</h2>{_text(article.paragraphs[:2])}"
+        f'<div class="ad">{escape(ad)}</div>{_text(article.paragraphs[2:])}</div>'
+        f'<div class="foot">{NOTICE * 3} Made at {clock}</div>'
+    )
+
+
+def print_view(article: Article) -> str:
+    heading = escape(article.heading)
+    return f"<title>Print: {heading}</title><h1>{heading}</h1>{_text(article.paragraphs)}<p>Printed for personal use."
+
+
+def _edited(article: Article, rng: random.Random) -> Article:
+    paragraphs = [paragraph.split() for paragraph in article.paragraphs]
+    for words in rng.sample(paragraphs, 2):
+        words[rng.randrange(len(words))] = "amended"
+    return Article(article.heading, [*map(" ".join, paragraphs), "This text was corrected on Monday."])
+
+
+def pairs(articles: list[Article]) -> Iterator[Pair]:
+    """One pair from each article, the kinds and the two templates in turn."""
+    rng = random.Random(0)
+    sentences = [paragraph[:200] for article in articles for paragraph in article.paragraphs]
+    for number, article in enumerate(articles):
+        ours, theirs = (semantic, divisions) if number // 12 % 2 else (divisions, semantic)
+        ad, other_ad, *others = rng.sample(sentences, 8)
+        heading, paragraphs = article
+        page = ours(article, ad)
+
+        def about(subject: str, text: list[str], template=ours) -> str:
+            return template(Article(subject, text))
+
+        def part(place: int, items: list[str], intro=paragraphs[0], title=heading) -> str:
+            return about(title, [intro, *items, f"Page {place} of 2"])
+
+        # A stand-in for a translation: the markup and the numbers stay, and every word changes.
+        translated = [" ".join(word[::-1] for word in paragraph.split()) for paragraph in paragraphs]
+        book = [*others, *paragraphs, *rng.sample(sentences, 60)]
+        yield [
+            Pair("another ad", page, ours(article, other_ad), True),
+            Pair("footer clock", page, ours(article, ad, clock="17:45:31"), True),
+            Pair("session id", page, ours(article, ad, session=f"{rng.getrandbits(64):x}"), True),
+            Pair("navigation highlight", page, ours(article, ad, current=3), True),
+            Pair("print view", page, print_view(article), True),
+            Pair("small edit", page, ours(_edited(article, rng), ad), True),
+            Pair("syndicated", page, theirs(Article(f"What to know, part {number}", paragraphs), other_ad), True, True),
+            Pair("another subject", *(about(f"{heading} {x}", [f"About {x}.", *paragraphs]) for x in ("X10", "X20")), False),
+            Pair("short page", about(heading, paragraphs[:1]), about(heading, paragraphs[1:2]), False),
+            Pair("paginated list", part(1, others[:3]), part(2, others[3:]), False),
+            Pair("translation", page, about(heading, translated), False),
+            Pair("chapter and book", page, about(heading, book), False),
+        ][number % 12]  # fmt: skip

@@ -1,0 +1,202 @@
+"""Which pages fold, beside whole-page SimHash at distance 3 and MinHash LSH at 0.8.
+
+Run `realweb up` first, and set ONEFOLD_SHARED. Name parts to run only those.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import random
+import tempfile
+from collections import Counter, defaultdict
+from functools import cache, partial
+from html import escape
+from pathlib import Path
+
+from benchmarks import copies
+from benchmarks.baselines import baselines
+from benchmarks.generated import page, sentences, serving
+from benchmarks.measuring import ONEFOLD, REAL_SITES, crawl, measure, verdict
+from onefold.dedup.states import holds_text
+from onefold.dedup.urls import path_of
+from onefold.store.records import Document
+from onefold.store.store import Store
+from tests.archives import response
+
+Pages = dict[str, str | bytes]
+Clusters = dict[str, str]
+METHODS = ("Onefold", "SimHash", "MinHash")
+MIRROR = "http://mirror.test"
+
+
+def row(name: str, figures: dict[str, object], target: str = "") -> None:
+    print(
+        f"{name:44}" + "".join(f"{figures.get(method, '')!s:>12}" for method in METHODS),
+        "",
+        target,
+        flush=True,
+    )
+
+
+def read_folder(folder: Path) -> tuple[Pages, Clusters, list[Document]]:
+    with Store(folder / "onefold-data") as store, store.read() as tables:
+        held = {number: found for number, found in tables.pages.items() if holds_text(found)}
+        return (
+            {found.url: tables.body(tables.captures[found.seen.capture].body) for found in held.values()},
+            {found.url: tables.memberships[number].cluster for number, found in held.items()},
+            [tables.document_of(found) for found in held.values()],
+        )
+
+
+@cache
+def crawled(*seeds: str) -> tuple[Pages, Clusters, list[Document]]:
+    with tempfile.TemporaryDirectory() as name:
+        crawl(Path(name), *seeds)
+        return read_folder(Path(name))
+
+
+def by_each_method(pages: Pages, ours: Clusters | None = None) -> dict[str, Clusters]:
+    """Unless its clusters are given, Onefold gets the pages in an archive, so that no rule spares it any."""
+    if ours is None:
+        with tempfile.TemporaryDirectory() as name:
+            bodies = {url: html.encode() if isinstance(html, str) else html for url, html in pages.items()}
+            Path(name, "pages.warc").write_bytes(b"".join(response(*item) for item in bodies.items()))
+            measure([*ONEFOLD, "import", "pages.warc"], Path(name))
+            ours = {url: url for url in pages} | read_folder(Path(name))[1]
+    return {"Onefold": ours, **baselines(pages)}
+
+
+def wrongly_merged(clusters: Clusters) -> int:
+    """Pages in a cluster with another file. On these sites every file is a page of its own."""
+    files = defaultdict(set)
+    for url, cluster in clusters.items():
+        files[cluster].add(path_of(url).partition("?")[0].removesuffix("index.html"))
+    return sum(len(found) for found in files.values() if len(found) > 1)
+
+
+def wrong_merges() -> None:
+    std = REAL_SITES["rust"] + "std/index.html"
+    for name, seed in {
+        "postgres": REAL_SITES["postgres"],
+        "rust /std/": std,
+        "java": REAL_SITES["java"],
+    }.items():
+        pages, ours, _ = crawled(seed)
+        # The hard kind of mirror: a third of its pages are missing, and a third carry a note in their text.
+        mirror = {
+            MIRROR + path_of(url): html.replace(b"</p>", b" (Mirrored nightly.)</p>", number % 3 - 1)
+            for number, (url, html) in enumerate(sorted(pages.items()))
+            if number % 3
+        }
+        for title, found in (
+            (name, by_each_method(pages, ours)),
+            (f"{name} beside a mirror", by_each_method(pages | mirror)),
+        ):
+            wrong = {method: wrongly_merged(clusters) for method, clusters in found.items()}
+            row(
+                f"wrongly merged: {title} ({len(found['Onefold'])})",
+                wrong,
+                f"none: {verdict(not wrong['Onefold'])}",
+            )
+
+
+def made_copies() -> None:
+    articles = {}
+    for document in crawled(REAL_SITES["postgres"])[2]:
+        paragraphs = [block for block in document.blocks if len(block.split()) >= 30][:8]
+        if len(paragraphs) >= 4:
+            articles[document.heading] = copies.Article(document.heading, paragraphs)
+    pairs, pages = {}, {}
+    for number, pair in enumerate(copies.pairs([articles[heading] for heading in sorted(articles)])):
+        urls = f"http://one.test/{number}", f"http://{'two' if pair.elsewhere else 'one'}.test/{number}/b"
+        pairs[urls] = pair
+        pages.update(zip(urls, (pair.first, pair.second), strict=True))
+    totals, folded = Counter(), defaultdict(Counter)
+    found = by_each_method(pages)
+    for (first, second), pair in pairs.items():
+        for kind in (("" if pair.same else "not: ") + pair.kind, "all copies" if pair.same else "not: all"):
+            totals[kind] += 1
+            folded[kind].update({method: found[method][first] == found[method][second] for method in METHODS})
+    for kind in sorted(totals, key=lambda kind: (kind.startswith("not"), "all" in kind.split())):
+        share = folded[kind]["Onefold"] / totals[kind]
+        target = {"all copies": f"98%: {verdict(share >= 0.98)}", "not: all": f"none: {verdict(not share)}"}
+        row(
+            f"folded: {kind} ({totals[kind]})",
+            {m: int(folded[kind][m]) for m in METHODS},
+            target.get(kind, ""),
+        )
+
+
+def wiki() -> None:
+    pages, ours, _ = crawled(REAL_SITES["postgres"], REAL_SITES["wiki"])
+    originals = {
+        url: REAL_SITES["postgres"] + url.partition("id=")[2].replace(":", "-") + ".html" for url in pages
+    }
+    pairs = [(url, original) for url, original in originals.items() if original in pages]
+    found = {m: sum(of[a] == of[b] for a, b in pairs) for m, of in by_each_method(pages, ours).items()}
+    row(f"wiki articles with their originals ({len(pairs)})", found, f"36: {verdict(found['Onefold'] >= 36)}")
+
+
+def family(kind: str, count: int, host: int, path: str) -> str | None:
+    """Pages that share nearly all their text, under one heading or each under its own."""
+    if path.endswith((".txt", ".xml")):
+        return None
+    number = int(path.removeprefix("/").removeprefix("n") or 0)
+    own = random.Random(number).choices(sentences(), k=8 if kind == "look-alike, one heading" else 1)
+    title = f"Type t{number}" if kind == "look-alike" else "The story"
+    return page(
+        title,
+        [*sentences()[:25], *own],
+        [f"/n{n}" for n in range(10 * number + 1, min(10 * number + 11, count))],
+    )
+
+
+def scaling() -> None:
+    for kind in ("near-identical", "look-alike", "look-alike, one heading"):
+        runs = []
+        for count in (2000, 20_000):
+            with tempfile.TemporaryDirectory() as name, serving(partial(family, kind, count)) as (seed,):
+                runs.append(crawl(Path(name), seed))
+        (small, _), (large, summary) = runs
+        times = large.seconds / small.seconds
+        print(
+            f"{summary['fetched']} {kind} pages give {summary['canonicals']} canonicals in {large.seconds:.1f} s, "
+            f"{times:.1f} times as long as 2,000 (at most 12): {verdict(times <= 12)}"
+        )
+
+
+def copycat() -> None:
+    def lines(name: str) -> list[dict]:
+        with gzip.open(Path(os.environ["ONEFOLD_SHARED"], "data", "copycat", name), "rt") as file:
+            return [json.loads(line) for line in file]
+
+    urls = {
+        document["id"]: f"http://copycat.test/{number}"
+        for number, document in enumerate(lines("docs.jsonl.gz"))
+    }
+    found = by_each_method({urls[d["id"]]: f"<p>{escape(d['text'])}" for d in lines("docs.jsonl.gz")})
+    scores = defaultdict(dict)
+    for method, of in found.items():
+        counts = Counter(
+            (of[urls[p["a"]]] == of[urls[p["b"]]], p["duplicate"]) for p in lines("pairs.jsonl.gz")
+        )
+        right, extra, missed = counts[True, True], counts[True, False], counts[False, True]
+        scores["precision"][method] = f"{right / (right + extra):.3f}"
+        scores["recall"][method] = f"{right / (right + missed):.3f}"
+        scores["F1"][method] = f"{2 * right / (2 * right + extra + missed):.3f}"
+    for name, figures in scores.items():
+        row(f"copycat {name}", figures)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (wrong_merges, made_copies, wiki, scaling, copycat)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    row("", dict(zip(METHODS, METHODS, strict=True)))
+    for name in parser.parse_args().parts or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
