@@ -253,6 +253,7 @@ class Text(Record):
     part: int  # its number in a paginated list
     document: bytes
     qualified_name: str = ""  # the end of its URL, if the file is named after the subject
+    url: str = ""  # of one page that holds it
     anchor: bytes = b""  # the text with the same subject that it joined, or its own id
     similarity: float = 1.0
     group_sites: list[str] = []  # for an anchor, the sites of all texts that joined it
