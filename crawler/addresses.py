@@ -7,7 +7,10 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from onefold.dedup.urls import name_and_port
 
-_LOOKUP_SECONDS = 10
+LOOKUP_SECONDS = 10.0
+PROXIED_LOOKUP_SECONDS = 2.0
+"""Behind a proxy, outside names often get no answer at all."""
+
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Python versions disagree about the first; the second is a cloud's host agent, behind a public number.
@@ -32,18 +35,18 @@ def is_loopback(url: str) -> bool:
     return (getattr(literal, "ipv4_mapped", None) or literal).is_loopback
 
 
-async def is_private(url: str) -> bool:
-    """Whether a URL's host has a private address. A name that does not resolve has none."""
+async def is_private(url: str, seconds: float = LOOKUP_SECONDS) -> bool | None:
+    """Whether a URL's host has a private address. None if its name does not resolve in time."""
     name = _name_of(url)
     if _literal(name) is not None:
         return is_private_address(name)
     if is_loopback(url):
         return True
     try:
-        async with asyncio.timeout(_LOOKUP_SECONDS):
+        async with asyncio.timeout(seconds):
             found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        return False
+        return None
     return any(is_private_address(str(entry[4][0])) for entry in found)
 
 

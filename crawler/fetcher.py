@@ -1,5 +1,6 @@
 """Makes one HTTP request and turns whatever happens into a Response."""
 
+import asyncio
 import os
 import time
 from collections.abc import Awaitable, Callable
@@ -9,7 +10,7 @@ import aiohttp
 from yarl import URL
 
 from onefold.crawler.access import Access
-from onefold.crawler.addresses import is_private
+from onefold.crawler.addresses import PROXIED_LOOKUP_SECONDS, is_private
 from onefold.crawler.connections import Sessions
 from onefold.crawler.failures import DroppedError, PrivateAddressError, describe
 from onefold.crawler.messages import Response
@@ -20,6 +21,7 @@ from onefold.store.records import Role, header
 USELESS_BODY_BYTES = 2**20
 """How much of a body that is plainly no document is still worth reading, to keep the connection."""
 
+_VERDICT_SECONDS = 300
 _MEDIA = ("image/", "video/", "audio/", "font/")
 _DOCUMENT_STARTS = (b"%PDF", b"\xff\xfe", b"\xfe\xff")
 
@@ -33,6 +35,7 @@ class Fetcher:
         self._access = Access(settings, os.environ)
         self._sessions = Sessions(settings)
         self._sloppy: set[str] = set()  # origins whose headers need mending
+        self._verdicts: dict[str, tuple[float, asyncio.Task[bool | None]]] = {}  # by host, with their expiry
 
     async def __aenter__(self) -> Self:
         return self
@@ -67,7 +70,7 @@ class Fetcher:
         guarded = not (self._settings.allow_private or self._may_be_private(url))
         if guarded and self._access.proxy:
             # Our socket would only show the proxy's address, so the target's is looked up beforehand.
-            if await is_private(url):
+            if await self._is_private(url):
                 raise PrivateAddressError
             guarded = False
 
@@ -90,6 +93,14 @@ class Fetcher:
             except aiohttp.ClientResponseError:
                 self._sloppy.add(origin_of(url))
         return await send(forgiving=True)
+
+    async def _is_private(self, url: str) -> bool:
+        """One look-up serves a host's requests for some minutes."""
+        host, now = host_of(url), time.monotonic()
+        if host not in self._verdicts or self._verdicts[host][0] < now:
+            lookup = asyncio.create_task(is_private(url, PROXIED_LOOKUP_SECONDS))
+            self._verdicts[host] = now + _VERDICT_SECONDS, lookup
+        return bool(await asyncio.shield(self._verdicts[host][1]))
 
     def _request_headers(
         self, url: str, role: Role, etag: str | None, last_modified: str | None

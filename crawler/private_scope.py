@@ -2,47 +2,81 @@
 
 import asyncio
 
-from onefold.crawler.addresses import is_loopback, is_private
+from onefold.crawler.addresses import LOOKUP_SECONDS, PROXIED_LOOKUP_SECONDS, is_loopback, is_private
 from onefold.crawler.frontier import Frontier
-from onefold.crawler.settings import CrawlSettings
+from onefold.dedup.patterns import Patterns
+from onefold.dedup.states import leads_to
 from onefold.dedup.urls import origin_of, seen_key, site_of
+
+_LOOKUPS_AT_ONCE = 64
 
 
 class PrivateScope:
-    """Those in the scope of a private seed. A public seed gains nothing by redirecting to one."""
+    """The sites of the private seeds, those that they redirect to, and those that `follow` adds to them.
 
-    def __init__(self, settings: CrawlSettings, frontier: Frontier) -> None:
-        self._settings = settings
+    A public seed gains nothing by redirecting to a private address, nor by resolving to one in a later run.
+    """
+
+    def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
-        self._seeds: list[str] = []
+        self._tables = frontier.tables
+        self._follow = Patterns(frontier.settings.follow)
+        self._private_seeds: list[str] = []
         self._sites: set[str] = set()
+        self._roots_followed = 0
         self._only_loopback = False
 
     async def classify(self, seeds: list[str]) -> None:
-        origins = list({origin_of(seed) for seed in seeds})
-        verdicts = await asyncio.gather(*(is_private(f"{origin}/") for origin in origins))
-        private = {origin for origin, verdict in zip(origins, verdicts, strict=True) if verdict}
-        self._seeds = [seed for seed in seeds if origin_of(seed) in private]
-        self._sites = set(map(site_of, self._seeds))
+        """Looks up the seeds' names that no earlier run has resolved."""
+        settings = self._frontier.settings
+        if settings.allow_private:
+            return
+        verdicts = self._tables.recall("private_origins", dict[str, bool]) or {}
+        seconds = PROXIED_LOOKUP_SECONDS if settings.proxy else LOOKUP_SECONDS
+        room = asyncio.Semaphore(_LOOKUPS_AT_ONCE)
+
+        async def look_up(origin: str) -> None:
+            async with room:
+                verdict = await is_private(f"{origin}/", seconds)
+            if verdict is not None:
+                verdicts[origin] = verdict
+
+        await asyncio.gather(*map(look_up, set(map(origin_of, seeds)) - set(verdicts)))
+        self._tables.remember("private_origins", verdicts)
+        self._private_seeds = [seed for seed in seeds if verdicts.get(origin_of(seed))]
+        self._sites = set(map(site_of, self._private_seeds))
         self._only_loopback = all(map(is_loopback, seeds))
 
     def allows(self, url: str) -> bool:
+        if not self._private_seeds:
+            return False
         site = site_of(url)
         if site in self._sites or (self._only_loopback and is_loopback(url)):
             return True
-        if self._seeds and self._is_in_scope(url):
+        self._follow_seeds()
+        if self._is_followed(url):
             self._sites.add(site)
-            return True
-        return False
+        return site in self._sites
 
-    def _is_in_scope(self, url: str) -> bool:
-        """By host, since robots.txt is asked for first, and lies outside most scopes."""
-        tables, site = self._frontier.tables, site_of(url)
-        for root in self._frontier.roots:
-            if site_of(root) == site:
-                page = tables.pages[tables.number_of(seen_key(root))]
-                return bool(page.found_on) and site_of(tables.pages[page.found_on].url) in self._sites
+    def _follow_seeds(self) -> None:
+        """Adds the sites that the private seeds lead to. Each such step adds a root to the frontier."""
+        if self._roots_followed == len(self._frontier.roots):
+            return
+        self._roots_followed = len(self._frontier.roots)
+        visited = {0}
+        for seed in self._private_seeds:
+            number = self._tables.number_of(seen_key(seed))
+            while number not in visited:
+                visited.add(number)
+                page = self._tables.pages[number]
+                self._sites.add(site_of(page.url))
+                number = leads_to(page)
+
+    def _is_followed(self, url: str) -> bool:
+        """robots.txt lies outside most patterns, so the URL that waits for it speaks for it."""
+        if not self._follow:
+            return False
+        if self._follow.matches(url):
+            return True
         waiting = self._frontier.lanes.first_of(origin_of(url))
-        return bool(self._settings.follow) and not self._frontier.scope.refusal(
-            tables.pages[waiting].url if waiting else url
-        )
+        return bool(waiting) and self._follow.matches(self._tables.pages[waiting].url)

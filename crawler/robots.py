@@ -1,6 +1,7 @@
 """robots.txt as RFC 9309 defines it, with Crawl-delay and Sitemap."""
 
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ READ_BYTES = 512 * 1024
 REDIRECTS = 5
 LONGEST_DELAY = 60.0
 LIFETIME = 24 * 3600.0
-UNREACHABLE_LIFETIME = 30.0
+UNREACHABLE_LIFETIME = 600.0
 
 _UNPACKED_BYTES = 16 * 2**20
 _LINE = re.compile(
@@ -42,18 +43,19 @@ async def fetch_robots(fetcher: Fetcher, origin: str) -> tuple[Robots, list[Resp
 
 def _record_of(response: Response) -> Robots:
     """The record of a failed read holds the sentence on its failure in place of a body."""
+    now = time.time()  # rather than the request's start, or a very slow answer would be stale on arrival
     if response.failure:
-        return Robots(response.time, response.status, (response.detail or "").encode(), response.failure)
+        return Robots(now, response.status, (response.detail or "").encode(), response.failure)
     if not 200 <= response.status < 300:
-        return Robots(response.time, response.status)
+        return Robots(now, response.status)
     try:
         body = decode_content(response.body, response.headers, _UNPACKED_BYTES)
     except (CodingError, TooLargeError):
-        return Robots(response.time, response.status, b"its robots.txt cannot be decompressed", "encoding")
+        return Robots(now, response.status, b"its robots.txt cannot be decompressed", "encoding")
     if response.truncated or len(body) > READ_BYTES:
         # Half a rule could allow or forbid more than the whole one.
         body = body[: max(body.rfind(b"\n", 0, READ_BYTES), body.rfind(b"\r", 0, READ_BYTES), 0)]
-    return Robots(response.time, response.status, body)
+    return Robots(now, response.status, body)
 
 
 class _Rule(NamedTuple):
@@ -85,6 +87,8 @@ class RobotsRules:
     def __init__(self, record: Robots, origin: str, user_agent: str) -> None:
         self.unreachable = _why_unreachable(record, origin)
         """Set when nothing may be fetched because the file could not be read."""
+        self.failure = record.failure
+        """Why no response came, if none did."""
         self.expires = record.time + (UNREACHABLE_LIFETIME if self.unreachable else LIFETIME)
         lines = [] if self.unreachable else list(_lines(record.body))
         sitemaps = (resolve(f"{origin}/", value) for field, value in lines if field == "sitemap" and value)
@@ -99,6 +103,9 @@ class RobotsRules:
         self._forbidden_starts = tuple({rule.pieces[0] for rule in rules if not rule.allows})
         delays = [float(m[0]) for field, value in ours if field == "delay" and (m := _NUMBER.match(value))]
         self.delay = min(max(delays), LONGEST_DELAY) if delays else None
+
+    def is_stale(self) -> bool:
+        return time.time() > self.expires
 
     def allows(self, url: str) -> bool:
         if self.unreachable:

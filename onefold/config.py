@@ -1,8 +1,10 @@
-"""Reads the configuration file and lays settings over one another."""
+"""Reads the configuration file and lays settings over one another.
+
+The parser and the checks are imported where they are used: a search with no config file needs neither.
+"""
 
 import io
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onefold.config_checks import check_meaning, check_shape, nearest
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.dedup.settings import DedupSettings
@@ -34,7 +35,8 @@ _OUR_HEADER = re.compile(rf"^[ \t]*\[ *(?:{'|'.join(Config.__struct_fields__)}) 
 
 
 def load_config(config_file: Path | None) -> Config:
-    return build_config(read_config(config_file) or {})
+    written = read_config(config_file)
+    return build_config(written) if written else Config()
 
 
 def read_config(config_file: Path | None) -> dict[str, Any] | None:
@@ -50,9 +52,8 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
         tables = _parse(raw)
     except UsageError as error:
         # Without its zero bytes, a UTF-16 file shows its headers too.
-        if config_file is None and not _OUR_HEADER.search(
-            raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-        ):
+        plain = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        if config_file is None and not _OUR_HEADER.search(plain):
             return None
         raise UsageError(f"{path}: {error}") from None
     if config_file is None and not _is_ours(tables):
@@ -69,6 +70,8 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
 
 def build_config(*layers: Mapping[str, Any]) -> Config:
     """The defaults under each layer in turn. Tables merge; any other value replaces the one before."""
+    from onefold.config_checks import check_meaning, check_shape
+
     merged: dict[str, Any] = {}
     for layer in layers:
         merged = _merge(merged, layer)
@@ -79,6 +82,8 @@ def build_config(*layers: Mapping[str, Any]) -> Config:
 
 
 def _parse(raw: bytes) -> dict[str, Any]:
+    import tomllib
+
     try:
         return tomllib.loads(io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8-sig").read())
     except UnicodeDecodeError:
@@ -96,6 +101,8 @@ def _parse(raw: bytes) -> dict[str, Any]:
 
 def _is_ours(tables: Mapping[str, Any]) -> bool:
     """Whether a file has one of our tables, or was plainly meant to and deserves to be told."""
+    from onefold.config_checks import nearest
+
     if any(isinstance(tables.get(name), dict) for name in Config.__struct_fields__):
         return True
     if "seeds" in tables and set(tables) <= set(CrawlSettings.__struct_fields__):

@@ -5,23 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import msgspec
-
+from onefold.cadence import STEPS, Cadence
 from onefold.config import Config, build_config, read_config
 from onefold.crawler.frontier import Frontier
 from onefold.crawler.recorder import Recorder
 from onefold.crawler.recrawl import reclaim
 from onefold.crawler.review import review
 from onefold.dedup.detector import DuplicateDetector
-from onefold.dedup.settings import DedupSettings
 from onefold.dedup.signals import settle_signals
 from onefold.dedup.states import state_of
 from onefold.dedup.visits import read_visits
 from onefold.inbox import apply_inbox
 from onefold.indexer.indexer import Indexer
-from onefold.indexer.settings import IndexSettings
+from onefold.remembered import Written, configure, last_file
 from onefold.store.records import Progress, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -29,10 +26,13 @@ from onefold.store.tables import Tables
 OnProgress = Callable[[Progress], None]
 
 _REPORT_SECONDS = 0.2
-_COMMIT_SECONDS = 0.5
-# A step that took a second is not taken again for this many, so that fetching keeps most of the time.
-_REST = {"store": 15, "fold": 6, "index": 25}
-_INDEX_SLICE = 0.1
+# How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
+_PASSING_SLICE, _PARTING_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
+_MOST_VISITS = 2**32 - 1
+_BACK_TO_DEFAULTS = (
+    "No config file was found, so the defaults replace the settings of the last one. "
+    "To go back to it, rebuild with --config FILE."
+)
 
 
 class Run:
@@ -53,100 +53,91 @@ class Run:
         self.detector = DuplicateDetector(tables, config.dedup, config.index.canonicals_per_cluster)
         self._indexer = indexer
         self._on_progress = on_progress
-        self._captures_at_start = len(tables.captures)
+        self._cadence = Cadence()
         self._cpu_at_start = time.process_time()
-        self._started = time.monotonic()
-        self._next = dict.fromkeys(_REST, self._started + _COMMIT_SECONDS) | {"report": 0.0}
+        self._started = self._next_tick = time.monotonic()
 
     def tick(self, *, fold: bool = True) -> None:
         """Call it often, wherever the tables agree with each other."""
         now = time.monotonic()
-        if now < self._next["report"]:
+        if now < self._next_tick:
             return
-        self._next["report"] = now + _REPORT_SECONDS
-        if now >= self._next["store"]:
-            apply_inbox(self.store, self.frontier, predict=self.config.dedup.predict)
-            self.frontier.save()
-            if fold and now >= self._next["fold"]:
-                with self._step("fold"):
-                    self.detector.fold()
-            if fold and now >= self._next["index"] and len(self.tables.index_log):
-                with self._step("index"):
-                    self.progress.indexed += self._indexer.replay(_INDEX_SLICE)
-            self._commit()
+        self._next_tick = now + _REPORT_SECONDS
+        cadence, cpu = self._cadence, self.progress.cpu
+        if cadence.is_due("store"):
+            self._take_inbox()
+            if fold and cadence.is_due("fold"):
+                self._fold()
+            if fold and cadence.is_due("index") and len(self.tables.index_log):
+                self.index(_PASSING_SLICE)
+            self.commit()
+            cadence.measure_load(cpu["spider"] + cpu.get("content", 0.0))
         self._report()
 
-    def settle(self) -> None:
-        """Ends a run: scores become final, and the index catches up."""
-        tables = self.tables
-        self._enter("settling")
-        if self.frontier.offline:
-            review(self.frontier, predict=self.config.dedup.predict)
-            tables.remember("reviewed", "")
-        self.apply_overrides()
-        with self._step("settle"):
-            self._load_visits()
-            settle_signals(tables)
-            self.detector.fold()
-            if self._captures_at_start and (
-                self.progress.changed
-                or self.progress.gone
-                or self.progress.unchanged
-                or self.progress.command == "rebuild"
-            ):
-                reclaim(tables, self.config.crawl.recrawl.keep_versions)
-        self._enter("indexing")
-        self.index()
-        self.progress.merged, self.progress.split = self.detector.merges_and_splits()
-        self._tally()
-        self.progress.ended = self.progress.ended or "finished"
-        self._enter("done")
-
-    def apply_overrides(self) -> None:
-        apply_inbox(self.store, self.frontier, predict=self.config.dedup.predict)
-        self.frontier.save()
-        with self._step("fold"):
-            self.detector.fold()
-
-    def index(self) -> None:
-        with self._step("index"):
-            self.progress.indexed += self._indexer.replay()
-
-    def _enter(self, phase: str) -> None:
-        self.progress.phase = phase
-        self._commit()
-        self._report()
-
-    def _commit(self) -> None:
-        with self._step("store"):
-            self._update_progress()
+    def commit(self) -> None:
+        with self._timed("store"):
             self.frontier.save()
-            self.tables.remember("progress", self.progress)
+            self._publish()
             self.tables.checkpoint()
 
-    @contextmanager
-    def _step(self, name: str) -> Iterator[None]:
-        started, cpu = time.monotonic(), time.process_time()
-        yield
-        now = time.monotonic()
-        self._next[name] = now + max(_COMMIT_SECONDS, (now - started) * _REST.get(name, 0))
-        self._next["store"] = min(self._next["store"], now + 4 * _COMMIT_SECONDS)
-        self.progress.cpu[name] = self.progress.cpu.get(name, 0.0) + time.process_time() - cpu
+    def apply_overrides(self) -> None:
+        self._take_inbox()
+        self._fold()
 
-    def _update_progress(self) -> None:
-        progress, tables = self.progress, self.tables
-        progress.seconds = time.monotonic() - self._started
-        progress.queued = len(tables.queue)
-        if progress.phase != "done":
-            progress.canonicals = len(tables.clusters)
-            progress.folded = len(tables.memberships) - progress.canonicals
-        in_steps = sum(seconds for name, seconds in progress.cpu.items() if name in (*_REST, "settle"))
-        progress.cpu["spider"] = time.process_time() - self._cpu_at_start - in_steps
+    def index(self, seconds: float | None = None) -> None:
+        with self._timed("index"):
+            self.progress.indexed += self._indexer.replay(seconds)
 
-    def _report(self) -> None:
-        if self._on_progress:
-            self._update_progress()
-            self._on_progress(self.progress)
+    def _take_inbox(self) -> None:
+        apply_inbox(self.store, self.frontier, predict=self.config.dedup.predict)
+        self.frontier.save()
+
+    def _fold(self) -> None:
+        with self._timed("fold"):
+            self.detector.fold()
+
+    # Ending a run.
+
+    def settle(self) -> None:
+        """Scores become final, and the index catches up. After Ctrl-C, the slow parts wait for next time."""
+        progress = self.progress
+        with self._showing_life():
+            self._enter("settling")
+            if self.frontier.offline:
+                review(self.frontier, predict=self.config.dedup.predict)
+                self.tables.remember("reviewed", "")
+            self.apply_overrides()
+            if progress.ended == "interrupted":
+                self._index_briefly()
+            else:
+                self._settle_scores()
+                self._index_all()
+        progress.merged, progress.split = self.detector.merges_and_splits()
+        self._tally()
+        progress.ended = progress.ended or "finished"
+        self._enter("done")
+
+    def _settle_scores(self) -> None:
+        with self._timed("settle"):
+            _keep_visits(self.tables, _visits_of(self.config))
+            settle_signals(self.tables)
+            self.detector.fold()
+            reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
+
+    def _index_all(self) -> None:
+        self._enter("indexing")
+        while left := len(self.tables.index_log):
+            self.index(_FINAL_SLICE)
+            if len(self.tables.index_log) == left:
+                break  # a slice passes over the costly clusters that it wrote lately
+        self.apply_overrides()  # those that came meanwhile
+        self.index()
+
+    def _index_briefly(self) -> None:
+        self._enter("indexing")
+        self.index(_PARTING_SLICE)
+        if left := len(self.tables.index_log):
+            self.progress.notes.append(f"Pages that the next run will make searchable: {left:,}.")
 
     def _tally(self) -> None:
         tables, progress = self.tables, self.progress
@@ -165,79 +156,95 @@ class Run:
         progress.canonicals = len(tables.clusters) + extra
         progress.folded = len(tables.memberships) - progress.canonicals
 
-    def _load_visits(self) -> None:
-        tables, path = self.tables, self.config.dedup.visits
-        visits = {
-            tables.number_of(key): min(count, 2**32 - 1)
-            for key, count in (read_visits(Path(path)) if path else {}).items()
-        }
-        visits.pop(0, None)
-        stored = dict(tables.visits.items())
-        for number in visits.keys() | stored.keys():
-            if visits.get(number) != stored.get(number):
-                tables.visits.put(number, visits[number]) if number in visits else tables.visits.delete(
-                    number
-                )
-                tables.loose.put(number, b"")
+    # Progress.
+
+    def _enter(self, phase: str) -> None:
+        self.progress.phase = phase
+        self.commit()
+        self._report()
+
+    @contextmanager
+    def _showing_life(self) -> Iterator[None]:
+        """A long step commits now and then. Meanwhile each such commit refreshes the progress too."""
+        checkpoint = self.tables.checkpoint
+
+        def checkpoint_with_progress() -> None:
+            self._publish()
+            checkpoint()
+            self._report()
+
+        self.tables.checkpoint = checkpoint_with_progress
+        try:
+            yield
+        finally:
+            self.tables.checkpoint = checkpoint
+
+    @contextmanager
+    def _timed(self, step: str) -> Iterator[None]:
+        started, cpu = time.monotonic(), time.process_time()
+        yield
+        self.progress.cpu[step] = self.progress.cpu.get(step, 0.0) + time.process_time() - cpu
+        if step in STEPS:
+            self._cadence.note(step, time.monotonic() - started)
+
+    def _publish(self) -> None:
+        self._update_progress()
+        self.tables.remember("progress", self.progress)
+
+    def _report(self) -> None:
+        if self._on_progress:
+            self._update_progress()
+            self._on_progress(self.progress)
+
+    def _update_progress(self) -> None:
+        progress, tables = self.progress, self.tables
+        progress.seconds = time.monotonic() - self._started
+        progress.queued = len(tables.queue)
+        if progress.phase != "done":
+            progress.canonicals = len(tables.clusters)
+            progress.folded = len(tables.memberships) - progress.canonicals
+        in_steps = sum(progress.cpu.get(step, 0.0) for step in (*STEPS, "settle"))
+        progress.cpu["spider"] = time.process_time() - self._cpu_at_start - in_steps
 
 
-def _configure(
-    tables: Tables, command: str, written: dict[str, Any] | None, flags: Mapping[str, object]
-) -> Config:
-    """Today's file wins over remembered index settings, and a flag, given now or before, wins over the file.
+def _visits_of(config: Config) -> dict[str, int]:
+    return read_visits(Path(config.dedup.visits)) if config.dedup.visits else {}
 
-    With no file at all, the folder's last one stays in force, except for a rebuild.
-    """
-    earlier = tables.recall("config", dict[str, Any]) or {}
-    if written is None:
-        written = {} if command == "rebuild" else earlier
-    remembered = tables.recall("flags", dict[str, Any]) or {}
-    now, before = written.get("crawl", {}), earlier.get("crawl", {})
-    # A setting that the user has just edited is newer than any remembered flag.
-    remembered = {
-        name: value for name, value in remembered.items() if name not in now or now[name] == before.get(name)
-    }
-    index = msgspec.to_builtins(tables.recall("index", IndexSettings) or {})
-    config = build_config({"index": index}, written, {"crawl": remembered}, {"crawl": flags})
-    tables.remember("config", written)
-    tables.remember(
-        "flags", {name: value for name, value in (remembered | dict(flags)).items() if name != "max_pages"}
-    )
-    return config
+
+def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
+    """Makes the stored visits those given, and marks the clusters where that changes something."""
+    visits = {tables.number_of(key): min(count, _MOST_VISITS) for key, count in by_seen_key.items()}
+    visits.pop(0, None)  # URLs that are not known
+    stored = dict(tables.visits.items())
+    for number in stored.keys() - visits.keys():
+        tables.visits.delete(number)
+        tables.loose.put(number, b"")
+    for number, count in visits.items() - stored.items():
+        tables.visits.put(number, count)
+        tables.loose.put(number, b"")
 
 
 @contextmanager
 def open_writer(
     store: Store,
     command: str,
-    written: dict[str, Any] | None = None,
+    written: Written | None = None,
     flags: Mapping[str, object] = {},
     on_progress: OnProgress | None = None,
 ) -> Iterator[Run]:
+    """With no config file, the folder's last one stays in force, except for a rebuild."""
     with store.write() as tables:
-        dedup_before, index_before = (
-            tables.recall("dedup", DedupSettings),
-            tables.recall("index", IndexSettings),
-        )
-        config = _configure(tables, command, written, flags)
-        tables.remember("dedup", config.dedup)
-        _mark_what_settings_change(tables, config, dedup_before, index_before)
+        notes = []
+        if written is None:
+            written = last_file(tables)
+            if command == "rebuild" and written:
+                written, notes = {}, [_BACK_TO_DEFAULTS]
+        config = configure(tables, written, flags)
         with Indexer(store, tables, config.index) as indexer:
             run = Run(store, tables, config, indexer, command, on_progress)
+            run.progress.notes += notes
             yield run
             run.frontier.save()
-
-
-def _mark_what_settings_change(
-    tables: Tables, config: Config, dedup: DedupSettings | None, index: IndexSettings | None
-) -> None:
-    """One folder never holds clusters made under two settings."""
-    if dedup and dedup.similarity != config.dedup.similarity:
-        DuplicateDetector.forget(tables)
-    reranked = dedup and (dedup.weights, dedup.prefer) != (config.dedup.weights, config.dedup.prefer)
-    if reranked or (index and index.canonicals_per_cluster != config.index.canonicals_per_cluster):
-        for summary in tables.folded.values():
-            tables.loose.put(tables.clusters[summary.cluster].members[0], b"")
 
 
 @contextmanager
@@ -251,7 +258,9 @@ def open_run(
     create: bool = True,
 ) -> Iterator[Run]:
     written = read_config(config_file)
-    if visits := build_config(written or {}, {"crawl": flags}).dedup.visits:
-        read_visits(Path(visits))  # a fault in it should show now, not after the crawl
+    # A fault in the visits file should show now, not when the run settles.
+    _visits_of(build_config(written or {}, {"crawl": flags}))
     with Store(data, create=create) as store, open_writer(store, command, written, flags, on_progress) as run:
+        if written is None:
+            _visits_of(run.config)
         yield run
