@@ -1,7 +1,8 @@
-"""Anchors, which stop chains: in hash order, each text joins the first earlier anchor that it verifies against.
+"""Anchors, which stop chains.
 
-The outcome depends on the set of texts alone. A change is worked through by judging again only the later
-texts that it can affect.
+In hash order, each text joins the first earlier anchor that it verifies against, or becomes one. The outcome
+depends on the set of texts alone. A change is worked through by judging again only the later texts that it
+can affect.
 """
 
 import heapq
@@ -27,10 +28,18 @@ class Level(Protocol):
     buckets: SetTable[bytes, bytes]
     joined: SetTable[bytes, bytes]
 
-    def keys(self, text: bytes) -> list[bytes]: ...
-    def plausible(self, text: bytes, anchor: bytes) -> bool: ...
-    def verify(self, text: bytes, anchor: bytes) -> float | None: ...
-    def anchor_of(self, text: bytes) -> bytes: ...
+    def keys(self, text: bytes) -> list[bytes]:
+        """The buckets that a text is in."""
+
+    def plausible(self, text: bytes, anchor: bytes) -> bool:
+        """A quick test that reads neither text."""
+
+    def verify(self, text: bytes, anchor: bytes) -> float | None:
+        """Their similarity, if they are one page."""
+
+    def anchor_of(self, text: bytes) -> bytes:
+        """Empty for a text that is not placed."""
+
     def assign(self, text: bytes, anchor: bytes, similarity: float) -> None: ...
 
 
@@ -67,19 +76,19 @@ class Anchoring:
             self._pending.add(text)
             heapq.heappush(self._heap, text)
 
-    def _first_anchors(self, key: bytes, count: int) -> list[bytes]:
-        return [entry[1:] for entry in self._level.buckets.get(key, count) if entry[:1] == _ANCHOR]
+    def _proposals(self, key: bytes) -> tuple[list[bytes], bytes | None]:
+        """The anchors that a bucket proposes, and the next in line."""
+        entries = self._level.buckets.get(key, PROPOSED + 1)
+        anchors = [entry[1:] for entry in entries if entry.startswith(_ANCHOR)]
+        return anchors[:PROPOSED], anchors[PROPOSED] if len(anchors) > PROPOSED else None
 
     def _judge(self, text: bytes) -> None:
         level = self._level
         keys = level.keys(text)
         occupied = {key: entries for key in keys if (entries := level.buckets.get(key, PROPOSED))}
-        earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < _ANCHOR + text}
-        anchor, similarity = text, 1.0
-        for candidate in sorted(earlier):
-            if level.plausible(text, candidate) and (verified := level.verify(text, candidate)) is not None:
-                anchor, similarity = candidate, verified
-                break
+        as_anchor = _ANCHOR + text
+        earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < as_anchor}
+        anchor, similarity = self._choose(text, earlier)
         before = level.anchor_of(text)
         level.assign(text, anchor, similarity)
         if anchor == before:
@@ -90,14 +99,26 @@ class Anchoring:
         if anchor != text:
             level.buckets.add_to_each(keys, _JOINED + anchor + text)
             level.joined.add(anchor, text)
-            return
-        level.buckets.add_to_each(keys, _ANCHOR + text)
-        for key in occupied:
-            first = self._first_anchors(key, PROPOSED + 1)
-            if text in first[:PROPOSED]:
-                self._attract(text, key)
-                for displaced in first[PROPOSED:]:
-                    self._release(displaced)
+        else:
+            level.buckets.add_to_each(keys, as_anchor)
+            for key in occupied:
+                self._announce(text, key)
+
+    def _choose(self, text: bytes, candidates: set[bytes]) -> tuple[bytes, float]:
+        for candidate in sorted(candidates):
+            if self._level.plausible(text, candidate):
+                similarity = self._level.verify(text, candidate)
+                if similarity is not None:
+                    return candidate, similarity
+        return text, 1.0
+
+    def _announce(self, anchor: bytes, key: bytes) -> None:
+        """A new anchor that a bucket proposes may push another out."""
+        proposed, runner_up = self._proposals(key)
+        if anchor in proposed:
+            self._attract(anchor, key)
+            if runner_up:
+                self._release(runner_up)
 
     def _leave(self, text: bytes, anchor: bytes, keys: list[bytes]) -> None:
         level = self._level
@@ -109,21 +130,22 @@ class Anchoring:
             return
         self._release(text)
         for key in keys:
-            first = self._first_anchors(key, PROPOSED + 1)
+            proposed, runner_up = self._proposals(key)
             level.buckets.remove(key, _ANCHOR + text)
-            if text in first[:PROPOSED]:
-                for promoted in first[PROPOSED:]:
-                    self._attract(promoted, key)
+            if runner_up and text in proposed:
+                self._attract(runner_up, key)
 
     def _release(self, anchor: bytes) -> None:
+        """The texts that joined this anchor may no longer meet it."""
         for text in self._level.joined.get(anchor):
             self._push(text)
 
     def _attract(self, anchor: bytes, key: bytes) -> None:
         """A bucket now proposes this anchor: later anchors and their texts may prefer it."""
         buckets = self._level.buckets
-        later = buckets.between(key, _ANCHOR + anchor, _JOINED) + buckets.get(key, start=_JOINED + anchor)
-        for entry in later:
+        later_anchors = buckets.between(key, _ANCHOR + anchor, _JOINED)
+        their_texts = buckets.get(key, start=_JOINED + anchor)
+        for entry in later_anchors + their_texts:
             text = entry[-len(anchor) :]
             if text != anchor and text not in self._pending and self._level.plausible(text, anchor):
                 self._push(text)

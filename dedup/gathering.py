@@ -1,112 +1,121 @@
 """Gathers the URLs of one cluster by following the evidence from one of its pages."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from onefold.dedup.near import Texts, family
+from onefold.dedup.declared import agreement
+from onefold.dedup.near import Joint, family
 from onefold.dedup.overrides import Overrides
-from onefold.dedup.states import destination, holds_text, leads_to
-from onefold.dedup.verdicts import DECLARED_SHARE
-from onefold.store.records import Observation, Page, Reason
+from onefold.dedup.states import holds_text, leads_to, observed, page_behind
+from onefold.dedup.texts import Texts
+from onefold.store.records import Page, Reason
+
+
+class Tie(NamedTuple):
+    """The evidence that ties a page to another."""
+
+    other: int
+    evidence: Reason
+    similarity: float | None
 
 
 @dataclass
 class Gathered:
     pages: dict[int, Page] = field(default_factory=dict)  # those that serve the page themselves
     followers: dict[int, Page] = field(default_factory=dict)  # redirects and predicted URLs
-    holders: dict[bytes, list[int]] = field(default_factory=dict)
+    holders: dict[bytes, list[int]] = field(default_factory=dict)  # the pages with each text
     near: dict[bytes, list[tuple[bytes, float]]] = field(default_factory=lambda: defaultdict(list))
-    ties: dict[int, set[tuple[int, Reason, float | None]]] = field(default_factory=lambda: defaultdict(set))
+    ties: dict[int, set[Tie]] = field(default_factory=lambda: defaultdict(set))  # declarations and merges
     declared: dict[int, int] = field(default_factory=dict)  # a page: the other member that it calls canonical
 
 
-def observed(page: Page) -> Observation:
-    assert page.seen is not None
-    return page.seen
+def gather(texts: Texts, overrides: Overrides, number: int, page: Page) -> Gathered:
+    """The cluster of a page that holds text."""
+    return _Walk(texts, overrides).start_at(number, page)
 
 
-def declaration_holds(texts: Texts, page: Page, target: Page) -> float | None:
-    """The similarity of a page and the canonical that it names, if their content agrees."""
-    ours, theirs = observed(page), observed(target)
-    if not (ours.document and theirs.document):
-        return None
-    first, second = texts[ours.text], texts[theirs.text]
-    if first.subject != second.subject:
-        if texts.fingerprint(ours.text).heading:
-            return None
-        first = replace(first, subject=second.subject)  # only the titles differ, and they are still compared
-    # No discount along a chain of declarations, or its ends could have nothing in common.
-    threshold = texts.similarity * (1 if theirs.declared not in (0, ours.declared) else DECLARED_SHARE)
-    verdict = texts.judge(first, second, threshold)
-    return None if verdict.obstacle else round(verdict.similarity, 4)
-
-
-class Gatherer:
+class _Walk:
     def __init__(self, texts: Texts, overrides: Overrides) -> None:
         self._tables = texts.tables
         self._texts = texts
         self._overrides = overrides
+        self._found = Gathered()
+        self._unvisited: list[tuple[int, Page]] = []
+        self._families: dict[bytes, bytes] = {}  # a text: the first of its family that was met
+        self._targets: dict[int, int] = {}  # of every declaration that was met, believed or not
 
-    def gather(self, number: int, page: Page) -> Gathered:
-        """The cluster of a page that holds text."""
-        found = Gathered()
-        families: dict[bytes, bytes] = {}
-        declarations: dict[int, int] = {}
-        stack = [(number, page)]
-        while stack:
-            number, page = stack.pop()
-            if number in found.pages:
-                continue
-            found.pages[number] = page
-            text = observed(page).text
-            if number not in self._overrides.splits and text not in families:
-                for holder in self._take_family(found, text, families):
-                    if holder != number:
-                        stack.append((holder, self._tables.pages[holder]))
-            for other in self._overrides.merges.get(number, ()):
-                if holds_text(partner := self._tables.pages[other]):
-                    found.ties[number].add((other, "manual", None))
-                    stack.append((other, partner))
-            for declarer, declaring, target, named in self._declarations(found, number, page):
-                declarations[declarer] = target
-                if families.get(observed(declaring).text, 0) == families.get(observed(named).text, 1):
-                    continue
-                if (similarity := declaration_holds(self._texts, declaring, named)) is not None:
-                    found.ties[declarer].add((target, "declared", similarity))
-                    found.ties[target].add((declarer, "declared", similarity))
-                    stack += [(declarer, declaring), (target, named)]
-        found.declared = {a: b for a, b in declarations.items() if a in found.pages and b in found.pages}
+    def start_at(self, number: int, page: Page) -> Gathered:
+        found = self._found
+        self._unvisited.append((number, page))
+        while self._unvisited:
+            number, page = self._unvisited.pop()
+            if number not in found.pages:
+                found.pages[number] = page
+                self._take_family(number, observed(page).text)
+                self._take_merges(number)
+                self._take_pointers(number, page)
+        found.declared = {
+            source: target
+            for source, target in self._targets.items()
+            if source in found.pages and target in found.pages
+        }
         return found
 
-    def _take_family(self, found: Gathered, text: bytes, families: dict[bytes, bytes]) -> list[int]:
-        members = family(self._texts, text) if text in self._tables.texts else {text: (text, 1.0)}
-        holders = []
+    def _take_family(self, number: int, text: bytes) -> None:
+        if text in self._families or number in self._overrides.splits:
+            return
+        tables, found = self._tables, self._found
+        # An asset has no record as a text, and folds by its bytes alone.
+        members = family(self._texts, text) if text in tables.texts else {text: Joint(text, 1.0)}
         for member, (anchor, similarity) in members.items():
-            families[member] = text
-            found.holders[member] = self._tables.holders.get(member)
-            holders += found.holders[member]
+            self._families[member] = text
+            holders = found.holders[member] = tables.holders.get(member)
+            self._unvisited += ((holder, tables.pages[holder]) for holder in holders if holder != number)
             if anchor != member:
                 found.near[member].append((anchor, similarity))
                 found.near[anchor].append((member, similarity))
-        return holders
 
-    def _declarations(self, found: Gathered, number: int, page: Page) -> list[tuple[int, Page, int, Page]]:
-        """Each declarer and target of which this page is one. On the way it collects the page's followers."""
-        pairs = []
+    def _take_merges(self, number: int) -> None:
+        for other in self._overrides.merges.get(number, ()):
+            if holds_text(partner := self._tables.pages[other]):
+                self._found.ties[number].add(Tie(other, "manual", None))
+                self._unvisited.append((other, partner))
+
+    def _take_pointers(self, number: int, page: Page) -> None:
+        """Follows rel=canonical both ways, and collects the URLs that lead to the page."""
         declared = observed(page).declared
-        end = destination(self._tables, declared) if declared not in (0, number) else None
-        if end and holds_text(end[1]):
-            pairs.append((number, page, *end))
-        names = [number]
-        for name in names:
-            for pointer in self._tables.pointers.get(name):
+        if declared not in (0, number) and (target := page_behind(self._tables, declared)):
+            self._weigh(number, page, *target)
+        for pointer, pointing, is_follower in self._pointers_to(number):
+            if is_follower:
+                self._found.followers[pointer] = pointing
+            elif holds_text(pointing):
+                self._weigh(pointer, pointing, number, page)
+
+    def _pointers_to(self, number: int) -> Iterator[tuple[int, Page, bool]]:
+        """The URLs that lead to this one, in any number of hops, and those that name any of them."""
+        aliases = [number]
+        while aliases:
+            alias = aliases.pop()
+            for pointer in self._tables.pointers.get(alias):
                 pointing = self._tables.pages[pointer]
-                if leads_to(pointing) == name:
-                    found.followers[pointer] = pointing
-                    names.append(pointer)
-                elif holds_text(pointing):
-                    pairs.append((pointer, pointing, number, page))
-        splits = self._overrides.splits
-        return [pair for pair in pairs if pair[0] != pair[2] and splits.isdisjoint((pair[0], pair[2]))]
+                is_follower = leads_to(pointing) == alias
+                if is_follower:
+                    aliases.append(pointer)
+                yield pointer, pointing, is_follower
+
+    def _weigh(self, source: int, source_page: Page, target: int, target_page: Page) -> None:
+        """Ties a page to the canonical that it names, if that is to be believed."""
+        is_split = not self._overrides.splits.isdisjoint((source, target))
+        if source == target or source in self._targets or is_split:
+            return
+        self._targets[source] = target
+        ours, theirs = (self._families.get(observed(page).text) for page in (source_page, target_page))
+        if ours == theirs:
+            return  # their texts fold anyway
+        if (similarity := agreement(self._texts, source_page, target_page)) is not None:
+            self._found.ties[source].add(Tie(target, "declared", similarity))
+            self._found.ties[target].add(Tie(source, "declared", similarity))
+            self._unvisited += [(source, source_page), (target, target_page)]

@@ -1,97 +1,84 @@
 """Near duplicates among distinct texts, found in two rounds.
 
-The first joins texts with one subject. The second joins its groups across sites, under other headlines.
-Since each group brings all its sites along, no mirror can tie two subjects of one site together.
+The first joins texts with one subject into groups. The second joins groups across sites, under other
+headlines. Since each group brings all its sites along, no mirror can tie two subjects of one site together.
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from typing import NamedTuple
 
 import xxhash
 from msgspec.structs import replace
 
 from onefold.dedup.anchoring import Anchoring
 from onefold.dedup.fingerprint import PERMUTATIONS
-from onefold.dedup.verdicts import MIN_WORDS, Body, Verdict, judge
-from onefold.store.records import Fingerprint, Text
-from onefold.store.tables import Tables
+from onefold.dedup.texts import Texts
+from onefold.dedup.verdicts import MIN_WORDS
+from onefold.store.records import Text
+
+FIRST_SITES = "first_sites"
+"""The name under which the folder remembers its first two sites."""
 
 _SIMHASH_BLOCKS = 4
+_BYTES_A_PERMUTATION = 4
+_BAND_KEY_BYTES = 5
 _ESTIMATE_MARGIN = 0.3  # MinHash underestimates a similarity by this much about once in 3,000 pairs
-_CACHED_TEXTS = 20_000
-_CACHED_BODIES = 64
 
 
-class Texts:
-    """The records of texts, kept at hand while one batch is folded."""
+class Joint(NamedTuple):
+    """The text that another was verified against, and how closely. A family's root is joined to itself."""
 
-    def __init__(self, tables: Tables, similarity: float) -> None:
-        self.tables = tables
-        self.similarity = similarity
-        self._records: dict[bytes, Text] = {}
-        self.fingerprint = lru_cache(_CACHED_TEXTS)(tables.fingerprints.__getitem__)
-        self._body = lru_cache(_CACHED_BODIES)(lambda key: Body(tables.document(key)))
-
-    def __getitem__(self, text: bytes) -> Text:
-        record = self._records.get(text)
-        if record is None:
-            if len(self._records) > _CACHED_TEXTS:
-                self._records.clear()
-            record = self._records[text] = self.tables.texts[text]
-        return record
-
-    def put(self, text: bytes, record: Text) -> None:
-        self._records[text] = record
-        self.tables.texts.put(text, record)
-
-    def delete(self, text: bytes) -> None:
-        self._records.pop(text, None)
-        self.tables.texts.delete(text)
-
-    def judge(self, first: Text, second: Text, threshold: float) -> Verdict:
-        return judge(first, second, (self._body(first.document), self._body(second.document)), threshold)
-
-    def verify(self, text: bytes, anchor: bytes) -> float | None:
-        verdict = self.judge(self[text], self[anchor], self.similarity)
-        return None if verdict.obstacle else round(verdict.similarity, 4)
-
-    def look_alike(self, first: bytes, second: bytes) -> bool:
-        ours, theirs = (memoryview(self.fingerprint(text).minhash).cast("I") for text in (first, second))
-        return sum(map(int.__eq__, ours, theirs)) >= (self.similarity - _ESTIMATE_MARGIN) * PERMUTATIONS
-
-    def bands(self, fingerprint: Fingerprint) -> list[bytes]:
-        """Eight bands of three propose 99.7% of pairs at 0.8; a lower threshold needs narrower ones."""
-        if fingerprint.words < MIN_WORDS:
-            return []
-        width = 4 * (3 if self.similarity >= 0.75 else 2 if self.similarity >= 0.55 else 1)
-        minhash = fingerprint.minhash
-        return [
-            xxhash.xxh3_64_digest(minhash[at : at + width], at)[:5] for at in range(0, len(minhash), width)
-        ]
+    anchor: bytes
+    similarity: float
 
 
-class _SameSubject:
+class _Round:
+    """What both rounds do alike."""
+
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
+        # Eight bands of three propose 99.7% of pairs at 0.8. A lower threshold needs narrower ones.
+        rows = 3 if texts.similarity >= 0.75 else 2 if texts.similarity >= 0.55 else 1
+        self._band_bytes = rows * _BYTES_A_PERMUTATION
+        self._least_agreement = (texts.similarity - _ESTIMATE_MARGIN) * PERMUTATIONS
+
+    def verify(self, text: bytes, anchor: bytes) -> float | None:
+        return self._texts.verify(self._texts[text], self._texts[anchor])
+
+    def _bands(self, text: bytes) -> list[bytes]:
+        fingerprint = self._texts.fingerprint(text)
+        if fingerprint.words < MIN_WORDS:
+            return []
+        minhash, width = fingerprint.minhash, self._band_bytes
+        return [
+            xxhash.xxh3_64_digest(minhash[at : at + width], seed=at)[:_BAND_KEY_BYTES]
+            for at in range(0, len(minhash), width)
+        ]
+
+    def _look_alike(self, text: bytes, anchor: bytes) -> bool:
+        ours = memoryview(self._texts.fingerprint(text).minhash).cast("I")
+        theirs = memoryview(self._texts.fingerprint(anchor).minhash).cast("I")
+        return sum(map(int.__eq__, ours, theirs)) >= self._least_agreement
+
+
+class _SameSubject(_Round):
+    def __init__(self, texts: Texts) -> None:
+        super().__init__(texts)
         self.buckets, self.joined = texts.tables.buckets, texts.tables.joined
-        self.verify = texts.verify
 
     def keys(self, text: bytes) -> list[bytes]:
-        fingerprint = self._texts.fingerprint(text)
-        bands = self._texts.bands(fingerprint)
+        bands = self._bands(text)
         if not bands:
             return []
-        simhash = fingerprint.simhash.to_bytes(8)
+        simhash = self._texts.fingerprint(text).simhash.to_bytes(8)
         blocks = [bytes([n]) + simhash[2 * n : 2 * n + 2] for n in range(_SIMHASH_BLOCKS)]
         # The subject leads, so look-alikes about other things never meet, and one text's keys share a page.
         subject = xxhash.xxh32_digest(self._texts[text].subject.encode())
         return [subject + key for key in bands + blocks]
 
     def plausible(self, text: bytes, anchor: bytes) -> bool:
-        return self._texts[text].subject == self._texts[anchor].subject and self._texts.look_alike(
-            text, anchor
-        )
+        same_subject = self._texts[text].subject == self._texts[anchor].subject
+        return same_subject and self._look_alike(text, anchor)
 
     def anchor_of(self, text: bytes) -> bytes:
         return self._texts[text].anchor
@@ -100,21 +87,20 @@ class _SameSubject:
         self._texts.put(text, replace(self._texts[text], anchor=anchor, similarity=similarity))
 
 
-class _AcrossSites:
+class _AcrossSites(_Round):
     def __init__(self, texts: Texts) -> None:
-        self._texts = texts
+        super().__init__(texts)
         self.buckets, self.joined = texts.tables.far_buckets, texts.tables.far_joined
-        self.verify = texts.verify
 
     def keys(self, text: bytes) -> list[bytes]:
-        return self._texts.bands(self._texts.fingerprint(text))
+        return self._bands(text)
 
     def plausible(self, text: bytes, anchor: bytes) -> bool:
         ours, theirs = self._texts[text], self._texts[anchor]
         return (
             ours.subject != theirs.subject
             and set(ours.group_sites).isdisjoint(theirs.group_sites)
-            and self._texts.look_alike(text, anchor)
+            and self._look_alike(text, anchor)
         )
 
     def anchor_of(self, text: bytes) -> bytes:
@@ -124,67 +110,79 @@ class _AcrossSites:
         self._texts.put(text, replace(self._texts[text], far_anchor=anchor, far_similarity=similarity))
 
 
+def is_redescribed(stored: Text | None, described: Text | None) -> bool:
+    """Whether they differ in more than what the rounds have filled in."""
+    if stored is None or described is None:
+        return stored is not described
+    unplaced = replace(stored, anchor=b"", similarity=1.0, group_sites=[], far_anchor=b"", far_similarity=1.0)
+    return unplaced != described
+
+
 def regroup(texts: Texts, described: dict[bytes, Text | None]) -> set[bytes]:
-    """Takes in new descriptions (None for a text that went), and returns the texts whose family may differ."""
-    tables = texts.tables
-    near, far = Anchoring(_SameSubject(texts)), Anchoring(_AcrossSites(texts))
+    """Takes in new descriptions, None for a text that went. Returns the texts whose family may differ."""
+    first_round, second_round = Anchoring(_SameSubject(texts)), Anchoring(_AcrossSites(texts))
+    present = {text: record for text, record in described.items() if record is not None}
+    gone = described.keys() - present.keys()
     for text in described:
-        if text in tables.texts:
-            far.remove(text)
-            near.remove(text)
-    for text, record in described.items():
-        if record is not None:
-            texts.put(text, record)
-    near.place(text for text, record in described.items() if record is not None)
+        if text in texts.tables.texts:
+            second_round.remove(text)
+            first_round.remove(text)
+    for text, record in present.items():
+        texts.put(text, record)
+    first_round.place(present)
 
     groups = []
-    for text in near.moved:
-        if described.get(text, True) is None:
-            continue
+    for text in first_round.moved - gone:
         sites = _group_sites(texts, text)
         if sites != texts[text].group_sites:
-            far.remove(text)
+            second_round.remove(text)
             texts.put(text, replace(texts[text], group_sites=sites))
             if sites:
                 groups.append(text)
-    far.place(_for_second_round(tables, texts, groups))
+    second_round.place(_admit_to_second_round(texts, groups))
 
-    for text, record in described.items():
-        if record is None:
-            texts.delete(text)
-    rivals = {joined for text in far.moved for joined in tables.far_joined.get(text)}
-    return near.moved | far.moved | rivals
+    for text in gone:
+        texts.delete(text)
+    rivals = {joined for text in second_round.moved for joined in texts.tables.far_joined.get(text)}
+    return first_round.moved | second_round.moved | rivals
 
 
 def _group_sites(texts: Texts, text: bytes) -> list[str]:
     if texts[text].anchor != text:
         return []
-    return sorted({site for member in (text, *texts.tables.joined.get(text)) for site in texts[member].sites})
+    members = (text, *texts.tables.joined.get(text))
+    return sorted({site for member in members for site in texts[member].sites})
 
 
-def _for_second_round(tables: Tables, texts: Texts, groups: list[bytes]) -> Iterable[bytes]:
-    """The second round has nothing to find, and is left out, until the folder holds a second site."""
-    known = tables.recall("first_sites", list[str]) or []
+def _admit_to_second_round(texts: Texts, groups: list[bytes]) -> list[bytes]:
+    """That round has nothing to find until the folder holds a second site. Then all groups enter it."""
+    tables = texts.tables
+    known = tables.recall(FIRST_SITES, list[str]) or []
     if len(known) > 1:
         return groups
     sites = sorted({site for text in groups for site in texts[text].group_sites}.union(known))
     if sites != known:
-        tables.remember("first_sites", sites[:2])
-    return [text for text, record in tables.texts.items() if record.anchor == text] if sites[1:] else []
+        tables.remember(FIRST_SITES, sites[:2])
+    if len(sites) < 2:
+        return []
+    return [text for text, record in tables.texts.items() if record.anchor == text]
 
 
-def family(texts: Texts, text: bytes) -> dict[bytes, tuple[bytes, float]]:
-    """The texts that fold with this one, each with the text that it was verified against and how closely."""
-    tables = texts.tables
-    anchor = texts[text].anchor
-    root = texts[anchor].far_anchor or anchor
-    # When one site has two headlines for the same story, nothing says which is the copy, so neither joins.
-    far = tables.far_joined.get(root)
-    claims = Counter(site for group in far for site in texts[group].group_sites)
-    groups = [group for group in far if all(claims[site] == 1 for site in texts[group].group_sites)]
-    if anchor != root and anchor not in groups:
-        root, groups = anchor, []
-    members = {root: (root, 1.0)} | {group: (root, texts[group].far_similarity) for group in groups}
-    for group in (root, *groups):
-        members |= {joined: (group, texts[joined].similarity) for joined in tables.joined.get(group)}
+def family(texts: Texts, text: bytes) -> dict[bytes, Joint]:
+    """The texts that fold with this one, itself included."""
+    own_group = texts[text].anchor
+    root = texts[own_group].far_anchor or own_group
+    reprints = _undisputed(texts, texts.tables.far_joined.get(root))
+    if own_group != root and own_group not in reprints:
+        root, reprints = own_group, []
+    members = {root: Joint(root, 1.0)}
+    members |= {group: Joint(root, texts[group].far_similarity) for group in reprints}
+    for group in (root, *reprints):
+        members |= {each: Joint(group, texts[each].similarity) for each in texts.tables.joined.get(group)}
     return members
+
+
+def _undisputed(texts: Texts, groups: list[bytes]) -> list[bytes]:
+    """When one site has two headlines for a story, nothing says which is the copy, so neither joins."""
+    claims = Counter(site for group in groups for site in texts[group].group_sites)
+    return [group for group in groups if all(claims[site] == 1 for site in texts[group].group_sites)]

@@ -1,8 +1,11 @@
 """The `[dedup]` table of the configuration."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
+
+if TYPE_CHECKING:
+    from onefold.store.tables import Tables
 
 Weight = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
@@ -35,3 +38,8 @@ class DedupSettings(Struct, frozen=True, forbid_unknown_fields=True):
     address_pairs: dict[str, tuple[str, ...]] = {}
     visits: str | None = None  # a CSV file of url,visits
     weights: Weights = Weights()
+
+
+def settings_of(tables: "Tables") -> DedupSettings:
+    """The settings under which a folder's clusters were made."""
+    return tables.recall("dedup", DedupSettings) or DedupSettings()

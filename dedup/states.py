@@ -1,6 +1,6 @@
 """Every URL's state and reason, read from the store."""
 
-from onefold.store.records import Page, Stage, State
+from onefold.store.records import Observation, Page, Stage, State
 from onefold.store.tables import Tables
 
 
@@ -10,6 +10,12 @@ def holds_text(page: Page) -> bool:
     if seen is None or page.stage in (Stage.SKIPPED, Stage.PREDICTED) or page.role in ("sitemap", "probe"):
         return False
     return bool(seen.text) and not (seen.redirect or seen.excluded or seen.failure)
+
+
+def observed(page: Page) -> Observation:
+    """The observation of a page that is known to have one."""
+    assert page.seen is not None
+    return page.seen
 
 
 def leads_to(page: Page) -> int:
@@ -42,6 +48,12 @@ def destination(tables: Tables, number: int) -> tuple[int, Page] | None:
             return number, page
         number = following
     return None
+
+
+def page_behind(tables: Tables, number: int) -> tuple[int, Page] | None:
+    """The destination, if it holds text."""
+    end = destination(tables, number)
+    return end if end and holds_text(end[1]) else None
 
 
 def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None]:

@@ -1,80 +1,26 @@
 """Whether two texts are one page. A fingerprint only proposes a pair; these checks decide."""
 
-import re
-from collections import Counter
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from onefold.dedup.fingerprint import body_blocks
-from onefold.dedup.shingles import among, distinct, shingles
+from onefold.dedup import headings, url_clues
+from onefold.dedup.bodies import Body, Overlap
 from onefold.dedup.urls import site_of
-from onefold.dedup.words import hash_words
-from onefold.store.records import Document, Page, Text
+from onefold.store.records import Page, Text
 
 MIN_WORDS = 20
 """Below this a single word is the content, so only the same text folds."""
 MIN_VARIETY = 0.2
-"""The share of distinct shingles below which a text, such as a table of noughts and ones, is too repetitive."""
-PAGE_OF_ITEMS = 12
-"""Shingles that each of two numbered pages must have to itself to be a page of a list."""
-DECLARED_SHARE = 0.75
-"""The share of `similarity` that is enough when rel=canonical vouches for a pair."""
+"""Distinct shingles for each word, below which a text such as a table of noughts is too repetitive."""
+_VARIETY_WORDS = 2000  # a long text may repeat itself, and still says enough
+OWN_SHINGLES = 12
+"""Unshared shingles that are more than a date or a counter."""
+OWN_ITEMS = 3
+"""Unshared blocks that are more than an advertisement."""
 
-Obstacle = Literal["short", "repetitive", "overlap", "heading", "subject", "namesake", "pagination"]
-
-_SECTION_NUMBER = re.compile(
-    r"^(?:(?:chapter|section|part|appendix)\s+)?(?:\d+|[A-Z](?=\.))(?:\.\d+)*[.):]?\s+", re.I
-)
-_PART = re.compile(
-    r"(?:[?&;](?:page|paged|pg|page_?n\w{1,5})=|/page[/-]?)(\d{1,9})\b|[?&;](?:start|offset|skip)=(\d{1,9})\b",
-    re.I,
-)
-
-
-class Body:
-    """A document's main text without its main heading."""
-
-    def __init__(self, document: Document) -> None:
-        self.words = hash_words(" ".join(body_blocks(document)))
-        self.shingles = distinct(shingles(self.words))
-
-    def count(self, word: int) -> int:
-        return self._counts[word]
-
-    @cached_property
-    def _counts(self) -> Counter[int]:
-        return Counter(self.words.tolist())
-
-
-class Overlap(NamedTuple):
-    shared: int
-    first: int
-    second: int
-
-    @classmethod
-    def of(cls, first: Body, second: Body) -> "Overlap":
-        return cls(
-            int(among(first.shingles, second.shingles).sum()), len(first.shingles), len(second.shingles)
-        )
-
-    @property
-    def similarity(self) -> float:
-        """Jaccard's."""
-        return self.shared / (self.first + self.second - self.shared or 1)
-
-
-def describe(pages: list[Page], heading: str) -> Text:
-    """A text as the pages that hold it describe it, whatever their order."""
-    seen = [page.seen for page in pages if page.seen]
-    title = min(observation.title for observation in seen)
-    return Text(
-        subject=heading or title,
-        title=title,
-        sites=sorted({site_of(page.url) for page in pages}),
-        part=min(part_of(page.url) for page in pages),
-        document=min(observation.document for observation in seen),
-        qualified_name=max(qualified_name(page.url, heading or title) for page in pages),
-    )
+Obstacle = Literal[
+    "overlap", "heading", "subject", "namesake", "short", "repetitive", "pagination", "translation"
+]
 
 
 class Verdict(NamedTuple):
@@ -82,66 +28,117 @@ class Verdict(NamedTuple):
     obstacle: Obstacle | None
 
 
-def part_of(url: str) -> int:
-    """A URL's place in a paginated list; 0 for the first page, or for no list at all."""
-    found = _PART.search(url)
-    if not found:
-        return 0
-    return max(int(found[1]) - 1, 0) if found[1] else int(found[2])
-
-
-def qualified_name(url: str, subject: str) -> str:
-    """The last three steps of a URL such as /java/sql/Date.html, when its file is named after the subject."""
-    *directories, file = url.partition("?")[0].split("/")[3:]
-    name = file.partition(".")[0]
-    return " ".join([*directories[-2:], name]) if directories[1:] and name in subject.split() else ""
+def describe(pages: list[Page], heading: str) -> Text:
+    """A text as the pages that hold it describe it, whatever their order."""
+    seen = [page.seen for page in pages if page.seen]
+    urls = [page.url for page in pages]
+    title = headings.without_print_mark(min(observation.title for observation in seen))
+    subject = headings.without_print_mark(heading) or title
+    return Text(
+        subject=subject,
+        title=title,
+        sites=sorted(set(map(site_of, urls))),
+        part=min(map(url_clues.part_of, urls)),
+        document=min(observation.document for observation in seen),
+        qualified_name=max(url_clues.qualified_name(url, subject) for url in urls),
+        url=min(urls, key=lambda url: (len(url), url)),
+    )
 
 
 def judge(first: Text, second: Text, bodies: tuple[Body, Body], threshold: float) -> Verdict:
-    """The verdict on two texts, whose `sites` say where they were found."""
-    overlap = Overlap.of(*bodies)
-    return Verdict(overlap.similarity, _obstacle(first, second, bodies, overlap, threshold))
+    pair = _Pair(first, second, bodies)
+    return Verdict(pair.overlap.similarity, pair.obstacle(threshold))
 
 
-def _obstacle(
-    first: Text, second: Text, bodies: tuple[Body, Body], overlap: Overlap, threshold: float
-) -> Obstacle | None:
-    if overlap.similarity < threshold:
-        return "overlap"
-    one_site = not set(first.sites).isdisjoint(second.sites)
-    if first.subject != second.subject:
-        if one_site:
+class _Pair:
+    def __init__(self, first: Text, second: Text, bodies: tuple[Body, Body]) -> None:
+        self._first, self._second = first, second
+        self._bodies = bodies
+        self._on_one_site = not set(first.sites).isdisjoint(second.sites)
+        self.overlap = Overlap.of(*bodies)
+
+    def obstacle(self, threshold: float) -> Obstacle | None:
+        if self.overlap.similarity < threshold:
+            return "overlap"
+        if self._on_one_site and self._first.subject != self._second.subject:
             return "heading"
-        if any(_told_apart(first.subject, second.subject, bodies)):
+        if self._have_two_subjects():
             return "subject"
-    elif one_site and first.title != second.title and all(_told_apart(first.title, second.title, bodies)):
-        return "subject"  # under a heading such as "Product details", the title names the subject
-    if _names_only_itself(first, *bodies) and _names_only_itself(second, *bodies[::-1]):
-        return "namesake"
-    if min(len(body.words) for body in bodies) < MIN_WORDS:
-        return "short"
-    if any(len(body.shingles) < MIN_VARIETY * min(len(body.words), 2000) for body in bodies):
-        return "repetitive"
-    own_shingles = min(overlap.first, overlap.second) - overlap.shared
-    if one_site and first.part != second.part and own_shingles >= PAGE_OF_ITEMS:
-        return "pagination"
-    return None
+        if self._are_namesakes():
+            return "namesake"
+        if any(len(body.words) < MIN_WORDS for body in self._bodies):
+            return "short"
+        if any(map(_is_repetitive, self._bodies)):
+            return "repetitive"
+        if self._are_pages_of_a_list():
+            return "pagination"
+        if self._are_translations():
+            return "translation"
+        return None
+
+    @cached_property
+    def _counts(self) -> headings.Counts:
+        """Across sites a headline may be rewritten, so it does not count as part of the text."""
+        ours, theirs = self._bodies
+        if self._on_one_site:
+            return ours.counts, theirs.counts
+        return ours.counts_without_headline, theirs.counts_without_headline
+
+    def _have_two_subjects(self) -> bool:
+        if self._first.subject != self._second.subject:
+            return headings.name_two_subjects(self._first.subject, self._second.subject, self._counts)
+        # A shared heading may be "Product details" or the site's name. Then something else names the subject.
+        return self._titles_differ() or self._subheadings_differ() or self._file_names_differ()
+
+    def _titles_differ(self) -> bool:
+        heading, titles = self._first.subject, [self._first.title, self._second.title]
+        if titles[0] == titles[1]:
+            return False
+        if not self._on_one_site:
+            titles = [headings.without_site_name(title, heading) for title in titles]
+        elif all(headings.segments(title)[1:][-1:] == [heading] for title in titles):
+            return True  # "Kettle | Acme" and "Toaster | Acme", both under "Acme"
+        return headings.tell_apart(titles[0], titles[1], self._counts)
+
+    def _subheadings_differ(self) -> bool:
+        ours, theirs = (body.subheading for body in self._bodies)
+        if ours == theirs or not self._on_one_site or headings.has_date(f"{ours} {theirs}"):
+            return False
+        return headings.tell_apart(ours, theirs, self._counts)
+
+    def _file_names_differ(self) -> bool:
+        if any(body.document.heading for body in self._bodies):
+            return False
+        ours, theirs = (url_clues.file_words(text.url) for text in (self._first, self._second))
+        return headings.tell_apart(ours, theirs, self._counts)
+
+    def _are_namesakes(self) -> bool:
+        """Whether each text gives the full name that its own URL spells, and the other does not."""
+        our_name, their_name = self._first.qualified_name, self._second.qualified_name
+        if not (our_name and their_name):
+            return False
+        ours, theirs = self._bodies
+        name_themselves = ours.holds(our_name) and theirs.holds(their_name)
+        return name_themselves and not (ours.holds(their_name) or theirs.holds(our_name))
+
+    def _are_pages_of_a_list(self) -> bool:
+        less, more = sorted(self.overlap.unshared)
+        if self._first.part != self._second.part:
+            return less > 0 and more >= OWN_SHINGLES  # the last page may have a single item
+        ours, theirs = self._bodies
+        if less < OWN_SHINGLES or not (ours.has_pager and theirs.has_pager):
+            return False
+        return ours.blocks_new_to(theirs) >= OWN_ITEMS and theirs.blocks_new_to(ours) >= OWN_ITEMS
+
+    def _are_translations(self) -> bool:
+        if min(self.overlap.unshared) < OWN_SHINGLES:
+            return False
+        languages = {url_clues.language_of(text.url) for text in (self._first, self._second)}
+        if "" in languages:
+            # A site's unmarked pages are most often English, and another site's may be in any language.
+            return self._on_one_site and bool(languages - {"", "en"})
+        return len(languages) > 1
 
 
-def _names_only_itself(text: Text, body: Body, other: Body) -> bool:
-    name = shingles(hash_words(text.qualified_name))
-    return bool(len(name) and among(name, body.shingles).all() and not among(name, other.shingles).all())
-
-
-def _told_apart(first: str, second: str, bodies: tuple[Body, Body]) -> tuple[bool, bool]:
-    """For each of two headings, whether a word that only it has also sets its body apart from the other."""
-    ours, theirs = (set(hash_words(_SECTION_NUMBER.sub("", name)).tolist()) for name in (first, second))
-
-    def favours(word: int, body: Body, other: Body) -> bool:
-        here, there = body.count(word), other.count(word)
-        return here > 0 if there == 0 else here >= 1.5 * there + 2
-
-    return (
-        any(favours(word, *bodies) for word in ours - theirs),
-        any(favours(word, *bodies[::-1]) for word in theirs - ours),
-    )
+def _is_repetitive(body: Body) -> bool:
+    return len(body.shingles) < MIN_VARIETY * min(len(body.words), _VARIETY_WORDS)

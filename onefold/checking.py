@@ -1,30 +1,47 @@
 """Whether a folder's store, clusters and index agree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import DecodeError
+from zstandard import ZstdError
 
 from onefold.dedup.checking import cluster_problems
 from onefold.dedup.urls import seen_key
 from onefold.indexer.checking import index_problems
+from onefold.store.packing import body_key
 from onefold.store.records import Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 _MOST_LISTED = 100
+_DAMAGE = (KeyError, DecodeError, ZstdError)
 
 
 def check(data: Path) -> list[str]:
     """The disagreements, one line each."""
     with Store(data) as store, store.read() as tables:
-        problems = chain(_store_problems(tables), cluster_problems(tables), index_problems(store, tables))
+        parts: dict[str, Callable[[], Iterable[str]]] = {
+            "store": lambda: chain(_url_problems(tables), _body_problems(tables)),
+            "clusters": lambda: cluster_problems(tables),
+            "index": lambda: index_problems(store, tables),
+        }
+        problems = chain.from_iterable(_despite_damage(name, find) for name, find in parts.items())
         return list(islice(problems, _MOST_LISTED))
 
 
-def _store_problems(tables: Tables) -> Iterator[str]:
+def _despite_damage(part: str, find: Callable[[], Iterable[str]]) -> Iterator[str]:
+    try:
+        yield from find()
+    except _DAMAGE:
+        yield f"The check of the {part} met a record that is missing or cannot be read."
+
+
+def _url_problems(tables: Tables) -> Iterator[str]:
     known, queued = len(tables.pages), 0
     if len(tables.seen) != known:
-        yield f"The seen set has {len(tables.seen)} URLs, and the store {known}."
+        yield f"The seen set has {len(tables.seen):,} URLs, and the store {known:,}."
     for number, page in tables.pages.items():
         if tables.number_of(seen_key(page.url)) != number:
             yield f"{page.url} is not in the seen set."
@@ -39,7 +56,20 @@ def _store_problems(tables: Tables) -> Iterator[str]:
         if max(tables.link_targets(number), default=0) > known:
             yield f"{page.url} links to a URL that is not known."
     if queued != len(tables.queue):
-        yield f"The frontier has {len(tables.queue)} URLs, and {queued} are queued."
+        yield f"The frontier has {len(tables.queue):,} URLs, and {queued:,} are queued."
+
+
+def _body_problems(tables: Tables) -> Iterator[str]:
+    damaged = {key for key in tables.bodies.keys() if not _is_intact(tables, key)}  # noqa: SIM118
     for capture in tables.captures.values():
-        if capture.body and capture.body not in tables.bodies:
+        if capture.body in damaged:
+            yield f"A stored body of {capture.url} is damaged."
+        elif capture.body and capture.body not in tables.bodies:
             yield f"A stored body of {capture.url} is missing."
+
+
+def _is_intact(tables: Tables, key: bytes) -> bool:
+    try:
+        return key.endswith(body_key(b"", tables.body(key)))
+    except _DAMAGE:
+        return False

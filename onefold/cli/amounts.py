@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from onefold.store.records import Progress
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
@@ -32,3 +34,9 @@ def duration(seconds: float) -> str:
 def percent(share: float) -> str:
     """Only all is 100%."""
     return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def changes_of(run: Progress) -> str:
+    """What a run changed, such as "3 new, 1 gone"; empty if nothing."""
+    kinds = ("new", "changed", "unchanged", "gone", "merged", "split")
+    return tally({kind: getattr(run, kind) for kind in kinds})

@@ -160,7 +160,8 @@ def _add_others(commands: _Commands) -> None:
     export = commands.add(
         "export", "exporting.export", "Write a .csv of URLs, a .jsonl of pages or a .warc.gz"
     )
-    export.add_argument("file", type=_path, metavar="FILE", help="its ending chooses the format")
+    # Optional to argparse only, so that the command can tell why it is missing.
+    export.add_argument("file", nargs="?", type=_path, metavar="FILE", help="its ending chooses the format")
     export.add_argument(
         "--against",
         nargs="+",

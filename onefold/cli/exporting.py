@@ -11,7 +11,11 @@ from onefold.store.errors import UsageError
 
 
 def export(call: Invocation) -> None:
-    target: Path = call.args.file
+    target: Path | None = call.args.file
+    if target is None and call.args.against:
+        raise UsageError("Name the file to write before --against, which takes all the names after it.")
+    if target is None:
+        raise UsageError("Name the file to write, ending in .csv, .jsonl or .warc.gz.")
     name = target.name.lower()
     if name.endswith((".warc.gz", ".warc")):
         _export_archive(call, target)
@@ -27,11 +31,8 @@ def export(call: Invocation) -> None:
 
 def _export_rows(call: Invocation, target: Path, *, as_csv: bool) -> None:
     with call.tables() as tables:
-        rows = (
-            write_lines(target, urls_csv(tables)) - 1
-            if as_csv
-            else write_lines(target, canonicals_jsonl(tables))
-        )
+        lines = write_lines(target, urls_csv(tables) if as_csv else canonicals_jsonl(tables))
+    rows = lines - 1 if as_csv else lines  # less the header
     if call.json:
         call.out.json({"file": str(target), "rows": rows})
     else:

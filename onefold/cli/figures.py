@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from onefold.cli.amounts import counted, duration, percent, size, tally
+from onefold.cli.amounts import changes_of, counted, duration, percent, size
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, Terminal, bold, dim
 from onefold.search.reports import stats as report
@@ -58,10 +58,7 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         out.field(
             "Last run", f"{run.command} at {when}, {duration(run.seconds)}, {run.ended or 'not finished'}"
         )
-        changes = {
-            name: getattr(run, name) for name in ("new", "changed", "unchanged", "gone", "merged", "split")
-        }
-        out.field("", tally(changes) or "nothing changed")
+        out.field("", changes_of(run) or "nothing changed")
 
 
 def print_repeats(out: Terminal, repeats: Repeats) -> None:
@@ -73,12 +70,12 @@ def print_repeats(out: Terminal, repeats: Repeats) -> None:
     if not repeats.repeated_urls:
         return
     rows: list[tuple[Part, ...]] = [tuple(map(dim, ("", "", "URLs", "share", "bytes", "share")))]
-    by_type = repeats.media_types if len(repeats.media_types) > 1 else {}
-    for name, classes in {
-        "all types" if by_type else next(iter(repeats.media_types), ""): repeats,
-        **by_type,
-    }.items():
-        rows += _class_rows(name, classes)
+    if len(repeats.media_types) > 1:
+        rows += _class_rows("all types", repeats, with_empty=True)
+        for name, classes in repeats.media_types.items():
+            rows += _class_rows(name, classes, with_empty=False)
+    else:
+        rows += _class_rows(next(iter(repeats.media_types), ""), repeats, with_empty=True)
     out.table(rows, "<<>>>>")
     beyond = repeats.beyond_exact_url
     out.paragraph(
@@ -88,12 +85,13 @@ def print_repeats(out: Terminal, repeats: Repeats) -> None:
     )
 
 
-def _class_rows(name: str, classes: Classes) -> list[tuple[Part, ...]]:
+def _class_rows(name: str, classes: Classes, *, with_empty: bool) -> list[tuple[Part, ...]]:
     kinds = {
         "exact URL": classes.exact_url,
         "canonical URL": classes.canonical_url,
         "digest only": classes.digest_only,
     }
+    shown = [(kind, each) for kind, each in kinds.items() if each.urls or with_empty]
     return [
         (
             "" if at else name,
@@ -103,5 +101,5 @@ def _class_rows(name: str, classes: Classes) -> list[tuple[Part, ...]]:
             size(each.bytes),
             percent(each.byte_share),
         )
-        for at, (kind, each) in enumerate(kinds.items())
+        for at, (kind, each) in enumerate(shown)
     ]

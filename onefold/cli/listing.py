@@ -67,11 +67,8 @@ def print_duplicates(out: Terminal, duplicates: list[Duplicate], total: int) -> 
 
 
 def _likeness(duplicate: Duplicate) -> str:
-    return (
-        f"  {percent(duplicate.similarity)} alike"
-        if duplicate.similarity and duplicate.similarity < 1
-        else ""
-    )
+    similarity = duplicate.similarity
+    return f"  {percent(similarity)} alike" if similarity and similarity < 1 else ""
 
 
 def rules(call: Invocation) -> None:
@@ -113,6 +110,8 @@ def _print_examples(out: Terminal, label: str, sign: str, examples: list[Example
         out.line(dim(f"  {label:<10}{example.url}"))
         if example.twin:
             out.line(dim(f"  {sign:>9} {example.twin}"))
+        if example.detail:
+            out.line(dim(f"  {'':<10}{example.detail}"))
 
 
 def audit(call: Invocation) -> None:

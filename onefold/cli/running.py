@@ -1,7 +1,7 @@
 """`crawl`, `import` and `rebuild`, and the summary that each ends with."""
 
 from onefold import pipeline
-from onefold.cli.amounts import counted, duration, size, tally
+from onefold.cli.amounts import changes_of, counted, duration, size, tally
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, dim
@@ -10,21 +10,20 @@ from onefold.search.reports.wording import EXCLUDED
 from onefold.store.records import Progress
 
 _SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets")
-_CHANGES = ("new", "changed", "unchanged", "gone", "merged", "split")
 _INTERRUPTED = 130
+_NOT_ARCHIVED = "the archive links to it, but does not hold it"
 
 
 def crawl(call: Invocation) -> int:
     args = call.args
     seeds = [*args.urls, *(seed for file in args.seeds or () for seed in read_seeds(file))]
+    flags = {name: getattr(args, name) for name in _SETTINGS_WITH_FLAGS if getattr(args, name) is not None}
     with StatusLine(call.err) as status:
         run = pipeline.crawl(
             call.data,
             args.config,
             seeds=seeds,
-            flags={
-                name: getattr(args, name) for name in _SETTINGS_WITH_FLAGS if getattr(args, name) is not None
-            },
+            flags=flags,
             refresh=args.refresh or args.due,
             due=args.due,
             verify=args.verify,
@@ -71,15 +70,21 @@ def _print_summary(call: Invocation, run: Progress) -> None:
         out.field("Fetched", f"{counted(run.fetched, 'URL')}, {size(run.bytes)}, in {requests}")
     elif run.command == "import":
         out.field("Read", f"{counted(run.fetched, 'record')}, {size(run.bytes)}")
-    out.field("Changes", tally({name: getattr(run, name) for name in _CHANGES}) or "none")
+    out.field("Changes", changes_of(run) or "none")
+    with call.tables() as tables:
+        assets = len(tables.clusters) - len(tables.indexed)
     out.field(
-        "Indexed", f"{counted(run.canonicals, 'page')}, with {counted(run.folded, 'duplicate')} folded in"
+        "Indexed",
+        counted(run.canonicals - assets, "page"),
+        f", beside {counted(assets, 'asset')} kept" if assets else "",
+        f", with {counted(run.folded, 'duplicate')} folded in",
     )
     if run.failed:
         out.field("Failed", counted(run.failed, "URL"))
     skipped = sorted(((count, reason) for reason, count in run.skipped.items() if count), reverse=True)
+    meanings = EXCLUDED | {"scope": _NOT_ARCHIVED} if run.command == "import" else EXCLUDED
     for at, (count, reason) in enumerate(skipped):
-        out.field("" if at else "Skipped", f"{count:,} {reason}", dim(f": {EXCLUDED.get(reason, '')}"))
+        out.field("" if at else "Skipped", f"{count:,} {reason}", dim(f": {meanings.get(reason, '')}"))
     if unfetched := tally(
         {"predicted by URL rules": run.predicted, "stopped in traps": run.skipped.get("trap", 0)}
     ):

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from onefold.dedup.quality import Scorer
-from onefold.dedup.settings import DedupSettings
+from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of
 from onefold.store.records import Page
@@ -49,7 +49,7 @@ def steps_to_representative(tables: Tables, number: int) -> list[Step]:
 
 def scorer_of(tables: Tables) -> Scorer:
     """Scores with the weights that chose this folder's representatives."""
-    return Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
+    return Scorer(tables, settings_of(tables))
 
 
 def score_of(scorer: Scorer, number: int, page: Page) -> Score | None:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onefold.dedup.explain import compare
+from onefold.dedup.comparison import compare
 from onefold.dedup.states import destination
 from onefold.dedup.urls import find_url, parse_url
 from onefold.search.reports.diff import Diff, diff_blocks
@@ -35,21 +35,15 @@ def why_pair(tables: Tables, first: str, second: str) -> Pair:
             row_a, row_b, False, "unknown", f"The crawl never met {unknown}, so there is nothing to compare."
         )
     found = compare(tables, a, b)
+    pair = Pair(row_a, row_b, found.together, found.rule, found.explanation)
     text_a, text_b = text_behind(tables, a), text_behind(tables, b)
-    shares = [share for share in (found.a_in_b, found.b_in_a) if share is not None]
-    return Pair(
-        a=row_a,
-        b=row_b,
-        together=found.together,
-        rule=found.rule,
-        explanation=found.explanation,
-        similarity=rounded(found.similarity),
-        a_in_b=rounded(found.a_in_b),
-        b_in_a=rounded(found.b_in_a),
-        containment=rounded(max(shares, default=None)),
-        simhash_distance=found.simhash_distance,
-        diff=diff_blocks(text_a.blocks, text_b.blocks) if text_a and text_b else None,
-    )
+    if (likeness := found.likeness) and text_a and text_b:
+        pair.similarity = rounded(likeness.similarity)
+        pair.a_in_b, pair.b_in_a = rounded(likeness.a_in_b), rounded(likeness.b_in_a)
+        pair.containment = rounded(max(likeness.a_in_b, likeness.b_in_a))
+        pair.simhash_distance = likeness.simhash_distance
+        pair.diff = diff_blocks(text_a.blocks, text_b.blocks)
+    return pair
 
 
 def text_behind(tables: Tables, number: int) -> Document | None:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from onefold.dedup.urls import seen_key
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
 
@@ -9,6 +10,7 @@ from onefold.store.tables import Tables
 class Example(Struct):
     url: str
     twin: str | None  # None for a trap
+    detail: str | None = None  # how a counter-example differs from its twin
 
 
 class RuleRow(Struct):
@@ -44,5 +46,12 @@ def rule_row(tables: Tables, rule: Rule) -> RuleRow:
         audits=rule.audits,
         fetches_saved=tables.rule_urls.count(rule.id),
         examples=[Example(url, twin or None) for url, twin in rule.examples],
-        counter_examples=[Example(url, twin or None) for url, twin in rule.counter_examples],
+        counter_examples=[_counter_example(tables, pair) for pair in rule.counter_examples],
     )
+
+
+def _counter_example(tables: Tables, pair: tuple[str, str]) -> Example:
+    ours, theirs = (tables.pages[tables.number_of(seen_key(url))].seen for url in pair)
+    if ours and theirs and ours.gist == theirs.gist:
+        return Example(*pair, "The text is the same, but only the first links to a page that was new.")
+    return Example(*pair, "Their texts differ.")

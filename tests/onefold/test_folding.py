@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from onefold.dedup.explain import choice, compare, identities
+from onefold.dedup.comparison import compare
+from onefold.dedup.explain import choice, identities
 from onefold.dedup.settings import Weights
 from onefold.dedup.urls import find_url
 from onefold.store.errors import OnefoldError
@@ -144,7 +145,7 @@ def test_a_chapter_is_contained_in_its_book_and_not_folded(site, folder):
     folder.crawl(home(site))
     found = comparison(folder, chapter, book)
     assert (found.together, found.rule) == (False, "contained")
-    assert found.a_in_b > 0.95 > 0.2 > found.b_in_a
+    assert found.likeness.a_in_b > 0.95 > 0.2 > found.likeness.b_in_a
 
 
 def test_an_anchor_stops_a_chain(site, folder):

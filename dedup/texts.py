@@ -1,0 +1,42 @@
+"""The distinct main texts of a folder, kept at hand while they are compared."""
+
+from functools import lru_cache
+
+from onefold.dedup.bodies import Body
+from onefold.dedup.verdicts import judge
+from onefold.store.records import Text
+from onefold.store.tables import Tables
+
+_CACHED_TEXTS = 20_000
+_CACHED_BODIES = 64
+
+
+class Texts:
+    def __init__(self, tables: Tables, similarity: float) -> None:
+        self.tables = tables
+        self.similarity = similarity
+        self.fingerprint = lru_cache(_CACHED_TEXTS)(tables.fingerprints.__getitem__)
+        self._records: dict[bytes, Text] = {}
+        self._body = lru_cache(_CACHED_BODIES)(lambda key: Body(tables.document(key)))
+
+    def __getitem__(self, text: bytes) -> Text:
+        record = self._records.get(text)
+        if record is None:
+            if len(self._records) > _CACHED_TEXTS:
+                self._records.clear()
+            record = self._records[text] = self.tables.texts[text]
+        return record
+
+    def put(self, text: bytes, record: Text) -> None:
+        self._records[text] = record
+        self.tables.texts.put(text, record)
+
+    def delete(self, text: bytes) -> None:
+        self._records.pop(text, None)
+        self.tables.texts.delete(text)
+
+    def verify(self, first: Text, second: Text, share: float = 1.0) -> float | None:
+        """The similarity of two texts that are one page. `share` is how much of the threshold they need."""
+        bodies = self._body(first.document), self._body(second.document)
+        verdict = judge(first, second, bodies, share * self.similarity)
+        return None if verdict.obstacle else round(verdict.similarity, 4)

@@ -1,0 +1,21 @@
+"""Responses that reach a folder with no server, as an import's do."""
+
+from onefold.crawler.content.manager import read
+from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.messages import Response
+from onefold.folder import open_run
+
+
+def page_at(url, markup, time=1):
+    headers = [("Content-Type", "text/html; charset=utf-8")]
+    return Response(url, time, 200, headers=headers, body=markup.encode())
+
+
+def ingest(folder, responses, fold_now=lambda: False):
+    with open_run(folder.path, None, "import") as run:
+        for response in responses:
+            reading = read(response, ReadOptions.of(run.config.crawl))
+            run.recorder.adopt(run.recorder.keep(response, reading, imported=True), response, reading)
+            if fold_now():
+                run.detector.fold()
+        run.settle()
