@@ -55,6 +55,7 @@ class Sessions:
         connector = aiohttp.TCPConnector(
             limit=0,  # the spider limits concurrency; a wait here would count against the time limit
             ssl=self._tls,
+            resolver=aiohttp.ThreadedResolver(),  # the system's: it knows a VPN's names, and judged the seeds
             socket_factory=_public_socket if guarded else None,
             force_close=forgiving,
             keepalive_timeout=None if forgiving else _IDLE_SECONDS,
