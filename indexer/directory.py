@@ -14,7 +14,7 @@ from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 2
+LAYOUT = 1
 """Raise it when fields, words or receipts change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
 
@@ -60,7 +60,7 @@ def require_manifest(path: Path, manifest: Manifest) -> None:
 def open_index(path: Path, manifest: Manifest) -> Engine:
     require_manifest(path, manifest)
     with reading(path):
-        return open_engine(manifest.engine, path)
+        return open_engine(manifest.engine, path, manifest.language)
 
 
 def create_index(path: Path, manifest: Manifest) -> Engine:
@@ -74,7 +74,7 @@ def create_index(path: Path, manifest: Manifest) -> Engine:
                 shutil.rmtree(old)
             else:
                 old.unlink()
-        engine = open_engine(manifest.engine, path, create=True)
+        engine = open_engine(manifest.engine, path, manifest.language, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from onefold.indexer.settings import EngineName
+from onefold.indexer.settings import EngineName, Language
 from onefold.store.errors import OnefoldError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     stamp: bytes  # of the inputs from which it was made
     members: int
     hosts: list[str]
-    fields: dict[Field, list[str]]  # terms between spaces; a phrase cannot run from one value into the next
+    fields: dict[Field, list[str]]  # spaced words; a phrase cannot run from one value into the next
 
 
 class Matches(NamedTuple):
@@ -99,11 +99,11 @@ class Engine(Protocol):
         """Ends writing, and drops what was not committed."""
 
 
-def open_engine(name: EngineName, path: Path, *, create: bool = False) -> Engine:
+def open_engine(name: EngineName, path: Path, language: Language, *, create: bool = False) -> Engine:
     if name == "whoosh":
         from onefold.indexer.whoosh_engine import WhooshEngine
 
-        return WhooshEngine(path, create=create)
+        return WhooshEngine(path, language, create=create)
     from onefold.indexer.tantivy_engine import TantivyEngine
 
-    return TantivyEngine(path, create=create)
+    return TantivyEngine(path, language, create=create)

@@ -12,13 +12,14 @@ from onefold.indexer.additions import Additions
 from onefold.indexer.addresses import site_terms, split_address, telling_part
 from onefold.indexer.engine import SPARE_TERM, STEMMED, Entry, Field
 from onefold.indexer.receipts import Ledger
-from onefold.indexer.stemming import Stemmer
 from onefold.indexer.words import fold, spaced, symbols_of
 from onefold.store.records import Document, Observation, Page
 from onefold.store.tables import Tables
 
 MAX_ANCHORS = 200
 """Distinct link texts to a cluster."""
+
+_WITH_FORMS = [field for field in STEMMED if field != Field.HEADINGS]  # headings are in the main text too
 
 
 class Member(NamedTuple):
@@ -72,8 +73,7 @@ def _member(number: int, page: Page) -> Member:
 class _Draft:
     """An entry's fields as they fill."""
 
-    def __init__(self, stemmer: Stemmer) -> None:
-        self._stemmer = stemmer
+    def __init__(self) -> None:
         self._values: dict[Field, list[bytes]] = defaultdict(list)
         self._folded: list[bytes] = []
         self._sites: set[str] = set()
@@ -108,23 +108,17 @@ class _Draft:
     def entry(self, cluster: str, stamp: bytes, members: int) -> Entry:
         values = self._values
         values[Field.PATH] = list(dict.fromkeys(values[Field.PATH]))
-        values[Field.TITLE_FORMS] = values[Field.TITLE]
-        runs = [(field, value.split()) for field in STEMMED for value in values[field]]
-        forms = set[bytes]().union(*(words for _, words in runs))
-        stem = self._stemmer.for_words(forms)
-        fields = defaultdict(list)
-        for field, words in runs:
-            fields[field].append(b" ".join(map(stem, words)).decode())
-        for field in (Field.TITLE_FORMS, Field.URL, Field.SPARE):
-            fields[field] = [value.decode() for value in values[field]]
-        forms.update(self.symbols, symbols_of(b" ".join(self._folded)))
-        fields[Field.FORMS] = [b" ".join(forms).decode()]
+        fields = {field: [value.decode() for value in each] for field, each in values.items()}
+        symbols = b" ".join(symbols_of(b" ".join(self._folded)) | self.symbols).decode()
+        # The engine drops the repeats among these for less than it would cost to do so here.
+        fields[Field.FORMS] = [symbols, *(value for field in _WITH_FORMS for value in fields.get(field, ()))]
+        fields[Field.TITLE_FORMS] = fields[Field.TITLE]
         fields[Field.SITE] = [" ".join(term for site in self._sites for term in site_terms(site))]
         return Entry(cluster, stamp, members, sorted(self._sites), fields)
 
 
 def build_entries(
-    cluster: str, sources: Sources, load: Callable[[bytes], Document], stemmer: Stemmer
+    cluster: str, sources: Sources, load: Callable[[bytes], Document]
 ) -> tuple[list[Entry], Ledger]:
     """The first entry stands for the whole cluster and decides whether it matches.
 
@@ -137,7 +131,7 @@ def build_entries(
     stamp = sources.stamp
     representative, *others = sources.canonicals + sources.duplicates
     document = document_of(representative)
-    draft = _Draft(stemmer)
+    draft = _Draft()
     draft.add_document(document)
     draft.add_each(Field.ANCHORS, sources.anchors)
     draft.add_url(representative.url)
@@ -149,7 +143,7 @@ def build_entries(
         own = document_of(member)
         draft.add(Field.TITLE, own.title or own.heading)
         draft.add(Field.OTHER, own.other if own.other != document.other else "")
-        spare = _Draft(stemmer)
+        spare = _Draft()
         spare.add_document(own)
         spare.add_each(Field.ANCHORS, sources.anchors)
         spare.add_url(member.url)

@@ -27,7 +27,7 @@ from onefold.indexer.engine import DamagedIndexError, Engine, Entry
 from onefold.indexer.entries import build_entries, sources_of
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.stemming import Stemmer
+from onefold.indexer.words import analyzer
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -42,7 +42,7 @@ class Indexer:
     """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
 
     def __init__(self, store: Store, tables: Tables, settings: IndexSettings) -> None:
-        self._stemmer = Stemmer(settings.language)  # refuses an unknown language before the index is lost
+        analyzer(settings.language)  # an unknown language is refused before anything is discarded
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
@@ -134,7 +134,7 @@ class Indexer:
         entries: list[Entry] = []
         pending[cluster] = None
         if sources:
-            entries, ledger = build_entries(cluster, sources, tables.document, self._stemmer)
+            entries, ledger = build_entries(cluster, sources, tables.document)
             pending[cluster] = Receipt(entries[0].stamp, len(entries), pack_ledger(ledger))
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):

@@ -10,7 +10,9 @@ from typing import Any
 import tantivy
 from tantivy import Occur, Query
 
-from onefold.indexer.engine import POSITIONAL, Entry, Field, Matches
+from onefold.indexer.engine import POSITIONAL, STEMMED, Entry, Field, Matches
+from onefold.indexer.settings import Language
+from onefold.indexer.words import analyzer
 
 _WRITER_MEMORY = 96_000_000
 _FOOTER_END = struct.Struct("<II")  # the length of the footer's JSON, and a magic number
@@ -23,16 +25,20 @@ def _schema() -> tantivy.Schema:
     builder.add_integer_field("members", fast=True)
     builder.add_text_field("hosts", fast=True, tokenizer_name="raw", index_option="basic")
     for field in Field:
-        detail = "position" if field in POSITIONAL else "basic"
-        builder.add_text_field(field, tokenizer_name="whitespace", index_option=detail)
+        builder.add_text_field(
+            field,
+            tokenizer_name="stems" if field in STEMMED else "whitespace",
+            index_option="position" if field in POSITIONAL else "basic",
+        )
     return builder.build()
 
 
 class TantivyEngine:
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, language: Language, *, create: bool) -> None:
         self._path = path
         self._index = tantivy.Index(_schema(), str(path)) if create else tantivy.Index.open(str(path))
         self._index.config_reader("manual")
+        self._index.register_tokenizer("stems", analyzer(language))
         self._writer: tantivy.IndexWriter | None = None
         self._latest: tuple[bytes, TantivySnapshot] | None = None
 

@@ -10,7 +10,9 @@ from typing import Any
 from whoosh import analysis, collectors, fields, formats, index, scoring
 from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, Or
 
-from onefold.indexer.engine import POSITIONAL, Entry, Field, Matches
+from onefold.indexer.engine import POSITIONAL, STEMMED, Entry, Field, Matches
+from onefold.indexer.settings import Language
+from onefold.indexer.words import analyzer
 
 _WRITER_MEGABYTES = 96
 _LONGEST_TERM = 10_000  # no query is this long
@@ -47,8 +49,9 @@ def _schema() -> Any:
 
 
 class WhooshEngine:
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, language: Language, *, create: bool) -> None:
         self._index = index.create_in(str(path), _schema()) if create else index.open_dir(str(path))
+        self._stems = analyzer(language).analyze
         self._writer: Any = None
 
     def snapshot(self) -> "WhooshSnapshot":
@@ -66,7 +69,7 @@ class WhooshEngine:
                 pass
 
     def add(self, entry: Entry) -> None:
-        texts = {field.value: f" {_Spaced.GAP} ".join(values) for field, values in entry.fields.items()}
+        texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
         about = entry.stamp, entry.members, entry.hosts
         self._writing().add_document(cluster=entry.cluster, about=about, **texts)
 
@@ -85,6 +88,13 @@ class WhooshEngine:
             finally:
                 if writer.writelock.locked:  # after a failed commit, cancelling fails too
                     writer.writelock.release()
+
+    def _text(self, field: Field, values: list[str]) -> str:
+        if field not in POSITIONAL:
+            return " ".join(set(" ".join(values).split()))
+        if field in STEMMED:
+            values = [" ".join(self._stems(value)) for value in values]
+        return f" {_Spaced.GAP} ".join(values)
 
     def _writing(self) -> Any:
         if self._writer is None:

@@ -1,14 +1,18 @@
 """What counts as a word, for pages and queries alike.
 
 Text is folded and spaced as UTF-8 bytes, a whole page to a call, which is several times faster than a
-tokenizer's regular expression. The engines then only cut at white space.
+tokenizer's regular expression. The engines then only cut at white space and stem.
 """
 
 import re
 import unicodedata
 from functools import cache, lru_cache
+from typing import get_args
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from onefold.indexer.settings import Language
+from onefold.store.errors import UsageError
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word, and a query for several a phrase.
 UNSPACED = re.compile(
@@ -116,3 +120,20 @@ def symbols_of(folded: bytes) -> set[bytes]:
         if mark in folded:
             symbols.update(marked_word.findall(folded))
     return symbols
+
+
+def analyzer(language: Language) -> TextAnalyzer:
+    """Cuts spaced text into stems."""
+    if language not in get_args(Language):
+        choices = ", ".join(get_args(Language))
+        raise UsageError(f"There is no stemmer for {language!r}. Set index.language to one of: {choices}.")
+    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
+    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
+
+
+_shared_analyzer = cache(analyzer)
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str, language: Language) -> str:
+    return "".join(_shared_analyzer(language).analyze(word))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from onefold.indexer.additions import WINDOW
 from onefold.indexer.engine import SPARE_TERM, Field, Snapshot
 from onefold.indexer.settings import Language
-from onefold.indexer.stemming import stem
+from onefold.indexer.words import stem
 from onefold.search.needles import Needle, needle_of, needles_of
 from onefold.search.stop_words import is_stop_word
 from onefold.search.trees import (
@@ -54,6 +54,7 @@ class Expander:
         self._snapshot = snapshot
         self._language = language
         self._frequency = cache(snapshot.frequency)
+        self._content_frequency = cache(lambda root: max(self._frequency(field, root) for field in _CONTENT))
         self._leaves: dict[Needle, Query] = {}
 
     def matching(self, tree: Query) -> Query:
@@ -76,7 +77,10 @@ class Expander:
     def commonness(self, word: str) -> int:
         """About how many entries hold a word."""
         root = stem(word, self._language)
-        return max(self._frequency(field, root) for field in WEIGHTS)
+        return max(self._content_frequency(root), self._frequency(Field.OTHER, root))
+
+    def is_commonplace(self, commonness: int) -> bool:
+        return commonness > self._snapshot.size / 2
 
     def _expand(self, tree: Query) -> Query:
         if isinstance(tree, Or):
@@ -133,21 +137,21 @@ class Expander:
 
     def _in_text(self, words: Sequence[str], fields: list[Field], slack: int) -> Query:
         stems = [stem(word, self._language) for word in words]
-        choices = [self._weighted(field, WEIGHTS[field], words, slack) for field in fields]
+        choices = [self._weighted(field, WEIGHTS[field], stems, slack) for field in fields]
         if len(stems) > WINDOW and not slack and Field.ADDED in fields:
             choices.append(self._across_additions(stems))
         return _any(choices)
 
-    def _weighted(self, field: Field, weight: float, words: Sequence[str], slack: int) -> Query:
-        stems = [stem(word, self._language) for word in words]
-        if not all(self._frequency(field, each) for each in stems):
-            return NullQuery
+    def _weighted(self, field: Field, weight: float, stems: Sequence[str], slack: int) -> Query:
         # Engines judge rarity field by field, which would make "the" precious in a URL.
-        here = sum(self._rarity(self._frequency(field, each)) for each in stems)
-        # But a word in every page's menu is still rare in titles and text.
-        anywhere = sum(
-            self._rarity(max(self._frequency(other, each) for other in (field, *_CONTENT))) for each in stems
-        )
+        here = anywhere = 0.0
+        for root in stems:
+            frequency = self._frequency(field, root)
+            if not frequency:
+                return NullQuery
+            here += self._rarity(frequency)
+            # But a word in every page's menu is still rare in titles and text.
+            anywhere += self._rarity(max(frequency, self._content_frequency(root)))
         if field == Field.ADDED:  # most entries have none, so BM25 would take any as endlessly long
             return ConstantScoreQuery(_sequence(field, stems, slack, 1.0), weight * anywhere)
         return _sequence(field, stems, slack, weight * anywhere / here)
@@ -174,9 +178,10 @@ class Expander:
         budget = _PAIR_BUDGET
         for cost, pair in sorted((min(map(self.commonness, pair)), pair) for pair in telling):
             budget -= cost
-            if budget < 0 or (clauses and cost > self._snapshot.size / 2):  # such pairs add next to nothing
+            if budget < 0 or (clauses and self.is_commonplace(cost)):  # such pairs add next to nothing
                 break
-            clauses += [self._weighted(field, weight, pair, 0) for field, weight in PAIR_WEIGHTS.items()]
+            stems = [stem(word, self._language) for word in pair]
+            clauses += [self._weighted(field, weight, stems, 0) for field, weight in PAIR_WEIGHTS.items()]
         return clauses
 
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 
 from onefold.indexer.settings import Language
-from onefold.indexer.stemming import stem
-from onefold.indexer.words import fold, spaced
+from onefold.indexer.words import fold, spaced, stem
 from onefold.search.needles import Needle
 from onefold.search.results import Span
 
 _SECTION = 30_000
+_OPENING = 3_000  # a good hit mostly matches early, so the first section is short
 _LOOK_BACK = 100  # bytes a word
 _NEXT_WORD = re.compile(rb" +([^ ]+)")
 
@@ -39,7 +39,8 @@ class Section:
 
 
 def sections_of(text: str) -> list[Section]:
-    sections, start = [], 0
+    start = text.find("\n", _OPENING, _SECTION) + 1
+    sections = [Section(text[:start])] if start else []
     while len(text) - start > 2 * _SECTION:
         cuts = (text.find(mark, start + _SECTION, start + 2 * _SECTION) for mark in "\n ")
         end = next((cut + 1 for cut in cuts if cut >= 0), start + _SECTION)
@@ -59,6 +60,7 @@ class Finder:
         self._symbol = symbol.encode()
         starts = [*map(_shared_start, words, self._stems)] or [prefix]
         self._starts = [b" " + start.encode() for start in starts]
+        self._longest = max(range(len(starts)), key=lambda place: len(starts[place]))  # likely the rarest
         self._is_form: dict[bytes, bool] = {}
 
     def spans(self, text: Folded) -> Iterator[Span]:
@@ -73,6 +75,7 @@ class Finder:
             return self._first_symbol(text.folded, start, end)
         words = text.spaced
         limit = None if end is None else end + len(self._starts[0])
+        start = self._leap(words, start, self._longest, limit)
         while (at := words.find(self._starts[0], start, limit)) >= 0:
             start = words.index(b" ", at + 1)
             word = words[at + 1 : start]
@@ -83,7 +86,8 @@ class Finder:
                 missing, stop = self._follow(words, start)
                 if not missing:
                     return at, stop if words[stop - 1] == ord("+") else stop - 1  # "c+" stands for "c++"
-                start = self._leap(words, start, missing)
+                start = self._leap(words, start, missing, limit)
+                start = self._leap(words, start, self._longest, limit)
         return None
 
     def _follow(self, words: bytes, at: int) -> tuple[int, int]:
@@ -95,9 +99,12 @@ class Finder:
             at = match.end()
         return 0, at
 
-    def _leap(self, words: bytes, start: int, place: int) -> int:
+    def _leap(self, words: bytes, start: int, place: int, limit: int | None) -> int:
         """Skips to just before the next word that could stand at `place`, since the first may be common."""
-        found = words.find(self._starts[place], start)
+        if not place:
+            return start
+        reach = None if limit is None else limit + _LOOK_BACK * (place + 1)
+        found = words.find(self._starts[place], start, reach)
         if found < 0:
             return len(words)
         low = max(start, found - _LOOK_BACK * place)

@@ -10,12 +10,14 @@ from onefold.search.finding import Finder
 from onefold.search.members import Members, Sought
 from onefold.search.needles import Needle
 from onefold.search.results import LISTED_DUPLICATES, Duplicate, Hit
-from onefold.search.snippets import highlights, opening, snippet
+from onefold.search.snippets import Marks, highlights, opening, snippet
 from onefold.search.stop_words import is_stop_word
 from onefold.search.texts import Texts
 from onefold.search.trees import Query
 from onefold.store.records import Cluster
 from onefold.store.tables import Tables
+
+_SHORT_QUERY = 3  # needles; in a longer one, those that most pages hold do not choose the snippet
 
 
 class HitMaker:
@@ -27,21 +29,24 @@ class HitMaker:
         self._tables = tables
         self._texts = texts
         self._sought = Sought(tree, language)
-        self._finders = self._marked(expander, language)
+        self._marks = self._marked(expander, language)
 
-    def _marked(self, expander: Expander, language: Language) -> list[Finder]:
-        """What snippets show, the rarest first."""
+    def _marked(self, expander: Expander, language: Language) -> Marks:
 
         def commonness(needle: Needle) -> int:
             return min(map(expander.commonness, needle.words), default=0)
 
         needles = [each for each in self._sought.needles if each.in_words]
         telling = [each for each in needles if each.symbols or not is_stop_word(each.words, language)]
-        return [
-            finder
-            for each in sorted(telling or needles, key=commonness)
-            for finder in self._sought.finders(each)
-        ]
+        finders: list[Finder] = []
+        deciding = 0
+        for needle in sorted(telling or needles, key=commonness):
+            own = self._sought.finders(needle)
+            is_phrase = len(needle.words) > 1 and not needle.slack and not needle.prefix
+            finders += own[:1] if is_phrase else own  # a phrase's words cover the symbols between them
+            if len(telling) <= _SHORT_QUERY or not expander.is_commonplace(commonness(needle)):
+                deciding = len(finders)
+        return Marks(finders, deciding)
 
     def folded(self, cluster_id: str, score: float) -> Hit | None:
         cluster = self._tables.clusters.get(cluster_id)
@@ -79,9 +84,9 @@ class HitMaker:
 
     def _hit(self, members: Members, cluster_id: str, score: float, *, shown: int, matched: int) -> Hit:
         text, title = members.text(matched), members.text(shown).title.text
-        passage = snippet(text.main, self._finders)
-        if passage is None and not any(finder.first(text.title.words) for finder in self._finders):
-            passage = snippet(text.other, self._finders)
+        passage = snippet(text.main, self._marks)
+        if passage is None and not any(finder.first(text.title.words) for finder in self._marks.finders):
+            passage = snippet(text.other, self._marks)
         words, marks = passage or opening(text.main)
         return Hit(
             url=self._tables.pages[shown].url,
@@ -91,5 +96,5 @@ class HitMaker:
             cluster=cluster_id,
             matched_url=self._tables.pages[matched].url,
             highlights=marks,
-            title_highlights=highlights(title, self._finders),
+            title_highlights=highlights(title, self._marks.finders),
         )

@@ -1,10 +1,11 @@
 """Reorders the engine's best hits by what the index does not hold: quality, and how well a title fits."""
 
+from typing import NamedTuple
+
 from onefold.dedup.quality import Scorer
 from onefold.dedup.settings import DedupSettings
 from onefold.indexer.settings import Language
-from onefold.indexer.stemming import stem
-from onefold.indexer.words import words_of
+from onefold.indexer.words import stem, words_of
 from onefold.search.needles import Needle
 from onefold.store.tables import Tables
 
@@ -15,12 +16,22 @@ QUALITY_WEIGHT = 0.4
 TITLE_WEIGHT = 1.0
 
 
-def title_fit(title: list[str], query: list[str], language: Language) -> float:
+class Wording(NamedTuple):
+    words: list[str]
+    stems: set[str]
+
+    @classmethod
+    def of(cls, words: list[str], language: Language) -> "Wording":
+        return cls(words, {stem(word, language) for word in words})
+
+
+def title_fit(title: Wording, query: Wording) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
-    if title == query:
+    if not query.words:
+        return 0.0
+    if title.words == query.words:
         return 1.0
-    ours, theirs = ({stem(word, language) for word in words} for words in (title, query))
-    return 0.4 * (len(ours & theirs) / len(ours | theirs)) ** 2
+    return 0.4 * (len(title.stems & query.stems) / len(title.stems | query.stems)) ** 2
 
 
 def rerank(
@@ -28,14 +39,14 @@ def rerank(
 ) -> list[tuple[str, float]]:
     """Scores only rise, so these stay ahead of the hits beyond the window."""
     scorer = Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
-    query = [word for needle in needles if needle.in_words for word in needle.words]
+    query = Wording.of([word for needle in needles if needle.in_words for word in needle.words], language)
     scored = []
     for cluster_id, score in hits:
         if cluster := tables.clusters.get(cluster_id):
             number = cluster.members[0]
             page = tables.pages[number]
             quality = max(scorer.score(number, page), 0) / scorer.maximum if scorer.maximum else 0
-            fit = title_fit(words_of(page.seen.title), query, language) if page.seen and query else 0
+            fit = title_fit(Wording.of(words_of(page.seen.title), language), query) if page.seen else 0
             score *= (1 + QUALITY_WEIGHT * quality) * (1 + TITLE_WEIGHT * fit)
         scored.append((cluster_id, score))
     return sorted(scored, key=lambda hit: (-hit[1], hit[0]))

@@ -34,7 +34,14 @@ class Searcher:
         self._texts = Texts()
 
     def search(
-        self, query: str, *, limit: int = 10, offset: int = 0, host: str | None = None, fold: bool = True
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        host: str | None = None,
+        fold: bool = True,
+        count_hosts: bool = True,
     ) -> Results:
         """Raises UsageError for a query past the limits. A lost index is made again if the folder is free."""
         query = query.encode(errors="replace").decode()
@@ -52,7 +59,7 @@ class Searcher:
                     return None
                 with self._index.snapshot(state) as snapshot:
                     search = _Search(tables, snapshot, self._texts, state.manifest.language, host)
-                    return search.run(query, tree, page, fold=fold)
+                    return search.run(query, tree, page, fold=fold, count_hosts=count_hosts)
 
         with suppress(DamagedIndexError):
             if results := attempt(partial=False):
@@ -73,14 +80,16 @@ class _Search:
         self._host = host.encode(errors="replace").decode().strip() if host else None
         self._expander = Expander(snapshot, language)
 
-    def run(self, query: str, typed: Query, page: range, *, fold: bool) -> Results:
+    def run(self, query: str, typed: Query, page: range, *, fold: bool, count_hosts: bool) -> Results:
         tree = typed
         matches = self._find(tree, WINDOW)
         if not matches.total and (looser := relax(tree, self._language)) is not None:
             tree = looser
             matches = self._find(tree, WINDOW)
         suggestion = self._suggest(query, typed)
-        hosts = self._snapshot.count_hosts(self._expander.matching(tree), _LISTED_HOSTS)
+        hosts = (
+            self._snapshot.count_hosts(self._expander.matching(tree), _LISTED_HOSTS) if count_hosts else []
+        )
         total, hits = matches.total, []
         if total:
             filtered = self._on_host(tree)

@@ -21,6 +21,13 @@ _DECIDING = 3  # of a long query, only the rarest words that the page holds choo
 Snippet = tuple[str, tuple[Span, ...]]
 
 
+class Marks(NamedTuple):
+    """What a snippet marks."""
+
+    finders: list[Finder]  # the rarest first
+    deciding: int  # how many of the first choose the place, in a text that holds any of those
+
+
 class _Place(NamedTuple):
     section: Section
     value: float = 0.0
@@ -29,8 +36,14 @@ class _Place(NamedTuple):
     offset: int = 0  # in the folded text
 
 
-def snippet(sections: Sequence[Section], finders: Sequence[Finder]) -> Snippet | None:
-    """None if the text holds no match. `finders` has the rarest first."""
+def snippet(sections: Sequence[Section], marks: Marks) -> Snippet | None:
+    """None if the text holds no match."""
+    finders, deciding = marks
+    best = _best_of(sections, finders[:deciding]) or _best_of(sections, finders[deciding:])
+    return best and _excerpt(best.section.text, _character_at(best.section.text, best.offset), finders)
+
+
+def _best_of(sections: Sequence[Section], finders: Sequence[Finder]) -> _Place | None:
     best: _Place | None = None
     weighed = 0
     for section in sections:
@@ -42,7 +55,7 @@ def snippet(sections: Sequence[Section], finders: Sequence[Finder]) -> Snippet |
             weighed += 1
             if best.words >= min(len(finders), _DECIDING) or weighed == _SECTIONS:
                 break
-    return best and _excerpt(best.section.text, _character_at(best.section.text, best.offset), finders)
+    return best
 
 
 def opening(sections: Sequence[Section]) -> Snippet:

@@ -9,7 +9,7 @@ from onefold.search.finding import Section, sections_of
 from onefold.store.tables import Tables
 
 _LARGE = 50_000
-_KEPT_CHARACTERS = 16_000_000
+_KEPT_CHARACTERS = 32_000_000
 
 
 class PageText(NamedTuple):

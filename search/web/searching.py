@@ -34,7 +34,7 @@ async def search_page(request: web.Request) -> web.Response:
         return responses.page(request, "home.html", pages=pages, largest=largest)
     refusal = None
     try:
-        results = await _search(request, paging.size, paging.offset)
+        results = await _search(request, paging.size, paging.offset, count_hosts=True)
     except UsageError as error:
         results, refusal = Results(query), str(error)
     return responses.page(
@@ -55,7 +55,7 @@ async def search_page(request: web.Request) -> web.Response:
 async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
-    return responses.json(as_json(await _search(request, limit, offset)))
+    return responses.json(as_json(await _search(request, limit, offset, count_hosts=False)))
 
 
 @routes.get("/go")
@@ -88,11 +88,19 @@ async def robots(_: web.Request) -> web.Response:
     return web.Response(text="User-agent: *\nDisallow: /\n")
 
 
-async def _search(request: web.Request, limit: int, offset: int) -> Results:
+async def _search(request: web.Request, limit: int, offset: int, *, count_hosts: bool) -> Results:
     frontend, params = request.app[FRONTEND], Params(request.query)
     query, host, fold = params.text("q"), params.text("host") or None, params.switch("fold", default=True)
     return await frontend.library.search(
-        partial(frontend.searcher.search, query, limit=limit, offset=offset, host=host, fold=fold)
+        partial(
+            frontend.searcher.search,
+            query,
+            limit=limit,
+            offset=offset,
+            host=host,
+            fold=fold,
+            count_hosts=count_hosts,
+        )
     )
 
 

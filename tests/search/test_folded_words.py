@@ -6,7 +6,6 @@ import pytest
 
 from onefold.indexer.engine import Field
 from onefold.indexer.entries import build_entries, sources_of
-from onefold.indexer.stemming import Stemmer
 from onefold.search.results import LISTED_DUPLICATES, Duplicate
 from tests.corpus import Corpus, page
 
@@ -113,7 +112,7 @@ def test_a_large_cluster_indexes_only_what_each_member_adds(data):
         assert corpus.search("mark876", fold=False).total == 1
         assert corpus.search(text.split()[5], fold=False).total == 1_000
         with corpus.store.read() as tables:
-            (entry,), _ = build_entries("big", sources_of(tables, "big"), tables.document, Stemmer("english"))
+            (entry,), _ = build_entries("big", sources_of(tables, "big"), tables.document)
     assert len(" ".join(entry.fields[Field.ADDED]).split()) == 999 * 7
 
 

@@ -103,3 +103,22 @@ def test_a_cluster_that_has_gone_from_the_store_is_left_out(corpus):
     corpus.index({"a": [page("/1", "kettle")], "b": [page("/2", "kettle")]})
     corpus.put({"a": None})
     assert corpus.found("kettle") == {"b"}
+
+
+def test_in_a_long_query_the_words_of_every_page_do_not_choose_the_snippet(corpus):
+    common = "Acme reference manual. " + FILLER * 9
+    corpus.index(
+        {f"c{n}": [page(f"/{n}", common)] for n in range(5)}
+        | {
+            "wanted": [page("/w", f"{common} A kettle.")],
+            "titled": [page("/t", f"{FILLER * 9} {common}", "Kettle")],
+        }
+    )
+    hits = corpus.search("kettle acme reference manual").hits
+    assert {hit.cluster: hit.snippet[:9] for hit in hits} == {"wanted": "A kettle.", "titled": "Acme refe"}
+
+
+def test_a_phrase_is_shown_though_its_words_come_often_before_it(corpus):
+    corpus.index({"c": [page("/1", "the whistling of a kettle, " * 500 + "\nthe copper whistling kettle")]})
+    (hit,) = corpus.search('"the copper whistling kettle"').hits
+    assert (hit.snippet, hit.highlights) == ("the copper whistling kettle", ((0, 27),))
