@@ -7,6 +7,11 @@ _IN_PATH = re.compile(r";([^;/=]+)=([^;/]*)")
 _IN_QUERY = re.compile(r"([&;]?)([^&;]+)")
 
 
+def has_params(url: str) -> bool:
+    """A quick test, which a stray ? or ; passes too."""
+    return "?" in url or ";" in url
+
+
 def params_of(url: str) -> list[tuple[str, str]]:
     path, _, query = url.partition("?")
     found = _IN_PATH.findall(path) if ";" in path else []
@@ -24,13 +29,13 @@ def base_of(url: str) -> str:
 
 def without_params(url: str, unwanted: Callable[[str], object]) -> str:
     """A URL less the parameters whose names are unwanted, with the rest spelt and ordered as they were."""
-    path, _, query = url.partition("?")
+    path, mark, query = url.partition("?")
     if ";" in path:
         path = _IN_PATH.sub(lambda found: "" if unwanted(found[1]) else found[0], path)
     params = _IN_QUERY.findall(query)
     kept = [(separator, param) for separator, param in params if not unwanted(param.partition("=")[0])]
     if len(kept) == len(params):
-        return path + url[len(url.partition("?")[0]) :]
+        return path + mark + query
     rest = "".join(separator + param for separator, param in kept[1:])
     return f"{path}?{kept[0][1]}{rest}" if kept else path
 

@@ -1,90 +1,124 @@
 """The URL rules that need no evidence: tracking parameters, and what the user has written down."""
 
 import re
-from collections.abc import Callable, Container
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
 from functools import partial
+from typing import NamedTuple
 
-from onefold.dedup.params import without_params
+from onefold.dedup.params import has_params, without_params
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.url_rules import rule_id
-from onefold.dedup.urls import host_of, name_and_port, parse_host, path_of, readings_of
+from onefold.dedup.urls import host_of, is_bare, name_and_port, parse_host, parse_url, path_of, readings_of
 from onefold.store.records import Rule
 
 # Only names that no site uses for anything else. "ref", "source" and their like have to be learned.
 _TRACKING = re.compile(
-    r"utm_\w+|[dg]clid|gclsrc|[gw]braid|gad_(?:source|campaignid)|srsltid|_ga|_gl|fbclid|igshid|msclkid|twclid"
-    r"|ttclid|yclid|li_fat_id|mc_[ce]id|mkt_tok|_hsenc|_hsmi|__hs(?:sc|tc|fp)|hsctatracking|vero_(?:id|conv)"
-    r"|oly_(?:anon|enc)_id|(?:pk|mtm)_(?:campaign|source|medium|content|keyword|kwd|cid)",
+    r"utm_\w+|[dg]clid|gclsrc|[gw]braid|gad_(?:source|campaignid)|srsltid|_ga|_gl|fbclid|igshid|msclkid"
+    r"|twclid|ttclid|yclid|li_fat_id|mc_[ce]id|mkt_tok|_hsenc|_hsmi|__hs(?:sc|tc|fp)|hsctatracking"
+    r"|vero_(?:id|conv)|oly_(?:anon|enc)_id|(?:pk|mtm)_(?:campaign|source|medium|content|keyword|kwd|cid)",
     re.IGNORECASE,
 )
-
-Rewrite = Callable[[str], str]
-
-
-def _rule(kind: str, source: str, target: str, description: str) -> Rule:
-    name = rule_id(f"trusted {kind}", "", source, target)
-    return Rule(
-        name, "tracking" if kind == "tracking" else "user", kind, "", description, source, target, "active"
-    )
+_MOST_STEPS = 64
 
 
-def _drop(unwanted: Callable[[str], object], url: str) -> str:
-    return without_params(url, unwanted) if "?" in url or ";" in url else url
-
-
-def _swap_host(duplicate: str, canonical: str, scheme: str | None, url: str) -> str:
-    # A duplicate that is written without a port is one on any port.
-    if duplicate not in (host_of(url), name_and_port(url)[0]) or host_of(url) == canonical:
-        return url
-    return f"{scheme or url.partition(':')[0]}://{canonical}{path_of(url)}"
-
-
-def _swap_prefix(sources: list[str], target: str, url: str) -> str:
-    for source in sources:
-        if url.startswith(source) and not (target.startswith(source) and url.startswith(target)):
-            rest = url[len(source) :]
-            if source.endswith("/"):
-                return f"{target.removesuffix('/')}/{rest}"
-            if rest[:1] in ("", "/", "?"):
-                return target.removesuffix("/") + rest if rest[:1] == "/" else target + rest
-    return url
+class _Rewrite(NamedTuple):
+    rule: Rule
+    apply: Callable[[str], str]
+    host_name: str = ""  # of the URLs that it may change; empty for a rule about parameters
 
 
 class TrustedRules:
     def __init__(self, settings: DedupSettings, switched_off: Container[str]) -> None:
-        rewrites: list[tuple[Rule, Rewrite]] = []
-        for typed, duplicates in settings.duplicate_hosts.items():
-            canonical = parse_host(typed)
-            scheme = typed.strip().partition("://")[0].lower() if "://" in typed else None
-            for duplicate in map(parse_host, duplicates):
-                rule = _rule("host", duplicate, canonical, f"{duplicate} is a duplicate of {canonical}")
-                rewrites.append((rule, partial(_swap_host, duplicate, canonical, scheme)))
-        pairs = [(alias, typed) for typed, aliases in settings.address_pairs.items() for alias in aliases]
-        for alias, typed in sorted(pairs, key=lambda pair: -len(pair[0])):
-            sources, target = readings_of(alias), readings_of(typed)[0]
-            rule = _rule("prefix", sources[0], target, f"What is below {sources[0]} is also below {target}")
-            rewrites.append((rule, partial(_swap_prefix, sources, target)))
-        for name in settings.ignore_params:
-            rule = _rule("params", name, "", f"The parameter {name} makes no difference")
-            pattern = re.compile(re.escape(name).replace(r"\*", ".*"), re.IGNORECASE)
-            rewrites.append((rule, partial(_drop, pattern.fullmatch)))
-        rule = _rule("tracking", "", "", "Tracking parameters, such as utm_source, make no difference")
-        rewrites.append((rule, partial(_drop, _TRACKING.fullmatch)))
-        self.rewrites_paths = bool(settings.duplicate_hosts or settings.address_pairs)
-        self.rules = [rule for rule, _ in rewrites] if settings.predict else []
-        self._rewrites = [pair for pair in rewrites if settings.predict and pair[0].id not in switched_off]
+        rewrites = []
+        if settings.predict:
+            rewrites = [*_host_rewrites(settings), *_pair_rewrites(settings), *_param_rewrites(settings)]
+        self.rules = [rewrite.rule for rewrite in rewrites]
+        by_host_name = defaultdict(list)
+        for rewrite in rewrites:
+            if rewrite.rule.id not in switched_off:
+                by_host_name[rewrite.host_name].append(rewrite)
+        self._on_params = by_host_name.pop("", [])
+        self._by_host_name = dict(by_host_name)
+
+    def may_rewrite(self, url: str) -> bool:
+        """A quick test that `twin_of` would fail too."""
+        return bool(self._by_host_name) or has_params(url)
 
     def twin_of(self, url: str) -> tuple[str, Rule] | None:
         """The URL that stands in for this one, and the first rule on the way to it."""
-        first, visited = None, {url}
-        for _ in range(len(self._rewrites) + 1):
-            before = url
-            for rule, rewrite in self._rewrites:
-                if (twin := rewrite(url)) != url:
-                    if twin in visited:
-                        return None
-                    visited.add(url := twin)
-                    first = first or rule
-            if url == before:
+        if not self.may_rewrite(url):
+            return None
+        first = None
+        for _ in range(_MOST_STEPS):
+            step = self._step(url)
+            if step is None:
                 return (url, first) if first else None
+            url, first = step[0], first or step[1]
         return None  # rules that go round in a circle say nothing
+
+    def _step(self, url: str) -> tuple[str, Rule] | None:
+        rewrites = self._by_host_name.get(name_and_port(url)[0], [])
+        for rewrite in rewrites + self._on_params if has_params(url) else rewrites:
+            if (twin := rewrite.apply(url)) != url:
+                return twin, rewrite.rule
+        return None
+
+
+def _rule(kind: str, source: str, target: str, description: str) -> Rule:
+    name = rule_id(f"trusted {kind}", "", source, target)
+    rule = Rule(name, "user", kind, "", description, source, target, "active")
+    if kind == "tracking":
+        rule.origin = "tracking"
+    return rule
+
+
+def _host_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+    for typed, duplicates in settings.duplicate_hosts.items():
+        canonical = parse_host(typed)
+        scheme = None if is_bare(typed) else parse_url(typed).partition(":")[0]
+        for written in duplicates:
+            duplicate, (name, port) = parse_host(written), name_and_port(parse_url(written))
+            rule = _rule("host", duplicate, canonical, f"{duplicate} is a duplicate of {canonical}")
+            has_port = re.search(r":\d+\W*$", written) is not None
+            yield _Rewrite(rule, partial(_swap_host, port if has_port else None, canonical, scheme), name)
+
+
+def _swap_host(port: int | None, canonical: str, scheme: str | None, url: str) -> str:
+    """A duplicate that is written without a port is one on any port."""
+    if port not in (None, name_and_port(url)[1]) or host_of(url) == canonical:
+        return url
+    return f"{scheme or url.partition(':')[0]}://{canonical}{path_of(url)}"
+
+
+def _pair_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+    pairs = [(alias, typed) for typed, aliases in settings.address_pairs.items() for alias in aliases]
+    for alias, typed in sorted(pairs, key=lambda pair: -len(pair[0])):
+        sources, target = readings_of(alias), parse_url(typed)
+        rule = _rule("prefix", sources[0], target, f"What is below {sources[0]} is also below {target}")
+        yield _Rewrite(rule, partial(_swap_prefix, sources, target), name_and_port(sources[0])[0])
+
+
+def _swap_prefix(sources: list[str], target: str, url: str) -> str:
+    for source in sources:
+        is_below_target = target.startswith(source) and _rest_below(target, url) is not None
+        if not is_below_target and (rest := _rest_below(source, url)) is not None:
+            return target.removesuffix("/") + rest if rest.startswith("/") else target + rest
+    return url
+
+
+def _rest_below(prefix: str, url: str) -> str | None:
+    """What follows a prefix that ends at a boundary: /docs holds /docs/a and /docs?a, but not /docs2."""
+    if not url.startswith(prefix):
+        return None
+    rest = url[len(prefix.removesuffix("/")) :]
+    return rest if rest[:1] in ("", "/", "?") else None
+
+
+def _param_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+    for name in settings.ignore_params:
+        pattern = re.compile(re.escape(name).replace(r"\*", ".*"), re.IGNORECASE)
+        rule = _rule("params", name, "", f"The parameter {name} makes no difference")
+        yield _Rewrite(rule, partial(without_params, unwanted=pattern.fullmatch))
+    rule = _rule("tracking", "", "", "Tracking parameters, such as utm_source, make no difference")
+    yield _Rewrite(rule, partial(without_params, unwanted=_TRACKING.fullmatch))
