@@ -1,5 +1,6 @@
 """Chooses the passage to show for a hit, and marks the query's words in it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,6 +18,7 @@ _TRIES = 8  # matches of a word that are weighed in each section
 _CLOSE = 12
 _SECTIONS = 3  # sections of a long page that are weighed, of those that could do better
 _DECIDING = 3  # of a long query, only the rarest words that the page holds choose the place
+_BARE_LINE_END = re.compile(r"(?<=\w)\n(?=(\w))")
 
 Snippet = tuple[str, tuple[Span, ...]]
 
@@ -125,6 +127,12 @@ def _character_at(text: str, offset: int) -> int:
     return min(low + offset, high - 1)
 
 
+def _on_one_line(text: str) -> str:
+    """A dot parts a heading or an item from the next, where no punctuation does."""
+    parted = _BARE_LINE_END.sub(lambda end: " " if end[1].islower() else " · ", text)
+    return " ".join(parted.split())
+
+
 def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
     low = max(at - _LEAD_IN, 0)
     # Begin with the match's sentence if that is near, else with a word.
@@ -136,7 +144,7 @@ def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
     end = start + LENGTH
     if end < len(text):
         end = max(text.rfind(" ", end - _LEAD_IN, end), text.rfind("\n", end - _LEAD_IN, end), 0) or end
-    shown = " ".join(composed(text[start:end]).split())
+    shown = _on_one_line(composed(text[start:end]))
     before, after = "… " * cut, " …" * (end < len(text))
     marks = tuple((first + len(before), last + len(before)) for first, last in highlights(shown, finders))
     return before + shown + after, marks

@@ -122,3 +122,10 @@ def test_a_phrase_is_shown_though_its_words_come_often_before_it(corpus):
     corpus.index({"c": [page("/1", "the whistling of a kettle, " * 500 + "\nthe copper whistling kettle")]})
     (hit,) = corpus.search('"the copper whistling kettle"').hits
     assert (hit.snippet, hit.highlights) == ("the copper whistling kettle", ((0, 27),))
+
+
+def test_a_snippet_keeps_headings_and_items_apart(corpus):
+    corpus.index({"c": [page("/1", "Kettles\nA kettle boils.\nIt is made\nof copper")]})
+    (hit,) = corpus.search('"kettles a kettle" copper').hits
+    assert hit.snippet == "Kettles · A kettle boils. It is made of copper"
+    assert hit.highlights == ((0, 18), (40, 46))
