@@ -30,7 +30,7 @@ _APART: dict[Obstacle, str] = {
     "namesake": "They are namesakes: each text gives the full name in its own URL, and not the other's.",
     "short": f"A text of fewer than {MIN_WORDS} words folds only with the very same text.",
     "repetitive": "Their texts repeat themselves too much for overlap to mean anything.",
-    "pagination": "They are different pages of one paginated list.",
+    "pagination": "They look like pages of one paginated list, each with items of its own.",
     "translation": "Their URLs name different languages, and each has text of its own.",
 }
 _NO_COMMON_ANCHOR = (

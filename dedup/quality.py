@@ -28,6 +28,12 @@ def url_looks(url: str) -> float:
     return 0.5 * shortness + 0.3 * plainness + 0.2 * wordiness
 
 
+def recency(date: float) -> float:
+    """From 1995 to 2045. The scale is fixed, so the score of an unchanged page never moves with the clock."""
+    year = 1970 + date / YEAR
+    return min(max((year - 1995) / 50, 0), 1)
+
+
 class Scorer:
     def __init__(self, tables: Tables, settings: DedupSettings) -> None:
         self._tables = tables
@@ -58,8 +64,7 @@ class Scorer:
             "link_position": saturate(links.main_inlinks, 8),
             "anchor_text": saturate(links.described_inlinks, 5),
             "pagerank": saturate(links.pagerank, 2),
-            # On a fixed scale, so that the score of an unchanged page never moves with the clock.
-            "date": min(max(date / YEAR - 25, 0) / 50, 1) if date else 0.0,
+            "date": recency(date) if date else 0.0,
             "url": url_looks(page.url),
             "popularity": saturate(popularity**0.5, 3),
             "site_quality": site.quality,

@@ -26,7 +26,8 @@ class Selector:
         self._scorer = Scorer(tables, settings)
         self._pins = overrides.pins
         exceptions = [pattern for pattern in settings.prefer if pattern.startswith("-")]
-        self._preferred = [Patterns([p, *exceptions]) for p in settings.prefer if p not in exceptions]
+        wishes = [pattern for pattern in settings.prefer if pattern not in exceptions]
+        self._preferred = [Patterns([pattern, *exceptions]) for pattern in wishes]
 
     def claims(self, cluster: Gathered) -> dict[int, Claim]:
         # A target that names yet another member has passed the honour on.

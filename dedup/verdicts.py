@@ -122,6 +122,8 @@ class _Pair:
         return name_themselves and not (ours.holds(their_name) or theirs.holds(our_name))
 
     def _are_pages_of_a_list(self) -> bool:
+        if not self._on_one_site and self._first.title != self._second.title:
+            return False  # a mirror keeps its titles; a newspaper adds its own pager and byline to a reprint
         less, more = sorted(self.overlap.unshared)
         if self._first.part != self._second.part:
             return less > 0 and more >= OWN_SHINGLES  # the last page may have a single item

@@ -61,6 +61,7 @@ def _doing(tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override
 
 def _undoing(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override:
     """A merge was noted by the pages that its URLs led to then, which may have moved since."""
+    readings: list[tuple[str, ...]]
     if kind == "rule-off":
         readings = [(_known_rule(tables, typed[0]),)]
     else:

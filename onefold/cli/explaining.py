@@ -14,6 +14,8 @@ _CHANGES_SHOWN = 20
 _CONTEXT_CHARACTERS = 60
 _CHANGE_CHARACTERS = 400
 _SPANS_SHOWN = 21
+_KEYS = {"redirect": "Target ID", "predicted": "Predictive ID"}
+_MARKS = {"A": ("[-{}-]", "31"), "B": ("{{+{}+}}", "32")}  # brackets for a file, and a colour for a terminal
 
 
 def why(call: Invocation) -> None:
@@ -48,12 +50,7 @@ def _print_story(call: Invocation, story: report.Why) -> None:
         _heading(out, "Folded into it")
         print_duplicates(out, story.duplicates, story.cluster_size - 1)
     if story.evidence:
-        _heading(out, "Evidence, from this URL to the representative")
-        out.line(f"  {story.url}")
-        for step in story.evidence:
-            alike = f", {percent(step.similarity)} alike" if step.similarity and step.similarity < 1 else ""
-            out.line(dim(f"    {step.reason}: {FOLDED.get(step.reason or '')}{alike}"))
-            out.line(f"  {step.via}")
+        _print_evidence(out, story)
     _print_scores(out, story)
     if story.captures:
         _heading(out, "Fetches, the latest first")
@@ -86,6 +83,19 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         out.field(label, rule.description, dim(f" (id {rule.id}, {rule.origin}, {rule.state})"))
     for override in story.overrides:
         out.field("Your override", f"{override.kind} {' '.join(override.urls)}")
+
+
+def _print_evidence(out: Terminal, story: report.Why) -> None:
+    _heading(out, "Evidence, from this URL to the representative")
+    out.line(f"  {story.url}")
+    for step in story.evidence:
+        facts = [FOLDED[step.reason or ""]]
+        if step.similarity and step.similarity < 1:
+            facts.append(f"{percent(step.similarity)} alike")
+        if step.key:
+            facts.append(f"{_KEYS.get(step.reason or '', 'Checksum ID')} {step.key}")
+        out.line(dim(f"    {step.reason}: {', '.join(facts)}"))
+        out.line(f"  {step.via}")
 
 
 def _print_scores(out: Terminal, story: report.Why) -> None:
@@ -130,21 +140,21 @@ def _print_diff(out: Terminal, diff: Diff) -> None:
         return
     _heading(out, "Differences in the main text")
     for passage in changes[:_CHANGES_SHOWN]:
-        for name, spans, brackets, code in (
-            ("A", passage.a, "[-{}-]", "31"),
-            ("B", passage.b, "{{+{}+}}", "32"),
-        ):
-            if spans:
-                parts = [
-                    _marked_span(span, "{}" if out.colour else brackets, code)
-                    for span in spans[:_SPANS_SHOWN]
-                ]
-                out.paragraph(
-                    *parts, "..." * (len(spans) > _SPANS_SHOWN), indent=f"  {name}  ", hanging=" " * 5
-                )
+        _print_side(out, "A", passage.a)
+        _print_side(out, "B", passage.b)
         out.line()
     if diff.truncated or len(changes) > _CHANGES_SHOWN:
         out.line("There are more differences than these.")
+
+
+def _print_side(out: Terminal, name: str, spans: list[Span]) -> None:
+    if not spans:
+        return
+    brackets, code = _MARKS[name]
+    parts = [_marked_span(span, "{}" if out.colour else brackets, code) for span in spans[:_SPANS_SHOWN]]
+    if len(spans) > _SPANS_SHOWN:
+        parts.append("...")
+    out.paragraph(*parts, indent=f"  {name}  ", hanging=" " * 5)
 
 
 def _marked_span(span: Span, brackets: str, code: str) -> Part:

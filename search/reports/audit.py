@@ -74,20 +74,16 @@ def count_by_kind(findings: list[Finding]) -> dict[str, int]:
 
 
 def _bad_redirect(tables: Tables, page: Page, chain: list[int]) -> Finding | None:
-    if (
-        page.found_by == "redirect"
-        and (before := tables.pages[page.found_on].seen)
-        and before.redirect == chain[0]
-    ):
+    before = tables.pages[page.found_on].seen if page.found_by == "redirect" else None
+    if before and before.redirect == chain[0]:
         return None  # it is reported as part of the longer chain
     pages = [tables.pages[number] for number in chain]
     urls, last = [each.url for each in pages], pages[-1].seen
     if last and last.redirect in chain:
         return Finding("redirect-loop", page.url, "Its redirects never reach a page.", chain=urls)
     if len(chain) > 2:
-        return Finding(
-            "redirect-chain", page.url, f"It takes {len(chain) - 1} redirects, not one.", urls[-1], urls
-        )
+        detail = f"It takes {len(chain) - 1} redirects, not one."
+        return Finding("redirect-chain", page.url, detail, urls[-1], urls)
     return None
 
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from onefold.dedup.explain import identities
 from onefold.dedup.quality import Scorer
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
@@ -22,6 +23,7 @@ class Step(Struct):
     via: str
     reason: str | None
     similarity: float | None
+    key: str | None  # the Target ID, the Predictive ID, or the Checksum ID of `via`; None for a merge
 
 
 class Score(Struct):
@@ -42,9 +44,16 @@ def steps_to_representative(tables: Tables, number: int) -> list[Step]:
     steps: dict[int, Step] = {}
     while number not in steps and (member := tables.memberships.get(number)) and member.via:
         url, via = tables.pages[number].url, tables.pages[member.via].url
-        steps[number] = Step(url, via, member.evidence or member.reason, rounded(member.similarity))
+        reason = member.evidence or member.reason
+        steps[number] = Step(url, via, reason, rounded(member.similarity), _key(tables, member.via, reason))
         number = member.via
     return list(steps.values())
+
+
+def _key(tables: Tables, via: int, reason: str | None) -> str | None:
+    ids = identities(tables, via)
+    keys = {"redirect": ids.target, "predicted": ids.predictive, "manual": None}
+    return keys.get(reason or "", ids.checksum)
 
 
 def scorer_of(tables: Tables) -> Scorer:

@@ -8,7 +8,7 @@ from msgspec import Struct, field, structs
 
 from onefold.dedup.explain import choice, identities
 from onefold.dedup.states import destination
-from onefold.dedup.urls import find_url, host_of, parse_url, site_of
+from onefold.dedup.urls import find_url, host_of, parse_url, seen_key, site_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.search.reports.evidence import (
     Hop,
@@ -88,9 +88,7 @@ def why(tables: Tables, typed: str) -> Why:
         target_id=ids.target,
         predictive_id=ids.predictive,
         rule=rule_row(tables, rule) if rule else None,
-        overrides=[
-            each for each in overrides(tables) if any(find_url(tables, url) == number for url in each.urls)
-        ],
+        overrides=[each for each in overrides(tables) if seen_key(page.url) in map(seen_key, each.urls)],
         captures=_captures(tables, page),
     )
     if story.cluster:
@@ -112,7 +110,7 @@ def why(tables: Tables, typed: str) -> Why:
 
 def overrides(tables: Tables) -> list[OverrideRow]:
     """The pins, splits and merges in force, the oldest first."""
-    in_force = (each for each in tables.overrides.values() if each.kind != "rule-off" and not each.undo)
+    in_force = (each for each in tables.overrides.values() if each.kind != "rule-off")
     return [
         OverrideRow(each.kind, list(each.subjects)) for each in sorted(in_force, key=lambda each: each.serial)
     ]
@@ -160,14 +158,11 @@ def _trail(tables: Tables, page: Page) -> list[str]:
 
 def _captures(tables: Tables, page: Page) -> list[CaptureRow]:
     # An import may store captures out of order.
-    latest = heapq.nlargest(
-        CAPTURES_SHOWN, (each for _, each in tables.history(page)), lambda each: each.time
-    )
+    history = (capture for _, capture in tables.history(page))
+    latest = heapq.nlargest(CAPTURES_SHOWN, history, key=lambda capture: capture.time)
     return [
         CaptureRow(
-            time=datetime.fromtimestamp(capture.time, UTC)
-            .isoformat(timespec="seconds")
-            .replace("+00:00", "Z"),
+            time=f"{datetime.fromtimestamp(capture.time, UTC):%Y-%m-%dT%H:%M:%SZ}",
             status=capture.status or None,
             size=capture.size,
             digest=capture.digest.hex() or None,

@@ -33,6 +33,10 @@ def product(name, **parts):
     return story(f"Our {name} ships today.", **parts)
 
 
+def note(seed):
+    return prose(seed, 8)
+
+
 def canonical(url):
     return f'<link rel="canonical" href="{url}">'
 
@@ -67,6 +71,9 @@ PAIRS = {
     "a reprint in which each site names itself": ("near",
         f"{SHOP}/a", story("By Acme staff.", title="Story | Acme", heading="Story"),
         f"{WIRE}/b", story("From the Wire.", title="Wire: Story", heading="Story")),
+    "a reprint between papers with pagers and notes of their own": ("near",
+        f"{SHOP}/a", story(*map(note, "abc"), title="Story | Acme", heading="Story", footer=NEXT),
+        f"{WIRE}/b", story(*map(note, "xyz"), title="Story | Wire", heading="Story", footer=NEXT)),
     "variants under one name": ("near",
         f"{SHOP}/kettle?colour=red", story("Colour: red", title="Kettle"),
         f"{SHOP}/kettle?colour=blue", story("Colour: blue", title="Kettle")),

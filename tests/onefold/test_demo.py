@@ -32,6 +32,8 @@ def test_the_site_holds_each_kind_of_duplicate(data):
     stories = [folder.why(row.url) for row in folder.urls() if row.reason in ("predicted", "trap")]
     assert {story.rule.origin for story in stories} == {"tracking", "learned", "trap"}
     assert folder.compare(f"{almanac}lights/north", f"{almanac}lights/south").similarity > 0.8
+    step, guide = folder.why(f"{almanac}pocket/tides").evidence[0], folder.why(f"{almanac}guides/tides")
+    assert step.key == guide.checksum_id
     tides, foghorn, lantern = (folder.search(query).hits for query in QUERIES)
     assert (tides[0].duplicate_count, len(lantern)) == (5, 2)
     assert (foghorn[0].url, foghorn[0].matched_url.startswith(courier)) == (f"{almanac}guides/fog", True)

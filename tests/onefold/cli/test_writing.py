@@ -4,6 +4,7 @@ import signal
 import threading
 from pathlib import Path
 
+from tests.archives import response
 from tests.commands import Commands, started, stock
 from tests.site import html, prose
 
@@ -119,3 +120,38 @@ def test_ctrl_c_ends_with_130_and_a_second_crawl_is_turned_away(cli, site, data)
     assert (process.returncode, "Traceback" in err) == (130, False)
     assert "Crawl interrupted" in out
     assert cli.json("crawl")["canonicals"] == 2
+
+
+def test_the_summary_counts_assets_apart_from_pages(cli, site):
+    site.add("/logo.png", b"\x89PNG", headers={"Content-Type": "image/png"})
+    seed = site.page("/", f'{prose("home")} <img src="/logo.png">')
+    assert "1 page, beside 1 asset kept" in cli.text("crawl", seed, "--assets")
+
+
+def test_an_import_says_what_the_archive_lacks(cli):
+    page = html(prose("home"), links=["/elsewhere"]).encode()
+    Path("pages.warc").write_bytes(response("http://site.test/", page))
+    assert "1 scope: the archive links to it, but does not hold it" in cli.text("import", "pages.warc")
+
+
+def test_export_asks_for_its_file_before_against(cli):
+    assert "before --against" in cli.refusal(2, "export", "--against", "old.warc.gz", "new.warc.gz")
+    assert "Name the file" in cli.refusal(2, "export")
+
+
+def test_a_pin_during_a_crawl_is_applied_by_it(cli, site, data):
+    cli.text("crawl", stock(site))
+    asked, pinned = threading.Event(), threading.Event()
+
+    def answer_once_pinned(request):
+        asked.set()
+        pinned.wait(30)
+        return html(prose("slow"))
+
+    with started("crawl", site.add("/slow", answer_once_pinned), "--data", data) as crawl:
+        assert asked.wait(30)
+        assert not cli.json("pin", site.url("/kettle-copy"))["applied"]
+        pinned.set()
+        assert crawl.wait(30) == 0
+    assert cli.json("why", site.url("/kettle"))["canonical"] == site.url("/kettle-copy")
+    assert cli.json("check")["ok"]
