@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from onefold.crawler.frontier import Frontier, Lead
-from onefold.crawler.lanes import TAKEN, WAITING, Line
+from onefold.crawler.frontier import Frontier
+from onefold.crawler.lanes import TAKEN, WAITING
+from onefold.crawler.leads import Lead
+from onefold.crawler.lines import Line
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.pace import Pace, is_worth_retrying
 from onefold.crawler.predictor import Predictor

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -21,6 +22,9 @@ from onefold.store.records import Role, header
 USELESS_BODY_BYTES = 2**20
 """How much of a body that is plainly no document is still worth reading, to keep the connection."""
 
+_SNIFFED_BYTES = 1024
+_LARGE_BYTES = 4 * 2**20
+_LARGE_AT_ONCE = 2  # from one host
 _VERDICT_SECONDS = 300
 _MEDIA = ("image/", "video/", "audio/", "font/")
 _DOCUMENT_STARTS = (b"%PDF", b"\xff\xfe", b"\xfe\xff")
@@ -35,6 +39,7 @@ class Fetcher:
         self._access = Access(settings, os.environ)
         self._sessions = Sessions(settings)
         self._sloppy: set[str] = set()  # origins whose headers need mending
+        self._large_downloads = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_LARGE_AT_ONCE))
         self._verdicts: dict[str, tuple[float, asyncio.Task[bool | None]]] = {}  # by host, with their expiry
 
     async def __aenter__(self) -> Self:
@@ -60,7 +65,10 @@ class Fetcher:
         try:
             async with await self._ask(url, headers) as answer:
                 self._read_head(answer, response)
-                await self._read_body(answer, response, first_bytes)
+                if first_bytes:
+                    await _read_start(answer, response, first_bytes)
+                else:
+                    await self._read_body(answer, response)
         except Exception as error:  # whatever a server provokes costs that one URL
             response.failure, response.detail = describe(error, host_of(url), self._access.proxy)
             response.truncated = response.status != 0
@@ -124,35 +132,48 @@ class Fetcher:
             response.failure = "proxy"
             response.detail = f"the proxy {self._access.proxy} wants credentials; give them in [crawl.hosts]"
 
-    async def _read_body(
-        self, answer: aiohttp.ClientResponse, response: Response, first_bytes: int | None
-    ) -> None:
-        limits = self._settings.limits
-        limit = limits.sitemap_bytes if response.role == "sitemap" else limits.body_bytes
-        may_abandon = response.role == "page" and 200 <= response.status < 300 and not self._settings.assets
-        announced = answer.content_length or 0
+    async def _read_body(self, answer: aiohttp.ClientResponse, response: Response) -> None:
+        setting = "sitemap_bytes" if response.role == "sitemap" else "body_bytes"
+        limit: int = getattr(self._settings.limits, setting)
+        announced = 0 if response.status == 304 else answer.content_length or 0
         chunks: list[bytes] = []
-        size = 0
-        while chunk := await answer.content.readany():
-            chunks.append(chunk)
-            size += len(chunk)
-            if first_bytes:
-                if size > first_bytes:
-                    response.body, response.truncated = b"".join(chunks)[:first_bytes], True
-                    return
-                continue
-            expected = max(size, announced)
-            if may_abandon and expected > USELESS_BODY_BYTES:
-                may_abandon = False
-                if _is_plainly_no_document(response, b"".join(chunks)[:1024]):
-                    response.truncated = True
-                    return
-            if expected > limit:
-                setting = "sitemap_bytes" if response.role == "sitemap" else "body_bytes"
-                response.failure, response.truncated = "limit", True
-                response.detail = f"the body is larger than {limit:,} bytes ({setting} in [crawl.limits])"
+        if response.role == "page" and 200 <= response.status < 300 and not self._settings.assets:
+            tolerated = min(USELESS_BODY_BYTES, limit)
+            is_whole = await _read_on(answer, chunks, 0 if announced > tolerated else tolerated)
+            if not is_whole and _is_plainly_no_document(response, b"".join(chunks)[:_SNIFFED_BYTES]):
+                response.truncated = True
                 return
-        response.body = b"".join(chunks)
+        if announced <= limit and await self._read_whole(answer, chunks, limit, host_of(response.url)):
+            response.body = b"".join(chunks)
+        else:
+            response.failure, response.truncated = "limit", True
+            response.detail = f"the body is larger than {limit:,} bytes ({setting} in [crawl.limits])"
+
+    async def _read_whole(
+        self, answer: aiohttp.ClientResponse, chunks: list[bytes], limit: int, host: str
+    ) -> bool:
+        """False if the body is over the limit. Large ones take turns, lest endless ones fill the memory."""
+        if await _read_on(answer, chunks, min(_LARGE_BYTES, limit)):
+            return True
+        async with self._large_downloads[host]:
+            return await _read_on(answer, chunks, limit)
+
+
+async def _read_start(answer: aiohttp.ClientResponse, response: Response, size: int) -> None:
+    chunks: list[bytes] = []
+    response.truncated = not await _read_on(answer, chunks, size)
+    response.body = b"".join(chunks)[:size]
+
+
+async def _read_on(answer: aiohttp.ClientResponse, chunks: list[bytes], most: int) -> bool:
+    """Adds to `chunks` until the body ends, which gives True, or until they hold more than `most` bytes."""
+    size = sum(map(len, chunks))
+    while size <= most:
+        if not (chunk := await answer.content.readany()):
+            return True
+        chunks.append(chunk)
+        size += len(chunk)
+    return False
 
 
 def _is_plainly_no_document(response: Response, start: bytes) -> bool:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onefold.crawler.frontier import Frontier, Lead
+from onefold.crawler.frontier import Frontier
+from onefold.crawler.leads import Lead
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.observations import MISSING, content_of, has_changed, observation_of
 from onefold.crawler.recrawl import note_check, note_replacement

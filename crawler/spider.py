@@ -56,6 +56,9 @@ class Spider:
         self._relaxed_at = time.monotonic()
         self._wake = asyncio.Event()
         self._stopped = False
+        self._being_read = 0
+        self.idle_seconds = 0.0
+        """Time spent waiting for hosts alone, with no response to read or record."""
 
     def stop(self) -> None:
         self._stopped = True
@@ -68,6 +71,7 @@ class Spider:
                 self._wake.clear()
                 while self._arrivals:
                     self._arrivals.popleft()()
+                    tick()
                 if self._stopped:
                     return "interrupted"
                 tick()
@@ -130,8 +134,11 @@ class Spider:
         if self._has_room():
             until = min(until, self._hosts.next_turn)
         timer = asyncio.get_running_loop().call_later(until - now, self._wake.set)
+        is_idle = not self._being_read
         await self._wake.wait()
         timer.cancel()
+        if is_idle:
+            self.idle_seconds += time.monotonic() - now
 
     # Requests.
 
@@ -148,7 +155,6 @@ class Spider:
 
     def _end_request(self, host: Host, response: Response, started: float, *, first_try: bool) -> None:
         self._progress.requests += 1
-        self._progress.bytes += len(response.body)
         was_given_up = host.pace.given_up
         host.pace.finish(response, started, time.monotonic(), first_try=first_try)
         if host.pace.given_up and not was_given_up:
@@ -163,11 +169,14 @@ class Spider:
         etag, modified = (page.seen.etag, page.seen.last_modified) if page.seen else (None, None)
         response = await self._fetcher.fetch(page.url, role=page.role, etag=etag, last_modified=modified)
         self._end_request(host, response, started, first_try=not page.attempts)
+        self._being_read += 1
         reading = await self._stream.submit(response)
+        self._being_read -= 1
         self._arrivals.append(partial(self._take_in, errand, response, reading))
 
     def _take_in(self, errand: Errand, response: Response, reading: Reading) -> None:
         cpu, page = self._progress.cpu, errand.page
+        self._progress.bytes += len(response.body)
         cpu["content"] = cpu.get("content", 0.0) + reading.cpu
         if not self._dispatcher.take_in(errand, response, reading):
             heapq.heappush(self._retries, (time.monotonic() + backoff(page.attempts), errand.number, errand))
@@ -211,6 +220,7 @@ class Spider:
         return record, responses[-1]
 
     def _keep_robots_capture(self, response: Response, reading: Reading) -> None:
+        self._progress.bytes += len(response.body)
         self._recorder.keep(response, reading, role="robots")
 
     def _take_in_robots(self, origin: Origin, record: Robots) -> None:

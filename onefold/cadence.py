@@ -4,7 +4,7 @@ import time
 
 SHORTEST_REST = 0.5
 _LONGEST_UNSAVED = 2.0
-_BUSY_CORES = 0.6
+_IDLE_SHARE = 0.4  # of its time, from which a run has CPU to spare
 
 # Seconds of rest for each second that a step took: in a run that is short of CPU, and in one that is not.
 _REST = {"store": (15, 15), "fold": (6, 1), "index": (25, 1)}
@@ -18,14 +18,14 @@ class Cadence:
         now = time.monotonic()
         self._due = dict.fromkeys(STEPS, now + SHORTEST_REST)
         self._is_busy = True
-        self._measured_at, self._measured_cpu = now, 0.0
+        self._measured_at, self._measured_idle = now, 0.0
 
-    def measure_load(self, crawling_cpu: float) -> None:
-        """`crawling_cpu` is the CPU time spent so far on all but these steps, in every process."""
+    def measure_load(self, idle_seconds: float) -> None:
+        """`idle_seconds` is the time that the run has spent waiting for the network so far."""
         now = time.monotonic()
         if now - self._measured_at >= _LONGEST_UNSAVED:
-            self._is_busy = crawling_cpu - self._measured_cpu > _BUSY_CORES * (now - self._measured_at)
-            self._measured_at, self._measured_cpu = now, crawling_cpu
+            self._is_busy = idle_seconds - self._measured_idle < _IDLE_SHARE * (now - self._measured_at)
+            self._measured_at, self._measured_idle = now, idle_seconds
 
     def is_due(self, step: str) -> bool:
         return time.monotonic() >= self._due[step]

@@ -28,6 +28,7 @@ OnProgress = Callable[[Progress], None]
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
 _PASSING_SLICE, _PARTING_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
+_MOST_UNCOMMITTED_BYTES = 128 * 2**20  # a transaction must fit in memory, and in what is free of the map
 _MOST_VISITS = 2**32 - 1
 _BACK_TO_DEFAULTS = (
     "No config file was found, so the defaults replace the settings of the last one. "
@@ -54,16 +55,19 @@ class Run:
         self._indexer = indexer
         self._on_progress = on_progress
         self._cadence = Cadence()
+        self._bytes_committed = 0
         self._cpu_at_start = time.process_time()
         self._started = self._next_tick = time.monotonic()
 
-    def tick(self, *, fold: bool = True) -> None:
-        """Call it often, wherever the tables agree with each other."""
+    def tick(self, *, fold: bool = True, idle_seconds: float = 0.0) -> None:
+        """Call it often, wherever the tables agree with each other, with the time spent idle so far."""
+        if self.progress.bytes - self._bytes_committed > _MOST_UNCOMMITTED_BYTES:
+            self.commit()
         now = time.monotonic()
         if now < self._next_tick:
             return
         self._next_tick = now + _REPORT_SECONDS
-        cadence, cpu = self._cadence, self.progress.cpu
+        cadence = self._cadence
         if cadence.is_due("store"):
             self._take_inbox()
             if fold and cadence.is_due("fold"):
@@ -71,7 +75,7 @@ class Run:
             if fold and cadence.is_due("index") and len(self.tables.index_log):
                 self.index(_PASSING_SLICE)
             self.commit()
-            cadence.measure_load(cpu["spider"] + cpu.get("content", 0.0))
+            cadence.measure_load(idle_seconds)
         self._report()
 
     def commit(self) -> None:
@@ -79,6 +83,7 @@ class Run:
             self.frontier.save()
             self._publish()
             self.tables.checkpoint()
+        self._bytes_committed = self.progress.bytes
 
     def apply_overrides(self) -> None:
         self._take_inbox()

@@ -90,7 +90,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         spider = Spider(frontier, dispatcher, run.recorder, fetcher, stream, run.progress, robots_since=since)
         with _on_interrupt(spider.stop):
             run.commit()
-            run.progress.ended = await spider.run(run.tick)
+            run.progress.ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
     return seeds or frontier.seeds
 
 

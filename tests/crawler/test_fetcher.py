@@ -135,6 +135,14 @@ async def test_a_body_past_the_limit_is_given_up(converse):
     assert (response.status, response.failure, response.truncated, response.body) == (200, "limit", True, b"")
 
 
+async def test_many_large_bodies_from_one_host_all_arrive():
+    body = b"a" * 5 * 2**20
+    raw = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + body
+    async with serving(answering(raw)) as host, fetcher() as client:
+        responses = await asyncio.gather(*(client.fetch(f"http://{host}/{number}") for number in range(5)))
+    assert [response.body == body for response in responses] == [True] * 5
+
+
 async def test_a_body_at_the_limit_is_kept():
     assert (await fetch_raw(OK, limits=Limits(body_bytes=2))).body == b"ok"
 

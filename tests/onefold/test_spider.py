@@ -11,6 +11,7 @@ from onefold import pipeline
 from onefold.crawler import robots
 from onefold.store.errors import OnefoldError
 from onefold.store.records import Progress
+from tests.crawler.wire import confine_to_loopback
 from tests.site import Site, html, prose
 
 
@@ -165,6 +166,7 @@ def names(monkeypatch):
         return real(addresses[name], *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    confine_to_loopback(monkeypatch)
     return addresses, asked
 
 
