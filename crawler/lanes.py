@@ -193,11 +193,10 @@ class Lanes:
         if judge is None or trap is None:
             return None
         self._changed.add(judge)
-        trap.support = judge.lane.barren_run
         if takes_probe(judge):
             trap.audits += 1
             return None
-        trap.state = "active"
+        trap.state, trap.support = "active", judge.lane.barren_run
         return trap
 
     def is_stopped(self, line: Line) -> bool:
@@ -211,7 +210,8 @@ class Lanes:
         return trap_of(judge, self._rulebook) if judge else None
 
     def _reopen(self, line: Line) -> Rule | None:
-        if trap := self._trap_of(line):
+        trap = self._trap_of(line)
+        if trap and trap.state == "active":
             trap.state = "ended"
         for counted in records_of(line):
             counted.lane.barren_run = counted.lane.passed = 0

@@ -22,10 +22,9 @@ class Rulebook:
         return self.rules.setdefault(rule.id, rule)
 
     def trap(self, kind: str, host: str, shape: str, description: str) -> Rule:
+        """A new trap is "testing", and is not listed, until it stops a URL."""
         name = rule_id(kind, host, shape, "")
-        return self.touch(
-            self.rules.get(name) or Rule(name, "trap", kind, host, description, shape, state="active")
-        )
+        return self.touch(self.rules.get(name) or Rule(name, "trap", kind, host, description, shape))
 
     def note_example(self, rule: Rule, url: str, twin: str = "") -> None:
         if len(rule.examples) < EXAMPLES and (url, twin) not in rule.examples:

@@ -8,9 +8,9 @@ from onefold.dedup.urls import origin_of
 from onefold.store.records import Lane, Page, Rule
 from onefold.store.tables import Tables
 
-_RUNS: dict[int, int] = {Kind.SHAPE: 8, Kind.POOL: 40, Kind.FAMILY: 32}
+_RUNS: dict[int, int] = {Kind.SHAPE: 8, Kind.POOL: 40, Kind.FAMILY: 24}
 _PROBE_EVERY = 20
-_MOST_PROBES: dict[int, int] = {Kind.POOL: 20, Kind.FAMILY: 10}  # since they may lead to more of their kind
+_MOST_PROBES: dict[int, int] = {Kind.POOL: 10, Kind.FAMILY: 5}  # since they may lead to more of their kind
 _CHAIN_RUN = 85  # a pool that offers one URL at a time is followed this far, and costs no more than others
 
 
@@ -78,4 +78,5 @@ def infinite_space(tables: Tables, rulebook: Rulebook, page: Page) -> Rule | Non
     url = tables.pages[first[0]].url
     description = f"Infinite space: more and more URLs repeat {url}, so their links are not followed"
     trap = rulebook.trap("infinite-space", origin_of(url), url, description)
+    trap.state = "active"
     return None if trap.off else trap

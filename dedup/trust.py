@@ -1,14 +1,14 @@
 """Where a guessed or learned rule may be believed: only where it was seen to hold."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import xxhash
 
 from onefold.dedup.params import base_of, params_of
-from onefold.dedup.url_rules import INDEX_FILE
+from onefold.dedup.url_rules import INDEX_FILE, reduce
 from onefold.dedup.urls import path_of
 from onefold.store.records import Rule
 
@@ -122,6 +122,23 @@ def pairs_missing(rule: Rule, scope: Scope) -> int:
 def _is_waived(rule: Rule, facet: str) -> bool:
     sort = facet.partition(":")[0]
     return sort in _ENOUGH and sum(known.startswith(f"{sort}:") for known in rule.agreed) >= _ENOUGH[sort]
+
+
+def predictive_url(url: str, rules: Iterable[Rule]) -> str:
+    """What the guessed and learned rules that are believed at a URL reduce it to, fetched or not."""
+    unused = [rule for rule in rules if rule.origin in ("guessed", "learned") and not rule.off]
+    while rule := next((rule for rule in unused if _is_believed_at(rule, url)), None):
+        url = reduce(rule, url) or url
+        unused.remove(rule)
+    return url
+
+
+def _is_believed_at(rule: Rule, url: str) -> bool:
+    if rule.state != "active" or reduce(rule, url) in (None, url):
+        return False
+    scope = scope_of(rule, url, twin_links_to_it=False)
+    linked = scope_of(rule, url, twin_links_to_it=True)
+    return not is_barred(rule, scope) and not (pairs_missing(rule, scope) and pairs_missing(rule, linked))
 
 
 def note_agreement(rule: Rule, scope: Scope, text: bytes, pair: tuple[str, str]) -> None:

@@ -244,3 +244,109 @@ def test_rebuild_applies_and_lifts_the_users_entries(site, other_site, folder):
         folder.rebuild("")
         assert len(folder.canonicals()) == 2
     assert len(site.page_requests + other_site.page_requests) == 2
+
+
+@pytest.mark.parametrize(
+    "variants",
+    [
+        ["?a=1", "?b=x", "?c=7e{n}f", "?a=1&b=x", "?d=foo"],
+        ["", "?from={n}", "?from=1{n}", "?from=2{n}", "?from=3{n}"],
+        ["", "?a=1", "?b=2", "?c=3", "?d=4"],
+    ],
+    ids=["no clean URL", "like page numbers", "numbered"],
+)
+def test_variants_that_the_page_itself_may_link_to(site, folder, variants):
+    def links(n):
+        return [f"/item/{n}{variant.format(n=n)}" for variant in variants]
+
+    def page(found):
+        return article(found[1], links(found[1]) if "?b=2" in variants else [])
+
+    folder.crawl(serve(site, [link for n in range(100) for link in links(n)], r"/item/(\d+).*", page))
+    assert len(folder.canonicals()) == 101
+    assert len(site.requests) <= 150
+
+
+def test_that_page_one_is_the_thread_says_nothing_of_page_two(site, folder):
+    def page(found):
+        numbers = (1, 2) if found[1] in ("23", "31") else (1,)
+        return article(found[1] + (found[2] or ""), [f"/t/{found[1]}?page={n}" for n in numbers])
+
+    folder.crawl(serve(site, [f"/t/{n}" for n in range(40)], r"/t/(\d+)(?:\?page=(?:1|(2)))?", page))
+    assert {"/t/23?page=2", "/t/31?page=2"} <= folder.canonicals(site)
+
+
+def test_many_copies_of_one_page_may_be_a_list(site, folder):
+    links = [f"/a{n}{query}" for n in range(30) for query in ("", f"?k=x{n}")]
+    links += ["/a99", *(f"/a99?k=x{n}" for n in range(8))]
+    folder.crawl(serve(site, links, r"/(a99.*|a\d+).*", lambda m: article(m[1])))
+    assert len(folder.canonicals()) == 40
+
+
+def test_versions_that_differ_in_a_few_pages(site, folder):
+    versions = manual(site, "/v1/", 100), manual(site, "/v2/", 100, differing=(37, 58, 83))
+    folder.crawl(site.page("/", links=versions))
+    assert len(folder.canonicals()) == 105
+
+
+def test_a_mirror_that_differs_at_its_end(site, other_site, folder):
+    folder.crawl(manual(site, "/", 100), manual(other_site, "/", 100, differing=(98, 99)))
+    assert len(folder.canonicals()) == 103
+
+
+def test_three_mirrors_over_many_short_runs(site, other_site, folder):
+    seeds = manual(site, "/", 120), manual(other_site, "/one/", 120), manual(other_site, "/two/", 120)
+    assert "finished" in (folder.crawl(*seeds, max_pages=60).ended for _ in range(5))
+    assert len(site.page_requests) == 121
+    assert len(other_site.page_requests) <= 2 * 36
+    assert [len(others) for others in folder.clusters().values()] == [2] * 121
+    assert folder.check() == []
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_www_is_checked_first(site, folder, same):
+    """The site is the crawl's proxy, so it answers for both names."""
+    links = [f"http://{www}shop.localhost/p{n}" for n in range(40) for www in ("", "www.")]
+    site.add("http://shop.localhost/", html(prose("home"), links=links))
+    site.handler = lambda request: (
+        article(request.path.replace("www.", "") if same else request.path) if "/p" in request.path else None
+    )
+    folder.crawl("http://shop.localhost/", config=f'[crawl]\nproxy = "{site.url("")}"')
+    assert len(folder.canonicals()) == (41 if same else 81)
+    assert predicted(folder) >= 30 if same else predicted(folder) == 0
+
+
+def test_a_seed_on_a_duplicate_host_and_a_blocked_twin(site, other_site, folder):
+    site.page("/", links=[other_site.url("/a"), other_site.url("/secret"), "/out?utm_source=x"])
+    site.page("/a")
+    config = f"""
+        crawl.block = ["{site.host}/secret", "/out$"]
+        dedup.duplicate_hosts = {{ "{site.host}" = ["{other_site.host}"] }}
+    """
+    folder.crawl(other_site.url("/"), config=config)
+    folder.crawl(refresh=True)
+    assert other_site.requests == []
+    assert set(site.page_requests) == {"/", "/a"}
+    assert folder.states()[other_site.url("/secret")] == ("excluded", "blocked")
+
+
+def test_rebuild_applies_a_duplicate_host_and_an_ignored_parameter(site, other_site, folder):
+    seeds = site.page("/a"), site.page("/a?campaign=1"), other_site.page("/a", prose("older"))
+    folder.crawl(*seeds)
+    folder.rebuild(f'[dedup]\nduplicate_hosts = {{ "{site.host}" = ["{other_site.host}"] }}')
+    assert folder.clusters() == {seeds[0]: {seeds[2]}}
+    folder.rebuild('[dedup]\nignore_params = ["campaign"]')
+    assert folder.clusters() == {seeds[0]: {seeds[1]}}
+    assert folder.check() == []
+
+
+def test_a_rule_that_is_switched_on_again_spares_what_still_waits(site, folder):
+    links = [f"/p{n}{query}" for n in range(30) for query in ("", "?ref=x")]
+    folder.crawl(serve(site, links, r"/p(\d+).*", lambda m: article(m[1])))
+    rule = folder.rules()[0].id
+    folder.override("rule-off", rule)
+    assert predicted(folder) == 0
+    folder.override("rule-off", rule, undo=True)
+    folder.crawl()
+    assert predicted(folder) >= 20
+    assert folder.check() == []

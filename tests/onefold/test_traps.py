@@ -1,6 +1,7 @@
 """Traps end, and what only looks like one does not."""
 
 import itertools
+import random
 import time
 from urllib.parse import parse_qsl, urlencode
 
@@ -52,7 +53,17 @@ def clock(request):
     return html(text, title="Status", links=[f"/trap/?t={now}", f"/trap/?t={now + 1}&r=1"])
 
 
+def many_facets(request):
+    """Each combination shows another handful of the same goods, so the first few bring news."""
+    chosen = dict(parse_qsl(request.path.partition("?")[2]))
+    options = itertools.product(["colour", "size", "make", "sort", "shop"], ["ab", "cd", "ef", "gh"])
+    links = [f"/trap/?{urlencode(sorted((chosen | {name: value}).items()))}" for name, value in options]
+    items = "".join(f"<li>{prose(n, 6)}" for n in random.Random(request.path).sample(range(30), 10))
+    return html(f"<ul>{items}</ul>", title="Shop", links=links)
+
+
 TRAPS = {
+    "many facets": many_facets,
     "calendar in the query": calendar("/trap/?month={}-{}"),
     "calendar in the path": calendar("/trap/{}/{}"),
     "facets": facets,
@@ -171,4 +182,55 @@ def test_what_a_sitemap_lists_is_never_stopped(site, folder, concurrency):
     entries = "".join(f"<url><loc>{url.replace('&', '&amp;')}</loc></url>" for url in urls)
     site.add("/sitemap.xml", f"<urlset>{entries}</urlset>")
     folder.crawl(site.page("/", links=urls), concurrency=concurrency)
+    assert len(folder.canonicals()) == 61
+
+
+def test_a_catch_all_server_that_makes_up_directories(site, folder, concurrency):
+    def page(request):
+        links = [f"/{prose((request.path, n), 1)[:-1]}/more" for n in range(3)]
+        return html("Try one of these.", title="Acme", links=links)
+
+    site.handler = page
+    report = folder.crawl(site.page("/", links=["/gone"]), concurrency=concurrency, max_pages=300)
+    assert report.ended == "finished"
+    assert len(site.page_requests) <= 100
+
+
+def test_a_link_with_the_time_on_every_page(site, folder, concurrency):
+    def page(request):
+        path = request.path.partition("?")[0]
+        links = [f"/now?t={time.time_ns()}", *(f"/p{n}" for n in range(100) if path == "/")]
+        return None if "." in path else html(prose(path), links=[] if path == "/now" else links)
+
+    site.handler = page
+    folder.crawl(site.url("/"), concurrency=concurrency)
+    assert len(folder.canonicals()) == 102
+    assert len(site.page_requests) <= 125
+
+
+def test_a_soft_404_behind_a_query(site, folder, concurrency):
+    def missing(request):
+        path, _, name = request.path.partition("?id=")
+        return html(f"Sorry, we could not find {name}.", title="Acme") if path == "/item" else None
+
+    site.handler = missing
+    real = [site.page(f"/item?id={n}") for n in range(3)]
+    folder.crawl(site.page("/", links=[f"/item?id={n}" for n in range(10)]), concurrency=concurrency)
+    assert folder.canonicals() == {site.url("/"), *real}
+    assert folder.states(site)["/item?id=9"] == ("excluded", "soft-404")
+
+
+def test_a_chain_of_tiny_pages_is_followed_as_far_as_a_trap_may_cost(site, folder, concurrency):
+    for n in range(80):
+        site.page(f"/p{n}", f"This is page {n}.", links=[f"/p{min(n + 1, 79)}"])
+    folder.crawl(site.url("/p0"), concurrency=concurrency)
+    assert len(folder.canonicals()) == 80
+
+
+def test_a_trap_that_is_switched_off_gives_its_urls_back(site, folder, concurrency):
+    links = [site.page(f"/item?shop=1&id={n}", f"Item {n}") for n in range(60)]
+    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    (trap,) = (rule for rule in folder.rules() if rule.origin == "trap")
+    folder.override("rule-off", trap.id)
+    folder.crawl()
     assert len(folder.canonicals()) == 61
