@@ -61,7 +61,8 @@ def divisions(
 
 def print_view(article: Article) -> str:
     heading = escape(article.heading)
-    return f"<title>Print: {heading}</title><h1>{heading}</h1>{_text(article.paragraphs)}<p>Printed for personal use."
+    text = _text([*article.paragraphs, "Printed for personal use."])
+    return f"<title>Print: {heading}</title><h1>{heading}</h1>{text}"
 
 
 def _edited(article: Article, rng: random.Random) -> Article:
@@ -90,6 +91,8 @@ def pairs(articles: list[Article]) -> Iterator[Pair]:
         # A stand-in for a translation: the markup and the numbers stay, and every word changes.
         translated = [" ".join(word[::-1] for word in paragraph.split()) for paragraph in paragraphs]
         book = [*others, *paragraphs, *rng.sample(sentences, 60)]
+        reprint = theirs(Article(f"What to know, part {number}", paragraphs), other_ad)
+        models = [about(f"{heading} {model}", [f"About {model}.", *paragraphs]) for model in ("X10", "X20")]
         yield [
             Pair("another ad", page, ours(article, other_ad), True),
             Pair("footer clock", page, ours(article, ad, clock="17:45:31"), True),
@@ -97,10 +100,10 @@ def pairs(articles: list[Article]) -> Iterator[Pair]:
             Pair("navigation highlight", page, ours(article, ad, current=3), True),
             Pair("print view", page, print_view(article), True),
             Pair("small edit", page, ours(_edited(article, rng), ad), True),
-            Pair("syndicated", page, theirs(Article(f"What to know, part {number}", paragraphs), other_ad), True, True),
-            Pair("another subject", *(about(f"{heading} {x}", [f"About {x}.", *paragraphs]) for x in ("X10", "X20")), False),
+            Pair("syndicated", page, reprint, True, elsewhere=True),
+            Pair("another subject", *models, False),
             Pair("short page", about(heading, paragraphs[:1]), about(heading, paragraphs[1:2]), False),
             Pair("paginated list", part(1, others[:3]), part(2, others[3:]), False),
             Pair("translation", page, about(heading, translated), False),
             Pair("chapter and book", page, about(heading, book), False),
-        ][number % 12]  # fmt: skip
+        ][number % 12]

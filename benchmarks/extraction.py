@@ -27,7 +27,7 @@ def load_articles(shared):
 
 
 def extract(article):
-    return webpage.extract(article["html"], article["url"])[0].document.text
+    return webpage.extract(article["html"])[0].document.text
 
 
 def shingles(text):

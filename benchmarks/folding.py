@@ -161,8 +161,8 @@ def scaling() -> None:
         (small, _), (large, summary) = runs
         times = large.seconds / small.seconds
         print(
-            f"{summary['fetched']} {kind} pages give {summary['canonicals']} canonicals in {large.seconds:.1f} s, "
-            f"{times:.1f} times as long as 2,000 (at most 12): {verdict(times <= 12)}"
+            f"{summary['fetched']} {kind} pages give {summary['canonicals']} canonicals "
+            f"in {large.seconds:.1f} s, {times:.1f} times as long as 2,000 (at most 12): {verdict(times <= 12)}"
         )
 
 

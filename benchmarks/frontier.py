@@ -1,4 +1,4 @@
-"""A frontier of 5 million URLs stays on disk: the memory of a crawl that queues them, and of its resumption."""
+"""A frontier of 5 million URLs stays on disk: the memory to queue them, and to resume."""
 
 import argparse
 import tempfile

@@ -66,13 +66,12 @@ def main() -> None:
             stages = ", ".join(f"{stage} {1000 * cpu / fetched:.2f}" for stage, cpu in summary["cpu"].items())
             print(
                 f"{fetched} pages, {summary['folded']} folded: {1000 * each[-1]:.2f} ms a page "
-                f"(CPU: {stages}), {run.memory / MB:.0f} MB of memory, {bytes_on_disk(folder) / MB:.0f} MB on disk "
+                f"(CPU: {stages}), {run.memory / MB:.0f} MB of memory, "
+                f"{bytes_on_disk(folder) / MB:.0f} MB on disk "
                 f"for {summary['bytes'] / MB:.0f} MB of HTML, search p95 {p95:.1f} ms"
             )
             more, summary = crawl(folder, seeds[HOSTS])
-            print(
-                f"  {summary['new']} more pages: {more.seconds:.1f} s, {summary['indexed']} index entries written"
-            )
+            print(f"  {summary['new']} more pages: {more.seconds:.1f} s, {summary['indexed']} indexed")
     growth = each[1] / each[0] - 1
     print(f"Time a page grows by {growth:.0%} (at most 30%): {verdict(growth <= 0.3)}")
     print(f"Private memory under 1 GB: {verdict(max(run.memory, more.memory) < 1000 * MB)}")

@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--urls", type=int, nargs="+", default=[100_000, 1_000_000, 5_000_000])
     print(
-        f"{'URLs':>9} {'cache':5} {'new, µs':>17} {'known, µs':>17} {'building, s':>12}  (without / with the filter)"
+        f"{'URLs':>9} {'cache':5} {'new, µs':>17} {'known, µs':>17} {'building, s':>12}  without / with filter"
     )
     with tempfile.TemporaryDirectory() as name:
         data, size = Path(name), 0

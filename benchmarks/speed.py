@@ -55,7 +55,8 @@ def report(medians: dict[str, tuple[Measured, int, dict[str, Any]]]) -> None:
     ours = next((summary for _, _, summary in medians.values() if summary), None)
     pages = ours["new"] if ours else 10_137
     print(
-        f"\n{pages} pages, median run\n{'':8} {'pages/s':>8} {'CPU ms/page':>12} {'memory MB':>10} {'disk MB':>8}"
+        f"\n{pages} pages, median run\n"
+        f"{'':8} {'pages/s':>8} {'CPU ms/page':>12} {'memory MB':>10} {'disk MB':>8}"
     )
     for name, (run, disk, summary) in medians.items():
         stages = ", ".join(
@@ -69,15 +70,11 @@ def report(medians: dict[str, tuple[Measured, int, dict[str, Any]]]) -> None:
         run, disk, summary = medians["tantivy"]
         if "scrapy" in medians:
             times = medians["scrapy"][0].seconds / run.seconds
-            print(
-                f"{times:.1f} times Scrapy's speed (at least {TIMES_SCRAPY}): {verdict(times >= TIMES_SCRAPY)}"
-            )
+            print(f"{times:.1f} times Scrapy (at least {TIMES_SCRAPY}): {verdict(times >= TIMES_SCRAPY)}")
         share = disk / summary["bytes"]
         print(f"The folder is {share:.0%} of the HTML fetched (at most 50%): {verdict(share <= 0.5)}")
         seconds = summary["search"]
-        print(
-            f"`onefold search` takes {1000 * seconds:.0f} ms (at most 300): {verdict(seconds <= SEARCH_SECONDS)}"
-        )
+        print(f"A search takes {1000 * seconds:.0f} ms (at most 300): {verdict(seconds <= SEARCH_SECONDS)}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Shingles, and the fingerprints made from them. They are stored, so their constants are part of the format."""
+"""A text's fingerprints. They are stored, so the constants here are part of the data format."""
 
 import re
 from urllib.parse import unquote
@@ -22,6 +22,8 @@ _MULTIPLIERS = np.array(
 ).reshape(-1, 1)
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8).reshape(-1, 1), axis=1).astype(np.float64)
 _BYTE_OFFSETS = np.arange(8, dtype=np.uint16) * 256
+_SKETCH_BYTES = 256
+_RANGE_STARTS = np.arange(_SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
 _CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
 
 
@@ -52,7 +54,24 @@ def minhash(features: Hashes) -> bytes:
     if not len(features):
         return b""
     high = (features >> np.uint64(32)).astype(np.uint32)
-    return (high * _MULTIPLIERS).min(axis=1).astype("<u4").tobytes()
+    return bytes((high * _MULTIPLIERS).min(axis=1).astype("<u4"))
+
+
+def sketch(features: Hashes) -> bytes:
+    """One byte of the lowest hash in each of 256 ranges; 0 for an empty range. The features are sorted."""
+    starts = features.searchsorted(_RANGE_STARTS)
+    filled = starts != np.append(starts[1:], len(features))
+    lowest = np.zeros(_SKETCH_BYTES, np.uint8)
+    lowest[filled] = features[starts[filled]] % np.uint64(255) + np.uint64(1)
+    return lowest.tobytes()
+
+
+def estimate_similarity(first: bytes, second: bytes) -> float:
+    """Jaccard's similarity from two sketches, with a standard error of at most 0.03."""
+    ours, theirs = int.from_bytes(first), int.from_bytes(second)
+    unused = (ours | theirs).to_bytes(_SKETCH_BYTES).count(0)
+    equal = (ours ^ theirs).to_bytes(_SKETCH_BYTES).count(0)
+    return (equal - unused) / (_SKETCH_BYTES - unused or 1)
 
 
 def _identify(text: str) -> bytes:
@@ -73,6 +92,8 @@ def analyse(document: Document, url: str) -> Analysis | None:
     return Analysis(
         text=_identify(text),
         gist=_identify(_CLOCK.sub("", text)),
-        fingerprint=Fingerprint(simhash(features), minhash(features), len(body), document.heading),
+        fingerprint=Fingerprint(
+            simhash(features), minhash(features), len(body), document.heading, sketch(features)
+        ),
         phrases=phrases_of(in_blocks, hash_words(unquote(url.split("/", 3)[-1]))).tobytes(),
     )

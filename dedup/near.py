@@ -11,7 +11,7 @@ import xxhash
 from msgspec.structs import replace
 
 from onefold.dedup.anchoring import Anchoring
-from onefold.dedup.fingerprint import PERMUTATIONS
+from onefold.dedup.fingerprint import estimate_similarity
 from onefold.dedup.texts import Texts
 from onefold.dedup.verdicts import MIN_WORDS
 from onefold.store.records import Text
@@ -22,7 +22,7 @@ FIRST_SITES = "first_sites"
 _SIMHASH_BLOCKS = 4
 _BYTES_A_PERMUTATION = 4
 _BAND_KEY_BYTES = 5
-_ESTIMATE_MARGIN = 0.3  # MinHash underestimates a similarity by this much about once in 3,000 pairs
+_ESTIMATE_MARGIN = 0.1  # four standard errors of a sketch at a similarity of 0.8
 
 
 class Joint(NamedTuple):
@@ -40,7 +40,6 @@ class _Round:
         # Eight bands of three propose 99.7% of pairs at 0.8. A lower threshold needs narrower ones.
         rows = 3 if texts.similarity >= 0.75 else 2 if texts.similarity >= 0.55 else 1
         self._band_bytes = rows * _BYTES_A_PERMUTATION
-        self._least_agreement = (texts.similarity - _ESTIMATE_MARGIN) * PERMUTATIONS
 
     def verify(self, text: bytes, anchor: bytes) -> float | None:
         return self._texts.verify(self._texts[text], self._texts[anchor])
@@ -56,9 +55,8 @@ class _Round:
         ]
 
     def _look_alike(self, text: bytes, anchor: bytes) -> bool:
-        ours = memoryview(self._texts.fingerprint(text).minhash).cast("I")
-        theirs = memoryview(self._texts.fingerprint(anchor).minhash).cast("I")
-        return sum(map(int.__eq__, ours, theirs)) >= self._least_agreement
+        ours, theirs = self._texts.fingerprint(text), self._texts.fingerprint(anchor)
+        return estimate_similarity(ours.sketch, theirs.sketch) >= self._texts.similarity - _ESTIMATE_MARGIN
 
 
 class _SameSubject(_Round):

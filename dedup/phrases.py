@@ -9,12 +9,12 @@ import xxhash
 from numpy.typing import NDArray
 
 from onefold.dedup.shingles import among, distinct, shingles
-from onefold.dedup.words import BREAK, KIND, SMALL_NUMBER, VOLATILE, Hashes
+from onefold.dedup.words import BREAK, KIND, NUMBER, VOLATILE, Hashes
 
 FRUITFUL_WEIGHT = 12
 # A phrase's two lowest bits give its weight. One new word makes three phrases inside a sentence but only
-# one in a short block; small numbers are mostly clocks and counters, so it takes many.
-_WITH_NUMBER, _IN_SENTENCE, _WHOLE_BLOCK = range(3)
+# one at either end of a block; numbers are mostly clocks and counters, so it takes many.
+_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE = range(3)
 _WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT])
 
 _SLOT_BITS = 21
@@ -33,7 +33,7 @@ def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
 def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:
     """`words` come from `hash_blocks`."""
     kinds = words & KIND
-    is_break, is_number = kinds == BREAK, kinds == SMALL_NUMBER
+    is_break, is_number = kinds == BREAK, kinds == NUMBER
     void = (kinds == VOLATILE) | _among_few(words, url_words)
     unusable = void | is_break
     inside = ~(unusable[:-2] | unusable[1:-1] | unusable[2:])
@@ -41,15 +41,19 @@ def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:
     ends = is_break[2:].copy()
     ends[:-1] |= is_break[3:]
     whole = is_break[:-2] & ends & ~(unusable[1:-1] | void[2:])
-    classes = np.where(whole, np.uint64(_WHOLE_BLOCK), np.uint64(_IN_SENTENCE))
+    at_edge = whole.copy()
+    at_edge[1:] |= is_break[:-3]
+    at_edge[:-1] |= is_break[3:]
+    classes = np.where(at_edge, np.uint64(_AT_EDGE), np.uint64(_IN_SENTENCE))
     classes[is_number[:-2] | is_number[1:-1] | is_number[2:]] = _WITH_NUMBER
     return distinct((shingles(words) & ~KIND | classes)[inside | whole])
 
 
 class PhraseMemory:
-    """The phrases seen lately on each host, in fixed memory: two Bloom filters, of which the older is dropped.
+    """The phrases seen lately on each host, in fixed memory.
 
-    Forgetting makes a page look fruitful, which costs requests but never a page.
+    Of its two Bloom filters the older is dropped when the newer is full. Forgetting makes a page look
+    fruitful, which costs requests but never a page.
     """
 
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """The distinct main texts of a folder, kept at hand while they are compared."""
 
+from collections import OrderedDict
 from functools import lru_cache
 
 from onefold.dedup.bodies import Body
@@ -8,7 +9,7 @@ from onefold.store.records import Text
 from onefold.store.tables import Tables
 
 _CACHED_TEXTS = 20_000
-_CACHED_BODIES = 64
+_CACHED_WORDS = 300_000
 
 
 class Texts:
@@ -17,7 +18,8 @@ class Texts:
         self.similarity = similarity
         self.fingerprint = lru_cache(_CACHED_TEXTS)(tables.fingerprints.__getitem__)
         self._records: dict[bytes, Text] = {}
-        self._body = lru_cache(_CACHED_BODIES)(lambda key: Body(tables.document(key)))
+        self._bodies: OrderedDict[bytes, Body] = OrderedDict()
+        self._cached_words = 0
 
     def __getitem__(self, text: bytes) -> Text:
         record = self._records.get(text)
@@ -40,3 +42,13 @@ class Texts:
         bodies = self._body(first.document), self._body(second.document)
         verdict = judge(first, second, bodies, share * self.similarity)
         return None if verdict.obstacle else round(verdict.similarity, 4)
+
+    def _body(self, document: bytes) -> Body:
+        if document in self._bodies:
+            self._bodies.move_to_end(document)
+            return self._bodies[document]
+        while self._cached_words > _CACHED_WORDS:
+            self._cached_words -= len(self._bodies.popitem(last=False)[1].words)
+        body = self._bodies[document] = Body(self.tables.document(document))
+        self._cached_words += len(body.words)
+        return body

@@ -1,6 +1,7 @@
 """Text as an array of word hashes, in any script."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,15 +14,14 @@ Hashes = NDArray[np.uint64]
 
 # The two lowest bits of a word's hash say what kind of word it is.
 KIND = np.uint64(3)
-PLAIN, SMALL_NUMBER, VOLATILE, BREAK = range(4)
+PLAIN, NUMBER, VOLATILE, BREAK = range(4)
 
 _BREAK_MARK = "\x01"
-_ASCII = bytes(
-    c if c > 127 or chr(c).isalnum() or chr(c) in "_" + _BREAK_MARK else 32 for c in range(256)
-).lower()
+_IN_WORDS = (string.ascii_letters + string.digits + "_" + _BREAK_MARK).encode()
+_ASCII = bytes(octet if octet > 127 or octet in _IN_WORDS else 32 for octet in range(256)).lower()
 _ONE_WORD_A_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _ALPHABET_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
-_SMALL_NUMBER = re.compile(rb"\d\d?(?:t\d\d|z|st|nd|rd|th|am|pm)?")
+_NUMBER = re.compile(rb"\d\d?(?:t\d\d|z|st|nd|rd|th|am|pm)|\d+|(?=[a-f]*+\d)[0-9a-f]{4,}")
 _VOLATILE = re.compile(
     rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*+\d)[0-9a-f]{16,}"  # years, timestamps and tokens
     rb"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -81,10 +81,10 @@ def _words_in(run: bytes) -> list[bytes]:
 def _hash(word: bytes) -> bytes:
     if word == _BREAK_MARK.encode():
         kind = BREAK
-    elif _SMALL_NUMBER.fullmatch(word):
-        kind = SMALL_NUMBER
+    elif _VOLATILE.fullmatch(word):
+        kind = VOLATILE
     else:
-        kind = VOLATILE if _VOLATILE.fullmatch(word) else PLAIN
+        kind = NUMBER if _NUMBER.fullmatch(word) else PLAIN
     return (xxhash.xxh3_64_intdigest(word) & ~3 | kind).to_bytes(8, "little")
 
 

@@ -30,7 +30,7 @@ class Blobs:
         whole = max((len(packed) + _PAGE_HEADER) // _PAGE * _PAGE - _PAGE_HEADER, 0)
         pieces = [packed[:whole]] if whole else []
         pieces += [packed[at : at + _PIECE] for at in range(whole, len(packed), _PIECE)]
-        for number, piece in enumerate(pieces):
+        for number, piece in enumerate(pieces or [b""]):
             self._pieces.append(_PIECE_KEY.pack(serial, number), piece)
         self._serials.put(key, serial.to_bytes(4))
 

@@ -1,6 +1,7 @@
 """One LMDB environment: opened once in a process, with a map that grows ahead of its data."""
 
 import errno
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from onefold.store.errors import OnefoldError
 
 HEADROOM = 256 * 2**20
 """Free map that a write transaction starts with, beyond the size of the data itself."""
+_UNWRITTEN_BYTES = 512 * 1024  # allowed for, should a writer die in the middle of `commit`
 
 
 class Environment:
@@ -27,7 +29,7 @@ class Environment:
         self._idle = threading.Condition()
         self._tables = tables
         with explained(path):
-            # Opening for writing would wait for a running crawl to commit, so that is left until it is needed.
+            # Opening for writing would wait for a running crawl to commit, so it is put off.
             try:
                 self._connect(writable=False)
             except lmdb.Error:
@@ -56,6 +58,9 @@ class Environment:
             str(self.path), subdir=False, readonly=not writable, max_dbs=64, max_readers=1024, metasync=False
         )
         try:
+            # Reading a page that the file lacks would kill the process.
+            if _used_bytes(env) - self.path.stat().st_size > _UNWRITTEN_BYTES:
+                raise lmdb.CorruptedError("the file is cut short")
             if writable:
                 env.reader_check()  # a killed reader's slot would keep old pages from being reused
                 with env.begin(write=True) as txn:
@@ -82,7 +87,7 @@ class Environment:
                 self._env.close()
                 self._connect(writable=True)
             if write:
-                used = (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
+                used = _used_bytes(self._env)
                 if self._env.info()["map_size"] < 2 * used + HEADROOM:
                     self._resize(3 * used + 2 * HEADROOM)
             while True:
@@ -93,6 +98,12 @@ class Environment:
                 else:
                     self._transactions += 1
                     return txn
+
+    def commit(self, txn: Any) -> None:
+        txn.commit()
+        # LMDB leaves free pages at the end unwritten, which would look like a file cut short.
+        if self.path.stat().st_size < (used := _used_bytes(self._env)):
+            os.truncate(self.path, used)
 
     def ended(self) -> None:
         with self._idle:
@@ -113,6 +124,10 @@ class Environment:
             self._idle.notify_all()
         if not idle:
             raise OnefoldError(f"Cannot write to {self.path.parent} while this program is reading it.")
+
+
+def _used_bytes(env: Any) -> int:
+    return int((env.info()["last_pgno"] + 1) * env.stat()["psize"])
 
 
 @contextmanager

@@ -72,6 +72,7 @@ class Fingerprint(Record):
     minhash: bytes
     words: int
     heading: str
+    sketch: bytes  # estimates the overlap of two texts
 
 
 class Observation(Record):

@@ -65,7 +65,7 @@ class Store:
             txn, tables.txn = tables.txn, None
             if txn is not None:
                 try:
-                    txn.commit() if commit else txn.abort()
+                    environment.commit(txn) if commit else txn.abort()
                 finally:
                     environment.ended()
 
@@ -121,7 +121,8 @@ def _create(path: Path) -> None:
 def _check_format(path: Path) -> None:
     if not (path / "FORMAT").is_file():
         raise OnefoldError(
-            f"There is no Onefold data in {path}. Run `onefold crawl URL` first, or name the folder with --data."
+            f"There is no Onefold data in {path}. "
+            "Run `onefold crawl URL` first, or name the folder with --data."
         )
     found = (path / "FORMAT").read_bytes().strip()
     if not found.isdigit():

@@ -32,10 +32,9 @@ from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Tra
 
 T = TypeVar("T")
 
-_MAPS = """meta pages seen captures bodies bodies_pieces dictionaries
-documents documents_pieces fingerprints links robots
-overrides clicks visits rules lanes twins witnesses unanswered archived dirty loose ties texts memberships clusters
-folded signals anchors sites index_log indexed"""
+_MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
+fingerprints links robots overrides clicks visits rules lanes twins witnesses unanswered archived dirty
+loose ties texts memberships clusters folded signals anchors sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)

@@ -1,4 +1,4 @@
-"""A well-written Scrapy spider that follows links on one host and stores nothing: SEED CONCURRENCY [LIMIT]."""
+"""A Scrapy spider that follows links on one host and stores nothing: SEED CONCURRENCY [LIMIT]."""
 
 import sys
 from urllib.parse import urlsplit

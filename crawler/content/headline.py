@@ -59,6 +59,15 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
     return _headline_in_header(candidates, inner, title, main), site_names
 
 
+def plain_headline(blocks: list[str], title: str) -> str:
+    """On a page without heading elements, the opening block that a title such as "Tides | Co" begins with."""
+    first, *rest = map(_letters, _TITLE_SEPARATOR.split(title[:_COMPARED_CHARACTERS]))
+    opening = {_letters(block): block for block in blocks[: min(_NEAR_BLOCKS, len(blocks) - 1)]}
+    # A title's shortest part may be the site's name, and so may either when the page opens with two.
+    is_clear = first and opening.keys().isdisjoint(rest) and (not rest or len(first) > min(map(len, rest)))
+    return opening.get(first, "") if is_clear else ""
+
+
 def _places(page: Outline, main: Box | None) -> bytearray:
     places = bytearray([_ANYWHERE]) * len(page.blocks)
     for box in reversed(page.labelled):  # outer boxes come first this way

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from onefold.crawler.content import hints
 from onefold.crawler.content.framing import frame_of
-from onefold.crawler.content.headline import find_headline
+from onefold.crawler.content.headline import find_headline, plain_headline
 from onefold.crawler.content.measures import Measures, Totals
 from onefold.crawler.content.outline import Box, Outline, clear, holds
 from onefold.crawler.content.unlabelled import clear_unlabelled
@@ -39,9 +39,9 @@ class MainText(Struct):
     needs_script: bool = False  # there is no main text, and a script would supply it
 
 
-def main_text(page: Outline, url: str) -> MainText | None:
+def main_text(page: Outline) -> MainText | None:
     """None when a skimmed outline leaves so little that the furniture may be the content."""
-    measures = Measures(page, url)
+    measures = Measures(page)
     visible = _visible(page, measures)
     main = _span([box for box in page.labelled if box.hints & hints.MAIN and visible[box.start]])
     headline, site_names = find_headline(page, measures, main)
@@ -101,7 +101,11 @@ def _furniture(page: Outline, measures: Measures, main: Box | None, headline: Bo
             continue
         if label & hints.CONTENTS:
             is_in_content = box.start >= content_start and (main is None or holds(main, box))
-            is_furniture = not is_in_content or measures.inward_share(box) * 2 > measures.link_share(box)
+            is_furniture = (
+                not is_in_content
+                or measures.inward_share(box) * 2 > measures.link_share(box)
+                or measures.lists_parts_of_one_page(box)
+            )
         elif label & hints.NOSCRIPT:
             is_short = measures.text.within(box) < _PLACEHOLDER_BYTES
             is_furniture = is_short or measures.prose.within(box) * 2 < measures.prose.total
@@ -182,11 +186,12 @@ def _compose(page: Outline, kept: bytearray, visible: bytearray, headline: Box |
         headings.append(blocks[first])
         if box is headline:
             main_heading = blocks[first]
+    main = list(compress(blocks, shown))
     other = compress(page.blocks, map(int.__and__, kept.translate(_FLIP), visible))
     return Document(
         title=page.title,
-        heading=main_heading or (headings[0] if headings else ""),
-        blocks=list(compress(blocks, shown)),
+        heading=main_heading or (headings[0] if headings else plain_headline(main, page.title)),
+        blocks=main,
         headings=headings,
         other="\n".join([*other, *filter(_LETTER.search, page.asides)]),
     )

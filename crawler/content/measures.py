@@ -1,8 +1,9 @@
 """How much text, link text and prose lie in any range of a page's blocks."""
 
+from bisect import bisect_left
 from functools import cached_property
 from itertools import accumulate
-from operator import mul
+from operator import attrgetter, mul
 
 from onefold.crawler.content.outline import Box, Outline
 
@@ -30,9 +31,8 @@ class Totals:
 class Measures:
     """Each is taken when first needed. They count UTF-8 bytes, so a Chinese character weighs like a word."""
 
-    def __init__(self, page: Outline, url: str) -> None:
+    def __init__(self, page: Outline) -> None:
         self._page = page
-        self._here = ("#", url + "#", url.rpartition("/")[2] + "#")
 
     @cached_property
     def text(self) -> Totals:
@@ -60,9 +60,12 @@ class Measures:
     def inward(self) -> dict[int, int]:
         """By block, the text that links to places in the page itself."""
         inward: dict[int, int] = {}
+        # The same bytes must give the same text at any URL, so a link such as "page.html#part" is known to
+        # stay on the page by bearing the name of one of its headings.
+        headings = {self._page.blocks[box.start] for box in self._page.headings}
         for anchor in [anchor for anchor in self._page.anchors if "#" in anchor.href]:
-            href = anchor.href
-            if anchor.start == anchor.end and href.startswith(self._here) and href[1:2] not in ("/", "!"):
+            is_local = anchor.href.startswith("#") and not anchor.href.startswith(("#/", "#!"))
+            if anchor.start == anchor.end and (is_local or anchor.text in headings):
                 inward[anchor.start] = inward.get(anchor.start, 0) + len(anchor.text.encode())
         return inward
 
@@ -71,6 +74,13 @@ class Measures:
 
     def inward_share(self, box: Box) -> float:
         return self._inward.within(box) / self.text.within(box)
+
+    def lists_parts_of_one_page(self, box: Box) -> bool:
+        anchors, block_of = self._page.anchors, attrgetter("start")
+        first = bisect_left(anchors, box.start, key=block_of)
+        inside = anchors[first : bisect_left(anchors, box.end, first, key=block_of)]
+        targets = {anchor.href.partition("#")[:2] for anchor in inside}
+        return len(targets) == 1 and all(file and mark for file, mark in targets)
 
     def unlinked(self, start: int, end: int) -> int:
         return self.text.between(start, end) - self.linked.between(start, end)

@@ -41,7 +41,7 @@ def read_webpage(
     links: LinkRows,
 ) -> Parsed:
     """Adds what the page declares to `declared`, and what it links to to `links`."""
-    main, assets = extract(text, response.url, with_assets=options.assets)
+    main, assets = extract(text, with_assets=options.assets)
     page = main.page
     base = base_of(page)
     links.rebase((links.resolve(base) if base else None) or response.url, encoding)
@@ -53,14 +53,14 @@ def read_webpage(
     return Parsed(main.document, date, main.needs_script, declared.refresh is not None and _is_bare(page))
 
 
-def extract(text: str, url: str, *, with_assets: bool = False) -> tuple[MainText, list[str]]:
+def extract(text: str, *, with_assets: bool = False) -> tuple[MainText, list[str]]:
     """A page's main text, and the addresses of its assets if they are wanted."""
     tree = parse(text)
     assets = list(assets_of_page(tree)) if with_assets else []
-    main = main_text(outline_of(tree, skim=True), url)
+    main = main_text(outline_of(tree, skim=True))
     if main is None:
         del tree
-        main = main_text(outline_of(parse(text), skim=False), url)
+        main = main_text(outline_of(parse(text), skim=False))
     assert main is not None
     return main, assets
 

@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 from simhash import Simhash
 
-from onefold.dedup.fingerprint import analyse, simhash
+from onefold.dedup.fingerprint import analyse, estimate_similarity, simhash
 from onefold.dedup.phrases import PhraseMemory
 from onefold.dedup.shingles import distinct, shingles
 from onefold.dedup.words import hash_words
@@ -22,6 +23,16 @@ def test_simhash_equals_the_packages():
         )
         assert simhash(features) == theirs.value
     assert simhash(np.zeros(0, np.uint64)) == 0
+
+
+def test_a_sketch_estimates_the_overlap():
+    for words in (30, 300, 5000):
+        text = prose(words, 2 * words).split()
+        first = analysis(" ".join(text[:words])).fingerprint.sketch
+        for shift in (0, words // 9, words // 3, words):
+            second = analysis(" ".join(text[shift : shift + words])).fingerprint.sketch
+            exact = max(words - 2 - shift, 0) / (words - 2 + shift)
+            assert estimate_similarity(first, second) == pytest.approx(exact, abs=0.07)
 
 
 def test_words_in_any_script():
@@ -56,4 +67,7 @@ def test_what_is_news_to_a_host():
     assert not is_news("No events are planned in Lisbon so far", url="http://site.test/?town=lisbon")
     assert is_news("No events are planned in Porto so far")
     assert is_news("Ash")
+    assert is_news("You are visitor 5001 to this entry about alder")
+    assert not is_news("You are visitor 5002 to this entry about alder")
+    assert is_news("You are visitor 5003 to this entry about birch")
     assert is_news("Oak table", host="other.test")

@@ -6,7 +6,7 @@ import zstandard
 from tests.site import html, prose
 
 
-@pytest.mark.parametrize("size", [1, 1000, 1001, 4079, 4080, 4081, 8175, 8176, 3_000_000])
+@pytest.mark.parametrize("size", [0, 1, 1000, 1001, 4079, 4080, 4081, 8175, 8176, 3_000_000])
 def test_a_value_of_any_size_comes_back_whole(tables, size):
     value = random.Random(size).randbytes(size)
     tables.documents.put(b"before", b"a" * 1500)

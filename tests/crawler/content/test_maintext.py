@@ -221,3 +221,19 @@ def test_a_page_without_words_is_empty(markup):
 
 def test_labelled_articles(shared):
     assert score(load_articles(shared))[2] >= TARGET_F1
+
+
+def test_a_plain_headline_is_known_by_the_title():
+    def heading(title, first):
+        return document_of(f"<title>{title}</title><div>{first}</div><div>{STORY}</div>").heading
+
+    assert heading("Spring tides | Acme", "Spring tides") == "Spring tides"
+    assert heading("Acme | Spring tides", "Acme") == ""
+
+
+def test_a_table_of_contents_that_names_its_own_file_is_furniture_at_any_url():
+    names = [f"Part {prose(number, 3)}" for number in range(4)]
+    contents = "".join(f'<li><a href="guide.html#{n}">{name}</a></li>' for n, name in enumerate(names))
+    sections = "".join(f"<h2>{name}</h2><p>{prose(name, 40)}</p>" for name in names)
+    blocks = document_of(f"<main><h1>Guide</h1><ul>{contents}</ul>{sections}</main>").blocks
+    assert [blocks.count(name) for name in names] == [1] * 4
