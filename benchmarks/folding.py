@@ -162,7 +162,7 @@ def scaling() -> None:
         times = large.seconds / small.seconds
         print(
             f"{summary['fetched']} {kind} pages give {summary['canonicals']} canonicals "
-            f"in {large.seconds:.1f} s, {times:.1f} times as long as 2,000 (at most 12): {verdict(times <= 12)}"
+            f"in {large.seconds:.1f} s, {times:.1f} times 2,000 (at most 12): {verdict(times <= 12)}"
         )
 
 

@@ -49,9 +49,7 @@ def timed(data: Path, numbers: range, *, bloom: bool, cold: bool) -> tuple[float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--urls", type=int, nargs="+", default=[100_000, 1_000_000, 5_000_000])
-    print(
-        f"{'URLs':>9} {'cache':5} {'new, µs':>17} {'known, µs':>17} {'building, s':>12}  without / with filter"
-    )
+    print(f"{'URLs':>9} {'cache':5} {'new, µs':>17} {'known, µs':>17} {'building, s':>12}  filter off / on")
     with tempfile.TemporaryDirectory() as name:
         data, size = Path(name), 0
         for wanted in parser.parse_args().urls:
