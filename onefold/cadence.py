@@ -2,12 +2,13 @@
 
 import time
 
-SHORTEST_REST = 0.5
+_SHORTEST_REST = 0.5
 _LONGEST_UNSAVED = 2.0
+_MEASURED_OVER = 1.0
 _IDLE_SHARE = 0.4  # of its time, from which a run has CPU to spare
 
 # Seconds of rest for each second that a step took: in a run that is short of CPU, and in one that is not.
-_REST = {"store": (15, 15), "fold": (6, 1), "index": (25, 1)}
+_REST = {"store": (15, 3), "fold": (6, 1), "index": (25, 1)}
 STEPS = tuple(_REST)
 
 
@@ -16,23 +17,26 @@ class Cadence:
 
     def __init__(self) -> None:
         now = time.monotonic()
-        self._due = dict.fromkeys(STEPS, now + SHORTEST_REST)
+        self._last = dict.fromkeys(STEPS, (now, 0.0))  # when each step ended, and how long it took
         self._is_busy = True
         self._measured_at, self._measured_idle = now, 0.0
 
     def measure_load(self, idle_seconds: float) -> None:
         """`idle_seconds` is the time that the run has spent waiting for the network so far."""
         now = time.monotonic()
-        if now - self._measured_at >= _LONGEST_UNSAVED:
+        if now - self._measured_at >= _MEASURED_OVER:
             self._is_busy = idle_seconds - self._measured_idle < _IDLE_SHARE * (now - self._measured_at)
             self._measured_at, self._measured_idle = now, idle_seconds
 
     def is_due(self, step: str) -> bool:
-        return time.monotonic() >= self._due[step]
+        ended, took = self._last[step]
+        when_busy, when_idle = _REST[step]
+        rest = max(took * (when_busy if self._is_busy else when_idle), _SHORTEST_REST)
+        if step == "store":
+            rest = min(rest, _LONGEST_UNSAVED)
+        return time.monotonic() >= ended + rest
 
     def note(self, step: str, seconds: float) -> None:
         """Takes in that a step has just ended, and how long it took."""
-        when_busy, when_idle = _REST[step]
-        rest = max(seconds * (when_busy if self._is_busy else when_idle), SHORTEST_REST)
-        self._due[step] = time.monotonic() + (min(rest, _LONGEST_UNSAVED) if step == "store" else rest)
+        self._last[step] = time.monotonic(), seconds
         self._measured_at += seconds  # nothing was crawled meanwhile

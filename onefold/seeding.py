@@ -68,7 +68,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         state, reason, detail = _fate_of(run.tables, seed)
         if state == "failed":
             failed += 1
-            cause = (detail or reason).rstrip(".")
+            cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
             lines.append(f"Could not fetch {seed}: {cause}. Check the address, and that the site is up.")
         elif state == "excluded" and reason in _ADVICE:
             lines.append(f"{seed} was not fetched ({reason}). {detail or _ADVICE[reason]}")

@@ -154,6 +154,39 @@ def test_pages_are_searchable_while_the_crawl_waits(site, folder):
         assert tables.recall("progress", Progress).ended == "finished"
 
 
+def test_the_stored_progress_stays_fresh_within_a_long_step(site, folder, monkeypatch):
+    stored = []
+
+    def long_step(tables):
+        for _ in range(2):
+            tables.checkpoint()
+            stored.append(tables.recall("progress", Progress))
+
+    monkeypatch.setattr("onefold.folder.settle_signals", long_step)
+    folder.crawl(site.page("/"))
+    assert [progress.phase for progress in stored] == ["settling"] * 2
+    assert stored[0].seconds < stored[1].seconds
+
+
+def test_a_seed_that_is_missing_is_named_with_its_status(site, folder):
+    with pytest.raises(OnefoldError, match="/absent: it answered 404"):
+        folder.crawl(site.url("/absent"))
+
+
+def test_growing_paths_and_parameters_end_and_are_named(site, folder):
+    def endless(request):
+        if request.path.startswith("/t/"):
+            return html("Library", links=["lib/old/"])
+        return html("Search", links=[f"{request.path}&q="]) if request.path.startswith("/s?") else None
+
+    site.handler = endless
+    ordinary = [site.page(f"/page-{number}") for number in range(5)]
+    assert folder.crawl(site.page("/", links=["/t/", "/s?q=", *ordinary])).ended == "finished"
+    stopped = {path[:2] for path, state in folder.states(site).items() if state == ("excluded", "trap")}
+    assert (stopped, set(ordinary) - folder.canonicals()) == ({"/t", "/s"}, set())
+    assert len([rule for rule in folder.rules() if rule.origin == "trap"]) == 2
+
+
 @pytest.fixture
 def names(monkeypatch):
     """Stands in for DNS: a name has the address that the test gives it, or none. Counts the look-ups."""
