@@ -49,7 +49,8 @@ class Anchoring:
     def __init__(self, level: Level) -> None:
         self._level = level
         self._heap: list[bytes] = []
-        self._pending: set[bytes] = set()
+        self._pending: dict[bytes, set[bytes] | None] = {}
+        """The texts in the heap. One whose place still holds has the new anchors that it might prefer."""
         self._removed: set[bytes] = set()
         self.moved: set[bytes] = set()
         """Texts whose anchor changed, and the anchors that gained or lost one."""
@@ -67,14 +68,23 @@ class Anchoring:
             self._push(text)
         while self._heap:
             text = heapq.heappop(self._heap)
-            self._pending.remove(text)
-            if text not in self._removed:
+            offers = self._pending.pop(text)
+            if text in self._removed:
+                continue
+            if offers is None or self._accepts_any(text, offers):
                 self._judge(text)
 
     def _push(self, text: bytes) -> None:
         if text not in self._pending:
-            self._pending.add(text)
             heapq.heappush(self._heap, text)
+        self._pending[text] = None
+
+    def _offer(self, text: bytes, anchor: bytes) -> None:
+        if text not in self._pending:
+            heapq.heappush(self._heap, text)
+        offers = self._pending.setdefault(text, set())
+        if offers is not None:
+            offers.add(anchor)
 
     def _proposals(self, key: bytes) -> tuple[list[bytes], bytes | None]:
         """The anchors that a bucket proposes, and the next in line."""
@@ -112,6 +122,11 @@ class Anchoring:
                     return candidate, similarity
         return text, 1.0
 
+    def _accepts_any(self, text: bytes, anchors: set[bytes]) -> bool:
+        level = self._level
+        plausible = (anchor for anchor in anchors if level.plausible(text, anchor))
+        return any(level.verify(text, anchor) is not None for anchor in plausible)
+
     def _announce(self, anchor: bytes, key: bytes) -> None:
         """A new anchor that a bucket proposes may push another out."""
         proposed, runner_up = self._proposals(key)
@@ -147,5 +162,5 @@ class Anchoring:
         their_texts = buckets.get(key, start=_JOINED + anchor)
         for entry in later_anchors + their_texts:
             text = entry[-len(anchor) :]
-            if text != anchor and text not in self._pending and self._level.plausible(text, anchor):
-                self._push(text)
+            if text != anchor:
+                self._offer(text, anchor)

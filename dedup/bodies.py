@@ -53,11 +53,13 @@ class Body:
         wanted = shingles(hash_words(phrase))
         return bool(len(wanted) and among(wanted, self.shingles).all())
 
-    def blocks_new_to(self, other: Self) -> int:
-        """How many of its blocks the other lacks, even in an edited form."""
+    def adds_blocks_to(self, other: Self, count: int) -> bool:
+        """Whether it has this many blocks that the other lacks, even in an edited form."""
         unmatched = set(self.blocks).difference(other.blocks)
+        if len(unmatched) < count:
+            return False
         shared = (among(shingles(hash_words(block)), other.shingles) for block in unmatched)
-        return sum(1 for found in shared if 2 * found.sum() < len(found))
+        return sum(1 for found in shared if 2 * found.sum() < len(found)) >= count
 
 
 class Overlap(NamedTuple):

@@ -8,6 +8,7 @@ from onefold.dedup.representative import Selector
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import holds_text, redirect_chain
 from onefold.dedup.texts import Texts
+from onefold.dedup.trust import predictive_url
 from onefold.dedup.urls import seen_key
 from onefold.store.tables import Tables, digest_key
 
@@ -21,21 +22,27 @@ class Identities(Struct, frozen=True):
 
 
 def identities(tables: Tables, number: int) -> Identities:
-    def id_of(url: int) -> str:
-        return digest_key(seen_key(tables.pages[url].url)).hex()[:_ID_DIGITS]
-
-    twins = [number]
-    while (twin := tables.pages[twins[-1]].twin) and twin not in twins:
-        twins.append(twin)
     seen = tables.pages[number].seen
     if seen is None:
-        return Identities(None, None, id_of(twins[-1]))
+        return Identities(None, None, _predictive_id(tables, number))
     *hops, target = redirect_chain(tables, number)
     return Identities(
         checksum=seen.checksum.hex()[:_ID_DIGITS] or None,
-        target=None if target in hops else id_of(target),
-        predictive=id_of(twins[-1]),
+        target=None if target in hops else _id_of(tables.pages[target].url),
+        predictive=_predictive_id(tables, number),
     )
+
+
+def _predictive_id(tables: Tables, number: int) -> str:
+    """A copy that was fetched to test a rule has no twin, and shares the ID of those that do."""
+    twins = [number]
+    while (twin := tables.pages[twins[-1]].twin) and twin not in twins:
+        twins.append(twin)
+    return _id_of(predictive_url(tables.pages[twins[-1]].url, tables.rules.values()))
+
+
+def _id_of(url: str) -> str:
+    return digest_key(seen_key(url)).hex()[:_ID_DIGITS]
 
 
 def choice(tables: Tables, cluster_id: str) -> str:

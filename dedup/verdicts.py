@@ -46,20 +46,22 @@ def describe(pages: list[Page], heading: str) -> Text:
 
 
 def judge(first: Text, second: Text, bodies: tuple[Body, Body], threshold: float) -> Verdict:
-    pair = _Pair(first, second, bodies)
-    return Verdict(pair.overlap.similarity, pair.obstacle(threshold))
+    overlap = Overlap.of(*bodies)
+    if overlap.similarity < threshold:
+        return Verdict(overlap.similarity, "overlap")
+    return Verdict(overlap.similarity, _Pair(first, second, bodies, overlap).obstacle())
 
 
 class _Pair:
-    def __init__(self, first: Text, second: Text, bodies: tuple[Body, Body]) -> None:
+    """Two texts that overlap enough."""
+
+    def __init__(self, first: Text, second: Text, bodies: tuple[Body, Body], overlap: Overlap) -> None:
         self._first, self._second = first, second
         self._bodies = bodies
         self._on_one_site = not set(first.sites).isdisjoint(second.sites)
-        self.overlap = Overlap.of(*bodies)
+        self._overlap = overlap
 
-    def obstacle(self, threshold: float) -> Obstacle | None:
-        if self.overlap.similarity < threshold:
-            return "overlap"
+    def obstacle(self) -> Obstacle | None:
         if self._on_one_site and self._first.subject != self._second.subject:
             return "heading"
         if self._have_two_subjects():
@@ -124,16 +126,20 @@ class _Pair:
     def _are_pages_of_a_list(self) -> bool:
         if not self._on_one_site and self._first.title != self._second.title:
             return False  # a mirror keeps its titles; a newspaper adds its own pager and byline to a reprint
-        less, more = sorted(self.overlap.unshared)
+        less, more = sorted(self._overlap.unshared)
         if self._first.part != self._second.part:
             return less > 0 and more >= OWN_SHINGLES  # the last page may have a single item
         ours, theirs = self._bodies
-        if less < OWN_SHINGLES or not (ours.has_pager and theirs.has_pager):
-            return False
-        return ours.blocks_new_to(theirs) >= OWN_ITEMS and theirs.blocks_new_to(ours) >= OWN_ITEMS
+        return (
+            less >= OWN_SHINGLES
+            and ours.adds_blocks_to(theirs, OWN_ITEMS)
+            and theirs.adds_blocks_to(ours, OWN_ITEMS)
+            and ours.has_pager
+            and theirs.has_pager
+        )
 
     def _are_translations(self) -> bool:
-        if min(self.overlap.unshared) < OWN_SHINGLES:
+        if min(self._overlap.unshared) < OWN_SHINGLES:
             return False
         languages = {url_clues.language_of(text.url) for text in (self._first, self._second)}
         if "" in languages:

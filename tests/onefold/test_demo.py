@@ -34,6 +34,8 @@ def test_the_site_holds_each_kind_of_duplicate(data):
     assert folder.compare(f"{almanac}lights/north", f"{almanac}lights/south").similarity > 0.8
     step, guide = folder.why(f"{almanac}pocket/tides").evidence[0], folder.why(f"{almanac}guides/tides")
     assert step.key == guide.checksum_id
+    shelved = [folder.why(row.url) for row in folder.urls() if "?shelf=" in row.url]
+    assert all(story.predictive_id == folder.why(story.canonical).predictive_id for story in shelved)
     tides, foghorn, lantern = (folder.search(query).hits for query in QUERIES)
     assert (tides[0].duplicate_count, len(lantern)) == (5, 2)
     assert (foghorn[0].url, foghorn[0].matched_url.startswith(courier)) == (f"{almanac}guides/fog", True)
