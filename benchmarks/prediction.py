@@ -80,7 +80,9 @@ def run_wget(case: Case) -> Answers:
     robots = f"--execute=robots={'on' if case.obey_nofollow else 'off'}"
     answers = case.watch("Wget")
     with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen(["wget", *options.split(), robots, *case.seeds], cwd=folder)
+        process = subprocess.Popen(
+            ["wget", *options.split(), robots, *case.seeds], cwd=folder, stderr=subprocess.DEVNULL
+        )
         while process.poll() is None and len(answers()) < CAP:
             time.sleep(0.2)
         process.terminate()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from onefold.crawler.lines import ASSETS, LIKELY_NEW, Kind, LaneKey, Line, lane_key
 from onefold.crawler.rulebook import Rulebook
 from onefold.crawler.shapes import Shapes
-from onefold.crawler.traps import judge_of, records_of, run_limit, takes_probe, trap_of
+from onefold.crawler.traps import has_own_tries, judge_of, records_of, run_limit, takes_probe, trap_of
 from onefold.dedup.urls import origin_of
 from onefold.store.records import Lane, Page, Rule
 from onefold.store.tables import Tables
@@ -32,6 +32,7 @@ class _Host:
     held: set[Line] = field(default_factory=set)  # out of the heap until a page comes back
     shapes: Shapes = field(default_factory=Shapes)
     flying: Counter[int] = field(default_factory=Counter)  # by rank
+    fruitful: Counter[str] = field(default_factory=Counter)  # pages, by place
     size: int = 0
     stalls: int = 0  # calls of `relax` since a page last came back
 
@@ -50,6 +51,8 @@ class Lanes:
         for number, lane in tables.lanes.items():
             line = self._enter(number, lane)
             self._grow(line, tables.queue.count(number))
+            if lane.kind == Kind.SAFE:  # the count is not stored, and this is at least as high
+                self._hosts[lane.host].fruitful[line.place] += lane.tried - lane.barren_run
             if line.size:
                 self._enlist(line)
                 self.awakened.add(lane.host)
@@ -178,6 +181,8 @@ class Lanes:
                 counted.lane.barren_run += 1
             self._changed.add(counted)
         host = self._hosts[line.lane.host]
+        if fruitful:
+            host.fruitful[line.place] += 1
         host.stalls = 0
         host.held.add(line)  # its place in the order has changed
         self._wake(line.lane.host)
@@ -191,6 +196,8 @@ class Lanes:
         """The trap that stops the next URL of a line, unless that URL is to be fetched as a probe."""
         judge, trap = self._judge(line), self._trap_of(line)
         if judge is None or trap is None:
+            return None
+        if has_own_tries(line, self._hosts[line.lane.host].fruitful[line.place]):
             return None
         self._changed.add(judge)
         if takes_probe(judge):

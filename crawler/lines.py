@@ -70,6 +70,11 @@ class Line:
         return _RANKS[self.lane.kind] + self.lane.later
 
     @property
+    def place(self) -> str:
+        """Its shape without the parameters."""
+        return self.lane.shape.partition("?")[0]
+
+    @property
     def with_pool(self) -> tuple["Line", ...]:
         return (self, self.pool) if self.pool else (self,)
 

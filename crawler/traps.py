@@ -12,6 +12,8 @@ _RUNS: dict[int, int] = {Kind.SHAPE: 8, Kind.POOL: 40, Kind.FAMILY: 24}
 _PROBE_EVERY = 20
 _MOST_PROBES: dict[int, int] = {Kind.POOL: 10, Kind.FAMILY: 5}  # since they may lead to more of their kind
 _CHAIN_RUN = 85  # a pool that offers one URL at a time is followed this far, and costs no more than others
+_RICH_PLACE = 8  # fruitful pages
+_RICH_RUN = 16
 
 
 def judge_of(line: Line) -> Line | None:
@@ -54,6 +56,18 @@ def _name(lane: Lane) -> str:
         return f"URLs in ever new directories of {lane.host}, linked only from pages with nothing new,"
     sort = {"?": " with a query", "#": " with a number"}.get(lane.shape[-1], "")
     return f"URLs{sort} below {place}, linked only from pages with nothing new,"
+
+
+def has_own_tries(line: Line, fruitful_in_place: int) -> bool:
+    """Whether a pooled shape goes on though its pool has stopped.
+
+    One parameter on a path that has given many real pages often selects another version of them, which
+    has few new phrases or none.
+    """
+    shape = line.lane.shape
+    has_one_param = "?" in shape and "&" not in shape
+    is_promising = line.pool is not None and has_one_param and fruitful_in_place >= _RICH_PLACE
+    return is_promising and line.lane.barren_run < _RICH_RUN
 
 
 def takes_probe(judge: Line) -> bool:

@@ -53,4 +53,4 @@ def test_the_address_below_the_earlier_seed_comes_first():
         "https://c.test/p",
         "http://c.test/p",
     ]
-    assert sorted(urls[::-1], key=precedence.key) == urls
+    assert sorted(set(urls), key=precedence.key) == urls
