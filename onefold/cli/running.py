@@ -72,7 +72,7 @@ def _print_summary(call: Invocation, run: Progress) -> None:
         out.field("Read", f"{counted(run.fetched, 'record')}, {size(run.bytes)}")
     out.field("Changes", changes_of(run) or "none")
     with call.tables() as tables:
-        assets = len(tables.clusters) - len(tables.indexed)
+        assets = sum(not cluster.searchable for cluster in tables.clusters.values())
     out.field(
         "Indexed",
         counted(run.canonicals - assets, "page"),
