@@ -19,7 +19,7 @@ class InfiniteSpace(Struct, frozen=True, forbid_unknown_fields=True):
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     body_bytes: Count = 64 * 2**20  # after decompression
     request_seconds: Timeout = 60.0
-    parse_seconds: Timeout = 15.0
+    parse_seconds: Timeout = 10.0
     parse_memory_bytes: Count = 768 * 2**20
     url_length: Count = 4096
     links_per_page: Count = 100_000
