@@ -14,8 +14,6 @@ from onefold.dedup.urls import origin_of
 from onefold.store.records import Lane, Page, Rule
 from onefold.store.tables import Tables
 
-__all__ = ["TAKEN", "WAITING", "Lanes", "Line"]
-
 # Keys of `tables.queue` that are no lane. A run that starts puts their URLs back in line.
 TAKEN, WAITING = 1, 2
 

@@ -35,10 +35,6 @@ def red(text: str) -> Styled:
     return Styled(text, "31")
 
 
-def green(text: str) -> Styled:
-    return Styled(text, "32")
-
-
 def marked(text: str) -> Styled:
     return Styled(text, "1;33")
 
