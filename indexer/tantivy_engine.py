@@ -86,7 +86,7 @@ class TantivyEngine:
 
     def _writing(self) -> tantivy.IndexWriter:
         if self._writer is None:
-            self._writer = self._index.writer(_WRITER_MEMORY, num_threads=1)
+            self._writer = self._index.writer(_WRITER_MEMORY, num_threads=2)
             # A killed commit leaves files whose names the next one may need.
             self._writer.garbage_collect_files()
         return self._writer
