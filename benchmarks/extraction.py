@@ -14,7 +14,10 @@ from collections import Counter
 from pathlib import Path
 from statistics import harmonic_mean, mean, median
 
+from selectolax.lexbor import LexborHTMLParser
+
 from onefold.crawler.content import webpage
+from onefold.crawler.content.pool import WORKER_ENVIRONMENT
 from onefold.crawler.content.worker import tune_garbage_collection
 
 TARGET_F1 = 0.93
@@ -28,6 +31,13 @@ def load_articles(shared):
 
 def extract(article):
     return webpage.extract(article["html"])[0].document.text
+
+
+def whole_body(article):
+    """The least that any extractor does, as a measure of the machine's speed."""
+    tree = LexborHTMLParser(article["html"])
+    tree.strip_tags(["script", "style", "noscript", "template"])
+    return tree.body.text(separator=" ")
 
 
 def shingles(text):
@@ -66,15 +76,18 @@ def main():
     arguments = parser.parse_args()
     if not os.environ.get("ONEFOLD_SHARED"):
         sys.exit("Set ONEFOLD_SHARED to the folder of public test data.")
+    if not WORKER_ENVIRONMENT.items() <= os.environ.items():  # it tunes malloc, which reads it only at start
+        os.execve(sys.executable, sys.orig_argv, os.environ | WORKER_ENVIRONMENT)
     articles = load_articles(os.environ["ONEFOLD_SHARED"])
     precision, recall, f1 = score(articles)
     tune_garbage_collection()
     spent, fastest = milliseconds_a_page(extract, articles)
+    plain, _ = milliseconds_a_page(whole_body, articles)
     parsing, _ = milliseconds_a_page(lambda article: webpage.parse(article["html"]), articles)
     print(f"{len(articles)} pages: precision {precision:.3f}, recall {recall:.3f}")
     print(f"F1 {f1:.3f} (target {TARGET_F1})")
     print(f"{spent:.2f} ms a page, {parsing:.2f} of them parsing (target {TARGET_MILLISECONDS})")
-    print(f"{fastest:.2f} ms a page in the fastest pass")
+    print(f"{fastest:.2f} ms a page in the fastest pass; taking the whole body costs {plain:.2f}")
     scored = [(precision_and_recall(extract(article), article["text"]), article) for article in articles]
     scored.sort(key=lambda row: (row[0][0] or 0) + (row[0][1] or 0))
     for (precision, recall), article in scored[: arguments.worst]:

@@ -31,7 +31,7 @@ _SLOW_SECONDS = 1.0
 _MOST_DEATHS = 5  # a page that sees this many workers killed is taken to be the cause
 _MOST_FAILED_STARTS = 10
 _CRASHES = frozenset((-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGTRAP))
-_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # Otherwise glibc hands each page's memory back, and faulting it in again costs a third of the parse.
     "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
@@ -68,7 +68,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": _import_path()},
+            env={**os.environ, **WORKER_ENVIRONMENT, "PYTHONPATH": _import_path()},
             process_group=0,  # Ctrl-C is for the parent, which lets the pages in hand finish
         )
         assert self._process.stdin and self._process.stdout
