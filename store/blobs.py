@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Iterator
+from typing import Generic
 
-from onefold.store.table import BYTES, Table, Transaction
+from onefold.store.table import BYTES, Codec, Table, Transaction, V
 
 # LMDB rounds a value over half a page up to whole pages, which would waste a third of the space.
 # So a value is cut into a part that fills its pages exactly and pieces that fit four to a page.
@@ -48,3 +49,30 @@ class Blobs:
 
     def keys(self, prefix: bytes = b"") -> Iterator[bytes]:
         return self._serials.keys(prefix=prefix)
+
+
+class RecordBlobs(Generic[V]):
+    """Sizeable records under random keys. In a plain table each commit would copy nearly all its pages."""
+
+    def __init__(self, owner: Transaction, name: str, codec: Codec[V]) -> None:
+        self._blobs = Blobs(owner, name)
+        self._encode, self._decode = codec
+        self.keys, self.delete = self._blobs.keys, self._blobs.delete
+
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._blobs
+
+    def __len__(self) -> int:
+        return len(self._blobs)
+
+    def __getitem__(self, key: bytes) -> V:
+        return self._decode(self._blobs[key])
+
+    def get(self, key: bytes) -> V | None:
+        return self[key] if key in self._blobs else None
+
+    def put(self, key: bytes, value: V) -> None:
+        encoded = self._encode(value)
+        if key in self._blobs and self._blobs[key] != encoded:
+            self._blobs.delete(key)
+        self._blobs.put(key, encoded)

@@ -11,7 +11,7 @@ from onefold.store.records import Document
 
 class _Codecs(threading.local):
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress = zstandard.ZstdCompressor(level=3).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

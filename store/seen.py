@@ -5,15 +5,16 @@ from rbloom import Bloom
 from onefold.store.tables import Tables, digest_key
 
 BLOOM_FROM = 1_000_000
-"""URLs from which a Bloom filter in front of LMDB pays for being built."""
+"""URLs from which a Bloom filter in front of LMDB saves time on a new URL."""
 
 
 class SeenSet:
-    def __init__(self, tables: Tables, bloom_from: int = BLOOM_FROM, false_positives: float = 0.01) -> None:
+    def __init__(self, tables: Tables, bloom_from: int | None = None, false_positives: float = 0.01) -> None:
         self.table = tables.seen
         self._size = len(tables.seen)
         self._false_positives = false_positives
-        self._capacity = bloom_from
+        # Building it reads every key, which only a run that adds as many again can earn back.
+        self._capacity = max(BLOOM_FROM, 2 * self._size) if bloom_from is None else bloom_from
         self._bloom: Bloom | None = None
         self._grow_filter()
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 import xxhash
 
-from onefold.store.blobs import Blobs
+from onefold.store.blobs import Blobs, RecordBlobs
 from onefold.store.bodies import Bodies
 from onefold.store.packing import unpack_document
 from onefold.store.records import (
@@ -33,8 +33,8 @@ from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Tra
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
-fingerprints links robots overrides clicks visits rules lanes twins witnesses unanswered archived dirty
-loose ties texts memberships clusters folded signals anchors sites index_log indexed"""
+fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
+archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -66,7 +66,7 @@ class Tables(Transaction):
         self.captures = Table(self, "captures", NUMBER, record(Capture))
         self.bodies = Bodies(self, "bodies")
         self.documents = Blobs(self, "documents")
-        self.fingerprints = Table(self, "fingerprints", BYTES, record(Fingerprint))  # by text
+        self.fingerprints = RecordBlobs(self, "fingerprints", record(Fingerprint))  # by text
         self.links = Table(self, "links", NUMBER, record(Links))
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
         self.overrides = Table(self, "overrides", _HASHED, record(Override))

@@ -3,6 +3,7 @@ import random
 import pytest
 import zstandard
 
+from onefold.store.records import Fingerprint
 from tests.site import html, prose
 
 
@@ -64,3 +65,10 @@ def test_bodies_too_small_to_learn_from_are_kept_all_the_same(tables):
     for body in bodies:
         tables.bodies.keep(body, body, "site.test")
     assert list(map(tables.body, bodies)) == bodies
+
+
+def test_a_record_kept_as_a_blob_can_be_replaced(tables):
+    for words in (1, 1, 2):
+        tables.fingerprints.put(b"text", Fingerprint(0, b"", words, "", b""))
+        assert tables.fingerprints[b"text"].words == words
+    assert (len(tables.fingerprints), tables.fingerprints.get(b"other")) == (1, None)
