@@ -166,7 +166,10 @@ def test_a_dead_worker_costs_no_page(site, seed, expected, folder):
 
 @pytest.mark.parametrize("share", [0.02, 0.5, 0.9])
 def test_a_full_disk_gets_one_line_and_loses_nothing(seed, expected, folder, tmp_path, share):
-    room = int((tmp_path / "undisturbed" / "store.lmdb").stat().st_size * share)
+    # The file's own size varies with the number of commits, but it can never be less than what it holds.
+    with Folder(tmp_path / "undisturbed").tables() as tables:
+        entries = (entry for table in tables.handles.values() for entry in tables.txn.cursor(table))
+        room = int(sum(len(key) + len(value) for key, value in entries) * share)
     done = subprocess.run(
         [*ONEFOLD, "crawl", seed, "--data", folder.path],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
