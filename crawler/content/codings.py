@@ -1,7 +1,8 @@
 """Undo a response's Content-Encoding without ever holding much more than a limit."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
 
 import brotli
 import zstandard
@@ -58,16 +59,21 @@ def decompress(data: bytes, coding: str, limit: int) -> bytes:
     return b"".join(chunks)
 
 
+def _one_stream(decoder: Any, data: bytes, position: int, step_bytes: int) -> Generator[bytes, None, int]:
+    """Feeds a decoder a step at a time until its stream ends, and returns where in the data that was."""
+    while not decoder.eof:
+        step = data[position : position + step_bytes]
+        if not step:
+            raise EOFError
+        yield decoder.decompress(step)
+        position += len(step) - len(decoder.unused_data)
+    return position
+
+
 def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
     position = 0
     while True:
-        decoder = zlib.decompressobj(window_bits)
-        while not decoder.eof:
-            step = data[position : position + _INPUT_STEP]
-            if not step:
-                raise EOFError
-            yield decoder.decompress(step)
-            position += len(step) - len(decoder.unused_data)
+        position = yield from _one_stream(zlib.decompressobj(window_bits), data, position, _INPUT_STEP)
         # A gzip file may hold several members; anything else after the end is padding.
         if not data.startswith(GZIP_MAGIC, position):
             return
@@ -96,13 +102,7 @@ def _zstd(data: bytes) -> Iterator[bytes]:
     context = zstandard.ZstdDecompressor()
     position = 0
     while position < len(data):
-        decoder = context.decompressobj()
-        while not decoder.eof:
-            step = data[position : position + _ZSTD_INPUT_STEP]
-            if not step:
-                raise EOFError
-            yield decoder.decompress(step)
-            position += len(step) - len(decoder.unused_data)
+        position = yield from _one_stream(context.decompressobj(), data, position, _ZSTD_INPUT_STEP)
 
 
 _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
