@@ -16,9 +16,9 @@ from statistics import harmonic_mean, mean, median
 
 from selectolax.lexbor import LexborHTMLParser
 
-from onefold.crawler.content import webpage
-from onefold.crawler.content.pool import WORKER_ENVIRONMENT
-from onefold.crawler.content.worker import tune_garbage_collection
+from onefold.crawler.content.formats import webpage
+from onefold.crawler.workers.local_pool import WORKER_ENVIRONMENT
+from onefold.crawler.workers.worker import tune_garbage_collection
 
 TARGET_F1 = 0.93
 TARGET_MILLISECONDS = 2.0

@@ -8,11 +8,11 @@ import asyncio
 import time
 from pathlib import Path
 
-from onefold.crawler.content.stream import open_stream
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import CrawlSettings
-from onefold.dedup.fingerprint import analyse
-from onefold.store.packing import unpack_document
+from onefold.crawler.workers.stream import open_stream
+from onefold.dedup.text.fingerprints import analyse
+from onefold.store.documents import unpack_document
 
 HEADERS = [("Content-Type", "text/html")]
 

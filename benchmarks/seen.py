@@ -31,7 +31,7 @@ def timed(data: Path, numbers: range, *, bloom: bool, cold: bool) -> tuple[float
     """Seconds to make the set, and microseconds for each of these URLs."""
     with Store(data) as store, store.read() as tables:
         started = time.perf_counter()
-        seen = SeenSet(tables, bloom_from=0 if bloom else NEVER)
+        seen = SeenSet(tables.seen, bloom_from=0 if bloom else NEVER)
         building = time.perf_counter() - started
     if cold:
         evict(data)
@@ -54,7 +54,7 @@ def main() -> None:
         data, size = Path(name), 0
         for wanted in parser.parse_args().urls:
             with Store(data, create=True) as store, store.write() as tables:
-                seen = SeenSet(tables, bloom_from=NEVER)
+                seen = SeenSet(tables.seen, bloom_from=NEVER)
                 for number in range(size, size := wanted):
                     seen.number_or_enter(url(number), number + 1)
                     if number % 500_000 == 0:

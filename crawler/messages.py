@@ -1,4 +1,4 @@
-"""What passes from the spider to the content manager, and back."""
+"""What passes from the spider to the content manager, on to the recorder, and back."""
 
 from msgspec import Struct
 
@@ -52,3 +52,13 @@ class Reading(Struct, array_like=True, gc=False):
     anchors: bytes = b""
 
     cpu: float = 0.0
+
+
+class Yield(Struct, gc=False):
+    """What a recorded response brought the crawl."""
+
+    fruitful: bool
+    new_urls: int
+    copies: int  # URLs known to have this content
+    is_sitemap: bool
+    is_redirect: bool

@@ -2,6 +2,7 @@
 
 from onefold.store.records import Observation, Page, Stage, State
 from onefold.store.tables import Tables
+from onefold.store.views import Urls
 
 
 def holds_text(page: Page) -> bool:
@@ -27,7 +28,7 @@ def leads_to(page: Page) -> int:
     return page.seen.redirect if page.seen else 0
 
 
-def redirect_chain(tables: Tables, number: int) -> list[int]:
+def redirect_chain(tables: Urls, number: int) -> list[int]:
     """From a URL to its final target. A loop ends with the first URL that comes again."""
     chain, visited = [number], {number}
     while (seen := tables.pages[chain[-1]].seen) and seen.redirect:
@@ -38,7 +39,7 @@ def redirect_chain(tables: Tables, number: int) -> list[int]:
     return chain
 
 
-def destination(tables: Tables, number: int) -> tuple[int, Page] | None:
+def destination(tables: Urls, number: int) -> tuple[int, Page] | None:
     """Where redirects and predictions finally lead from a URL; None if they go round in a circle."""
     visited = set()
     while number not in visited:
@@ -50,7 +51,7 @@ def destination(tables: Tables, number: int) -> tuple[int, Page] | None:
     return None
 
 
-def page_behind(tables: Tables, number: int) -> tuple[int, Page] | None:
+def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
     """The destination, if it holds text."""
     end = destination(tables, number)
     return end if end and holds_text(end[1]) else None

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from onefold.indexer.directory import open_index, reading, state_of
-from onefold.indexer.engine import DamagedIndexError
+from onefold.indexer.engines.interface import DamagedIndexError
 from onefold.indexer.entries import sources_of
 from onefold.indexer.receipts import receipt_of
 from onefold.store.store import Store

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from onefold.indexer.engine import DamagedIndexError, Engine, open_engine
+from onefold.indexer.engines.interface import DamagedIndexError, Engine
 from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
@@ -60,7 +60,7 @@ def require_manifest(path: Path, manifest: Manifest) -> None:
 def open_index(path: Path, manifest: Manifest) -> Engine:
     require_manifest(path, manifest)
     with reading(path):
-        return open_engine(manifest.engine, path, manifest.language)
+        return _open_engine(manifest.engine, path, manifest.language)
 
 
 def create_index(path: Path, manifest: Manifest) -> Engine:
@@ -74,9 +74,19 @@ def create_index(path: Path, manifest: Manifest) -> Engine:
                 shutil.rmtree(old)
             else:
                 old.unlink()
-        engine = open_engine(manifest.engine, path, manifest.language, create=True)
+        engine = _open_engine(manifest.engine, path, manifest.language, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
+
+
+def _open_engine(name: EngineName, path: Path, language: Language, *, create: bool = False) -> Engine:
+    if name == "whoosh":
+        from onefold.indexer.engines.whoosh_engine import WhooshEngine
+
+        return WhooshEngine(path, language, create=create)
+    from onefold.indexer.engines.tantivy_engine import TantivyEngine
+
+    return TantivyEngine(path, language, create=create)
 
 
 def is_engine_failure(error: BaseException) -> bool:

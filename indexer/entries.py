@@ -10,7 +10,7 @@ import xxhash
 
 from onefold.indexer.additions import Additions
 from onefold.indexer.addresses import site_terms, split_address, telling_part
-from onefold.indexer.engine import SPARE_TERM, STEMMED, Entry, Field
+from onefold.indexer.engines.interface import SPARE_TERM, STEMMED, Entry, Field
 from onefold.indexer.receipts import Ledger
 from onefold.indexer.words import fold, spaced, symbols_of
 from onefold.store.records import Document, Observation, Page

@@ -23,7 +23,7 @@ from onefold.indexer.directory import (
     state_of,
     writing,
 )
-from onefold.indexer.engine import DamagedIndexError, Engine, Entry
+from onefold.indexer.engines.interface import DamagedIndexError, Engine, Entry
 from onefold.indexer.entries import build_entries, sources_of
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings

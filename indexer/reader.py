@@ -12,7 +12,7 @@ from onefold.indexer.directory import (
     reading,
     require_manifest,
 )
-from onefold.indexer.engine import Engine, Snapshot
+from onefold.indexer.engines.interface import Engine, Snapshot
 from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.store.store import Store

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from onefold.store.packing import pack, unpack
+from onefold.store.lmdb.packing import pack, unpack
 from onefold.store.records import Record
 from onefold.store.tables import Tables
 

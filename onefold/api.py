@@ -64,7 +64,7 @@ class Onefold:
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Progress:
         """Crawls, folds and indexes, and returns the summary. With no seed, resumes."""
-        from onefold import pipeline  # a script that only searches never loads the crawler
+        from onefold.run import pipeline  # a script that only searches never loads the crawler
 
         given = {"max_pages": max_pages, "max_depth": max_depth, "delay": delay, "concurrency": concurrency}
 

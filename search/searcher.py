@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
+from whoosh.query import And, Query, Term
+
 from onefold.indexer.directory import state_of
-from onefold.indexer.engine import DamagedIndexError, Matches, Snapshot
+from onefold.indexer.engines.interface import DamagedIndexError, Matches, Snapshot
 from onefold.indexer.reader import IndexReader
 from onefold.indexer.settings import Language
-from onefold.search.expansion import Expander
-from onefold.search.hits import HitMaker
-from onefold.search.needles import needles_of
-from onefold.search.query import MAX_LENGTH, conjuncts, parse, relax
-from onefold.search.ranking import WINDOW, rerank
+from onefold.search.hits.assembly import HitMaker
+from onefold.search.hits.ranking import WINDOW, rerank
+from onefold.search.hits.texts import Texts
+from onefold.search.query.clauses import clauses_of
+from onefold.search.query.expansion import Expander
+from onefold.search.query.parser import MAX_LENGTH, conjuncts, parse, relax
+from onefold.search.query.spelling import correction, may_be_misspelt, respelt
 from onefold.search.results import Hit, HostCount, Results
-from onefold.search.spelling import correction, may_be_misspelt, respelt
-from onefold.search.texts import Texts
-from onefold.search.trees import And, Query, Term
 from onefold.store.store import FolderBusyError, Store
 from onefold.store.tables import Tables
 
@@ -93,7 +94,7 @@ class _Search:
         total, hits = matches.total, []
         if total:
             filtered = self._on_host(tree)
-            best = rerank(self._tables, self._with_spares(tree, matches), [*needles_of(tree)], self._language)
+            best = rerank(self._tables, self._with_spares(tree, matches), [*clauses_of(tree)], self._language)
             maker = HitMaker(self._tables, self._texts, filtered, self._expander, self._language)
             if fold:
                 ranked = best[page.start : page.stop]
@@ -153,7 +154,7 @@ class _Search:
 
     def _suggest(self, query: str, tree: Query) -> str | None:
         """Only for words that no page holds, and only if the new query finds something."""
-        words = (word for each in needles_of(tree) if each.in_words for word in each.words)
+        words = (word for each in clauses_of(tree) if each.in_words for word in each.words)
         unknown = (
             word
             for word in dict.fromkeys(words)

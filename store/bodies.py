@@ -1,10 +1,11 @@
 """Response bodies, kept once each and compressed with what their site's pages have in common."""
 
+import xxhash
 import zstandard
 
-from onefold.store.blobs import Blobs
-from onefold.store.packing import pack, unpack
-from onefold.store.table import BYTES, NUMBER, Table, Transaction
+from onefold.store.lmdb.blobs import Blobs
+from onefold.store.lmdb.packing import pack, unpack
+from onefold.store.lmdb.table import BYTES, NUMBER, Table, Transaction
 
 _SAMPLES = 64
 _SAMPLE_BYTES = 8000  # from each end of a page, where its template is
@@ -12,6 +13,11 @@ _DICTIONARY_BYTES = 32 * 1024
 _FIRST_DICTIONARY = 32_768  # Zstandard reserves the ids below
 _TRAINED_AFTER = 256  # bodies, so that a dictionary saves more than its own size
 _SITES_WITH_DICTIONARY = 32  # in one run, since each needs a compressor in memory
+
+
+def body_key(digest: bytes, payload: bytes) -> bytes:
+    """SHA-1 leads, so that a WARC revisit finds its body; a second hash tells SHA-1 collisions apart."""
+    return digest + xxhash.xxh3_64_digest(payload)
 
 
 class Bodies(Blobs):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
-from onefold.store.environment import Environment, explained
+from onefold.store.lmdb.environment import Environment, explained
+from onefold.store.lmdb.table import NUMBER, Codec, Table, Transaction
 from onefold.store.records import Click, Override
-from onefold.store.table import NUMBER, Codec, Table, Transaction
 
 Message = Override | Click
 _MESSAGE: Codec[Message] = Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(Message).decode)

@@ -97,6 +97,15 @@ class Observation(Record):
     etag: str | None = None
     last_modified: str | None = None
 
+    @property
+    def content(self) -> bytes:
+        """Identifies what was served, blind to a footer's clock or an ad. Empty if nothing was."""
+        return self.gist or self.checksum
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.document) and not (self.excluded or self.redirect)
+
 
 class Stage(IntEnum):
     """Where a URL stands with the frontier."""
@@ -119,13 +128,13 @@ class Standing(IntEnum):
 
 
 class Page(Record):
-    """A known URL."""
+    """A known URL. Only `crawler/frontier/transitions.py` changes one."""
 
     url: str  # as linked, which is how it is requested
     depth: int = 0
     found_on: int = 0
     found_by: str = "link"  # seed, link, redirect, canonical, alternate, sitemap, asset, rule or import
-    role: Role = "page"  # sitemaps and probes are the crawler's own errands, and reports leave them out
+    role: Role = "page"
     standing: Standing = Standing.FRUITFUL
     stage: Stage = Stage.QUEUED
     skipped: str | None = None  # robots, nofollow, scope, blocked, private, trap or limit
@@ -144,6 +153,11 @@ class Page(Record):
     checked: float = 0.0  # when it was last asked for, with a conclusive answer
     interval: float = 0.0  # seconds from then until it is due again
     alternate: bool = False  # named by hreflang, so no guessed or learned rule skips it
+
+    @property
+    def is_reported(self) -> bool:
+        """Sitemaps and probes count in no report, no figure and no page limit."""
+        return self.role in ("page", "asset")
 
 
 class LinkFlag:
@@ -218,7 +232,7 @@ class Rule(Record):
     absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
 
 
-class Lane(Record):
+class LaneRecord(Record):
     """URLs of one host that wait in the frontier together, and how their kind has fared."""
 
     host: str

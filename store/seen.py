@@ -2,16 +2,19 @@
 
 from rbloom import Bloom
 
-from onefold.store.tables import Tables, digest_key
+from onefold.store.lmdb.table import Table
+from onefold.store.tables import digest_key
 
 BLOOM_FROM = 1_000_000
 """URLs from which a Bloom filter in front of LMDB saves time on a new URL."""
 
 
 class SeenSet:
-    def __init__(self, tables: Tables, bloom_from: int | None = None, false_positives: float = 0.01) -> None:
-        self.table = tables.seen
-        self._size = len(tables.seen)
+    def __init__(
+        self, table: Table[bytes, int], bloom_from: int | None = None, false_positives: float = 0.01
+    ) -> None:
+        self.table = table
+        self._size = len(table)
         self._false_positives = false_positives
         # Building it reads every key, which only a run that adds as many again can earn back.
         self._capacity = max(BLOOM_FROM, 2 * self._size) if bloom_from is None else bloom_from

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Self
 
-from onefold.store.environment import Environment, explained
 from onefold.store.errors import OnefoldError
 from onefold.store.inbox import Inbox
+from onefold.store.lmdb.environment import Environment, explained
 from onefold.store.tables import LAYOUT, Tables
 
 FORMAT = 1

@@ -7,16 +7,17 @@ from typing import Any, TypeVar
 import msgspec
 import xxhash
 
-from onefold.store.blobs import Blobs, RecordBlobs
 from onefold.store.bodies import Bodies
-from onefold.store.packing import unpack_document
+from onefold.store.documents import unpack_document
+from onefold.store.lmdb.blobs import Blobs, RecordBlobs
+from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 from onefold.store.records import (
     Capture,
     Cluster,
     ClusterSummary,
     Document,
     Fingerprint,
-    Lane,
+    LaneRecord,
     Links,
     Membership,
     Override,
@@ -28,7 +29,6 @@ from onefold.store.records import (
     Text,
     Ties,
 )
-from onefold.store.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 
 T = TypeVar("T")
 
@@ -54,10 +54,11 @@ _HASHED: Codec[str] = Codec(digest_key, bytes.hex)
 
 
 class Tables(Transaction):
-    def __init__(self, txn: Any, handles: dict[str, Any], checkpoint: Callable[[], None]) -> None:
+    def __init__(self, txn: Any, handles: dict[str, Any], commit: Callable[[], None]) -> None:
         super().__init__(txn, handles)
-        self.checkpoint = checkpoint
-        """Commits what was written so far. Call it only where the tables agree with each other."""
+        self._commit = commit
+        self.before_checkpoint: list[Callable[[], None]] = []  # each writes what it holds in memory
+        self.after_checkpoint: list[Callable[[], None]] = []
         self._meta = Table(self, "meta", NAME, BYTES)
 
         # Evidence.
@@ -77,7 +78,7 @@ class Tables(Transaction):
 
         # The frontier.
         self.queue = SetTable(self, "queue", NUMBER, NUMBER)  # lane: URLs
-        self.lanes = Table(self, "lanes", NUMBER, record(Lane))
+        self.lanes = Table(self, "lanes", NUMBER, record(LaneRecord))
         self.waiting = SetTable(self, "waiting", NUMBER, NUMBER)  # twin: URLs that wait for its fetch
         self.unanswered = Table(self, "unanswered", NUMBER, BYTES)  # URLs for the next run to try again
         self.rules = Table(self, "rules", NAME, record(Rule))
@@ -110,6 +111,11 @@ class Tables(Transaction):
         # The indexer's.
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
         self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
+
+    def checkpoint(self) -> None:
+        """Commits what was written so far. Call it only where the tables agree with each other."""
+        for step in (*self.before_checkpoint, self._commit, *self.after_checkpoint):
+            step()
 
     def recall(self, name: str, kind: type[T]) -> T | None:
         """A named value, such as "seeds" (list[str]) or "progress" (Progress)."""

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from onefold import checking, overriding, pipeline
 from onefold.dedup.states import state_of
+from onefold.run import checking, overriding, pipeline
 from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 

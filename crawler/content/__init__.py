@@ -1,1 +1,1 @@
-"""The content manager: what a response says, read in worker processes."""
+"""What does a response say? The content manager, a pure function from Response to Reading."""

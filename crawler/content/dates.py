@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
-from onefold.crawler.content.outline import Outline
+from onefold.crawler.content.maintext.outline import Outline
 from onefold.crawler.messages import Response
 from onefold.store.records import header
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from onefold.crawler.content.envelope import escape_raw_bytes
 from onefold.crawler.content.links import LinkRows, relation_flags
-from onefold.crawler.content.outline import Attributes, Outline
+from onefold.crawler.content.maintext.outline import Attributes, Outline
 from onefold.store.records import Headers, LinkFlag
 
 _FEED_TYPES = frozenset(("application/rss+xml", "application/atom+xml", "application/rdf+xml"))

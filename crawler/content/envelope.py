@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from onefold.crawler.content.media import declared_type
 from onefold.crawler.messages import Reading, Response
-from onefold.dedup.urls import resolve
-from onefold.store.packing import body_key
+from onefold.dedup.urls.keys import resolve
+from onefold.store.bodies import body_key
 from onefold.store.records import Headers
 
 _REDIRECTS = frozenset((301, 302, 303, 307, 308))

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import xxhash
 
-from onefold.crawler.content.outline import Anchor
+from onefold.crawler.content.maintext.outline import Anchor
 from onefold.crawler.messages import Reading
-from onefold.dedup.urls import resolve, seen_key
-from onefold.store.packing import pack
+from onefold.dedup.urls.keys import resolve, seen_key
+from onefold.store.lmdb.packing import pack
 from onefold.store.records import LinkFlag
 
 _ANCHOR_CHARACTERS = 120

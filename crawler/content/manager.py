@@ -5,7 +5,7 @@ import time
 import xxhash
 from w3lib.encoding import html_to_unicode
 
-from onefold.crawler.content import media, sitemaps
+from onefold.crawler.content import media
 from onefold.crawler.content.assets import assets_of_style
 from onefold.crawler.content.codings import (
     GZIP_MAGIC,
@@ -18,14 +18,15 @@ from onefold.crawler.content.codings import (
 from onefold.crawler.content.dates import date_of
 from onefold.crawler.content.declarations import Refresh, declared_in_headers
 from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
+from onefold.crawler.content.formats import sitemaps
+from onefold.crawler.content.formats.plaintext import document_of_text
+from onefold.crawler.content.formats.webpage import Parsed, as_html, read_webpage
 from onefold.crawler.content.links import LinkRows, TooManyLinksError
 from onefold.crawler.content.options import ReadOptions
-from onefold.crawler.content.plaintext import document_of_text
-from onefold.crawler.content.webpage import Parsed, as_html, read_webpage
 from onefold.crawler.messages import Reading, Response
-from onefold.dedup.fingerprint import TEXT_ID_BYTES, analyse
-from onefold.dedup.urls import seen_key
-from onefold.store.packing import pack_document
+from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
+from onefold.dedup.urls.keys import seen_key
+from onefold.store.documents import pack_document
 from onefold.store.records import LinkFlag
 
 _AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
@@ -163,7 +164,10 @@ def _read_sitemap(content: bytes, response: Response, options: ReadOptions, link
 
 
 def _read_pdf(content: bytes, response: Response, links: LinkRows) -> Parsed:
-    from onefold.crawler.content.pdf import PdfError, read_pdf  # slow to load, and most crawls meet no PDF
+    from onefold.crawler.content.formats.pdf import (  # slow to load, and most crawls meet no PDF
+        PdfError,
+        read_pdf,
+    )
 
     try:
         pdf = read_pdf(content)

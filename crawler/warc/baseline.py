@@ -7,8 +7,8 @@ from onefold.crawler.warc.cdx import BadLine, read_index
 from onefold.crawler.warc.exchanges import web_url
 from onefold.crawler.warc.fields import digest_of, warc_date
 from onefold.crawler.warc.files import DamageLog, exchanges_in, is_archive, reading
-from onefold.store.ledger import Ledger, Original
-from onefold.store.packing import body_key
+from onefold.store.bodies import body_key
+from onefold.store.payloads import Ledger, Original
 
 
 class Baseline:

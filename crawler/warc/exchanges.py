@@ -8,7 +8,7 @@ from onefold.crawler.messages import Response
 from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
 from onefold.crawler.warc.http import Message, parse_message, payload_of, without_false_coding
 from onefold.crawler.warc.records import Damage, Record, read_records
-from onefold.dedup.urls import resolve
+from onefold.dedup.urls.keys import resolve
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"

@@ -7,8 +7,8 @@ from onefold.crawler.warc.originals import WAITING
 from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
-from onefold.dedup.urls import seen_key
-from onefold.store.ledger import Ledger, Original, has_payload
+from onefold.dedup.urls.keys import seen_key
+from onefold.store.payloads import Ledger, Original, has_payload
 from onefold.store.records import Capture
 from onefold.store.repeats import Repeats, confirmed_by, media_type_of
 from onefold.store.tables import Tables

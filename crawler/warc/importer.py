@@ -10,16 +10,18 @@ from typing import NamedTuple, cast, get_args
 
 from msgspec.structs import replace
 
-from onefold.crawler.content.stream import DocumentStream
-from onefold.crawler.frontier import Frontier, Lead
 from onefold.crawler.messages import Reading, Response
-from onefold.crawler.recorder import Recorder, failure_of
+from onefold.crawler.record.adoption import Adoption
+from onefold.crawler.record.captures import Captures
+from onefold.crawler.record.observations import failure_of
 from onefold.crawler.warc.exchanges import Exchange
 from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in
 from onefold.crawler.warc.http import with_coding_of
 from onefold.crawler.warc.originals import WAITING, Originals, identity_of
-from onefold.dedup.urls import seen_key
-from onefold.store.records import Capture, Progress, Role, Standing, header
+from onefold.crawler.workers.stream import DocumentStream
+from onefold.dedup.urls.keys import seen_key
+from onefold.store.records import Capture, Progress, Role, header
+from onefold.store.tables import Tables
 
 _MOST_IN_LINE = 256
 _MOST_BYTES_IN_LINE = 8 * 2**20
@@ -38,19 +40,20 @@ class Importer:
 
     def __init__(
         self,
-        frontier: Frontier,
-        recorder: Recorder,
+        tables: Tables,
+        captures: Captures,
+        adoption: Adoption,
         stream: DocumentStream,
         progress: Progress,
         tick: Callable[[], None],
     ) -> None:
-        self._frontier = frontier
-        self._tables = frontier.tables
-        self._recorder = recorder
+        self._tables = tables
+        self._captures = captures
+        self._adoption = adoption
         self._stream = stream
         self._progress = progress
         self._tick = tick
-        self._originals = Originals(frontier.tables)
+        self._originals = Originals(tables)
         self._line: deque[_Job] = deque()
         self._bytes_in_line = 0
         self._bytes_uncommitted = 0
@@ -105,7 +108,7 @@ class Importer:
             response = replace(response, failure=WAITING)
             if (digest := exchange.digest) and digest.algorithm == "sha1":
                 reading = Reading(digest=digest.value)
-        number = self._recorder.keep(response, reading, imported=True, role=exchange.role)
+        number = self._captures.keep(response, reading, imported=True, role=exchange.role)
         self._originals.note(identity, number)
         if exchange.kind == "revisit":
             self._originals.wait(number, exchange)
@@ -113,7 +116,7 @@ class Importer:
             self._originals.offer(number, exchange.digest)
             self._adopt(number, exchange.role, response, reading)
         elif (page := self._tables.pages.get(self._tables.number_of(seen_key(response.url)))) and page.seen:
-            self._recorder.adopt(number, response, reading)  # joins the history, and replaces nothing
+            self._adoption.adopt(number, response, reading)  # joins the history, and replaces nothing
 
     def _revived(self, revisit: Capture, original: Capture) -> Response:
         """The response that a revisit stands for."""
@@ -133,20 +136,12 @@ class Importer:
         )
 
     def _resolve(self, name: bytes, number: int, response: Response, reading: Reading) -> None:
-        capture = replace(
-            self._tables.captures[number],
-            status=response.status,
-            status_line=response.status_line,
-            headers=response.headers,
-            digest=reading.digest,
-            body=reading.body_key,
-            size=len(response.body),
-            failure=response.failure,
-            truncated=response.truncated,
+        revisit = self._captures[number]
+        self._captures.keep(
+            response, reading, imported=True, role=revisit.role, previous=revisit.previous, number=number
         )
-        self._tables.captures.put(number, capture)
         self._originals.resolved(name, number)
-        self._adopt(number, capture.role, response, reading)
+        self._adopt(number, revisit.role, response, reading)
 
     def _adopt(self, number: int, role: str, response: Response, reading: Reading) -> None:
         progress = self._progress
@@ -154,11 +149,9 @@ class Importer:
         progress.cpu["content"] = progress.cpu.get("content", 0.0) + reading.cpu
         if role == "robots":
             return
-        if role == "seed":
-            self._frontier.offer(response.url, Lead(0, "import", 0, Standing.FRUITFUL, "page"))
         if _is_whole_range(response):
             response = replace(response, status=200)
-        self._recorder.adopt(number, response, reading)
+        self._adoption.adopt(number, response, reading, is_seed=role == "seed")
         if response.role in ("page", "asset"):
             progress.fetched += 1
             progress.failed += response.status in (404, 410) or bool(failure_of(response, reading))
@@ -200,7 +193,6 @@ class Importer:
         self._bytes_uncommitted += job.size
         if self._bytes_uncommitted > _MOST_BYTES_UNCOMMITTED:
             self._bytes_uncommitted = 0
-            self._frontier.save()
             self._tables.checkpoint()
 
 

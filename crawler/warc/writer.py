@@ -12,7 +12,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.warc.exchanges import ASSETS_FIELD, FAILURE_FIELD, ROLE_FIELD
 from onefold.crawler.warc.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.http import stated_length, write_head
-from onefold.store.ledger import Original
+from onefold.store.payloads import Original
 from onefold.store.records import Capture, header
 
 _VERSION = "WARC/1.1"

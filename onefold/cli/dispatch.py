@@ -10,7 +10,7 @@ from importlib import import_module
 from onefold.cli.arguments import parse
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, red
-from onefold.config import load_config
+from onefold.config.loading import load_config
 from onefold.store.errors import OnefoldError, UsageError
 
 
@@ -26,7 +26,7 @@ def dispatch(arguments: list[str] | None) -> int:
             call = Invocation(args, load_config(args.config), out, err)
             # Only this command's module is imported, which keeps `search` quick.
             module, _, function = args.handler.partition(".")
-            code: int | None = getattr(import_module(f"onefold.cli.{module}"), function)(call)
+            code: int | None = getattr(import_module(f"onefold.cli.commands.{module}"), function)(call)
         finally:
             signal.signal(signal.SIGTERM, on_terminate)
             out.flush()

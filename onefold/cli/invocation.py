@@ -9,7 +9,7 @@ from pathlib import Path
 
 from onefold.cli.arguments import DEFAULT_DATA
 from onefold.cli.terminal import Terminal
-from onefold.config import Config
+from onefold.config.loading import Config
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from onefold import pipeline
 from onefold.demo.server import serving
 from onefold.demo.site import almanac, courier
+from onefold.run import pipeline
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Progress
 from onefold.store.store import Store

@@ -5,9 +5,9 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from onefold.dedup.explain import choice
+from onefold.dedup.clusters.explanations import choice
 from onefold.dedup.states import redirect_chain, state_of
-from onefold.dedup.urls import host_of
+from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.urls import reported_pages
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, meaning, sentence
 from onefold.store.records import Page

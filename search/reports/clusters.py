@@ -5,8 +5,8 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from onefold.dedup.explain import choice
-from onefold.dedup.urls import host_of, parse_url
+from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.urls.keys import host_of, parse_url
 from onefold.search.reports.evidence import Hop, Score, hops_from, score_of, scorer_of
 from onefold.search.reports.urls import rounded, status_of, title_of, url_of
 from onefold.search.reports.wording import FOLDED

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from onefold.dedup.explain import identities
-from onefold.dedup.quality import Scorer
+from onefold.dedup.clusters.explanations import identities
+from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of

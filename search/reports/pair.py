@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from onefold.dedup.comparison import compare
+from onefold.dedup.clusters.comparison import compare
 from onefold.dedup.states import destination
-from onefold.dedup.urls import find_url, parse_url
+from onefold.dedup.urls.keys import find_url, parse_url
 from onefold.search.reports.diff import Diff, diff_blocks
 from onefold.search.reports.urls import UrlRow, rounded, url_row
 from onefold.store.records import Document

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onefold.dedup.urls import seen_key
+from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
 

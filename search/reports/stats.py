@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from onefold.dedup.states import state_of
-from onefold.dedup.urls import host_of
+from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.urls import STATES, reported_pages, status_of
 from onefold.store.records import Progress
 from onefold.store.repeats import Repeats, repeats_of

@@ -6,9 +6,9 @@ from itertools import islice
 
 from msgspec import Struct, field, structs
 
-from onefold.dedup.explain import choice, identities
+from onefold.dedup.clusters.explanations import choice, identities
 from onefold.dedup.states import destination
-from onefold.dedup.urls import find_url, host_of, parse_url, seen_key, site_of
+from onefold.dedup.urls.keys import find_url, host_of, parse_url, seen_key, site_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.search.reports.evidence import (
     Hop,

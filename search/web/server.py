@@ -15,11 +15,11 @@ from aiohttp.http import HttpProcessingError
 
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
-from onefold.search.web import changes, clusters, overview, searching, urls
 from onefold.search.web.access import Access
 from onefold.search.web.frontend import FRONTEND, Frontend, Overrider
 from onefold.search.web.guard import add_safety_headers, guard
 from onefold.search.web.library import Library
+from onefold.search.web.pages import changes, clusters, overview, searching, urls
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 

@@ -3,7 +3,8 @@
 from onefold.crawler.content.manager import read
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Response
-from onefold.folder import open_run
+from onefold.run.folder import open_run
+from onefold.run.wiring import adoption_of
 
 
 def page_at(url, markup, time=1):
@@ -13,9 +14,10 @@ def page_at(url, markup, time=1):
 
 def ingest(folder, responses, fold_now=lambda: False):
     with open_run(folder.path, None, "import") as run:
+        adoption = adoption_of(run)
         for response in responses:
             reading = read(response, ReadOptions.of(run.config.crawl))
-            run.recorder.adopt(run.recorder.keep(response, reading, imported=True), response, reading)
+            adoption.adopt(adoption.captures.keep(response, reading, imported=True), response, reading)
             if fold_now():
                 run.detector.fold()
         run.settle()

@@ -2,9 +2,9 @@
 
 import tarfile
 
-from onefold.dedup.urls import path_of
+from onefold.dedup.urls.keys import path_of
+from onefold.store.lmdb.table import Table
 from onefold.store.store import FORMAT
-from onefold.store.table import Table
 from tests.store.make_folder import packed_folder
 
 STATES = {

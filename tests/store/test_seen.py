@@ -11,11 +11,11 @@ def numbers_of(seen, first):
 
 @pytest.mark.parametrize("options", [{}, {"bloom_from": 10}, {"bloom_from": 10, "false_positives": 0.99}])
 def test_the_filter_neither_loses_nor_doubles_a_url(tables, options):
-    seen, expected = SeenSet(tables, **options), list(range(1, 2001))
+    seen, expected = SeenSet(tables.seen, **options), list(range(1, 2001))
     assert numbers_of(seen, 1) == expected
     assert numbers_of(seen, 5000) == expected
 
-    resumed = SeenSet(tables, **options)
+    resumed = SeenSet(tables.seen, **options)
     assert resumed.number_or_enter("http://site.test/new", 2001) == 2001
     assert numbers_of(resumed, 5000) == expected
     assert len(tables.seen) == 2001

@@ -8,7 +8,7 @@ from onefold.store.store import FolderBusyError, Store
 
 GROW = """
 import pathlib, sys
-from onefold.store import environment
+from onefold.store.lmdb import environment
 from onefold.store.store import Store
 
 environment.HEADROOM = 2**20

@@ -6,7 +6,8 @@ from onefold.crawler.content.manager import read
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import CrawlSettings, Limits
-from onefold.store.packing import unpack, unpack_document
+from onefold.store.documents import unpack_document
+from onefold.store.lmdb.packing import unpack
 
 URL = "http://site.test/dir/page?x=1"
 NOW = 1_700_000_000.0

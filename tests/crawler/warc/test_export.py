@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from onefold.archiving import export_archive, import_archives
+from onefold.run.archiving import export_archive, import_archives
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.ledger import Ledger, Original
+from onefold.store.payloads import Ledger, Original
 from onefold.store.repeats import repeats_of
 from tests.archives import IDENTICAL, page, response, revisit, save, sha1, written
 from tests.folder import Folder

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from onefold.archiving import import_archives
+from onefold.run.archiving import import_archives
 from onefold.store.errors import UsageError
 from tests.archives import head, page, record, response, revisit, save, sha1, zipped
 

@@ -7,8 +7,8 @@ from itertools import permutations
 
 import pytest
 
-from onefold.archiving import export_archive, import_archives
 from onefold.crawler.warc.exchanges import read_exchanges
+from onefold.run.archiving import export_archive, import_archives
 from onefold.store.records import header
 from tests.archives import written
 

@@ -11,7 +11,7 @@ import pytest
 from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 
-from onefold.overriding import click, override
+from onefold.run.overriding import click, override
 from onefold.search.web.access import Access
 from onefold.search.web.server import build_app
 from onefold.store.store import Store

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from onefold.search.web.display import REASON_NAMES, contrasted, percent, size
-from onefold.search.web.picture import BOX_HEIGHT, MAX_ROWS, Tie, draw_narrow, draw_wide, outline
+from onefold.search.web.pages.picture import BOX_HEIGHT, MAX_ROWS, Tie, draw_narrow, draw_wide, outline
 
 
 def accounted(branch):

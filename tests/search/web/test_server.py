@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from onefold.overriding import override
+from onefold.run.overriding import override
 from onefold.search.settings import ServeSettings
 from onefold.search.web.library import Library
 from onefold.search.web.server import serve

@@ -1,0 +1,1 @@
+"""How is each type of file read? One module for each format."""

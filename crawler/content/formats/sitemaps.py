@@ -1,0 +1,103 @@
+"""Read the URLs listed in sitemaps, sitemap indexes, RSS and Atom.
+
+Real ones are often not well-formed XML, so this scans their tags instead of parsing them. No entity but
+the predefined ones is ever expanded, which leaves an entity bomb nothing to work with.
+"""
+
+import re
+from collections.abc import Iterator
+
+from onefold.dedup.urls.keys import resolve
+from onefold.store.records import LinkFlag
+
+ROOTS = frozenset(("urlset", "sitemapindex", "rss", "feed", "rdf"))
+
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)"
+    r"|<(?P<slash>/?)(?P<name>[\w:.-]++)(?P<rest>[^<>]*+)>|(?P<text>[^<]++)",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+_REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#x([0-9a-fA-F]{1,6}));")
+_UNKNOWN_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)\w++;")
+_PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_ENTRIES = {
+    "url": LinkFlag.LISTED,
+    "sitemap": LinkFlag.SITEMAP,
+    "item": LinkFlag.LISTED,
+    "entry": LinkFlag.LISTED,
+}
+_ENTRY_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
+_ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
+_URL_LINE = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.IGNORECASE | re.MULTILINE)
+
+
+def listed_in_text(text: str) -> Iterator[tuple[str, int]]:
+    return ((line[1], LinkFlag.LISTED) for line in _URL_LINE.finditer(text))
+
+
+def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
+    """Each entry's address, and whether it is a page or another sitemap."""
+    entry_name = _ENTRY_OF_ROOT[root]
+    outer_base = base = url
+    prefix: str | None = None  # of the entry being read; its extensions, such as image:loc, have another
+    fields: dict[str, list[str]] = {}
+    field: list[str] | None = None
+    in_source = False
+    for token in _TOKEN.finditer(text):
+        name = token["name"]
+        if name is None:
+            if field is not None:
+                field.append(token["data"] or _unescaped(token["text"] or ""))
+            continue
+        own_prefix, _, name = name.lower().rpartition(":")
+        field = None
+        if name == entry_name and prefix in (None, own_prefix):
+            if href := _address(fields):
+                yield (href if base == url else resolve(base, href) or ""), _ENTRIES[name]
+            prefix, fields, in_source = None if token["slash"] else own_prefix, {}, False
+            base = _rebased(outer_base, token["rest"])
+            field = fields.setdefault("", []) if prefix is not None else None
+        elif name == root:
+            outer_base = _rebased(url, token["rest"])
+        elif own_prefix != prefix:
+            continue
+        elif name == "source":  # the feed that an entry was copied from
+            in_source = not token["slash"] and not token["rest"].endswith("/")
+        elif name in ("loc", "link", "guid") and not (token["slash"] or in_source or name in fields):
+            attributes = _attributes(token["rest"])
+            if "href" not in attributes:
+                field = fields[name] = []
+            elif attributes.get("rel", "alternate") == "alternate":
+                fields[name] = [attributes["href"]]
+                base = _rebased(base, token["rest"])
+
+
+def _address(fields: dict[str, list[str]]) -> str | None:
+    for name in ("loc", "link", "guid", ""):
+        href = "".join(fields.get(name, ())).strip()
+        if href and "\0" not in href and (name in ("loc", "link") or _ABSOLUTE.fullmatch(href)):
+            return href
+    return None
+
+
+def _rebased(base: str, markup: str) -> str:
+    if "xml:base" not in markup:
+        return base
+    return resolve(base, _attributes(markup).get("xml:base", "")) or base
+
+
+def _attributes(markup: str) -> dict[str, str]:
+    return {name.lower(): _unescaped(double or single) for name, double, single in _ATTRIBUTE.findall(markup)}
+
+
+def _unescaped(text: str) -> str:
+    """The text with its references replaced. A NUL marks an entity that is not expanded."""
+    return _REFERENCE.sub(_character, _UNKNOWN_ENTITY.sub("\0", text)) if "&" in text else text
+
+
+def _character(reference: re.Match[str]) -> str:
+    if reference[1]:
+        return _PREDEFINED[reference[1]]
+    code = int(reference[2]) if reference[2] else int(reference[3], 16)
+    return chr(code) if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF else "\0"

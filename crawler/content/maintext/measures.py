@@ -1,0 +1,90 @@
+"""How much text, link text and prose lie in any range of a page's blocks."""
+
+from bisect import bisect_left
+from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter, mul
+
+from onefold.crawler.content.maintext.outline import Box, Outline
+
+PROSE_BYTES = 70  # a block with this much text outside links reads as a sentence
+
+
+class Totals:
+    """Sums over ranges of one number for each block."""
+
+    def __init__(self, values: list[int]) -> None:
+        self.values = values
+        self._sums = list(accumulate(values, initial=0))
+        self.total = self._sums[-1]
+
+    def within(self, box: Box) -> int:
+        return self._sums[box.end] - self._sums[box.start]
+
+    def between(self, start: int, end: int) -> int:
+        return self._sums[end] - self._sums[start]
+
+    def of(self, kept: bytearray) -> "Totals":
+        return Totals(list(map(mul, self.values, kept)))
+
+
+class Measures:
+    """Each is taken when first needed. They count UTF-8 bytes, so a Chinese character weighs like a word."""
+
+    def __init__(self, page: Outline) -> None:
+        self._page = page
+
+    @cached_property
+    def text(self) -> Totals:
+        return Totals(list(map(len, map(str.encode, self._page.blocks))))
+
+    @cached_property
+    def linked(self) -> Totals:
+        sizes = self.text.values
+        linked = [0] * len(sizes)
+        covered = 0
+        for anchor in self._page.anchors:
+            if anchor.start == anchor.end < len(sizes):
+                linked[anchor.start] += len(anchor.text.encode())
+            elif anchor.end > covered:
+                start, covered = max(anchor.start, covered), anchor.end
+                linked[start:covered] = sizes[start:covered]
+        return Totals(linked)
+
+    @cached_property
+    def prose(self) -> Totals:
+        pairs = zip(self.text.values, self.linked.values, strict=True)
+        return Totals([size - linked if size - linked >= PROSE_BYTES else 0 for size, linked in pairs])
+
+    @cached_property
+    def inward(self) -> dict[int, int]:
+        """By block, the text that links to places in the page itself."""
+        inward: dict[int, int] = {}
+        # The same bytes must give the same text at any URL, so a link such as "page.html#part" is known to
+        # stay on the page by bearing the name of one of its headings.
+        headings = {self._page.blocks[box.start] for box in self._page.headings}
+        for anchor in [anchor for anchor in self._page.anchors if "#" in anchor.href]:
+            is_local = anchor.href.startswith("#") and not anchor.href.startswith(("#/", "#!"))
+            if anchor.start == anchor.end and (is_local or anchor.text in headings):
+                inward[anchor.start] = inward.get(anchor.start, 0) + len(anchor.text.encode())
+        return inward
+
+    def link_share(self, box: Box) -> float:
+        return self.linked.within(box) / self.text.within(box)
+
+    def inward_share(self, box: Box) -> float:
+        return self._inward.within(box) / self.text.within(box)
+
+    def lists_parts_of_one_page(self, box: Box) -> bool:
+        anchors, block_of = self._page.anchors, attrgetter("start")
+        first = bisect_left(anchors, box.start, key=block_of)
+        inside = anchors[first : bisect_left(anchors, box.end, first, key=block_of)]
+        targets = {anchor.href.partition("#")[:2] for anchor in inside}
+        return len(targets) == 1 and all(file and mark for file, mark in targets)
+
+    def unlinked(self, start: int, end: int) -> int:
+        return self.text.between(start, end) - self.linked.between(start, end)
+
+    @cached_property
+    def _inward(self) -> Totals:
+        return Totals([self.inward.get(number, 0) for number in range(len(self._page.blocks))])

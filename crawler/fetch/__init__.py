@@ -1,0 +1,1 @@
+"""How is one request made? Connections, access, robots.txt and pace."""

@@ -1,0 +1,152 @@
+"""Opens the HTTP sessions: with or without the guard on private addresses, pooled or forgiving."""
+
+import asyncio
+import contextlib
+import re
+import socket
+import ssl
+import sys
+from functools import partial
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+
+from onefold.crawler.fetch.addresses import is_private_address
+from onefold.crawler.fetch.failures import DroppedError, PrivateAddressError
+from onefold.crawler.settings import CrawlSettings
+from onefold.store.errors import UsageError
+
+_HEADER_BYTES = 2**17
+_HEADER_COUNT = 1000
+_CONNECT_SECONDS = 20
+_IDLE_SECONDS = 10
+_OPEN_FILES = 10_240
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:([^\x00-\x08\x0a-\x1f\x7f]*)")
+
+
+class Sessions:
+    """Sessions that share their cookies but not their connections.
+
+    So a connection to a private address is never lent to a URL under guard.
+    """
+
+    def __init__(self, settings: CrawlSettings) -> None:
+        self._settings = settings
+        self._tls = _tls_context(settings.ca_file) if settings.ca_file else True
+        self._cookies: aiohttp.CookieJar | None = None
+        self._open: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        _allow_many_sockets()
+
+    def get(self, *, guarded: bool, forgiving: bool) -> aiohttp.ClientSession:
+        """A forgiving session makes a new connection for each request, and mends the response's head."""
+        session = self._open.get((guarded, forgiving))
+        if session is None:
+            session = self._open[guarded, forgiving] = self._new(guarded, forgiving)
+        return session
+
+    async def close(self) -> None:
+        for session in self._open.values():
+            await session.close()
+
+    def _new(self, guarded: bool, forgiving: bool) -> aiohttp.ClientSession:
+        if self._cookies is None:
+            self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" admits IP hosts
+        connector = aiohttp.TCPConnector(
+            limit=0,  # the spider limits concurrency; a wait here would count against the time limit
+            ssl=self._tls,
+            resolver=aiohttp.ThreadedResolver(),  # the system's: it knows a VPN's names, and judged the seeds
+            socket_factory=_public_socket if guarded else None,
+            force_close=forgiving,
+            keepalive_timeout=None if forgiving else _IDLE_SECONDS,
+            ttl_dns_cache=300,
+        )
+        if forgiving:  # aiohttp has no public way to its parser's input
+            handler: type[ResponseHandler] = _MendingHandler
+            connector._factory = partial(handler, loop=asyncio.get_running_loop())
+        seconds = self._settings.limits.request_seconds
+        return aiohttp.ClientSession(
+            connector=connector,
+            cookie_jar=self._cookies,
+            headers={"User-Agent": self._settings.user_agent, "Accept-Encoding": "gzip, deflate, br, zstd"},
+            timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS, ceil_threshold=60),
+            middlewares=(_without_retry,),
+            auto_decompress=False,
+            max_line_size=_HEADER_BYTES,
+            max_field_size=_HEADER_BYTES,
+            max_headers=_HEADER_COUNT,
+        )
+
+
+async def _without_retry(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp would try again on the next pooled connection, which is likely to be as stale."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise DroppedError from error
+
+
+class _MendingHandler(ResponseHandler):
+    """Holds a connection's first bytes back until it has the whole head, and passes that on mended."""
+
+    _held: bytearray | None = None
+    _is_past_head = False
+
+    def data_received(self, data: bytes) -> None:
+        if data and not self._is_past_head:
+            held = self._held = self._held or bytearray()
+            searched = max(len(held) - 2, 0)
+            held += data
+            if end := _END_OF_HEAD.search(held, searched):
+                data = _mended_head(bytes(held[: end.start()])) + held[end.end() :]
+            elif len(held) > 2 * _HEADER_BYTES or not b"HTTP/".startswith(held[:5]):
+                data = bytes(held)
+            else:
+                return
+            self._is_past_head = True
+        super().data_received(data)
+
+
+def _mended_head(head: bytes) -> bytes:
+    """A head as a browser reads it: lines that are no header are skipped, and a repeated length is one."""
+    status_line, *lines = (line.rstrip(b"\r") for line in head.split(b"\n"))
+    headers = [(match[1], match[2].strip()) for line in lines if (match := _HEADER.fullmatch(line))]
+    lengths = {value for name, value in headers if name.lower() == b"content-length"}
+    kept = [b"%s: %s" % (name, value) for name, value in headers if name.lower() != b"content-length"]
+    if not any(name.lower() == b"transfer-encoding" for name, _ in headers):
+        kept += [b"Content-Length: " + length for length in lengths if length.isdigit()]
+    return b"\r\n".join([status_line, *kept, b"", b""])
+
+
+def _public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Checks the very address that is about to be used, so that no second DNS answer can slip past."""
+    family, kind, protocol, _, target = address
+    if is_private_address(str(target[0])):
+        raise PrivateAddressError("private address")
+    return socket.socket(family, kind, protocol)
+
+
+def _tls_context(ca_file: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(ca_file)
+    except OSError as error:
+        problem = "holds no PEM certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
+        raise UsageError(f"crawl.ca_file: {ca_file} {problem}. Name your CA's PEM file there.") from None
+    return context
+
+
+def _allow_many_sockets() -> None:
+    """Idle connections to many hosts would pass the usual allowance of 256 or 1,024 open files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,123 @@
+"""How fast one host may be asked: its delay, its connection limit, and slowing down when it struggles."""
+
+import re
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+
+from onefold.crawler.fetch.addresses import is_loopback
+from onefold.crawler.messages import Response
+from onefold.crawler.settings import POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
+from onefold.store.records import header
+
+LONGEST_PAUSE = 300.0
+"""A host that asks for a longer pause is left alone for the rest of the run."""
+FAILURES_IN_A_ROW = 20
+"""Different URLs that fail one after another before a host is taken to be down."""
+_SLOW_ANSWER = 10.0
+_FIRST_PENALTY = 0.25
+_LONGEST_PENALTY = 1.0  # or eight delays, if that is longer
+_STRAIN = (429, 502, 503, 504)
+_NO_ANSWER = ("connection", "timeout", "dns", "proxy")
+
+
+def is_worth_retrying(response: Response) -> bool:
+    """A request that ran out of time is not: it would cost its limit again."""
+    if response.failure:
+        return response.failure in ("connection", "protocol", "proxy", "dns")
+    return response.status in (408, 500, *_STRAIN)
+
+
+def backoff(attempt: int) -> float:
+    return min(0.5 * 2.0**attempt, 30.0)
+
+
+def retry_after(response: Response) -> float:
+    """The seconds for which a 429 or 503 asks to be left alone."""
+    value = (header(response.headers, "retry-after") or "").strip()
+    if response.status not in (429, 503) or not value:
+        return 0.0
+    if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
+        return float(value)
+    try:
+        # Against the server's own clock, which may differ from ours.
+        date = header(response.headers, "date")
+        now = parsedate_to_datetime(date).timestamp() if date else response.time
+        return max(parsedate_to_datetime(value).timestamp() - now, 0.0)
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+class GivenUp(NamedTuple):
+    """Why a host is left alone for the rest of the run."""
+
+    failure: str
+    cause: str  # completes a sentence that begins with the host
+
+
+@dataclass(slots=True)
+class Pace:
+    """Its times are on the monotonic clock."""
+
+    delay: float
+    connections: int
+    crawl_delay: float = 0.0
+    in_flight: int = 0
+    not_before: float = 0.0
+    penalty: float = 0.0  # the delay that a struggling host is given
+    penalised_at: float = 0.0
+    failures: int = 0
+    given_up: GivenUp | None = None
+
+    @classmethod
+    def of(cls, origin: str, settings: CrawlSettings) -> "Pace":
+        if is_loopback(origin):
+            delay, connections = 0.0, settings.concurrency
+        else:
+            delay, connections = POLITE_DELAY, POLITE_CONNECTIONS
+        return cls(
+            delay=delay if settings.delay is None else settings.delay,
+            connections=settings.host_connections or connections,
+        )
+
+    @property
+    def gap(self) -> float:
+        return max(self.delay, self.crawl_delay, self.penalty)
+
+    @property
+    def next_request(self) -> float:
+        """The URLs of a host that was given up on are put off without a request, and so without a wait."""
+        return 0.0 if self.given_up else self.not_before
+
+    @property
+    def has_room(self) -> bool:
+        return self.in_flight < (1 if self.penalty or self.crawl_delay else self.connections)
+
+    def keep_crawl_delay(self, seconds: float, now: float) -> None:
+        """The request for robots.txt counts as the first one."""
+        self.crawl_delay = seconds
+        self.not_before = max(self.not_before, now + seconds)
+
+    def start(self, now: float) -> None:
+        self.in_flight += 1
+        self.not_before = max(self.not_before, now + self.gap)
+
+    def finish(self, response: Response, started: float, now: float, *, first_try: bool) -> None:
+        self.in_flight -= 1
+        failed = response.status in _STRAIN or response.failure in _NO_ANSWER
+        if not failed and now - started <= _SLOW_ANSWER:
+            self.penalty = self.penalty / 2 if self.penalty > _FIRST_PENALTY / 8 else 0.0
+        elif started >= self.penalised_at:  # requests already under way tell of the same trouble, not of more
+            doubled = max(2 * self.penalty, 2 * self.delay, _FIRST_PENALTY)
+            self.penalty, self.penalised_at = min(doubled, max(8 * self.delay, _LONGEST_PENALTY)), now
+        self.failures = self.failures + first_try if failed else 0
+        pause = retry_after(response) if failed else 0.0
+        if pause > LONGEST_PAUSE:
+            self._give_up(response, f"asked for a pause of {min(pause, 1e9):.0f} seconds")
+        elif self.failures >= FAILURES_IN_A_ROW + self.connections:
+            self._give_up(response, f"failed {self.failures} requests in a row")
+        else:
+            self.not_before = max(self.not_before, now + max(self.gap, pause))
+
+    def _give_up(self, response: Response, cause: str) -> None:
+        self.given_up = GivenUp(response.failure or f"http-{response.status}", cause)

@@ -1,0 +1,183 @@
+"""robots.txt as RFC 9309 defines it, with Crawl-delay and Sitemap."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from w3lib.encoding import read_bom
+
+from onefold.crawler.content.codings import CodingError, TooLargeError, decode_content
+from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.messages import Response
+from onefold.dedup.urls.keys import path_of, resolve
+from onefold.store.records import Robots, header
+
+READ_BYTES = 512 * 1024
+REDIRECTS = 5
+LONGEST_DELAY = 60.0
+LIFETIME = 24 * 3600.0
+UNREACHABLE_LIFETIME = 600.0
+
+_UNPACKED_BYTES = 16 * 2**20
+_LINE = re.compile(
+    r"(user[- ]?agent|allow|diss?all?ow|crawl[- ]?delay|site-?map)(?:\s*:|\s)(.*)", re.I | re.A
+)
+_FIELD_BY_INITIAL = {"u": "agent", "a": "allow", "d": "disallow", "c": "delay", "s": "sitemap"}
+_TOKEN = re.compile(r"[\w-]+|\*(?!\S)", re.ASCII)
+_NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
+
+
+async def fetch_robots(fetcher: Fetcher, origin: str) -> tuple[Robots, list[Response]]:
+    """An origin's robots.txt, and every response on the way to it."""
+    url: str | None = f"{origin}/robots.txt"
+    responses: list[Response] = []
+    while url and len(responses) <= REDIRECTS:
+        response = await fetcher.fetch(url, role="probe", first_bytes=READ_BYTES)
+        responses.append(response)
+        location = header(response.headers, "location") if 300 <= response.status < 400 else None
+        url = location and resolve(url, location.encode("latin-1").decode(errors="replace"))
+    return _record_of(responses[-1]), responses
+
+
+def _record_of(response: Response) -> Robots:
+    """The record of a failed read holds the sentence on its failure in place of a body."""
+    now = time.time()  # rather than the request's start, or a very slow answer would be stale on arrival
+    if response.failure:
+        return Robots(now, response.status, (response.detail or "").encode(), response.failure)
+    if not 200 <= response.status < 300:
+        return Robots(now, response.status)
+    try:
+        body = decode_content(response.body, response.headers, _UNPACKED_BYTES)
+    except (CodingError, TooLargeError):
+        return Robots(now, response.status, b"its robots.txt cannot be decompressed", "encoding")
+    if response.truncated or len(body) > READ_BYTES:
+        # Half a rule could allow or forbid more than the whole one.
+        body = body[: max(body.rfind(b"\n", 0, READ_BYTES), body.rfind(b"\r", 0, READ_BYTES), 0)]
+    return Robots(now, response.status, body)
+
+
+class _Rule(NamedTuple):
+    """Sorts by precedence: the longest pattern, then Allow."""
+
+    length: int
+    allows: bool
+    pieces: tuple[bytes, ...]  # what stands between its wildcards
+    anchored: bool
+
+    def matches(self, path: bytes) -> bool:
+        """Takes each piece at its first place, so that no pattern can make the match backtrack."""
+        if not path.startswith(self.pieces[0]):
+            return False
+        position = len(self.pieces[0])
+        for piece in self.pieces[1:]:
+            position = path.find(piece, position)
+            if position < 0:
+                return False
+            position += len(piece)
+        if not self.anchored:
+            return True
+        return position == len(path) or (len(self.pieces) > 1 and path.endswith(self.pieces[-1]))
+
+
+class RobotsRules:
+    """What one robots.txt asks of one crawler."""
+
+    def __init__(self, record: Robots, origin: str, user_agent: str) -> None:
+        self.unreachable = _why_unreachable(record, origin)
+        """Set when nothing may be fetched because the file could not be read."""
+        self.failure = record.failure
+        """Why no response came, if none did."""
+        self.expires = record.time + (UNREACHABLE_LIFETIME if self.unreachable else LIFETIME)
+        lines = [] if self.unreachable else list(_lines(record.body))
+        sitemaps = (resolve(f"{origin}/", value) for field, value in lines if field == "sitemap" and value)
+        self.sitemaps = list(dict.fromkeys(filter(None, sitemaps)))
+
+        token = product_token(user_agent)
+        if not any(field == "agent" and _token_of(value) == token for field, value in lines):
+            token = "*"
+        ours = list(_addressed_to(token, lines))
+        rules = {_rule(value, field == "allow") for field, value in ours if field != "delay" and value}
+        self._rules = sorted(rules, reverse=True)
+        self._forbidden_starts = tuple({rule.pieces[0] for rule in rules if not rule.allows})
+        delays = [float(m[0]) for field, value in ours if field == "delay" and (m := _NUMBER.match(value))]
+        self.delay = min(max(delays), LONGEST_DELAY) if delays else None
+
+    def is_stale(self) -> bool:
+        return time.time() > self.expires
+
+    def allows(self, url: str) -> bool:
+        if self.unreachable:
+            return False
+        if not self._forbidden_starts:
+            return True
+        (path,) = _comparable(path_of(url), wildcards=False)
+        if path == b"/robots.txt" or not path.startswith(self._forbidden_starts):
+            return True
+        return next((rule.allows for rule in self._rules if rule.matches(path)), True)
+
+
+def product_token(user_agent: str) -> str:
+    """The name by which robots.txt addresses a crawler, also in "Mozilla/5.0 (compatible; Name/1.0)"."""
+    return _token_of(user_agent.rpartition("compatible;")[2].strip())
+
+
+def _token_of(agent: str) -> str:
+    match = _TOKEN.match(agent)
+    return match[0].lower() if match else ""
+
+
+def _why_unreachable(record: Robots, origin: str) -> str | None:
+    if record.failure:
+        return record.body.decode(errors="replace") or f"{origin}/robots.txt could not be read"
+    if record.status >= 500 or record.status == 429 or record.status < 200:
+        return f"{origin}/robots.txt answered {record.status}, so nothing there may be fetched for now"
+    return None
+
+
+def _lines(body: bytes) -> Iterator[tuple[str, str]]:
+    """Each line that we know, as agent, allow, disallow, delay or sitemap, and its value."""
+    encoding, mark = read_bom(body)
+    text = body[len(mark or b"") :].decode(encoding or "utf-8", errors="replace")
+    for line in text.replace("\r", "\n").split("\n"):
+        if match := _LINE.fullmatch(line.partition("#")[0].strip()):
+            yield _FIELD_BY_INITIAL[match[1][0].lower()], match[2].strip()
+
+
+def _addressed_to(token: str, lines: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """The rules and delays of every group that names a token.
+
+    Only a rule ends a group's list of agents. A delay goes to the agents listed since the last rule or delay.
+    """
+    in_group = in_list = False
+    previous = "allow"
+    for field, value in lines:
+        if field == "sitemap":
+            continue
+        if field == "agent":
+            named = _token_of(value) == token
+            in_group = named or (in_group and previous in ("agent", "delay"))
+            in_list = named or (in_list and previous == "agent")
+        elif in_list if field == "delay" else in_group:
+            yield field, value
+        if field != "delay" or previous == "agent":
+            previous = field
+
+
+def _rule(pattern: str, allows: bool) -> _Rule:
+    anchored = pattern.endswith("$")
+    pieces = _comparable(pattern.removesuffix("$"), wildcards=True)
+    return _Rule(len(b"*".join(pieces)) + anchored, allows, pieces, anchored)
+
+
+def _comparable(path: str, *, wildcards: bool) -> tuple[bytes, ...]:
+    """A path or pattern, split at its wildcards, with each escape decoded that keeps its meaning."""
+    before, mark, query = path.encode().partition(b"?")
+    raw = before + mark + query.replace(b"%2F", b"/").replace(b"%2f", b"/")
+    return tuple(_ESCAPE.sub(_decoded, piece) for piece in (raw.split(b"*") if wildcards else [raw]))
+
+
+def _decoded(escape: re.Match[bytes]) -> bytes:
+    octet = bytes([int(escape[1], 16)])
+    return escape[0].upper() if octet in b"/?%" else octet

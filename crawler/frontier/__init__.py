@@ -1,0 +1,1 @@
+"""What is next? Discovery, admission, scope, queues and the recrawl schedule."""

@@ -1,0 +1,226 @@
+"""Decides on a known URL: whether it is queued, held back, stood in for or left out."""
+
+from collections.abc import Callable
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.leads import Lead
+from onefold.crawler.frontier.queues import TAKEN, WAITING, Queues
+from onefold.crawler.frontier.roots import Roots
+from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.settings import CrawlSettings
+from onefold.dedup.states import destination, holds_text
+from onefold.dedup.urls.keys import origin_of
+from onefold.store.records import Page, Rule, Stage, Standing
+from onefold.store.views import (
+    AdmissionTables,
+)
+
+
+class Admission:
+    def __init__(
+        self,
+        tables: AdmissionTables,
+        settings: CrawlSettings,
+        roots: Roots,
+        rulebook: Rulebook,
+        queues: Queues,
+        enter_twin: Callable[[str, Lead], int],
+        *,
+        offline: bool,
+    ) -> None:
+        self._tables = tables
+        self._settings = settings
+        self._roots = roots
+        self._rulebook = rulebook
+        self._queues = queues
+        self._enter_twin = enter_twin
+        self.offline = offline
+        """Set for an import: what the archive links to but does not hold is not to be fetched."""
+        self.verifying = False
+
+    # Deciding.
+
+    def requeue(self, number: int, page: Page) -> None:
+        """Decides afresh on a URL, whatever was decided before."""
+        self.withdraw(number, page)
+        self.place(number, page)
+        self._tables.pages.put(number, page)
+
+    def requeue_all_of(self, rule: Rule) -> None:
+        for number in self._tables.rule_urls.get(rule.id):
+            self.requeue(number, self._tables.pages[number])
+
+    def place(self, number: int, page: Page) -> None:
+        refusal = self._roots.refusal(page, page.url)
+        if refusal != "blocked" and (found := self.stand_in(page)):
+            twin_url, rule = found
+            twin_refusal = self._roots.refusal(page, twin_url) if page.depth else None
+            if twin_refusal == "blocked" or (twin_refusal and rule.kind == "host"):
+                refusal = twin_refusal
+            elif not twin_refusal and self.replace(number, page, twin_url, rule):
+                return
+        if refusal:
+            self.skip(number, page, refusal)
+        elif self.offline:
+            self.skip(number, page, "scope", "An imported archive links to it but does not hold it.")
+        elif page.seen or page.forced:
+            self._queues.add(number, page)
+        else:
+            self._admit(number, page)
+
+    def _admit(self, number: int, page: Page) -> None:
+        """Queues a URL that is in scope and was never fetched, unless something else speaks against it."""
+        settings = self._settings
+        is_trapped = page.standing == Standing.TRAPPED
+        if page.standing == Standing.NOFOLLOW and settings.obey_nofollow:
+            self.skip(number, page, "nofollow")
+        elif is_trapped and (trap := self.infinite_space(self._tables.pages[page.found_on])):
+            self.skip(number, page, "trap", trap=trap)
+        elif _is_unwanted_type(page, settings):
+            self.skip(number, page, "type")
+        elif limit := limit_passed(page, settings):
+            failure = "too-many-redirects" if page.hops > settings.limits.redirect_hops else None
+            self.skip(number, page, "limit", limit, failure=failure)
+        else:
+            self._queues.add(number, page)
+
+    def stand_in(self, page: Page) -> tuple[str, Rule] | None:
+        """The twin that a fixed rule puts in a URL's place. Only a duplicate host's is never verified."""
+        found = self._rulebook.fixed.twin_of(page.url)
+        if found is None or found[1].kind == "host":
+            return found
+        is_asked_itself = page.forced or self.verifying or page.role in ("sitemap", "probe")
+        return None if is_asked_itself else found
+
+    def replace(self, number: int, page: Page, twin_url: str, rule: Rule) -> bool:
+        """Queues a twin in a URL's place. A fetched page yields only to a user's rule and a fetched twin."""
+        if page.seen and rule.origin != "user":
+            return False
+        found_on = page.found_on if page.standing == Standing.TRAPPED else number
+        twin = self._enter_twin(
+            twin_url, Lead(found_on, "rule", page.depth, page.standing, page.role, page.hops)
+        )
+        end = destination(self._tables, twin)
+        if end and end[0] == number and rule.kind != "host":
+            return False  # the clean URL redirects to this one
+        rule = self._rulebook.touch(rule)
+        self._rulebook.note_example(rule, page.url, twin_url)
+        if page.seen and not (end and holds_text(end[1])):
+            transitions.finish(page)
+            self._tables.waiting.add(twin, number)
+        else:
+            self.predict(number, page, twin, rule)
+        return True
+
+    def infinite_space(self, page: Page) -> Rule | None:
+        """The trap of the URLs that share this page's content, unless it is switched off."""
+        content = self._settings.infinite_space.enabled and page.seen and page.seen.content
+        if not (content and (first := self._tables.gists.get(content, 1))):
+            return None
+        url = self._tables.pages[first[0]].url
+        description = f"Infinite space: more and more URLs repeat {url}, so their links are not followed"
+        trap = self._rulebook.trap("infinite-space", origin_of(url), url, description)
+        trap.state = "active"
+        return None if trap.off else trap
+
+    # Changing a URL's stage. The caller stores the page.
+
+    def withdraw(self, number: int, page: Page) -> None:
+        """Takes a URL out of its lane, or from under its rule, for the caller to give it a stage."""
+        if page.lane:
+            self._queues.remove(number, page)
+        if page.rule:
+            self._tables.rule_urls.remove(page.rule, number)
+        if page.twin or (page.seen and page.stage == Stage.SKIPPED):
+            self._tables.dirty.put(number, b"")
+        transitions.reopen(page)
+
+    def finish(self, number: int, page: Page, failure: str | None = None, detail: str | None = None) -> None:
+        self.withdraw(number, page)
+        transitions.finish(page, failure, detail)
+
+    def skip(
+        self,
+        number: int,
+        page: Page,
+        reason: str,
+        detail: str | None = None,
+        trap: Rule | None = None,
+        failure: str | None = None,
+    ) -> None:
+        transitions.skip(page, reason, detail, trap, failure)
+        if page.seen:
+            self._tables.dirty.put(number, b"")
+        if trap:
+            self._tables.rule_urls.add(trap.id, number)
+            self._rulebook.note_example(trap, page.url)
+        self.release(number)
+
+    def predict(self, number: int, page: Page, twin: int, rule: Rule) -> None:
+        transitions.predict(page, twin, rule)
+        if page.seen is None:
+            self._tables.rule_urls.add(rule.id, number)
+        self._tables.dirty.put(number, b"")
+        self.release(number)
+
+    # Waiting.
+
+    def wait_for(self, number: int, page: Page, other: int) -> None:
+        """Holds a URL back until `release(other)`."""
+        self._queues.shelve(number, page, WAITING)
+        self._tables.pages.put(number, page)
+        self._tables.waiting.add(other, number)
+
+    def release(self, other: int) -> None:
+        waiting = self._tables.waiting.get(other)
+        if waiting:
+            self._tables.waiting.delete(other)
+        for number in waiting:
+            page = self._tables.pages[number]
+            if page.lane == WAITING or (page.stage == Stage.DONE and self.stand_in(page)):
+                self.requeue(number, page)
+
+    def put_off(self, number: int, page: Page, failure: str | None, detail: str | None) -> None:
+        """Leaves a URL for the next run. What is known of it stands. With no `failure`, robots.txt failed."""
+        self.withdraw(number, page)
+        if page.seen is None and failure in (None, "private"):
+            self.skip(number, page, failure or "robots", detail)
+        else:
+            transitions.finish(page, failure or "robots-unreachable", detail)
+            self.release(number)
+        self._tables.pages.put(number, page)
+        self._tables.unanswered.put(number, b"")
+
+    def resume(self) -> None:
+        """Puts back in line what an earlier run had taken or held back, or got no answer for."""
+        for shelf in (TAKEN, WAITING):
+            for number in self._queues.shelved(shelf):
+                self.requeue(number, self._tables.pages[number])
+        for number, _ in self._tables.unanswered.items():
+            page = self._tables.pages[number]
+            self._tables.unanswered.delete(number)
+            if page.stage != Stage.PREDICTED:
+                transitions.forget_attempts(page)
+                self.requeue(number, page)
+
+
+def _is_unwanted_type(page: Page, settings: CrawlSettings) -> bool:
+    if page.role == "asset":
+        return not settings.assets
+    return page.role == "sitemap" and not settings.sitemaps
+
+
+def limit_passed(page: Page, settings: CrawlSettings) -> str | None:
+    """A sentence on the limit that a URL lies beyond, if there is one."""
+    limits, max_depth = settings.limits, settings.max_depth
+    if len(page.url) > limits.url_length:
+        return f"The URL is longer than crawl.limits.url_length ({limits.url_length})."
+    if page.role == "sitemap" and page.hops > limits.sitemap_depth:
+        return f"Sitemap indexes nest deeper than crawl.limits.sitemap_depth ({limits.sitemap_depth})."
+    if page.hops > limits.redirect_hops:
+        return f"It lies more than crawl.limits.redirect_hops ({limits.redirect_hops}) redirects away."
+    # A sitemap is of no use if the pages that it lists would lie too deep.
+    deepest = page.depth + 1 if page.role == "sitemap" else page.depth
+    if max_depth is not None and deepest > max_depth:
+        return f"It lies deeper than --max-depth ({max_depth})."
+    return None

@@ -1,0 +1,136 @@
+"""Takes in URLs: numbers the new ones, and gives the known ones what a better lead confers."""
+
+from collections import deque
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.leads import SEED, Lead, lead_of_link
+from onefold.crawler.frontier.queues import TAKEN
+from onefold.crawler.frontier.roots import Roots
+from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.settings import CrawlSettings
+from onefold.dedup.urls.keys import seen_key
+from onefold.store.records import (
+    LinkFlag,
+    Page,
+    Standing,
+)
+from onefold.store.seen import SeenSet
+from onefold.store.views import (
+    DiscoveryTables,
+)
+
+_CACHED_LINKS = 200_000
+_SPECIAL = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP
+_ANY_DEPTH = 1 << 30
+
+
+class Discovery:
+    def __init__(
+        self,
+        tables: DiscoveryTables,
+        settings: CrawlSettings,
+        roots: Roots,
+        rulebook: Rulebook,
+        admission: Admission,
+    ) -> None:
+        self._tables = tables
+        self._settings = settings
+        self._roots = roots
+        self._rulebook = rulebook
+        self._admission = admission
+        self.known = tables.pages.last_key() or 0
+        """How many URLs there are, which is also the number of the newest."""
+        self._seen = SeenSet(tables.seen)
+        self._offered: dict[str, tuple[int, int, int, int]] = {}  # URL: number, standing, depth, flags
+        self._follow_ups: deque[tuple[int, Lead]] = deque()
+
+    def add_seeds(self, urls: list[str]) -> None:
+        self._roots.add_seeds(urls)
+        for url in urls:
+            self.offer(url, SEED)
+
+    def offer(self, url: str, lead: Lead) -> int:
+        """A URL's number. It is entered if new, and reconsidered if this is its best lead so far."""
+        number = self.enter(url, lead)
+        self._follow_up()
+        return number
+
+    def offer_links(
+        self, source: int, page: Page, urls: list[str], flags: bytes, standing: Standing
+    ) -> list[int]:
+        """Most links were offered before, on terms as good, and cost only a look into a cache."""
+        numbers = []
+        offered, depth = self._offered, page.depth + 1
+        needed_depth = _ANY_DEPTH if self._settings.max_depth is None else depth
+        if len(offered) > _CACHED_LINKS:
+            offered.clear()
+        for url, flag in zip(urls, flags, strict=True):
+            earlier_flags = 0
+            if earlier := offered.get(url):
+                number, earlier_standing, earlier_depth, earlier_flags = earlier
+                is_no_better = earlier_standing >= standing and earlier_depth <= needed_depth
+                if is_no_better and not flag & _SPECIAL & ~earlier_flags:
+                    numbers.append(number)
+                    continue
+            lead = lead_of_link(source, page, flag, standing, obey_nofollow=self._settings.obey_nofollow)
+            number = self.offer(url, lead)
+            offered[url] = (number, lead.standing, depth, flag | earlier_flags)
+            numbers.append(number)
+        return numbers
+
+    def offer_stored_links(self, source: int, page: Page) -> None:
+        """Offers a fetched page's links again, now that it is fruitful."""
+        self._follow_up_links(source, page)
+        self._follow_up()
+
+    def _follow_up(self) -> None:
+        while self._follow_ups:
+            self._reconsider(*self._follow_ups.popleft())
+
+    def _follow_up_links(self, source: int, page: Page) -> None:
+        if links := self._tables.links.get(source):
+            standing = Standing.FRUITFUL if page.fruitful else Standing.BARREN
+            for target, flag in zip(self._tables.link_targets(source), links.flags, strict=True):
+                lead = lead_of_link(source, page, flag, standing, obey_nofollow=self._settings.obey_nofollow)
+                self._follow_ups.append((target, lead))
+
+    def enter(self, url: str, lead: Lead) -> int:
+        """As `offer`, but what the lead means for the URLs behind this one waits for the next offer."""
+        if lead.is_from_seed and not self._admission.offline:
+            self._roots.add(url)
+        number = self._seen.number_or_enter(seen_key(url), self.known + 1)
+        if number <= self.known:
+            self._reconsider(number, lead)
+            return number
+        self.known = number
+        page = transitions.discover(url, lead)
+        if self._rulebook.fixed.may_rewrite(url):
+            # Placing it may enter its twin, and `append` needs this URL to come first.
+            self._tables.pages.append(number, page)
+            self._admission.place(number, page)
+            self._tables.pages.put(number, page)
+        else:
+            self._admission.place(number, page)
+            self._tables.pages.append(number, page)
+        return number
+
+    def _reconsider(self, number: int, lead: Lead) -> None:
+        """Takes in another lead to a known URL, and passes what it gains on to the URLs behind it."""
+        page = self._tables.pages[number]
+        if lead.is_from_seed and not self._admission.offline:
+            self._roots.add(page.url)
+        depth, was_listed = page.depth, page.in_sitemap
+        if not transitions.improve(page, lead):
+            return
+        if page.seen and page.in_sitemap != was_listed:
+            self._tables.loose.put(number, b"")
+        if transitions.is_unfetched(page) and page.lane != TAKEN:
+            self._admission.requeue(number, page)
+            return
+        self._tables.pages.put(number, page)
+        if page.seen and page.seen.redirect:
+            onward = Lead(number, "redirect", page.depth, page.standing, page.role, page.hops + 1)
+            self._follow_ups.append((page.seen.redirect, onward))
+        elif page.depth < depth and self._settings.max_depth is not None:
+            self._follow_up_links(number, page)

@@ -1,0 +1,47 @@
+"""The folder's URL rules and traps, held in memory while a run changes them."""
+
+from onefold.dedup.rules.fixed import FixedRules
+from onefold.dedup.rules.rewrites import rule_id
+from onefold.dedup.rules.trust import EXAMPLES
+from onefold.dedup.settings import DedupSettings
+from onefold.store.lmdb.table import Table
+from onefold.store.records import Rule
+
+
+class Rulebook:
+    def __init__(self, table: Table[str, Rule], settings: DedupSettings) -> None:
+        self._table = table
+        self._settings = settings
+        self.rules = dict(table.items())
+        self._changed: set[str] = set()
+        self.load_fixed_rules()
+
+    def load_fixed_rules(self) -> None:
+        self.fixed = FixedRules(self._settings, {rule.id for rule in self.rules.values() if rule.off})
+        for rule in self.fixed.rules:
+            if rule.origin == "user":
+                self.touch(rule)
+
+    def touch(self, rule: Rule) -> Rule:
+        """The book's own copy of a rule, which is entered if new and will be saved."""
+        self._changed.add(rule.id)
+        return self.rules.setdefault(rule.id, rule)
+
+    def trap(self, kind: str, host: str, shape: str, description: str) -> Rule:
+        """A new trap is "testing", and is not listed, until it stops a URL."""
+        name = rule_id(kind, host, shape, "")
+        return self.touch(self.rules.get(name) or Rule(name, "trap", kind, host, description, shape))
+
+    def note_example(self, rule: Rule, url: str, twin: str = "") -> None:
+        if len(rule.examples) < EXAMPLES and (url, twin) not in rule.examples:
+            self.touch(rule).examples.append((url, twin))
+
+    def discard(self, rule: Rule) -> None:
+        del self.rules[rule.id]
+        self._changed.discard(rule.id)
+        self._table.delete(rule.id)
+
+    def save(self) -> None:
+        for name in self._changed:
+            self._table.put(name, self.rules[name])
+        self._changed.clear()

@@ -1,0 +1,79 @@
+"""What kind of URL this is, as far as its spelling tells. Traps are stopped by kind."""
+
+import re
+from collections import defaultdict
+from itertools import groupby
+from urllib.parse import unquote
+
+from onefold.dedup.urls.keys import path_of
+from onefold.dedup.urls.parameters import base_of, has_params, params_of
+
+_DIGIT = re.compile(r"\d")
+_PLAIN_WORD = re.compile(r"[A-Za-z_]{1,24}")
+_SEPARATORS = re.compile(r"[/?&;]")
+_VALUES_TOLD_APART = 12
+# Seconds since 1970, or their thousandths and so on; or a date with a time of day.
+_TIME = re.compile(
+    r"(?<![\w.])1[5-9]\d{8}(?:\.\d+|(?:\d{3}){0,3})(?!\w)"
+    r"|20\d\d-\d\d-\d\d(?:T|%20|\+)\d\d(?::|%3[Aa])\d\d[^&;/]*"
+)
+
+
+def _generalised(segments: list[str]) -> str:
+    return "/" + "/".join("*" if _DIGIT.search(segment) else segment[:60] for segment in segments)
+
+
+class Shapes:
+    """The shapes of one host's URLs."""
+
+    def __init__(self) -> None:
+        self._values: dict[tuple[str, str], set[str]] = {}
+
+    def of(self, url: str) -> tuple[str, int]:
+        """A URL's shape, and how many parameters it has."""
+        if not has_params(url):
+            return _generalised(url.split("/", 5)[3:-1]), 0
+        place = _generalised(path_of(base_of(url)).split("/")[1:3])
+        params = params_of(url)
+        named = sorted({self._named(place, name[:40], value) for name, value in params})
+        return f"{place}?{'&'.join(named[:12])}", len(params)
+
+    def _named(self, place: str, name: str, value: str) -> str:
+        """A parameter's first few plain values count, so that do=edit is not do=view."""
+        if _PLAIN_WORD.fullmatch(value):
+            known = self._values.setdefault((place, name), set())
+            if value in known or len(known) < _VALUES_TOLD_APART:
+                known.add(value)
+                return f"{name}={value}"
+        return "*" if _DIGIT.search(name) else name
+
+
+def timed_shape(url: str) -> str | None:
+    """A URL that carries a time is of one shape with those that differ from it only in that."""
+    shape, times = _TIME.subn("*", path_of(url))
+    return shape[:200] if times else None
+
+
+def pool_of(url: str) -> str:
+    """The first directory, then "?" if the URL has a query, or "#" if it has a number."""
+    path, mark, _ = path_of(url).partition("?")
+    return _generalised(path.split("/", 2)[1:-1]) + (mark or ("#" if _DIGIT.search(path) else ""))
+
+
+def repeats(url: str) -> bool:
+    """Whether a block of path segments or parameters, of any length, comes again."""
+    parts = [part for part in _SEPARATORS.split(unquote(unquote(path_of(url)))) if part]
+    return _has_repeat([part.partition("=")[0] for part in parts])
+
+
+def _has_repeat(tokens: list[str]) -> bool:
+    """Whether a token comes three times, or a block of them twice in a row."""
+    places = defaultdict(list)
+    for place, token in enumerate(tokens):
+        places[token].append(place)
+    if any(len(found) > 2 for found in places.values()):
+        return True
+    # Each token of a doubled block comes again exactly the block's length further on.
+    gaps = {found[0]: found[1] - found[0] for found in places.values() if len(found) == 2}
+    runs = groupby(gaps.get(place, 0) for place in range(len(tokens)))
+    return any(0 < gap <= len(list(run)) for gap, run in runs)

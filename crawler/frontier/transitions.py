@@ -1,0 +1,117 @@
+"""A page's life: every change to a `Page` is one of these functions. The caller stores the page.
+
+docs/architecture.md has the table of states and transitions.
+"""
+
+from onefold.crawler.frontier.leads import Lead
+from onefold.store.records import Observation, Page, Role, Rule, Stage, Standing
+
+# What is known of the way to it.
+
+
+def discover(url: str, lead: Lead) -> Page:
+    page = Page(url, lead.depth, lead.found_on, lead.found_by, lead.role, lead.standing, hops=lead.hops)
+    page.in_sitemap = lead.standing == Standing.LISTED
+    page.alternate = lead.found_by == "alternate"
+    return page
+
+
+def is_unfetched(page: Page) -> bool:
+    return page.seen is None and page.stage != Stage.DONE
+
+
+def improve(page: Page, lead: Lead) -> bool:
+    """Gives a known URL whatever is better about this lead than the earlier ones. False if nothing is."""
+    nearer = lead.depth < page.depth and lead.standing > Standing.NOFOLLOW
+    listed = lead.standing == Standing.LISTED and not page.in_sitemap
+    alternate = lead.found_by == "alternate" and not page.alternate
+    fewer_hops = lead.hops < page.hops and lead.role == "page" and is_unfetched(page)
+    recast = page.role != lead.role and page.skipped == "scope" and is_unfetched(page)
+    if not (nearer or listed or alternate or fewer_hops or recast or lead.standing > page.standing):
+        return False
+    if page.standing <= Standing.TRAPPED < lead.standing or lead.found_by == "seed":
+        page.found_on, page.found_by = lead.found_on, lead.found_by
+    if nearer:
+        page.depth = lead.depth
+    if fewer_hops:
+        page.hops = lead.hops
+    if recast:
+        page.role = lead.role
+    page.standing = max(page.standing, lead.standing)
+    page.in_sitemap |= listed
+    page.alternate |= alternate
+    return True
+
+
+def lift_nofollow(page: Page, found_on: Page) -> None:
+    page.standing = Standing.FRUITFUL if found_on.fruitful else Standing.BARREN
+
+
+def recast(page: Page, role: Role) -> None:
+    page.role = role
+
+
+def force(page: Page, *, forced: bool = True) -> None:
+    page.forced = forced
+
+
+def respell(page: Page, url: str) -> None:
+    """A redirect asks for the same URL in another spelling."""
+    page.url, page.forced = url, True
+
+
+# Its stage. Each stage is entered from QUEUED, so a page is first reopened.
+
+
+def reopen(page: Page) -> None:
+    page.stage, page.skipped, page.rule, page.twin = Stage.QUEUED, None, None, 0
+    page.failure = page.detail = None
+
+
+def move(page: Page, lane: int) -> None:
+    page.lane = lane
+
+
+def skip(
+    page: Page, reason: str, detail: str | None = None, trap: Rule | None = None, failure: str | None = None
+) -> None:
+    page.stage, page.skipped, page.detail, page.failure = Stage.SKIPPED, reason, detail, failure
+    if trap:
+        page.rule = trap.id
+
+
+def predict(page: Page, twin: int, rule: Rule) -> None:
+    page.stage, page.twin, page.rule = Stage.PREDICTED, twin, rule.id
+
+
+def finish(page: Page, failure: str | None = None, detail: str | None = None) -> None:
+    """It is not to be asked for now. With a `failure`, the last request told nothing about the page."""
+    page.stage, page.failure, page.detail = Stage.DONE, failure, detail
+
+
+# Its requests.
+
+
+def capture(page: Page, number: int) -> None:
+    page.last_capture = number
+
+
+def count_attempt(page: Page) -> None:
+    page.attempts += 1
+
+
+def forget_attempts(page: Page) -> None:
+    page.attempts = 0
+
+
+def observe(page: Page, seen: Observation) -> None:
+    page.seen = seen
+
+
+def credit(page: Page) -> None:
+    """It brought something new, or led to a page that did."""
+    page.fruitful = True
+
+
+def schedule(page: Page, checked: float, interval: float) -> None:
+    page.checked, page.interval = checked, interval

@@ -1,0 +1,1 @@
+"""Which requests can be saved? Learning and auditing URL rules, and traps."""

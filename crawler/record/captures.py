@@ -1,0 +1,61 @@
+"""The first stage: every request leaves a capture, and its body is stored once."""
+
+from msgspec.structs import replace
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.messages import Reading, Response
+from onefold.dedup.urls.keys import site_of
+from onefold.store.bodies import Bodies
+from onefold.store.lmdb.table import Table
+from onefold.store.records import Capture, Page, header
+
+
+class Captures:
+    def __init__(self, captures: Table[int, Capture], bodies: Bodies) -> None:
+        self._captures = captures
+        self._bodies = bodies
+
+    def __getitem__(self, number: int) -> Capture:
+        return self._captures[number]
+
+    def keep(
+        self,
+        response: Response,
+        reading: Reading,
+        *,
+        imported: bool = False,
+        role: str = "",
+        previous: int = 0,
+        number: int = 0,
+    ) -> int:
+        """Returns the capture's number. With a `number`, it fills in that capture, a revisit's."""
+        if reading.body_key:
+            is_plain_page = reading.document_key and not header(response.headers, "content-encoding")
+            self._bodies.keep(reading.body_key, response.body, site_of(response.url) if is_plain_page else "")
+        capture = Capture(
+            url=response.url,
+            time=response.time,
+            status=response.status,
+            status_line=response.status_line,
+            headers=response.headers,
+            digest=reading.digest,
+            body=reading.body_key,
+            size=len(response.body),
+            failure=response.failure,
+            truncated=response.truncated,
+            imported=imported,
+            previous=previous,
+            role=role or response.role,
+        )
+        if number:
+            self._captures.put(number, capture)
+        else:
+            number = (self._captures.last_key() or 0) + 1
+            self._captures.append(number, capture)
+        return number
+
+    def chain(self, page: Page, number: int) -> None:
+        """Makes a capture the last in a page's history."""
+        if page.last_capture != number:
+            self._captures.put(number, replace(self._captures[number], previous=page.last_capture))
+            transitions.capture(page, number)

@@ -1,0 +1,58 @@
+"""The fourth stage: how many URLs have a page's content, and whether it brought its host anything new."""
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.messages import Reading
+from onefold.dedup.states import observed
+from onefold.dedup.text.fingerprints import analyse
+from onefold.dedup.text.phrases import PhraseMemory
+from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.store.records import Observation, Page
+from onefold.store.views import (
+    TextTables,
+)
+
+_PRIMING_PAGES = 500
+
+
+class Novelty:
+    def __init__(self, tables: TextTables, *, offline: bool) -> None:
+        self._tables = tables
+        self._offline = offline
+        self._phrases = PhraseMemory()
+        self._primed: set[str] = set()
+
+    def weigh(self, number: int, page: Page, before: Observation | None, reading: Reading | None) -> int:
+        """Returns how many URLs have the page's content. A stored page that is read anew has no `reading`."""
+        copies = self._file(number, page, before) if page.role == "page" else 0
+        if reading and (self._brings_news(page, reading) or page.depth == 0 or reading.is_sitemap):
+            transitions.credit(page)
+        return copies
+
+    def _file(self, number: int, page: Page, before: Observation | None) -> int:
+        tables = self._tables
+        if before is None:
+            tables.host_pages.add(origin_of(page.url), number)
+        elif before.content:
+            tables.gists.remove(before.content, number)
+        if not (content := observed(page).content):
+            return 0
+        tables.gists.add(content, number)
+        return tables.gists.count(content)
+
+    def _brings_news(self, page: Page, reading: Reading) -> bool:
+        if page.role != "page" or not observed(page).is_readable:
+            return False
+        self._prime(page.url)
+        return self._phrases.brings_news(site_of(page.url), reading.phrases)
+
+    def _prime(self, url: str) -> None:
+        """Reminds a resumed crawl of a host's latest phrases, or its traps would look fruitful again."""
+        origin = origin_of(url)
+        if origin in self._primed or self._offline:
+            return
+        self._primed.add(origin)
+        for number in self._tables.host_pages.last(origin, _PRIMING_PAGES):
+            page = self._tables.pages[number]
+            document = self._tables.document_of(page) if page.fruitful and page.url != url else None
+            if analysis := document and analyse(document, page.url):
+                self._phrases.brings_news(site_of(url), analysis.phrases)

@@ -1,0 +1,77 @@
+"""The second stage: what a conclusive response says of its URL."""
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.roots import Roots
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.reclaiming import note_replacement
+from onefold.dedup.states import holds_text
+from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
+from onefold.store.records import Observation, Page, header
+from onefold.store.views import (
+    TextTables,
+)
+
+MISSING = (404, 410)
+
+
+def failure_of(response: Response, reading: Reading) -> str | None:
+    """Names the failure of a fetch that says nothing about the page, and so replaces nothing."""
+    if response.failure:
+        return None if response.failure == "limit" else response.failure
+    if reading.failure:
+        return reading.failure
+    is_whole_page = 200 <= response.status < 300 and response.status != 206
+    if is_whole_page or reading.redirect or response.status in MISSING:
+        return None
+    return f"http-{response.status}"
+
+
+class Observer:
+    def __init__(self, tables: TextTables, roots: Roots, *, obey_noindex: bool) -> None:
+        self._tables = tables
+        self._roots = roots
+        self._obey_noindex = obey_noindex
+
+    def observe(self, page: Page, capture: int, response: Response, reading: Reading) -> None:
+        """Gives a page its new observation, and stores the text."""
+        roots = self._roots
+        seen = _observation_of(
+            capture, response, reading, obey_noindex=self._obey_noindex and page.role == "page"
+        )
+        if page.role == "asset" and seen.document and roots.urls and roots.scope.refusal(page.url):
+            # A page from outside the scope that is used as an asset must not become searchable.
+            seen.text, seen.gist, seen.document = seen.checksum[:TEXT_ID_BYTES], b"", b""
+        if page.seen:
+            note_replacement(self._tables)
+            if seen.failure and (holds_text(page) or page.seen.excluded == "gone"):
+                seen.failure, seen.excluded, seen.detail = None, "gone", f"It now answers {response.status}."
+        if reading.fingerprint and seen.document:
+            self._tables.documents.put(seen.document, reading.packed_document)
+            self._tables.fingerprints.put(seen.text, reading.fingerprint)
+        transitions.observe(page, seen)
+
+
+def _observation_of(capture: int, response: Response, reading: Reading, *, obey_noindex: bool) -> Observation:
+    """All but the URLs that it leads to, which are known by number only once the frontier has them."""
+    seen = Observation(capture, response.time, response.status, len(response.body), reading.media_type)
+    if response.status in MISSING:
+        seen.failure = f"http-{response.status}"
+    elif response.failure:
+        seen.excluded, seen.detail = "limit", response.detail
+    elif response.status < 300:
+        seen.checksum, seen.text, seen.gist = reading.checksum, reading.text, reading.gist
+        seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
+        seen.etag = header(response.headers, "etag")
+        seen.last_modified = header(response.headers, "last-modified")
+        seen.excluded, seen.detail = _exclusion(reading, obey_noindex=obey_noindex)
+    return seen
+
+
+def _exclusion(reading: Reading, *, obey_noindex: bool) -> tuple[str | None, str | None]:
+    if reading.is_sitemap:
+        return reading.excluded or "type", reading.detail or "It is a sitemap or a feed."
+    if reading.noindex and obey_noindex:
+        return "noindex", reading.detail
+    if not (reading.text or reading.excluded or reading.redirect):
+        return "empty", reading.detail
+    return reading.excluded, reading.detail

@@ -1,0 +1,64 @@
+"""The last stage: asks a host for a made-up address, to learn what its error page says."""
+
+import re
+from collections import Counter
+
+import xxhash
+
+from onefold.crawler.frontier.discovery import Discovery
+from onefold.crawler.frontier.leads import Lead
+from onefold.crawler.frontier.scope import Scope
+from onefold.crawler.frontier.shapes import repeats
+from onefold.crawler.record.soft404 import MENTIONS_ERROR, SHORT_WORDS, Soft404s
+from onefold.dedup.urls.keys import origin_of, path_of
+from onefold.store.records import Page, Standing
+from onefold.store.views import (
+    TextTables,
+)
+
+_SUSPECTS = 3
+_SUBJECTS_COUNTED = 100_000
+_PROBES_PER_HOST = 4
+_LETTERS = re.compile(r"[^\W\d]+")
+
+
+class Probes:
+    def __init__(self, tables: TextTables, scope: Scope, discovery: Discovery, soft404s: Soft404s) -> None:
+        self._tables = tables
+        self._scope = scope
+        self._discovery = discovery
+        self._soft404s = soft404s
+        self._suspects: Counter[tuple[str, frozenset[str]]] = Counter()  # by origin and title
+
+    def suspect(self, number: int, page: Page, words: int) -> None:
+        """Asks for a made-up address once a host has given a few short, barren pages under one title."""
+        if page.seen is None or page.seen.excluded or page.fruitful or page.role != "page":
+            return
+        if words > SHORT_WORDS or repeats(page.url):
+            return
+        document = self._tables.document_of(page)
+        says_so = document is not None and MENTIONS_ERROR.search(document.text) is not None
+        if "?" in page.url and not says_so:
+            return
+        if len(self._suspects) > _SUBJECTS_COUNTED:
+            self._suspects.clear()
+        origin = origin_of(page.url)
+        title = frozenset(_LETTERS.findall(page.seen.title)).difference(_LETTERS.findall(page.url))
+        self._suspects[origin, title] += 1
+        has_probes_left = len(self._soft404s.probes.get(origin, ())) < _PROBES_PER_HOST
+        if self._suspects[origin, title] == _SUSPECTS and has_probes_left:
+            urls = [url for url in _made_up_urls(page.url) if not self._scope.refusal(url)]
+            # Below the top, one text for every address is an error only if it says so.
+            for url in urls[: 2 if says_so else 1]:
+                lead = Lead(number, "rule", page.depth, Standing.REQUIRED, "probe")
+                self._soft404s.enrol(origin, self._discovery.offer(url, lead))
+
+
+def _made_up_urls(url: str) -> list[str]:
+    """Where nothing can be: at the URL with another last value, or a file in each of its directories."""
+    origin = origin_of(url)
+    name = f"no-such-page-{xxhash.xxh32_hexdigest(origin.encode())}"
+    if "?" in url:
+        return [url[: max(url.rfind("="), url.find("?")) + 1] + name]
+    directories = path_of(url).split("/")[:-1]
+    return ["/".join((origin, *directories[1:depth], name)) for depth in range(1, len(directories) + 1)]

@@ -1,0 +1,30 @@
+"""The fifth stage: whether a page changed, and so when it is due again."""
+
+from onefold.crawler.frontier.recrawl import note_check
+from onefold.crawler.settings import Recrawl
+from onefold.dedup.states import holds_text, observed
+from onefold.store.records import Observation, Page, Progress
+
+
+class Schedule:
+    def __init__(self, settings: Recrawl, progress: Progress) -> None:
+        self._settings = settings
+        self._progress = progress
+
+    def note(self, before: Page, page: Page, time: float) -> None:
+        changed = before.seen is None or _has_changed(before.seen, observed(page))
+        note_check(page, time, self._settings, changed=changed)
+        if page.role != "page":
+            return
+        if not holds_text(page):
+            self._progress.gone += holds_text(before)
+        elif not holds_text(before):
+            self._progress.new += 1
+        elif changed:
+            self._progress.changed += 1
+        else:
+            self._progress.unchanged += 1
+
+
+def _has_changed(before: Observation, now: Observation) -> bool:
+    return (before.content, before.title, before.status) != (now.content, now.title, now.status)

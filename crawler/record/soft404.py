@@ -1,0 +1,99 @@
+"""The third stage finds soft 404s: pages that answer 200 where nothing is."""
+
+import re
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from onefold.crawler.frontier import transitions
+from onefold.dedup.states import observed
+from onefold.dedup.text.words import KIND, PLAIN, hash_words
+from onefold.dedup.urls.keys import origin_of
+from onefold.store.records import (
+    Document,
+    Observation,
+    Page,
+)
+from onefold.store.views import (
+    TextTables,
+)
+
+SHORT_WORDS = 150  # a page with more main text is no error page
+_ERROR_WORDS = 40  # nor is one with more than this, on its heading alone
+_MISSING = (
+    r"not found|(?:can.?t|cannot|could.?n.?t|could not) (?:be found|find)|does(?: not|n.t) exist"
+    r"|no longer (?:exists|available)|no such \w+|nicht gefunden|introuvable|no encontrad[ao]|non trovata"
+    r"|não encontrada|не найдена|見つかりません|不存在"
+)
+_FILLER = r"oops|sorry|error|404|the|this|that|requested|page|file|topic|seite|página|pagina|страница"
+MENTIONS_ERROR = re.compile(rf"\b404\b|{_MISSING}", re.IGNORECASE)
+_IS_ERROR = re.compile(rf"\W*(?:(?:{_FILLER})\W+)*(?:{_MISSING})(?: yet)?\W*(?:404\W*)?", re.IGNORECASE)
+
+
+class Soft404s:
+    def __init__(self, tables: TextTables) -> None:
+        self._tables = tables
+        self.probes = tables.recall("probes", dict[str, list[int]]) or {}
+        """By origin: the made-up addresses that it was asked for."""
+
+    def judge(self, number: int, page: Page) -> None:
+        """Judges a page, or with a probe that answered with text, every page of its host."""
+        if page.role != "probe":
+            self._exclude(page)
+        elif observed(page).document:
+            self._tables.pages.put(number, page)
+            self.enrol(origin_of(page.url), number)
+            for suspect in self._tables.host_pages.get(origin_of(page.url)):
+                if self._exclude(other := self._tables.pages[suspect]):
+                    self._tables.pages.put(suspect, other)
+                    self._tables.dirty.put(suspect, b"")
+
+    def enrol(self, origin: str, probe: int) -> None:
+        known = self.probes.setdefault(origin, [])
+        if probe not in known:
+            known.append(probe)
+            self._tables.remember("probes", self.probes)
+
+    def _exclude(self, page: Page) -> bool:
+        seen = page.seen
+        if seen and seen.is_readable and (detail := self._verdict(page, seen)):
+            transitions.observe(page, replace(seen, excluded="soft-404", detail=detail))
+            return True
+        return False
+
+    def _verdict(self, page: Page, seen: Observation) -> str | None:
+        """Why a page is a soft 404, if it is one."""
+        fingerprint = self._tables.fingerprints[seen.text]
+        if fingerprint.words > SHORT_WORDS or page.depth == 0 or page.role != "page":
+            return None
+        if fingerprint.words <= _ERROR_WORDS and _IS_ERROR.fullmatch(
+            (fingerprint.heading or seen.title)[:200]
+        ):
+            return "It answers 200, but says only that the page was not found."
+        for number in self.probes.get(origin_of(page.url), ()):
+            probe = self._tables.pages[number]
+            if page.url.startswith(_directory_of(probe.url)) and self._says_the_same(page, probe):
+                return f"It has the text that the server also gives for the made-up address {probe.url}."
+        return None
+
+    def _says_the_same(self, page: Page, probe: Page) -> bool:
+        ours, theirs = self._tables.document_of(page), self._tables.document_of(probe)
+        if not (ours and theirs and probe.seen):
+            return False
+        # A server that gives its front page for every address makes duplicates, not errors.
+        if any(self._tables.pages[copy].depth == 0 for copy in self._tables.gists.get(probe.seen.gist, 1)):
+            return False
+        return _own_words(ours, page.url, probe.url) == _own_words(theirs, page.url, probe.url)
+
+
+def _directory_of(url: str) -> str:
+    """A query counts as a directory of its path."""
+    path, mark, _ = url.partition("?")
+    return path + mark if mark else path[: path.rfind("/") + 1]
+
+
+def _own_words(document: Document, *urls: str) -> set[int]:
+    """An error page often repeats the address that it was asked for, and may give the time."""
+    words = hash_words(document.text)
+    echoed = hash_words(" ".join(map(unquote, urls)))
+    return set(words[words & KIND == PLAIN].tolist()) - set(echoed.tolist())

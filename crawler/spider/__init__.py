@@ -1,0 +1,1 @@
+"""Who asks which host when? The crawl loop, which joins the other folders."""

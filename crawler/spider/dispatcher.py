@@ -1,0 +1,117 @@
+"""Hands out the next URL of a host. No request is made here."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from onefold.crawler.fetch.pace import Pace
+from onefold.crawler.fetch.robots import RobotsRules
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.discovery import Discovery
+from onefold.crawler.frontier.lanes import Lane
+from onefold.crawler.frontier.leads import Lead
+from onefold.crawler.frontier.queues import TAKEN, Queues
+from onefold.crawler.frontier.review import Review
+from onefold.crawler.frontier.roots import Roots
+from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.predict.traps import Traps
+from onefold.crawler.settings import CrawlSettings
+from onefold.dedup.states import holds_text
+from onefold.store.lmdb.table import Table
+from onefold.store.records import Page, Progress, Rule, Stage, Standing
+
+_DECISIONS_AT_ONCE = 500  # then other hosts get their turn
+
+
+class Request(NamedTuple):
+    """A URL that was handed out to be fetched."""
+
+    number: int
+    page: Page
+    lane: Lane
+
+
+@dataclass(slots=True)
+class Dispatcher:
+    pages: Table[int, Page]
+    settings: CrawlSettings
+    roots: Roots
+    queues: Queues
+    admission: Admission
+    discovery: Discovery
+    review: Review
+    predictor: Predictor
+    traps: Traps
+    progress: Progress
+    _unheld: set[int] = field(default_factory=set)  # URLs that the predictor may not hold back again
+
+    def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
+        """Offers the sitemaps that robots.txt names, or else the usual one."""
+        if not self.settings.sitemaps or self.settings.max_depth == 0 or robots.unreachable:
+            return
+        usual = f"{origin}/sitemap.xml"
+        guessed = [] if self.roots.scope.refusal(usual) else [usual]
+        for url in robots.sitemaps or guessed:
+            self.discovery.offer(url, Lead(0, "sitemap", 0, Standing.REQUIRED, "sitemap"))
+
+    def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Request | None:
+        for _ in range(_DECISIONS_AT_ONCE):
+            if (peeked := self.queues.peek(origin)) is None:
+                return None
+            number, lane = peeked
+            page = self.pages[number]
+            if not (self._is_turned_away(number, page, robots, pace) or self._is_spared(number, page, lane)):
+                self.queues.shelve(number, page, TAKEN)
+                self.pages.put(number, page)
+                self.queues.start(lane)
+                return Request(number, page, lane)
+        self.queues.awakened.add(origin)
+        return None
+
+    def _is_turned_away(self, number: int, page: Page, robots: RobotsRules, pace: Pace) -> bool:
+        """Takes a URL out of line if its host or its robots.txt keeps it from being asked for."""
+        obey = self.settings.obey_robots
+        if pace.given_up:
+            detail = f"It was not asked for: its host {pace.given_up.cause}."
+            self.put_off(number, page, pace.given_up.failure, detail)
+        elif robots.unreachable and (obey or robots.failure == "private"):
+            self.put_off(number, page, robots.failure, f"{robots.unreachable}.")
+        elif obey and not robots.allows(page.url):
+            self.progress.gone += page.role == "page" and holds_text(page)
+            self._skip(number, page, "robots")
+        else:
+            return False
+        return True
+
+    def _is_spared(self, number: int, page: Page, lane: Lane) -> bool:
+        """Takes a URL out of line if a rule predicts it or holds it back, or a trap stops it."""
+        if number not in self._unheld and self.predictor.intercept(number, page, lane):
+            return True
+        trap = None if page.attempts else self.traps.stopping(lane)
+        if trap:
+            self._skip(number, page, "trap", trap)
+            self.predictor.learn(number, page)
+        return trap is not None
+
+    def _skip(self, number: int, page: Page, reason: str, trap: Rule | None = None) -> None:
+        self.admission.withdraw(number, page)
+        self.admission.skip(number, page, reason, trap=trap)
+        self.pages.put(number, page)
+
+    def put_off(self, number: int, page: Page, failure: str | None, detail: str | None) -> None:
+        self.admission.put_off(number, page, failure, detail)
+        self.progress.failed += page.is_reported and page.stage == Stage.DONE
+
+    def insist_on(self, number: int, page: Page | None = None) -> None:
+        """Queues a URL that no rule may hold back again."""
+        self._unheld.add(number)
+        self.admission.requeue(number, page or self.pages[number])
+
+    def find_more(self) -> bool:
+        """Called when nothing is left to fetch. True if that has changed."""
+        if self.roots.scope_grew:
+            self.review.run()
+        if number := self.queues.first_if_all_wait():  # they wait in a circle
+            self.insist_on(number)
+        if not len(self.queues):
+            self.predictor.audit(all_rules=False)
+        return len(self.queues) > 0

@@ -1,0 +1,102 @@
+"""Takes in what came of a request: a retry, a failure, a 304, or a response for the recorder."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from onefold.crawler.fetch.pace import is_worth_retrying
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.queues import TAKEN
+from onefold.crawler.frontier.recrawl import note_check
+from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.predict.traps import Traps
+from onefold.crawler.record.captures import Captures
+from onefold.crawler.record.observations import failure_of
+from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.spider.dispatcher import Dispatcher, Request
+from onefold.dedup.states import destination, holds_text, observed, redirect_chain
+from onefold.dedup.urls.keys import seen_key
+from onefold.store.records import Page, Progress, header
+from onefold.store.views import (
+    Urls,
+)
+
+
+@dataclass(slots=True)
+class Intake:
+    tables: Urls
+    settings: CrawlSettings
+    rulebook: Rulebook
+    admission: Admission
+    dispatcher: Dispatcher
+    captures: Captures
+    recorder: Recorder
+    predictor: Predictor
+    traps: Traps
+    progress: Progress
+    _asked_twice: set[int] = field(default_factory=set)  # URLs in a circle of redirects
+
+    def take(self, request: Request, response: Response, reading: Reading) -> bool:
+        """False means that the URL is to be asked for again after a pause."""
+        number, pages = request.number, self.tables.pages
+        page = pages[number]
+        transitions.capture(page, self.captures.keep(response, reading, previous=page.last_capture))
+        unchanged = response.status == 304 and page.seen is not None
+        failure = None if unchanged else failure_of(response, reading)
+        if failure and is_worth_retrying(response) and page.attempts < self.settings.retries:
+            transitions.count_attempt(page)
+            pages.put(number, page)
+            self.traps.finish(request.lane, page, None)
+            return False
+        self.admission.finish(number, page)
+        transitions.forget_attempts(page)
+        if self.admission.verifying and self.rulebook.fixed.twin_of(page.url):
+            transitions.force(page)
+        self.progress.fetched += page.is_reported
+        brought = None
+        if failure:
+            self._fail(number, page, failure, response, reading)
+        elif unchanged:
+            self._confirm(number, page, response)
+        else:
+            brought = self.recorder.record(number, page, page.last_capture, response, reading)
+            page = pages[number]
+            self.progress.failed += bool(observed(page).failure and page.is_reported)
+        self.traps.finish(request.lane, page, brought)
+        self.predictor.learn(number, page)
+        self.admission.release(number)
+        if reading.redirect and not failure:
+            self._ask_again_if_circular(number, reading.redirect)
+        return True
+
+    def _fail(self, number: int, page: Page, failure: str, response: Response, reading: Reading) -> None:
+        if response.failure or is_worth_retrying(response):
+            self.dispatcher.put_off(number, page, failure, response.detail)
+            return
+        # An answer such as 403 is likely to last, so it waits for its turn like a page that did not change.
+        note_check(page, response.time, self.settings.recrawl, changed=False)
+        transitions.finish(page, failure, reading.detail)
+        self.progress.failed += page.is_reported
+        self.tables.pages.put(number, page)
+
+    def _confirm(self, number: int, page: Page, response: Response) -> None:
+        seen = observed(page)
+        transitions.observe(page, replace(seen, etag=header(response.headers, "etag") or seen.etag))
+        note_check(page, response.time, self.settings.recrawl, changed=False)
+        self.progress.unchanged += page.role == "page" and holds_text(page)
+        self.tables.pages.put(number, page)
+
+    def _ask_again_if_circular(self, number: int, location: str) -> None:
+        """A browser follows a redirect back, with a new cookie or a new spelling, and often gets the page."""
+        if destination(self.tables, number) is not None:
+            return
+        target = self.tables.number_of(seen_key(location))
+        page = self.tables.pages[target]
+        if target not in self._asked_twice and page.lane != TAKEN:
+            self._asked_twice.update(redirect_chain(self.tables, number))
+            transitions.respell(page, location)
+            self.dispatcher.insist_on(target, page)

@@ -1,0 +1,245 @@
+"""The spider: asks hosts side by side, each at its own pace, and passes the answers on.
+
+Requests run as tasks, which never write to the store. What they bring waits in `_arrivals` for the main loop,
+so the tables agree with each other at every turn of it.
+"""
+
+import asyncio
+import heapq
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine
+from functools import partial
+
+from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.fetch.pace import LONGEST_PAUSE, backoff, is_worth_retrying, retry_after
+from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
+from onefold.crawler.frontier.queues import Queues
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.captures import Captures
+from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.spider.dispatcher import Dispatcher, Request
+from onefold.crawler.spider.hosts import Host, Hosts, Origin
+from onefold.crawler.spider.intake import Intake
+from onefold.crawler.workers.stream import DocumentStream
+from onefold.store.lmdb.table import Table
+from onefold.store.records import Progress, Robots
+
+_LONGEST_WAIT = 0.2
+_STALL_SECONDS = 2.0
+
+
+class Spider:
+    def __init__(
+        self,
+        settings: CrawlSettings,
+        queues: Queues,
+        dispatcher: Dispatcher,
+        intake: Intake,
+        captures: Captures,
+        robots: Table[str, Robots],
+        fetcher: Fetcher,
+        stream: DocumentStream,
+        progress: Progress,
+        *,
+        robots_since: float,
+    ) -> None:
+        """A stored robots.txt is used again only if it was read after `robots_since`."""
+        self._queues = queues
+        self._dispatcher = dispatcher
+        self._intake = intake
+        self._captures = captures
+        self._robots = robots
+        self._fetcher = fetcher
+        self._stream = stream
+        self._progress = progress
+        self._robots_since = robots_since
+        self._settings = settings
+        self._hosts = Hosts(self._settings)
+        self._pages_left = self._settings.max_pages or math.inf
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._arrivals: deque[Callable[[], None]] = deque()
+        self._retries: list[tuple[float, int, Request]] = []
+        self._relaxed_at = time.monotonic()
+        self._wake = asyncio.Event()
+        self._stopped = False
+        self._being_read = 0
+        self.idle_seconds = 0.0
+        """Time spent waiting for hosts alone, with no response to read or record."""
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    async def run(self, tick: Callable[[], None]) -> str:
+        """Crawls, and says why it ended. `tick` is called whenever the tables agree with each other."""
+        try:
+            while True:
+                self._wake.clear()
+                while self._arrivals:
+                    self._arrivals.popleft()()
+                    tick()
+                if self._stopped:
+                    return "interrupted"
+                tick()
+                self._release_waiting()
+                self._dispatch()
+                if ending := self._ending():
+                    return ending
+                await self._sleep()
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    # The main loop's steps.
+
+    def _release_waiting(self) -> None:
+        now = time.monotonic()
+        while self._retries and self._retries[0][0] <= now:
+            request = heapq.heappop(self._retries)[-1]
+            self._pages_left += request.page.is_reported  # its next try is counted instead
+            self._dispatcher.insist_on(request.number)
+        if now - self._relaxed_at > _STALL_SECONDS:
+            self._queues.relax()
+            self._relaxed_at = now
+        self._dispatcher.predictor.release_held()
+
+    def _dispatch(self) -> None:
+        hosts, queues = self._hosts, self._queues
+        while queues.awakened:
+            hosts.schedule(hosts.origin(queues.awakened.pop()))
+        while self._has_room() and (origin := hosts.take_turn()):
+            if origin.robots is None or origin.robots.is_stale():
+                if queues.is_busy(origin.name):
+                    self._get_robots(origin)
+            elif request := self._dispatcher.next(origin.name, origin.robots, origin.host.pace):
+                self._pages_left -= request.page.is_reported
+                hosts.connect(origin.host)
+                self._spawn(self._fetch(request, origin.host))
+                hosts.schedule(origin)
+
+    def _has_room(self) -> bool:
+        return self._hosts.free_connections > 0 and self._pages_left > 0 and not self._stream.full
+
+    def _ending(self) -> str | None:
+        if self._tasks or self._arrivals or self._retries:
+            return None
+        if len(self._queues):
+            if not self._pages_left:
+                return "max-pages"
+            if self._queues.awakened or self._hosts.next_turn < math.inf:
+                return None
+        return None if self._dispatcher.find_more() else "finished"
+
+    async def _sleep(self) -> None:
+        """Until a task ends, or a host or a retry is due."""
+        now = time.monotonic()
+        until = now if self._queues.awakened else now + _LONGEST_WAIT
+        if self._retries:
+            until = min(until, self._retries[0][0])
+        if self._has_room():
+            until = min(until, self._hosts.next_turn)
+        timer = asyncio.get_running_loop().call_later(until - now, self._wake.set)
+        is_idle = not self._being_read
+        await self._wake.wait()
+        timer.cancel()
+        if is_idle:
+            self.idle_seconds += time.monotonic() - now
+
+    # Requests.
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._end_task)
+
+    def _end_task(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and task.exception():
+            self._arrivals.append(task.result)  # raises it where the crawl can end cleanly
+        self._wake.set()
+
+    def _end_request(self, host: Host, response: Response, started: float, *, first_try: bool) -> None:
+        self._progress.requests += 1
+        was_given_up = host.pace.given_up
+        host.pace.finish(response, started, time.monotonic(), first_try=first_try)
+        if host.pace.given_up and not was_given_up:
+            self._progress.problems.append(
+                f"{host.name} {host.pace.given_up.cause}. Run `onefold crawl` later to fetch the rest."
+            )
+        self._hosts.disconnect(host)
+        self._wake.set()
+
+    async def _fetch(self, request: Request, host: Host) -> None:
+        page, started = request.page, time.monotonic()
+        etag, modified = (page.seen.etag, page.seen.last_modified) if page.seen else (None, None)
+        response = await self._fetcher.fetch(page.url, role=page.role, etag=etag, last_modified=modified)
+        self._end_request(host, response, started, first_try=not page.attempts)
+        self._being_read += 1
+        reading = await self._stream.submit(response)
+        self._being_read -= 1
+        self._arrivals.append(partial(self._take_in, request, response, reading))
+
+    def _take_in(self, request: Request, response: Response, reading: Reading) -> None:
+        cpu, page = self._progress.cpu, request.page
+        self._progress.bytes += len(response.body)
+        cpu["content"] = cpu.get("content", 0.0) + reading.cpu
+        if not self._intake.take(request, response, reading):
+            heapq.heappush(
+                self._retries, (time.monotonic() + backoff(page.attempts), request.number, request)
+            )
+        elif reading.redirect and page.depth == 0 and page.role == "page":
+            self._pages_left += 1  # so that `--max-pages 1` gives the page that a seed leads to
+
+    # robots.txt.
+
+    def _get_robots(self, origin: Origin) -> None:
+        stored = self._robots.get(origin.name)
+        if stored and stored.time >= self._robots_since:
+            rules = RobotsRules(stored, origin.name, self._settings.user_agent)
+            if not (rules.unreachable or rules.is_stale()):
+                self._use_robots(origin, rules)
+                return
+        origin.is_reading_robots = True
+        self._hosts.connect(origin.host)
+        self._spawn(self._read_robots(origin))
+
+    async def _read_robots(self, origin: Origin) -> None:
+        for attempt in range(self._settings.retries + 1):
+            record, answer = await self._ask_for_robots(origin)
+            pause = max(retry_after(answer), backoff(attempt), origin.host.pace.gap)
+            if attempt == self._settings.retries or not is_worth_retrying(answer) or pause > LONGEST_PAUSE:
+                break
+            await asyncio.sleep(pause)
+            while not self._hosts.free_connections:
+                await asyncio.sleep(_LONGEST_WAIT)
+            self._hosts.connect(origin.host)
+        self._arrivals.append(partial(self._take_in_robots, origin, record))
+
+    async def _ask_for_robots(self, origin: Origin) -> tuple[Robots, Response]:
+        """The file, and the last response on the way to it."""
+        started = time.monotonic()
+        record, responses = await fetch_robots(self._fetcher, origin.name)
+        self._progress.requests += len(responses) - 1
+        self._end_request(origin.host, responses[-1], started, first_try=False)
+        for response in responses:
+            reading = await self._stream.submit(response)
+            self._arrivals.append(partial(self._keep_robots_capture, response, reading))
+        return record, responses[-1]
+
+    def _keep_robots_capture(self, response: Response, reading: Reading) -> None:
+        self._progress.bytes += len(response.body)
+        self._captures.keep(response, reading, role="robots")
+
+    def _take_in_robots(self, origin: Origin, record: Robots) -> None:
+        self._robots.put(origin.name, record)
+        self._use_robots(origin, RobotsRules(record, origin.name, self._settings.user_agent))
+
+    def _use_robots(self, origin: Origin, rules: RobotsRules) -> None:
+        origin.robots, origin.is_reading_robots = rules, False
+        if self._settings.obey_robots:
+            origin.host.pace.keep_crawl_delay(origin.host.crawl_delay, time.monotonic())
+        self._dispatcher.add_sitemaps(origin.name, rules)
+        self._hosts.wake(origin.host)

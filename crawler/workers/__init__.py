@@ -1,0 +1,1 @@
+"""Where are responses read? In local worker processes, or on Dask."""

@@ -1,0 +1,1 @@
+"""Which URLs form a cluster, and why? The detector, declarations and overrides."""

@@ -1,0 +1,80 @@
+"""Whether the stored clusters are those that the evidence gives."""
+
+from collections.abc import Iterator
+
+from onefold.dedup.clusters.detector import description, ties_of
+from onefold.dedup.clusters.gathering import gather
+from onefold.dedup.clusters.membership import cluster_id, listing_key, memberships, summarise
+from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.near.candidates import is_redescribed
+from onefold.dedup.near.texts import Texts
+from onefold.dedup.score.representative import Selector
+from onefold.dedup.settings import settings_of
+from onefold.dedup.states import holds_text, page_behind
+from onefold.store.records import Cluster
+from onefold.store.tables import Tables
+
+
+def cluster_problems(tables: Tables) -> Iterator[str]:
+    if waiting := len(tables.dirty) + len(tables.loose):
+        yield f"{waiting:,} URLs are not folded yet. If no crawl is running, resume it with `onefold crawl`."
+        return
+    settings, overrides = settings_of(tables), Overrides(tables)
+    texts, selector = Texts(tables, settings.similarity), Selector(tables, settings, overrides.pins)
+    if problems := [*_url_problems(tables, overrides), *_text_problems(texts)]:
+        yield from problems  # clusters cannot be gathered from these
+        return
+    members = listed = 0
+    for name, cluster in tables.clusters.items():
+        members += len(cluster.members)
+        listed += len(cluster.members) > 1
+        if fault := _fault_of(name, cluster, texts, overrides, selector):
+            yield f"The cluster of {tables.pages[cluster.members[0]].url} {fault}."
+    if members != len(tables.memberships):
+        yield f"The clusters have {members:,} members, and {len(tables.memberships):,} URLs claim to be one."
+    if listed != len(tables.folded):
+        yield f"{listed:,} clusters have duplicates, and {len(tables.folded):,} are listed."
+
+
+def _url_problems(tables: Tables, overrides: Overrides) -> Iterator[str]:
+    for number, page in tables.pages.items():
+        ties = ties_of(number, page, overrides)
+        is_page = bool(ties and page_behind(tables, number))
+        if ties != tables.ties.get(number):
+            yield f"{page.url} was folded on evidence that has since changed."
+        elif ties and ties.text and tables.holders.get(ties.text, 1, number) != [number]:
+            yield f"{page.url} is not filed under its text."
+        elif is_page and number not in tables.memberships:
+            yield f"{page.url} is in no cluster."
+        elif number in tables.memberships and not is_page:
+            yield f"{page.url} is in a cluster, but leads to no page."
+
+
+def _text_problems(texts: Texts) -> Iterator[str]:
+    tables = texts.tables
+    for text, record in tables.texts.items():
+        if is_redescribed(record, description(tables, text)):
+            yield f"The text of {record.url} was folded on evidence that has since changed."
+        elif record.anchor != text and texts.verify(record, texts[record.anchor]) != record.similarity:
+            yield f"The text of {record.url} is joined to one that it does not match."
+
+
+def _fault_of(
+    name: str, cluster: Cluster, texts: Texts, overrides: Overrides, selector: Selector
+) -> str | None:
+    tables, first = texts.tables, cluster.members[0]
+    if not holds_text(page := tables.pages[first]):
+        return "is represented by a URL that serves no page"
+    gathered = gather(texts, overrides, first, page)
+    if {*gathered.pages, *gathered.followers} != set(cluster.members) or cluster_id(gathered) != name:
+        return "does not follow from the evidence"
+    ranked = cluster.members[: len(gathered.pages)]
+    if set(ranked) != gathered.pages.keys() or ranked != selector.rank(gathered):
+        return "is ranked wrongly"
+    places = memberships(gathered, name, ranked, cluster.canonicals)
+    if any(tables.memberships.get(number) != place for number, place in places.items()):
+        return "has members that are recorded wrongly"
+    listing = tables.folded.get(listing_key(name, len(places)))
+    if len(places) > 1 and listing != summarise(gathered, name, places):
+        return "is listed wrongly"
+    return None

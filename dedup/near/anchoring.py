@@ -1,0 +1,166 @@
+"""Anchors, which stop chains.
+
+In hash order, each text joins the first earlier anchor that it verifies against, or becomes one. The outcome
+depends on the set of texts alone. A change is worked through by judging again only the later texts that it
+can affect.
+"""
+
+import heapq
+from collections.abc import Iterable
+from typing import Protocol
+
+from onefold.store.lmdb.table import SetTable
+
+PROPOSED = 6
+"""A bucket proposes only its first anchors, so a crowd of look-alikes is never compared in pairs.
+
+A large group's anchor is among them, being the lowest of many hashes; a true pair in the crowd meets in a
+bucket made from what sets it apart.
+"""
+
+# A bucket holds its anchors first, then the other texts by anchor.
+_ANCHOR, _JOINED = b"\0", b"\1"
+
+
+class Level(Protocol):
+    """One round of anchoring: which texts meet, how they are judged, and where the outcome is kept."""
+
+    buckets: SetTable[bytes, bytes]
+    joined: SetTable[bytes, bytes]
+
+    def keys(self, text: bytes) -> list[bytes]:
+        """The buckets that a text is in."""
+
+    def plausible(self, text: bytes, anchor: bytes) -> bool:
+        """A quick test that reads neither text."""
+
+    def verify(self, text: bytes, anchor: bytes) -> float | None:
+        """Their similarity, if they are one page."""
+
+    def anchor_of(self, text: bytes) -> bytes:
+        """Empty for a text that is not placed."""
+
+    def assign(self, text: bytes, anchor: bytes, similarity: float) -> None: ...
+
+
+class Anchoring:
+    """One pass: `remove` what went or changed, then `place` what came or changed."""
+
+    def __init__(self, level: Level) -> None:
+        self._level = level
+        self._heap: list[bytes] = []
+        self._pending: dict[bytes, set[bytes] | None] = {}
+        """The texts in the heap. One whose place still holds has the new anchors that it might prefer."""
+        self._removed: set[bytes] = set()
+        self.moved: set[bytes] = set()
+        """Texts whose anchor changed, and the anchors that gained or lost one."""
+
+    def remove(self, text: bytes) -> None:
+        """Call it while the level still describes the text as it was placed."""
+        if anchor := self._level.anchor_of(text):
+            self._leave(text, anchor, self._level.keys(text))
+            self._level.assign(text, b"", 1.0)
+        self._removed.add(text)
+
+    def place(self, texts: Iterable[bytes]) -> None:
+        for text in texts:
+            self._removed.discard(text)
+            self._push(text)
+        while self._heap:
+            text = heapq.heappop(self._heap)
+            offers = self._pending.pop(text)
+            if text in self._removed:
+                continue
+            if offers is None or self._accepts_any(text, offers):
+                self._judge(text)
+
+    def _push(self, text: bytes) -> None:
+        if text not in self._pending:
+            heapq.heappush(self._heap, text)
+        self._pending[text] = None
+
+    def _offer(self, text: bytes, anchor: bytes) -> None:
+        if text not in self._pending:
+            heapq.heappush(self._heap, text)
+        offers = self._pending.setdefault(text, set())
+        if offers is not None:
+            offers.add(anchor)
+
+    def _proposals(self, key: bytes) -> tuple[list[bytes], bytes | None]:
+        """The anchors that a bucket proposes, and the next in line."""
+        entries = self._level.buckets.get(key, PROPOSED + 1)
+        anchors = [entry[1:] for entry in entries if entry.startswith(_ANCHOR)]
+        return anchors[:PROPOSED], anchors[PROPOSED] if len(anchors) > PROPOSED else None
+
+    def _judge(self, text: bytes) -> None:
+        level = self._level
+        keys = level.keys(text)
+        occupied = {key: entries for key in keys if (entries := level.buckets.get(key, PROPOSED))}
+        as_anchor = _ANCHOR + text
+        earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < as_anchor}
+        anchor, similarity = self._choose(text, earlier)
+        before = level.anchor_of(text)
+        level.assign(text, anchor, similarity)
+        if anchor == before:
+            return
+        if before:
+            self._leave(text, before, keys)
+        self.moved.update((text, anchor))
+        if anchor != text:
+            level.buckets.add_to_each(keys, _JOINED + anchor + text)
+            level.joined.add(anchor, text)
+        else:
+            level.buckets.add_to_each(keys, as_anchor)
+            for key in occupied:
+                self._announce(text, key)
+
+    def _choose(self, text: bytes, candidates: set[bytes]) -> tuple[bytes, float]:
+        for candidate in sorted(candidates):
+            if self._level.plausible(text, candidate):
+                similarity = self._level.verify(text, candidate)
+                if similarity is not None:
+                    return candidate, similarity
+        return text, 1.0
+
+    def _accepts_any(self, text: bytes, anchors: set[bytes]) -> bool:
+        level = self._level
+        plausible = (anchor for anchor in anchors if level.plausible(text, anchor))
+        return any(level.verify(text, anchor) is not None for anchor in plausible)
+
+    def _announce(self, anchor: bytes, key: bytes) -> None:
+        """A new anchor that a bucket proposes may push another out."""
+        proposed, runner_up = self._proposals(key)
+        if anchor in proposed:
+            self._attract(anchor, key)
+            if runner_up:
+                self._release(runner_up)
+
+    def _leave(self, text: bytes, anchor: bytes, keys: list[bytes]) -> None:
+        level = self._level
+        self.moved.update((text, anchor))
+        if anchor != text:
+            for key in keys:
+                level.buckets.remove(key, _JOINED + anchor + text)
+            level.joined.remove(anchor, text)
+            return
+        self._release(text)
+        for key in keys:
+            proposed, runner_up = self._proposals(key)
+            level.buckets.remove(key, _ANCHOR + text)
+            if runner_up and text in proposed:
+                self._attract(runner_up, key)
+
+    def _release(self, anchor: bytes) -> None:
+        """The texts that joined this anchor may no longer meet it."""
+        for text in self._level.joined.get(anchor):
+            self._push(text)
+
+    def _attract(self, anchor: bytes, key: bytes) -> None:
+        """A bucket now proposes this anchor: later anchors and their texts may prefer it."""
+        buckets = self._level.buckets
+        later_anchors = buckets.between(key, _ANCHOR + anchor, _JOINED)
+        their_texts = buckets.get(key, start=_JOINED + anchor)
+        for entry in later_anchors + their_texts:
+            text = entry[-len(anchor) :]
+            if text != anchor:
+                self._offer(text, anchor)

@@ -1,0 +1,1 @@
+"""Which URLs are one page before they are fetched? URL rules and the trust in them."""

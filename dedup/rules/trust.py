@@ -1,0 +1,190 @@
+"""Where a guessed or learned rule may be believed: only where it was seen to hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import xxhash
+
+from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
+from onefold.dedup.urls.keys import path_of
+from onefold.dedup.urls.parameters import base_of, params_of
+from onefold.store.records import Rule
+
+EXAMPLES = 3
+_PAIRS = 4
+_PAIRS_BY_KIND = {"prefix": 20, "segment": 8}  # these kinds end at their first counter-example
+_PAIRS_OF_EDITIONS = 150
+_MOST_FACETS = 2000
+_LINKED = "linked"
+# Once so many values or file names have agreed, a further one needs no pair of its own.
+_ENOUGH = {"value": 12, "file": 4}
+_WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
+_SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
+_DIGIT = re.compile(r"\d")
+_PAGING = re.compile(r"p|pg|page\w*|start|offset|skip|from", re.IGNORECASE)
+_VERSION = re.compile(
+    r"(?:v|r|ver|version|rel|release)?[-_]?\d+(?:[._-](?:\d+|x))*|latest|stable|current|dev"
+)
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
+
+
+class Scope(NamedTuple):
+    """The circumstances of one URL under a rule."""
+
+    facets: tuple[str, ...]  # each needs an agreeing pair
+    path: str
+
+    @property
+    def whole(self) -> str:
+        return " ".join(("all", *self.facets))
+
+
+def needs_evidence(rule: Rule) -> bool:
+    return rule.origin in ("guessed", "learned")
+
+
+def pairs_needed(rule: Rule) -> int:
+    if rule.origin == "guessed":
+        return _PAIRS
+    if rule.kind == "prefix" and _are_editions(rule.source, rule.target):
+        return _PAIRS_OF_EDITIONS
+    return _PAIRS_BY_KIND.get(rule.kind, _PAIRS)
+
+
+@lru_cache(maxsize=1024)
+def _are_editions(source: str, target: str) -> bool:
+    """Whether two directories are named like versions or languages, which often differ in few pages."""
+    ours, theirs = (set(path_of(prefix).lower().split("/")) for prefix in (source, target))
+    return any(_VERSION.fullmatch(name) or _LANGUAGE.fullmatch(name) for name in ours ^ theirs)
+
+
+def audit_interval(rule: Rule) -> int:
+    return 20 if rule.kind in _PAIRS_BY_KIND else 25
+
+
+def scope_of(rule: Rule, url: str, *, twin_links_to_it: bool) -> Scope:
+    base = base_of(url)
+    path = path_of(base)
+    below = "/" + base.removeprefix(rule.source) if rule.kind in _PAIRS_BY_KIND else path
+    if rule.kind == "tail":
+        below = below.removesuffix(rule.source)
+    names = INDEX_FILE.sub("", below).rstrip("/").split("/")
+    *directories, file = ("*" if _DIGIT.search(name) else name for name in names)
+    directory = "/".join(directories[:3])
+    facets = [f"directory:{directory}"]
+    if twin_links_to_it:
+        facets.append(_LINKED)  # as next pages and translations are
+    if rule.kind == "params":
+        facets += _param_facets(rule, url, f"{directory}/{file}", twin_links_to_it=twin_links_to_it)
+    return Scope(tuple(facets), f"path:{path}")
+
+
+def _param_facets(rule: Rule, url: str, place: str, *, twin_links_to_it: bool) -> Iterator[str]:
+    """`place` is the URL's path, with a wildcard for each name that holds a number."""
+    dropped, params = rule.source.split("&"), dict.fromkeys(sorted(params_of(url)))
+    if len(dropped) > 1:
+        yield "with:" + "&".join(name for name, _ in params if name in dropped)
+    for name, value in params:
+        is_paging = _PAGING.fullmatch(name) is not None
+        if name not in dropped:
+            yield f"beside:{name}"
+        elif _WORD.fullmatch(value):
+            yield f"value:{name}={value}"  # that ?page=1 is the first page says nothing of ?page=2
+        elif not _SMALL_NUMBER.fullmatch(value):
+            yield f"kind:{name}={'number' if value.isdigit() else 'token'}"
+        # What is left may be a page number here, whatever it is elsewhere.
+        elif is_paging and twin_links_to_it:
+            yield f"number:{path_of(base_of(url))}"
+        elif is_paging or twin_links_to_it:
+            yield f"number:{place}"
+        else:
+            yield f"file:{place}"
+
+
+def is_barred(rule: Rule, scope: Scope) -> bool:
+    return scope.whole in rule.barred or scope.path in rule.barred
+
+
+def is_barred_at(rule: Rule, url: str) -> bool:
+    """Like `is_barred`, for a URL whose twin's links are not known yet."""
+    return bool(rule.barred) and is_barred(rule, scope_of(rule, url, twin_links_to_it=False))
+
+
+def pairs_missing(rule: Rule, scope: Scope) -> int:
+    """How many more agreeing pairs this scope needs before its URLs may be skipped."""
+    needed, agreed = pairs_needed(rule), rule.agreed
+    if rule.barred:
+        return max(needed - agreed.get(scope.whole, 0), 0)
+    support = agreed.get(_LINKED, 0) if _LINKED in scope.facets else rule.support
+    if support < needed:
+        return needed - support
+    return int(any(facet not in agreed and not _is_waived(rule, facet) for facet in scope.facets))
+
+
+def _is_waived(rule: Rule, facet: str) -> bool:
+    sort = facet.partition(":")[0]
+    return sort in _ENOUGH and sum(known.startswith(f"{sort}:") for known in rule.agreed) >= _ENOUGH[sort]
+
+
+def predictive_url(url: str, rules: Iterable[Rule]) -> str:
+    """What the guessed and learned rules that are believed at a URL reduce it to, fetched or not."""
+    unused = [rule for rule in rules if rule.origin in ("guessed", "learned") and not rule.off]
+    while rule := next((rule for rule in unused if _is_believed_at(rule, url)), None):
+        url = reduce(rule, url) or url
+        unused.remove(rule)
+    return url
+
+
+def _is_believed_at(rule: Rule, url: str) -> bool:
+    if rule.state != "active" or reduce(rule, url) in (None, url):
+        return False
+    scope = scope_of(rule, url, twin_links_to_it=False)
+    linked = scope_of(rule, url, twin_links_to_it=True)
+    return not is_barred(rule, scope) and not (pairs_missing(rule, scope) and pairs_missing(rule, linked))
+
+
+def note_agreement(rule: Rule, scope: Scope, text: bytes, pair: tuple[str, str]) -> None:
+    rule.support += _counts(rule, "", rule.support, text)
+    for counter in (*scope.facets, scope.whole):
+        if counter in rule.agreed or len(rule.agreed) < _MOST_FACETS:
+            count = rule.agreed.get(counter, 0)
+            rule.agreed[counter] = count + _counts(rule, counter, count, text)
+    if len(rule.examples) < EXAMPLES and pair not in rule.examples:
+        rule.examples.append(pair)
+    _restate(rule)
+
+
+def _counts(rule: Rule, counter: str, count: int, text: bytes) -> bool:
+    """Until a counter is full, each text counts once: a hundred copies of one error page prove nothing."""
+    if count >= pairs_needed(rule):
+        return True
+    mark = xxhash.xxh32_digest(counter.encode() + text)
+    if mark in rule.texts:
+        return False
+    rule.texts.append(mark)
+    return True
+
+
+def note_counter_example(rule: Rule, scope: Scope, pair: tuple[str, str]) -> None:
+    """Narrows a rule about parameters or tails, and ends one about hosts or prefixes."""
+    rule.barred += [scope.whole, scope.path]
+    if len(rule.counter_examples) < EXAMPLES:
+        rule.counter_examples.append(pair)
+    _restate(rule)
+
+
+def is_over(rule: Rule) -> bool:
+    """Whether no evidence can bring a rule back."""
+    return bool(rule.barred) and (rule.kind in _PAIRS_BY_KIND or len(rule.barred) > _MOST_FACETS)
+
+
+def _restate(rule: Rule) -> None:
+    needed = pairs_needed(rule)
+    if not rule.barred:
+        rule.state = "active" if rule.support >= needed else "testing"
+        return
+    proven = {name for name, count in rule.agreed.items() if name.startswith("all ") and count >= needed}
+    holds_somewhere = not is_over(rule) and not proven.issubset(rule.barred)
+    rule.state = "active" if holds_somewhere else "ended"

@@ -1,0 +1,1 @@
+"""Which page stands for its cluster? Link signals, quality and the representative."""

@@ -1,0 +1,58 @@
+"""The representative selector: ranks a cluster's pages."""
+
+from typing import NamedTuple, Protocol
+
+from onefold.dedup.score.quality import Scorer
+from onefold.dedup.settings import DedupSettings
+from onefold.dedup.urls.patterns import Patterns
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+
+class Contenders(Protocol):
+    pages: dict[int, Page]
+    declared: dict[int, int]  # a page: the other member that it calls canonical
+
+
+class Claim(NamedTuple):
+    """A page's claim to represent its cluster. Lower is better, and an earlier field beats all later ones."""
+
+    pin: int
+    prefer: int
+    declared: int
+    score: float
+    length: int
+    url: str
+
+
+class Selector:
+    def __init__(self, tables: Tables, settings: DedupSettings, pins: dict[int, int]) -> None:
+        self._scorer = Scorer(tables, settings)
+        self._pins = pins
+        exceptions = [pattern for pattern in settings.prefer if pattern.startswith("-")]
+        wishes = [pattern for pattern in settings.prefer if pattern not in exceptions]
+        self._preferred = [Patterns([pattern, *exceptions]) for pattern in wishes]
+
+    def claims(self, cluster: Contenders) -> dict[int, Claim]:
+        # A target that names yet another member has passed the honour on.
+        named = set(cluster.declared.values()) - cluster.declared.keys()
+        return {
+            number: Claim(
+                pin=-self._pins.get(number, 0),
+                prefer=self._preference(page.url),
+                declared=number not in named,
+                score=-round(self._scorer.score(number, page), 6),
+                length=len(page.url),
+                url=page.url,
+            )
+            for number, page in cluster.pages.items()
+        }
+
+    def rank(self, cluster: Contenders) -> list[int]:
+        if len(cluster.pages) == 1:
+            return list(cluster.pages)
+        return sorted(cluster.pages, key=self.claims(cluster).__getitem__)
+
+    def _preference(self, url: str) -> int:
+        matching = (rank for rank, patterns in enumerate(self._preferred) if patterns.matches(url))
+        return next(matching, len(self._preferred))

@@ -1,0 +1,1 @@
+"""What is a text made of? Words, shingles, fingerprints, phrases and headings."""

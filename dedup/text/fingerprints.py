@@ -1,0 +1,99 @@
+"""A text's fingerprints. They are stored, so the constants here are part of the data format."""
+
+import re
+from urllib.parse import unquote
+
+import numpy as np
+import xxhash
+from msgspec import Struct
+
+from onefold.dedup.text.phrases import phrases_of
+from onefold.dedup.text.shingles import distinct, shingles
+from onefold.dedup.text.words import Hashes, hash_blocks, hash_words, without_breaks
+from onefold.store.records import Document, Fingerprint
+
+TEXT_ID_BYTES = 12
+PERMUTATIONS = 24
+SHORT_TEXT_WORDS = 50
+"""Below this, a text with no heading says too little to be one page under two titles."""
+
+_MULTIPLIERS = np.array(
+    [xxhash.xxh32_intdigest(bytes([n])) | 1 for n in range(PERMUTATIONS)], np.uint32
+).reshape(-1, 1)
+_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8).reshape(-1, 1), axis=1).astype(np.float64)
+_BYTE_OFFSETS = np.arange(8, dtype=np.uint16) * 256
+_SKETCH_BYTES = 256
+_RANGE_STARTS = np.arange(_SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
+_CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
+
+
+class Analysis(Struct, frozen=True):
+    text: bytes
+    gist: bytes
+    fingerprint: Fingerprint
+    phrases: bytes
+
+
+def body_blocks(document: Document) -> list[str]:
+    """The main text without its main heading."""
+    blocks = document.blocks
+    if document.heading and document.heading in blocks:
+        at = blocks.index(document.heading)
+        return blocks[:at] + blocks[at + 1 :]
+    return blocks
+
+
+def simhash(features: Hashes) -> int:
+    """What the simhash package computes from the same hashes, without its loop over them."""
+    octets = features.astype(">u8").view(np.uint8).reshape(-1, 8)
+    counts = np.bincount((octets + _BYTE_OFFSETS).ravel(), minlength=2048).reshape(8, 256)
+    return int.from_bytes(np.packbits(counts @ _BITS_OF_BYTE > len(features) / 2).tobytes())
+
+
+def minhash(features: Hashes) -> bytes:
+    if not len(features):
+        return b""
+    high = (features >> np.uint64(32)).astype(np.uint32)
+    return bytes((high * _MULTIPLIERS).min(axis=1).astype("<u4"))
+
+
+def sketch(features: Hashes) -> bytes:
+    """One byte of the lowest hash in each of 256 ranges; 0 for an empty range. The features are sorted."""
+    starts = features.searchsorted(_RANGE_STARTS)
+    filled = starts != np.append(starts[1:], len(features))
+    lowest = np.zeros(_SKETCH_BYTES, np.uint8)
+    lowest[filled] = features[starts[filled]] % np.uint64(255) + np.uint64(1)
+    return lowest.tobytes()
+
+
+def estimate_similarity(first: bytes, second: bytes) -> float:
+    """Jaccard's similarity from two sketches, with a standard error of at most 0.03."""
+    ours, theirs = int.from_bytes(first), int.from_bytes(second)
+    unused = (ours | theirs).to_bytes(_SKETCH_BYTES).count(0)
+    equal = (ours ^ theirs).to_bytes(_SKETCH_BYTES).count(0)
+    return (equal - unused) / (_SKETCH_BYTES - unused or 1)
+
+
+def _identify(text: str) -> bytes:
+    return xxhash.xxh3_128_digest(text.encode(errors="replace"))[:TEXT_ID_BYTES]
+
+
+def analyse(document: Document, url: str) -> Analysis | None:
+    """Everything that the duplicate detector and the frontier need of a text; None if it has no word."""
+    blocks = body_blocks(document)
+    in_blocks = hash_blocks([document.heading, *blocks])
+    words = without_breaks(in_blocks)
+    if not len(words):
+        return None
+    body = words[len(hash_words(document.heading)) :]
+    features = distinct(shingles(body))
+    name = document.heading or (document.title if len(words) < SHORT_TEXT_WORDS else "")
+    text = f"{name}\n{' '.join(blocks)}"
+    return Analysis(
+        text=_identify(text),
+        gist=_identify(_CLOCK.sub("", text)),
+        fingerprint=Fingerprint(
+            simhash(features), minhash(features), len(body), document.heading, sketch(features)
+        ),
+        phrases=phrases_of(in_blocks, hash_words(unquote(url.split("/", 3)[-1]))).tobytes(),
+    )

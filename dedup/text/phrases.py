@@ -1,0 +1,81 @@
+"""Phrases, by which a crawl tells whether a page brought anything new to its host.
+
+A phrase is three words within one block, or a shorter block. Dates, tokens and the URL's own words void
+it, since a trap makes those up without end.
+"""
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from onefold.dedup.text.shingles import among, distinct, shingles
+from onefold.dedup.text.words import BREAK, KIND, NUMBER, VOLATILE, Hashes
+
+FRUITFUL_WEIGHT = 12
+# A phrase's two lowest bits give its weight. One new word makes three phrases inside a sentence but only
+# one at either end of a block; numbers are mostly clocks and counters, so it takes many.
+_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE = range(3)
+_WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT])
+
+_SLOT_BITS = 21
+_CAPACITY = 5_000_000
+
+
+def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
+    """Like `among`, but only the words that share their top bits with one of the few are looked up."""
+    marked = np.zeros(1 << 12, np.bool_)
+    marked[(few >> np.uint64(52)).view(np.int64)] = True
+    found = marked[(words >> np.uint64(52)).view(np.int64)]
+    found[found] = among(words[found], np.sort(few))
+    return found
+
+
+def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:
+    """`words` come from `hash_blocks`."""
+    kinds = words & KIND
+    is_break, is_number = kinds == BREAK, kinds == NUMBER
+    void = (kinds == VOLATILE) | _among_few(words, url_words)
+    unusable = void | is_break
+    inside = ~(unusable[:-2] | unusable[1:-1] | unusable[2:])
+    # A window that opens with a break holds a whole block if the block ends in it or right after it.
+    ends = is_break[2:].copy()
+    ends[:-1] |= is_break[3:]
+    whole = is_break[:-2] & ends & ~(unusable[1:-1] | void[2:])
+    at_edge = whole.copy()
+    at_edge[1:] |= is_break[:-3]
+    at_edge[:-1] |= is_break[3:]
+    classes = np.where(at_edge, np.uint64(_AT_EDGE), np.uint64(_IN_SENTENCE))
+    classes[is_number[:-2] | is_number[1:-1] | is_number[2:]] = _WITH_NUMBER
+    return distinct((shingles(words) & ~KIND | classes)[inside | whole])
+
+
+class PhraseMemory:
+    """The phrases seen lately on each host, in fixed memory.
+
+    Of its two Bloom filters the older is dropped when the newer is full. Forgetting makes a page look
+    fruitful, which costs requests but never a page.
+    """
+
+    def __init__(self) -> None:
+        self._recent = np.zeros(1 << _SLOT_BITS, np.uint64)
+        self._older: Hashes | None = None
+        self._held = 0
+
+    def brings_news(self, host: str, phrases: bytes) -> bool:
+        """Whether enough of the phrases are new to the host. It remembers them."""
+        hashes = np.frombuffer(phrases, np.uint64)
+        salted = hashes ^ np.uint64(xxhash.xxh3_64_intdigest(host.encode()))
+        slots = (salted >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
+        one, six_bits = np.uint64(1), np.uint64(63)
+        bits = one << (salted >> np.uint64(2) & six_bits)
+        bits |= one << (salted >> np.uint64(8) & six_bits)
+        bits |= one << (salted >> np.uint64(14) & six_bits)
+        new = np.flatnonzero(self._recent[slots] & bits != bits)
+        hashes, slots, bits = hashes[new], slots[new], bits[new]
+        np.bitwise_or.at(self._recent, slots, bits)
+        if self._older is not None:
+            hashes = hashes[self._older[slots] & bits != bits]
+        self._held += len(new)
+        if self._held > _CAPACITY:
+            self._older, self._recent, self._held = self._recent, np.zeros_like(self._recent), 0
+        return int(_WEIGHTS[(hashes & KIND).astype(np.intp)].sum()) >= FRUITFUL_WEIGHT

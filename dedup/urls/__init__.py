@@ -1,0 +1,1 @@
+"""What does a URL say by its spelling? Keys, parameters, patterns and lists of URLs."""

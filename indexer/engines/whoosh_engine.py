@@ -1,0 +1,166 @@
+"""The Whoosh engine, which needs no translation of a query tree."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from whoosh import analysis, collectors, fields, formats, index, scoring
+from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, Or
+
+from onefold.indexer.engines.interface import POSITIONAL, STEMMED, Entry, Field, Matches
+from onefold.indexer.settings import Language
+from onefold.indexer.words import analyzer
+
+_WRITER_MEGABYTES = 96
+_LONGEST_TERM = 10_000  # no query is this long
+
+
+class _Spaced(analysis.Tokenizer):  # type: ignore[misc]
+    """Cuts at white space, and leaves one position empty between values, as tantivy does."""
+
+    GAP = "\0"
+
+    def __call__(self, value: str, positions: bool = False, **_: object) -> Iterator[Any]:
+        token = analysis.Token(positions)
+        token.boost = 1.0
+        for token.pos, token.text in enumerate(value.split()):
+            if token.text != self.GAP and len(token.text) < _LONGEST_TERM:
+                yield token
+
+
+class _BM25(scoring.BM25F):  # type: ignore[misc]
+    """With tantivy's inverse document frequency, so that one set of weights serves both."""
+
+    def idf(self, searcher: Any, fieldname: str, text: str) -> float:
+        whole = searcher.get_parent()
+        frequency = whole.doc_frequency(fieldname, text)
+        return math.log(1 + (whole.doc_count_all() - frequency + 0.5) / (frequency + 0.5))
+
+
+def _schema() -> Any:
+    schema = fields.Schema(cluster=fields.ID(stored=True), about=fields.STORED())
+    for field in Field:
+        kind = formats.Positions() if field in POSITIONAL else formats.Existence()
+        schema.add(field.value, fields.FieldType(kind, _Spaced(), scorable=field in POSITIONAL))
+    return schema
+
+
+class WhooshEngine:
+    def __init__(self, path: Path, language: Language, *, create: bool) -> None:
+        self._index = index.create_in(str(path), _schema()) if create else index.open_dir(str(path))
+        self._stems = analyzer(language).analyze
+        self._writer: Any = None
+
+    def snapshot(self) -> "WhooshSnapshot":
+        # Whoosh's searchers cannot be shared between threads.
+        return WhooshSnapshot(self._index.searcher(weighting=_BM25()))
+
+    def generation(self) -> int:
+        return int(self._index.latest_generation())
+
+    def verify(self) -> None:
+        with self._index.reader() as reader:
+            for _ in reader.all_stored_fields():
+                pass
+            for _ in reader.all_terms():
+                pass
+
+    def add(self, entry: Entry) -> None:
+        texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
+        about = entry.stamp, entry.members, entry.hosts
+        self._writing().add_document(cluster=entry.cluster, about=about, **texts)
+
+    def remove(self, cluster: str) -> None:
+        self._writing().delete_by_term("cluster", cluster)
+
+    def commit(self) -> None:
+        self._writing().commit()
+        self._writer = None
+
+    def close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer is not None:
+            try:
+                writer.cancel()
+            finally:
+                if writer.writelock.locked:  # after a failed commit, cancelling fails too
+                    writer.writelock.release()
+
+    def _text(self, field: Field, values: list[str]) -> str:
+        if field not in POSITIONAL:
+            return " ".join(set(" ".join(values).split()))
+        if field in STEMMED:
+            values = [" ".join(self._stems(value)) for value in values]
+        return f" {_Spaced.GAP} ".join(values)
+
+    def _writing(self) -> Any:
+        if self._writer is None:
+            self._writer = self._index.writer(limitmb=_WRITER_MEGABYTES)
+        return self._writer
+
+
+class WhooshSnapshot:
+    def __init__(self, searcher: Any) -> None:
+        self._searcher = searcher
+        self._leaves: dict[str, dict[int, float]] = {}
+        self.size: int = searcher.doc_count()
+
+    def __del__(self) -> None:
+        self._searcher.close()
+
+    def search(self, query: Any, limit: int, offset: int = 0) -> Matches:
+        scores = self._scores(query)
+        best = heapq.nsmallest(offset + limit, scores, key=lambda number: (-scores[number], number))[offset:]
+        stored = self._searcher.stored_fields
+        return Matches(len(scores), [(stored(number)["cluster"], scores[number]) for number in best])
+
+    def count_hosts(self, query: Any, limit: int) -> list[tuple[str, int]]:
+        counts = Counter(host for _, _, hosts in self._about(query) for host in hosts)
+        return sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:limit]
+
+    def count_members(self, query: Any) -> int:
+        return sum(members for _, members, _ in self._about(query))
+
+    def frequency(self, field: Field, term: str) -> int:
+        return int(self._searcher.doc_frequency(field.value, term))
+
+    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
+        terms = self._searcher.reader().iter_prefix(field.value, prefix)
+        counted = ((term.decode(), info.doc_frequency()) for term, info in terms)
+        return heapq.nsmallest(limit, counted, key=lambda each: (-each[1], each[0]))
+
+    def stamps(self) -> Iterator[tuple[str, bytes]]:
+        for stored in self._searcher.all_stored_fields():
+            yield stored["cluster"], stored["about"][0]
+
+    def _about(self, query: Any) -> Iterator[tuple[bytes, int, list[str]]]:
+        return (self._searcher.stored_fields(number)["about"] for number in self._scores(query))
+
+    def _scores(self, node: Any) -> dict[int, float]:
+        """Every match with its score. Whoosh runs the leaves, and their results are joined here.
+
+        Its own AndNot lets excluded documents through, and its And recurses once for each clause.
+        """
+        if isinstance(node, ConstantScoreQuery):
+            return dict.fromkeys(self._scores(node.child), node.score)
+        if not isinstance(node, CompoundQuery):
+            key = repr(node)
+            if key not in self._leaves:
+                collector = collectors.UnlimitedCollector()
+                self._searcher.search_with_collector(node, collector)
+                self._leaves[key] = {number: score for score, number in collector.items}
+            return self._leaves[key]
+        first, *rest = parts = [self._scores(child) for child in node.subqueries]
+        if isinstance(node, AndNot):
+            return {number: score for number, score in first.items() if number not in rest[0]}
+        sums: dict[int, float] = defaultdict(float)
+        for part in parts:
+            for number, score in part.items():
+                sums[number] += score * node.boost
+        if isinstance(node, Or):
+            return sums
+        matching = first if isinstance(node, AndMaybe) else set(first).intersection(*rest)
+        return {number: sums[number] for number in matching}

@@ -1,0 +1,1 @@
+"""What does each command print? One module for each group of commands."""

@@ -1,0 +1,62 @@
+"""`pin`, `split`, `merge` and `rules --off`, and `check`, which says whether all is still in order."""
+
+from onefold.cli.amounts import counted
+from onefold.cli.invocation import Invocation
+from onefold.cli.terminal import link
+from onefold.run import overriding
+from onefold.search.reports.why import why
+from onefold.store.store import Store
+
+_LEFT_FOR_THE_WRITER = "Noted. The command that is now writing to the folder will apply it in a moment."
+
+
+def override(call: Invocation) -> None:
+    kind, urls, undo = call.args.command, call.args.urls, call.args.undo
+    with Store(call.data) as store:
+        applied = overriding.override(store, kind, urls, undo=undo)
+        with store.read() as tables:
+            stories = [why(tables, url) for url in urls]
+    if call.json:
+        call.out.json(
+            {"kind": kind, "urls": [story.url for story in stories], "undo": undo, "applied": applied}
+        )
+    elif not applied:
+        call.out.line(_LEFT_FOR_THE_WRITER)
+    else:
+        for story in stories:
+            call.out.line(link(story.url))
+            call.out.line(f"  {story.summary}")
+        if any(story.state == "queued" for story in stories):
+            call.out.line(f"The {kind} takes effect once it is fetched: {call.command('crawl')}")
+        if not undo:
+            call.out.line(f"To take it back: {call.command(kind, *urls, '--undo')}")
+
+
+def switch_rule(call: Invocation) -> None:
+    on = call.args.on is not None
+    rule = call.args.on if on else call.args.off
+    with Store(call.data) as store:
+        applied = overriding.override(store, "rule-off", [rule], undo=on)
+    if call.json:
+        call.out.json({"rule": rule, "off": not on, "applied": applied})
+    elif not applied:
+        call.out.line(_LEFT_FOR_THE_WRITER)
+    elif on:
+        call.out.line(f"Rule {rule} is on again.")
+    else:
+        call.out.line(f"Rule {rule} is off. To fetch what it skipped: {call.command('crawl')}")
+
+
+def check(call: Invocation) -> int:
+    from onefold.run import checking
+
+    problems = checking.check(call.data)
+    if call.json:
+        call.out.json({"ok": not problems, "problems": problems})
+    elif problems:
+        for problem in problems:
+            call.out.line(problem)
+        call.out.line(f"{counted(len(problems), 'disagreement')}. To mend: {call.command('rebuild')}")
+    else:
+        call.out.line("The store, the clusters and the index agree.")
+    return 1 if problems else 0

@@ -1,0 +1,89 @@
+"""`serve` and `demo`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from onefold.cli.amounts import counted
+from onefold.cli.commands.listing import print_cluster, print_rule
+from onefold.cli.invocation import Invocation
+from onefold.cli.progress import StatusLine
+from onefold.cli.terminal import bold, link
+from onefold.run import overriding
+from onefold.search.reports.clusters import ClusterFilter, cluster_rows
+from onefold.search.reports.rules import rule_rows
+from onefold.search.settings import ServeSettings
+from onefold.search.web import server
+from onefold.store.errors import OnefoldError
+from onefold.store.records import Progress
+from onefold.store.store import Store
+
+
+def serve(call: Invocation) -> None:
+    given = {"host": call.args.host or None, "port": call.args.port}
+    settings = replace(
+        call.config.serve, **{name: value for name, value in given.items() if value is not None}
+    )
+    _serve(call.data, settings, partial(_announce, call, call.data))
+
+
+def demo(call: Invocation) -> None:
+    from onefold.demo.launch import running_demo
+
+    with running_demo(call.args.data) as sites:
+        with StatusLine(call.err) as status:
+            run = sites.crawl(status.show_run)
+        if run.ended == "interrupted":
+            raise KeyboardInterrupt
+        if not call.json:
+            _print_folding(call, sites.data, sites.seeds, run)
+        port = call.config.serve.port if call.args.port is None else call.args.port
+        announce = partial(_announce, call, sites.data)
+        try:
+            _serve(sites.data, ServeSettings(port=port), announce)
+        except OnefoldError:
+            if call.args.port is not None:
+                raise
+            _serve(sites.data, ServeSettings(port=0), announce)  # no port was asked for, so any will do
+
+
+def _serve(data: Path, settings: ServeSettings, on_ready: Callable[[str], None]) -> None:
+    with Store(data) as store:
+        override, click = partial(overriding.override, store), partial(overriding.click, store)
+        server.serve(store, settings, override=override, click=click, on_ready=on_ready)
+
+
+def _announce(call: Invocation, data: Path, url: str) -> None:
+    if call.json:
+        call.out.json({"url": url, "data": str(data)})
+    else:
+        call.out.line(bold("Onefold is at "), link(url), " (Ctrl-C stops it)")
+    call.out.flush()
+
+
+def _print_folding(call: Invocation, data: Path, seeds: list[str], run: Progress) -> None:
+    from onefold.demo.site import QUERIES
+
+    out = call.out
+    with Store(data) as store, store.read() as tables:
+        clusters = list(cluster_rows(tables, ClusterFilter()))
+        rules = [rule for rule in rule_rows(tables) if rule.fetches_saved]
+    out.line("The demo has crawled its bundled sites. Here is each way in which their pages folded.")
+    out.line()
+    shown: set[str] = set()
+    for cluster in clusters:
+        if not shown.issuperset(cluster.reasons):
+            shown.update(cluster.reasons)
+            print_cluster(out, cluster)
+    for rule in rules:
+        print_rule(out, rule)
+    out.paragraph(
+        f"In all, {' and '.join(seeds)} came to {counted(run.canonicals, 'page')} "
+        f"and {counted(run.folded, 'duplicate')} in {counted(len(clusters), 'cluster')}."
+    )
+    for query, lesson in QUERIES.items():
+        out.paragraph("Search for ", bold(query), f": {lesson}.", indent="  ", hanging="    ")
+    out.line(f"Other commands work on it with --data {data}")
+    out.line()

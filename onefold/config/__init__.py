@@ -1,0 +1,1 @@
+"""What has the user asked for? The config file, seed files and remembered settings."""

@@ -1,0 +1,129 @@
+"""Reads the configuration file and lays settings over one another.
+
+The parser and the checks are imported where they are used: a search with no config file needs neither.
+"""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.warc.settings import ArchiveSettings
+from onefold.dedup.settings import DedupSettings
+from onefold.indexer.settings import IndexSettings
+from onefold.search.settings import ServeSettings
+from onefold.store.errors import UsageError
+
+DEFAULT_FILE = Path("config.toml")
+_FILE_SETTINGS = (("crawl", "ca_file"), ("dedup", "visits"))
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    crawl: CrawlSettings = msgspec.field(default_factory=CrawlSettings)
+    dedup: DedupSettings = msgspec.field(default_factory=DedupSettings)
+    index: IndexSettings = msgspec.field(default_factory=IndexSettings)
+    serve: ServeSettings = msgspec.field(default_factory=ServeSettings)
+    archive: ArchiveSettings = msgspec.field(default_factory=ArchiveSettings)
+
+
+_OUR_HEADER = re.compile(rf"^[ \t]*\[ *(?:{'|'.join(Config.__struct_fields__)}) *[\].]".encode(), re.M)
+
+
+def load_config(config_file: Path | None) -> Config:
+    written = read_config(config_file)
+    return build_config(written) if written else Config()
+
+
+def read_config(config_file: Path | None) -> dict[str, Any] | None:
+    """The validated tables of a file, or of ./config.toml; None if that is absent or another program's."""
+    path = config_file or DEFAULT_FILE
+    if config_file is None and not path.is_file():
+        return None
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read the config file {path}: {error.strerror}. Check its path.") from None
+    try:
+        tables = _parse(raw)
+    except UsageError as error:
+        # Without its zero bytes, a UTF-16 file shows its headers too.
+        plain = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+        if config_file is None and not _OUR_HEADER.search(plain):
+            return None
+        raise UsageError(f"{path}: {error}") from None
+    if config_file is None and not _is_ours(tables):
+        return None
+    try:
+        build_config(tables)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    for table, key in _FILE_SETTINGS:
+        if named := tables.get(table, {}).get(key):
+            tables[table][key] = str((path.parent / Path(named).expanduser()).resolve())
+    return tables
+
+
+def build_config(*layers: Mapping[str, Any]) -> Config:
+    """The defaults under each layer in turn. Tables merge; any other value replaces the one before."""
+    from onefold.config.checks import check_meaning, check_shape
+
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        merged = _merge(merged, layer)
+    check_shape(merged, Config)
+    config = msgspec.convert(merged, Config)
+    check_meaning(config.crawl, config.dedup)
+    return config
+
+
+def _parse(raw: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8-sig").read())
+    except UnicodeDecodeError:
+        raise UsageError("it is not in UTF-8, as TOML must be. Save it again as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        advice = "Text goes in straight quotes, and true and false in lower case."
+        if "\\" in str(error) or "hex value" in str(error):
+            advice = "Put text that holds a backslash in 'single quotes'."
+        elif "\u00a0".encode() in raw:
+            advice = "It holds no-break spaces, as text copied from a web page may. Type plain ones."
+        elif "twice" in str(error) or "overwrite" in str(error):
+            advice = "Give each table and each setting once."
+        raise UsageError(f"not valid TOML: {error}. {advice}") from None
+
+
+def _is_ours(tables: Mapping[str, Any]) -> bool:
+    """Whether a file has one of our tables, or was plainly meant to and deserves to be told."""
+    from onefold.config.checks import nearest
+
+    if any(isinstance(tables.get(name), dict) for name in Config.__struct_fields__):
+        return True
+    if "seeds" in tables and set(tables) <= set(CrawlSettings.__struct_fields__):
+        return True
+    # Not [serve]: many programs have a [server] with a host and a port.
+    for name, kind in (("crawl", CrawlSettings), ("dedup", DedupSettings), ("index", IndexSettings)):
+        table = tables.get(nearest(name, tables, cutoff=0.75) or "")
+        if (
+            isinstance(table, dict)
+            and table
+            and {key.lower() for key in table} <= set(kind.__struct_fields__)
+        ):
+            return True
+    return False
+
+
+def _merge(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(below)
+    for key, value in above.items():
+        if isinstance(value, Mapping):
+            earlier = merged.get(key)
+            value = _merge(earlier if isinstance(earlier, Mapping) else {}, value)
+        merged[key] = value
+    return merged

@@ -1,0 +1,1 @@
+"""How does a command change a data folder? The stages, wired together."""

@@ -1,0 +1,160 @@
+"""Importing web archives into a data folder, and exporting one from it."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from onefold.config.loading import load_config
+from onefold.crawler.warc.baseline import Baseline
+from onefold.crawler.warc.exporter import Exporter
+from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
+from onefold.crawler.warc.importer import Importer
+from onefold.crawler.warc.summary import ExportSummary
+from onefold.crawler.warc.writer import Writer
+from onefold.crawler.workers.stream import open_stream
+from onefold.run.folder import OnProgress, Run, open_run
+from onefold.run.wiring import adoption_of
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.payloads import Ledger
+from onefold.store.records import Progress, Stage
+from onefold.store.repeats import KEPT_AS, Repeats
+from onefold.store.store import FolderBusyError, Store
+from onefold.store.tables import Tables
+
+_SNAPSHOT_CAPTURES = 200
+
+
+def import_archives(
+    data: Path,
+    config_file: Path | None,
+    files: Sequence[Path],
+    *,
+    cluster: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> Progress:
+    """A file that is damaged, or is no archive, is named in the result's `problems` and stops no other."""
+    require_readable(files)
+    with open_run(data, config_file, "import", on_progress=on_progress) as run:
+        asyncio.run(_import(run, files, cluster))
+        run.settle()
+    return run.progress
+
+
+async def _import(run: Run, files: Sequence[Path], cluster: str | None) -> None:
+    settings = run.config.crawl
+    settings = replace(settings, assets=settings.assets or any(map(was_crawled_with_assets, files)))
+    async with open_stream(settings, cluster) as stream:
+        adoption = adoption_of(run)
+        importer = Importer(run.tables, adoption.captures, adoption, stream, run.progress, run.tick)
+        try:
+            await importer.run(files, settings.limits.body_bytes)
+        except asyncio.CancelledError:  # Ctrl-C, which arrives between records
+            run.progress.ended = "interrupted"
+
+
+def export_archive(
+    data: Path,
+    config_file: Path | None,
+    target: Path,
+    *,
+    against: Sequence[Path] = (),
+    on_progress: Callable[[int, int], None] | None = None,
+) -> ExportSummary:
+    """Writes every response in the folder. `on_progress` is given the captures done and their total."""
+    config = load_config(config_file)
+    require_readable(against)
+    if target.exists() and any(target.samefile(path) for path in against):
+        raise UsageError(f"{target} holds the payloads that the export would refer to. Choose another name.")
+    summary = ExportSummary(str(target))
+    with Store(data) as store, Ledger() as ledger, Ledger() as written:
+        with store.read() as tables:
+            summary.predicted, with_assets = _survey(tables)
+        with _replacing(target) as file:
+            baseline = Baseline(ledger, config.crawl.limits.body_bytes)
+            baseline.load(against)
+            writer = Writer(
+                file, target.name, gzipped=target.suffix.lower() == ".gz", with_assets=with_assets
+            )
+            exporter = Exporter(writer, summary, config.archive, ledger, written, baseline.algorithms)
+            _write_captures(store, exporter, on_progress)
+            summary.bytes = file.tell()
+        summary.warnings = baseline.warnings + _gaps(summary, exporter)
+        if against:
+            summary.repeats = repeats = exporter.repeats
+            repeats.baseline, repeats.against = "earlier crawls", [_printable(path) for path in against]
+            repeats.finish()
+            summary.warnings += _keep(store, repeats)
+    return summary
+
+
+def _survey(tables: Tables) -> tuple[int, bool]:
+    """How many URLs were predicted rather than fetched, and whether pages' links to assets were taken."""
+    predicted, with_assets = 0, False
+    for page in tables.pages.values():
+        predicted += page.stage == Stage.PREDICTED and page.seen is None
+        with_assets = with_assets or (page.found_by == "asset" and tables.pages[page.found_on].role == "page")
+    return predicted, with_assets
+
+
+def _write_captures(store: Store, exporter: Exporter, on_progress: Callable[[int, int], None] | None) -> None:
+    """In short snapshots, since a long one would make the store of a running crawl grow."""
+    with store.read() as tables:
+        last = tables.captures.last_key() or 0
+    for start in range(1, last + 1, _SNAPSHOT_CAPTURES):
+        end = min(start + _SNAPSHOT_CAPTURES - 1, last)
+        with store.read() as tables:
+            for number in range(start, end + 1):
+                exporter.add(tables, tables.captures[number])
+        if on_progress:
+            on_progress(end, last)
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    """A draft that takes the target's name only once it is whole and on disk."""
+    if target.is_dir():
+        raise UsageError(f"{target} is a folder. Name a file, such as crawl.warc.gz.")
+    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OnefoldError(f"Cannot write {target} ({error.strerror}). Choose another place.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _gaps(summary: ExportSummary, exporter: Exporter) -> list[str]:
+    gaps = {
+        "Predicted URLs that were never fetched, and so are not in the archive: {}. "
+        "Run `onefold crawl --verify` and export again to include them.": summary.predicted,
+        "Older versions written without their payload, which crawl.recrawl.keep_versions had removed: {}. "
+        "Set it to 0 to keep every version.": exporter.reclaimed,
+        "Imported revisits that cannot be replayed from this archive: {}. "
+        "Import the archives that hold their originals and export again.": exporter.unresolved,
+    }
+    return [sentence.format(count) for sentence, count in gaps.items() if count]
+
+
+def _keep(store: Store, repeats: Repeats) -> list[str]:
+    try:
+        with store.write() as tables:
+            tables.remember(KEPT_AS, repeats)
+    except FolderBusyError:
+        return [
+            "The report was not kept, since another command is writing to the folder. Export again after it."
+        ]
+    return []
+
+
+def _printable(path: Path) -> str:
+    return str(path).encode(errors="replace").decode()

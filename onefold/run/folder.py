@@ -1,0 +1,257 @@
+"""A data folder while one command writes to it: the stages, wired together and kept in step."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from onefold.config.loading import Config, build_config, read_config
+from onefold.config.remembered import Written, configure, last_file
+from onefold.crawler.frontier.frontier import Frontier
+from onefold.crawler.record.reclaiming import reclaim
+from onefold.dedup.clusters.detector import DuplicateDetector
+from onefold.dedup.score.signals import settle_signals
+from onefold.dedup.score.visits import read_visits
+from onefold.dedup.states import state_of
+from onefold.indexer.indexer import Indexer
+from onefold.run.cadence import STEPS, Cadence
+from onefold.run.inbox import apply_inbox
+from onefold.store.records import Progress, Stage
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+OnProgress = Callable[[Progress], None]
+
+_REPORT_SECONDS = 0.2
+# How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
+_PASSING_SLICE, _PARTING_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
+_MOST_UNCOMMITTED_BYTES = 128 * 2**20  # a transaction must fit in memory, and in what is free of the map
+_MOST_VISITS = 2**32 - 1
+_BACK_TO_DEFAULTS = (
+    "No config file was found, so the defaults replace the settings of the last one. "
+    "To go back to it, rebuild with --config FILE."
+)
+
+
+class Run:
+    def __init__(
+        self,
+        store: Store,
+        tables: Tables,
+        config: Config,
+        indexer: Indexer,
+        command: str,
+        on_progress: OnProgress | None,
+    ) -> None:
+        self.store, self.tables, self.config = store, tables, config
+        self.progress = Progress(command, time.time())
+        self.frontier = Frontier(tables, config.crawl, config.dedup, offline=command == "import")
+        self.detector = DuplicateDetector(tables, config.dedup, config.index.canonicals_per_cluster)
+        self._indexer = indexer
+        self._on_progress = on_progress
+        self._cadence = Cadence()
+        self._bytes_committed = 0
+        self._cpu_at_start = time.process_time()
+        self._started = self._next_tick = time.monotonic()
+
+    def tick(self, *, fold: bool = True, idle_seconds: float = 0.0) -> None:
+        """Call it often, wherever the tables agree with each other, with the time spent idle so far."""
+        if self.progress.bytes - self._bytes_committed > _MOST_UNCOMMITTED_BYTES:
+            self.commit()
+        now = time.monotonic()
+        if now < self._next_tick:
+            return
+        self._next_tick = now + _REPORT_SECONDS
+        cadence = self._cadence
+        if cadence.is_due("store"):
+            self._take_inbox()
+            if fold and cadence.is_due("fold"):
+                self._fold()
+            if fold and cadence.is_due("index") and len(self.tables.index_log):
+                self.index(_PASSING_SLICE)
+            self.commit()
+            cadence.measure_load(idle_seconds)
+        self._report()
+
+    def commit(self) -> None:
+        with self._timed("store"):
+            self._publish()
+            self.tables.checkpoint()
+        self._bytes_committed = self.progress.bytes
+
+    def apply_overrides(self) -> None:
+        self._take_inbox()
+        self._fold()
+
+    def index(self, seconds: float | None = None) -> None:
+        with self._timed("index"):
+            self.progress.indexed += self._indexer.replay(seconds)
+
+    def _take_inbox(self) -> None:
+        apply_inbox(
+            self.store.inbox,
+            self.tables,
+            self.frontier.rulebook,
+            self.frontier.admission,
+            self.frontier.review,
+        )
+        self.frontier.save()
+
+    def _fold(self) -> None:
+        with self._timed("fold"):
+            self.detector.fold()
+
+    # Ending a run.
+
+    def settle(self) -> None:
+        """Scores become final, and the index catches up. After Ctrl-C, the slow parts wait for next time."""
+        progress = self.progress
+        # A long step commits now and then, and each such commit refreshes the progress too.
+        self.tables.before_checkpoint.append(self._publish)
+        self.tables.after_checkpoint.append(self._report)
+        self._enter("settling")
+        if self.frontier.admission.offline:
+            self.frontier.review.run()
+            self.tables.remember("reviewed", "")
+        self.apply_overrides()
+        if progress.ended == "interrupted":
+            self._index_briefly()
+        else:
+            self._settle_scores()
+            self._index_all()
+        progress.merged, progress.split = self.detector.merges_and_splits()
+        self._tally()
+        progress.ended = progress.ended or "finished"
+        self._enter("done")
+
+    def _settle_scores(self) -> None:
+        with self._timed("settle"):
+            _keep_visits(self.tables, _visits_of(self.config))
+            settle_signals(self.tables)
+            self.detector.fold()
+            reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
+
+    def _index_all(self) -> None:
+        self._enter("indexing")
+        while left := len(self.tables.index_log):
+            self.index(_FINAL_SLICE)
+            if len(self.tables.index_log) == left:
+                break  # a slice passes over the costly clusters that it wrote lately
+        self.apply_overrides()  # those that came meanwhile
+        self.index()
+
+    def _index_briefly(self) -> None:
+        self._enter("indexing")
+        self.index(_PARTING_SLICE)
+        if left := len(self.tables.index_log):
+            self.progress.notes.append(f"Pages that the next run will make searchable: {left:,}.")
+
+    def _tally(self) -> None:
+        tables, progress = self.tables, self.progress
+        skipped: Counter[str] = Counter()
+        progress.predicted = 0
+        for number, page in tables.pages.items():
+            if not page.is_reported or (page.stage == Stage.QUEUED and page.seen is None):
+                continue
+            progress.predicted += page.stage == Stage.PREDICTED and page.seen is None
+            if number not in tables.memberships:
+                state, reason = state_of(tables, number, page)
+                if state == "excluded" and reason:
+                    skipped[reason] += 1
+        progress.skipped = dict(skipped.most_common())
+        extra = sum(tables.clusters[summary.cluster].canonicals - 1 for summary in tables.folded.values())
+        progress.canonicals = len(tables.clusters) + extra
+        progress.folded = len(tables.memberships) - progress.canonicals
+
+    # Progress.
+
+    def _enter(self, phase: str) -> None:
+        self.progress.phase = phase
+        self.commit()
+
+    @contextmanager
+    def _timed(self, step: str) -> Iterator[None]:
+        started, cpu = time.monotonic(), time.process_time()
+        yield
+        self.progress.cpu[step] = self.progress.cpu.get(step, 0.0) + time.process_time() - cpu
+        if step in STEPS:
+            self._cadence.note(step, time.monotonic() - started)
+
+    def _publish(self) -> None:
+        self._update_progress()
+        self.tables.remember("progress", self.progress)
+
+    def _report(self) -> None:
+        if self._on_progress:
+            self._update_progress()
+            self._on_progress(self.progress)
+
+    def _update_progress(self) -> None:
+        progress, tables = self.progress, self.tables
+        progress.seconds = time.monotonic() - self._started
+        progress.queued = len(tables.queue)
+        if progress.phase != "done":
+            progress.canonicals = len(tables.clusters)
+            progress.folded = len(tables.memberships) - progress.canonicals
+        in_steps = sum(progress.cpu.get(step, 0.0) for step in (*STEPS, "settle"))
+        progress.cpu["spider"] = time.process_time() - self._cpu_at_start - in_steps
+
+
+def _visits_of(config: Config) -> dict[str, int]:
+    return read_visits(Path(config.dedup.visits)) if config.dedup.visits else {}
+
+
+def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
+    """Makes the stored visits those given, and marks the clusters where that changes something."""
+    visits = {tables.number_of(key): min(count, _MOST_VISITS) for key, count in by_seen_key.items()}
+    visits.pop(0, None)  # URLs that are not known
+    stored = dict(tables.visits.items())
+    for number in stored.keys() - visits.keys():
+        tables.visits.delete(number)
+        tables.loose.put(number, b"")
+    for number, count in visits.items() - stored.items():
+        tables.visits.put(number, count)
+        tables.loose.put(number, b"")
+
+
+@contextmanager
+def open_writer(
+    store: Store,
+    command: str,
+    written: Written | None = None,
+    flags: Mapping[str, object] = {},
+    on_progress: OnProgress | None = None,
+) -> Iterator[Run]:
+    """With no config file, the folder's last one stays in force, except for a rebuild."""
+    with store.write() as tables:
+        notes = []
+        if written is None:
+            written = last_file(tables)
+            if command == "rebuild" and written:
+                written, notes = {}, [_BACK_TO_DEFAULTS]
+        config = configure(tables, written, flags)
+        with Indexer(store, tables, config.index) as indexer:
+            run = Run(store, tables, config, indexer, command, on_progress)
+            run.progress.notes += notes
+            yield run
+            run.frontier.save()
+
+
+@contextmanager
+def open_run(
+    data: Path,
+    config_file: Path | None,
+    command: str,
+    *,
+    flags: Mapping[str, object] = {},
+    on_progress: OnProgress | None = None,
+    create: bool = True,
+) -> Iterator[Run]:
+    written = read_config(config_file)
+    # A fault in the visits file should show now, not when the run settles.
+    _visits_of(build_config(written or {}, {"crawl": flags}))
+    with Store(data, create=create) as store, open_writer(store, command, written, flags, on_progress) as run:
+        if written is None:
+            _visits_of(run.config)
+        yield run

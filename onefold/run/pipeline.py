@@ -1,0 +1,162 @@
+"""Crawls and rebuilds, from start to settled."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from onefold.config.loading import build_config, read_config
+from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.fetch.threads import DetachedThreads
+from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.spider.private_scope import PrivateScope
+from onefold.crawler.spider.spider import Spider
+from onefold.crawler.workers.stream import open_stream
+from onefold.dedup.clusters.detector import DuplicateDetector
+from onefold.dedup.urls.keys import parse_url
+from onefold.run.folder import OnProgress, Run, open_run
+from onefold.run.rereading import read_again, read_again_if_needed
+from onefold.run.seeding import choose_schemes, report_on_seeds, retry_seeds
+from onefold.run.wiring import intake_of, recorder_of
+from onefold.store.errors import UsageError
+from onefold.store.records import Progress
+
+_NO_SEEDS = "There is nothing to crawl yet. Give a URL: onefold crawl https://example.com/"
+# The settings under which a known URL would be decided on differently.
+_CRAWL_DECIDERS = "follow block max_depth assets sitemaps obey_robots obey_nofollow infinite_space limits"
+_DEDUP_DECIDERS = "predict ignore_params duplicate_hosts address_pairs"
+
+
+class _Wanted(NamedTuple):
+    """Which known URLs the user asked to have fetched."""
+
+    refresh: bool = False
+    due: bool = False
+    verify: bool = False
+
+
+def crawl(
+    data: Path,
+    config_file: Path | None,
+    *,
+    seeds: Sequence[str] = (),
+    flags: Mapping[str, object] = {},
+    refresh: bool = False,
+    due: bool = False,
+    verify: bool = False,
+    cluster: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> Progress:
+    # Whatever is wrong with the arguments, a secret or the CA file shows before a folder is made.
+    for seed in seeds:
+        parse_url(seed)
+    settings = build_config(read_config(config_file) or {}, {"crawl": flags}).crawl
+    Fetcher(settings, lambda url: False)
+    has_seeds = bool(seeds or settings.seeds)
+    if not (has_seeds or data.exists()):
+        raise UsageError(_NO_SEEDS)
+
+    with open_run(data, config_file, "crawl", flags=flags, on_progress=on_progress, create=has_seeds) as run:
+        typed = list(seeds or run.config.crawl.seeds)
+        if not (typed or run.frontier.roots.seeds):
+            raise UsageError(_NO_SEEDS)
+        started_from = asyncio.run(_crawl(run, typed, cluster, _Wanted(refresh or due, due, verify)))
+        failure = report_on_seeds(run, started_from)
+        run.settle()
+    if failure:
+        raise failure
+    return run.progress
+
+
+async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wanted) -> list[str]:
+    """Returns the seeds that this run set out from."""
+    frontier, settings = run.frontier, run.config.crawl
+    asyncio.get_running_loop().set_default_executor(DetachedThreads())
+    private = PrivateScope(run.tables, settings, frontier.roots, frontier.queues)
+    async with Fetcher(settings, private.allows) as fetcher, open_stream(settings, cluster) as stream:
+        await private.classify([*frontier.roots.seeds, *map(parse_url, typed)])
+        seeds = await choose_schemes(run, fetcher, typed)
+        frontier.admission.verifying = wanted.verify
+        frontier.discovery.add_seeds(seeds)
+        recorder = recorder_of(run)
+        await read_again_if_needed(run, recorder, stream)
+        intake = intake_of(run, recorder)
+        _fill_frontier(run, intake.predictor, seeds, wanted)
+        since = run.progress.started if wanted.refresh else 0.0
+        spider = Spider(
+            settings,
+            frontier.queues,
+            intake.dispatcher,
+            intake,
+            intake.captures,
+            run.tables.robots,
+            fetcher,
+            stream,
+            run.progress,
+            robots_since=since,
+        )
+        with _on_interrupt(spider.stop):
+            run.commit()
+            run.progress.ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
+    return seeds or frontier.roots.seeds
+
+
+def _fill_frontier(run: Run, predictor: Predictor, seeds: list[str], wanted: _Wanted) -> None:
+    run.frontier.admission.resume()
+    retry_seeds(run, seeds)
+    if any(wanted) or run.tables.recall("reviewed", str) != _review_key(run):
+        _review(run, wanted)
+    # A scheduled run with nothing due makes no request at all.
+    is_idle = wanted.due and not len(run.tables.queue)
+    if wanted.refresh and not is_idle:
+        predictor.audit(all_rules=True)
+
+
+def rebuild(
+    data: Path, config_file: Path | None, *, cluster: str | None = None, on_progress: OnProgress | None = None
+) -> Progress:
+    async def read(run: Run) -> None:
+        async with open_stream(run.config.crawl, cluster) as stream:
+            await read_again(run, recorder_of(run), stream)
+
+    with open_run(data, config_file, "rebuild", on_progress=on_progress, create=False) as run:
+        asyncio.run(read(run))
+        _review(run, _Wanted())
+        DuplicateDetector.forget(run.tables)
+        run.settle()
+    return run.progress
+
+
+def _review(run: Run, wanted: _Wanted) -> None:
+    run.frontier.review.run(refresh=wanted.refresh, due=wanted.due, verify=wanted.verify)
+    run.tables.remember("reviewed", _review_key(run))
+
+
+def _review_key(run: Run) -> str:
+    """Changes with a setting that decides on URLs, and when a seed or its redirect widens the scope."""
+    crawl = [getattr(run.config.crawl, name) for name in _CRAWL_DECIDERS.split()]
+    dedup = [getattr(run.config.dedup, name) for name in _DEDUP_DECIDERS.split()]
+    return msgspec.json.encode([crawl, dedup, len(run.frontier.roots.urls)]).decode()
+
+
+@contextmanager
+def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C and SIGTERM end the fetching in good order. At other times they undo what is not committed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    loop = asyncio.get_running_loop()
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,64 @@
+"""Passes each URL's stored body through the content manager once more, with no network."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+
+import msgspec
+
+from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.workers.stream import DocumentStream
+from onefold.run.folder import Run
+from onefold.store.tables import Tables
+
+_READ_WITH = "read_with"
+_MOST_PENDING = 256
+
+
+async def read_again_if_needed(run: Run, recorder: Recorder, stream: DocumentStream) -> None:
+    """Needed when the bodies were read under other settings than today's."""
+    settings = _reading_settings(run)
+    if run.tables.recall(_READ_WITH, str) not in (None, settings):
+        await read_again(run, recorder, stream)
+    run.tables.remember(_READ_WITH, settings)
+
+
+async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> None:
+    tables = run.tables
+    pending: deque[tuple[int, Response, asyncio.Future[Reading]]] = deque()
+
+    async def take_one() -> None:
+        number, response, future = pending.popleft()
+        reading = await future
+        page = tables.pages[number]
+        if page.seen and not reading.failure:
+            recorder.record(number, page, page.seen.capture, response, reading, again=True)
+        run.progress.fetched += run.progress.command == "rebuild"
+        run.tick(fold=False)
+
+    tables.remember(_READ_WITH, "")  # if this is cut short, the next crawl starts it over
+    for number, response in _stored_responses(tables):
+        pending.append((number, response, stream.submit(response)))
+        while pending and (stream.full or pending[0][-1].done() or len(pending) > _MOST_PENDING):
+            await take_one()
+    while pending:
+        await take_one()
+    tables.remember(_READ_WITH, _reading_settings(run))
+
+
+def _stored_responses(tables: Tables) -> Iterator[tuple[int, Response]]:
+    for number, page in tables.pages.items():
+        if page.seen is None or not 200 <= page.seen.status < 300:
+            continue
+        capture = tables.captures[page.seen.capture]
+        if capture.body:
+            head = (capture.url, capture.time, capture.status, capture.status_line, capture.headers)
+            yield number, Response(*head, tables.body(capture.body), role=page.role)
+
+
+def _reading_settings(run: Run) -> str:
+    """The settings under which a stored body would be read differently."""
+    crawl = run.config.crawl
+    return msgspec.json.encode([ReadOptions.of(crawl), crawl.obey_noindex]).decode()

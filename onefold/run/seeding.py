@@ -1,0 +1,93 @@
+"""A crawl's seeds: which scheme a bare one gets, and what to say when one cannot be reached."""
+
+import asyncio
+from contextlib import suppress
+
+from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.dedup.states import destination, state_of
+from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
+from onefold.run.folder import Run
+from onefold.store.errors import OnefoldError
+from onefold.store.records import Stage
+from onefold.store.tables import Tables
+
+_ANSWER_SECONDS = 5  # the crawl waits for the choice, so a host that hangs gets little time
+_PROBLEMS_LISTED = 10
+_ADVICE = {
+    "robots": "Its robots.txt forbids that; for a site of your own, set obey_robots = false under [crawl].",
+    "private": "To allow private addresses, set allow_private = true under [crawl].",
+    "blocked": "A pattern under `block` matches it.",
+}
+
+
+async def choose_schemes(run: Run, fetcher: Fetcher, typed: list[str]) -> list[str]:
+    """A bare name gets https, unless only http answers."""
+    room = asyncio.Semaphore(run.config.crawl.concurrency)
+    answers: dict[str, asyncio.Task[bool]] = {}
+
+    async def ask(origin: str) -> bool:
+        status = 0
+        async with room:
+            with suppress(TimeoutError):
+                request = fetcher.fetch(f"{origin}/robots.txt", role="probe", first_bytes=1)
+                status = (await asyncio.wait_for(request, _ANSWER_SECONDS)).status
+        return status != 0
+
+    async def is_answering(url: str) -> bool:
+        origin = origin_of(url)
+        if origin not in answers:
+            answers[origin] = asyncio.create_task(ask(origin))
+        return await answers[origin]
+
+    async def choose(readings: list[str]) -> str:
+        for url in readings:
+            if (number := run.tables.number_of(seen_key(url))) and run.tables.pages[number].seen:
+                return url
+        likelier, other = readings[0], readings[-1]
+        if likelier == other or not likelier.startswith("https") or await is_answering(likelier):
+            return likelier
+        return other if await is_answering(other) else likelier
+
+    return list(await asyncio.gather(*(choose(readings_of(seed)) for seed in typed)))
+
+
+def retry_seeds(run: Run, seeds: list[str]) -> None:
+    """Whoever names a seed again that gave no page has probably mended something."""
+    for seed in seeds:
+        if end := destination(run.tables, run.tables.number_of(seen_key(seed))):
+            number, page = end
+            if page.stage != Stage.QUEUED and (page.seen is None or page.seen.failure):
+                run.tables.robots.delete(origin_of(page.url))
+                run.frontier.admission.requeue(number, page)
+
+
+def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
+    """Lists the seeds that gave no page among the run's problems. If none was reached, that is an error."""
+    progress, lines, failed = run.progress, [], 0
+    for seed in seeds:
+        state, reason, detail = _fate_of(run.tables, seed)
+        if state == "failed":
+            failed += 1
+            cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
+            lines.append(f"Could not fetch {seed}: {cause}. Check the address, and that the site is up.")
+        elif state == "excluded" and reason in _ADVICE:
+            lines.append(f"{seed} was not fetched ({reason}). {detail or _ADVICE[reason]}")
+    progress.problems += lines[:_PROBLEMS_LISTED]
+    if unlisted := len(lines[_PROBLEMS_LISTED:]):
+        progress.problems.append(f"{unlisted} more seeds gave no page: see `onefold urls --state failed`.")
+    reached_a_page = progress.new or progress.changed or progress.unchanged or progress.gone
+    if failed == len(seeds) and progress.requests and not reached_a_page:
+        return OnefoldError(lines[0])
+    return None
+
+
+def _fate_of(tables: Tables, seed: str) -> tuple[str, str, str | None]:
+    """A seed's state, its reason and a sentence on it. A failed request counts even for a known page."""
+    number = tables.number_of(seen_key(seed))
+    start = tables.pages[number]
+    _, page = destination(tables, number) or (number, start)
+    detail = page.detail or (page.seen.detail if page.seen else None)
+    if page.stage == Stage.DONE and page.failure:
+        return "failed", page.failure, detail
+    state, reason = state_of(tables, number, start)
+    return state, reason or "", detail

@@ -1,0 +1,55 @@
+"""Gives each stage of the crawler the parts of the frontier and the tables that it uses."""
+
+from onefold.crawler.predict.precedence import Precedence
+from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.predict.traps import Traps
+from onefold.crawler.record.adoption import Adoption
+from onefold.crawler.record.captures import Captures
+from onefold.crawler.record.links import Linker
+from onefold.crawler.record.novelty import Novelty
+from onefold.crawler.record.observations import Observer
+from onefold.crawler.record.probes import Probes
+from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.record.schedule import Schedule
+from onefold.crawler.record.soft404 import Soft404s
+from onefold.crawler.spider.dispatcher import Dispatcher
+from onefold.crawler.spider.intake import Intake
+from onefold.run.folder import Run
+
+
+def recorder_of(run: Run) -> Recorder:
+    tables, frontier, settings = run.tables, run.frontier, run.config.crawl
+    soft404s = Soft404s(tables)
+    return Recorder(
+        tables.pages,
+        tables.dirty,
+        Observer(tables, frontier.roots, obey_noindex=settings.obey_noindex),
+        soft404s,
+        Novelty(tables, offline=frontier.admission.offline),
+        Schedule(settings.recrawl, run.progress),
+        Linker(tables, settings.infinite_space, frontier.discovery, frontier.admission.infinite_space),
+        Probes(tables, frontier.roots.scope, frontier.discovery, soft404s),
+    )
+
+
+def adoption_of(run: Run) -> Adoption:
+    tables, frontier = run.tables, run.frontier
+    captures = Captures(tables.captures, tables.bodies)
+    return Adoption(tables.pages, captures, frontier.discovery, frontier.admission, recorder_of(run))
+
+
+def intake_of(run: Run, recorder: Recorder) -> Intake:
+    """With its dispatcher."""
+    tables, frontier, settings = run.tables, run.frontier, run.config.crawl
+    parts = (frontier.queues, frontier.rulebook, frontier.admission, frontier.discovery)
+    queues, rulebook, admission, discovery = parts
+    traps = Traps(tables, *parts, enabled=settings.infinite_space.enabled)
+    predictor = Predictor(
+        tables, *parts, traps, Precedence(frontier.roots.urls), enabled=run.config.dedup.predict
+    )
+    judges = (predictor, traps, run.progress)
+    dispatcher = Dispatcher(
+        tables.pages, settings, frontier.roots, queues, admission, discovery, frontier.review, *judges
+    )
+    captures = Captures(tables.captures, tables.bodies)
+    return Intake(tables, settings, rulebook, admission, dispatcher, captures, recorder, *judges)

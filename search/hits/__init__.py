@@ -1,0 +1,1 @@
+"""What is shown for a match? From matching clusters to ranked hits with snippets."""

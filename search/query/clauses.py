@@ -1,0 +1,102 @@
+"""What one word or phrase of a query asks for, once it is cut into words as pages are."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from whoosh.query import Not, Phrase, Prefix, Query
+
+from onefold.indexer.addresses import exact_site, split_address
+from onefold.indexer.words import UNSPACED, fold, symbols_of, words_of
+
+Scope = Literal["text", "title", "url", "site", "host"]
+
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.IGNORECASE)
+_SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_ADDRESS = re.compile(r"\w[./]\w")
+_PROSE_MARKS = re.compile(r".|-+|[?!]+")
+
+
+class Clause(NamedTuple):
+    scope: Scope
+    words: tuple[str, ...] = ()  # folded, not stemmed; several must stand together
+    symbols: tuple[str, ...] = ()  # such as "->>", or ".net" beside the word "net"
+    prefix: str = ""  # the start of one more word
+    slack: int = 0  # other words allowed between neighbours
+    site: str = ""  # a term of the site field
+    address: bool = False  # it may be part of a URL
+
+    @property
+    def in_words(self) -> bool:
+        """Whether it asks about a page's words rather than its address."""
+        return self.scope in ("text", "title")
+
+    def is_unfinished(self, symbol: str) -> bool:
+        """As ".pa" is in os.pa*"""
+        return bool(self.prefix) and symbol.endswith(self.prefix)
+
+
+def clause_of(leaf: Query) -> Clause:
+    if isinstance(leaf, Phrase):
+        return _clause(leaf.fieldname.lower(), " ".join(leaf.words), quoted=True, slack=leaf.slop - 1)
+    return _clause(leaf.fieldname.lower(), leaf.text, starred=isinstance(leaf, Prefix))
+
+
+@lru_cache(maxsize=2048)
+def _clause(
+    scope: Scope, text: str, *, quoted: bool = False, starred: bool = False, slack: int = 0
+) -> Clause:
+    if scope in ("site", "host"):
+        site, rest = split_address(text.strip().lstrip("*."))
+        if scope == "host":  # the host filter, which no one can type
+            return Clause(scope, site=exact_site(_as_crawled(site)))
+        return Clause(scope, tuple(words_of(rest)), site=_as_crawled(site))
+    if scope == "url" or _SCHEME.match(text):
+        text = "".join(split_address(text))
+    elif not quoted:
+        text = _POSSESSIVE.sub("", text)
+    words = words_of(text)
+    symbols = [] if scope == "url" else _symbols(text, alone=not words)
+    prefix = ""
+    if starred and words and not UNSPACED.match(words[-1]):
+        prefix = words.pop()
+    return Clause(
+        scope,
+        tuple(words),
+        tuple(symbols),
+        prefix,
+        slack,
+        address=scope == "text" and bool(_ADDRESS.search(text)),
+    )
+
+
+def clauses_of(tree: Query) -> Iterator[Clause]:
+    """All that a query asks for, without what it excludes."""
+    if tree.is_leaf():
+        yield clause_of(tree)
+    elif not isinstance(tree, Not):
+        for child in tree.children():
+            yield from clauses_of(child)
+
+
+def is_punctuation(text: str) -> bool:
+    """Whether it is something like the & of "Tea & Cake", which a page need not hold."""
+    return not words_of(text) and not _symbols(text, alone=False)
+
+
+def _symbols(text: str, *, alone: bool) -> list[str]:
+    symbols = sorted(symbol.decode() for symbol in symbols_of(fold(text)))
+    return symbols if alone else [symbol for symbol in symbols if not _PROSE_MARKS.fullmatch(symbol)]
+
+
+def _as_crawled(site: str) -> str:
+    if site.isascii() and not site.endswith((":80", ":443")):
+        return site
+    from ada_url import URL  # seldom needed, and slow to import
+
+    try:
+        url = URL(f"{'https' if site.endswith(':443') else 'http'}://{site}")
+    except ValueError:
+        return site
+    return str(url.host)

@@ -1,0 +1,133 @@
+"""The list of clusters, and one cluster with its picture, members and scores."""
+
+from typing import Any
+
+from aiohttp import web
+
+from onefold.dedup.urls.keys import find_url
+from onefold.search.reports.clusters import (
+    REASONS,
+    ClusterDetail,
+    ClusterFilter,
+    cluster_detail,
+    cluster_list,
+)
+from onefold.search.reports.evidence import hops_from, score_of, scorer_of
+from onefold.search.reports.export import clusters_csv
+from onefold.search.reports.why import overrides
+from onefold.search.web import responses
+from onefold.search.web.frontend import library_of
+from onefold.search.web.guard import RefusalError
+from onefold.search.web.pages.picture import Tie, draw_narrow, draw_wide, outline
+from onefold.search.web.params import Paging, Params, link
+from onefold.store.tables import Tables
+
+CLUSTERS_A_PAGE = 25
+MEMBERS_A_PAGE = 25
+CONTENDERS = 3
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/clusters")
+async def clusters_page(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    wanted, paging = _filter(params), params.paging(CLUSTERS_A_PAGE)
+    listing, known = await library_of(request).look_up(
+        lambda tables: (
+            cluster_list(tables, wanted, limit=paging.size, offset=paging.offset, duplicates=2),
+            len(tables.pages),
+        )
+    )
+    return responses.page(
+        request, "clusters.html", listing=listing, wanted=wanted, paging=paging, known=known
+    )
+
+
+@routes.get("/clusters.csv")
+async def clusters_download(request: web.Request) -> web.Response:
+    wanted = _filter(Params(request.query))
+    file = await library_of(request).look_up(lambda tables: responses.spooled(clusters_csv(tables, wanted)))
+    return responses.csv("clusters", file)
+
+
+@routes.get("/api/clusters")
+async def clusters_json(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    wanted, (limit, offset) = _filter(params), params.span()
+    listing = await library_of(request).look_up(
+        lambda tables: cluster_list(tables, wanted, limit=limit, offset=offset, duplicates=None)
+    )
+    return responses.json_list(listing.clusters, listing.total)
+
+
+@routes.get("/cluster")
+async def cluster_page(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    paging = params.paging(MEMBERS_A_PAGE)
+    view = await library_of(request).look_up(lambda tables: _view(tables, params, paging))
+    if view is None:
+        return responses.redirect(link("/why", url=params.text("url"), done=params.text("done")))
+    return responses.page(request, "cluster.html", paging=paging, **view)
+
+
+@routes.get("/api/cluster")
+async def cluster_json(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    detail = await library_of(request).look_up(lambda tables: _detail(tables, params, *params.span()))
+    if detail is None:
+        raise RefusalError(404, "That URL is in no cluster. /api/why says what happened to it.")
+    return responses.json(detail)
+
+
+def _filter(params: Params) -> ClusterFilter:
+    size = max(params.number("min_size", 2), 2)
+    return ClusterFilter(params.text("host") or None, params.choice("reason", REASONS), size)
+
+
+def _detail(tables: Tables, params: Params, limit: int, offset: int) -> ClusterDetail | None:
+    """A cluster named by `id`, or by the `url` of a member, which outlasts changes. None if that has none."""
+    if cluster := params.text("id"):
+        if detail := cluster_detail(tables, cluster, limit=limit, offset=offset):
+            return detail
+        raise RefusalError(
+            404, "There is no such cluster. It may have merged or split since: look up one of its URLs."
+        )
+    membership = tables.memberships.get(find_url(tables, params.required("url")))
+    return cluster_detail(tables, membership.cluster, limit=limit, offset=offset) if membership else None
+
+
+def _view(tables: Tables, params: Params, paging: Paging) -> dict[str, Any] | None:
+    detail = _detail(tables, params, CONTENDERS, 0)
+    if detail is None:
+        return None
+    ties = _ties(tables, detail.cluster)
+    urls = {tie.url for tie in ties.values()}
+    reason, via, focus = params.choice("reason", REASONS), params.text("via"), params.text("focus")
+    listed = [number for number, tie in ties.items() if reason in (None, tie.reason) and via in ("", tie.via)]
+    scorer = scorer_of(tables)
+    pages = {number: tables.pages[number] for number in listed[paging.window]}
+    tree = outline(ties.values(), focus if focus in urls else detail.representative.url)
+    return {
+        "cluster": detail,
+        "wide": draw_wide(tree),
+        "narrow": draw_narrow(tree),
+        "reason": reason,
+        "via": via,
+        "listed": len(listed),
+        "members": [
+            (ties[number], page, score_of(scorer, number, page), hops_from(tables, number, page))
+            for number, page in pages.items()
+        ],
+        "decisions": [each for each in overrides(tables) if not urls.isdisjoint(each.urls)],
+    }
+
+
+def _ties(tables: Tables, cluster: str) -> dict[int, Tie]:
+    """Every member by its number, best first."""
+    urls = {number: tables.pages[number].url for number in tables.clusters[cluster].members}
+    memberships = ((number, tables.memberships[number]) for number in urls)
+    return {
+        number: Tie(urls[number], urls.get(each.via, ""), each.reason or each.evidence or "", each.similarity)
+        for number, each in memberships
+    }

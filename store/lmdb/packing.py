@@ -1,0 +1,22 @@
+"""How values are compressed."""
+
+import threading
+
+import zstandard
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=3).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+def pack(data: bytes) -> bytes:
+    return _codecs.compress(data)
+
+
+def unpack(packed: bytes) -> bytes:
+    return _codecs.decompress(packed)

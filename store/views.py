@@ -1,0 +1,72 @@
+"""Narrow views of `Tables`. A stage names the one that it takes, and can reach no other table."""
+
+from typing import Protocol, TypeVar
+
+from onefold.store.lmdb.blobs import Blobs, RecordBlobs
+from onefold.store.lmdb.table import SetTable, Table
+from onefold.store.records import Document, Fingerprint, LaneRecord, Links, Membership, Page
+
+T = TypeVar("T")
+
+
+class Named(Protocol):
+    def recall(self, name: str, kind: type[T]) -> T | None: ...
+    def remember(self, name: str, value: object) -> None: ...
+
+
+class Urls(Protocol):
+    pages: Table[int, Page]
+
+    def number_of(self, seen_key: str) -> int: ...
+
+
+class NamedUrls(Named, Urls, Protocol): ...
+
+
+class LinkTables(Urls, Protocol):
+    links: Table[int, Links]
+
+    def link_targets(self, url: int) -> tuple[int, ...]: ...
+
+
+class DiscoveryTables(LinkTables, Protocol):
+    seen: Table[bytes, int]
+    loose: Table[int, bytes]
+
+
+class QueueTables(Protocol):
+    queue: SetTable[int, int]
+    lanes: Table[int, LaneRecord]
+
+
+class AdmissionTables(Urls, Protocol):
+    waiting: SetTable[int, int]
+    unanswered: Table[int, bytes]
+    rule_urls: SetTable[str, int]
+    gists: SetTable[bytes, int]
+    dirty: Table[int, bytes]
+
+
+class ReviewTables(Urls, Protocol):
+    memberships: Table[int, Membership]
+
+    def checkpoint(self) -> None: ...
+
+
+class TextTables(NamedUrls, Protocol):
+    documents: Blobs
+    fingerprints: RecordBlobs[Fingerprint]
+    gists: SetTable[bytes, int]
+    host_pages: SetTable[str, int]
+    dirty: Table[int, bytes]
+
+    def document_of(self, page: Page) -> Document | None: ...
+
+
+class RuleTables(LinkTables, Protocol):
+    rule_urls: SetTable[str, int]
+    twins: Table[str, int]
+    witnesses: Table[int, list[tuple[str, int, int]]]
+    gists: SetTable[bytes, int]
+    host_pages: SetTable[str, int]
+    pointers: SetTable[int, int]

@@ -1,0 +1,90 @@
+"""Any order of arrival, once settled, gives what a rebuild gives."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from onefold.crawler.messages import Response
+from onefold.dedup.near import anchoring
+from onefold.store.errors import OnefoldError
+from tests.dedup.arrivals import ingest, page_at
+from tests.folder import Folder
+from tests.site import html, prose
+
+SITES = [f"http://site{number}.test" for number in range(4)]
+PATHS = [*map(str, range(8)), "de/0", "0?page=2", "1?utm_source=feed", "2?utm_source=feed"]
+URLS = [f"{site}/{path}" for site in SITES for path in PATHS]
+STORIES = [prose(("story", number), 400).split() for number in range(2)]
+
+
+def history(rng):
+    """Responses for a few URLs that drift, copy, redirect, declare and vanish. The latest of each counts."""
+    for time in range(1, 130):
+        url, kind = rng.choice(URLS), rng.random()
+        if kind < 0.12:
+            yield Response(url, time, 301, headers=[("Location", rng.choice(URLS))])
+        elif kind < 0.2:
+            yield Response(url, time, rng.choice([404, 503]))
+        elif kind < 0.26:
+            image = b"\x89PNG" + bytes([rng.randrange(2)])
+            yield Response(f"{url}.png", time, 200, "", [("Content-Type", "image/png")], image, role="asset")
+        else:
+            start = 5 * rng.randrange(14)
+            text = " ".join(rng.choice(STORIES)[start : start + 120])
+            head = f'<link rel="canonical" href="{rng.choice(URLS)}">' * (rng.random() < 0.3)
+            title = rng.choice(["One", "One", "Two", "Three"])
+            yield page_at(url, html(text, title=title, head=head, links=rng.sample(URLS, 3)), time)
+
+
+def outcome(folder):
+    with folder.tables() as tables:
+
+        def described(number):
+            place = tables.memberships[number]
+            via = place.via and tables.pages[place.via].url
+            return tables.pages[number].url, place.reason, via, place.similarity
+
+        return {name: list(map(described, cluster.members)) for name, cluster in tables.clusters.items()}
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(anchoring, "PROPOSED", [1, 2, 6][seed % 3])  # few, so that buckets overflow
+    rng = random.Random(seed)
+    responses = list(history(rng))
+    in_order, shuffled = Folder(tmp_path / "in-order"), Folder(tmp_path / "shuffled")
+    ingest(in_order, responses, lambda: True)
+    ingest(shuffled, rng.sample(responses, len(responses)), lambda: rng.random() < 0.3)
+    expected = outcome(in_order)
+    assert any(reason == "near" for members in expected.values() for _, reason, *_ in members)
+    assert in_order.check() == shuffled.check() == []
+    assert outcome(shuffled) == expected
+    in_order.rebuild()
+    assert outcome(in_order) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_so_it_does_with_overrides_and_settings_along_the_way(folder, seed):
+    rng = random.Random(seed)
+    responses = list(history(rng))
+    made = []
+    for start in range(0, len(responses), 45):
+        ingest(folder, responses[start : start + 45], lambda: rng.random() < 0.3)
+        pages = sorted(url for url, (state, _) in folder.states().items() if state == "duplicate")
+        for kind, count in (("merge", 2), ("split", 1), ("pin", 1)):
+            made.append((kind, *rng.sample(pages, count)))
+            attempt(folder, *made[-1])
+        attempt(folder, *rng.choice(made), undo=True)
+        assert folder.check() == []
+        if start == 45:
+            folder.rebuild('[crawl]\nblock = ["/3"]\n[dedup]\nprefer = ["site2.test/"]')
+    expected = outcome(folder)
+    folder.rebuild()
+    assert outcome(folder) == expected
+
+
+def attempt(folder, *override, undo=False):
+    """A redirect cannot be pinned, nor an override undone twice."""
+    with suppress(OnefoldError):
+        folder.override(*override, undo=undo)

@@ -1,0 +1,70 @@
+import pytest
+
+from onefold.config.seed_file import read_seeds
+from onefold.store.errors import UsageError
+
+A, B = "https://example.com/a,b;c?d=é", "example.org/docs/"
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "seeds.txt"
+    path.write_bytes(text.encode(encoding))
+    return read_seeds(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"\ufeff{A}\r\n\r\n  {B}  \r\n{A}\r\n",
+        f"{A}\r{B}\r",
+        f"# ours\n{A}  # the shop\n#https://old.example/\n{B}\n",
+        f"URL\n{A}\n{B}\n",
+        f"Sites to crawl\n\nseeds\n{A}\n{B}\nseeds\n{B}\n",
+        f'name,URL,mirror\n"Shop, main","{A}",https://m.example/\n,,\nDocs,{B},\n',
+        f'sep=;\nurl;note\n"{A}";see example.net\n{B};\n',
+        f"Shop\t{A}\nDocs\t{B}\n",
+        f'"{A}",,\n{B},,\n',
+        f"{A}, {B}\n",
+        f"{A} {B}\n",
+        f"- {A}\n- {B}\n",
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
+    assert read(tmp_path, text) == [A, B]
+
+
+def test_utf16_as_windows_writes_it(tmp_path):
+    assert read(tmp_path, f"{A}\r\n{B}\r\n", "utf-16") == [A, B]
+
+
+def test_urls_side_by_side_are_parted_but_a_url_within_a_url_is_not(tmp_path):
+    assert read(tmp_path, "http://a.test/x,http://b.test/y\n127.0.0.1:8000;localhost:9") == [
+        *("http://a.test/x", "http://b.test/y", "127.0.0.1:8000", "localhost:9")
+    ]
+    inner = [
+        "http://a.test/go?to=http://b.test/,c",
+        "http://a.test/my file.pdf",
+        "http://a.test/;jsessionid=1",
+    ]
+    assert read(tmp_path, "\n".join(inner)) == inner
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no URL"),
+        ("url\n# none yet\n", "holds no URL"),
+        ("example.com\n\nnot a url\n", "line 3"),
+        ("htp://example.com\nexample.org\n", "line 1"),
+        ("PK\3\4 example.com", "not plain text"),
+    ],
+)
+def test_a_bad_list_says_where(tmp_path, text, message):
+    with pytest.raises(UsageError, match=message):
+        read(tmp_path, text)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(UsageError, match="Cannot read the seed file"):
+        read_seeds(tmp_path / "absent.txt")
