@@ -20,7 +20,7 @@ from benchmarks.generated import page, sentences, serving
 from benchmarks.measuring import ONEFOLD, REAL_SITES, crawl, measure, verdict
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import path_of
-from onefold.store.records import Document
+from onefold.store.documents import Document
 from onefold.store.store import Store
 from tests.archives import response
 

@@ -13,7 +13,8 @@ from onefold.indexer.addresses import site_terms, split_address, telling_part
 from onefold.indexer.engines.interface import SPARE_TERM, STEMMED, Entry, Field
 from onefold.indexer.receipts import Ledger
 from onefold.indexer.words import fold, spaced, symbols_of
-from onefold.store.records import Document, Observation, Page
+from onefold.store.documents import Document
+from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 MAX_ANCHORS = 200

@@ -1,10 +1,25 @@
-"""How a page's text is keyed and packed."""
+"""A page's text, and how it is keyed and packed."""
 
 import msgspec
 import xxhash
 
 from onefold.store.lmdb.packing import pack, unpack
-from onefold.store.records import Document
+from onefold.store.records import Record
+
+
+class Document(Record):
+    """The text of a page."""
+
+    title: str
+    heading: str  # the main heading, which is also one of the blocks; empty when there is none
+    blocks: list[str]  # the main text: paragraphs, items, cells and headings, white space collapsed
+    headings: list[str]  # every heading of the main text
+    other: str  # visible text outside the main text
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.blocks)
+
 
 _decode_document = msgspec.msgpack.Decoder(Document).decode
 

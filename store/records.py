@@ -51,20 +51,6 @@ class Capture(Record):
     role: str = "page"  # a Role, or "robots"
 
 
-class Document(Record):
-    """The text of a page."""
-
-    title: str
-    heading: str  # the main heading, which is also one of the blocks; empty when there is none
-    blocks: list[str]  # the main text: paragraphs, items, cells and headings, white space collapsed
-    headings: list[str]  # every heading of the main text
-    other: str  # visible text outside the main text
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.blocks)
-
-
 class Fingerprint(Record):
     """What the duplicate detector needs to find a text's candidates without reading it."""
 

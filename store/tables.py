@@ -8,14 +8,13 @@ import msgspec
 import xxhash
 
 from onefold.store.bodies import Bodies
-from onefold.store.documents import unpack_document
+from onefold.store.documents import Document, unpack_document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 from onefold.store.records import (
     Capture,
     Cluster,
     ClusterSummary,
-    Document,
     Fingerprint,
     LaneRecord,
     Links,

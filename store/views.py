@@ -2,9 +2,10 @@
 
 from typing import Protocol, TypeVar
 
+from onefold.store.documents import Document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
-from onefold.store.records import Document, Fingerprint, LaneRecord, Links, Membership, Page
+from onefold.store.records import Fingerprint, LaneRecord, Links, Membership, Page
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from onefold.indexer.checking import index_problems
 from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.search.searcher import Searcher
-from onefold.store.documents import pack_document
-from onefold.store.records import Cluster, Document, Membership, Observation, Page, Stage
+from onefold.store.documents import Document, pack_document
+from onefold.store.records import Cluster, Membership, Observation, Page, Stage
 from onefold.store.store import Store
 
 

@@ -9,11 +9,8 @@ from onefold.crawler.frontier import transitions
 from onefold.dedup.states import observed
 from onefold.dedup.text.words import KIND, PLAIN, hash_words
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.records import (
-    Document,
-    Observation,
-    Page,
-)
+from onefold.store.documents import Document
+from onefold.store.records import Observation, Page
 from onefold.store.views import (
     TextTables,
 )

@@ -9,7 +9,7 @@ from onefold.dedup.text.fingerprints import body_blocks
 from onefold.dedup.text.headings import segments
 from onefold.dedup.text.shingles import among, distinct, shingles
 from onefold.dedup.text.words import hash_words
-from onefold.store.records import Document
+from onefold.store.documents import Document
 
 _OPENING_BLOCKS = 3
 _PAGER = re.compile(

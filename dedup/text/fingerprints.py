@@ -10,7 +10,8 @@ from msgspec import Struct
 from onefold.dedup.text.phrases import phrases_of
 from onefold.dedup.text.shingles import distinct, shingles
 from onefold.dedup.text.words import Hashes, hash_blocks, hash_words, without_breaks
-from onefold.store.records import Document, Fingerprint
+from onefold.store.documents import Document
+from onefold.store.records import Fingerprint
 
 TEXT_ID_BYTES = 12
 PERMUTATIONS = 24

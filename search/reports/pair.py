@@ -7,7 +7,7 @@ from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import find_url, parse_url
 from onefold.search.reports.diff import Diff, diff_blocks
 from onefold.search.reports.urls import UrlRow, rounded, url_row
-from onefold.store.records import Document
+from onefold.store.documents import Document
 from onefold.store.tables import Tables
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from pypdfium2 import raw
 
 from onefold.crawler.content.formats.plaintext import document_of_text
-from onefold.store.records import Document
+from onefold.store.documents import Document
 
 _DATE = re.compile(r"(?:D:)?(\d{8})")
 _SENTENCE_END = re.compile(r"(?<=[.!?:。！？]) ?\r\n")

@@ -2,7 +2,7 @@
 
 import re
 
-from onefold.store.records import Document
+from onefold.store.documents import Document
 
 _HEADING_CHARACTERS = 100
 _PARAGRAPH_LINES = 40  # more lines than this without a gap are a listing, and each is a block

@@ -16,7 +16,7 @@ from onefold.crawler.content.maintext.selection import MainText, main_text
 from onefold.crawler.content.maintext.walk import anchor_of, outline_of
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Response
-from onefold.store.records import Document
+from onefold.store.documents import Document
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)

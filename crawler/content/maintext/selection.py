@@ -16,7 +16,7 @@ from onefold.crawler.content.maintext.headline import find_headline, plain_headl
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
-from onefold.store.records import Document
+from onefold.store.documents import Document
 
 _CONTENTS_BLOCKS = 6  # an unlabelled table of contents begins this near the headline
 _PLACEHOLDER_BYTES = 400

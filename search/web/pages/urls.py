@@ -16,8 +16,8 @@ from onefold.search.reports.why import why
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
 from onefold.search.web.params import Paging, Params
+from onefold.store.documents import Document
 from onefold.store.errors import UsageError
-from onefold.store.records import Document
 from onefold.store.tables import Tables
 
 URLS_A_PAGE = 50

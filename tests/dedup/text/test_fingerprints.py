@@ -6,7 +6,7 @@ from onefold.dedup.text.fingerprints import analyse, estimate_similarity, simhas
 from onefold.dedup.text.phrases import PhraseMemory
 from onefold.dedup.text.shingles import distinct, shingles
 from onefold.dedup.text.words import hash_words
-from onefold.store.records import Document
+from onefold.store.documents import Document
 from tests.site import prose
 
 
