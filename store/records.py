@@ -158,6 +158,7 @@ class LinkFlag:
     ALTERNATE = 16  # hreflang
     LISTED = 32  # an entry of a sitemap or feed
     SITEMAP = 64  # a sitemap or feed
+    UNSAFE = 128  # it signs out, deletes or adds to a basket
 
 
 class Links(Record):

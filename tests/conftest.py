@@ -53,8 +53,19 @@ def shared():
 @pytest.fixture(scope="session")
 def realweb(shared):
     """The seeds of the real sites by name. `realweb up` must have started them, on REALWEB_PORT if set."""
-    try:
-        socket.create_connection(("127.0.1.1", real_sites.port()), timeout=5).close()
-    except OSError:
-        pytest.fail(f"Start the real sites first: {shared}/realweb/realweb up")
+    _require_server("127.0.1.1", real_sites.port(), f"{shared}/realweb/realweb up")
     return real_sites.seeds()
+
+
+@pytest.fixture(scope="session")
+def livesites(shared):
+    """The seeds of the blog, the app, the intranet and the shop by name."""
+    _require_server("127.0.3.1", real_sites.LIVE_PORT, f"{shared}/livesites/livesites up")
+    return real_sites.live_seeds()
+
+
+def _require_server(host, port, command):
+    try:
+        socket.create_connection((host, port), timeout=5).close()
+    except OSError:
+        pytest.fail(f"Start the sites first: {command}")

@@ -1,4 +1,4 @@
-"""The addresses at which `realweb up` serves the real sites."""
+"""The addresses at which the real sites and the live sites are served."""
 
 import os
 
@@ -11,6 +11,8 @@ _PATHS = {
     "wiki": "",
     "git": "",
 }
+_LIVE = ("blog", "app", "intranet", "shop")
+LIVE_PORT = 8482
 
 
 def port():
@@ -19,3 +21,7 @@ def port():
 
 def seeds():
     return {name: f"http://127.0.1.{n}:{port()}/{path}" for n, (name, path) in enumerate(_PATHS.items(), 1)}
+
+
+def live_seeds():
+    return {name: f"http://127.0.3.{n}:{LIVE_PORT}/" for n, name in enumerate(_LIVE, 1)}
