@@ -18,6 +18,7 @@ class Response(Struct, array_like=True, gc=False):
     detail: str | None = None  # a sentence on `failure`
     truncated: bool = False  # the body was abandoned, being too large or of no use
     role: Role = "page"
+    with_credentials: bool = False  # the owner's secrets or login were sent
 
 
 class Reading(Struct, array_like=True, gc=False):
@@ -40,6 +41,9 @@ class Reading(Struct, array_like=True, gc=False):
     gist: bytes = b""
     fingerprint: Fingerprint | None = None
     phrases: bytes = b""
+    images: list[int] = []  # hashes of the URLs of the main content's images
+    needs_script: bool = False  # it has no main text, and a script would supply it
+    is_sign_in: bool = False  # it is little but a password form
 
     declared: str | None = None
     noindex: bool = False
