@@ -1,8 +1,14 @@
 """The `[serve]` table of the configuration."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
+
+from onefold.store.errors import UsageError
+
+_PATH = re.compile(r"(/?[\w~-][\w.~-]*(/[\w~-][\w.~-]*)*)?/?", re.ASCII)
+_ORIGIN = re.compile(r"\*|https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.IGNORECASE)
 
 
 class ServeSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -10,3 +16,27 @@ class ServeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     port: Annotated[int, Meta(ge=0, le=65_535)] = 8080  # 0 takes any free port
     token_env: str = "ONEFOLD_TOKEN"  # the environment variable that holds the token for changes
     public_hosts: tuple[str, ...] = ()  # names under which others reach it, as through a reverse proxy
+    base_path: str = "/"  # where a reverse proxy puts it, such as "/search/"
+    allow_origins: tuple[str, ...] = ()  # sites whose pages may call the search API
+    # The rest is for `serve --visitors`.
+    site_name: str = ""
+    show_private: bool = False  # search pages that were fetched with credentials too
+    requests_per_minute: Annotated[int, Meta(ge=0)] = 300  # for each client; 0 is no limit
+    proxies: Annotated[int, Meta(ge=0)] = 1  # reverse proxies in front, each adding to X-Forwarded-For
+    keep_queries_days: Annotated[int, Meta(ge=0, le=3650)] = 30  # 0 keeps none
+
+    @property
+    def prefix(self) -> str:
+        """What goes before every address of the server: "/search", or nothing."""
+        return f"/{self.base_path.strip('/')}".rstrip("/")
+
+    def check(self) -> None:
+        """Refuses values of the right type that cannot mean anything."""
+        if not _PATH.fullmatch(self.base_path):
+            raise UsageError(f'serve.base_path must be a path such as "/search/", not {self.base_path!r}.')
+        for origin in self.allow_origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise UsageError(
+                    'serve.allow_origins takes a scheme and a host, such as "https://example.com", '
+                    f'or "*" for every site, not {origin!r}.'
+                )

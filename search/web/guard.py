@@ -7,12 +7,12 @@ from aiohttp.typedefs import Handler
 
 from onefold.search.web import responses
 from onefold.search.web.access import is_cross_site
-from onefold.search.web.frontend import FRONTEND
+from onefold.search.web.frontend import FRONTEND, own_address
 from onefold.store.errors import OnefoldError, UsageError
 
 SAFETY_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
@@ -73,7 +73,12 @@ async def add_safety_headers(_: web.Request, response: web.StreamResponse) -> No
     response.headers.update(SAFETY_HEADERS)
 
 
+async def prefix_redirect(request: web.Request, response: web.StreamResponse) -> None:
+    if (location := response.headers.get("Location", "")).startswith("/"):
+        response.headers["Location"] = request.app[FRONTEND].settings.prefix + location
+
+
 def _refusal(request: web.Request, status: int, message: str) -> web.Response:
-    if request.path.startswith("/api/"):
+    if own_address(request).path.startswith("/api/"):
         return responses.json({"error": message}, status=status)
     return responses.page(request, "error.html", status=status, code=status, message=message)

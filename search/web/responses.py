@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import IO
 
 import jinja2
@@ -13,11 +14,13 @@ from onefold.search.reports.audit import KINDS
 from onefold.search.reports.export import json_line
 from onefold.search.results import pieces
 from onefold.search.web import display
-from onefold.search.web.frontend import FRONTEND, may_change
+from onefold.search.web.frontend import FRONTEND, may_change, own_address
 from onefold.search.web.params import link
 
 # What a terminal would obey, and what would reverse the text around it.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Text is escaped, so a quotation mark after these names can only be a template's own.
+_OWN_LINK = re.compile(r'(?<=\s)(?:href|src|action)="(?=/)')
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("onefold.search.web"),
@@ -48,13 +51,25 @@ def page(request: web.Request, template: str, *, status: int = 200, **values: ob
     frontend = request.app[FRONTEND]
     html = rendered(
         template,
-        here=request.rel_url.without_query_params("done"),
+        here=own_address(request).without_query_params("done"),
+        visitors=frontend.visitors,
+        site_name=frontend.settings.site_name,
+        way_out=partial(_way_out, request),
         access=frontend.access,
         may_change=may_change(request),
         notice=frontend.notices.get(request.query.get("done", "")),
         **values,
     )
+    if prefix := frontend.settings.prefix:
+        html = _OWN_LINK.sub(rf"\g<0>{prefix}", html)
     return web.Response(text=html, status=status, content_type="text/html")
+
+
+def _way_out(request: web.Request, url: str) -> str:
+    """The link to a result, which passes through the server where clicks are counted."""
+    if not display.is_web_url(url):
+        return ""
+    return link("/go", url=url) if may_change(request) else url
 
 
 def json(value: object, *, status: int = 200) -> web.Response:

@@ -4,10 +4,12 @@ import asyncio
 import errno
 import logging
 import os
+import pkgutil
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from aiohttp import web
@@ -15,11 +17,12 @@ from aiohttp.http import HttpProcessingError
 
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
+from onefold.search.web import pages
 from onefold.search.web.access import Access
 from onefold.search.web.frontend import FRONTEND, Frontend, Overrider
-from onefold.search.web.guard import add_safety_headers, guard
+from onefold.search.web.guard import add_safety_headers, guard, prefix_redirect
 from onefold.search.web.library import Library
-from onefold.search.web.pages import changes, clusters, overview, searching, urls
+from onefold.search.web.pages import overview
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 
@@ -44,29 +47,42 @@ def serve(
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
         access = Access.of(settings, address, os.environ, socket.gethostname())
-        app = build_app(store, access, override=override, click=click)
+        app = build_app(store, access, settings, override=override, click=click)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
         asyncio.run(_run(app, listener, lambda: on_ready(url)))
 
 
 def build_app(
-    store: Store, access: Access, *, override: Overrider, click: Callable[[str], None]
+    store: Store,
+    access: Access,
+    settings: ServeSettings,
+    *,
+    override: Overrider,
+    click: Callable[[str], None],
+    visitors: bool = False,
 ) -> web.Application:
     library = Library(store, overview.is_live)
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
     app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
-    app[FRONTEND] = Frontend(library, Searcher(store), access, override, click)
-    for section in (searching, clusters, urls, overview, changes):
-        app.add_routes(section.routes)
-    app.router.add_get(r"/static/{name:(?:layout|parts|pages)\.css|icon\.svg}", _static)
-    app.on_response_prepare.append(add_safety_headers)
+    app[FRONTEND] = Frontend(library, Searcher(store), access, override, click, settings, visitors)
+    for prefix in {"", settings.prefix}:  # some proxies take the base path off, and some pass it on
+        app.add_routes(web.route(each.method, prefix + each.path, each.handler) for each in _routes())
+    app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
     app.on_cleanup.append(lambda _: asyncio.to_thread(library.close))
     return app
 
 
+def _routes() -> Iterator[web.RouteDef]:
+    """Those of every page module, and one for each static file."""
+    for module in pkgutil.iter_modules(pages.__path__):
+        yield from getattr(import_module(f"{pages.__name__}.{module.name}"), "routes", ())
+    for file in _STATIC.iterdir():
+        yield web.get(f"/static/{file.name}", _static)
+
+
 async def _static(request: web.Request) -> web.FileResponse:
-    return web.FileResponse(_STATIC / request.match_info["name"])
+    return web.FileResponse(_STATIC / request.url.name)
 
 
 def _listen(settings: ServeSettings) -> socket.socket:

@@ -12,6 +12,7 @@ from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 
 from onefold.run.overriding import click, override
+from onefold.search.settings import ServeSettings
 from onefold.search.web.access import Access
 from onefold.search.web.server import build_app
 from onefold.store.store import Store
@@ -57,7 +58,7 @@ class Client:
 
 
 @contextmanager
-def serving(data, access=None):
+def serving(data, access=None, *, visitors=False, **settings):
     """Always on loopback: `access` says what the server would decide on another address."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)
@@ -68,7 +69,9 @@ def serving(data, access=None):
 
     with Store(data, create=True) as store:
         hooks = {"override": partial(override, store), "click": partial(click, store)}
-        runner = web.AppRunner(build_app(store, access or Access(exposed=False), **hooks), shutdown_timeout=1)
+        access = access or Access(exposed=False)
+        app = build_app(store, access, ServeSettings(**settings), visitors=visitors, **hooks)
+        runner = web.AppRunner(app, shutdown_timeout=1)
         run(runner.setup())
         run(web.TCPSite(runner, "127.0.0.1", 0).start())
         try:
@@ -98,7 +101,7 @@ def shop(crawled_shop, data):
 @pytest.fixture
 def start(data):
     with ExitStack() as stack:
-        yield lambda access=None: stack.enter_context(serving(data, access))
+        yield lambda access=None, **settings: stack.enter_context(serving(data, access, **settings))
 
 
 @pytest.fixture
