@@ -1,8 +1,8 @@
 """Finds what is wrong with a configuration, and says it in one line that names the setting."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct, inspect
@@ -25,55 +25,41 @@ def nearest(word: str, candidates: Iterable[str], cutoff: float) -> str | None:
 
 def check_shape(tables: Mapping[str, Any], kind: type[Struct]) -> None:
     """Refuses unknown keys, wrong types and numbers out of range."""
-    try:
-        msgspec.convert(tables, kind)
-    except msgspec.ValidationError as error:
-        root = inspect.type_info(kind)
-        raise UsageError(next(_faults(tables, root, "", root), str(error))) from None
+    if fault := next(_faults(tables, kind, "", inspect.type_info(kind)), None):
+        raise UsageError(fault)
 
 
-def _faults(value: object, kind: inspect.Type, name: str, root: inspect.Type) -> Iterator[str]:
+def _faults(value: object, annotation: Any, name: str, root: inspect.Type) -> Iterator[str]:
+    """msgspec judges every value. Its message names no key of a table, so the fault is traced here."""
+    with suppress(msgspec.ValidationError):
+        msgspec.convert(value, annotation)
+        return
+    kind, parts = inspect.type_info(annotation), get_args(annotation)
     if isinstance(kind, inspect.UnionType):
-        if value is not None:
-            yield from _faults(value, kind.types[0], name, root)
+        yield from _faults(value, parts[0], name, root)
     elif isinstance(kind, inspect.StructType) and isinstance(value, Mapping):
-        fields = {field.name: field.type for field in kind.fields}
+        fields = {field.name: field.type for field in msgspec.structs.fields(kind.cls)}
         for key, item in value.items():
             if key in fields:
                 yield from _faults(item, fields[key], _joined(name, key), root)
             else:
                 yield _unknown(name, key, list(fields), root)
+        yield from (f"{name} lacks {f.name}." for f in kind.fields if f.required and f.name not in value)
     elif isinstance(kind, inspect.DictType) and isinstance(value, Mapping):
         for key, item in value.items():
             if isinstance(item, Mapping) and not isinstance(kind.value_type, inspect.StructType):
                 yield f'{_joined(name, key)} is a table. Put a name with dots in quotes, as in "example.com".'
-            yield from _faults(item, kind.value_type, _joined(name, key), root)
-    elif not _fits(value, kind):
-        # What stands under crawl.hosts may be a secret.
-        found = "" if name.startswith("crawl.hosts") else f", not {_written(value)}"
-        yield f"{name} must be {_expected(kind)}{found}."
+            yield from _faults(item, parts[1], _joined(name, key), root)
+    elif _is_list_of_tables(kind) and isinstance(value, list):
+        for item in value:
+            yield from _faults(item, parts[0], name, root)
+    # What stands under crawl.hosts may be a secret.
+    found = "" if name.startswith("crawl.hosts") else f", not {_written(value)}"
+    yield f"{name} must be {_expected(kind)}{found}."
 
 
-def _fits(value: object, kind: inspect.Type) -> bool:
-    match kind:
-        case inspect.BoolType():
-            return isinstance(value, bool)
-        case inspect.StrType():
-            return isinstance(value, str) and len(value) >= (kind.min_length or 0)
-        case inspect.LiteralType():
-            return value in kind.values
-        case inspect.VarTupleType():
-            return isinstance(value, list | tuple) and all(_fits(item, kind.item_type) for item in value)
-        case inspect.IntType() | inspect.FloatType():
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                return False
-            return (
-                (isinstance(value, int) or isinstance(kind, inspect.FloatType))
-                and (kind.ge is None or value >= kind.ge)
-                and (kind.gt is None or value > kind.gt)
-                and (kind.le is None or value <= kind.le)
-            )
-    return False
+def _is_list_of_tables(kind: inspect.Type) -> bool:
+    return isinstance(kind, inspect.VarTupleType) and isinstance(kind.item_type, inspect.StructType)
 
 
 def _expected(kind: inspect.Type) -> str:
@@ -85,6 +71,10 @@ def _expected(kind: inspect.Type) -> str:
         case inspect.LiteralType():
             *others, last = map(_written, kind.values)
             return f"{', '.join(others)} or {last}"
+        case inspect.VarTupleType(item_type=inspect.StructType()):
+            return "tables under headers in [[double brackets]]"
+        case inspect.VarTupleType(item_type=inspect.VarTupleType()):
+            return 'a list of lists of texts, such as [["a", "b"]]'
         case inspect.VarTupleType():
             return 'a list of texts, such as ["a", "b"]'
         case inspect.IntType() | inspect.FloatType():

@@ -21,6 +21,25 @@ def test_the_filter_neither_loses_nor_doubles_a_url(tables, options):
     assert len(tables.seen) == 2001
 
 
+class Counting:
+    def __init__(self, table):
+        self._table, self.put, self.keys, self.gets = table, table.put, table.keys, 0
+
+    def __len__(self):
+        return len(self._table)
+
+    def get(self, key):
+        self.gets += 1
+        return self._table.get(key)
+
+
+@pytest.mark.parametrize(("bloom_from", "fewest", "most"), [(10, 10, 60), (None, 2000, 2000)])
+def test_a_large_set_spares_the_look_up_of_new_urls(tables, bloom_from, fewest, most):
+    table = Counting(tables.seen)
+    numbers_of(SeenSet(table, bloom_from), 1)
+    assert fewest <= table.gets <= most
+
+
 def test_long_urls_that_differ_only_at_the_end_are_two_pages(site, folder):
     paths = [f"/{'a' * 600}{last}" for last in "12"]
     folder.crawl(site.page("/", links=[site.page(path) for path in paths]))

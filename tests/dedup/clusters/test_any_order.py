@@ -1,13 +1,11 @@
 """Any order of arrival, once settled, gives what a rebuild gives."""
 
 import random
-from contextlib import suppress
 
 import pytest
 
 from onefold.crawler.messages import Response
 from onefold.dedup.near import anchoring
-from onefold.store.errors import OnefoldError
 from tests.dedup.arrivals import ingest, page_at
 from tests.folder import Folder
 from tests.site import html, prose
@@ -68,14 +66,19 @@ def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
 def test_so_it_does_with_overrides_and_settings_along_the_way(folder, seed):
     rng = random.Random(seed)
     responses = list(history(rng))
-    made = []
     for start in range(0, len(responses), 45):
         ingest(folder, responses[start : start + 45], lambda: rng.random() < 0.3)
-        pages = sorted(url for url, (state, _) in folder.states().items() if state == "duplicate")
-        for kind, count in (("merge", 2), ("split", 1), ("pin", 1)):
-            made.append((kind, *rng.sample(pages, count)))
-            attempt(folder, *made[-1])
-        attempt(folder, *rng.choice(made), undo=True)
+        first, second = rng.sample(sorted(url for url in folder.canonicals() if ".png" not in url), 2)
+        folder.override("merge", first, second)
+        assert second in cluster_of(folder, first)
+        pinned = rng.choice(folded_pages(folder))
+        folder.override("pin", pinned)
+        assert cluster_of(folder, pinned)[0] == pinned
+        split = rng.choice([url for url in folded_pages(folder) if url not in (first, second)] or [""])
+        if split:
+            folder.override("split", split)
+            assert cluster_of(folder, split)[0] == split
+        folder.override(*rng.choice([("merge", first, second), ("pin", pinned)]), undo=True)
         assert folder.check() == []
         if start == 45:
             folder.rebuild('[crawl]\nblock = ["/3"]\n[dedup]\nprefer = ["site2.test/"]')
@@ -84,7 +87,12 @@ def test_so_it_does_with_overrides_and_settings_along_the_way(folder, seed):
     assert outcome(folder) == expected
 
 
-def attempt(folder, *override, undo=False):
-    """A redirect cannot be pinned, nor an override undone twice."""
-    with suppress(OnefoldError):
-        folder.override(*override, undo=undo)
+def cluster_of(folder, url):
+    clusters = ([member[0] for member in members] for members in outcome(folder).values())
+    return next(urls for urls in clusters if url in urls)
+
+
+def folded_pages(folder):
+    """Those that serve a text themselves, since a redirect cannot be pinned."""
+    folded = ("checksum", "text", "near", "declared", "manual")
+    return sorted(url for url, (_, reason) in folder.states().items() if reason in folded)
