@@ -31,4 +31,6 @@ EngineName = Literal["tantivy", "whoosh"]
 class IndexSettings(Struct, frozen=True, forbid_unknown_fields=True):
     engine: EngineName = "tantivy"
     canonicals_per_cluster: Annotated[int, Meta(ge=1, le=100)] = 1
-    language: Language = "english"  # whose stemmer to use
+    language: Language = "english"  # of a page that declares none, and whose text does not show it
+    semantic: bool = False  # embed sections, and rank by meaning too
+    model: Annotated[str, Meta(min_length=1)] = "Xenova/all-MiniLM-L6-v2"  # on the hub, or a folder

@@ -46,6 +46,18 @@ class Results(Struct, frozen=True):
     hosts: tuple[HostCount, ...] = ()  # matching clusters by host, most first, whatever the host filter
 
 
+class TitleMatch(Struct, frozen=True):
+    title: str
+    url: str
+
+
+class Suggestions(Struct, frozen=True):
+    """What to offer while someone types."""
+
+    titles: tuple[TitleMatch, ...] = ()
+    completions: tuple[str, ...] = ()  # each is the whole text, with its last word finished
+
+
 def as_json(results: Results) -> dict[str, Any]:
     """The object that `search --json` prints and `/api/search` serves."""
     return {

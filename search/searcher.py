@@ -17,7 +17,7 @@ from onefold.search.query.clauses import clauses_of
 from onefold.search.query.expansion import Expander
 from onefold.search.query.parser import MAX_LENGTH, conjuncts, parse, relax
 from onefold.search.query.spelling import correction, may_be_misspelt, respelt
-from onefold.search.results import Hit, HostCount, Results
+from onefold.search.results import Hit, HostCount, Results, Suggestions, TitleMatch
 from onefold.store.store import FolderBusyError, Store
 from onefold.store.tables import Tables
 
@@ -43,10 +43,12 @@ class Searcher:
         host: str | None = None,
         fold: bool = True,
         count_hosts: bool = True,
+        typing: bool = False,
+        public_only: bool = False,
     ) -> Results:
         """Raises UsageError for a query past the limits. A lost index is made again if the folder is free."""
         query = query.encode(errors="replace").decode()
-        tree = parse(query)
+        tree = parse(f"{query}*" if typing else query)
         if tree is None:
             return Results(query)
         page = range(max(offset, 0), max(offset, 0) + max(limit, 0))
@@ -68,6 +70,10 @@ class Searcher:
         with suppress(FolderBusyError):  # that writer is filling the index, and what it has so far will do
             self._index.repair()
         return attempt(partial=True) or Results(query)
+
+    def suggest(self, prefix: str, *, limit: int = 5, public_only: bool = False) -> Suggestions:
+        hits = self.search(f"title:({prefix}*)", limit=limit, public_only=public_only).hits
+        return Suggestions(tuple(TitleMatch(hit.title, hit.url) for hit in hits))
 
 
 class _Search:
