@@ -187,6 +187,7 @@ class Override(Record, tag=True):
     subjects: tuple[str, ...]  # one URL, two for a merge, or a rule's id
     undo: bool = False
     serial: int = 0  # later overrides beat earlier ones
+    earlier: tuple[int, ...] = ()  # its serials before it was overruled and made again, for undo
 
 
 class Click(Record, tag=True):
@@ -304,6 +305,13 @@ class Signals(Record):
 class Site(Record):
     quality: float = 0.0  # 0 to 1
     age: float = 0.0  # years from its oldest document to the folder's newest
+
+
+class Baseline(Record):
+    """A URL in a cluster, as it was when the latest crawl or import began."""
+
+    cluster: str
+    seen: Observation | None = None  # None unless it served a page itself
 
 
 class Progress(Struct):

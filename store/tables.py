@@ -12,6 +12,7 @@ from onefold.store.documents import Document, unpack_document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 from onefold.store.records import (
+    Baseline,
     Capture,
     Cluster,
     ClusterSummary,
@@ -33,7 +34,8 @@ T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
-archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed"""
+archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed
+lifted baseline baseline_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -70,6 +72,9 @@ class Tables(Transaction):
         self.links = Table(self, "links", NUMBER, record(Links))
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
         self.overrides = Table(self, "overrides", _HASHED, record(Override))
+        self.lifted = Table(self, "lifted", NUMBER, record(tuple[str, int]))  # an overridden rule and twin
+        self.baseline = Table(self, "baseline", NUMBER, record(Baseline))
+        self.baseline_findings = Table(self, "baseline_findings", NUMBER, record(tuple[str, str, str]))
         self.clicks = Table(self, "clicks", NUMBER, NUMBER)
         self.visits = Table(self, "visits", NUMBER, NUMBER)  # from the user's CSV file
         self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
