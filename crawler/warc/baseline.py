@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from onefold.crawler.warc.cdx import BadLine, read_index
-from onefold.crawler.warc.exchanges import web_url
-from onefold.crawler.warc.fields import digest_of, warc_date
 from onefold.crawler.warc.files import DamageLog, exchanges_in, is_archive, reading
+from onefold.crawler.warc.parsing.cdx import BadLine, read_index
+from onefold.crawler.warc.parsing.exchanges import web_url
+from onefold.crawler.warc.parsing.fields import digest_of, warc_date
 from onefold.store.bodies import body_key
 from onefold.store.payloads import Ledger, Original
 

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from onefold.crawler.warc.fields import digest_of
 from onefold.crawler.warc.originals import WAITING
+from onefold.crawler.warc.parsing.fields import digest_of
 from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer

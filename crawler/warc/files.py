@@ -1,19 +1,23 @@
 """The archive files that a user names: whether they can be read, and what to say when they cannot."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import IO
+from zipfile import BadZipFile, ZipFile
 
-from onefold.crawler.warc.exchanges import ASSETS_FIELD, Exchange, read_exchanges
-from onefold.crawler.warc.records import HEAD_BYTES, Damage, NotAnArchiveError, opens_record
-from onefold.crawler.warc.source import GZIP_MAGIC
+from onefold.crawler.warc.parsing.exchanges import ASSETS_FIELD, Exchange, read_exchanges
+from onefold.crawler.warc.parsing.records import HEAD_BYTES, Damage, NotAnArchiveError, opens_record
+from onefold.crawler.warc.parsing.source import GZIP_MAGIC, Place
 from onefold.store.errors import OnefoldError, UsageError
 
 _START_BYTES = 2048
 _PLACES_NAMED = 10
+_ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
+_ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
 _CONTAINERS = {
-    b"PK\x03\x04": "is a ZIP or WACZ file. Unzip it and name the WARC files inside",
     b"\x28\xb5\x2f\xfd": "is compressed with Zstandard. Decompress it first",
     b"\x5d\x2a\x4d\x18": "is compressed with Zstandard. Decompress it first",
     b"\xfd7zX": "is compressed with xz. Decompress it first",
@@ -38,9 +42,8 @@ def require_readable(paths: Sequence[Path]) -> None:
                     else "does not exist. Check its name"
                 )
                 raise UsageError(f"{path} {cause}.")
-            with path.open("rb") as file:
-                if advice := _CONTAINERS.get(file.read(4)):
-                    raise UsageError(f"{path} {advice}.")
+        if advice := _CONTAINERS.get(_head_of(path)[:4]):
+            raise UsageError(f"{path} {advice}.")
 
 
 @contextmanager
@@ -51,6 +54,31 @@ def reading(path: Path) -> Iterator[None]:
         raise UnreadableError(
             f"Cannot read {path} ({error.strerror}). Check the file and try again."
         ) from error
+    except _ZIP_DAMAGE as error:
+        raise UsageError(f"{path} is a damaged WACZ or ZIP file. Copy it again.") from error
+
+
+def _archives_in(path: Path) -> Generator[tuple[str, IO[bytes]]]:
+    """The file itself, or each archive that a WACZ or other ZIP file holds, with its name there."""
+    with path.open("rb") as file:
+        is_zip = file.read(len(_ZIP_MAGIC)) == _ZIP_MAGIC
+        file.seek(0)
+        if not is_zip:
+            yield "", file
+            return
+        with ZipFile(file) as package:
+            members = [member for member in package.infolist() if _is_archive_name(member.filename)]
+            if not members:
+                raise UsageError(f"{path} is a ZIP file with no WARC file in it. Name a WACZ or WARC file.")
+            if any(member.flag_bits & 1 for member in members):
+                raise UsageError(f"{path} needs a password. Unzip it and name the WARC files inside.")
+            for member in sorted(members, key=lambda member: member.filename):
+                with package.open(member) as archive:
+                    yield member.filename, archive
+
+
+def _is_archive_name(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES) and not name.startswith("__MACOSX/")
 
 
 def is_archive(path: Path) -> bool:
@@ -63,9 +91,17 @@ def was_crawled_with_assets(path: Path) -> bool:
     return f"\n{ASSETS_FIELD}: yes".encode() in (_start_of(path) or b"")
 
 
+def _head_of(path: Path) -> bytes:
+    with reading(path), closing(_archives_in(path)) as archives:
+        first = next(archives)[1]
+        try:
+            return first.read(HEAD_BYTES)
+        except _ZIP_DAMAGE:
+            return b""  # the others may be whole
+
+
 def _start_of(path: Path) -> bytes | None:
-    with reading(path), path.open("rb") as file:
-        start = file.read(HEAD_BYTES)
+    start = _head_of(path)
     if not start.startswith(GZIP_MAGIC):
         return start[:_START_BYTES]
     try:
@@ -79,18 +115,18 @@ class DamageLog:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._first: list[Damage] = []
+        self._first: list[tuple[str, Damage]] = []
         self._count = 0
 
-    def add(self, damage: Damage) -> None:
+    def add(self, member: str, damage: Damage) -> None:
         self._count += 1
         if self._count <= _PLACES_NAMED:
-            self._first.append(damage)
+            self._first.append((member and f" of {member!r}", damage))
 
     def lines(self) -> list[str]:
         lines = [
-            f"{self._path} is damaged at {place}: {cause}. Its good records were read."
-            for place, cause in self._first
+            f"{self._path} is damaged at {place}{member}: {cause}. Its good records were read."
+            for member, (place, cause) in self._first
         ]
         if rest := self._count - len(self._first):
             lines.append(f"{self._path} is damaged in {rest} more places.")
@@ -99,12 +135,18 @@ class DamageLog:
 
 def exchanges_in(path: Path, limit: int, damage: DamageLog) -> Iterator[Exchange]:
     with reading(path):
-        try:
-            for found in read_exchanges(path, limit):
-                if isinstance(found, Damage):
-                    damage.add(found)
-                else:
-                    yield found
-        except NotAnArchiveError:
-            cause = "is not a WARC or ARC file" if path.stat().st_size else "is empty"
-            raise UnreadableError(f"{path} {cause}. Name an archive, such as crawl.warc.gz.") from None
+        for member, file in _archives_in(path):
+            try:
+                for found in read_exchanges(file, limit):
+                    if isinstance(found, Damage):
+                        damage.add(member, found)
+                    else:
+                        yield found
+            except _ZIP_DAMAGE:
+                damage.add(member, Damage(Place(file.tell()), "the ZIP data is corrupt"))
+            except NotAnArchiveError:
+                if member:
+                    damage.add(member, Damage(Place(0), "it is not a WARC or ARC file"))
+                    continue
+                cause = "is not a WARC or ARC file" if path.stat().st_size else "is empty"
+                raise UnreadableError(f"{path} {cause}. Name an archive, such as crawl.warc.gz.") from None

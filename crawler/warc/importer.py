@@ -14,10 +14,10 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of
-from onefold.crawler.warc.exchanges import Exchange
 from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in
-from onefold.crawler.warc.http import with_coding_of
 from onefold.crawler.warc.originals import WAITING, Originals, identity_of
+from onefold.crawler.warc.parsing.exchanges import Exchange
+from onefold.crawler.warc.parsing.http import with_coding_of
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Capture, Progress, Role, header

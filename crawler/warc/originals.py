@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from onefold.crawler.warc.exchanges import Exchange
-from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, digest_of, warc_date
+from onefold.crawler.warc.parsing.exchanges import Exchange
+from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, digest_of, warc_date
 from onefold.store.records import Capture, Headers, header
 from onefold.store.tables import Tables, digest_key
 

@@ -9,9 +9,9 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.warc.exchanges import ASSETS_FIELD, FAILURE_FIELD, ROLE_FIELD
-from onefold.crawler.warc.fields import Digest, digest_of, warc_date
-from onefold.crawler.warc.http import stated_length, write_head
+from onefold.crawler.warc.parsing.exchanges import ASSETS_FIELD, FAILURE_FIELD, ROLE_FIELD
+from onefold.crawler.warc.parsing.fields import Digest, digest_of, warc_date
+from onefold.crawler.warc.parsing.http import stated_length, write_head
 from onefold.store.payloads import Original
 from onefold.store.records import Capture, header
 

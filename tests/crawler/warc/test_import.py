@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import signal
+import zipfile
 from itertools import permutations
 
 import pytest
@@ -156,7 +157,7 @@ def test_damaged_files_give_their_good_records_and_name_the_place(data, folder, 
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("absent", "does not exist"), (".", "folder"), ("a.wacz", "Unzip")]
+    ("name", "cause"), [("absent", "does not exist"), (".", "folder"), ("a.wacz", "damaged WACZ")]
 )
 def test_a_wrong_name_is_refused_before_a_folder_is_made(data, tmp_path, name, cause):
     (tmp_path / "a.wacz").write_bytes(b"PK\x03\x04")
@@ -179,3 +180,40 @@ def test_an_interrupted_import_is_completed_by_the_next(data, folder, tmp_path):
     with folder.tables() as tables:
         assert len(tables.captures) == len(urls)
     assert (folder.canonicals(), folder.check()) == (set(urls), [])
+
+
+def wacz(path, archives, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", compression) as package:
+        package.writestr("datapackage.json", "{}")
+        package.writestr("indexes/index.cdx.gz", gzip.compress(b"test,site)/a 2020 {}"))
+        for name, content in archives.items():
+            package.writestr(f"archive/{name}", content)
+    return path
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_every_archive_of_a_wacz_is_read(data, folder, tmp_path, compression):
+    archives = {
+        "1.warc.gz": gzip.compress(response(A, page("kettle"))),
+        "2.warc": response(B, page("teapot")),
+    }
+    assert not import_archives(data, None, [wacz(tmp_path / "site.wacz", archives, compression)]).problems
+    assert (found(folder, "kettle"), found(folder, "teapot")) == ([A], [B])
+
+
+def test_a_damaged_archive_in_a_wacz_is_named_and_costs_no_other(data, folder, tmp_path):
+    archives = {
+        "1.warc": response(A, page("kettle")),
+        "2.warc": b"junk",
+        "3.warc": response(B, page("teapot")),
+    }
+    path = wacz(tmp_path / "site.wacz", archives)
+    path.write_bytes(path.read_bytes().replace(b"kettle", b"kittle"))
+    first, second = import_archives(data, None, [path]).problems
+    assert "archive/1.warc" in first and "archive/2.warc" in second
+    assert found(folder, "teapot") == [B]
+
+
+def test_a_zip_file_without_archives_is_refused(data, tmp_path):
+    with pytest.raises(UsageError, match="no WARC file in it"):
+        import_archives(data, None, [wacz(tmp_path / "photos.zip", {})])

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import pytest
 
-from onefold.crawler.warc.exchanges import read_exchanges
+from onefold.crawler.warc.parsing.exchanges import read_exchanges
 from onefold.run.archiving import export_archive, import_archives
 from onefold.store.records import header
 from tests.archives import written
@@ -26,7 +26,8 @@ def documents(folder):
 
 
 def census(path):
-    exchanges = list(read_exchanges(path, 2**26))
+    with path.open("rb") as file:
+        exchanges = list(read_exchanges(file, 2**26))
     responses = [one.response for one in exchanges if one.fields["warc-type"] == "response"]
     return Counter(one.fields["warc-type"] for one in exchanges) + Counter(
         chunked=sum(header(one.headers, "transfer-encoding") == "chunked" for one in responses),

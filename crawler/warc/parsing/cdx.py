@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from w3lib.encoding import read_bom
 
-from onefold.crawler.warc.fields import Digest, parse_date, parse_digest
-from onefold.crawler.warc.source import GZIP_MAGIC
+from onefold.crawler.warc.parsing.fields import Digest, parse_date, parse_digest
+from onefold.crawler.warc.parsing.source import GZIP_MAGIC
 from onefold.store.errors import UsageError
 
 _LINE_LIMIT = 2**20

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
@@ -35,7 +35,7 @@ class Mark(NamedTuple):
 
 
 class Source:
-    def __init__(self, file: BinaryIO, *, gzipped: bool, opens_record: Callable[[bytes], bool]) -> None:
+    def __init__(self, file: IO[bytes], *, gzipped: bool, opens_record: Callable[[bytes], bool]) -> None:
         self.gzipped = gzipped
         self._file = file
         self._opens_record = opens_record

@@ -5,8 +5,8 @@ from itertools import accumulate
 
 import pytest
 
-from onefold.crawler.warc.exchanges import read_exchanges
-from onefold.crawler.warc.records import Damage, NotAnArchiveError
+from onefold.crawler.warc.parsing.exchanges import read_exchanges
+from onefold.crawler.warc.parsing.records import Damage, NotAnArchiveError
 from tests.archives import head, page, record, response, save, zipped
 
 URLS = [f"http://site.test/{name}" for name in "abcde"]
@@ -19,7 +19,8 @@ def read(tmp_path):
     def read(*pieces, limit=2**20):
         path = tmp_path / "archive"
         path.write_bytes(b"".join(pieces))
-        found = list(read_exchanges(path, limit))
+        with path.open("rb") as file:
+            found = list(read_exchanges(file, limit))
         damage = [item.place.offset for item in found if isinstance(item, Damage)]
         return {item.response.url: item.response for item in found if not isinstance(item, Damage)}, damage
 
@@ -119,7 +120,8 @@ def test_arc_records_of_both_versions(read, form):
 def test_a_record_past_the_limit_is_never_held_and_costs_no_other(tmp_path):
     path = save(tmp_path / "big.warc.gz", RECORDS[0], response(URLS[1], bytes(30 * 2**20)), RECORDS[2])
     tracemalloc.start()
-    found = [exchange.response for exchange in read_exchanges(path, 10_000)]
+    with path.open("rb") as file:
+        found = [exchange.response for exchange in read_exchanges(file, 10_000)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert [(one.truncated, one.body) for one in found] == [

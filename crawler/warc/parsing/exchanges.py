@@ -1,13 +1,12 @@
 """The HTTP responses and revisits in an archive, in the form that the spider hands to the content manager."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Literal, NamedTuple, cast, get_args
+from typing import IO, Literal, NamedTuple, cast, get_args
 
 from onefold.crawler.messages import Response
-from onefold.crawler.warc.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
-from onefold.crawler.warc.http import Message, parse_message, payload_of, without_false_coding
-from onefold.crawler.warc.records import Damage, Record, read_records
+from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
+from onefold.crawler.warc.parsing.http import Message, parse_message, payload_of, without_false_coding
+from onefold.crawler.warc.parsing.records import Damage, Record, read_records
 from onefold.dedup.urls.keys import resolve
 from onefold.store.records import Headers, Role, header
 
@@ -58,14 +57,13 @@ class Exchange(NamedTuple):
         return parse_date(self.fields.get("warc-refers-to-date", ""))
 
 
-def read_exchanges(path: Path, limit: int) -> Iterator[Exchange | Damage]:
+def read_exchanges(file: IO[bytes], limit: int) -> Iterator[Exchange | Damage]:
     """A payload over `limit` bytes comes as a truncated response."""
-    with path.open("rb") as file:
-        for record in _answers_to_get(read_records(file, limit)):
-            if isinstance(record, Damage):
-                yield record
-            elif exchange := _exchange(record, limit):
-                yield exchange
+    for record in _answers_to_get(read_records(file, limit)):
+        if isinstance(record, Damage):
+            yield record
+        elif exchange := _exchange(record, limit):
+            yield exchange
 
 
 def web_url(uri: str) -> str | None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from onefold.crawler.warc.cdx import BadLine, read_index
+from onefold.crawler.warc.parsing.cdx import BadLine, read_index
 from onefold.store.errors import UsageError
 from tests.archives import sha1
 

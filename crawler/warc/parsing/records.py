@@ -6,10 +6,10 @@ warcio's reader is silent about a file that is cut short and stops at the first 
 import hashlib
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
-from onefold.crawler.warc.fields import parse_date, parse_digest
-from onefold.crawler.warc.source import GZIP_MAGIC, BrokenGzipError, Place, Source
+from onefold.crawler.warc.parsing.fields import parse_date, parse_digest
+from onefold.crawler.warc.parsing.source import GZIP_MAGIC, BrokenGzipError, Place, Source
 
 HEAD_BYTES = 256 * 1024
 """The most that the WARC headers of a record may take, and likewise its HTTP headers."""
@@ -49,7 +49,7 @@ def opens_record(start: bytes) -> bool:
     return bool(_VERSION.match(start) or _arc_fields(start[: start.find(b"\n") + 1]))
 
 
-def read_records(file: BinaryIO, limit: int) -> Iterator[Record | Damage]:
+def read_records(file: IO[bytes], limit: int) -> Iterator[Record | Damage]:
     """Holds one record at a time, and at most `limit` bytes of payload."""
     start = file.read(HEAD_BYTES)
     file.seek(0)

@@ -1,0 +1,1 @@
+"""What do the bytes of a WARC, ARC or CDX file say?"""
