@@ -1,4 +1,4 @@
-"""The text, title, date and links of a PDF."""
+"""The text of a PDF, page by page, with its title, date, language and links."""
 
 import ctypes
 import re
@@ -7,45 +7,56 @@ from contextlib import closing
 from typing import Any
 
 import pypdfium2
-from msgspec import Struct
 from pypdfium2 import raw
 
-from onefold.crawler.content.formats.plaintext import document_of_text
-from onefold.store.documents import Document
+from onefold.crawler.content.formats.drafts import BadFileError, Draft, ScannedError
+from onefold.crawler.content.formats.plaintext import paragraphs_of
+from onefold.store.documents import UNTITLED, Section
 
-_DATE = re.compile(r"(?:D:)?(\d{8})")
+_DATE = re.compile(r"^(?:D:)?(\d{8})")
+_LANGUAGE_BYTES = 80
 _SENTENCE_END = re.compile(r"(?<=[.!?:。！？]) ?\r\n")
 _BROKEN_WORD = re.compile(r"[\x02\ufffe](?:\r\n)?")  # how PDFium marks a hyphen at the end of a line
-_FILE_NAME = re.compile(r"untitled|.*\.(?:docx?|dvi|tex|odt|rtf|indd|pdf|ps)", re.IGNORECASE)
 
 
-class PdfError(Exception):
-    """The PDF is damaged, or locked with a password."""
-
-
-class Pdf(Struct, frozen=True):
-    document: Document
-    dates: list[str]
-    links: list[str]
-
-
-def read_pdf(content: bytes) -> Pdf:
-    texts, links = [], list[str]()
+def read_pdf(content: bytes) -> Draft:
+    draft, has_pictures = Draft(), False
     try:
         with closing(pypdfium2.PdfDocument(content)) as pdf:
-            title, created = (_metadata(pdf, key) for key in ("Title", "CreationDate"))
-            for page in pdf:
+            draft.title, draft.language = _metadata(pdf, "Title"), _language_of(pdf)
+            draft.dates = _DATE.findall(_metadata(pdf, "CreationDate"))
+            draft.labels = [_metadata(pdf, key) for key in ("Subject", "Keywords")]
+            for number, page in enumerate(pdf, 1):
                 with closing(page), closing(page.get_textpage()) as text:
-                    texts.append(text.get_text_range())
-                    links += _links_of(pdf, page)
+                    _add_page(draft, number, text.get_text_range())
+                    draft.links += _links_of(pdf, page)
+                    has_pictures = has_pictures or (not draft.blocks and _has_picture(page))
     except pypdfium2.PdfiumError as error:
         is_locked = getattr(error, "err_code", None) == raw.FPDF_ERR_PASSWORD
-        raise PdfError("The PDF needs a password." if is_locked else "The PDF is damaged.") from None
+        raise BadFileError("The PDF needs a password." if is_locked else "The PDF is damaged.") from None
+    if has_pictures and not draft.blocks:
+        raise ScannedError
+    return draft
+
+
+def _add_page(draft: Draft, number: int, text: str) -> None:
     # A PDF has lines but no paragraphs. A line that ends with a sentence is the likeliest end of one.
-    paragraphs = _SENTENCE_END.sub("\n\n", _BROKEN_WORD.sub("", "\n\n".join(texts)))
-    date = _DATE.match(created)
-    document = document_of_text(paragraphs, "" if _FILE_NAME.fullmatch(title) else title)
-    return Pdf(document, [date[1]] if date else [], links)
+    heading, blocks = paragraphs_of(_SENTENCE_END.sub("\n\n", _BROKEN_WORD.sub("", text)))
+    if heading and not draft.blocks:
+        draft.headings.append(heading)
+    if blocks:
+        draft.sections.append(Section(len(draft.blocks), f"page={number}", UNTITLED))
+        draft.blocks += blocks
+
+
+def _has_picture(page: Any) -> bool:
+    return any(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
+
+
+def _language_of(pdf: Any) -> str:
+    buffer = ctypes.create_string_buffer(_LANGUAGE_BYTES)
+    raw.FPDFCatalog_GetLanguage(pdf, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), _LANGUAGE_BYTES)
+    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _metadata(pdf: Any, key: str) -> str:
