@@ -19,6 +19,8 @@ from onefold.crawler.content.dates import date_of
 from onefold.crawler.content.declarations import Refresh, declared_in_headers
 from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
 from onefold.crawler.content.formats import sitemaps
+from onefold.crawler.content.formats.drafts import BadFileError, ScannedError
+from onefold.crawler.content.formats.files import FILE_TYPES, file_type, read_file
 from onefold.crawler.content.formats.plaintext import document_of_text
 from onefold.crawler.content.formats.webpage import Parsed, as_html, read_webpage
 from onefold.crawler.content.links import LinkRows, TooManyLinksError
@@ -37,10 +39,6 @@ _GZIP_PEEK = 1 << 13
 
 
 class _SitemapTooLargeError(Exception):
-    pass
-
-
-class _DamagedError(Exception):
     pass
 
 
@@ -68,8 +66,14 @@ def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
         return past_limit(response, f"It links to more than {limits.links_per_page:,} URLs", "links_per_page")
     except CodingError as error:
         return unreadable(response, "encoding", str(error))
-    except _DamagedError as error:
+    except BadFileError as error:
         return unreadable(response, "parse", str(error))
+    except ScannedError:
+        reading.excluded, reading.detail = (
+            "empty",
+            "It has pictures but no text, as a scan has. Run OCR on it.",
+        )
+        return reading
     except MemoryError:
         pass  # answered below, when the traceback no longer holds what filled the memory
     except (KeyboardInterrupt, SystemExit):
@@ -87,7 +91,7 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
         return
     content = decode_content(response.body, response.headers, options.limits.body_bytes)
     reading.checksum = xxhash.xxh3_128_digest(content)
-    reading.media_type = media.sniffed_type(reading.media_type, content)
+    reading.media_type = file_type(media.sniffed_type(reading.media_type, content), response.url, content)
     links = LinkRows(response.url, options.limits.links_per_page)
     if _read_sitemap(content, response, options, links):
         reading.is_sitemap = True
@@ -105,8 +109,8 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
         parsed = read_webpage(text, encoding, response, options, declared, links)
     elif response.role != "asset" and reading.media_type in media.PLAIN_TYPES:
         parsed = Parsed(document_of_text(_decode(content, response)[1]), date_of(response, iter(())))
-    elif response.role != "asset" and reading.media_type == media.PDF:
-        parsed = _read_pdf(content, response, links)
+    elif response.role != "asset" and reading.media_type in FILE_TYPES:
+        parsed = read_file(reading.media_type, content, response, options.limits, links)
 
     refresh = declared.refresh
     if refresh and refresh.target and seen_key(refresh.target) != seen_key(response.url):
@@ -136,7 +140,7 @@ def _is_markup(content: bytes) -> bool:
 def _exclude_for_type(reading: Reading) -> None:
     reading.excluded = "type"
     reading.detail = (
-        f"Its type is {reading.media_type or 'unknown'}; only HTML, plain text and PDF are indexed."
+        f"Its type is {reading.media_type or 'unknown'}; only HTML, text, PDF and office files are indexed."
     )
 
 
@@ -161,21 +165,6 @@ def _read_sitemap(content: bytes, response: Response, options: ReadOptions, link
         links.add(href, flag)
         is_sitemap = True
     return is_sitemap
-
-
-def _read_pdf(content: bytes, response: Response, links: LinkRows) -> Parsed:
-    from onefold.crawler.content.formats.pdf import (  # slow to load, and most crawls meet no PDF
-        PdfError,
-        read_pdf,
-    )
-
-    try:
-        pdf = read_pdf(content)
-    except PdfError as error:
-        raise _DamagedError(error) from None
-    for href in pdf.links:
-        links.add(href, LinkFlag.MAIN)
-    return Parsed(pdf.document, date_of(response, iter(pdf.dates)))
 
 
 def _read_asset(content: bytes, response: Response, reading: Reading, links: LinkRows) -> None:

@@ -12,7 +12,7 @@ PDF = "application/pdf"
 CSS = "text/css"
 XML = "text/xml"
 BINARY = "application/octet-stream"
-PLAIN_TYPES = frozenset((PLAIN, "text/markdown", "text/x-markdown", "text/x-rst"))
+PLAIN_TYPES = frozenset((PLAIN, "text/x-rst"))
 
 _ESSENCE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$)", re.ASCII)
 _UNKNOWN = frozenset(("", "unknown/unknown", "application/unknown", "*/*"))

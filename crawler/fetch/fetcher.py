@@ -10,6 +10,7 @@ from typing import Self
 import aiohttp
 from yarl import URL
 
+from onefold.crawler.content.formats.packages import may_be_package
 from onefold.crawler.fetch.access import Access
 from onefold.crawler.fetch.addresses import PROXIED_LOOKUP_SECONDS, is_private
 from onefold.crawler.fetch.connections import Sessions
@@ -180,6 +181,8 @@ def _is_plainly_no_document(response: Response, start: bytes) -> bool:
     media_type = (header(response.headers, "content-type") or "").lower()
     if media_type.startswith(_MEDIA):
         return True
+    if may_be_package(media_type, response.url, start):
+        return False
     if media_type.startswith("text/") or any(word in media_type for word in ("html", "pdf", "/xml")):
         return False
     if header(response.headers, "content-encoding") or start.startswith(_DOCUMENT_STARTS):
