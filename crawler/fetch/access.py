@@ -22,6 +22,7 @@ _CREDENTIAL_HEADERS = frozenset(
 )
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_TELLS_WHO = re.compile(r"auth|cookie|token|key|secret|session|pass", re.IGNORECASE)
 _SHORTEST_ECHO = 8  # a shorter secret, such as "admin", would be found in innocent headers
 
 
@@ -42,6 +43,12 @@ def check_header(name: str, value: str) -> None:
         raise UsageError(f"The value of the header {name} holds a line break or control code. Take it out.")
 
 
+def _holds_credentials(access: HostAccess) -> bool:
+    in_headers = any(_TELLS_WHO.search(name) for name in access.headers)
+    has_session = access.login is not None or access.cookies_file is not None
+    return in_headers or has_session or bool(access.headers_env) or access.username is not None
+
+
 class Access:
     """The configured headers and credentials, with their secrets read from the environment."""
 
@@ -50,8 +57,11 @@ class Access:
         self._secrets: set[str] = set()
         self._dropped = set(_CREDENTIAL_HEADERS)
         self._headers: dict[str, dict[str, str]] = {}
+        self._with_credentials: set[str] = set()
         for host, access in settings.hosts.items():
             headers = self._headers_of(host, access)
+            if _holds_credentials(access):
+                self._with_credentials.update(origins_named(host))
             for origin in origins_named(host):
                 self._headers[origin] = self._headers.get(origin, {}) | headers
         self.proxy = proxy_url(settings.proxy) if settings.proxy else None
@@ -64,6 +74,9 @@ class Access:
 
     def headers_for(self, url: str) -> Mapping[str, str]:
         return self._headers.get(origin_of(url), {})
+
+    def has_credentials(self, url: str) -> bool:
+        return origin_of(url) in self._with_credentials
 
     def kept_headers(self, raw: Iterable[tuple[bytes, bytes]]) -> Headers:
         """A response's headers without cookies, and without any secret that the server sent back."""

@@ -59,7 +59,7 @@ class Fetcher:
         first_bytes: int | None = None,
     ) -> Response:
         """With `first_bytes`, a longer body is cut there and is no failure."""
-        response = Response(url, time.time(), role=role)
+        response = Response(url, time.time(), role=role, with_credentials=self._access.has_credentials(url))
         headers = self._request_headers(url, role, etag, last_modified)
         if first_bytes:
             headers["Accept-Encoding"] = "identity"  # a compressed body cannot be cut

@@ -46,6 +46,8 @@ class Captures:
             imported=imported,
             previous=previous,
             role=role or response.role,
+            with_credentials=response.with_credentials,
+            rendered=response.rendered,
         )
         if number:
             self._captures.put(number, capture)

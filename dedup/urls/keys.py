@@ -1,6 +1,7 @@
 """URLs: resolving links as a browser does, the seen key, and reading what a user types.
 
-Every function but `resolve` and those named for typed text expects a URL that one of them returned.
+Every function but `resolve`, `route_of` and those named for typed text expects a URL that they made.
+A URL has no fragment, unless that is a route.
 """
 
 import re
@@ -43,6 +44,22 @@ def resolve(base: str, href: str) -> str | None:
         scheme, _, authority, rest = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
     return url
+
+
+def route_of(href: str) -> str:
+    """The fragment of a link if it names a page of a script's own, as "#/a" and "#!a" do; else "".
+
+    "#/" is the page itself, and what follows a second "#" is a place in the page.
+    """
+    route = href.partition("#")[2].partition("#")[0].rstrip()
+    if not route.startswith(("/", "!")) or not route.strip("!/"):
+        return ""
+    return "#" + join_url("http://any/", f"#{route}").partition("#")[2]
+
+
+def without_route(url: str) -> str:
+    """What a server is asked for."""
+    return url.partition("#")[0]
 
 
 def seen_key(url: str) -> str:
