@@ -19,6 +19,7 @@ class Response(Struct, array_like=True, gc=False):
     truncated: bool = False  # the body was abandoned, being too large or of no use
     role: Role = "page"
     with_credentials: bool = False  # the owner's secrets or login were sent
+    rendered: bool = False  # the body is what a browser made of the page, and no server sent it
 
 
 class Reading(Struct, array_like=True, gc=False):

@@ -36,6 +36,24 @@ class Recrawl(Struct, frozen=True, forbid_unknown_fields=True):
     keep_versions: Annotated[int, Meta(ge=0)] = 0  # 0 keeps every body
 
 
+class Rendering(Struct, frozen=True, forbid_unknown_fields=True):
+    always: tuple[str, ...] = ()  # URL patterns
+    never: tuple[str, ...] = ()
+    browser: str | None = None  # unset: Chromium or Chrome on PATH, or else Playwright's own
+    sandbox: bool = True
+    tabs: Annotated[int, Meta(ge=1, le=64)] = 2
+    seconds: Timeout = 20.0
+    memory_bytes: Count = 2**30
+
+
+class Login(Struct, frozen=True, forbid_unknown_fields=True):
+    """A sign-in form, and what to type into it."""
+
+    url: str
+    fields: dict[str, str] = {}
+    fields_env: dict[str, str] = {}
+
+
 class HostAccess(Struct, frozen=True, forbid_unknown_fields=True):
     """What to send to one host. Secrets are named by their environment variable."""
 
@@ -43,6 +61,8 @@ class HostAccess(Struct, frozen=True, forbid_unknown_fields=True):
     headers_env: dict[str, str] = {}
     username: str | None = None
     password_env: str | None = None
+    login: Login | None = None
+    cookies_file: str | None = None  # a browser's cookies.txt
 
 
 class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -69,6 +89,8 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
     infinite_space: InfiniteSpace = InfiniteSpace()
     limits: Limits = Limits()
     recrawl: Recrawl = Recrawl()
+    render: bool = False
+    rendering: Rendering = Rendering()
 
 
 POLITE_DELAY = 1.0

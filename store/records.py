@@ -49,6 +49,8 @@ class Capture(Record):
     imported: bool = False
     previous: int = 0  # the capture of the same URL that was stored before this one
     role: str = "page"  # a Role, or "robots"
+    with_credentials: bool = False  # the owner's secrets or login were sent
+    rendered: bool = False  # the body is what a browser made of the capture before it
 
 
 class Fingerprint(Record):
@@ -82,6 +84,8 @@ class Observation(Record):
     date: float | None = None  # the document's own date
     etag: str | None = None
     last_modified: str | None = None
+    with_credentials: bool = False  # so it is not for the public
+    rendered: bool = False
 
     @property
     def content(self) -> bytes:

@@ -54,6 +54,7 @@ class Observer:
 def _observation_of(capture: int, response: Response, reading: Reading, *, obey_noindex: bool) -> Observation:
     """All but the URLs that it leads to, which are known by number only once the frontier has them."""
     seen = Observation(capture, response.time, response.status, len(response.body), reading.media_type)
+    seen.with_credentials, seen.rendered = response.with_credentials, response.rendered
     if response.status in MISSING:
         seen.failure = f"http-{response.status}"
     elif response.failure:

@@ -55,7 +55,9 @@ def _stored_responses(tables: Tables) -> Iterator[tuple[int, Response]]:
         capture = tables.captures[page.seen.capture]
         if capture.body:
             head = (capture.url, capture.time, capture.status, capture.status_line, capture.headers)
-            yield number, Response(*head, tables.body(capture.body), role=page.role)
+            response = Response(*head, tables.body(capture.body), role=page.role)
+            response.with_credentials, response.rendered = capture.with_credentials, capture.rendered
+            yield number, response
 
 
 def _reading_settings(run: Run) -> str:
