@@ -21,7 +21,7 @@ def cluster_problems(tables: Tables) -> Iterator[str]:
         return
     settings, overrides = settings_of(tables), Overrides(tables)
     texts, selector = Texts(tables, settings.similarity), Selector(tables, settings, overrides.pins)
-    if problems := [*_url_problems(tables, overrides), *_text_problems(texts)]:
+    if problems := [*_url_problems(texts, overrides), *_text_problems(texts)]:
         yield from problems  # clusters cannot be gathered from these
         return
     members = listed = 0
@@ -36,9 +36,10 @@ def cluster_problems(tables: Tables) -> Iterator[str]:
         yield f"{listed:,} clusters have duplicates, and {len(tables.folded):,} are listed."
 
 
-def _url_problems(tables: Tables, overrides: Overrides) -> Iterator[str]:
+def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
+    tables = texts.tables
     for number, page in tables.pages.items():
-        ties = ties_of(number, page, overrides)
+        ties = ties_of(texts, number, page, overrides)
         is_page = bool(ties and page_behind(tables, number))
         if ties != tables.ties.get(number):
             yield f"{page.url} was folded on evidence that has since changed."

@@ -18,6 +18,7 @@ _JOINED: dict[Reason, str] = {  # the weakest evidence first
     "manual": "You merged them.",
     "predicted": "A URL rule says that they are one page, so one of them was not fetched.",
     "redirect": "A redirect leads from one to the other, or to a copy of it.",
+    "view": "One is a view of the other, or both are views of one page.",
     "declared": "rel=canonical ties them, and their content agrees.",
     "near": "They have nearly the same main text, about the same subject.",
     "text": "They have the same main text.",

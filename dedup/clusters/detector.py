@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from onefold.dedup.clusters.gathering import Gathered, gather
+from onefold.dedup.clusters.kin import kin_keys
 from onefold.dedup.clusters.membership import cluster_id, listing_key, memberships, summarise
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.candidates import FIRST_SITES, is_redescribed, regroup
@@ -21,7 +22,7 @@ _TAKEN_IN_AT_ONCE = 5000
 _WRITTEN_AT_ONCE = 20_000
 
 
-def ties_of(number: int, page: Page, overrides: Overrides) -> Ties | None:
+def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Ties | None:
     """What can tie a URL to others; None if nothing can."""
     if target := leads_to(page):
         return Ties(leads_to=target, redirects=page.stage != Stage.PREDICTED)
@@ -29,7 +30,8 @@ def ties_of(number: int, page: Page, overrides: Overrides) -> Ties | None:
         return None
     seen = observed(page)
     text = b"" if number in overrides.splits else seen.text
-    return Ties(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date)
+    kin = kin_keys(page, texts.fingerprint(seen.text).heading) if seen.document else []
+    return Ties(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, kin=kin)
 
 
 def description(tables: Tables, text: bytes) -> Text | None:
@@ -86,7 +88,7 @@ class DuplicateDetector:
 
         Sound clusters stay until they are replaced, so that readers never find the folder empty.
         """
-        for by_url in (tables.ties, tables.holders, tables.pointers):
+        for by_url in (tables.ties, tables.holders, tables.pointers, tables.kin):
             by_url.clear()
         for by_text in (tables.texts, tables.buckets, tables.far_buckets, tables.joined, tables.far_joined):
             by_text.clear()
@@ -116,7 +118,7 @@ class DuplicateDetector:
             if before := tables.ties.get(number):
                 self._untie(number, before)
                 touched.add(before.text)
-            if now := ties_of(number, tables.pages[number], overrides):
+            if now := ties_of(texts, number, tables.pages[number], overrides):
                 self._tie(number, now)
                 touched.add(now.text)
             tables.dirty.delete(number)
@@ -136,12 +138,15 @@ class DuplicateDetector:
             self._tables.holders.add(ties.text, number)
         if (target := ties.leads_to or ties.declared) not in (0, number):
             self._tables.pointers.add(target, number)
+        self._tables.kin.add_to_each(ties.kin, number)
         self._tables.ties.put(number, ties)
 
     def _untie(self, number: int, ties: Ties) -> None:
         if ties.text:
             self._tables.holders.remove(ties.text, number)
         self._tables.pointers.remove(ties.leads_to or ties.declared, number)
+        for key in ties.kin:
+            self._tables.kin.remove(key, number)
         self._tables.ties.delete(number)
 
     def _work_out(self, start: int, texts: Texts, overrides: Overrides) -> _Change:

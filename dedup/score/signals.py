@@ -25,8 +25,10 @@ _ROW = np.dtype(  # as SIGNAL_ROW reads it
         ("main_inlinks", "<u4"),
         ("described_inlinks", "<u4"),
         ("pagerank", "<f4"),
-        ("redirects", "<u4"),
-        ("declarations", "<u4"),
+        ("redirects", "<u2"),
+        ("main_outlinks", "<u2"),
+        ("declarations", "<u2"),
+        ("siblings", "<u2"),
         ("anchors", "<u4"),
     ]
 )
@@ -42,8 +44,8 @@ def settle_signals(tables: Tables) -> None:
     edges = read_edges(tables, nodes)
     rows = np.zeros(size, _ROW)
     rows["inlinks"] = np.bincount(edges.targets, minlength=size)
-    rows["redirects"] = np.bincount(nodes.ends[nodes.redirecting], minlength=size)
-    rows["declarations"] = np.bincount(nodes.ends[nodes.declared], minlength=size)
+    rows["redirects"] = _short_counts(nodes.ends[nodes.redirecting], size)
+    rows["declarations"] = _short_counts(nodes.ends[nodes.declared], size)
 
     # Copies of one text that link to each other, as in infinite space, endorse nothing.
     endorsing = nodes.texts[edges.sources] != nodes.texts[edges.targets]
@@ -53,6 +55,11 @@ def settle_signals(tables: Tables) -> None:
     rows["main_inlinks"] = np.bincount(edges.targets, positions, size)
     rows["pagerank"] = _pagerank(edges, nodes.is_page)
     changed_sites = _write_sites(tables, nodes, edges)
+    if len(nodes.site_names) > 1:  # these only tell one site's page from another's copy
+        inner = edges.where(nodes.sites[edges.sources] == nodes.sites[edges.targets])
+        is_mutual = np.isin(pair(inner.sources, inner.targets), pair(inner.targets, inner.sources))
+        rows["main_outlinks"] = _short_counts(inner.sources[~inner.lack(LinkFlag.POSITION)], size)
+        rows["siblings"] = _short_counts(inner.sources[is_mutual], size)
 
     edges = edges.where(edges.anchors != 0)
     chosen = _commonest_anchors(edges)
@@ -64,6 +71,10 @@ def settle_signals(tables: Tables) -> None:
     changed = rows != stored
     _write_rows(tables, rows, changed)
     _loosen_contests(tables, nodes.is_page, changed | np.isin(nodes.sites, changed_sites))
+
+
+def _short_counts(numbers: Numbers, size: int) -> NDArray[np.intp]:
+    return np.bincount(numbers, minlength=size).clip(max=0xFFFF)
 
 
 def _read_rows(tables: Tables, size: int) -> Rows:

@@ -1,0 +1,135 @@
+"""Editions: pages that stay apart because they state one document at different times."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from onefold.dedup.clusters.kin import YEAR, series_key, versions_key
+from onefold.dedup.near.overlap import Body
+from onefold.dedup.states import holds_text, observed
+from onefold.dedup.text.fingerprints import estimate_similarity
+from onefold.dedup.text.headings import tell_apart
+from onefold.dedup.urls.keys import path_of, seen_key
+from onefold.dedup.urls.versions import currency, split_version
+from onefold.store.records import Fingerprint, Page
+from onefold.store.tables import Tables
+
+_MOST = 200
+"""Pages of one series that are looked at. More under one subject are a template's, not editions."""
+_MOST_READ = 24
+_ALIKE = 0.4
+_REISSUED_AFTER = 28 * 86_400  # files that were uploaded one after another are no editions
+
+
+class Edition(NamedTuple):
+    cluster: str
+    number: int  # of its representative
+    labels: tuple[str, ...]  # the versions that it holds, the most current first; or its year; or its date
+
+
+def editions(tables: Tables, number: int) -> list[Edition]:
+    """All editions of a page, its own among them, the current one first. Empty if it has no other."""
+    page = tables.pages[number]
+    if number not in tables.memberships or not _fingerprint(tables, page):
+        return []
+    return _by_version(tables, page) or _by_time(tables, number, page)
+
+
+def _fingerprint(tables: Tables, page: Page) -> Fingerprint | None:
+    return tables.fingerprints.get(observed(page).text) if holds_text(page) else None
+
+
+def _likeness(tables: Tables, *pages: Page) -> float:
+    return estimate_similarity(*(tables.fingerprints[observed(page).text].sketch for page in pages))
+
+
+def _by_version(tables: Tables, page: Page) -> list[Edition]:
+    numbered = tables.kin.get(versions_key(page.url), _MOST)
+    if not numbered:
+        return []
+    unnumbered = tables.number_of(seen_key(split_version(page.url).place))
+    pages = _pages(tables, filter(None, (*numbered, unnumbered)))
+    named = {number: split_version(other.url).version for number, other in pages.items()}
+    if not any(version[:1].isdigit() for version in named.values()):  # /dev/tools/ may be no version at all
+        named = {
+            number: named[number] for number in pages if _likeness(tables, page, pages[number]) >= _ALIKE
+        }
+    versions: dict[tuple[str, int], list[str]] = defaultdict(list)
+    for number, version in named.items():
+        place = tables.memberships[number]
+        versions[place.cluster, place.representative].append(version)
+    found = [
+        Edition(*place, tuple(label or "current" for label in sorted(labels, key=currency, reverse=True)))
+        for place, labels in versions.items()
+    ]
+    found.sort(key=lambda edition: (currency(edition.labels[0]), edition.cluster), reverse=True)
+    return found if len(found) > 1 else []
+
+
+def _pages(tables: Tables, numbers: Iterable[int]) -> dict[int, Page]:
+    """Those that serve a text and are folded, which while a crawl runs is not all that are filed."""
+    pages = {number: tables.pages[number] for number in numbers if number in tables.memberships}
+    return {number: page for number, page in pages.items() if _fingerprint(tables, page)}
+
+
+def _by_time(tables: Tables, number: int, page: Page) -> list[Edition]:
+    pages = _alike_in_series(tables, number, page)
+    if len(pages) < 2:
+        return []
+    bodies = {each: Body(tables.document(observed(other).document)) for each, other in pages.items()}
+    labels = _stated_years(pages, bodies)
+    if number not in labels or len(set(labels.values())) < 2:
+        labels = _dates(number, pages, bodies)
+    # Of several with one label, the one most like this page is its edition.
+    chosen = {label: each for each, label in reversed(labels.items())}
+    places = [(tables.memberships[chosen[label]], label) for label in sorted(chosen, reverse=True)]
+    found = [Edition(place.cluster, place.representative, (label,)) for place, label in places]
+    return found if len(found) > 1 else []
+
+
+def _alike_in_series(tables: Tables, number: int, page: Page) -> dict[int, Page]:
+    """The page, and then one from each other cluster, the most alike first."""
+    own = tables.fingerprints[observed(page).text]
+    series = tables.kin.get(series_key(page, own.heading), _MOST)
+    if not 1 < len(series) < _MOST:
+        return {}
+    pages = _pages(tables, series)
+    likeness = {each: _likeness(tables, page, other) for each, other in pages.items()}
+    by_cluster = {tables.memberships[number].cluster: number}
+    for each in sorted(pages, key=lambda each: (-likeness[each], pages[each].url)):
+        if likeness[each] >= _ALIKE:
+            by_cluster.setdefault(tables.memberships[each].cluster, each)
+    return {each: pages.get(each, page) for each in list(by_cluster.values())[:_MOST_READ]}
+
+
+def _stated_years(pages: dict[int, Page], bodies: dict[int, Body]) -> dict[int, str]:
+    """Each page's year: in its name, else one in its text that not all share, else in its URL or its text."""
+    in_text = {number: set(YEAR.findall(body.document.text)) for number, body in bodies.items()}
+    shared = set.intersection(*in_text.values())
+    in_name = {n: set(YEAR.findall(f"{b.document.heading} {b.document.title}")) for n, b in bodies.items()}
+    in_every_name = set.intersection(*in_name.values())
+    years = {
+        number: (in_name[number] - in_every_name)
+        or (in_text[number] - shared)
+        or (set(YEAR.findall(path_of(page.url))) & in_text[number])
+        or set(YEAR.findall(path_of(page.url)))
+        or shared
+        for number, page in pages.items()
+    }
+    return {number: max(stated) for number, stated in years.items() if stated}
+
+
+def _dates(number: int, pages: dict[int, Page], bodies: dict[int, Body]) -> dict[int, str]:
+    """The dates of a page and of its reissues. Variants have dates too, but their URLs tell them apart."""
+    page, own_date = pages[number], observed(pages[number]).date
+    labels = {}
+    for each, other in pages.items():
+        date = observed(other).date
+        if own_date is None or date is None or observed(other).title != observed(page).title:
+            continue
+        counts = bodies[number].counts, bodies[each].counts
+        is_variant = tell_apart(path_of(page.url), path_of(other.url), counts)
+        if each == number or (abs(date - own_date) >= _REISSUED_AFTER and not is_variant):
+            labels[each] = datetime.fromtimestamp(date, UTC).date().isoformat()
+    return labels

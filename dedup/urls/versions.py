@@ -1,0 +1,62 @@
+"""The version of a manual that a URL names, and which of two versions is the more current."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_CURRENT = ("current", "latest", "stable")  # the last is the best
+_UNRELEASED = "dev|devel|development|next|nightly|master|main|trunk|beta|unstable|preview|snapshot"
+_STAGE = r"(?:[-._]?(?:a|b|rc|m|alpha|beta|pre|preview|dev|snapshot)[-.]?\d{0,9})?"
+NUMBERED = rf"\d{{1,9}}(?:\.(?:\d{{1,9}}|x))+{_STAGE}"
+"""A pattern for 1.10, 3.x or 2.0.0-rc1."""
+
+_MANUAL = "docs?|documentation|manuals?|guides?|handbook|reference|api|help|versions?|doku|handbuch"
+_IN_MANUAL = re.compile(rf"\b(?:{_MANUAL})\b", re.IGNORECASE)
+_DIRECTORY = re.compile(
+    rf"/(?:(?:[a-z]+[-_])?v?({NUMBERED})|v(\d{{1,3}}{_STAGE})|({'|'.join(_CURRENT)}|{_UNRELEASED}))(?=/)",
+    re.IGNORECASE,
+)
+_MAJOR = re.compile(rf"/(?:{_MANUAL})(/(\d{{1,2}}))(?=/)", re.IGNORECASE)
+_PARAMETER = re.compile(rf"[?&]version=v?({NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)})$", re.IGNORECASE)
+_RELEASE = re.compile(r"([\d.x]+?)(?:[-._]?([a-w].*))?")
+
+
+class Versioned(NamedTuple):
+    version: str  # such as "1.10" or "stable"; empty if the URL names none
+    place: str  # the URL without it
+
+
+@lru_cache(1024)
+def split_version(url: str) -> Versioned:
+    start, end = url.find("/", 8), len(url.partition("?")[0])
+    # Of /main/docs/2.0/, the number is the version.
+    for found in sorted(_DIRECTORY.finditer(url, start, end), key=lambda found: bool(found[3])):
+        # At the end of a path, as in /shoes/9.5/, a number may be anything.
+        if found[1] and found.end() + 1 == end and found.start() > start and not _IN_MANUAL.search(url):
+            continue
+        version = found[1] or found[2] or found[3]
+        return Versioned(version.lower(), url[: found.start()] + url[found.end() :])
+    if major := _MAJOR.search(url, start, end):
+        return Versioned(major[2], url[: major.start(1)] + url[major.end(1) :])
+    if parameter := _PARAMETER.search(url, end):
+        return Versioned(parameter[1].lower(), url[: parameter.start()])
+    return Versioned("", url)
+
+
+def currency(version: str) -> tuple[int, tuple[int, ...], str]:
+    """Sorts what is unreleased first, then the releases from the oldest, then the names for the current one.
+
+    Beside numbered pages, the one at the same place with no version is the current one.
+    """
+    if not version or version in _CURRENT:
+        return 3, (("", *_CURRENT).index(version),), ""
+    release = _RELEASE.fullmatch(version)
+    if release is None:
+        return 0, (), version
+    numbers = tuple(10**9 if part == "x" else int(part) for part in release[1].split(".") if part)
+    return 1 if release[2] else 2, numbers, release[2] or ""
+
+
+def is_label_of(printed: str, version: str) -> bool:
+    """Whether a page under /3.1/ or /3.x/ that prints "3.1.4" means its own version."""
+    return version[:1].isdigit() and f"{printed}.".startswith(f"{version.removesuffix('.x')}.")
