@@ -13,7 +13,7 @@ Headers = list[tuple[str, str]]
 """Header names and values in the order and case they came in, their bytes read as Latin-1."""
 
 State = Literal["canonical", "duplicate", "excluded", "failed", "queued"]
-Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual"]
+Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual", "view"]
 Role = Literal["page", "asset", "sitemap", "probe"]
 OverrideKind = Literal["pin", "split", "merge", "rule-off"]
 
@@ -249,6 +249,7 @@ class Ties(Record):
     declared: int = 0
     site: str = ""
     date: float | None = None
+    kin: list[bytes] = []  # its keys in the table of that name
 
 
 class Text(Record):
@@ -266,6 +267,7 @@ class Text(Record):
     group_sites: list[str] = []  # for an anchor, the sites of all texts that joined it
     far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
     far_similarity: float = 1.0
+    versions: list[str] = []  # of a manual, as the URLs that hold it name them
 
 
 class Membership(Record):
@@ -303,7 +305,9 @@ class Signals(Record):
     described_inlinks: int = 0  # those with anchor text
     pagerank: float = 0.0  # 1 is the average page
     redirects: int = 0  # URLs that redirect to it
+    main_outlinks: int = 0  # from its main text to other pages of its site
     declarations: int = 0  # pages that name it as canonical, itself included
+    siblings: int = 0  # pages of its site that it links to and that link back
 
 
 class Site(Record):

@@ -37,12 +37,12 @@ fingerprints fingerprints_pieces links robots overrides clicks visits rules lane
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed
 lifted baseline baseline_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
-far_joined"""
+far_joined kin"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 SIGNAL_BLOCK = 127
 """URLs to a row of `signals`, which settling compares and writes a block at a time."""
-SIGNAL_ROW = struct.Struct("<IIIIfIII")
+SIGNAL_ROW = struct.Struct("<IIIIfHHHHI")
 """The fields of `Signals`, then a hash of the anchor texts."""
 
 
@@ -105,6 +105,7 @@ class Tables(Transaction):
         self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
         self.joined = SetTable(self, "joined", BYTES, BYTES)  # anchor: texts
         self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
+        self.kin = SetTable(self, "kin", BYTES, NUMBER)  # URLs that may be views or editions of one page
         self.memberships = Table(self, "memberships", NUMBER, record(Membership))
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first

@@ -6,6 +6,7 @@ FOLDED = {
     "near": "nearly the same main text",
     "redirect": "a redirect",
     "declared": "rel=canonical, and the content agrees",
+    "view": "a view of the page, such as its comments, a form or another order",
     "predicted": "a URL rule, without a fetch",
     "manual": "your merge",
 }
@@ -49,6 +50,9 @@ CHOSEN_BY = {
     "pin": "you pinned it",
     "prefer": "a prefer pattern matches it",
     "declared": "rel=canonical names it",
+    "view": "the other is only a view of it",
+    "version": "it is the most current version",
+    "original": "it is the original, and the other a copy",
     "score": "it has the best quality score",
 }
 
