@@ -1,6 +1,7 @@
 """The index's directory: whose it is, how it was made, and whether it can be used."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +15,16 @@ from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise it when fields, words or receipts change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
+_ENGINE_FILE = re.compile(
+    r"""meta\.json | \.managed\.json | \.tmp[0-9A-Za-z]{6}
+      | [0-9a-f]{32}\.(?:idx|pos|term|store|store\.temp|fast|fieldnorm|\d+\.del)
+      | _MAIN_\d+\.toc[.\d]* | MAIN_[0-9a-z]{16}\.[\w.]+""",
+    re.VERBOSE,
+)
+_WHOOSH_SCRATCH = "MAIN.tmp"
 
 
 class Manifest(Struct, frozen=True):
@@ -50,9 +58,12 @@ def keep_state(tables: Tables, state: IndexState) -> None:
 
 
 def require_manifest(path: Path, manifest: Manifest) -> None:
+    if manifest.layout != LAYOUT:
+        raise DamagedIndexError(
+            f"The index in {path} was made by another version of Onefold. "
+            "The next command that can write to the folder makes it again."
+        )
     with reading(path):
-        if manifest.layout != LAYOUT:
-            raise ValueError("another version of Onefold made it")
         if (path / _MANIFEST).read_bytes() != msgspec.json.encode(manifest):
             raise ValueError("it was not made from this store")
 
@@ -64,19 +75,30 @@ def open_index(path: Path, manifest: Manifest) -> Engine:
 
 
 def create_index(path: Path, manifest: Manifest) -> Engine:
-    """Replaces whatever is there with an empty index."""
+    """Replaces an earlier index with an empty one, and leaves every other file alone."""
     with writing(path):
-        if path.is_file():
-            path.unlink()
+        _require_ours(path)
         path.mkdir(exist_ok=True)
-        for old in path.iterdir():  # the directory itself may be a link to another disk
-            if old.is_dir() and not old.is_symlink():
+        (path / _MANIFEST).unlink(missing_ok=True)
+        (path / _MANIFEST).touch()  # claims the directory, and matches no store until the index is made
+        for old in path.iterdir():
+            if old.name == _WHOOSH_SCRATCH:
                 shutil.rmtree(old)
-            else:
+            elif _ENGINE_FILE.fullmatch(old.name):
                 old.unlink()
         engine = _open_engine(manifest.engine, path, manifest.language, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
+
+
+def _require_ours(path: Path) -> None:
+    """Without a manifest, an engine's files are ours only if they name our fields."""
+    if path.exists() and not path.is_dir():
+        raise OnefoldError(f"{path} is a file, where Onefold keeps its index. Move it away.")
+    if not (path / _MANIFEST).exists():
+        for file in (*path.glob("meta.json"), *path.glob("_MAIN_*.toc")):
+            if b"cluster" not in file.read_bytes():
+                raise OnefoldError(f"{file} is not Onefold's, and the index needs its name. Move it away.")
 
 
 def _open_engine(name: EngineName, path: Path, language: Language, *, create: bool = False) -> Engine:
@@ -84,9 +106,9 @@ def _open_engine(name: EngineName, path: Path, language: Language, *, create: bo
         from onefold.indexer.engines.whoosh_engine import WhooshEngine
 
         return WhooshEngine(path, language, create=create)
-    from onefold.indexer.engines.tantivy_engine import TantivyEngine
+    from onefold.indexer.engines.tantivy_sharing import open_tantivy
 
-    return TantivyEngine(path, language, create=create)
+    return open_tantivy(path, language, path / _MANIFEST, create=create)
 
 
 def is_engine_failure(error: BaseException) -> bool:

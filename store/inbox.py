@@ -3,47 +3,48 @@
 They have an LMDB file of their own, so that leaving one never waits for a crawl's transaction.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from onefold.store.lmdb.environment import Environment, explained
-from onefold.store.lmdb.table import NUMBER, Codec, Table, Transaction
+from onefold.store.lmdb.environment import Environment
+from onefold.store.lmdb.files import holds_data
+from onefold.store.lmdb.table import NUMBER, Codec, Table
 from onefold.store.records import Click, Override
 
 Message = Override | Click
 _MESSAGE: Codec[Message] = Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(Message).decode)
+_REMEDY = "Remove it; overrides that were applied are kept in the store."
 
 
 class Inbox:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, last_applied: Callable[[], int]) -> None:
         self._path = path
+        self._last_applied = last_applied
 
     def leave(self, message: Message) -> int:
-        """Appends a message and returns its serial number."""
+        """Appends a message and returns its serial number. Call it outside any transaction of the store."""
+        applied = self._last_applied()  # the file may be lost, or older than the store
         with self._messages(write=True) as messages:
-            serial = (messages.last_key() or 0) + 1
+            serial = max(messages.last_key() or 0, applied) + 1
             messages.append(serial, message)
         return serial
 
     def after(self, serial: int) -> list[tuple[int, Message]]:
-        if not self._path.exists():
+        if not holds_data(self._path):
             return []
         with self._messages(write=False) as messages:
             return list(messages.items(serial + 1))
 
     @contextmanager
     def _messages(self, *, write: bool) -> Iterator[Table[int, Message]]:
-        environment = Environment.acquire(self._path, {"messages": False})
+        environment = Environment.acquire(self._path, {"messages": False}, _REMEDY)
         try:
-            with explained(self._path):
-                txn = environment.begin(write=write)
-                try:
-                    with txn:
-                        yield Table(Transaction(txn, environment.handles), "messages", NUMBER, _MESSAGE)
-                finally:
-                    environment.ended()
+            if write:
+                environment.create({})
+            with environment.transaction(write=write) as transaction:
+                yield Table(transaction, "messages", NUMBER, _MESSAGE)
         finally:
             environment.release()

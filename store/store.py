@@ -1,22 +1,34 @@
-"""A data folder: its format version, its one writer and its transactions."""
+"""A data folder: its one writer and its transactions."""
 
-import os
-import sys
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
+from onefold.store import marker
+from onefold.store.drafts import remove_abandoned
 from onefold.store.errors import OnefoldError
 from onefold.store.inbox import Inbox
-from onefold.store.lmdb.environment import Environment, explained
+from onefold.store.lmdb.environment import Environment
+from onefold.store.marker import FORMAT
+from onefold.store.system import try_lock
 from onefold.store.tables import LAYOUT, Tables
 
-FORMAT = 1
+_DERIVED_UNDER = "format"
+_REMEDY = "Restore it from a backup, or crawl anew into another folder."
+
+
+class NoDataError(OnefoldError):
+    """Nothing has been crawled into the folder yet."""
 
 
 class FolderBusyError(OnefoldError):
-    """Another writer holds the folder."""
+    """The writing must be left to another command."""
+
+
+class ReadOnlyError(FolderBusyError):
+    """This user may not write to the folder."""
 
 
 class Store:
@@ -25,16 +37,41 @@ class Store:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path
         self.index_path = path / "index"
+        self.inbox = Inbox(path / "inbox.lmdb", self._last_applied)
+        self._environment = Environment.acquire(path / "store.lmdb", LAYOUT, _REMEDY)
         try:
-            if create and not (path / "FORMAT").exists():
-                _create(path)
-            _check_format(path)
+            self._open(create=create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, *, create: bool) -> None:
+        try:
+            if create and not marker.format_of(self.path):
+                self._create()
+            exists = marker.format_of(self.path)
         except OSError as error:
+            advice = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EFBIG) else "Choose"
             raise OnefoldError(
-                f"Cannot use {path} ({error.strerror}). Choose another with --data."
+                f"Cannot use {self.path} ({error.strerror}). {advice} another with --data."
             ) from error
-        self._environment = Environment.acquire(path / "store.lmdb", LAYOUT)
-        self.inbox = Inbox(path / "inbox.lmdb")
+        if not exists:
+            raise NoDataError(
+                f"There is no Onefold data in {self.path}. "
+                "Run `onefold crawl URL` first, or name the folder with --data."
+            )
+        with self._environment.transaction(write=False) as transaction:
+            if "captures" not in transaction.handles:
+                raise OnefoldError(f"{self._environment.path} is damaged, or not Onefold's. {_REMEDY}")
+
+    def _create(self) -> None:
+        marker.require_our_names_free(self.path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._lock():
+            if not marker.format_of(self.path):
+                marker.mark_as_being_made(self.path)
+                self._environment.create({"meta": {_DERIVED_UNDER.encode(): b"%d" % FORMAT}})
+                marker.mark_as_current(self.path)
 
     def __enter__(self) -> Self:
         return self
@@ -48,33 +85,46 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Tables]:
         """A snapshot. Keep it short, never nest it, and never hold it across an `await`."""
-        with explained(self._environment.path):
-            txn = self._environment.begin(write=False)
-            try:
-                yield Tables(txn, self._environment.handles, _cannot_write)
-            finally:
-                txn.abort()
-                self._environment.ended()
+        with self._environment.transaction(write=False) as transaction:
+            yield Tables(transaction.txn, transaction.handles, _cannot_write)
 
     @contextmanager
     def write(self) -> Iterator[Tables]:
         """Takes the folder's lock. An exception undoes all since the last checkpoint. Stay on one thread."""
+        with self._lock(), self._transactions() as tables:
+            yield tables
+
+    def compact(self) -> tuple[int, int]:
+        """Gives the store's free pages back to the disk. Returns its size before and after."""
+        file = self._environment.path
+        with self._lock():
+            before = file.stat().st_size
+            with self._transactions() as tables:
+                tables.remember("commits_before", tables.version)  # the copy counts its commits afresh
+            self._environment.compact()
+            return before, file.stat().st_size
+
+    @contextmanager
+    def _transactions(self) -> Iterator[Tables]:
         environment = self._environment
 
         def finish(*, commit: bool) -> None:
             txn, tables.txn = tables.txn, None
             if txn is not None:
-                try:
-                    environment.commit(txn) if commit else txn.abort()
-                finally:
-                    environment.ended()
+                environment.end(txn, commit=commit)
 
         def checkpoint() -> None:
             finish(commit=True)
-            tables.txn = environment.begin(write=True)
+            tables.txn, handles = environment.begin(write=True)
+            if handles is not tables.handles:
+                raise OnefoldError(f"The files of {self.path} were replaced. Run the command again.")
 
-        with self._lock(), explained(environment.path):
-            tables = Tables(environment.begin(write=True), environment.handles, checkpoint)
+        with environment.explained(OSError):
+            remove_abandoned(self.path)
+            if marker.format_of(self.path) < FORMAT:
+                marker.mark_as_current(self.path)  # an older Onefold must not meet what is written next
+        with environment.explained():
+            tables = Tables(*environment.begin(write=True), checkpoint)
             try:
                 yield tables
                 finish(commit=True)
@@ -83,51 +133,40 @@ class Store:
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
-        with (self.path / "writer.lock").open("ab") as file:
-            if not _try_lock(file):
+        try:
+            file = (self.path / "writer.lock").open("ab")
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
+            raise ReadOnlyError(
+                f"Cannot write to {self.path} ({error.strerror}). Run the command as a user who may."
+            ) from error
+        with file:
+            if not try_lock(file):
                 raise FolderBusyError(
                     f"Another onefold command is writing to {self.path}. "
                     "Wait for it or stop it, or choose another folder with --data."
                 )
             yield
 
+    def _last_applied(self) -> int:
+        with self.read() as tables:
+            return last_applied(tables)
 
-def _try_lock(file: IO[bytes]) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
 
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
+def last_applied(tables: Tables) -> int:
+    """The serial number of the last message that a writer took from the inbox."""
+    return tables.recall("inbox", int) or 0
 
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    return True
+
+def derived_under(tables: Tables) -> int:
+    """The format whose rules made the texts, clusters and index. It trails FORMAT until a migration ends."""
+    return tables.recall(_DERIVED_UNDER, int) or 1
+
+
+def note_migrated(tables: Tables) -> None:
+    tables.remember(_DERIVED_UNDER, FORMAT)
 
 
 def _cannot_write() -> None:
     raise RuntimeError("a reader cannot checkpoint")
-
-
-def _create(path: Path) -> None:
-    path.mkdir(parents=True, exist_ok=True)
-    draft = path / f"FORMAT.{os.getpid()}"
-    draft.write_text(f"{FORMAT}\n")
-    draft.replace(path / "FORMAT")
-
-
-def _check_format(path: Path) -> None:
-    if not (path / "FORMAT").is_file():
-        raise OnefoldError(
-            f"There is no Onefold data in {path}. "
-            "Run `onefold crawl URL` first, or name the folder with --data."
-        )
-    found = (path / "FORMAT").read_bytes().strip()
-    if not found.isdigit():
-        raise OnefoldError(f"{path / 'FORMAT'} is not Onefold's. Name another folder with --data.")
-    if int(found) > FORMAT:
-        raise OnefoldError(
-            f"{path} has data format {int(found)}, and this Onefold reads up to {FORMAT}. Upgrade Onefold."
-        )

@@ -11,6 +11,7 @@ from onefold.cli.arguments import parse
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, red
 from onefold.config.loading import load_config
+from onefold.run.migration import is_outdated, migrate
 from onefold.store.errors import OnefoldError, UsageError
 
 
@@ -24,6 +25,8 @@ def dispatch(arguments: list[str] | None) -> int:
         try:
             args = parse(sys.argv[1:] if arguments is None else arguments)
             call = Invocation(args, load_config(args.config), out, err)
+            if args.command != "demo" or args.data:  # the demo does not use the default folder
+                _migrate(call)
             # Only this command's module is imported, which keeps `search` quick.
             module, _, function = args.handler.partition(".")
             code: int | None = getattr(import_module(f"onefold.cli.commands.{module}"), function)(call)
@@ -47,6 +50,14 @@ def dispatch(arguments: list[str] | None) -> int:
         )
         return 1
     return code or 0
+
+
+def _migrate(call: Invocation) -> None:
+    if is_outdated(call.data):
+        from onefold.cli.progress import StatusLine
+
+        with StatusLine(call.err) as status:
+            migrate(call.data, status.say, status.show_run)
 
 
 def _discard_output() -> None:

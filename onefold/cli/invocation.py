@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from onefold.cli.arguments import DEFAULT_DATA
+from onefold.cli.spooling import held_back
 from onefold.cli.terminal import Terminal
 from onefold.config.loading import Config
 from onefold.store.store import Store
@@ -22,7 +23,8 @@ class Invocation:
 
     @contextmanager
     def tables(self) -> Iterator[Tables]:
-        with Store(self.data) as store, store.read() as tables:
+        """A snapshot. Output waits for its end, since one kept open by a pager makes a crawl's store grow."""
+        with held_back(self.out), Store(self.data) as store, store.read() as tables:
             yield tables
 
     def command(self, *words: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from onefold.config.loading import Config, build_config
 from onefold.dedup.clusters.detector import DuplicateDetector
@@ -15,29 +16,77 @@ Written = dict[str, Any]
 """The tables of a config file."""
 
 
+_SHAPING = {"crawl", "dedup", "index"}
+_MAY_HOLD_SECRETS = ("crawl.hosts", "crawl.proxy")
+_LONGEST_SHOWN = 80
+
+
 def last_file(tables: Tables) -> Written:
     return tables.recall("config", Written) or {}
 
 
-def configure(tables: Tables, written: Written, flags: Mapping[str, object]) -> Config:
-    """The file wins over remembered index settings, and a flag, given now or before, wins over the file."""
-    flags = _flags_in_force(tables, written) | dict(flags)
+def configure(
+    tables: Tables, written: Written | None, flags: Mapping[str, object]
+) -> tuple[Config, list[str]]:
+    """The settings in force, and a line for each that the file has changed.
+
+    The file wins over remembered index settings, and a flag, given now or before, wins over the file.
+    """
+    if written is None or (written and not written.keys() & _SHAPING):  # such as a file for `serve` alone
+        written = last_file(tables) | (written or {})
     index = tables.recall("index", IndexSettings)
-    config = build_config({"index": msgspec.to_builtins(index or {})}, written, {"crawl": flags})
+    remembered = {"index": msgspec.to_builtins(index or {})}
+    in_force = _flags_in_force(tables, written) | dict(flags)
+    config = build_config(remembered, written, {"crawl": in_force})
+    changes = []
     if dedup := tables.recall("dedup", DedupSettings):
         _mark_for_folding(tables, config, dedup, index or config.index)
+        if written != last_file(tables):
+            earlier = build_config(
+                remembered, last_file(tables), {"crawl": _last_flags(tables) | dict(flags)}
+            )
+            changes = _changes(earlier, config)
     tables.remember("config", written)
     tables.remember("dedup", config.dedup)
-    tables.remember("flags", {name: value for name, value in flags.items() if name != "max_pages"})
-    return config
+    tables.remember("flags", {name: value for name, value in in_force.items() if name != "max_pages"})
+    return config, changes
+
+
+def _changes(before: Config, after: Config) -> list[str]:
+    old, new = _by_name(before), _by_name(after)
+    return [
+        f"The setting {name} has changed"
+        + (
+            "."
+            if name.startswith(_MAY_HOLD_SECRETS)
+            else f" from {_shown(old.get(name))} to {_shown(new.get(name))}."
+        )
+        for name in old | new
+        if name.partition(".")[0] in _SHAPING and old.get(name) != new.get(name)
+    ]
+
+
+def _by_name(settings: Struct, prefix: str = "") -> dict[str, object]:
+    named: dict[str, object] = {}
+    for name, value in msgspec.structs.asdict(settings).items():
+        named |= _by_name(value, f"{prefix}{name}.") if isinstance(value, Struct) else {prefix + name: value}
+    return named
+
+
+def _shown(value: object) -> str:
+    text = "unset" if value is None else msgspec.json.encode(value).decode()
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def _last_flags(tables: Tables) -> dict[str, Any]:
+    return tables.recall("flags", dict[str, Any]) or {}
 
 
 def _flags_in_force(tables: Tables, written: Written) -> dict[str, object]:
     """A setting that the user has just edited is newer than any remembered flag."""
     now, before = written.get("crawl", {}), last_file(tables).get("crawl", {})
     edited = {name for name, value in now.items() if value != before.get(name)}
-    flags = tables.recall("flags", dict[str, Any]) or {}
-    return {name: value for name, value in flags.items() if name not in edited}
+    return {name: value for name, value in _last_flags(tables).items() if name not in edited}
 
 
 def _mark_for_folding(tables: Tables, config: Config, dedup: DedupSettings, index: IndexSettings) -> None:

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from onefold.config.loading import Config, build_config, read_config
-from onefold.config.remembered import Written, configure, last_file
+from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.record.reclaiming import reclaim
 from onefold.dedup.clusters.detector import DuplicateDetector
@@ -28,10 +30,6 @@ _REPORT_SECONDS = 0.2
 _PASSING_SLICE, _PARTING_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
 _MOST_UNCOMMITTED_BYTES = 128 * 2**20  # a transaction must fit in memory, and in what is free of the map
 _MOST_VISITS = 2**32 - 1
-_BACK_TO_DEFAULTS = (
-    "No config file was found, so the defaults replace the settings of the last one. "
-    "To go back to it, rebuild with --config FILE."
-)
 
 
 class Run:
@@ -49,6 +47,7 @@ class Run:
         self.frontier = Frontier(tables, config.crawl, config.dedup, offline=command == "import")
         self.detector = DuplicateDetector(tables, config.dedup, config.index.canonicals_per_cluster)
         self._indexer = indexer
+        self.visits: dict[str, int] | None = None  # by seen key; None leaves the stored ones
         self._on_progress = on_progress
         self._cadence = Cadence()
         self._bytes_committed = 0
@@ -127,7 +126,8 @@ class Run:
 
     def _settle_scores(self) -> None:
         with self._timed("settle"):
-            _keep_visits(self.tables, _visits_of(self.config))
+            if self.visits is not None:
+                _keep_visits(self.tables, self.visits)
             settle_signals(self.tables)
             self.detector.fold()
             reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
@@ -180,7 +180,12 @@ class Run:
 
     def _publish(self) -> None:
         self._update_progress()
-        self.tables.remember("progress", self.progress)
+        progress = self.progress
+        if progress.command != "migration":  # which is not the user's last run
+            # However the fetching ended, the run has not until it is done.
+            self.tables.remember(
+                "progress", progress if progress.phase == "done" else replace(progress, ended=None)
+            )
 
     def _report(self) -> None:
         if self._on_progress:
@@ -216,26 +221,27 @@ def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
 
 
 @contextmanager
-def open_writer(
+def running(
     store: Store,
+    tables: Tables,
     command: str,
     written: Written | None = None,
     flags: Mapping[str, object] = {},
     on_progress: OnProgress | None = None,
 ) -> Iterator[Run]:
-    """With no config file, the folder's last one stays in force, except for a rebuild."""
-    with store.write() as tables:
-        notes = []
-        if written is None:
-            written = last_file(tables)
-            if command == "rebuild" and written:
-                written, notes = {}, [_BACK_TO_DEFAULTS]
-        config = configure(tables, written, flags)
-        with Indexer(store, tables, config.index) as indexer:
-            run = Run(store, tables, config, indexer, command, on_progress)
-            run.progress.notes += notes
-            yield run
-            run.frontier.save()
+    """With no config file, the folder's last one stays in force."""
+    config, changes = configure(tables, written, flags)
+    with Indexer(store, tables, config.index) as indexer:
+        run = Run(store, tables, config, indexer, command, on_progress)
+        run.progress.notes += changes
+        yield run
+        run.frontier.save()
+
+
+@contextmanager
+def open_writer(store: Store, command: str) -> Iterator[Run]:
+    with store.write() as tables, running(store, tables, command) as run:
+        yield run
 
 
 @contextmanager
@@ -249,9 +255,12 @@ def open_run(
     create: bool = True,
 ) -> Iterator[Run]:
     written = read_config(config_file)
-    # A fault in the visits file should show now, not when the run settles.
-    _visits_of(build_config(written or {}, {"crawl": flags}))
-    with Store(data, create=create) as store, open_writer(store, command, written, flags, on_progress) as run:
-        if written is None:
-            _visits_of(run.config)
+    # A fault in the visits file should show before a folder is made.
+    visits = _visits_of(build_config(written or {}, {"crawl": flags}))
+    with (
+        Store(data, create=create) as store,
+        store.write() as tables,
+        running(store, tables, command, written, flags, on_progress) as run,
+    ):
+        run.visits = visits or _visits_of(run.config)
         yield run

@@ -11,10 +11,12 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.run.folder import Run
-from onefold.store.tables import Tables
+from onefold.store.marker import FORMAT
 
 _READ_WITH = "read_with"
+_READ_UP_TO = "read_up_to"
 _MOST_PENDING = 256
+_FETCH_LIMITS = ("request_seconds", "url_length", "redirect_hops", "sitemap_depth")
 
 
 async def read_again_if_needed(run: Run, recorder: Recorder, stream: DocumentStream) -> None:
@@ -26,7 +28,7 @@ async def read_again_if_needed(run: Run, recorder: Recorder, stream: DocumentStr
 
 
 async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> None:
-    tables = run.tables
+    tables, settings = run.tables, _reading_settings(run)
     pending: deque[tuple[int, Response, asyncio.Future[Reading]]] = deque()
 
     async def take_one() -> None:
@@ -35,21 +37,25 @@ async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> No
         page = tables.pages[number]
         if page.seen and not reading.failure:
             recorder.record(number, page, page.seen.capture, response, reading, again=True)
-        run.progress.fetched += run.progress.command == "rebuild"
+        tables.remember(_READ_UP_TO, (settings, number))
+        run.progress.fetched += run.progress.command != "crawl"
         run.tick(fold=False)
 
-    tables.remember(_READ_WITH, "")  # if this is cut short, the next crawl starts it over
-    for number, response in _stored_responses(tables):
+    tables.remember(_READ_WITH, "")  # if this is cut short, the next crawl goes on with it
+    begun_with, done = tables.recall(_READ_UP_TO, tuple[str, int]) or ("", 0)
+    for number, response in _stored_responses(run, done + 1 if begun_with == settings else 1):
         pending.append((number, response, stream.submit(response)))
         while pending and (stream.full or pending[0][-1].done() or len(pending) > _MOST_PENDING):
             await take_one()
     while pending:
         await take_one()
-    tables.remember(_READ_WITH, _reading_settings(run))
+    tables.remember(_READ_WITH, settings)
+    tables.remember(_READ_UP_TO, ("", 0))
 
 
-def _stored_responses(tables: Tables) -> Iterator[tuple[int, Response]]:
-    for number, page in tables.pages.items():
+def _stored_responses(run: Run, first: int) -> Iterator[tuple[int, Response]]:
+    tables = run.tables
+    for number, page in tables.pages.items(first):
         if page.seen is None or not 200 <= page.seen.status < 300:
             continue
         capture = tables.captures[page.seen.capture]
@@ -63,4 +69,8 @@ def _stored_responses(tables: Tables) -> Iterator[tuple[int, Response]]:
 def _reading_settings(run: Run) -> str:
     """The settings under which a stored body would be read differently."""
     crawl = run.config.crawl
-    return msgspec.json.encode([ReadOptions.of(crawl), crawl.obey_noindex]).decode()
+    options = msgspec.to_builtins(ReadOptions.of(crawl))
+    options["limits"] = {
+        name: limit for name, limit in options["limits"].items() if name not in _FETCH_LIMITS
+    }
+    return msgspec.json.encode([FORMAT, options, crawl.obey_noindex]).decode()

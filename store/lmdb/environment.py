@@ -1,7 +1,6 @@
 """One LMDB environment: opened once in a process, with a map that grows ahead of its data."""
 
 import errno
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,37 +10,36 @@ from typing import Any, ClassVar
 import lmdb
 
 from onefold.store.errors import OnefoldError
+from onefold.store.lmdb import files
+from onefold.store.lmdb.connection import Connection, Layout, create_tables
+from onefold.store.lmdb.table import Transaction
 
 HEADROOM = 256 * 2**20
 """Free map that a write transaction starts with, beyond the size of the data itself."""
-_UNWRITTEN_BYTES = 512 * 1024  # allowed for, should a writer die in the middle of `commit`
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # LMDB reports a short write as an I/O error
+_DAMAGE = (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.VersionMismatchError)
 
 
 class Environment:
     _open: ClassVar[dict[Path, "Environment"]] = {}
     _registry_lock: ClassVar[threading.Lock] = threading.Lock()
 
-    def __init__(self, path: Path, tables: dict[str, bool]) -> None:
+    def __init__(self, path: Path, layout: Layout, remedy: str) -> None:
         self.path = path
+        self._layout, self._remedy = layout, remedy
+        self._connection: Connection | None = None
         self._users = 0
         self._transactions = 0
         self._draining = False
         self._idle = threading.Condition()
-        self._tables = tables
-        with explained(path):
-            # Opening for writing would wait for a running crawl to commit, so it is put off.
-            try:
-                self._connect(writable=False)
-            except lmdb.Error:
-                self._connect(writable=True)  # the file or a table is new
 
     @classmethod
-    def acquire(cls, path: Path, tables: dict[str, bool]) -> "Environment":
-        """`tables` maps each name to whether a key holds several values."""
+    def acquire(cls, path: Path, layout: Layout, remedy: str) -> "Environment":
+        """`remedy` tells the user what to do if the file is lost or damaged."""
         path = path.resolve()
         with cls._registry_lock:
             if path not in cls._open:
-                cls._open[path] = cls(path, tables)
+                cls._open[path] = cls(path, layout, remedy)
             cls._open[path]._users += 1
             return cls._open[path]
 
@@ -50,69 +48,86 @@ class Environment:
             self._users -= 1
             if not self._users:
                 del self._open[self.path]
-                self._env.close()
+                self._disconnect()
 
-    def _connect(self, *, writable: bool) -> None:
-        # Without metasync a power cut can undo the last commit, but never damages the file.
-        env = lmdb.open(
-            str(self.path), subdir=False, readonly=not writable, max_dbs=64, max_readers=1024, metasync=False
-        )
+    def create(self, first_entries: dict[str, dict[bytes, bytes]]) -> None:
+        """Makes the file with these entries in its tables, unless it holds data already."""
+
+        def fill(env: Any) -> None:
+            handles = create_tables(env, self._layout)
+            with env.begin(write=True) as txn:
+                for name, entries in first_entries.items():
+                    txn.cursor(handles[name]).putmulti(entries.items())
+
+        with self._idle, self.explained(OSError):
+            files.create(self.path, fill)
+
+    def compact(self) -> None:
+        """For the only writer, between its transactions."""
+        with self._idle, self.explained(OSError):
+            files.replace_with_compact_copy(self.path, self._connected(writable=True).env)
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Transaction]:
+        """One that is committed at its end, unless an exception ends it."""
+        transaction, commit = Transaction(*self.begin(write=write)), False
         try:
-            # Reading a page that the file lacks would kill the process.
-            if _used_bytes(env) - self.path.stat().st_size > _UNWRITTEN_BYTES:
-                raise lmdb.CorruptedError("the file is cut short")
-            if writable:
-                env.reader_check()  # a killed reader's slot would keep old pages from being reused
-                with env.begin(write=True) as txn:
-                    self.handles = self._open_tables(env, txn)
-            else:
-                self.handles = self._open_tables(env, None)
-        except BaseException:
-            env.close()
-            raise
-        self._env, self._writable = env, writable
+            with self.explained():
+                yield transaction
+            commit = write
+        finally:
+            self.end(transaction.txn, commit=commit)
 
-    def _open_tables(self, env: Any, txn: Any) -> dict[str, Any]:
-        return {
-            name: env.open_db(name.encode(), txn, dupsort=many, create=txn is not None)
-            for name, many in self._tables.items()
-        }
-
-    def begin(self, *, write: bool) -> Any:
-        """A transaction, which must be followed by `ended`."""
-        with self._idle:
+    def begin(self, *, write: bool) -> tuple[Any, dict[str, Any]]:
+        """A transaction, which must be given to `end`, and the handles of its tables."""
+        with self._idle, self.explained(OSError):
             self._idle.wait_for(lambda: not self._draining)
-            if write and not self._writable:
-                self._wait_until_idle()
-                self._env.close()
-                self._connect(writable=True)
+            connection = self._connected(writable=write)
             if write:
-                used = _used_bytes(self._env)
-                if self._env.info()["map_size"] < 2 * used + HEADROOM:
-                    self._resize(3 * used + 2 * HEADROOM)
+                used = files.used_bytes(connection.env)
+                if connection.env.info()["map_size"] < 2 * used + HEADROOM:
+                    self._resize(connection, 3 * used + 2 * HEADROOM)
             while True:
                 try:
-                    txn = self._env.begin(write=write)
+                    txn = connection.begin_write() if write else connection.begin_read()
                 except lmdb.MapResizedError:
-                    self._resize(0)
+                    self._resize(connection, 0)
                 else:
                     self._transactions += 1
-                    return txn
+                    return txn, connection.handles
 
-    def commit(self, txn: Any) -> None:
-        txn.commit()
-        # LMDB leaves free pages at the end unwritten, which would look like a file cut short.
-        if self.path.stat().st_size < (used := _used_bytes(self._env)):
-            os.truncate(self.path, used)
+    def end(self, txn: Any, *, commit: bool = False) -> None:
+        assert self._connection  # which is replaced only between transactions
+        try:
+            if commit:
+                with self.explained(OSError):
+                    self._connection.commit(txn)
+        finally:
+            with self._idle:
+                self._transactions -= 1
+                self._idle.notify_all()
+                self._connection.end(txn)
 
-    def ended(self) -> None:
-        with self._idle:
-            self._transactions -= 1
-            self._idle.notify_all()
-
-    def _resize(self, size: int) -> None:
+    def _connected(self, *, writable: bool) -> Connection:
+        # Opening for writing waits for a running crawl to commit, so it is put off until it is needed.
+        current = self._connection
+        if current and not current.is_stale() and (current.writable or not writable):
+            return current
         self._wait_until_idle()
-        self._env.set_mapsize(size)
+        self._disconnect()
+        if not files.holds_data(self.path):
+            raise OnefoldError(f"{self.path} is missing or empty. {self._remedy}")
+        self._connection = Connection(self.path, self._layout, writable=writable)
+        return self._connection
+
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
+    def _resize(self, connection: Connection, size: int) -> None:
+        self._wait_until_idle()
+        connection.env.set_mapsize(size)
 
     def _wait_until_idle(self) -> None:
         # Resizing or reopening invalidates every transaction of this process.
@@ -123,26 +138,24 @@ class Environment:
             self._draining = False
             self._idle.notify_all()
         if not idle:
-            raise OnefoldError(f"Cannot write to {self.path.parent} while this program is reading it.")
+            raise OnefoldError(f"Cannot reopen {self.path.parent} while this program is reading it.")
+
+    @contextmanager
+    def explained(self, also: type[Exception] = lmdb.Error) -> Iterator[None]:
+        """Turns LMDB's errors, and `also` that kind, into ones that say what to do."""
+        try:
+            yield
+        except _DAMAGE as error:
+            raise OnefoldError(f"{self.path} is damaged ({error}). {self._remedy}") from error
+        except (lmdb.Error, also) as error:
+            raise cannot_use(self.path.parent, error) from error
 
 
-def _used_bytes(env: Any) -> int:
-    return int((env.info()["last_pgno"] + 1) * env.stat()["psize"])
-
-
-@contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turns LMDB's errors into ones that say what to do."""
-    try:
-        yield
-    except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.VersionMismatchError) as error:
-        raise OnefoldError(
-            f"{path} is damaged ({error}). Restore it from a backup, or crawl anew."
-        ) from error
-    except lmdb.Error as error:
-        # LMDB reports a short write as an I/O error.
-        full = isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in (errno.EIO, errno.EFBIG)
-        advice = "Free some disk space" if full else "Check the folder's permissions and free space"
-        raise OnefoldError(
-            f"Cannot use {path.parent} ({error}). {advice} and run the command again; saved work is kept."
-        ) from error
+def cannot_use(folder: Path, error: Exception) -> OnefoldError:
+    code = getattr(error, "errno", None) or getattr(error, "code", 0)
+    full = isinstance(error, lmdb.DiskError) or code in _NO_ROOM
+    advice = "Free some disk space" if full else "Check the folder's permissions and free space"
+    cause = getattr(error, "strerror", None) or error
+    return OnefoldError(
+        f"Cannot use {folder} ({cause}). {advice} and run the command again; saved work is kept."
+    )

@@ -40,10 +40,28 @@ class Transaction:
         self.handles = handles
 
 
+class _Empty:
+    """Stands in for both transaction and cursor where an older file lacks a table."""
+
+    def get(self, *_: object) -> None:
+        return None
+
+    set_key = set_range = set_range_dup = last = get
+
+    def stat(self, _: object) -> dict[str, int]:
+        return {"entries": 0}
+
+    def cursor(self, _: object) -> "_Empty":
+        return self
+
+    def iternext_nodup(self) -> list[bytes]:
+        return []
+
+
 class _View(Generic[K, V]):
     def __init__(self, owner: Transaction, name: str, key: Codec[K], value: Codec[V]) -> None:
-        self._owner = owner
-        self._db = owner.handles[name]
+        self._owner = owner if name in owner.handles else Transaction(_Empty(), {})
+        self._db = owner.handles.get(name)
         self._key, self._read_key = key
         self._value, self._read_value = value
 

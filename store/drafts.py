@@ -1,0 +1,48 @@
+"""Files that appear whole or not at all. A draft is locked while in use, so an unlocked one is waste."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from onefold.store.system import copy_access, sync_folder, try_lock
+
+_NAME = ".onefold-{}.part"
+_RANDOM_BYTES = 8
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[BinaryIO]:
+    """A draft that takes the target's name, mode and owner once it is whole and on disk."""
+    target = target.resolve()  # a link stays a link
+    remove_abandoned(target.parent)
+    with _new_draft(target.parent) as file:
+        draft = Path(file.name)
+        try:
+            with suppress(FileNotFoundError):
+                copy_access(target.stat(), draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    sync_folder(target.parent)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Removes the drafts of commands that were killed."""
+    for draft in folder.glob(_NAME.format("[0-9a-f]" * 2 * _RANDOM_BYTES)):
+        with suppress(OSError), draft.open("rb") as file:
+            if try_lock(file):
+                draft.unlink()
+
+
+def _new_draft(folder: Path) -> BinaryIO:
+    while True:
+        draft = folder / _NAME.format(os.urandom(_RANDOM_BYTES).hex())
+        file = draft.open("xb")
+        if try_lock(file) and draft.exists():  # else another command took it for abandoned just now
+            return file
+        file.close()

@@ -1,0 +1,60 @@
+"""The file FORMAT, which says that a folder is Onefold's and which versions may open it."""
+
+import os
+from pathlib import Path
+
+from onefold.store.drafts import replacing
+from onefold.store.errors import OnefoldError
+
+FORMAT = 2
+_BEING_MADE = b"Onefold is making this folder."
+_OUR_FILES = ("FORMAT", "store.lmdb", "store.lmdb-lock", "inbox.lmdb", "inbox.lmdb-lock")
+
+
+def format_of(folder: Path) -> int:
+    """0 if there is no data yet. A newer format is refused."""
+    path = folder / "FORMAT"
+    if not path.is_file():
+        return 0
+    with path.open("rb") as file:
+        found = file.read(100).strip()
+    if found == _BEING_MADE:
+        return 0
+    if not (found.isdigit() and int(found)):
+        raise OnefoldError(f"{path} is not Onefold's. Name another folder with --data.")
+    if int(found) > FORMAT:
+        raise OnefoldError(
+            f"{folder} has data format {int(found)}, and this Onefold reads up to {FORMAT}. Upgrade Onefold."
+        )
+    return int(found)
+
+
+def require_our_names_free(folder: Path) -> None:
+    """For a folder that has no format yet."""
+    if (folder / "FORMAT").is_file():
+        return  # it was found free before
+    taken = [name for name in _OUR_FILES if os.path.lexists(folder / name)]
+    # Each of these may be there if it is empty: a link to another disk, and what a killed command left.
+    index, lock = folder / "index", folder / "writer.lock"
+    if os.path.lexists(index) and (not index.is_dir() or any(index.iterdir())):
+        taken.append(index.name)
+    if os.path.lexists(lock) and (not lock.is_file() or lock.stat().st_size):
+        taken.append(lock.name)
+    if taken:
+        raise OnefoldError(
+            f"{folder} is not a data folder, and already holds {', '.join(taken)}, which Onefold would write "
+            "to. Name another folder with --data."
+        )
+
+
+def mark_as_being_made(folder: Path) -> None:
+    _write(folder, _BEING_MADE)
+
+
+def mark_as_current(folder: Path) -> None:
+    _write(folder, b"%d" % FORMAT)
+
+
+def _write(folder: Path, text: bytes) -> None:
+    with replacing(folder / "FORMAT") as draft:
+        draft.write(text + b"\n")
