@@ -1,13 +1,17 @@
 """The Python API: crawl into a data folder, search it and inspect its clusters."""
 
 import asyncio
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from onefold.run.migration import is_outdated, migrate
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.urls import UrlRow, url_rows
@@ -32,6 +36,7 @@ __all__ = [
     "Why",
 ]
 
+T = TypeVar("T")
 _Listener = Callable[[Progress], None]
 
 
@@ -70,7 +75,7 @@ class Onefold:
 
         def run(listener: _Listener | None) -> Progress:
             return pipeline.crawl(
-                self._data,
+                self._folder(),
                 self._config,
                 seeds=[seeds] if isinstance(seeds, str) else list(seeds),
                 flags={name: value for name, value in given.items() if value is not None},
@@ -84,7 +89,7 @@ class Onefold:
     def search(self, query: str, *, limit: int = 10, offset: int = 0, host: str | None = None) -> Results:
         """One hit for each cluster, the best first."""
         _check_counts(limit=limit, offset=offset)
-        with Store(self._data) as store:
+        with Store(self._folder()) as store:
             return Searcher(store).search(query, limit=limit, offset=offset, host=host)
 
     def clusters(
@@ -117,8 +122,15 @@ class Onefold:
 
     @contextmanager
     def _tables(self) -> Iterator[Tables]:
-        with Store(self._data) as store, store.read() as tables:
+        with Store(self._folder()) as store, store.read() as tables:
             yield tables
+
+    def _folder(self) -> Path:
+        """The data folder, migrated first if an older Onefold wrote it."""
+        if is_outdated(self._data):
+            run = partial(migrate, self._data, logging.getLogger("onefold").warning)
+            _run_on_another_thread(run, None) if _in_event_loop() else run()
+        return self._data
 
 
 def _check_counts(**counts: int) -> None:
@@ -135,7 +147,7 @@ def _in_event_loop() -> bool:
     return True
 
 
-def _run_on_another_thread(run: Callable[[_Listener], Progress], on_progress: _Listener | None) -> Progress:
+def _run_on_another_thread(run: Callable[[_Listener], T], on_progress: _Listener | None) -> T:
     """A notebook's thread already runs an event loop, and the spider needs one of its own."""
     interrupted = threading.Event()
 

@@ -133,7 +133,7 @@ class Tables(Transaction):
     @property
     def version(self) -> int:
         """Changes with every commit, so a reader can cache by it."""
-        return int(self.txn.id())
+        return int(self.txn.id()) + (self.recall("commits_before", int) or 0)  # the last compaction
 
     def number_of(self, seen_key: str) -> int:
         """The number of the URL with this seen key, or 0."""

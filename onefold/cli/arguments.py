@@ -174,6 +174,7 @@ def _add_others(commands: _Commands) -> None:
     export.usage = "%(prog)s FILE [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
 
     commands.add("check", "changing.check", "Exit 1 if the store, the clusters and the index disagree")
+    commands.add("compact", "compacting.compact", "Give the store's free space back to the disk")
     serve = commands.add("serve", "serving.serve", "Start the web frontend")
     serve.add_argument("--host", type=_text, metavar="H", help="the address to listen on (127.0.0.1)")
     demo = commands.add("demo", "serving.demo", "Crawl a bundled site and open it in the frontend")

@@ -45,6 +45,14 @@ class StatusLine:
             with suppress(OSError):  # a crawl is worth more than its log
                 self._terminal.line(status)
 
+    def say(self, remark: str) -> None:
+        """A line that stays, above the moving one."""
+        if self._live:
+            self._live.stop()
+        self._terminal.paragraph(remark)
+        if self._live:
+            self._live.start()
+
     def show_run(self, run: Progress) -> None:
         samples = self._samples
         while len(samples) > 1 and run.seconds - samples[1][0] >= _RATE_SECONDS:

@@ -120,16 +120,22 @@ def _fill_frontier(run: Run, predictor: Predictor, seeds: list[str], wanted: _Wa
 def rebuild(
     data: Path, config_file: Path | None, *, cluster: str | None = None, on_progress: OnProgress | None = None
 ) -> Progress:
-    async def read(run: Run) -> None:
+    with open_run(data, config_file, "rebuild", on_progress=on_progress, create=False) as run:
+        derive_again(run, cluster)
+    return run.progress
+
+
+def derive_again(run: Run, cluster: str | None = None) -> None:
+    """Texts, links, clusters and index, from the stored responses."""
+
+    async def read() -> None:
         async with open_stream(run.config.crawl, cluster) as stream:
             await read_again(run, recorder_of(run), stream)
 
-    with open_run(data, config_file, "rebuild", on_progress=on_progress, create=False) as run:
-        asyncio.run(read(run))
-        _review(run, _Wanted())
-        DuplicateDetector.forget(run.tables)
-        run.settle()
-    return run.progress
+    asyncio.run(read())
+    _review(run, _Wanted())
+    DuplicateDetector.forget(run.tables)
+    run.settle()
 
 
 def _review(run: Run, wanted: _Wanted) -> None:
@@ -151,10 +157,10 @@ def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
         yield
         return
     loop = asyncio.get_running_loop()
-    before = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = [signal.SIGINT]
+    if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:  # else it is the calling program's
+        numbers.append(signal.SIGTERM)
+    before = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop)) for number in numbers}
     try:
         yield
     finally:
