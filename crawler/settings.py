@@ -34,6 +34,7 @@ class Recrawl(Struct, frozen=True, forbid_unknown_fields=True):
     max_hours: Hours = 720.0
     duplicate_factor: Annotated[float, Meta(ge=1, le=1000)] = 4.0
     keep_versions: Annotated[int, Meta(ge=0)] = 0  # 0 keeps every body
+    outage_days: Annotated[float, Meta(gt=0, le=100_000)] = 14.0  # then its answers are taken as true
 
 
 class Rendering(Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,5 +1,7 @@
 """Every URL's state and reason, read from the store."""
 
+import math
+
 from onefold.store.records import Observation, Page, Stage, State
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
@@ -28,10 +30,10 @@ def leads_to(page: Page) -> int:
     return page.seen.redirect if page.seen else 0
 
 
-def redirect_chain(tables: Urls, number: int) -> list[int]:
+def redirect_chain(tables: Urls, number: int, most: float = math.inf) -> list[int]:
     """From a URL to its final target. A loop ends with the first URL that comes again."""
     chain, visited = [number], {number}
-    while (seen := tables.pages[chain[-1]].seen) and seen.redirect:
+    while len(chain) <= most and (seen := tables.pages[chain[-1]].seen) and seen.redirect:
         chain.append(seen.redirect)
         if seen.redirect in visited:
             break
@@ -41,14 +43,15 @@ def redirect_chain(tables: Urls, number: int) -> list[int]:
 
 def destination(tables: Urls, number: int) -> tuple[int, Page] | None:
     """Where redirects and predictions finally lead from a URL; None if they go round in a circle."""
-    visited = set()
-    while number not in visited:
+    ends, page = tables.pages.chain_ends, tables.pages[number]
+    visited: set[int] = set()
+    while number and (following := leads_to(page)):
         visited.add(number)
-        page = tables.pages[number]
-        if not (following := leads_to(page)):
-            return number, page
-        number = following
-    return None
+        number = 0 if following in visited else ends.get(following, following)
+        page = tables.pages[number] if number else page
+    if len(visited) > 1:
+        ends.update(dict.fromkeys(visited, number))
+    return (number, page) if number else None
 
 
 def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:

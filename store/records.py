@@ -143,6 +143,8 @@ class Page(Record):
     checked: float = 0.0  # when it was last asked for, with a conclusive answer
     interval: float = 0.0  # seconds from then until it is due again
     alternate: bool = False  # named by hreflang, so no guessed or learned rule skips it
+    refused: bool = False  # its last answer outside an outage was a 4xx such as 403
+    unsafe: bool = False  # a link to it says that it signs out, deletes or adds to a basket
 
     @property
     def is_reported(self) -> bool:
@@ -349,3 +351,4 @@ class Progress(Struct):
     problems: list[str] = []  # one line each, such as an unreachable seed
     cpu: dict[str, float] = {}  # seconds by stage
     notes: list[str] = []  # remarks that are no failure
+    went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1

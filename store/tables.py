@@ -11,6 +11,7 @@ from onefold.store.bodies import Bodies
 from onefold.store.documents import Document, unpack_document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
+from onefold.store.pages import Pages
 from onefold.store.records import (
     Baseline,
     Capture,
@@ -63,7 +64,7 @@ class Tables(Transaction):
         self._meta = Table(self, "meta", NAME, BYTES)
 
         # Evidence.
-        self.pages = Table(self, "pages", NUMBER, record(Page))
+        self.pages = Pages(self)
         self.seen = Table(self, "seen", BYTES, NUMBER)  # by digest_key of the seen key
         self.captures = Table(self, "captures", NUMBER, record(Capture))
         self.bodies = Bodies(self, "bodies")

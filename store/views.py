@@ -5,6 +5,7 @@ from typing import Protocol, TypeVar
 from onefold.store.documents import Document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
+from onefold.store.pages import Pages
 from onefold.store.records import Fingerprint, LaneRecord, Links, Membership, Page
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ class Named(Protocol):
 
 
 class Urls(Protocol):
-    pages: Table[int, Page]
+    pages: Pages
 
     def number_of(self, seen_key: str) -> int: ...
 
@@ -61,7 +62,12 @@ class TextTables(NamedUrls, Protocol):
     host_pages: SetTable[str, int]
     dirty: Table[int, bytes]
 
+    def document(self, key: bytes) -> Document: ...
     def document_of(self, page: Page) -> Document | None: ...
+
+
+class OutageTables(TextTables, Protocol):
+    unanswered: Table[int, bytes]
 
 
 class RuleTables(LinkTables, Protocol):

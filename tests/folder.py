@@ -20,7 +20,9 @@ class Folder:
             self._config.write_text(config)
         return self._config
 
-    def crawl(self, *seeds, config=None, refresh=False, due=False, verify=False, **flags):
+    def crawl(
+        self, *seeds, config=None, refresh=False, due=False, verify=False, accept_changes=False, **flags
+    ):
         return pipeline.crawl(
             self.path,
             self._configure(config),
@@ -29,6 +31,7 @@ class Folder:
             refresh=refresh,
             due=due,
             verify=verify,
+            accept_changes=accept_changes,
         )
 
     def rebuild(self, config=None):

@@ -9,6 +9,7 @@ from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import destination, holds_text
+from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.records import Page, Rule, Stage, Standing
 from onefold.store.views import (
@@ -63,6 +64,8 @@ class Admission:
             self.skip(number, page, refusal)
         elif self.offline:
             self.skip(number, page, "scope", "An imported archive links to it but does not hold it.")
+        elif _is_unsafe(page):
+            self.skip(number, page, "unsafe")
         elif page.seen or page.forced:
             self._queues.add(number, page)
         else:
@@ -191,6 +194,13 @@ class Admission:
         self._tables.pages.put(number, page)
         self._tables.unanswered.put(number, b"")
 
+    def shelve_until_linked(self, number: int, page: Page, reason: str) -> None:
+        """No run asks for it again unless something leads to it anew."""
+        self.withdraw(number, page)
+        self.skip(number, page, reason)
+        self._tables.pages.put(number, page)
+        self._tables.unanswered.delete(number)
+
     def resume(self) -> None:
         """Puts back in line what an earlier run had taken or held back, or got no answer for."""
         for shelf in (TAKEN, WAITING):
@@ -202,6 +212,12 @@ class Admission:
             if page.stage != Stage.PREDICTED:
                 transitions.forget_attempts(page)
                 self.requeue(number, page)
+
+
+def _is_unsafe(page: Page) -> bool:
+    """The owner's word beats the look of a link: a seed, or a URL in a sitemap, is asked for."""
+    is_vouched_for = page.found_by == "seed" or page.in_sitemap or page.role == "asset"
+    return not is_vouched_for and (page.unsafe or is_action(page.url))
 
 
 def _is_unwanted_type(page: Page, settings: CrawlSettings) -> bool:

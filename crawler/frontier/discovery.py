@@ -9,6 +9,7 @@ from onefold.crawler.frontier.queues import TAKEN
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings
+from onefold.dedup.states import redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import (
     LinkFlag,
@@ -21,7 +22,7 @@ from onefold.store.views import (
 )
 
 _CACHED_LINKS = 200_000
-_SPECIAL = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP
+_SPECIAL = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP | LinkFlag.UNSAFE
 _ANY_DEPTH = 1 << 30
 
 
@@ -49,6 +50,18 @@ class Discovery:
         self._roots.add_seeds(urls)
         for url in urls:
             self.offer(url, SEED)
+
+    def drop_seed(self, url: str) -> None:
+        """What was fetched below it stays, but is no longer refreshed."""
+        number = self._tables.number_of(seen_key(url))
+        chain = {each: self._tables.pages[each] for each in redirect_chain(self._tables, number)}
+        self._roots.drop(url, {seen_key(page.url) for page in chain.values()})
+        for number, page in chain.items():
+            if page.url not in self._roots.urls:
+                transitions.unseed(page)
+                self._tables.pages.put(number, page)
+                if not (page.seen and page.seen.text):
+                    self._admission.shelve_until_linked(number, page, "dropped")
 
     def offer(self, url: str, lead: Lead) -> int:
         """A URL's number. It is entered if new, and reconsidered if this is its best lead so far."""
@@ -125,7 +138,7 @@ class Discovery:
             return
         if page.seen and page.in_sitemap != was_listed:
             self._tables.loose.put(number, b"")
-        if transitions.is_unfetched(page) and page.lane != TAKEN:
+        if (transitions.is_unfetched(page) or transitions.awaits_a_lead(page)) and page.lane != TAKEN:
             self._admission.requeue(number, page)
             return
         self._tables.pages.put(number, page)

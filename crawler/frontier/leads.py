@@ -12,6 +12,7 @@ class Lead(NamedTuple):
     standing: Standing
     role: Role = "page"
     hops: int = 0
+    unsafe: bool = False
 
     @property
     def is_from_seed(self) -> bool:
@@ -29,7 +30,7 @@ def lead_of_link(source: int, page: Page, flag: int, standing: Standing, *, obey
         return Lead(source, "asset", page.depth, max(standing, Standing.BARREN), "asset")
     if flag & LinkFlag.NOFOLLOW and obey_nofollow:
         role: Role = "sitemap" if flag & LinkFlag.SITEMAP else "page"
-        return Lead(source, "link", depth, Standing.NOFOLLOW, role)
+        return Lead(source, "link", depth, Standing.NOFOLLOW, role, unsafe=bool(flag & LinkFlag.UNSAFE))
     if flag & LinkFlag.SITEMAP:
         if page.seen and page.seen.document:
             return Lead(source, "link", depth, standing, "sitemap")
@@ -42,4 +43,4 @@ def lead_of_link(source: int, page: Page, flag: int, standing: Standing, *, obey
         # Only a fruitful page's alternates escape the traps, or a calendar in two languages would not end.
         escapes = standing >= Standing.FRUITFUL
         return Lead(source, "alternate", depth, Standing.REQUIRED if escapes else standing)
-    return Lead(source, "link", depth, standing)
+    return Lead(source, "link", depth, standing, unsafe=bool(flag & LinkFlag.UNSAFE))

@@ -41,7 +41,7 @@ class Review:
         self._roots.scope_grew = False
         for number in range(1, len(tables.pages) + 1):
             page = tables.pages[number]
-            if page.lane == TAKEN:
+            if page.lane == TAKEN or transitions.awaits_a_lead(page):
                 continue
             refusal = self._roots.refusal(page, page.url)
             if page.seen or page.stage == Stage.DONE:
@@ -91,7 +91,7 @@ class Review:
         stand_in = admission.stand_in(page) if refusal != "blocked" and page.seen else None
         if stand_in and stand_in[1].origin != "user":
             stand_in = None
-        was_held = page.stage == Stage.PREDICTED or page.skipped in ("scope", "blocked")
+        was_held = page.stage == Stage.PREDICTED or page.skipped in ("scope", "blocked", "unsafe")
         is_freed_of_robots = page.skipped == "robots" and not self._settings.obey_robots
         if not (was_held or is_freed_of_robots or refusal or stand_in):
             return

@@ -1,8 +1,10 @@
 """The roots of a crawl: its seeds, and the URLs that they redirect to or are stood in for by."""
 
+from collections import defaultdict
+
 from onefold.crawler.frontier.scope import Scope
 from onefold.crawler.settings import CrawlSettings
-from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.store.records import Page
 from onefold.store.views import Named
 
@@ -12,11 +14,19 @@ class Roots:
         self._tables = tables
         self.seeds = tables.recall("seeds", list[str]) or []
         self.urls = tables.recall("roots", list[str]) or []
-        self.scope = Scope(self.urls, settings.follow, settings.block)
         self.scope_grew = False
+        self._settings = settings
+        self._sitemap_sites = set(tables.recall("sitemap_sites", list[str]) or ())
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        self.scope = Scope(self.urls, self._settings.follow, self._settings.block)
         self._known = set(self.urls)
-        self._sites = set(map(site_of, self.urls))
+        self.sites = set(map(site_of, self.urls))
         self._saved = len(self.urls)
+        self.by_origin: dict[str, list[str]] = defaultdict(list)
+        for url in self.urls:
+            self.by_origin[origin_of(url)].append(url)
 
     def save(self) -> None:
         if len(self.urls) != self._saved:
@@ -32,13 +42,29 @@ class Roots:
     def add(self, url: str) -> None:
         if url not in self._known:
             self._known.add(url)
-            self._sites.add(site_of(url))
+            self.sites.add(site_of(url))
             self.urls.append(url)
+            self.by_origin[origin_of(url)].append(url)
             self.scope.add_seed(url)
             self.scope_grew = True
 
+    def drop(self, seed: str, root_keys: set[str]) -> None:
+        """Forgets a seed, and the roots with these seen keys unless they are seeds too."""
+        self.seeds.remove(seed)
+        self.urls[:] = [url for url in self.urls if seen_key(url) not in root_keys or url in self.seeds]
+        self._tables.remember("seeds", self.seeds)
+        self._tables.remember("roots", self.urls)
+        self._take_stock()
+
+    def allow_sitemaps_beside(self, url: str) -> None:
+        """A root's robots.txt may name a sitemap on any host."""
+        if site_of(url) not in self.sites | self._sitemap_sites:
+            self._sitemap_sites.add(site_of(url))
+            self._tables.remember("sitemap_sites", sorted(self._sitemap_sites))
+
     def refusal(self, page: Page, url: str) -> str | None:
         """Why the scope bars `url` in this page's role. A root's sitemaps may lie anywhere on its site."""
-        is_internal = page.role in ("sitemap", "probe") and page.found_by != "link"
-        anywhere = page.role == "asset" or (is_internal and site_of(url) in self._sites)
+        anywhere = page.role == "asset"
+        if page.role in ("sitemap", "probe") and page.found_by != "link":
+            anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites
         return self.scope.refusal(url, asset=anywhere)

@@ -12,12 +12,17 @@ from onefold.store.records import Observation, Page, Role, Rule, Stage, Standing
 def discover(url: str, lead: Lead) -> Page:
     page = Page(url, lead.depth, lead.found_on, lead.found_by, lead.role, lead.standing, hops=lead.hops)
     page.in_sitemap = lead.standing == Standing.LISTED
-    page.alternate = lead.found_by == "alternate"
+    page.alternate, page.unsafe = lead.found_by == "alternate", lead.unsafe
     return page
 
 
 def is_unfetched(page: Page) -> bool:
     return page.seen is None and page.stage != Stage.DONE
+
+
+def awaits_a_lead(page: Page) -> bool:
+    """Whether it was set aside since all that led to it was withdrawn."""
+    return page.skipped in ("outage", "dropped")
 
 
 def improve(page: Page, lead: Lead) -> bool:
@@ -27,7 +32,9 @@ def improve(page: Page, lead: Lead) -> bool:
     alternate = lead.found_by == "alternate" and not page.alternate
     fewer_hops = lead.hops < page.hops and lead.role == "page" and is_unfetched(page)
     recast = page.role != lead.role and page.skipped == "scope" and is_unfetched(page)
-    if not (nearer or listed or alternate or fewer_hops or recast or lead.standing > page.standing):
+    unsafe = lead.unsafe and not page.unsafe
+    is_better = nearer or listed or alternate or fewer_hops or recast or lead.standing > page.standing
+    if not (is_better or unsafe or awaits_a_lead(page)):
         return False
     if page.standing <= Standing.TRAPPED < lead.standing or lead.found_by == "seed":
         page.found_on, page.found_by = lead.found_on, lead.found_by
@@ -40,7 +47,12 @@ def improve(page: Page, lead: Lead) -> bool:
     page.standing = max(page.standing, lead.standing)
     page.in_sitemap |= listed
     page.alternate |= alternate
+    page.unsafe |= unsafe
     return True
+
+
+def unseed(page: Page) -> None:
+    page.depth, page.standing = max(page.depth, 1), Standing.BARREN
 
 
 def lift_nofollow(page: Page, found_on: Page) -> None:
@@ -106,6 +118,11 @@ def forget_attempts(page: Page) -> None:
 
 def observe(page: Page, seen: Observation) -> None:
     page.seen = seen
+    page.refused &= seen.status >= 400
+
+
+def refuse(page: Page) -> None:
+    page.refused = True
 
 
 def credit(page: Page) -> None:

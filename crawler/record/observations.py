@@ -12,6 +12,7 @@ from onefold.store.views import (
 )
 
 MISSING = (404, 410)
+IS_SITEMAP = "It is a sitemap or a feed."
 
 
 def failure_of(response: Response, reading: Reading) -> str | None:
@@ -24,6 +25,13 @@ def failure_of(response: Response, reading: Reading) -> str | None:
     if is_whole_page or reading.redirect or response.status in MISSING:
         return None
     return f"http-{response.status}"
+
+
+def is_refusal(response: Response) -> bool:
+    """A 4xx such as 403. It may pass, so only a second one in a row counts."""
+    return (
+        400 <= response.status < 500 and response.status not in (*MISSING, 408, 429) and not response.failure
+    )
 
 
 class Observer:
@@ -55,7 +63,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     """All but the URLs that it leads to, which are known by number only once the frontier has them."""
     seen = Observation(capture, response.time, response.status, len(response.body), reading.media_type)
     seen.with_credentials, seen.rendered = response.with_credentials, response.rendered
-    if response.status in MISSING:
+    if response.status >= 400:
         seen.failure = f"http-{response.status}"
     elif response.failure:
         seen.excluded, seen.detail = "limit", response.detail
@@ -70,9 +78,11 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
 
 def _exclusion(reading: Reading, *, obey_noindex: bool) -> tuple[str | None, str | None]:
     if reading.is_sitemap:
-        return reading.excluded or "type", reading.detail or "It is a sitemap or a feed."
+        return reading.excluded or "type", reading.detail or IS_SITEMAP
     if reading.noindex and obey_noindex:
         return "noindex", reading.detail
+    if reading.is_sign_in and not reading.redirect:
+        return "sign-in", None
     if not (reading.text or reading.excluded or reading.redirect):
         return "empty", reading.detail
     return reading.excluded, reading.detail

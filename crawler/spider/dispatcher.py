@@ -6,18 +6,17 @@ from typing import NamedTuple
 from onefold.crawler.fetch.pace import Pace
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.frontier.admission import Admission
-from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.lanes import Lane
-from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.queues import TAKEN, Queues
 from onefold.crawler.frontier.review import Review
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.spider.sitemaps import Sitemaps
 from onefold.dedup.states import holds_text
 from onefold.store.lmdb.table import Table
-from onefold.store.records import Page, Progress, Rule, Stage, Standing
+from onefold.store.records import Page, Progress, Rule, Stage
 
 _DECISIONS_AT_ONCE = 500  # then other hosts get their turn
 
@@ -37,7 +36,7 @@ class Dispatcher:
     roots: Roots
     queues: Queues
     admission: Admission
-    discovery: Discovery
+    sitemaps: Sitemaps
     review: Review
     predictor: Predictor
     traps: Traps
@@ -45,13 +44,8 @@ class Dispatcher:
     _unheld: set[int] = field(default_factory=set)  # URLs that the predictor may not hold back again
 
     def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
-        """Offers the sitemaps that robots.txt names, or else the usual one."""
-        if not self.settings.sitemaps or self.settings.max_depth == 0 or robots.unreachable:
-            return
-        usual = f"{origin}/sitemap.xml"
-        guessed = [] if self.roots.scope.refusal(usual) else [usual]
-        for url in robots.sitemaps or guessed:
-            self.discovery.offer(url, Lead(0, "sitemap", 0, Standing.REQUIRED, "sitemap"))
+        if self.settings.sitemaps and self.settings.max_depth != 0 and not robots.unreachable:
+            self.sitemaps.offer(origin, robots.sitemaps)
 
     def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Request | None:
         for _ in range(_DECISIONS_AT_ONCE):

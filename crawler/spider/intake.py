@@ -1,5 +1,6 @@
 """Takes in what came of a request: a retry, a failure, a 304, or a response for the recorder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -7,18 +8,20 @@ from msgspec.structs import replace
 from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.lanes import Lane
 from onefold.crawler.frontier.queues import TAKEN
 from onefold.crawler.frontier.recrawl import note_check
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Reading, Response
+from onefold.crawler.outage.watch import Cleared, Watch
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.record.captures import Captures
-from onefold.crawler.record.observations import failure_of
+from onefold.crawler.record.observations import failure_of, is_refusal
 from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
-from onefold.dedup.states import destination, holds_text, observed, redirect_chain
+from onefold.dedup.states import holds_text, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Page, Progress, header
 from onefold.store.views import (
@@ -35,6 +38,7 @@ class Intake:
     dispatcher: Dispatcher
     captures: Captures
     recorder: Recorder
+    watch: Watch | None  # None when every answer is to be taken as true
     predictor: Predictor
     traps: Traps
     progress: Progress
@@ -56,22 +60,46 @@ class Intake:
         transitions.forget_attempts(page)
         if self.admission.verifying and self.rulebook.fixed.twin_of(page.url):
             transitions.force(page)
-        self.progress.fetched += page.is_reported
-        brought = None
-        if failure:
-            self._fail(number, page, failure, response, reading)
-        elif unchanged:
+        is_repeat = bool(self.watch and number in self.watch.repeated)
+        self.progress.fetched += page.is_reported and not is_repeat
+        may_count = page.is_reported and (not failure or is_refusal(response))
+        if self.watch and may_count and self.watch.holds(number, page, response, reading):
+            self.traps.finish(request.lane, page, None)
+        elif is_repeat and not failure and page.checked >= self.progress.started:
+            pages.put(number, page)  # a control, whose first answer stands
+            self.traps.finish(request.lane, page, None)
+            self.admission.release(number)
+        else:
+            self._record(Cleared(number, page, response, reading, not self.watch), request.lane)
+        for moved in self.watch.moves() if self.watch else ():
+            self._record(moved)
+        return True
+
+    def conclude(self, tick: Callable[[], None]) -> None:
+        """Records the answers that were held back, unless they were part of an outage."""
+        for cleared in self.watch.conclude() if self.watch else ():
+            self._record(cleared)
+            tick()
+
+    def _record(self, answer: Cleared, lane: Lane | None = None) -> None:
+        number, page, response, reading, is_accepted = answer
+        failure, brought = failure_of(response, reading), None
+        if page.seen and is_refusal(response) and (page.refused or is_accepted):
+            failure = None
+        if response.status == 304 and page.seen:
             self._confirm(number, page, response)
+        elif failure:
+            self._fail(number, page, failure, response, reading)
         else:
             brought = self.recorder.record(number, page, page.last_capture, response, reading)
-            page = pages[number]
+            page = self.tables.pages[number]
             self.progress.failed += bool(observed(page).failure and page.is_reported)
-        self.traps.finish(request.lane, page, brought)
+        if lane:
+            self.traps.finish(lane, page, brought)
         self.predictor.learn(number, page)
         self.admission.release(number)
         if reading.redirect and not failure:
             self._ask_again_if_circular(number, reading.redirect)
-        return True
 
     def _fail(self, number: int, page: Page, failure: str, response: Response, reading: Reading) -> None:
         if response.failure or is_worth_retrying(response):
@@ -80,6 +108,8 @@ class Intake:
         # An answer such as 403 is likely to last, so it waits for its turn like a page that did not change.
         note_check(page, response.time, self.settings.recrawl, changed=False)
         transitions.finish(page, failure, reading.detail)
+        if is_refusal(response):
+            transitions.refuse(page)
         self.progress.failed += page.is_reported
         self.tables.pages.put(number, page)
 
@@ -92,11 +122,10 @@ class Intake:
 
     def _ask_again_if_circular(self, number: int, location: str) -> None:
         """A browser follows a redirect back, with a new cookie or a new spelling, and often gets the page."""
-        if destination(self.tables, number) is not None:
-            return
+        circle = redirect_chain(self.tables, number, most=self.settings.limits.redirect_hops + 1)
         target = self.tables.number_of(seen_key(location))
         page = self.tables.pages[target]
-        if target not in self._asked_twice and page.lane != TAKEN:
-            self._asked_twice.update(redirect_chain(self.tables, number))
+        if circle[-1] in circle[:-1] and target not in self._asked_twice and page.lane != TAKEN:
+            self._asked_twice.update(circle)
             transitions.respell(page, location)
             self.dispatcher.insist_on(target, page)

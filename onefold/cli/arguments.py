@@ -94,6 +94,12 @@ def _add_writers(commands: _Commands) -> None:
     crawl.add_argument("--concurrency", type=_at_least(1), metavar="N", help="requests at once, in all")
     crawl.add_argument("--refresh", action="store_true", help="recheck known URLs")
     crawl.add_argument("--due", action="store_true", help="recheck only those whose time has come")
+    crawl.add_argument(
+        "--accept-changes", action="store_true", help="refresh, and take what looks like an outage as true"
+    )
+    crawl.add_argument(
+        "--drop-seed", type=_text, action="append", default=[], metavar="URL", help="forget a seed"
+    )
     crawl.add_argument("--verify", action="store_true", help="fetch the URLs that rules predicted")
     crawl.add_argument(
         "--assets", action="store_const", const=True, help="fetch images, styles and scripts too"

@@ -14,6 +14,7 @@ from onefold.config.loading import build_config, read_config
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.spider.intake import Intake
 from onefold.crawler.spider.private_scope import PrivateScope
 from onefold.crawler.spider.spider import Spider
 from onefold.crawler.workers.stream import open_stream
@@ -21,7 +22,7 @@ from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.urls.keys import parse_url
 from onefold.run.folder import OnProgress, Run, open_run
 from onefold.run.rereading import read_again, read_again_if_needed
-from onefold.run.seeding import choose_schemes, report_on_seeds, retry_seeds
+from onefold.run.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
 from onefold.run.wiring import intake_of, recorder_of
 from onefold.store.errors import UsageError
 from onefold.store.records import Progress
@@ -38,6 +39,7 @@ class _Wanted(NamedTuple):
     refresh: bool = False
     due: bool = False
     verify: bool = False
+    accept_changes: bool = False
 
 
 def crawl(
@@ -49,6 +51,8 @@ def crawl(
     refresh: bool = False,
     due: bool = False,
     verify: bool = False,
+    accept_changes: bool = False,
+    dropped_seeds: Sequence[str] = (),
     cluster: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Progress:
@@ -63,9 +67,14 @@ def crawl(
 
     with open_run(data, config_file, "crawl", flags=flags, on_progress=on_progress, create=has_seeds) as run:
         typed = list(seeds or run.config.crawl.seeds)
-        if not (typed or run.frontier.roots.seeds):
+        drop_seeds(run, dropped_seeds)
+        if not (typed or run.frontier.roots.seeds or dropped_seeds):
             raise UsageError(_NO_SEEDS)
-        started_from = asyncio.run(_crawl(run, typed, cluster, _Wanted(refresh or due, due, verify)))
+        started_from = asyncio.run(
+            _crawl(
+                run, typed, cluster, _Wanted(refresh or due or accept_changes, due, verify, accept_changes)
+            )
+        )
         failure = report_on_seeds(run, started_from)
         run.settle()
     if failure:
@@ -85,7 +94,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         frontier.discovery.add_seeds(seeds)
         recorder = recorder_of(run)
         await read_again_if_needed(run, recorder, stream)
-        intake = intake_of(run, recorder)
+        intake = intake_of(run, recorder, accept_changes=wanted.accept_changes)
         _fill_frontier(run, intake.predictor, seeds, wanted)
         since = run.progress.started if wanted.refresh else 0.0
         spider = Spider(
@@ -102,8 +111,21 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         )
         with _on_interrupt(spider.stop):
             run.commit()
-            run.progress.ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
+            await _fetch_all(run, spider, intake)
+        run.progress.problems += intake.dispatcher.sitemaps.problems()
     return seeds or frontier.roots.seeds
+
+
+async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
+    """Doubtful answers are judged when nothing else is left, and those that count may lead to more."""
+    while True:
+        ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
+        if ended == "finished" and intake.watch and intake.watch.ask_again():
+            continue
+        intake.conclude(run.tick)
+        if ended != "finished" or not intake.dispatcher.find_more():
+            run.progress.ended = ended
+            return
 
 
 def _fill_frontier(run: Run, predictor: Predictor, seeds: list[str], wanted: _Wanted) -> None:

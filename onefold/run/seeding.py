@@ -1,13 +1,15 @@
 """A crawl's seeds: which scheme a bare one gets, and what to say when one cannot be reached."""
 
 import asyncio
+import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.dedup.states import destination, state_of
 from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
 from onefold.run.folder import Run
-from onefold.store.errors import OnefoldError
+from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
@@ -16,6 +18,7 @@ _PROBLEMS_LISTED = 10
 _ADVICE = {
     "robots": "Its robots.txt forbids that; for a site of your own, set obey_robots = false under [crawl].",
     "private": "To allow private addresses, set allow_private = true under [crawl].",
+    "sign-in": "It leads to a sign-in page. Set a login for its host under [crawl.hosts] in the config file.",
     "blocked": "A pattern under `block` matches it.",
 }
 
@@ -51,6 +54,20 @@ async def choose_schemes(run: Run, fetcher: Fetcher, typed: list[str]) -> list[s
     return list(await asyncio.gather(*(choose(readings_of(seed)) for seed in typed)))
 
 
+def drop_seeds(run: Run, typed: Sequence[str]) -> None:
+    for each in typed:
+        keys = set(map(seen_key, readings_of(each)))
+        if keys & {seen_key(url) for seed in run.config.crawl.seeds for url in readings_of(seed)}:
+            raise UsageError(f"{each} stands under seeds in the config file. Take it out there first.")
+        seeds = [seed for seed in run.frontier.roots.seeds if seen_key(seed) in keys]
+        if not seeds:
+            known = ", ".join(run.frontier.roots.seeds[:_PROBLEMS_LISTED]) or "none"
+            raise UsageError(f"{each} is not a seed of this folder. Its seeds are {known}.")
+        for seed in seeds:
+            run.frontier.discovery.drop_seed(seed)
+            run.progress.notes.append(f"{seed} is no longer a seed.")
+
+
 def retry_seeds(run: Run, seeds: list[str]) -> None:
     """Whoever names a seed again that gave no page has probably mended something."""
     for seed in seeds:
@@ -66,17 +83,25 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
     progress, lines, failed = run.progress, [], 0
     for seed in seeds:
         state, reason, detail = _fate_of(run.tables, seed)
+        if reason in ("outage", "unconfirmed"):
+            continue  # reported for its whole host
+        progress.went_wrong |= reason == "sign-in" and not (
+            progress.new or progress.changed or progress.unchanged
+        )
         if state == "failed":
             failed += 1
             cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
-            lines.append(f"Could not fetch {seed}: {cause}. Check the address, and that the site is up.")
+            lines.append(
+                f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; "
+                f"`onefold crawl --drop-seed {shlex.quote(seed)}` forgets it."
+            )
         elif state == "excluded" and reason in _ADVICE:
-            lines.append(f"{seed} was not fetched ({reason}). {detail or _ADVICE[reason]}")
+            lines.append(f"{seed} gave no page ({reason}). {detail or _ADVICE[reason]}")
     progress.problems += lines[:_PROBLEMS_LISTED]
     if unlisted := len(lines[_PROBLEMS_LISTED:]):
         progress.problems.append(f"{unlisted} more seeds gave no page: see `onefold urls --state failed`.")
     reached_a_page = progress.new or progress.changed or progress.unchanged or progress.gone
-    if failed == len(seeds) and progress.requests and not reached_a_page:
+    if lines and failed == len(seeds) and progress.requests and not reached_a_page:
         return OnefoldError(lines[0])
     return None
 

@@ -1,5 +1,8 @@
 """Gives each stage of the crawler the parts of the frontier and the tables that it uses."""
 
+from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.verdicts import Verdicts
+from onefold.crawler.outage.watch import Watch
 from onefold.crawler.predict.precedence import Precedence
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
@@ -14,6 +17,7 @@ from onefold.crawler.record.schedule import Schedule
 from onefold.crawler.record.soft404 import Soft404s
 from onefold.crawler.spider.dispatcher import Dispatcher
 from onefold.crawler.spider.intake import Intake
+from onefold.crawler.spider.sitemaps import Sitemaps
 from onefold.run.folder import Run
 
 
@@ -38,7 +42,7 @@ def adoption_of(run: Run) -> Adoption:
     return Adoption(tables.pages, captures, frontier.discovery, frontier.admission, recorder_of(run))
 
 
-def intake_of(run: Run, recorder: Recorder) -> Intake:
+def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     """With its dispatcher."""
     tables, frontier, settings = run.tables, run.frontier, run.config.crawl
     parts = (frontier.queues, frontier.rulebook, frontier.admission, frontier.discovery)
@@ -48,8 +52,17 @@ def intake_of(run: Run, recorder: Recorder) -> Intake:
         tables, *parts, traps, Precedence(frontier.roots.urls), enabled=run.config.dedup.predict
     )
     judges = (predictor, traps, run.progress)
+    sitemaps = Sitemaps(tables, frontier.roots, discovery)
     dispatcher = Dispatcher(
-        tables.pages, settings, frontier.roots, queues, admission, discovery, frontier.review, *judges
+        tables.pages, settings, frontier.roots, queues, admission, sitemaps, frontier.review, *judges
     )
     captures = Captures(tables.captures, tables.bodies)
-    return Intake(tables, settings, rulebook, admission, dispatcher, captures, recorder, *judges)
+    watch = None if accept_changes else _watch_of(run)
+    return Intake(tables, settings, rulebook, admission, dispatcher, captures, recorder, watch, *judges)
+
+
+def _watch_of(run: Run) -> Watch:
+    tables, frontier, days = run.tables, run.frontier, run.config.crawl.recrawl.outage_days
+    doubts = Doubts(tables)
+    verdicts = Verdicts(tables, doubts, started=run.progress.started, outage_days=days)
+    return Watch(tables, doubts, verdicts, frontier.admission, frontier.discovery, run.progress, days)

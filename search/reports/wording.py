@@ -24,11 +24,17 @@ EXCLUDED = {
     "empty": "it has no text",
     "soft-404": "it is an error page sent with status 200",
     "gone": "it was a page, and is gone",
+    "sign-in": "it is or leads to a sign-in page; a login under [crawl.hosts] gets past that",
+    "unsafe": "asking for it would sign out, delete something or fill a basket",
+    "outage": "it only stood in for pages while their site was down",
+    "dropped": "it was a seed, and you dropped it",
 }
 
 FAILED = {
     "connection": "the connection failed",
     "dns": "the host's name could not be resolved",
+    "outage": "its site seemed to be down",
+    "unconfirmed": "its answer was very unlike the page, and is not confirmed yet",
     "protocol": "the answer was not valid HTTP",
     "proxy": "the proxy failed",
     "redirect-loop": "its redirects go round in a circle",
@@ -43,6 +49,9 @@ REMEDIES = {
     "scope": "To fetch it, give it as a seed or cover it with crawl.follow.",
     "blocked": "To fetch it, change crawl.block.",
     "private": "To fetch it, set crawl.allow_private = true.",
+    "sign-in": "To get past it, set a login for its host under [crawl.hosts].",
+    "unsafe": "If it is only a page, give it as a seed or list it in a sitemap.",
+    "outage": "If the site has really changed, run `onefold crawl --refresh --accept-changes`.",
     "predicted": "To fetch it, run `onefold crawl --verify`.",
 }
 

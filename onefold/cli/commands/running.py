@@ -27,6 +27,8 @@ def crawl(call: Invocation) -> int:
             refresh=args.refresh or args.due,
             due=args.due,
             verify=args.verify,
+            accept_changes=args.accept_changes,
+            dropped_seeds=args.drop_seed,
             cluster=args.cluster,
             on_progress=status.show_run,
         )
@@ -59,7 +61,7 @@ def _close(call: Invocation, run: Progress) -> int:
         call.out.json(run)
     else:
         _print_summary(call, run)
-    return _INTERRUPTED if run.ended == "interrupted" else 0
+    return _INTERRUPTED if run.ended == "interrupted" else int(run.went_wrong)
 
 
 def _print_summary(call: Invocation, run: Progress) -> None:
@@ -101,6 +103,8 @@ def _ending(run: Progress) -> str:
         return f"{name} interrupted after {took}{waiting}. What was done is saved."
     if run.ended == "max-pages":
         return f"{name} stopped at its page limit (--max-pages) after {took}{waiting}."
+    if run.went_wrong:
+        return f"{name} ended after {took}{waiting}, but not well: see the lines above."
     if run.command == "crawl" and not run.queued:
         return f"{name} finished in {took}: nothing is left to fetch."
     return f"{name} finished in {took}{waiting}."

@@ -1,0 +1,143 @@
+"""What becomes of a doubtful answer: it waits, and is then recorded or set aside as part of an outage."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.discovery import Discovery
+from onefold.crawler.frontier.leads import Lead
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.symptoms import NOTHING, Symptom
+from onefold.crawler.outage.verdicts import Case, Verdicts
+from onefold.dedup.states import observed
+from onefold.store.records import Page, Progress, Stage, Standing
+from onefold.store.views import OutageTables
+
+_UNCONFIRMED = "Its last answer was very unlike the page, and waits for the next run to confirm it."
+
+
+class Cleared(NamedTuple):
+    """A held answer that is to be recorded after all."""
+
+    number: int
+    page: Page
+    response: Response
+    reading: Reading
+    is_accepted: bool  # it counts even if a single such answer would not
+
+
+@dataclass(slots=True)
+class Watch:
+    tables: OutageTables
+    doubts: Doubts
+    verdicts: Verdicts
+    admission: Admission
+    discovery: Discovery
+    progress: Progress
+    outage_days: float
+    repeated: set[int] = field(default_factory=set)
+    """URLs that are asked for a second time, and count in no figure again."""
+    _symptoms: dict[str, set[Symptom]] = field(default_factory=dict)  # of each site's outage
+
+    def holds(self, number: int, page: Page, response: Response, reading: Reading) -> bool:
+        """A held URL is left as for the next run, so that a kill loses nothing."""
+        if number in self.doubts.held:
+            self.tables.unanswered.delete(number)
+        if not self.doubts.weigh(number, page, response, reading):
+            return False
+        self.admission.put_off(number, page, "unconfirmed", _UNCONFIRMED)
+        if reading.redirect:
+            # Never at depth 0, or a parked domain's target would become a root.
+            lead = Lead(
+                number,
+                "redirect",
+                page.depth or 1,
+                max(page.standing, Standing.BARREN),
+                page.role,
+                page.hops + 1,
+            )
+            self.doubts.follow(number, self.discovery.offer(reading.redirect, lead))
+        return True
+
+    def ask_again(self) -> bool:
+        """Queues controls and second looks. False if none is needed."""
+        numbers = list(self.verdicts.to_ask())
+        for number in numbers:
+            page = self.tables.pages[number]
+            if number in self.doubts.held or page.checked >= self.progress.started:
+                self.repeated.add(number)
+            self.admission.requeue(number, page)
+        return bool(numbers)
+
+    def moves(self) -> Iterator[Cleared]:
+        while self.doubts.moved:
+            yield from self._clear(self.doubts.moved.pop())
+
+    def conclude(self) -> Iterator[Cleared]:
+        for case in self.verdicts.judge():
+            spared = self._part_of_outage(case) if case.ruling == "outage" else set()
+            if case.summary:
+                self._report(case)
+            for number in case.symptoms:
+                if number in spared:
+                    self._set_aside(number, case)
+                elif case.ruling == "unconfirmed":
+                    del self.doubts.held[number]
+                else:
+                    yield from self._clear(number, is_accepted=case.ruling == "lasting")
+            if spared:
+                self._exclude_early_stand_ins(case)
+
+    def _part_of_outage(self, case: Case) -> set[int]:
+        counts = Counter(case.symptoms[number] for number in case.lost)
+        known = self._symptoms.setdefault(case.site, {NOTHING})
+        known.update(symptom for symptom, count in counts.items() if count > 1)
+        return {number for number, symptom in case.symptoms.items() if symptom in known}
+
+    def _clear(self, number: int, *, is_accepted: bool = False) -> Iterator[Cleared]:
+        doubt, page = self.doubts.held.pop(number, None), self.tables.pages[number]
+        if doubt and page.stage == Stage.DONE and page.last_capture == doubt.capture:
+            self.tables.unanswered.delete(number)
+            transitions.finish(page)
+            yield Cleared(number, page, *self.doubts.spool.get(doubt.place), is_accepted)
+
+    def _set_aside(self, number: int, case: Case) -> None:
+        page = self.tables.pages[number]
+        self.progress.failed += self.doubts.held.pop(number).was_indexed
+        if page.seen is None and page.found_by == "redirect":  # such as the maintenance page itself
+            self.admission.shelve_until_linked(number, page, "outage")
+        else:
+            self.admission.put_off(number, page, "outage", _detail_of(case))
+
+    def _exclude_early_stand_ins(self, case: Case) -> None:
+        stand_ins = self.doubts.hosts[case.site].stand_ins
+        for number, gist in self.doubts.new_pages:
+            if stand_ins.get(gist) in self._symptoms[case.site]:
+                page = self.tables.pages[number]
+                transitions.observe(page, replace(observed(page), excluded="outage"))
+                self.tables.dirty.put(number, b"")
+                self.admission.put_off(number, page, "outage", _detail_of(case))
+
+    def _report(self, case: Case) -> None:
+        progress, start = self.progress, f"{case.site} seems to be down: {case.summary}."
+        if not (case.lost or case.silent):
+            return
+        if case.ruling == "lasting" and case.lost:
+            line = f"{start} That has lasted {self.outage_days:g} days, so it is now taken as true."
+            remarks = progress.notes
+        else:
+            advice = " If the site has really changed, run `onefold crawl --refresh --accept-changes`."
+            line = f"{start} Their last good versions stay searchable.{advice if case.lost else ''}"
+            progress.went_wrong, remarks = True, progress.problems
+        if not any(remark.startswith(start) for remark in remarks):
+            remarks.append(line)
+
+
+def _detail_of(case: Case) -> str:
+    return f"Its host seemed to be down: {case.summary}. That answer replaced nothing."
