@@ -28,6 +28,7 @@ class Doubt:
     was_indexed: bool
     symptom: Symptom | None = None  # None for a redirect, which has that of its target
     target: int = 0
+    is_target: bool = False  # only a held redirect led to it
     expected: Observation | None = None  # the page that a redirect would lead to, had it only moved
 
 
@@ -73,6 +74,7 @@ class Doubts:
                 self.new_pages.append((number, reading.gist))
             return None
         doubt = Doubt(site, page.last_capture, response.time, self.spool.put(response, reading), was_indexed)
+        doubt.is_target = source is not None
         if reading.redirect:
             doubt.expected = expected
         else:
@@ -83,6 +85,17 @@ class Doubts:
     def follow(self, number: int, target: int) -> None:
         self.held[number].target = target
         self._sources.setdefault(target, number)
+
+    def drop_orphans(self) -> list[int]:
+        """Lets go of the targets of redirects that did not last, and returns them."""
+        reached = set()
+        for number in (number for number, doubt in self.held.items() if not doubt.is_target):
+            while number in self.held and number not in reached:
+                reached.add(number)
+                number = self.held[number].target
+        orphans = [number for number in self.held if number not in reached]
+        self.held = {number: doubt for number, doubt in self.held.items() if number in reached}
+        return orphans
 
     def symptom_of(self, number: int) -> Symptom:
         """That of a held answer. A redirect is judged by where it ends."""

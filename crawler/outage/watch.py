@@ -80,6 +80,8 @@ class Watch:
             yield from self._clear(self.doubts.moved.pop())
 
     def conclude(self) -> Iterator[Cleared]:
+        for number in self.doubts.drop_orphans():
+            self.admission.shelve_until_linked(number, self.tables.pages[number], "outage")
         for case in self.verdicts.judge():
             spared = self._part_of_outage(case) if case.ruling == "outage" else set()
             if case.summary:

@@ -28,7 +28,7 @@ _ACTION = re.compile(
     re.IGNORECASE,
 )
 _BARE_NAME = re.compile(
-    rf"[/=](?:(?:user|customer|member|special)[-_:]?)?(?:user)?(?:{_SIGN_OUT}){_END}", re.IGNORECASE
+    rf"(?:/(?:(?:user|customer|member)[-_]?)?|special:user)(?:{_SIGN_OUT}){_END}", re.IGNORECASE
 )
 _ABOUT_IT = re.compile(
     r"/(?:docs?|documentation|help|manual|guides?|reference|blog|tags?|faq|support)/", re.I

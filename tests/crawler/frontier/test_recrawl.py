@@ -8,6 +8,7 @@ import pytest
 from onefold.crawler.frontier.recrawl import is_due, next_interval
 from onefold.crawler.settings import Recrawl
 from onefold.store.errors import OnefoldError
+from onefold.store.pages import Pages
 from onefold.store.records import Page
 from onefold.store.store import Store
 from tests.site import html, prose
@@ -227,3 +228,30 @@ def test_refreshing_a_real_site_downloads_no_page_and_rewrites_no_entry(realweb,
     with folder.tables() as tables:
         captures = [capture for capture in tables.captures.values() if capture.time >= run.started]
     assert [capture.url for capture in captures if capture.role == "page" and capture.status == 200] == []
+
+
+def test_a_304_may_bring_a_new_etag(site, folder):
+    folder.crawl(site.page("/", headers={"ETag": '"old"'}))
+    site.add("/", status=304, headers={"ETag": '"new"', "Content-Length": None})
+    for _ in range(2):
+        folder.crawl(refresh=True)
+    assert [request.headers["If-None-Match"] for request in site.log if request.path == "/"][-1] == '"new"'
+
+
+def test_a_page_that_changed_is_no_copy_of_its_old_text(site, folder):
+    folder.crawl(site.page("/", prose(1)))
+    site.page("/", prose(2))
+    folder.crawl(refresh=True)
+    with folder.tables() as tables:
+        assert tables.gists.keys() == [tables.pages[1].seen.gist]
+
+
+def test_a_long_chain_of_redirects_is_walked_once(site, folder, monkeypatch):
+    hops = [site.redirect(f"/hop/{number}", f"/hop/{number + 1}") for number in range(400)]
+    site.page("/hop/400")
+    reads, read = [], Pages.__getitem__
+    monkeypatch.setattr(Pages, "__getitem__", lambda pages, key: reads.append(key) or read(pages, key))
+    folder.crawl(site.page("/", links=hops))
+    folder.crawl(refresh=True)
+    assert (len(folder.clusters(site)["/hop/400"]), folder.check()) == (400, [])
+    assert len(reads) < 150 * len(hops)

@@ -96,3 +96,10 @@ def folded_pages(folder):
     """Those that serve a text themselves, since a redirect cannot be pinned."""
     folded = ("checksum", "text", "near", "declared", "manual")
     return sorted(url for url, (_, reason) in folder.states().items() if reason in folded)
+
+
+def test_a_split_beats_the_pages_own_declaration(site, folder):
+    site.page("/copy", prose("a"), title="A", head='<link rel="canonical" href="/a">')
+    folder.crawl(site.page("/a", prose("a"), title="A", links=["/copy"]))
+    folder.override("split", site.url("/copy"))
+    assert folder.canonicals(site) == {"/a", "/copy"}
