@@ -21,6 +21,7 @@ _DIRECTIVES_WITH_VALUES = frozenset(
 )
 _AGENT_PREFIX = re.compile(r"\s*+([\w*-]++)\s*+:")
 _VALUE = re.compile(r":\s*+[\w-]*+")
+_LANGUAGE = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{1,8}){0,4}")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -35,6 +36,7 @@ class Declarations(Struct):
     nofollow: bool = False
     canonicals: list[str] = []
     refresh: Refresh | None = None
+    language: str = ""  # by Content-Language
     named: dict[str, str] = {}  # the content of each <meta>, by its name or property in lower case
 
     @property
@@ -55,9 +57,17 @@ def declared_in_headers(headers: Headers, agent: str, links: LinkRows) -> Declar
                 attributes: Attributes = {key.lower(): quoted or bare for key, quoted, bare in pairs}
                 if "anchor" not in attributes:  # which would make it a statement about another resource
                     _relate(declared, href, attributes, links, in_head=True)
+        elif name == "content-language":
+            declared.language = value
         elif name == "refresh":
             declared.refresh = _refresh(escape_raw_bytes(value), links) or declared.refresh
     return declared
+
+
+def language_of(*declared: str) -> str:
+    """The first that is one language tag, in lower case. A list of several names none."""
+    tags = (text.strip().lower().replace("_", "-") for text in declared)
+    return next(filter(_LANGUAGE.fullmatch, tags), "")
 
 
 def base_of(page: Outline) -> str | None:
@@ -78,7 +88,10 @@ def add_declared_in_page(declared: Declarations, page: Outline, agent: str, link
             elif name:
                 declared.named.setdefault(name, content)
             is_open = declared.refresh is None or declared.refresh.in_noscript
-            if is_open and (attributes.get("http-equiv") or "").lower() == "refresh":
+            header = (attributes.get("http-equiv") or "").lower()
+            if header == "content-language":
+                declared.language = content
+            elif header == "refresh" and is_open:
                 in_noscript = number in page.noscript_metas
                 declared.refresh = _refresh(content, links, in_noscript=in_noscript) or declared.refresh
 

@@ -16,7 +16,7 @@ from onefold.crawler.content.codings import (
     gzip_start,
 )
 from onefold.crawler.content.dates import date_of
-from onefold.crawler.content.declarations import Refresh, declared_in_headers
+from onefold.crawler.content.declarations import Refresh, declared_in_headers, language_of
 from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
 from onefold.crawler.content.formats import sitemaps
 from onefold.crawler.content.formats.drafts import BadFileError, ScannedError
@@ -119,6 +119,7 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
             return
         links.add(refresh.target, LinkFlag.FURNITURE)
     if parsed is not None:
+        parsed.document.language = language_of(parsed.document.language, declared.language)
         _describe(parsed, response, reading)
     elif response.role == "asset" or options.assets:
         _read_asset(content, response, reading, links)
@@ -191,7 +192,8 @@ def _describe(parsed: Parsed, response: Response, reading: Reading) -> None:
     document = parsed.document
     document.title = document.title[:_TITLE_CHARACTERS]
     reading.title = document.title or document.heading[:_TITLE_CHARACTERS]
-    reading.date = parsed.date
+    reading.date, reading.images = parsed.date, parsed.images
+    reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
     analysis = analyse(document, response.url)
     if analysis is None:
         reading.excluded = "empty"

@@ -15,5 +15,10 @@ class ReadOptions(Struct, frozen=True):
 
     @classmethod
     def of(cls, settings: CrawlSettings) -> Self:
-        token = re.split(r"[^\w-]", settings.user_agent.strip(), maxsplit=1)[0]
-        return cls(token.lower(), settings.assets, settings.limits)
+        return cls(product_token(settings.user_agent), settings.assets, settings.limits)
+
+
+def product_token(user_agent: str) -> str:
+    """The name by which a site addresses a crawler, also in "Mozilla/5.0 (compatible; Name/1.0)"."""
+    name = user_agent.rpartition("compatible;")[2].strip()
+    return re.split(r"[^\w-]", name, maxsplit=1, flags=re.ASCII)[0].lower()

@@ -3,18 +3,22 @@
 import html
 import re
 
+import xxhash
 from msgspec import Struct
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from onefold.crawler.content.assets import assets_of_page
 from onefold.crawler.content.dates import date_of, stated_dates
 from onefold.crawler.content.declarations import Declarations, add_declared_in_page, base_of
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
+from onefold.crawler.content.maintext.notes import anchor_of
 from onefold.crawler.content.maintext.outline import Outline, clear
 from onefold.crawler.content.maintext.selection import MainText, main_text
-from onefold.crawler.content.maintext.walk import anchor_of, outline_of
+from onefold.crawler.content.maintext.templates import fill_templates
+from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.content.signin import is_sign_in
 from onefold.crawler.messages import Response
 from onefold.store.documents import Document
 
@@ -23,6 +27,14 @@ _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _FORWARDING = re.compile(r"redirect|forward|moved|click here", re.IGNORECASE)
 _FORWARDING_CHARACTERS = 200
 _LETTER = re.compile(r"\w")
+_SUMMARIES = (
+    *("description", "og:description", "twitter:description", "dc.description", "dcterms.description"),
+    *("keywords", "news_keywords", "article:tag", "dc.subject", "dcterms.subject", "og:image:alt"),
+)
+_SUMMARY_CHARACTERS = 2000
+_IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # a lazy image's src is a stand-in
+_ICON_SIZES = frozenset(map(str, range(33)))
+_MOST_IMAGES = 100
 
 
 class Parsed(Struct, frozen=True):
@@ -30,6 +42,8 @@ class Parsed(Struct, frozen=True):
     date: float | None
     needs_script: bool = False
     is_bare: bool = False  # without scripts it shows nothing but a link or a note that it forwards
+    is_sign_in: bool = False
+    images: list[int] = []
 
 
 def read_webpage(
@@ -50,7 +64,11 @@ def read_webpage(
     for href in assets:
         links.add_asset(href)
     date = date_of(response, stated_dates(page, declared.named, main.kept))
-    return Parsed(main.document, date, main.needs_script, declared.refresh is not None and _is_bare(page))
+    _add_summary(main.document, declared.named)
+    main.document.language = page.language
+    is_bare = declared.refresh is not None and _is_bare(page)
+    images = _image_hashes(main.pictures, links)
+    return Parsed(main.document, date, main.needs_script, is_bare, is_sign_in(main), images)
 
 
 def extract(text: str, *, with_assets: bool = False) -> tuple[MainText, list[str]]:
@@ -67,9 +85,12 @@ def extract(text: str, *, with_assets: bool = False) -> tuple[MainText, list[str
 
 def parse(text: str) -> LexborHTMLParser:
     try:
-        return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
+        tree = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError as error:  # every text is valid HTML, so only an allocation can fail
         raise MemoryError from error
+    if "<template" in text:
+        fill_templates(tree)
+    return tree
 
 
 def as_html(xhtml: str) -> str:
@@ -78,6 +99,25 @@ def as_html(xhtml: str) -> str:
         lambda tag: tag[0] if tag[1] == "br" else f"<{tag[1]}{tag[2]}></{tag[1]}>", xhtml
     )
     return _CHARACTER_DATA.sub(lambda data: html.escape(data[1], quote=False), closed)
+
+
+def _add_summary(document: Document, named: dict[str, str]) -> None:
+    """What the page says of itself in its <meta> elements."""
+    said = {name: " ".join(named[name][:_SUMMARY_CHARACTERS].split()) for name in _SUMMARIES if name in named}
+    document.description = said.pop("description", "")
+    labels = dict.fromkeys(text for text in said.values() if text != document.description)
+    document.labels = "\n".join(filter(None, (*labels, document.labels)))
+
+
+def _image_hashes(pictures: list[LexborNode], links: LinkRows) -> list[int]:
+    urls = set()
+    for picture in pictures[:_MOST_IMAGES]:
+        attributes = picture.attributes
+        href = next(filter(None, map(attributes.get, _IMAGE_ADDRESSES)), "")
+        is_icon = attributes.get("width") in _ICON_SIZES
+        if href and not is_icon and not href.startswith("data:") and (url := links.resolve(href)):
+            urls.add(url)
+    return sorted(xxhash.xxh32_intdigest(url.encode()) for url in urls)
 
 
 def _is_bare(page: Outline) -> bool:

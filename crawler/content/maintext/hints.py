@@ -22,6 +22,9 @@ NOSCRIPT = 8192
 APPLICATION = 16384  # where a script would put the page
 REGION = 32768  # named as the content by its id, and so the only one of its kind
 OWN = 65536  # part of the text, though it may be marked up as an aside or a header
+COMMENTS = 131072  # what readers wrote, or the form for it
+TEASERS = 262144  # other products or posts, shown beside this one
+TOGGLE = 524288  # a button that opens a panel: a menu's, or the question of an answer
 
 OF_TAG = {
     "nav": FURNITURE | CERTAIN,
@@ -65,15 +68,17 @@ _VOCABULARY = {
     HEADER: "header masthead",
     LOGO: "logo brand branding sitetitle sitename blogtitle",
     CONTENTS: "toc tableofcontents",
-    EXTRA: """comment comments commentlist disqus respond related relatedposts recommended recommendations
-        popular trending promo promos teaser subscribe subscription signup byline author bio caption credit
-        credits tags meta postmeta timestamp dateline widget widgets outbrain taboola readmore morestories
-        gallery slideshow carousel overlay cta disclaimer""",
+    EXTRA: """recommended popular trending promo promos teaser subscribe subscription signup byline author bio
+        caption credit credits tags meta postmeta timestamp dateline widget widgets outbrain taboola readmore
+        morestories gallery slideshow carousel overlay cta disclaimer""",
+    EXTRA | COMMENTS: "comment comments commentlist disqus respond",
+    EXTRA | TEASERS: """related relatedposts relatedproducts recommendations recommendedproducts alsobought
+        similarproducts upsell upsells crosssell crosssells crossselling recentlyviewed viewedproducts""",
     ARTICLE_BODY: """articlebody articlecontent articletext entrycontent entrybody postcontent postbody
         posttext storybody storycontent storytext newsbody newstext""",
     CONTENT: "content main maincontent article post entry story",
     APPLICATION: "app root",
-    OWN: "footnote footnotes admonition callout",
+    OWN: "footnote footnotes admonition callout buybox productinfo productdetails productmeta productsummary",
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
 _PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
@@ -85,7 +90,8 @@ _QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "ca
 _NAMES_A_SUBJECT = re.compile(r"[.(:]|^[A-Z_-]{9,}$|(?:[a-zA-Z][-_]+[a-zA-Z][^-_]*){4}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_TELLING = frozenset(("role", "itemprop", "hidden", "style"))
+_TELLING = frozenset(("role", "itemprop", "hidden", "style", "aria-hidden", "aria-expanded", "aria-controls"))
+_BUTTON = OF_TAG["button"]
 _LONGEST_NAMES = 400
 _MOST_NAMES = 32_768
 
@@ -111,7 +117,9 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
         hints = 0 if role in _NOTE_ROLES else hints | _OF_ROLE.get(role.lower(), 0)
     if attributes.get("itemprop") == "articleBody":
         hints |= ARTICLE_BODY
-    if role != "tabpanel" and _is_hidden(attributes):
+    if hints & _BUTTON == _BUTTON and ("aria-expanded" in attributes or "aria-controls" in attributes):
+        hints = TOGGLE
+    if _is_hidden(attributes) or attributes.get("aria-hidden") == "true":
         hints |= HIDDEN
     return hints
 

@@ -13,6 +13,7 @@ class Box(Struct, gc=False):
     end: int
     tag: str
     hints: int
+    node: LexborNode | None = None  # kept for headings alone
 
 
 class Anchor(Struct, gc=False):
@@ -27,13 +28,23 @@ class Anchor(Struct, gc=False):
 
 class Outline(Struct):
     title: str = ""
+    language: str = ""
     blocks: list[str] = []
     boxes: list[Box] = []  # in the order of their end tags, so inner ones come first
     labelled: list[Box] = []  # those with hints
     headings: list[Box] = []
+    teaser_headings: list[Box] = []  # those that announce other pages, as "You may also like" does
+    terms: list[int] = []  # the blocks that open a defined term
+    targets: dict[int, str] = {}  # by block, the last id or name that stands before or in it
+    permalinks: dict[int, str] = {}  # by block, the href of its permalink mark
+    listings: list[Box] = []
+    verbatim: dict[int, str] = {}  # pieces of the listings, by their first block
+    pictures: list[tuple[int, LexborNode]] = []  # with the block that they stand before or in
+    passwords: list[tuple[int, LexborNode]] = []  # password fields, likewise
     anchors: list[Anchor] = []
     asides: list[str] = []  # visible text that is in no block: skimmed furniture, and ruby annotations
     skimmed_links: list[LexborNode] = []
+    unread_links: list[LexborNode] = []  # in the parts that the owner wants left out
     was_skimmed: bool = False
     metas: list[LexborNode] = []  # meta, link and base elements
     head_metas: int = 0  # how many of those are in the head
@@ -45,6 +56,24 @@ class Outline(Struct):
 
 def holds(outer: Box, inner: Box | None) -> bool:
     return inner is not None and outer.start <= inner.start and inner.end <= outer.end
+
+
+def both(first: bytearray, second: bytearray) -> bytearray:
+    """The blocks that are marked in each."""
+    return bytearray((int.from_bytes(first) & int.from_bytes(second)).to_bytes(len(first)))
+
+
+def without(first: bytearray, second: bytearray) -> bytearray:
+    return bytearray((int.from_bytes(first) & ~int.from_bytes(second)).to_bytes(len(first)))
+
+
+def touches(marks: bytearray, at: int) -> bool:
+    """Whether what stands before or in a block is next to a marked one. So it is where none is marked."""
+    return marks.find(1, max(at - 1, 0), at + 1) >= 0 or 1 not in marks
+
+
+def mark(marks: bytearray, start: int, end: int) -> None:
+    marks[start:end] = b"\1" * (end - start)
 
 
 def clear(marks: bytearray, start: int, end: int) -> None:

@@ -9,16 +9,21 @@ from collections import Counter
 from itertools import compress
 
 from msgspec import Struct
+from selectolax.lexbor import LexborNode
 
 from onefold.crawler.content.maintext import hints
+from onefold.crawler.content.maintext.composition import Division, compose
 from onefold.crawler.content.maintext.container import container_of
-from onefold.crawler.content.maintext.headline import find_headline, plain_headline
+from onefold.crawler.content.maintext.headline import find_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
-from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
+from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark
+from onefold.crawler.content.maintext.products import restore_price, teasers_in
+from onefold.crawler.content.maintext.sidetext import comments_in, visible_blocks
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
 from onefold.store.documents import Document
 
 _CONTENTS_BLOCKS = 6  # an unlabelled table of contents begins this near the headline
+_QUESTION_BYTES = 20  # a button that says less is a control, such as "Show more"
 _PLACEHOLDER_BYTES = 400
 _PLACEHOLDER_BLOCKS = 8
 _PLACEHOLDER = re.compile(
@@ -28,7 +33,6 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"\w")
-_FLIP = bytes.maketrans(b"\0\1", b"\1\0")
 _LISTS = frozenset(("ul", "ol", "dl"))
 
 
@@ -36,26 +40,35 @@ class MainText(Struct):
     page: Outline
     document: Document
     kept: bytearray  # for each block of the outline, 1 if it is main text
+    pictures: list[LexborNode]  # those of the content
     needs_script: bool = False  # there is no main text, and a script would supply it
 
 
 def main_text(page: Outline) -> MainText | None:
     """None when a skimmed outline leaves so little that the furniture may be the content."""
     measures = Measures(page)
-    visible = _visible(page, measures)
+    visible = visible_blocks(page, measures)
     main = _span([box for box in page.labelled if box.hints & hints.MAIN and visible[box.start]])
     headline, site_names = find_headline(page, measures, main)
 
-    kept = visible.copy()
+    content = bytearray(b"\1") * len(page.blocks)  # shown or not
     for box in (*site_names, *_furniture(page, measures, main, headline)):
-        clear(kept, box.start, box.end)
+        clear(content, box.start, box.end)
+    comments = comments_in(page, measures, content, headline)
+    teasers = teasers_in(page, measures, content, headline)
+    for box in (*comments, *teasers):
+        clear(content, box.start, box.end)
+    kept = both(content, visible)
     container = container_of(page, measures, kept, main, headline)
     if container is not None:
-        clear(kept, 0, container.start)
-        clear(kept, container.end, len(kept))
+        for marks in (kept, content):
+            clear(marks, 0, container.start)
+            clear(marks, container.end, len(kept))
     if headline is not None and 1 not in kept[headline.start : headline.end]:
         kept[headline.start] = 1
     clear_unlabelled(page, measures, kept, headline, container=container)
+    if headline is not None and main is not None:
+        restore_price(page, measures, kept, Box(headline.end, main.end, "", 0), [*comments, *teasers])
 
     has_text = _has_text(page, kept)
     is_only_heading = headline is not None and kept.find(1, headline.end) < 0
@@ -70,18 +83,16 @@ def main_text(page: Outline) -> MainText | None:
     needs_script = 1 not in kept and (
         bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
     )
-    return MainText(page, _compose(page, kept, visible, headline), kept, needs_script)
+    document, pictures = compose(page, Division(kept, visible, content, comments, headline))
+    return MainText(page, document, kept, pictures, needs_script)
 
 
-def _visible(page: Outline, measures: Measures) -> bytearray:
-    visible = bytearray(b"\1") * len(page.blocks)
-    for box in page.labelled:
-        if box.hints & hints.HIDDEN:
-            # A page that hides nearly all of itself does so until its scripts have run.
-            is_whole_page = box.end - box.start > 1 and measures.text.within(box) > 0.9 * measures.text.total
-            if not is_whole_page:
-                clear(visible, box.start, box.end)
-    return visible
+def whole_text(page: Outline) -> MainText:
+    """For a page that its owner has cut down to the main text."""
+    measures = Measures(page)
+    visible, content = visible_blocks(page, measures), bytearray(b"\1") * len(page.blocks)
+    document, pictures = compose(page, Division(visible, visible, content, [], None))
+    return MainText(page, document, visible, pictures)
 
 
 def _span(boxes: list[Box]) -> Box | None:
@@ -106,6 +117,12 @@ def _furniture(page: Outline, measures: Measures, main: Box | None, headline: Bo
                 or measures.inward_share(box) * 2 > measures.link_share(box)
                 or measures.lists_parts_of_one_page(box)
             )
+        elif label & hints.TOGGLE:
+            is_label = measures.text.within(box) < _QUESTION_BYTES and not page.blocks[box.start].endswith(
+                "?"
+            )
+            is_heading = (box.start, box.end) in whole_headings
+            is_furniture = not is_heading and (is_label or box.start < content_start)
         elif label & hints.NOSCRIPT:
             is_short = measures.text.within(box) < _PLACEHOLDER_BYTES
             is_furniture = is_short or measures.prose.within(box) * 2 < measures.prose.total
@@ -153,7 +170,7 @@ def _restore_lists(labelled: list[Box], kept: bytearray, main: Box, headline: Bo
             box.tag == "nav" or box.hints & (hints.MENU | hints.CONTENTS) or alike[box.tag, box.hints] > 2
         )
         if is_list and not box.hints & hints.HIDDEN:
-            kept[box.start : box.end] = b"\1" * (box.end - box.start)
+            mark(kept, box.start, box.end)
 
 
 def _has_text(page: Outline, kept: bytearray) -> bool:
@@ -169,29 +186,4 @@ def _has_text(page: Outline, kept: bytearray) -> bool:
     return any(
         _LETTER.search(block) and not (page.scripts and _PLACEHOLDER.match(block))
         for block in compress(page.blocks, own)
-    )
-
-
-def _compose(page: Outline, kept: bytearray, visible: bytearray, headline: Box | None) -> Document:
-    blocks, shown = page.blocks.copy(), kept.copy()
-    headings = []
-    main_heading = ""
-    for box in page.headings:
-        first = shown.find(1, box.start, box.end)
-        if first < 0:
-            continue
-        if box.end - first > 1:
-            blocks[first] = " ".join(compress(blocks[first : box.end], shown[first : box.end]))
-            clear(shown, first + 1, box.end)
-        headings.append(blocks[first])
-        if box is headline:
-            main_heading = blocks[first]
-    main = list(compress(blocks, shown))
-    other = compress(page.blocks, map(int.__and__, kept.translate(_FLIP), visible))
-    return Document(
-        title=page.title,
-        heading=main_heading or (headings[0] if headings else plain_headline(main, page.title)),
-        blocks=main,
-        headings=headings,
-        other="\n".join([*other, *filter(_LETTER.search, page.asides)]),
     )

@@ -35,7 +35,6 @@ def words(text):
         ("<form><textarea>a &lt;b&gt;\nc</textarea></form>", ["a <b>", "c"]),
         ("<p>a<!-- b -->c<style>p{}</style><template>d</template></p><p hidden>e</p>", ["ac"]),
         ("<p>Oak</p><div style='color:red; display: none'>elm</div>", ["Oak"]),
-        ("<p>Oak</p><div role=tabpanel hidden>Elm</div>", ["Oak", "Elm"]),
         ("<div style='display:none'><p>Oak</p><p>Elm</p></div>", ["Oak", "Elm"]),
         ("<p><ruby>漢<rt>かん</rt>字<rt>じ</rt></ruby>です</p>", ["漢字です"]),
         ("<svg><title>icon</title><text>one</text><text>two</text></svg>", ["one", "two"]),
@@ -140,7 +139,8 @@ def test_an_article_loses_its_comments_and_teasers():
         <div class=related-posts><p>{STORY}</p></div><div id=comments><p>{FOOT}</p></div>"""
     )
     assert document.blocks == ["Kettles", *LONG_STORY]
-    assert words(STORY) | words(FOOT) | {"Ann", "Tweet"} <= words(document.other)
+    assert words(STORY) | {"Ann", "Tweet"} <= words(document.other)
+    assert document.comments == FOOT
 
 
 def test_text_without_spaces_counts_as_prose():

@@ -1,0 +1,140 @@
+"""Note what an outline holds beside its blocks: declarations, pictures, and the furniture that is skimmed."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline
+from onefold.crawler.content.maintext.tags import BOX, INLINE, KINDS, META, SCRIPT, SKIP, TRAITS
+
+_LINKS = ("a", "iframe", "area")
+_ADDRESSES = ("href", "xlink:href", "data-src", "src")  # a lazy frame has a stand-in as its src
+_NOT_JUST_TEXT = (*_LINKS, "img", "script", "style", "meta", "link", "b", "strong", "em", "wbr")
+_IN_FURNITURE = {number: tag for number, (tag, _, _) in TRAITS.items() if tag in _NOT_JUST_TEXT}
+
+
+def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) -> None:
+    page.was_skimmed = True
+    holder = tree.create_node("div")
+    assert tree.root is not None
+    tree.root.insert_child(holder, move=True)
+    for node in furniture:
+        holder.insert_child(node, move=True)
+    has_joined = False
+    for node in [node for node in holder.traverse() if node.tag_id in _IN_FURNITURE]:
+        tag, kind = _IN_FURNITURE[node.tag_id], KINDS[node.tag_id]
+        if tag in _LINKS:
+            page.skimmed_links.append(node)
+        elif tag == "img":
+            page.asides.append(described(node))
+        elif kind == INLINE:
+            node.unwrap(delete_empty=True)
+            has_joined = True
+        else:
+            if kind != SKIP:
+                note(page, node, [])
+            node.decompose(recursive=False)
+    if has_joined:
+        holder.merge_text_nodes()
+    page.asides.append(holder.text(separator=" ", strip=True, skip_empty=True))
+
+
+def note_unread(page: Outline, holder: LexborNode) -> None:
+    """What the owner leaves out gives no text, but it still links and declares."""
+    page.unread_links = holder.css(",".join(_LINKS))
+    for node in holder.css("script,meta,link,base"):
+        note(page, node, [])
+
+
+def described(picture: LexborNode) -> str:
+    """The words for an image, or in a drawing's <title>."""
+    attributes = picture.attributes
+    texts = (attributes.get("alt"), attributes.get("title"), picture.text())
+    return " ".join(" ".join(dict.fromkeys(filter(None, texts))).split())
+
+
+def anchor_of(node: LexborNode) -> Anchor | None:
+    """A link, an image map's area or a frame, as a link that lies in no block."""
+    attributes = node.attributes
+    href = next(filter(None, map(attributes.get, _ADDRESSES)), None)
+    if href is None:
+        return None
+    return Anchor(href, " ".join(node.text().split()) or label_of(node, attributes), -1, -1, attributes)
+
+
+def label_of(link: LexborNode, attributes: Attributes) -> str:
+    """What stands for the text of a link that has none."""
+    label = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
+    if not label:
+        label = next((child.attributes.get("alt") for child in link.iter() if child.tag == "img"), None)
+    return " ".join(label.split()) if label else ""
+
+
+def note(page: Outline, node: LexborNode, run: list[str]) -> None:
+    """Keep an element that says something about the page."""
+    tag = node.tag
+    if tag in ("img", "input"):
+        _note_inset(page, node, run)
+    elif tag == "script":
+        page.scripts.append(node)
+    elif tag == "head":
+        _note_head(page, node)
+    elif tag in ("meta", "link", "base"):
+        _note_meta(page, node)
+    elif tag == "time":
+        page.times.append((len(page.blocks), node))
+        run.append(node.text())
+    elif tag == "rt":
+        page.asides.append(" ".join(node.text().split()))
+    elif tag == "title":
+        _note_title(page, node)
+    elif anchor := anchor_of(node):
+        anchor.start = len(page.blocks)
+        page.anchors.append(anchor)
+
+
+def _note_inset(page: Outline, node: LexborNode, run: list[str]) -> None:
+    if run:
+        run.append(" ")
+    if node.tag == "img":
+        page.pictures.append((len(page.blocks), node))
+    elif (node.attributes.get("type") or "").lower() == "password":
+        page.passwords.append((len(page.blocks), node))
+
+
+def _note_title(page: Outline, node: LexborNode) -> None:
+    parent = node.parent and node.parent.tag
+    if parent == "svg":
+        page.pictures.append((len(page.blocks), node))
+    elif not page.title and parent in ("head", "body"):
+        page.title = " ".join(node.text().split())
+
+
+def _note_head(page: Outline, head: LexborNode) -> None:
+    for node in head.iter():
+        kind = KINDS.get(node.tag_id)
+        if kind == META:
+            page.metas.append(node)
+        elif kind == SCRIPT:
+            page.scripts.append(node)
+        elif kind == BOX:  # a noscript
+            for child in node.iter():
+                _note_meta(page, child)
+        elif kind != SKIP:
+            note(page, node, [])
+    page.head_metas = len(page.metas)
+
+
+def _note_meta(page: Outline, node: LexborNode) -> None:
+    parent = node.parent
+    assert parent is not None
+    if "noscript" in (parent.tag, parent.parent and parent.parent.tag):
+        page.noscript_metas.add(len(page.metas))
+    elif parent.tag == "body" and not page.blocks and _was_head_cut_short(node):
+        page.head_metas = len(page.metas) + 1
+    page.metas.append(node)
+
+
+def _was_head_cut_short(node: LexborNode) -> bool:
+    """To a parser without scripts, unlike a browser, a <noscript><img> in the head starts the body."""
+    head = node.parser.head
+    last = head.last_child if head is not None else None
+    return last is not None and last.tag == "noscript"

@@ -1,0 +1,53 @@
+"""Tell a page that only asks for a password from one that has a sign-in box beside its text."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from onefold.crawler.content.maintext.outline import touches
+from onefold.crawler.content.maintext.selection import MainText
+
+_SAYS_SO = re.compile(
+    r"\b(?:(?:log|sign)[ -]?(?:in|on)|authenticat\w+|protected|restricted|password required|welcome back"
+    r"|anmeld\w+|einloggen|connexion|connecter|connectez|identifi\w+|iniciar sesión|acceso|acceder|entrar"
+    r"|accedi|inloggen|aanmelden|logga in|logg inn|log ind|zaloguj|logowanie|přihlá\w+|giriş|вход|войти)\b"
+    r"|登录|登入|ログイン|로그인",
+    re.IGNORECASE,
+)
+_NOTICE_CHARACTERS = 600  # what a page that calls itself a sign-in page may say beside its forms
+_MOST_FIELDS = 8
+_BARE_CHARACTERS = 60  # and what any other may
+
+
+def is_sign_in(main: MainText) -> bool:
+    page, document = main.page, main.document
+    forms = [_form_of(node) for at, node in page.passwords[:_MOST_FIELDS] if touches(main.kept, at)]
+    if not any(map(_asks_for_known_password, forms)):
+        return False
+    in_forms = " ".join(" ".join({form.mem_id: form.text() for form in forms}.values()).split())
+    linked = {anchor.text for anchor in page.anchors}
+    said = [
+        block
+        for block in document.blocks[:_NOTICE_CHARACTERS]
+        if not (block == document.heading or block in linked or block in in_forms)
+    ]
+    if _SAYS_SO.search(f"{document.title} {document.heading}"):
+        return sum(map(len, said)) < _NOTICE_CHARACTERS
+    # Under a heading of its own, even one line is content.
+    return not said or (not document.heading and sum(map(len, said)) < _BARE_CHARACTERS)
+
+
+def _form_of(field: LexborNode) -> LexborNode:
+    node = field.parent
+    while node is not None and node.tag != "form":
+        node = node.parent
+    # Some frameworks wrap the whole page in one form, and a script needs none.
+    if node is None or node.css_matches("main,nav") or len("".join(node.text().split())) > _NOTICE_CHARACTERS:
+        return field.parent or field
+    return node
+
+
+def _asks_for_known_password(form: LexborNode) -> bool:
+    """A form to register, or to change a password, asks twice or says that the password is new."""
+    fields = form.css("input[type=password i]")
+    return len(fields) == 1 and fields[0].attributes.get("autocomplete") != "new-password"
