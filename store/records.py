@@ -86,6 +86,7 @@ class Observation(Record):
     last_modified: str | None = None
     with_credentials: bool = False  # so it is not for the public
     rendered: bool = False
+    later_headers: Headers = []  # of 304s since the capture, as far as they bear on indexing
 
     @property
     def content(self) -> bytes:

@@ -6,7 +6,7 @@ from onefold.store.documents import Document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
 from onefold.store.pages import Pages
-from onefold.store.records import Fingerprint, LaneRecord, Links, Membership, Page
+from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Page
 
 T = TypeVar("T")
 
@@ -29,6 +29,12 @@ class LinkTables(Urls, Protocol):
     links: Table[int, Links]
 
     def link_targets(self, url: int) -> tuple[int, ...]: ...
+
+
+class CaptureTables(Urls, Protocol):
+    captures: Table[int, Capture]
+
+    def body(self, key: bytes) -> bytes: ...
 
 
 class DiscoveryTables(LinkTables, Protocol):

@@ -49,6 +49,8 @@ class Observer:
         if page.role == "asset" and seen.document and roots.urls and roots.scope.refusal(page.url):
             # A page from outside the scope that is used as an asset must not become searchable.
             seen.text, seen.gist, seen.document = seen.checksum[:TEXT_ID_BYTES], b"", b""
+        if page.seen and page.seen.capture == capture:
+            seen.etag, seen.later_headers = page.seen.etag, page.seen.later_headers
         if page.seen:
             note_replacement(self._tables)
             if seen.failure and (holds_text(page) or page.seen.excluded == "gone"):

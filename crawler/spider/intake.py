@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
@@ -19,11 +17,12 @@ from onefold.crawler.predict.traps import Traps
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of, is_refusal
 from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
-from onefold.dedup.states import holds_text, observed, redirect_chain
+from onefold.dedup.states import observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.records import Page, Progress, header
+from onefold.store.records import Page, Progress
 from onefold.store.views import (
     Urls,
 )
@@ -38,6 +37,7 @@ class Intake:
     dispatcher: Dispatcher
     captures: Captures
     recorder: Recorder
+    revalidation: Revalidation
     watch: Watch | None  # None when every answer is to be taken as true
     predictor: Predictor
     traps: Traps
@@ -87,7 +87,8 @@ class Intake:
         if page.seen and is_refusal(response) and (page.refused or is_accepted):
             failure = None
         if response.status == 304 and page.seen:
-            self._confirm(number, page, response)
+            self.revalidation.confirm(number, page, response)
+            page = self.tables.pages[number]
         elif failure:
             self._fail(number, page, failure, response, reading)
         else:
@@ -111,13 +112,6 @@ class Intake:
         if is_refusal(response):
             transitions.refuse(page)
         self.progress.failed += page.is_reported
-        self.tables.pages.put(number, page)
-
-    def _confirm(self, number: int, page: Page, response: Response) -> None:
-        seen = observed(page)
-        transitions.observe(page, replace(seen, etag=header(response.headers, "etag") or seen.etag))
-        note_check(page, response.time, self.settings.recrawl, changed=False)
-        self.progress.unchanged += page.role == "page" and holds_text(page)
         self.tables.pages.put(number, page)
 
     def _ask_again_if_circular(self, number: int, location: str) -> None:

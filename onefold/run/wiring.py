@@ -1,5 +1,6 @@
 """Gives each stage of the crawler the parts of the frontier and the tables that it uses."""
 
+from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.verdicts import Verdicts
 from onefold.crawler.outage.watch import Watch
@@ -13,6 +14,7 @@ from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
 from onefold.crawler.record.probes import Probes
 from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.record.schedule import Schedule
 from onefold.crawler.record.soft404 import Soft404s
 from onefold.crawler.spider.dispatcher import Dispatcher
@@ -57,8 +59,11 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
         tables.pages, settings, frontier.roots, queues, admission, sitemaps, frontier.review, *judges
     )
     captures = Captures(tables.captures, tables.bodies)
+    revalidation = Revalidation(tables, ReadOptions.of(settings), recorder)
     watch = None if accept_changes else _watch_of(run)
-    return Intake(tables, settings, rulebook, admission, dispatcher, captures, recorder, watch, *judges)
+    return Intake(
+        tables, settings, rulebook, admission, dispatcher, captures, recorder, revalidation, watch, *judges
+    )
 
 
 def _watch_of(run: Run) -> Watch:

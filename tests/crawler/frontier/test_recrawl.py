@@ -255,3 +255,12 @@ def test_a_long_chain_of_redirects_is_walked_once(site, folder, monkeypatch):
     folder.crawl(refresh=True)
     assert (len(folder.clusters(site)["/hop/400"]), folder.check()) == (400, [])
     assert len(reads) < 150 * len(hops)
+
+
+def test_the_headers_of_a_304_count(site, folder):
+    folder.crawl(site.page("/", f"kettle {prose(1)}", headers={"ETag": '"1"'}))
+    for robots, expected, hits in (("noindex", {"gone": 1}, []), (None, {}, []), ("all", {"new": 1}, ["/"])):
+        site.add("/", status=304, headers={"X-Robots-Tag": robots, "Content-Length": None})
+        assert (changes(folder.crawl(refresh=True)), found(folder, site, "kettle")) == (expected, hits)
+        folder.rebuild()
+        assert (found(folder, site, "kettle"), folder.check()) == (hits, [])
