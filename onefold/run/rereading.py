@@ -9,6 +9,7 @@ import msgspec
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.recorder import Recorder
+from onefold.crawler.record.revalidation import stored_response
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.run.folder import Run
 from onefold.store.marker import FORMAT
@@ -56,13 +57,7 @@ async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> No
 def _stored_responses(run: Run, first: int) -> Iterator[tuple[int, Response]]:
     tables = run.tables
     for number, page in tables.pages.items(first):
-        if page.seen is None or not 200 <= page.seen.status < 300:
-            continue
-        capture = tables.captures[page.seen.capture]
-        if capture.body:
-            head = (capture.url, capture.time, capture.status, capture.status_line, capture.headers)
-            response = Response(*head, tables.body(capture.body), role=page.role)
-            response.with_credentials, response.rendered = capture.with_credentials, capture.rendered
+        if response := stored_response(tables, page):
             yield number, response
 
 
