@@ -1,0 +1,97 @@
+"""The text of one block as Markdown: links, images, code and emphasis, and all else escaped."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+PERMALINK_MARKS = "¶#§🔗⚓∞\ufe0e\u200b\uf0c1"
+
+_SYNTAX = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
+_OPENS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=>|#+(?: |$)|[+-](?: |$)|[-=|: ]+$))(?=[!-~])")
+_ENDS_A_URL = re.compile(r"[\s()<>\\|]")
+_SPACES = re.compile(r"\s+")
+_BACKTICKS = re.compile(r"`+")
+
+
+class Style(NamedTuple):
+    link: str = ""
+    emphasis: str = ""  # its delimiter
+    code: bool = False
+
+
+class Run(NamedTuple):
+    text: str
+    style: Style
+    image: str = ""  # if this is set, the text describes it
+
+
+def plain(text: str) -> str:
+    return markdown_of([Run(text, Style())])
+
+
+def markdown_of(runs: Iterable[Run]) -> str:
+    parts = []
+    for link, group in groupby(runs, lambda run: run.style.link):
+        before, text, after = _trimmed(_emphasised(group))
+        if not link or not text:
+            parts.append(before + text + after)
+        elif text.strip(PERMALINK_MARKS) or "#" not in link:
+            # Links side by side are set apart by their style.
+            gap = " " if parts and parts[-1].endswith(")") else before
+            parts.append(f"{gap}[{text}]({_destination(link)}){after}")
+    return _OPENS_A_BLOCK.sub(r"\1\\", _SPACES.sub(" ", "".join(parts)).strip())
+
+
+def fence_for(code: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
+
+
+def _emphasised(runs: Iterable[Run]) -> str:
+    """Emphasis is given up where CommonMark would show its delimiters as text."""
+    groups = [(mark, list(group)) for mark, group in groupby(runs, lambda run: run.style.emphasis)]
+    parts: list[str] = []
+    unmarked: list[Run] = []
+    for at, (mark, group) in enumerate(groups):
+        before, text, after = _trimmed(_literal(group)) if mark else ("", "", "")
+        previous = groups[at - 1][1][-1].text[-1:] if at else ""
+        following = groups[at + 1][1][0].text[:1] if at + 1 < len(groups) else ""
+        opens = before or not previous.strip() or (previous in "(\"'“" and unmarked and text[:1].isalnum())
+        closes = after or not following.strip() or (following in ".,;:?)\"'”" and text[-1:].isalnum())
+        if text and opens and closes:
+            parts += (_literal(unmarked), f"{before}{mark}{text}{mark}{after}")
+            unmarked = []
+        else:
+            unmarked += group
+    return "".join([*parts, _literal(unmarked)])
+
+
+def _literal(runs: list[Run]) -> str:
+    parts = []
+    for (image, code), group in groupby(runs, lambda run: (run.image, run.style.code)):
+        text = "".join(run.text for run in group)
+        if image:
+            parts.append(f"![{_escaped(text).strip()}]({_destination(image)})")
+        else:
+            parts.append(_code_span(text) if code and text.strip() else _escaped(text))
+    return "".join(parts)
+
+
+def _code_span(text: str) -> str:
+    before, code, after = _trimmed(text)
+    fence = fence_for(code, 1)
+    padding = " " if "`" in code else ""
+    return f"{before}{fence}{padding}{code}{padding}{fence}{after}"
+
+
+def _escaped(text: str) -> str:
+    return _SYNTAX.sub(r"\\\g<0>", text)
+
+
+def _destination(url: str) -> str:
+    return _ENDS_A_URL.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), url)
+
+
+def _trimmed(text: str) -> tuple[str, str, str]:
+    """The text between the spaces at its ends, which must stay outside any delimiter."""
+    return " " * text[:1].isspace(), text.strip(), " " * text[-1:].isspace()

@@ -1,0 +1,222 @@
+"""Every block of an HTML page, with the lists, quotations, tables and listings that it lies in."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ada_url import join_url
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from onefold.crawler.content.markdown.inline import Run, Style
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_LISTINGS = frozenset(("pre", "textarea", "listing", "xmp", "plaintext"))
+_BOXES = """li td th tr dt dd caption summary legend option optgroup body div p section article main nav aside
+    header footer menu dir form fieldset figure figcaption blockquote address center details dialog search
+    hgroup button select noscript marquee ul ol dl table br hr"""
+_BLOCKS = frozenset((*_BOXES.split(), *_HEADINGS, *_LISTINGS))
+_UNREAD = frozenset(("head", "script", "style", "template", "iframe", "rp", "rt", "annotation", "desc"))
+_CODE = frozenset(("code", "tt", "kbd", "samp"))
+_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight(?:-source)?)-(?!default|none)([\w+#.-]+)")
+_SCHEMES = ("http://", "https://", "mailto:", "tel:")
+_DEEPEST = 12  # lists and quotations, each of which indents every line in it
+_WIDEST = 100  # columns
+
+
+@dataclass(eq=False)
+class Nest:
+    """A list's item or a quotation."""
+
+    marker: str
+    series: object = None  # the list
+
+
+@dataclass(eq=False)
+class Table:
+    nests: tuple[Nest, ...]
+    is_layout: bool
+    rows: int = 0
+    columns: int = 0
+    has_header: bool = True
+    _column: int = 0
+    _taken_until: dict[int, int] = field(default_factory=dict)  # the last row that a column's cell spans
+
+    @property
+    def is_grid(self) -> bool:
+        return not self.is_layout and self.rows > 1 and self.columns > 1
+
+    def add_row(self) -> None:
+        self.rows, self._column = self.rows + 1, 0
+
+    def add_cell(self, node: LexborNode) -> "Cell":
+        while self._taken_until.get(self._column, 0) >= self.rows:
+            self._column += 1
+        column = self._column
+        self._column = min(column + max(_number(node, "colspan"), 1), _WIDEST)
+        last_row = self.rows + _number(node, "rowspan") - 1
+        self._taken_until |= dict.fromkeys(range(column, self._column), last_row)
+        self.columns = max(self.columns, column + 1)
+        self.is_layout |= column == _WIDEST
+        if self.rows == 1 and node.tag == "td" and column and node.parent and node.parent.parent:
+            self.has_header &= node.parent.parent.tag == "thead"
+        return Cell(self, self.rows, column)
+
+
+class Cell(NamedTuple):
+    table: Table
+    row: int
+    column: int
+
+
+@dataclass(eq=False)
+class Listing:
+    language: str = ""
+
+
+@dataclass(eq=False)
+class _List:
+    number: int | None  # of its next item; None if it has bullets
+
+
+class Place(NamedTuple):
+    nests: tuple[Nest, ...] = ()
+    level: int = 0  # of a heading
+    cell: Cell | None = None
+    listing: Listing | None = None
+
+
+class Block(NamedTuple):
+    text: str  # of a line in a listing: verbatim, after the blank lines above it
+    place: Place
+    runs: list[Run]
+
+
+class _Context(NamedTuple):
+    place: Place = Place()
+    style: Style = Style()
+    series: _List | None = None
+    table: Table | None = None
+    language: str = ""
+
+
+def blocks_of(tree: LexborHTMLParser, url: str) -> list[Block]:
+    declared = tree.css_first("base[href]")
+    base = (_absolute(url, declared.attributes["href"]) if declared else "") or url
+    blocks: list[Block] = []
+    runs: list[Run] = []
+    node, context = tree.root, _Context()
+    open_elements: list[tuple[LexborNode, _Context]] = []
+
+    def end_block(tag: str | None) -> None:
+        if tag not in _BLOCKS or not runs:
+            return
+        if context.place.listing and tag not in _LISTINGS:
+            if tag == "br" or not runs[-1].text.endswith("\n"):
+                runs.append(Run("\n", context.style))
+        elif context.place.level and tag not in _HEADINGS:
+            runs.append(Run(" ", context.style))
+        else:
+            blocks.extend(_finished(runs.copy(), context.place))
+            runs.clear()
+
+    while node is not None or open_elements:
+        if node is None:
+            element, outer = open_elements.pop()
+            if element.tag != "br":
+                end_block(element.tag)
+            node, context = element.next, outer
+        elif node.is_element_node and node.tag not in _UNREAD:
+            end_block(node.tag)
+            if node.tag == "img":
+                runs.append(_image(node, base, context.style))
+            open_elements.append((node, context))
+            context = _entered(node, context, base)
+            node = node.first_child
+        else:
+            if node.is_text_node and (text := node.text_content):
+                runs.append(Run(text, context.style))
+            node = node.next
+    return blocks
+
+
+def lines_of(listing: str) -> list[str]:
+    """Each line with text, after the blank lines above it."""
+    lines, blank = [], 0
+    for line in listing.splitlines():
+        if line.strip():
+            lines.append("\n" * blank + line.rstrip())
+        blank = 0 if line.strip() else blank + 1
+    return lines
+
+
+def _finished(runs: list[Run], place: Place) -> list[Block]:
+    text = "".join(run.text for run in runs if not run.image)
+    if place.listing:
+        return [Block(line, place, []) for line in lines_of(text)]
+    return [Block(text.strip(), place, runs)] if text.strip() or any(run.image for run in runs) else []
+
+
+def _entered(node: LexborNode, context: _Context, base: str) -> _Context:
+    tag, place, style = node.tag or "", context.place, context.style
+    if tag in ("div", "pre", "code") and (named := _LANGUAGE.search(node.attributes.get("class") or "")):
+        context = context._replace(language=named[1])
+        if place.listing:
+            place.listing.language = named[1]
+    if place.listing:
+        return context
+    if tag == "a" and "href" in node.attrs:
+        return context._replace(style=style._replace(link=_absolute(base, node.attrs["href"])))
+    if tag in _CODE:
+        return context._replace(style=style._replace(code=True))
+    if tag in _EMPHASIS and not (style.code or place.level):
+        return context._replace(style=style._replace(emphasis=style.emphasis or _EMPHASIS[tag]))
+    return _entered_block(node, tag, context) if tag in _BLOCKS else context
+
+
+def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
+    place, table, series = context.place, context.table, context.series
+    if place.cell and (
+        tag == "table" or tag in _HEADINGS or (tag in _LISTINGS and "\n" in node.text().strip())
+    ):
+        place.cell.table.is_layout = True  # a cell of Markdown holds one line
+    if tag in _HEADINGS:
+        place = place._replace(level=_HEADINGS[tag])
+    elif tag in _LISTINGS:
+        place = place._replace(listing=Listing(context.language))
+    elif tag in ("ul", "ol", "menu"):
+        series = _List(_number(node, "start") if tag == "ol" else None)
+    elif tag == "li" and len(place.nests) < _DEEPEST:
+        marker = "- "
+        if series and series.number is not None:
+            marker, series.number = f"{series.number}. ", series.number + 1
+        place = place._replace(nests=(*place.nests, Nest(marker, series)))
+    elif tag == "blockquote" and len(place.nests) < _DEEPEST:
+        place = place._replace(nests=(*place.nests, Nest("> ")))
+    elif tag == "table":
+        table = Table(place.nests, is_layout=node.attrs.get("role") == "presentation")
+    elif tag == "tr" and table:
+        table.add_row()
+    elif tag in ("td", "th") and table and table.rows:
+        place = place._replace(cell=table.add_cell(node))
+    return context._replace(place=place, table=table, series=series)
+
+
+def _image(node: LexborNode, base: str, style: Style) -> Run:
+    attributes = node.attributes
+    source = attributes.get("data-src") or attributes.get("src")
+    url = _absolute(base, source) if source else ""
+    return Run(attributes.get("alt") or "", style, url) if url else Run(" ", style)
+
+
+def _absolute(base: str, href: str | None) -> str:
+    try:
+        url: str = join_url(base, href or "")
+    except ValueError:
+        return ""
+    return url if url.startswith(_SCHEMES) else ""
+
+
+def _number(node: LexborNode, name: str) -> int:
+    text = (node.attrs.get(name) or "").strip()
+    return int(text) if text.isdecimal() and len(text) < 9 else 1

@@ -1,0 +1,76 @@
+"""Lays blocks out as CommonMark, with GitHub's tables."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from onefold.crawler.content.markdown.inline import fence_for
+from onefold.crawler.content.markdown.markup import Listing, Nest, Place, Table
+
+
+class Line(NamedTuple):
+    block: int  # of the document: the one that it is, or follows
+    text: str  # Markdown; in a listing, code
+    place: Place
+
+
+def written(lines: Iterable[Line]) -> Iterator[tuple[int, str]]:
+    """Each paragraph, heading, listing and table with its first block, and the gap that comes before it."""
+    before: tuple[Nest, ...] = ()
+    for holder, group in groupby(lines, _holder):
+        members = list(group)
+        first = members[0]
+        nests, text = first.place.nests, first.text
+        if isinstance(holder, Table):
+            nests, text = holder.nests, _table(holder, members)
+        elif isinstance(holder, Listing):
+            code = "\n".join(line.text for line in members).strip("\n")
+            text = f"{fence_for(code, 3)}{holder.language}\n{code}\n{fence_for(code, 3)}"
+        elif first.place.level:
+            text = "#" * first.place.level + " " + (text[:-1] + r"\#" if text.endswith("#") else text)
+        yield first.block, _nested(text, nests, before)
+        before = nests
+
+
+def _holder(line: Line) -> object:
+    """Lines with the same holder are written together."""
+    cell = line.place.cell
+    return cell.table if cell and cell.table.is_grid else line.place.listing or object()
+
+
+def _nested(text: str, nests: tuple[Nest, ...], before: tuple[Nest, ...]) -> str:
+    shared = sum(nest is other for nest, other in zip(nests, before, strict=False))
+    indents = [nest.marker if nest.marker == "> " else " " * len(nest.marker) for nest in nests]
+    opening = "".join([*indents[:shared], *(nest.marker for nest in nests[shared:])])
+    gap = (
+        "\n"
+        if _goes_on_with_a_list(nests[shared:], before, shared)
+        else f"\n{''.join(indents[:shared]).rstrip()}\n"
+    )
+    first, *rest = text.split("\n")
+    return gap + "\n".join([opening + first, *(("".join(indents) + line).rstrip() for line in rest)])
+
+
+def _goes_on_with_a_list(opened: tuple[Nest, ...], before: tuple[Nest, ...], shared: int) -> bool:
+    if not opened or opened[0].series is None:
+        return False
+    if shared < len(before):
+        return opened[0].series is before[shared].series
+    return shared > 0 and opened[0].marker in ("- ", "1. ")  # no other may interrupt a paragraph
+
+
+def _table(table: Table, lines: list[Line]) -> str:
+    rows: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for _, text, place in lines:
+        assert place.cell
+        ticks = fence_for(text, 1)
+        shown = f"{ticks} {text.strip()} {ticks}" if place.listing else text
+        rows[place.cell.row][place.cell.column].append(shown.replace("|", r"\|"))
+    header = rows.pop(1, {}) if table.has_header else {}
+    grid = [
+        ["<br>".join(cells.get(column, ())) for column in range(table.columns)]
+        for cells in (header, *rows.values())
+    ]
+    grid.insert(1, ["---"] * table.columns)
+    return "\n".join(f"| {' | '.join(row)} |" for row in grid)
