@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "ClusterRow",
+    "Exported",
+    "Finding",
     "Hit",
     "Onefold",
     "OnefoldError",
+    "PageText",
     "Pair",
     "Progress",
     "Results",
+    "Stats",
     "UrlRow",
     "UsageError",
     "Why",
@@ -18,8 +22,12 @@ __all__ = [
 
 if TYPE_CHECKING:
     from onefold.api import Onefold
+    from onefold.export.feed import Exported
+    from onefold.export.pages import PageText
+    from onefold.search.reports.audit import Finding
     from onefold.search.reports.clusters import ClusterRow
     from onefold.search.reports.pair import Pair
+    from onefold.search.reports.stats import Stats
     from onefold.search.reports.urls import UrlRow
     from onefold.search.reports.why import Why
     from onefold.search.results import Hit, Results

@@ -7,30 +7,41 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from onefold.export.feed import Exported, canonical_pages, export_pages
+from onefold.export.pages import PageText, find_text
+from onefold.export.times import microseconds
 from onefold.run.migration import is_outdated, migrate
+from onefold.search.reports.audit import Finding, audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
+from onefold.search.reports.export import urls_csv, write_lines
 from onefold.search.reports.pair import Pair, why_pair
+from onefold.search.reports.stats import Stats, stats
 from onefold.search.reports.urls import UrlRow, url_rows
 from onefold.search.reports.why import Why, why
 from onefold.search.results import Hit, Results
 from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import Progress, Reason, State
+from onefold.store.records import OverrideKind, Progress, Reason, State
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 __all__ = [
     "ClusterRow",
+    "Exported",
+    "Finding",
     "Hit",
     "Onefold",
     "OnefoldError",
+    "PageText",
     "Pair",
     "Progress",
     "Results",
+    "Stats",
     "UrlRow",
     "UsageError",
     "Why",
@@ -119,6 +130,71 @@ class Onefold:
         """Why two URLs are together or apart."""
         with self._tables() as tables:
             return why_pair(tables, url, other)
+
+    def page(self, url: str) -> PageText | None:
+        """A page as Markdown, with its sections. None if no text is stored for the URL."""
+        with self._tables() as tables:
+            return find_text(tables, url)
+
+    def pages(self) -> Iterator[PageText]:
+        """Every canonical page, one at a time."""
+        with Store(self._folder()) as store:
+            yield from canonical_pages(store)
+
+    def audit(self) -> list[Finding]:
+        """What the site's owner should fix, the most urgent first."""
+        with self._tables() as tables:
+            return audit(tables)
+
+    def stats(self) -> Stats:
+        """The crawl in figures."""
+        with self._tables() as tables:
+            return stats(tables)
+
+    def export(
+        self, file: str | os.PathLike[str], *, since: str | float | datetime | None = None
+    ) -> Exported:
+        """Writes a .jsonl of pages, a .csv of URLs or a .warc.gz. `since` is for the first."""
+        target = Path(file).expanduser()
+        name = target.name.lower()
+        if name.endswith(".jsonl"):
+            with Store(self._folder()) as store:
+                return export_pages(store, target, None if since is None else microseconds(since))
+        if since is not None:
+            raise UsageError("`since` is for JSON Lines. Name a file that ends in .jsonl.")
+        if name.endswith(".csv"):
+            with self._tables() as tables:
+                return Exported(str(target), write_lines(target, urls_csv(tables)) - 1)
+        if name.endswith((".warc.gz", ".warc")):
+            from onefold.run.archiving import export_archive
+
+            summary = export_archive(self._folder(), self._config, target)
+            return Exported(summary.file, summary.responses + summary.revisits)
+        raise UsageError(
+            f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz."
+        )
+
+    def pin(self, url: str, *, undo: bool = False) -> bool:
+        """Makes a URL its cluster's representative. False if that was left for a running crawl to apply."""
+        return self._override("pin", [url], undo=undo)
+
+    def split(self, url: str, *, undo: bool = False) -> bool:
+        """Takes a URL out of its cluster."""
+        return self._override("split", [url], undo=undo)
+
+    def merge(self, url: str, other: str, *, undo: bool = False) -> bool:
+        """Puts two URLs in one cluster."""
+        return self._override("merge", [url, other], undo=undo)
+
+    def rule_off(self, rule: str, *, undo: bool = False) -> bool:
+        """Switches off a URL rule or a trap, by its id, and queues what it skipped."""
+        return self._override("rule-off", [rule], undo=undo)
+
+    def _override(self, kind: OverrideKind, subjects: list[str], *, undo: bool) -> bool:
+        from onefold.run.overriding import override
+
+        with Store(self._folder()) as store:
+            return override(store, kind, subjects, undo=undo)
 
     @contextmanager
     def _tables(self) -> Iterator[Tables]:

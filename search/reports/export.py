@@ -10,22 +10,14 @@ from pathlib import Path
 import msgspec
 
 from onefold.search.reports.audit import Finding
-from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows, duplicates_among
-from onefold.search.reports.urls import UrlRow, reported_pages, url_rows
+from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
+from onefold.search.reports.urls import UrlRow, url_rows
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
-
-
-class CanonicalRow(msgspec.Struct):
-    url: str
-    title: str
-    text: str
-    cluster: str
-    duplicates: list[Duplicate]
 
 
 def urls_csv(tables: Tables) -> Iterator[str]:
@@ -50,20 +42,6 @@ def audit_csv(findings: Iterable[Finding]) -> Iterator[str]:
         for source in finding.sources or [""]
     )
     return csv_lines(("kind", "url", "target", "detail", "chain", "source"), rows)
-
-
-def canonicals_jsonl(tables: Tables) -> Iterator[str]:
-    for number, page in reported_pages(tables):
-        membership = tables.memberships.get(number)
-        if not membership or membership.reason or not (document := tables.document_of(page)):
-            continue
-        cluster = tables.clusters[membership.cluster]
-        if cluster.searchable:
-            folded = cluster.members[cluster.canonicals :] if number == membership.representative else []
-            row = CanonicalRow(
-                page.url, document.title, document.text, membership.cluster, duplicates_among(tables, folded)
-            )
-            yield f"{json_line(row)}\n"
 
 
 def json_line(value: object) -> str:

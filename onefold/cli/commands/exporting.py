@@ -1,13 +1,17 @@
-"""`export`."""
+"""`export` and `publish`."""
 
+import os
 from pathlib import Path
 
 from onefold.cli.amounts import counted, size
 from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
-from onefold.search.reports.export import canonicals_jsonl, urls_csv, write_lines
+from onefold.search.reports.export import urls_csv, write_lines
 from onefold.store.errors import UsageError
+from onefold.store.store import Store
+
+_FAILURES_SHOWN = 20
 
 
 def export(call: Invocation) -> None:
@@ -17,6 +21,8 @@ def export(call: Invocation) -> None:
     if target is None:
         raise UsageError("Name the file to write, ending in .csv, .jsonl or .warc.gz.")
     name = target.name.lower()
+    if call.args.since is not None and not name.endswith(".jsonl"):
+        raise UsageError("--since is for JSON Lines. Name a file that ends in .jsonl.")
     if name.endswith((".warc.gz", ".warc")):
         _export_archive(call, target)
     elif not name.endswith((".csv", ".jsonl")):
@@ -25,18 +31,59 @@ def export(call: Invocation) -> None:
         )
     elif call.args.against:
         raise UsageError("--against is for archives. Name a file that ends in .warc.gz.")
+    elif name.endswith(".csv"):
+        _export_urls(call, target)
     else:
-        _export_rows(call, target, as_csv=name.endswith(".csv"))
+        _export_pages(call, target)
 
 
-def _export_rows(call: Invocation, target: Path, *, as_csv: bool) -> None:
+def publish(call: Invocation) -> int:
+    from onefold.export import publishing
+    from onefold.export.remote import RemoteIndex
+
+    index = RemoteIndex(call.args.index, os.environ)
+    with Store(call.data) as store, StatusLine(call.err) as status:
+        summary = publishing.publish(
+            store, index, lambda done, total: status.show(f"publishing  {done:,} of {total:,}")
+        )
+    for url, cause in list(summary.failed.items())[:_FAILURES_SHOWN]:
+        call.err.line(f"{url} was refused: {cause}")
+    if call.json:
+        call.out.json(summary)
+    elif summary.written or summary.removed or summary.failed:
+        call.out.line(
+            f"Wrote {counted(summary.written, 'page')} to {summary.index}, and removed {summary.removed:,}.",
+            f" {len(summary.failed):,} failed, and the next run tries again." if summary.failed else "",
+        )
+    else:
+        call.out.line(f"{summary.index} is up to date.")
+    return 1 if summary.failed else 0
+
+
+def _export_urls(call: Invocation, target: Path) -> None:
     with call.tables() as tables:
-        lines = write_lines(target, urls_csv(tables) if as_csv else canonicals_jsonl(tables))
-    rows = lines - 1 if as_csv else lines  # less the header
+        rows = write_lines(target, urls_csv(tables)) - 1  # less the header
     if call.json:
         call.out.json({"file": str(target), "rows": rows})
     else:
-        call.out.line(f"Wrote {counted(rows, 'URL' if as_csv else 'page')} to {target}.")
+        call.out.line(f"Wrote {counted(rows, 'URL')} to {target}.")
+
+
+def _export_pages(call: Invocation, target: Path) -> None:
+    from onefold.export.feed import export_pages
+    from onefold.export.times import microseconds
+
+    since = None if call.args.since is None else microseconds(call.args.since)
+    with Store(call.data) as store, StatusLine(call.err) as status:
+        summary = export_pages(
+            store, target, since, lambda done, total: status.show(f"writing  {done:,} of {total:,} pages")
+        )
+    if call.json:
+        call.out.json(summary)
+        return
+    removals = "" if since is None else f" and {counted(summary.removed, 'removal')}"
+    call.out.line(f"Wrote {counted(summary.rows - summary.removed, 'page')}{removals} to {target}.")
+    call.out.line(f"For what changes from here on, export with --since {summary.until}")
 
 
 def _export_archive(call: Invocation, target: Path) -> None:

@@ -1,0 +1,102 @@
+"""When each canonical page last changed or left: the log that exports and other indexes follow.
+
+It is kept by cluster, as the indexer's own log is, and outlives any rebuilding of the index.
+"""
+
+import struct
+import time
+
+import msgspec
+import xxhash
+from msgspec.structs import replace
+
+from onefold.store.records import LinkFlag, Page, Record
+from onefold.store.tables import Tables
+
+_SPAN = "changes_span"
+
+
+class _Version(Record):
+    url: int
+    time: int  # microseconds since 1970; no two are equal
+    stamp: bytes = b""  # empty once the page is no canonical of this cluster
+    document: bytes = b""
+    content: bytes = b""  # of that document, less its menus and footers
+
+
+_decode = msgspec.msgpack.Decoder(list[_Version]).decode
+
+
+def note_changes(tables: Tables, cluster_id: str) -> None:
+    """Call it for each cluster that may have changed or gone."""
+    before = {version.url: version for version in _versions(tables, cluster_id)}
+    after = {url: _Version(url, version.time) for url, version in before.items()}
+    cluster = tables.clusters.get(cluster_id)
+    if cluster and cluster.searchable:
+        folded = [_duplicate(tables, number) for number in sorted(cluster.members[cluster.canonicals :])]
+        for rank, number in enumerate(cluster.members[: cluster.canonicals]):
+            known = before.get(number) or _Version(number, 0)
+            after[number] = _current(tables, tables.pages[number], known, [] if rank else folded)
+    for number, version in after.items():
+        if version.stamp != (before[number].stamp if number in before else b""):
+            version.time = _next_time(tables)
+    if after != before:
+        tables.changes.put(cluster_id, msgspec.msgpack.encode(list(after.values())))
+
+
+def changed_after(tables: Tables, since: int) -> list[tuple[int, int]]:
+    """The time and number of each URL that changed or left since then, oldest first."""
+    latest: dict[int, int] = {}
+    for raw in tables.changes.values():
+        for version in _decode(raw):
+            if version.time > latest.get(version.url, since):
+                latest[version.url] = version.time
+    return sorted((when, number) for number, when in latest.items())
+
+
+def last_change(tables: Tables, cluster_id: str, number: int) -> int | None:
+    return next((version.time for version in _versions(tables, cluster_id) if version.url == number), None)
+
+
+def log_span(tables: Tables) -> tuple[int, int]:
+    """The times of the folder's first change, which tells it from any other folder, and of its last."""
+    return tables.recall(_SPAN, tuple[int, int]) or (0, 0)
+
+
+def _versions(tables: Tables, cluster_id: str) -> list[_Version]:
+    raw = tables.changes.get(cluster_id)
+    return _decode(raw) if raw else []
+
+
+def _current(tables: Tables, page: Page, known: _Version, duplicates: list[object]) -> _Version:
+    if not (seen := page.seen) or not seen.document:
+        return _Version(known.url, known.time)
+    content = known.content
+    if seen.document != known.document:
+        content = _hash(replace(tables.document(seen.document), other=""))
+    said = (page.url, content, seen.media_type, seen.with_credentials, _main_links(tables, known.url))
+    return _Version(known.url, known.time, _hash((said, duplicates)), seen.document, content)
+
+
+def _duplicate(tables: Tables, number: int) -> object:
+    page = tables.pages[number]
+    return page.url, tables.memberships[number].reason, page.seen and (page.seen.title, page.seen.text)
+
+
+def _main_links(tables: Tables, number: int) -> list[int]:
+    if not (links := tables.links.get(number)):
+        return []
+    rows = zip(struct.unpack(f"<{len(links.flags)}I", links.targets), links.flags, strict=True)
+    return [target for target, flags in rows if flags & LinkFlag.POSITION]
+
+
+def _next_time(tables: Tables) -> int:
+    """Later than every one before it, even if the clock was set back."""
+    first, last = log_span(tables)
+    now = max(time.time_ns() // 1000, last + 1)
+    tables.remember(_SPAN, (first or now, now))
+    return now
+
+
+def _hash(value: object) -> bytes:
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(value))

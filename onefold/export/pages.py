@@ -1,0 +1,120 @@
+"""A page as clean text: its Markdown, its sections, and what only its duplicates say."""
+
+import hashlib
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from onefold.dedup.clusters.changes import last_change
+from onefold.dedup.states import observed
+from onefold.dedup.urls.keys import find_url
+from onefold.export.times import exact_time, plain_time
+from onefold.search.reports.clusters import Duplicate, duplicates_among
+from onefold.store.documents import UNTITLED, Document
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+
+class SectionText(Struct):
+    heading: str
+    level: int  # 1 to 6; 7 for a defined term; 0 where no heading opens it
+    url: str  # opens the page there, if the section has an anchor
+    markdown: str
+
+
+class Passage(Struct):
+    url: str  # the first duplicate that holds it
+    text: str
+
+
+class PageText(Struct):
+    url: str
+    title: str
+    text: str
+    cluster: str
+    duplicates: list[Duplicate]
+    markdown: str
+    sections: list[SectionText]
+    passages: list[Passage]  # those that only its duplicates hold
+    description: str
+    comments: str
+    language: str | None
+    type: str
+    date: str | None  # the page's own
+    fetched: str
+    changed: str | None  # when this row last did
+    content_hash: str
+    private: bool  # it, or one of its duplicates, was fetched with credentials
+
+
+def find_text(tables: Tables, url: str) -> PageText | None:
+    """The text at a URL. One that redirects, or was not fetched, has that of its cluster."""
+    number = find_url(tables, url)
+    if not (membership := tables.memberships.get(number)):
+        return None
+    return _text(tables, number) or _text(tables, membership.representative)
+
+
+def canonical_text(tables: Tables, number: int) -> PageText | None:
+    membership = tables.memberships.get(number)
+    return _text(tables, number) if membership and not membership.reason else None
+
+
+def _text(tables: Tables, number: int) -> PageText | None:
+    from onefold.crawler.content.markdown.stored import stored_markdown  # searching never loads the parsers
+
+    page, membership = tables.pages[number], tables.memberships[number]
+    if not (page.seen and page.seen.is_readable):
+        return None
+    seen, cluster = page.seen, tables.clusters[membership.cluster]
+    document = tables.document(seen.document)
+    parts = stored_markdown(tables, seen, document)
+    markdown = "".join(parts).lstrip("\n")
+    folded = cluster.members[cluster.canonicals :] if number == membership.representative else []
+    others = [tables.pages[member] for member in folded]
+    return PageText(
+        url=page.url,
+        title=document.title,
+        text=document.text,
+        cluster=membership.cluster,
+        duplicates=duplicates_among(tables, folded),
+        markdown=markdown,
+        sections=list(_sections(page.url, document, parts)),
+        passages=list(_passages(tables, page, document, others)),
+        description=document.description,
+        comments=document.comments,
+        language=document.language or None,
+        type=seen.media_type,
+        date=plain_time(seen.date) if seen.date else None,
+        fetched=plain_time(seen.time),
+        changed=exact_time(when) if (when := last_change(tables, membership.cluster, number)) else None,
+        content_hash=hashlib.sha256(markdown.encode()).hexdigest(),
+        private=any(each.seen and each.seen.with_credentials for each in (page, *others)),
+    )
+
+
+def _sections(url: str, document: Document, parts: list[str]) -> Iterator[SectionText]:
+    if parts[0]:
+        yield SectionText("", UNTITLED, url, parts[0].lstrip("\n"))
+    for section, markdown in zip(document.sections, parts[1:], strict=True):
+        heading = "" if section.level == UNTITLED else document.blocks[section.start]
+        fragment = quote(section.anchor, safe="!$&'()*+,/:;=?@")
+        yield SectionText(
+            heading, section.level, f"{url}#{fragment}" if fragment else url, markdown.lstrip("\n")
+        )
+
+
+def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[Passage]:
+    read, held = {observed(page).document}, {"", *_lines(document)}
+    for other in others:
+        if other.seen and other.seen.is_readable and other.seen.document not in read:
+            read.add(other.seen.document)
+            for line in _lines(tables.document(other.seen.document)):
+                if line not in held:
+                    held.add(line)
+                    yield Passage(other.url, line)
+
+
+def _lines(document: Document) -> list[str]:
+    return [document.title, *document.blocks, *f"{document.hidden_text}\n{document.comments}".splitlines()]
