@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from onefold.search.settings import ServeSettings
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_DEFAULT_PORT = re.compile(r"(?:(http://.*):80|(https://.*):443)$")
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 _PREFETCH_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
 
@@ -62,8 +63,16 @@ def is_cross_site(headers: Mapping[str, str]) -> bool:
     return source.partition("://")[2].partition("/")[0].lower() != headers.get("Host", "").lower()
 
 
-def is_prefetch(headers: Mapping[str, str]) -> bool:
-    return any(name in headers for name in _PREFETCH_HEADERS)
+def is_listed(origin: str, allowed: Iterable[str]) -> bool:
+    """A browser sends its origin in lower case, with no default port and no slash."""
+    return any(
+        origin == _DEFAULT_PORT.sub(r"\1\2", each.lower().rstrip("/")) for each in allowed if each != "*"
+    )
+
+
+def is_by_hand(method: str, headers: Mapping[str, str]) -> bool:
+    """Rather than a browser's prefetch, or a link checker's HEAD."""
+    return method == "GET" and not any(name in headers for name in _PREFETCH_HEADERS)
 
 
 def _same(offered: str, secret: str) -> bool:

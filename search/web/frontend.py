@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from aiohttp import web
@@ -9,9 +10,16 @@ from yarl import URL
 
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
-from onefold.search.web.access import Access
+from onefold.search.visitors.querylog import QueryLog
+from onefold.search.web.access import Access, is_listed
 from onefold.search.web.library import Library
 from onefold.store.records import OverrideKind
+from onefold.store.tables import Tables
+
+STATIC = Path(__file__).resolve().parent / "static"
+
+FindText = Callable[[Tables, str], object | None]
+"""A URL's clean text. Making it takes the content manager, which searching does not import."""
 
 
 class Overrider(Protocol):
@@ -35,6 +43,8 @@ class Frontend:
     access: Access
     override: Overrider
     click: Callable[[str], None]
+    find_text: FindText
+    queries: QueryLog
     settings: ServeSettings
     visitors: bool  # it serves the search alone
     notices: dict[str, Notice] = field(default_factory=dict)  # by a random key, so that none can be forged
@@ -43,6 +53,10 @@ class Frontend:
     def public_only(self) -> bool:
         """Whether what was fetched with credentials is left out."""
         return self.visitors and not self.settings.show_private
+
+    @property
+    def logs_queries(self) -> bool:
+        return self.visitors and self.settings.keep_queries_days > 0
 
 
 FRONTEND = web.AppKey("frontend", Frontend)
@@ -66,6 +80,16 @@ def session_cookie(request: web.Request) -> str:
 def may_change(request: web.Request) -> bool:
     frontend, cookie = request.app[FRONTEND], request.cookies.get(session_cookie(request), "")
     return not frontend.visitors and frontend.access.may_change(request.headers, cookie)
+
+
+def allowed_origin(request: web.Request) -> str | None:
+    """The other site that asks, if its pages may call this part of the API."""
+    frontend, origin = request.app[FRONTEND], request.headers.get("Origin")
+    if not origin or not own_address(request).path.startswith("/api/"):
+        return None
+    # One file may configure both servers, and "*" must not open the owner's to every site that they visit.
+    is_open = frontend.visitors and "*" in frontend.settings.allow_origins
+    return origin if is_open or is_listed(origin, frontend.settings.allow_origins) else None
 
 
 def own_address(request: web.Request) -> URL:

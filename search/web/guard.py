@@ -7,7 +7,7 @@ from aiohttp.typedefs import Handler
 
 from onefold.search.web import responses
 from onefold.search.web.access import is_cross_site
-from onefold.search.web.frontend import FRONTEND, own_address
+from onefold.search.web.frontend import FRONTEND, allowed_origin, own_address
 from onefold.store.errors import OnefoldError, UsageError
 
 SAFETY_HEADERS = {
@@ -19,13 +19,19 @@ SAFETY_HEADERS = {
     "Referrer-Policy": "same-origin",  # sites never learn the query, and our own forms keep their Origin
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
-    "Server": "Onefold",
+}
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Max-Age": "3600",
 }
 
 _UNKNOWN_HOST = (
     "This server does not answer to that host name. "
     "Use its address, or add the name to serve.public_hosts in config.toml.\n"
 )
+_FAILED = "Onefold failed. Its log has the details; `onefold check` tests the folder."
+_UNAVAILABLE = "Search is not available right now. Try again later."
 _ADVICE = {
     404: "There is nothing at this address. Check it, or start again from the search page.",
     405: "This address does not take that method. Pages are read with GET, and changes are made with POST.",
@@ -48,29 +54,41 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     if not request.app[FRONTEND].access.knows_host(request.host):
         return web.Response(status=403, text=_UNKNOWN_HOST)
     try:
-        if request.method not in ("GET", "HEAD") and is_cross_site(request.headers):
+        if request.method == "OPTIONS" and allowed_origin(request):
+            return web.Response(status=204, headers=_PREFLIGHT)
+        is_widget = own_address(request).path == "/api/searches" and allowed_origin(request)
+        if request.method not in ("GET", "HEAD") and is_cross_site(request.headers) and not is_widget:
             raise RefusalError(403, "Another site cannot make changes here. Use the buttons on these pages.")
         return await handler(request)
     except RefusalError as error:
-        return _refusal(request, error.status, str(error))
+        return refusal(request, error.status, str(error))
     except UsageError as error:
-        return _refusal(request, 400, str(error))
+        return refusal(request, 400, str(error))
     except OnefoldError as error:
-        return _refusal(request, 503, str(error))
+        if request.app[FRONTEND].visitors:  # the message names the owner's files
+            _log.error("%s", error)
+            return refusal(request, 503, _UNAVAILABLE)
+        return refusal(request, 503, str(error))
     except web.HTTPError as error:
-        response = _refusal(request, error.status, _ADVICE.get(error.status, error.reason))
+        response = refusal(request, error.status, _ADVICE.get(error.status, error.reason))
         if "Allow" in error.headers:
             response.headers["Allow"] = error.headers["Allow"]
         return response
     except Exception:
         _log.exception("Could not answer %s %r", request.method, request.raw_path)
-        return _refusal(
-            request, 500, "Onefold failed. Its log has the details; `onefold check` tests the folder."
-        )
+        return refusal(request, 500, _UNAVAILABLE if request.app[FRONTEND].visitors else _FAILED)
 
 
-async def add_safety_headers(_: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(SAFETY_HEADERS)
+async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
+    headers = response.headers
+    for name, value in SAFETY_HEADERS.items():
+        headers.setdefault(name, value)
+    headers["Server"] = "Onefold"
+    headers.add("Vary", "Origin")
+    if origin := allowed_origin(request):
+        headers["Access-Control-Allow-Origin"] = origin
+        headers["Access-Control-Expose-Headers"] = "X-Total-Count, Retry-After"
+        headers["Cross-Origin-Resource-Policy"] = "cross-origin"
 
 
 async def prefix_redirect(request: web.Request, response: web.StreamResponse) -> None:
@@ -78,7 +96,7 @@ async def prefix_redirect(request: web.Request, response: web.StreamResponse) ->
         response.headers["Location"] = request.app[FRONTEND].settings.prefix + location
 
 
-def _refusal(request: web.Request, status: int, message: str) -> web.Response:
-    if own_address(request).path.startswith("/api/"):
+def refusal(request: web.Request, status: int, message: str) -> web.Response:
+    if own_address(request).path.startswith(("/api/", "/health")):
         return responses.json({"error": message}, status=status)
     return responses.page(request, "error.html", status=status, code=status, message=message)

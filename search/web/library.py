@@ -51,6 +51,10 @@ class Library:
         """Runs a report on one URL, cluster or list."""
         return await asyncio.wrap_future(self._lookups.submit(self._read, report))
 
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Runs work that needs no snapshot."""
+        return await asyncio.wrap_future(self._lookups.submit(work))
+
     async def survey(self, report: Report[T]) -> T:
         """Runs a report on the whole folder, and keeps it until the folder changes."""
         return await asyncio.wrap_future(self._surveys.submit(self._survey, report))

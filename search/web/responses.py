@@ -13,10 +13,12 @@ from onefold.search.reports import wording
 from onefold.search.reports.audit import KINDS
 from onefold.search.reports.export import json_line
 from onefold.search.results import pieces
+from onefold.search.visitors.querylog import LONGEST_QUERY
 from onefold.search.web import display
 from onefold.search.web.frontend import FRONTEND, may_change, own_address
 from onefold.search.web.params import link
 
+_FOR_VISITORS = {"home.html": "visitor-home.html", "error.html": "visitor-error.html"}
 # What a terminal would obey, and what would reverse the text around it.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Text is escaped, so a quotation mark after these names can only be a template's own.
@@ -50,7 +52,7 @@ def rendered(template: str, **values: object) -> str:
 def page(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
     frontend = request.app[FRONTEND]
     html = rendered(
-        template,
+        _FOR_VISITORS.get(template, template) if frontend.visitors else template,
         here=own_address(request).without_query_params("done"),
         visitors=frontend.visitors,
         site_name=frontend.settings.site_name,
@@ -69,6 +71,8 @@ def _way_out(request: web.Request, url: str) -> str:
     """The link to a result, which passes through the server where clicks are counted."""
     if not display.is_web_url(url):
         return ""
+    if request.app[FRONTEND].logs_queries:
+        return link("/go", url=url, q=request.query.get("q", "")[:LONGEST_QUERY])
     return link("/go", url=url) if may_change(request) else url
 
 

@@ -10,26 +10,26 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
+from onefold.search.visitors.querylog import QueryLog
 from onefold.search.web import pages
 from onefold.search.web.access import Access
-from onefold.search.web.frontend import FRONTEND, Frontend, Overrider
+from onefold.search.web.frontend import FRONTEND, STATIC, FindText, Frontend, Overrider
 from onefold.search.web.guard import add_safety_headers, guard, prefix_redirect
 from onefold.search.web.library import Library
 from onefold.search.web.pages import overview
+from onefold.search.web.visitors import is_open, receive_visitors
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 
 MAX_REQUEST = 128 * 1024
 """Bytes in a request line, a header or a form: room for three of the longest URLs, escaped."""
 
-_STATIC = Path(__file__).resolve().parent / "static"
 _log = logging.getLogger(__name__)
 # A malformed request gets its 400, and is no reason to print a traceback.
 _log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
@@ -41,15 +41,19 @@ def serve(
     *,
     override: Overrider,
     click: Callable[[str], None],
+    find_text: FindText,
     on_ready: Callable[[str], None],
+    visitors: bool = False,
 ) -> None:
     """Blocks until Ctrl-C or SIGTERM. `on_ready` is given the frontend's URL."""
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
         access = Access.of(settings, address, os.environ, socket.gethostname())
-        app = build_app(store, access, settings, override=override, click=click)
+        app = build_app(
+            store, access, settings, override=override, click=click, find_text=find_text, visitors=visitors
+        )
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
-        url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}/"
         asyncio.run(_run(app, listener, lambda: on_ready(url)))
 
 
@@ -60,14 +64,20 @@ def build_app(
     *,
     override: Overrider,
     click: Callable[[str], None],
+    find_text: FindText,
     visitors: bool = False,
 ) -> web.Application:
     library = Library(store, overview.is_live)
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
     app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
-    app[FRONTEND] = Frontend(library, Searcher(store), access, override, click, settings, visitors)
+    app[FRONTEND] = Frontend(
+        library, Searcher(store), access, override, click, find_text, QueryLog(store.path), settings, visitors
+    )
+    if visitors:
+        receive_visitors(app)
+    routes = [route for route in _routes() if not visitors or is_open(route.path)]
     for prefix in {"", settings.prefix}:  # some proxies take the base path off, and some pass it on
-        app.add_routes(web.route(each.method, prefix + each.path, each.handler) for each in _routes())
+        app.add_routes(web.route(each.method, prefix + each.path, each.handler) for each in routes)
     app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
     app.on_cleanup.append(lambda _: asyncio.to_thread(library.close))
     return app
@@ -77,12 +87,12 @@ def _routes() -> Iterator[web.RouteDef]:
     """Those of every page module, and one for each static file."""
     for module in pkgutil.iter_modules(pages.__path__):
         yield from getattr(import_module(f"{pages.__name__}.{module.name}"), "routes", ())
-    for file in _STATIC.iterdir():
+    for file in STATIC.iterdir():
         yield web.get(f"/static/{file.name}", _static)
 
 
 async def _static(request: web.Request) -> web.FileResponse:
-    return web.FileResponse(_STATIC / request.url.name)
+    return web.FileResponse(STATIC / request.url.name)
 
 
 def _listen(settings: ServeSettings) -> socket.socket:

@@ -1,6 +1,7 @@
-"""`serve` and `demo`."""
+"""`serve`, `demo` and `mcp`."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from onefold.cli.commands.listing import print_cluster, print_rule
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, link
+from onefold.export.pages import find_text
 from onefold.run import overriding
+from onefold.run.refreshing import refreshing
 from onefold.search.reports.clusters import ClusterFilter, cluster_rows
 from onefold.search.reports.rules import rule_rows
 from onefold.search.settings import ServeSettings
@@ -22,17 +25,37 @@ from onefold.store.store import Store
 
 
 def serve(call: Invocation) -> None:
-    given = {"host": call.args.host or None, "port": call.args.port}
+    given = {"host": call.args.host or None, "port": call.args.port, "base_path": call.args.base_path}
     settings = replace(
         call.config.serve, **{name: value for name, value in given.items() if value is not None}
     )
-    _serve(call.data, settings, partial(_announce, call, call.data))
+    settings.check()
+    with Store(call.data) as store, ExitStack() as beside:
+
+        def on_ready(url: str) -> None:
+            if call.args.refresh:
+                beside.enter_context(refreshing(store, call.args.config))
+            _announce(call, call.data, url)
+            if call.args.visitors and not call.json:
+                _print_terms(call, settings)
+
+        _serve(store, settings, on_ready, visitors=call.args.visitors)
+
+
+def mcp(call: Invocation) -> None:
+    try:
+        from onefold.mcp_server import build_server
+    except ModuleNotFoundError as error:
+        raise OnefoldError("`mcp` needs the MCP SDK. Install it with: pip install 'onefold[mcp]'") from error
+
+    with Store(call.data) as store:
+        build_server(store).run("stdio")
 
 
 def demo(call: Invocation) -> None:
     from onefold.demo.launch import running_demo
 
-    with running_demo(call.args.data) as sites:
+    with running_demo(call.args.data) as sites, ExitStack() as opened:
         with StatusLine(call.err) as status:
             run = sites.crawl(status.show_run)
         if run.ended == "interrupted":
@@ -41,18 +64,27 @@ def demo(call: Invocation) -> None:
             _print_folding(call, sites.data, sites.seeds, run)
         port = call.config.serve.port if call.args.port is None else call.args.port
         announce = partial(_announce, call, sites.data)
+        store = opened.enter_context(Store(sites.data))
         try:
-            _serve(sites.data, ServeSettings(port=port), announce)
+            _serve(store, ServeSettings(port=port), announce)
         except OnefoldError:
             if call.args.port is not None:
                 raise
-            _serve(sites.data, ServeSettings(port=0), announce)  # no port was asked for, so any will do
+            _serve(store, ServeSettings(port=0), announce)  # no port was asked for, so any will do
 
 
-def _serve(data: Path, settings: ServeSettings, on_ready: Callable[[str], None]) -> None:
-    with Store(data) as store:
-        override, click = partial(overriding.override, store), partial(overriding.click, store)
-        server.serve(store, settings, override=override, click=click, on_ready=on_ready)
+def _serve(
+    store: Store, settings: ServeSettings, on_ready: Callable[[str], None], *, visitors: bool = False
+) -> None:
+    server.serve(
+        store,
+        settings,
+        override=partial(overriding.override, store),
+        click=partial(overriding.click, store),
+        find_text=find_text,
+        on_ready=on_ready,
+        visitors=visitors,
+    )
 
 
 def _announce(call: Invocation, data: Path, url: str) -> None:
@@ -61,6 +93,19 @@ def _announce(call: Invocation, data: Path, url: str) -> None:
     else:
         call.out.line(bold("Onefold is at "), link(url), " (Ctrl-C stops it)")
     call.out.flush()
+
+
+def _print_terms(call: Invocation, settings: ServeSettings) -> None:
+    out, rate, days = call.out, settings.requests_per_minute, settings.keep_queries_days
+    out.field(
+        "Serves", "search alone, ", "with" if settings.show_private else "without", " pages behind a login"
+    )
+    out.field("Each client", f"{counted(rate, 'request')} a minute" if rate else "no limit")
+    out.field("Queries", f"kept for {counted(days, 'day')}, with no addresses" if days else "not kept")
+    out.field(
+        "Widget", ", ".join(settings.allow_origins) or "on this origin only; serve.allow_origins adds others"
+    )
+    out.flush()
 
 
 def _print_folding(call: Invocation, data: Path, seeds: list[str], run: Progress) -> None:

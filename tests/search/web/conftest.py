@@ -11,6 +11,7 @@ import pytest
 from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 
+from onefold.export.pages import find_text
 from onefold.run.overriding import click, override
 from onefold.search.settings import ServeSettings
 from onefold.search.web.access import Access
@@ -68,7 +69,7 @@ def serving(data, access=None, *, visitors=False, **settings):
         return asyncio.run_coroutine_threadsafe(work, loop).result(30)
 
     with Store(data, create=True) as store:
-        hooks = {"override": partial(override, store), "click": partial(click, store)}
+        hooks = {"override": partial(override, store), "click": partial(click, store), "find_text": find_text}
         access = access or Access(exposed=False)
         app = build_app(store, access, ServeSettings(**settings), visitors=visitors, **hooks)
         runner = web.AppRunner(app, shutdown_timeout=1)

@@ -1,0 +1,114 @@
+"""What visitors searched for: a file for each day, with no address and no time of day.
+
+Plain files need no lock, and deleting one leaves nothing of it behind.
+"""
+
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from onefold.store.errors import OnefoldError
+
+LONGEST_QUERY = 200
+MOST_BYTES_A_DAY = 5_000_000
+
+
+class QueryCount(Struct):
+    query: str
+    searches: int = 0
+    clicks: int = 0
+    hits: int = 0  # when it was last searched for
+
+
+class QueryReport(Struct):
+    searches: int
+    commonest: list[QueryCount]
+    no_hits: list[QueryCount]
+    no_clicks: list[QueryCount]  # of those with hits
+
+
+class _Event(Struct, omit_defaults=True):
+    query: str
+    hits: int | None = None  # None for a click
+
+
+_decode = msgspec.json.Decoder(_Event).decode
+
+
+class QueryLog:
+    def __init__(self, data: Path) -> None:
+        self._folder = data / "queries"
+        self._keep = self._folder / "keep-days"
+
+    def keep_for(self, days: int, today: date) -> None:
+        """Sets the time for which queries are kept, which every later reader holds to as well."""
+        try:
+            if days or self._folder.exists():
+                self._folder.mkdir(exist_ok=True)
+                self._keep.write_text(f"{days}\n")
+        except OSError as error:
+            raise OnefoldError(
+                f"Cannot write to {self._folder} ({error.strerror}). "
+                "Mend that, or set serve.keep_queries_days = 0."
+            ) from error
+        self.expire(today)
+
+    def expire(self, today: date) -> None:
+        with suppress(OSError, ValueError):
+            days = int(self._keep.read_text())
+            for age, file in self._files(today):
+                if age >= days or not days:
+                    file.unlink(missing_ok=True)
+
+    def searched(self, query: str, hits: int, today: date) -> None:
+        self._append(_Event(_normal(query), hits), today)
+
+    def clicked(self, query: str, today: date) -> None:
+        self._append(_Event(_normal(query)), today)
+
+    def report(self, today: date, *, limit: int, days: int | None = None) -> QueryReport:
+        self.expire(today)
+        counts: dict[str, QueryCount] = {}
+        for event in self._events(today, days):
+            count = counts.setdefault(event.query, QueryCount(event.query))
+            if event.hits is None:
+                count.clicks += 1
+            else:
+                count.searches, count.hits = count.searches + 1, event.hits
+        searched = [count for count in counts.values() if count.searches]
+        searched.sort(key=lambda count: (-count.searches, count.query))
+        return QueryReport(
+            searches=sum(count.searches for count in searched),
+            commonest=searched[:limit],
+            no_hits=[count for count in searched if not count.hits][:limit],
+            no_clicks=[count for count in searched if count.hits and not count.clicks][:limit],
+        )
+
+    def _append(self, event: _Event, today: date) -> None:
+        # A full disk must not cost a visitor the answer.
+        with suppress(OSError), (self._folder / f"{today}.jsonl").open("ab") as file:
+            if event.query and file.tell() < MOST_BYTES_A_DAY:
+                file.write(msgspec.json.encode(event) + b"\n")
+
+    def _events(self, today: date, days: int | None) -> Iterator[_Event]:
+        for age, file in self._files(today):
+            if days is None or age < days:
+                for line in file.read_bytes().splitlines():
+                    with suppress(ValueError):  # a line that was cut short
+                        yield _decode(line)
+
+    def _files(self, today: date) -> Iterator[tuple[int, Path]]:
+        """The oldest first, each with its age in days."""
+        for file in sorted(self._folder.glob("????-??-??.jsonl")):
+            yield (today - date.fromisoformat(file.stem)).days, file
+
+
+def _normal(query: str) -> str:
+    """Case and spacing make no other query, but for the operators, which work in capitals only."""
+    words = unicodedata.normalize("NFKC", query[:LONGEST_QUERY]).split()
+    return " ".join(word if word in ("AND", "OR", "NOT") else word.lower() for word in words)

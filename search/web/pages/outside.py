@@ -1,0 +1,115 @@
+"""What other sites and programs use: the widget, suggestions, clean text, health, and the way out."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import partial
+
+from aiohttp import web
+from yarl import URL
+
+from onefold.dedup.urls.keys import find_url
+from onefold.search.web import responses
+from onefold.search.web.access import is_by_hand, is_cross_site
+from onefold.search.web.display import is_web_url
+from onefold.search.web.frontend import FRONTEND, STATIC, library_of, may_change
+from onefold.search.web.guard import RefusalError
+from onefold.search.web.params import Params
+from onefold.store.errors import OnefoldError
+from onefold.store.records import Progress
+from onefold.store.tables import Tables
+
+SUGGESTIONS, MOST_SUGGESTIONS = 5, 20
+_CLICK_SECONDS = 0.3  # how long the owner waits for a click to be counted
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/widget.js")
+async def widget(_: web.Request) -> web.FileResponse:
+    headers = {
+        "Content-Type": "text/javascript; charset=utf-8",
+        "Cache-Control": "public, max-age=3600",
+        "Cross-Origin-Resource-Policy": "cross-origin",
+    }
+    return web.FileResponse(STATIC / "widget.js", headers=headers)
+
+
+@routes.get("/api/suggest")
+async def suggest(request: web.Request) -> web.Response:
+    frontend, params = request.app[FRONTEND], Params(request.query)
+    typed, limit = params.text("q"), params.number("limit", SUGGESTIONS, 1, MOST_SUGGESTIONS)
+    finished = " " if typed and request.query["q"][-1].isspace() else ""  # its last word is whole
+    found = await frontend.library.search(
+        partial(frontend.searcher.suggest, typed + finished, limit=limit, public_only=frontend.public_only)
+    )
+    if not params.choice("format", ("opensearch",)):
+        return responses.json({"query": typed, "titles": found.titles, "completions": found.completions})
+    texts = dict.fromkeys([*found.completions, *(match.title for match in found.titles)])
+    response = responses.json([typed + finished, list(texts)])
+    response.content_type = "application/x-suggestions+json"
+    return response
+
+
+@routes.get("/api/page")
+async def page_json(request: web.Request) -> web.Response:
+    frontend, url = request.app[FRONTEND], Params(request.query).required("url")
+    text = await frontend.library.look_up(lambda tables: frontend.find_text(tables, url))
+    if text is None:
+        raise RefusalError(404, "No text is stored for that URL. /api/why says what happened to it.")
+    return responses.json(text)
+
+
+@routes.get("/health")
+async def health(request: web.Request) -> web.Response:
+    """503 unless the store and the index can be read."""
+    frontend = request.app[FRONTEND]
+    await frontend.library.search(partial(frontend.searcher.search, "health", limit=0, count_hosts=False))
+    run = await library_of(request).glance(lambda tables: tables.recall("progress", Progress))
+    updated = datetime.fromtimestamp(int(run.started + run.seconds), UTC) if run else None
+    return responses.json({"status": "ok", "updated": updated})
+
+
+@routes.get("/go")
+async def follow_result(request: web.Request) -> web.Response:
+    """Counts a click. It leads only to pages that the crawl holds, never to an address of the caller's."""
+    frontend, params = request.app[FRONTEND], Params(request.query)
+    typed, _, fragment = params.required("url").partition("#")
+    url = await frontend.library.glance(partial(_held_url, typed, public_only=frontend.public_only))
+    if url is None:
+        raise RefusalError(404, "That is not one of the crawled pages. Search again to find it.")
+
+    def count() -> None:
+        with suppress(OnefoldError):  # a folder that cannot be written to still gives results
+            frontend.click(url)
+
+    if is_by_hand(request.method, request.headers) and not is_cross_site(request.headers):
+        if may_change(request):
+            await asyncio.wait([frontend.library.change(count)], timeout=_CLICK_SECONDS)
+        elif frontend.logs_queries:  # a visitor's click counts for the query, and never for the page
+            frontend.queries.clicked(params.text("q"), date.today())
+    return responses.redirect(url + str(URL(f"#{fragment}")))
+
+
+@routes.get("/opensearch.xml")
+async def opensearch(request: web.Request) -> web.Response:
+    settings = request.app[FRONTEND].settings
+    scheme = "https" if request.headers.get("X-Forwarded-Proto") == "https" else "http"
+    root = f"{scheme}://{request.host}{settings.prefix}"
+    description = responses.rendered("opensearch.xml", root=root, name=settings.site_name or "Onefold")
+    return web.Response(text=description, content_type="application/opensearchdescription+xml")
+
+
+@routes.get("/robots.txt")
+async def robots(_: web.Request) -> web.Response:
+    return web.Response(text="User-agent: *\nDisallow: /\n")
+
+
+def _held_url(typed: str, tables: Tables, *, public_only: bool) -> str | None:
+    number = find_url(tables, typed)
+    if not (membership := tables.memberships.get(number)):
+        return None
+    page = tables.pages[number]
+    seen = page.seen or tables.pages[membership.representative].seen
+    is_hidden = public_only and (not seen or seen.with_credentials)
+    return page.url if is_web_url(page.url) and not is_hidden else None
