@@ -13,6 +13,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from onefold.dedup.clusters.changes import note_changes
 from onefold.indexer.directory import (
     IndexState,
     Manifest,
@@ -127,6 +128,7 @@ class Indexer:
     def _rewrite(self, cluster: str, pending: dict[str, Receipt | None]) -> tuple[int, int]:
         """Hands a cluster's change to the engine. Returns the entries touched and the size of their text."""
         tables = self._tables
+        note_changes(tables, cluster)
         old, sources = receipt_of(tables, cluster), sources_of(tables, cluster)
         if (old and old.stamp) == (sources and sources.stamp):
             tables.index_log.delete(cluster)

@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
-archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed
+archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
 lifted baseline baseline_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
@@ -117,6 +117,7 @@ class Tables(Transaction):
         # The indexer's.
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
         self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
+        self.changes = Table(self, "changes", NAME, BYTES)  # cluster: when its canonicals changed or left
 
     def checkpoint(self) -> None:
         """Commits what was written so far. Call it only where the tables agree with each other."""

@@ -177,12 +177,29 @@ def _add_others(commands: _Commands) -> None:
         metavar="EARLIER",
         help="earlier WARC, CDX or CDXJ files, whose payloads become revisits",
     )
-    export.usage = "%(prog)s FILE [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
+    export.add_argument("--since", type=_text, metavar="TIME", help="only what changed or left since then")
+    export.usage = (
+        "%(prog)s FILE [--since TIME] [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
+    )
+
+    publish = commands.add(
+        "publish", "exporting.publish", "Keep an OpenSearch or Elasticsearch index up to date"
+    )
+    publish.add_argument("index", type=_text, metavar="URL", help="such as http://localhost:9200/pages")
+    commands.add("mcp", "serving.mcp", "Offer search and the pages' text to an AI assistant, over stdio")
+    queries = commands.add("queries", "queries.queries", "Show what visitors searched for")
+    queries.add_argument("--days", type=_at_least(1), metavar="N", help="only the last N days")
+    queries.add_argument("--limit", type=_at_least(0), default=20, metavar="N", help="rows in each list (20)")
 
     commands.add("check", "changing.check", "Exit 1 if the store, the clusters and the index disagree")
     commands.add("compact", "compacting.compact", "Give the store's free space back to the disk")
     serve = commands.add("serve", "serving.serve", "Start the web frontend")
     serve.add_argument("--host", type=_text, metavar="H", help="the address to listen on (127.0.0.1)")
+    serve.add_argument(
+        "--visitors", action="store_true", help="serve the search alone, for a site's visitors"
+    )
+    serve.add_argument("--refresh", action="store_true", help="recheck pages as their time comes")
+    serve.add_argument("--base-path", type=_text, metavar="PATH", help="where a reverse proxy puts it (/)")
     demo = commands.add("demo", "serving.demo", "Crawl a bundled site and open it in the frontend")
     for parser in (serve, demo):
         parser.add_argument("--port", type=_at_least(0, 65_535), metavar="N", help="8080; 0 takes a free one")

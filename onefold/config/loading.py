@@ -78,6 +78,7 @@ def build_config(*layers: Mapping[str, Any]) -> Config:
     check_shape(merged, Config)
     config = msgspec.convert(merged, Config)
     check_meaning(config.crawl, config.dedup)
+    config.serve.check()
     return config
 
 
