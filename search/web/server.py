@@ -75,7 +75,7 @@ def build_app(
     )
     if visitors:
         receive_visitors(app)
-    routes = [route for route in _routes() if not visitors or is_open(route.path)]
+    routes = [route for route in all_routes() if not visitors or is_open(route.path)]
     for prefix in {"", settings.prefix}:  # some proxies take the base path off, and some pass it on
         app.add_routes(web.route(each.method, prefix + each.path, each.handler) for each in routes)
     app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
@@ -83,7 +83,7 @@ def build_app(
     return app
 
 
-def _routes() -> Iterator[web.RouteDef]:
+def all_routes() -> Iterator[web.RouteDef]:
     """Those of every page module, and one for each static file."""
     for module in pkgutil.iter_modules(pages.__path__):
         yield from getattr(import_module(f"{pages.__name__}.{module.name}"), "routes", ())

@@ -81,3 +81,31 @@ def test_every_export_exists_and_none_loads_before_it_is_named():
     assert all(getattr(onefold, name).__name__ == name for name in onefold.__all__)
     script = "import sys, onefold.store.errors; print('onefold.api' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_overrides_reports_text_and_exports(site, data, tmp_path):
+    folder = Onefold(data)
+    folder.crawl(stock(site))
+    kettle, edited, teapot = site.url("/kettle"), site.url("/kettle-edited"), site.url("/teapot")
+    assert folder.page(site.url("/old")).markdown.startswith("# Kettle\n\nA copper kettle sings.")
+    assert folder.page(site.url("/missing")) is None
+    assert site.url("/missing") in [finding.url for finding in folder.audit()]
+    assert folder.stats().clusters == 1
+
+    everything = folder.export(tmp_path / "all.jsonl")
+    assert everything.rows == len(list(folder.pages())) == 3
+    assert folder.export(tmp_path / "urls.csv").rows == len(folder.urls())
+    assert folder.export(tmp_path / "all.warc.gz").rows > 3
+    with pytest.raises(UsageError, match="jsonl"):
+        folder.export(tmp_path / "urls.csv", since="1d")
+
+    assert folder.pin(edited)
+    assert folder.why(kettle).canonical == edited
+    assert folder.export(tmp_path / "new.jsonl", since=everything.until).removed == 1
+    assert folder.split(edited)
+    assert folder.merge(kettle, teapot)
+    assert (folder.compare(kettle, edited).together, folder.compare(kettle, teapot).together) == (False, True)
+    assert folder.merge(kettle, teapot, undo=True)
+    assert not folder.compare(kettle, teapot).together
+    with pytest.raises(OnefoldError, match="no rule"):
+        folder.rule_off("none")

@@ -32,14 +32,15 @@ def plain(text: str) -> str:
 
 def markdown_of(runs: Iterable[Run]) -> str:
     parts = []
+    after_link = False
     for link, group in groupby(runs, lambda run: run.style.link):
         before, text, after = _trimmed(_emphasised(group))
         if not link or not text:
             parts.append(before + text + after)
         elif text.strip(PERMALINK_MARKS) or "#" not in link:
-            # Links side by side are set apart by their style.
-            gap = " " if parts and parts[-1].endswith(")") else before
+            gap = " " if after_link else before  # links side by side are set apart by their style
             parts.append(f"{gap}[{text}]({_destination(link)}){after}")
+        after_link = bool(link)
     return _OPENS_A_BLOCK.sub(r"\1\\", _SPACES.sub(" ", "".join(parts)).strip())
 
 

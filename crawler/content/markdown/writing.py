@@ -43,11 +43,8 @@ def _nested(text: str, nests: tuple[Nest, ...], before: tuple[Nest, ...]) -> str
     shared = sum(nest is other for nest, other in zip(nests, before, strict=False))
     indents = [nest.marker if nest.marker == "> " else " " * len(nest.marker) for nest in nests]
     opening = "".join([*indents[:shared], *(nest.marker for nest in nests[shared:])])
-    gap = (
-        "\n"
-        if _goes_on_with_a_list(nests[shared:], before, shared)
-        else f"\n{''.join(indents[:shared]).rstrip()}\n"
-    )
+    blank_line = "".join(indents[:shared]).rstrip()
+    gap = "\n" if _goes_on_with_a_list(nests[shared:], before, shared) else f"\n{blank_line}\n"
     first, *rest = text.split("\n")
     return gap + "\n".join([opening + first, *(("".join(indents) + line).rstrip() for line in rest)])
 

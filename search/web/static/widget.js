@@ -82,6 +82,7 @@
     #shown = null; // the results in the list
     #told = ""; // the query that was last counted
     #active = -1;
+    #hasFailed = false;
 
     connectedCallback() {
       if (this.shadowRoot) return;
@@ -143,7 +144,9 @@
         this.#show({ query, total: results.total }, this.#options(query, results), note);
         this.#rest = setTimeout(() => this.#count(), REST_MS);
       } catch {
-        if (!signal.aborted) this.#show(null, [], this.#text("unavailable"));
+        if (signal.aborted) return;
+        this.#show(null, [], this.#text("unavailable"));
+        this.#hasFailed = true;
       }
     }
 
@@ -172,6 +175,7 @@
 
     #show(shown, options, note) {
       this.#shown = shown;
+      this.#hasFailed = false;
       options.forEach((option, at) => {
         Object.assign(option, { id: `option-${at}`, tabIndex: -1, part: "result" }).setAttribute("role", "option");
       });
@@ -223,7 +227,7 @@
       event.preventDefault();
       if (this.#active >= 0) return this.#list.children[this.#active].click();
       if (!this.#query) return;
-      if (!this.#shown) return this.#typed(); // the server may be down, and the visitor is better off here
+      if (this.#hasFailed) return this.#typed(); // the visitor is better off here than on an error page
       this.#told = this.#query; // that page counts it
       location.assign(address("", { q: this.#query }));
     }

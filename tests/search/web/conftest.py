@@ -21,6 +21,13 @@ from tests.folder import Folder
 from tests.search.web.shop import open_shop
 from tests.site import Site
 
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
 
 class Reply:
     def __init__(self, response):
@@ -90,6 +97,16 @@ def crawled_shop(tmp_path_factory):
         folder = Folder(tmp_path_factory.mktemp("shop") / "data")
         folder.crawl(open_shop(shop), config="")
         yield shop, folder.path
+
+
+@pytest.fixture(scope="module")
+def browser(crawled_shop):  # the crawl comes first, since Playwright occupies this thread's event loop
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture

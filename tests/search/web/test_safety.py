@@ -10,6 +10,8 @@ from tests.search.web.shop import HOSTILE, HOSTILE_TITLE
 
 COPY = "/copies/of/kettle"
 
+OWN_SCRIPT = '<script type="module" src="/static/suggest.js"></script>'
+
 
 def pin(client, shop, headers=None):
     return client.post("/overrides", headers, kind="pin", url=shop.url(COPY))
@@ -170,7 +172,8 @@ def test_crawled_and_typed_text_stays_text(client, shop):
         client.get("/urls"),
         client.get("/audit"),
     ):
-        assert not reply.select("script, textarea, [onerror], [style], [href^=javascript]")
+        assert [script.html for script in reply.select("script")] == [OWN_SCRIPT]
+        assert not reply.select("textarea, [onerror], [style], [href^=javascript]")
         assert not re.search("[\x1b\u202e]", reply.text)
 
 

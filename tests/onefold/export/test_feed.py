@@ -1,0 +1,134 @@
+import json
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from onefold import UsageError
+from onefold.export.times import microseconds
+from tests.commands import Commands, stock
+from tests.site import prose
+
+
+@pytest.fixture
+def onefold(data, capsys):
+    return Commands(data, capsys)
+
+
+@pytest.fixture
+def export(onefold, site, tmp_path):
+    """The rows by path; with `since=True`, those since the export before."""
+    summaries = []
+
+    def run(since=None):
+        flags = ["--since", summaries[-1]["until"] if since is True else since] if since else []
+        summaries.append(onefold.json("export", tmp_path / "out.jsonl", *flags))
+        rows = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
+        by_path = {row["url"].removeprefix(site.url("")): row for row in rows}
+        assert len(by_path) == len(rows) == summaries[-1]["rows"]
+        return by_path
+
+    return run
+
+
+def test_a_row_has_its_markdown_sections_and_facts(site, crawl, export):
+    body = f'{prose(1)}</p><h2 id="früh 1">Boiling</h2><p>See <a href="tea">tea</a> {prose(2)}'
+    head = '<meta name="date" content="2020-03-04">'
+    page = site.page("/guide", body, title="Guide", head=head)
+    site.add("/guide", site.routes["/guide"][2].replace("<html>", '<html lang="en-GB">'))
+    crawl(page)
+    row = export()["/guide"]
+    assert (
+        row["markdown"] == f"# Guide\n\n{prose(1)}\n\n## Boiling\n\nSee [tea]({site.url('/tea')}) {prose(2)}"
+    )
+    assert [(each["heading"], each["level"], each["url"]) for each in row["sections"]] == [
+        ("Guide", 1, page),
+        ("Boiling", 2, f"{page}#fr%C3%BCh%201"),
+    ]
+    assert "\n\n".join(each["markdown"] for each in row["sections"]) == row["markdown"]
+    assert (row["language"], row["type"], row["date"]) == ("en-gb", "text/html", "2020-03-04T00:00:00Z")
+    assert row["fetched"][:19] <= row["changed"][:19]
+    assert row["private"] is False
+
+
+def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
+    text = prose("kettle", 300)
+    copies = [
+        site.page(f"/kettle/copy/{n}", f"{text}</p><p>Descale with vinegar.", title="Kettle") for n in "ab"
+    ]
+    crawl(site.page("/kettle", text, title="Kettle"), *copies)
+    folder.override("pin", site.url("/kettle"))
+    (row,) = export().values()
+    assert [(each["url"] in copies, each["text"]) for each in row["passages"]] == [
+        (True, "Descale with vinegar.")
+    ]
+
+
+def test_since_gives_what_changed_left_or_was_folded(site, crawl, export):
+    names = ["same", "clock", "edited", "relinked", "gone", "folded", "hidden"]
+    for name in names:
+        site.page(f"/{name}", title=name, footer="12:00")
+    site.page("/relinked", f'{prose(5)} <a href="/same">more</a>', title="relinked")
+    crawl(site.page("/", title="Home", links=[f"/{name}" for name in [*names, "new"]]))
+    mirror = export()
+
+    site.page("/clock", title="clock", footer="12:05")
+    site.page("/edited", prose("anew"), title="edited", footer="12:00")
+    site.page("/relinked", f'{prose(5)} <a href="/clock">more</a>', title="relinked")
+    site.page("/new", title="new")
+    site.add("/gone", status=410)
+    site.redirect("/folded", "/edited")
+    site.page("/hidden", head='<meta name="robots" content="noindex">')
+    crawl(refresh=True)
+
+    changes = export(since=True)
+    removed = {path for path, row in changes.items() if row == {"url": site.url(path), "removed": True}}
+    assert removed == {"/gone", "/folded", "/hidden"}
+    assert changes.keys() - removed == {"/edited", "/relinked", "/new"}
+    assert export(since=True) == {}
+    replayed = {path: row["content_hash"] for path, row in (mirror | changes).items() if path not in removed}
+    assert replayed == {path: row["content_hash"] for path, row in export().items()}
+
+
+def test_overrides_are_changes_and_a_rebuild_is_none(site, folder, export):
+    folder.crawl(stock(site))
+    export()
+    folder.rebuild('[index]\nengine = "whoosh"')
+    assert export(since=True) == {}
+    before = str(time.time())
+    folder.override("pin", site.url("/kettle-edited"))
+    changes = export(since=before)
+    assert {path: "removed" in row for path, row in changes.items()} == {
+        "/kettle": True,
+        "/kettle-edited": False,
+    }
+    folder.override("pin", site.url("/kettle-edited"), undo=True)
+    changes = export(since=before)
+    assert {path: "removed" in row for path, row in changes.items()} == {
+        "/kettle": False,
+        "/kettle-edited": True,
+    }
+
+
+@pytest.mark.parametrize(
+    "since",
+    ["2026-05-01T12:00:00Z", "2026-05-01 14:00+02:00", "2026-05-01t12:00z", "1777636800", 1777636800.0],
+)
+def test_a_time_may_be_given_in_many_ways(since):
+    assert microseconds(since) == microseconds(datetime(2026, 5, 1, 12, tzinfo=UTC)) == 1777636800 * 10**6
+
+
+def test_an_age_counts_back_from_now():
+    assert microseconds("2d") / 1e6 == pytest.approx(time.time() - 2 * 86_400, abs=60)
+
+
+@pytest.mark.parametrize(
+    "since", ["", "soon", "2026", "01/05/2026", "2026-13-01", "999999999w", float("nan")]
+)
+def test_what_is_no_time_is_refused(since):
+    with pytest.raises(UsageError, match="is not a time"):
+        microseconds(since)
+
+
+def test_since_is_for_json_lines_only(onefold):
+    assert ".jsonl" in onefold.refusal(2, "export", "out.csv", "--since", "1d")
