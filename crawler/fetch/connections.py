@@ -26,17 +26,19 @@ _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:([^\x00-\x08\x0a-\x1
 
 
 class Sessions:
-    """Sessions that share their cookies but not their connections.
-
-    So a connection to a private address is never lent to a URL under guard.
-    """
+    """They share no connection, so one to a private address is never lent to a URL under guard."""
 
     def __init__(self, settings: CrawlSettings) -> None:
         self._settings = settings
         self._tls = _tls_context(settings.ca_file) if settings.ca_file else True
-        self._cookies: aiohttp.CookieJar | None = None
         self._open: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
-        _allow_many_sockets()
+        self._sockets: set[socket.socket] = set()
+        self._allowance = socket_allowance()
+
+    @property
+    def may_keep_more(self) -> bool:
+        """Whether there is room for one more idle connection."""
+        return len(self._sockets) < self._allowance
 
     def get(self, *, guarded: bool, forgiving: bool) -> aiohttp.ClientSession:
         """A forgiving session makes a new connection for each request, and mends the response's head."""
@@ -50,13 +52,11 @@ class Sessions:
             await session.close()
 
     def _new(self, guarded: bool, forgiving: bool) -> aiohttp.ClientSession:
-        if self._cookies is None:
-            self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" admits IP hosts
         connector = aiohttp.TCPConnector(
             limit=0,  # the spider limits concurrency; a wait here would count against the time limit
             ssl=self._tls,
             resolver=aiohttp.ThreadedResolver(),  # the system's: it knows a VPN's names, and judged the seeds
-            socket_factory=_public_socket if guarded else None,
+            socket_factory=partial(self._socket_for, guarded=guarded),
             force_close=forgiving,
             keepalive_timeout=None if forgiving else _IDLE_SECONDS,
             ttl_dns_cache=300,
@@ -67,7 +67,7 @@ class Sessions:
         seconds = self._settings.limits.request_seconds
         return aiohttp.ClientSession(
             connector=connector,
-            cookie_jar=self._cookies,
+            cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": self._settings.user_agent, "Accept-Encoding": "gzip, deflate, br, zstd"},
             timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS, ceil_threshold=60),
             middlewares=(_without_retry,),
@@ -76,6 +76,26 @@ class Sessions:
             max_field_size=_HEADER_BYTES,
             max_headers=_HEADER_COUNT,
         )
+
+    def _socket_for(self, address: aiohttp.AddrInfoType, *, guarded: bool) -> socket.socket:
+        """Checks the very address that is about to be used, so that no second DNS answer can slip past."""
+        family, kind, protocol, _, target = address
+        if guarded and is_private_address(str(target[0])):
+            raise PrivateAddressError("private address")
+        return _CountedSocket(self._sockets, family, kind, protocol)
+
+
+class _CountedSocket(socket.socket):
+    """Is in a set for as long as it is open."""
+
+    def __init__(self, among: set[socket.socket], family: int, kind: int, protocol: int) -> None:
+        super().__init__(family, kind, protocol)
+        self._among = among
+        among.add(self)
+
+    def close(self) -> None:
+        self._among.discard(self)
+        super().close()
 
 
 async def _without_retry(
@@ -122,16 +142,10 @@ def _mended_head(head: bytes) -> bytes:
     return b"\r\n".join([status_line, *kept, b"", b""])
 
 
-def _public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Checks the very address that is about to be used, so that no second DNS answer can slip past."""
-    family, kind, protocol, _, target = address
-    if is_private_address(str(target[0])):
-        raise PrivateAddressError("private address")
-    return socket.socket(family, kind, protocol)
-
-
 def _tls_context(ca_file: str) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    # Python 3.13 turns this on, and then refuses a company's own CA for lacking an optional extension.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
         context.load_verify_locations(ca_file)
     except OSError as error:
@@ -140,13 +154,19 @@ def _tls_context(ca_file: str) -> ssl.SSLContext:
     return context
 
 
-def _allow_many_sockets() -> None:
-    """Idle connections to many hosts would pass the usual allowance of 256 or 1,024 open files."""
-    if sys.platform != "win32":
-        import resource
+def socket_allowance() -> int:
+    """How many connections may be idle, and how many in use. Raises the limit on open files if it can.
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        if 0 <= soft < wanted:
-            with contextlib.suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    Each gets a quarter of the limit. The rest is for look-ups, second addresses, the workers and the index.
+    """
+    if sys.platform == "win32":
+        return _OPEN_FILES // 4
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 <= soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            soft = wanted
+    return max((soft if soft >= 0 else wanted) // 4, 1)

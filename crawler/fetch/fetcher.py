@@ -1,53 +1,61 @@
-"""Makes one HTTP request and turns whatever happens into a Response."""
+"""Fetches a URL as the site's owner would have us: signed in, past its gates, and with no secret kept."""
 
-import asyncio
 import os
-import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Self
 
-import aiohttp
-from yarl import URL
-
-from onefold.crawler.content.formats.packages import may_be_package
-from onefold.crawler.fetch.access import Access
-from onefold.crawler.fetch.addresses import PROXIED_LOOKUP_SECONDS, is_private
-from onefold.crawler.fetch.connections import Sessions
-from onefold.crawler.fetch.failures import DroppedError, PrivateAddressError, describe
+from onefold.crawler.fetch.access import Access, origins_named
+from onefold.crawler.fetch.client import Client, Request, Send
+from onefold.crawler.fetch.session.accounts import Account
+from onefold.crawler.fetch.session.cookie_file import read_cookie_file
+from onefold.crawler.fetch.session.gates import Gates
+from onefold.crawler.fetch.session.login import FormLogin
 from onefold.crawler.messages import Response
-from onefold.crawler.settings import CrawlSettings
-from onefold.dedup.urls.keys import host_of, origin_of, path_of
-from onefold.store.records import Role, header
+from onefold.crawler.settings import CrawlSettings, HostAccess
+from onefold.dedup.urls.keys import origin_of, parse_url, without_route
+from onefold.store.records import Role
 
-USELESS_BODY_BYTES = 2**20
-"""How much of a body that is plainly no document is still worth reading, to keep the connection."""
-
-_SNIFFED_BYTES = 1024
-_LARGE_BYTES = 4 * 2**20
-_LARGE_AT_ONCE = 2  # from one host
-_VERDICT_SECONDS = 300
-_MEDIA = ("image/", "video/", "audio/", "font/")
-_DOCUMENT_STARTS = (b"%PDF", b"\xff\xfe", b"\xfe\xff")
+Pause = Callable[[str], Awaitable[None]]
+"""Waits until a URL's host may be asked once more."""
 
 
 class Fetcher:
-    """Never raises, follows no redirect and retries no answer: those are the spider's decisions."""
+    """Follows no redirect and retries no failure: those are the spider's decisions.
+
+    It raises only LoginError. Whatever else happens is part of a Response.
+    """
 
     def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool]) -> None:
-        self._settings = settings
-        self._may_be_private = may_be_private
+        self._body_bytes = settings.limits.body_bytes
         self._access = Access(settings, os.environ)
-        self._sessions = Sessions(settings)
-        self._sloppy: set[str] = set()  # origins whose headers need mending
-        self._large_downloads = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_LARGE_AT_ONCE))
-        self._verdicts: dict[str, tuple[float, asyncio.Task[bool | None]]] = {}  # by host, with their expiry
+        self._gates = Gates()
+        self._accounts: dict[str, Account] = {}  # by origin
+        self._served_by: dict[str, str] = {}  # the origin of a sign-in form, and the one that it is for
+        for host, access in settings.hosts.items():
+            if access.login or access.cookies_file:
+                self._open_account(host, access)
+
+        def is_allowed(url: str) -> bool:
+            served = self._served_by.get(origin_of(url)) if self._served_by else None
+            return may_be_private(url) or (served is not None and may_be_private(f"{served}/"))
+
+        self._client = Client(settings, self._access, is_allowed)
+
+    def _open_account(self, host: str, access: HostAccess) -> None:
+        origins, secrets, login = origins_named(host), self._access.secrets, None
+        if access.login:
+            hidden = {name: self._access.secret(host, env) for name, env in access.login.fields_env.items()}
+            url = without_route(parse_url(access.login.url))
+            login = FormLogin(host, url, access.login.fields | hidden, origins, secrets)
+            self._served_by[origin_of(url)] = origins[0]
+        cookies = read_cookie_file(access.cookies_file, origins[0]) if access.cookies_file else []
+        self._accounts |= dict.fromkeys(origins, Account(login, cookies, secrets))
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._sessions.close()
+        await self._client.close()
 
     async def fetch(
         self,
@@ -57,144 +65,49 @@ class Fetcher:
         etag: str | None = None,
         last_modified: str | None = None,
         first_bytes: int | None = None,
+        referrer: str = "",
+        pause: Pause | None = None,
     ) -> Response:
-        """With `first_bytes`, a longer body is cut there and is no failure."""
-        response = Response(url, time.time(), role=role, with_credentials=self._access.has_credentials(url))
-        headers = self._request_headers(url, role, etag, last_modified)
-        if first_bytes:
-            headers["Accept-Encoding"] = "identity"  # a compressed body cannot be cut
-        try:
-            async with await self._ask(url, headers) as answer:
-                self._read_head(answer, response)
-                if first_bytes:
-                    await _read_start(answer, response, first_bytes)
-                else:
-                    await self._read_body(answer, response)
-        except Exception as error:  # whatever a server provokes costs that one URL
-            response.failure, response.detail = describe(error, host_of(url), self._access.proxy)
-            response.truncated = response.status != 0
+        """With `first_bytes`, a longer body is cut there and is no failure.
+
+        A login or a gate may take further requests, and `pause` is awaited before each of those.
+        """
+        stated = (("If-None-Match", etag), ("If-Modified-Since", last_modified))
+        headers = {name: value for name, value in stated if value and value.isascii() and value.isprintable()}
+        request = Request(without_route(url), role, headers, first_bytes=first_bytes)
+        response = await self.load(request, referrer, pause)
+        self.redact(response)
         return response
 
-    async def _ask(self, url: str, headers: dict[str, str]) -> aiohttp.ClientResponse:
-        guarded = not (self._settings.allow_private or self._may_be_private(url))
-        if guarded and self._access.proxy:
-            # Our socket would only show the proxy's address, so the target's is looked up beforehand.
-            if await self._is_private(url):
-                raise PrivateAddressError
-            guarded = False
+    async def load(self, request: Request, referrer: str = "", pause: Pause | None = None) -> Response:
+        """As `fetch`, for a response that will not be stored: its body may still hold secrets."""
+        send = self._sender(request, pause)
+        # A gate that keeps us from robots.txt is not worth a second request.
+        response = await (
+            send(request) if request.first_bytes else self._gates.visit(request, send, referrer)
+        )
+        response.with_credentials = self._access.has_credentials(request.url)
+        response.headers = self._access.kept_headers(response.headers)
+        self._access.secrets.redact_head(response)
+        return response
 
-        def send(*, forgiving: bool) -> Awaitable[aiohttp.ClientResponse]:
-            return self._sessions.get(guarded=guarded, forgiving=forgiving).get(
-                _as_linked(url),
-                headers=headers,
-                allow_redirects=False,
-                proxy=self._access.proxy,
-                proxy_headers=self._access.proxy_headers or None,
-            )
+    def redact(self, response: Response) -> None:
+        if response.with_credentials:
+            self._access.secrets.redact_body(response, self._body_bytes)
 
-        if origin_of(url) not in self._sloppy:
-            try:
-                return await send(forgiving=False)
-            except DroppedError:
-                pass  # as when a server closes an idle connection just as we use it
-            except aiohttp.ClientHttpProxyError:
-                raise
-            except aiohttp.ClientResponseError:
-                self._sloppy.add(origin_of(url))
-        return await send(forgiving=True)
+    def worth_asking_again(self) -> list[str]:
+        """The URLs that turned us away before the site had given out the cookie that may open them."""
+        return self._gates.worth_asking_again()
 
-    async def _is_private(self, url: str) -> bool:
-        """One look-up serves a host's requests for some minutes."""
-        host, now = host_of(url), time.monotonic()
-        if host not in self._verdicts or self._verdicts[host][0] < now:
-            lookup = asyncio.create_task(is_private(url, PROXIED_LOOKUP_SECONDS))
-            self._verdicts[host] = now + _VERDICT_SECONDS, lookup
-        return bool(await asyncio.shield(self._verdicts[host][1]))
+    def _sender(self, first: Request, pause: Pause | None) -> Send:
+        is_first = True
 
-    def _request_headers(
-        self, url: str, role: Role, etag: str | None, last_modified: str | None
-    ) -> dict[str, str]:
-        headers = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"} if role == "page" else {}
-        for name, value in (("If-None-Match", etag), ("If-Modified-Since", last_modified)):
-            if value and value.isascii() and value.isprintable():
-                headers[name] = value
-        headers.update(self._access.headers_for(url))
-        if url.startswith("http:"):  # under https they go in the CONNECT request, unseen by the site
-            headers.update(self._access.proxy_headers)
-        return headers
+        async def paced(request: Request) -> Response:
+            nonlocal is_first
+            if pause and not is_first:
+                await pause(request.url)
+            is_first = False
+            return await self._client.send(request)
 
-    def _read_head(self, answer: aiohttp.ClientResponse, response: Response) -> None:
-        major, minor = answer.version or aiohttp.HttpVersion11
-        reason = (answer.reason or "").encode(errors="surrogateescape").decode("latin-1")
-        response.status = answer.status
-        response.status_line = self._access.redacted(f"HTTP/{major}.{minor} {answer.status} {reason}")
-        response.headers = self._access.kept_headers(answer.raw_headers)
-        if answer.status == 407 and self._access.proxy:
-            response.failure = "proxy"
-            response.detail = f"the proxy {self._access.proxy} wants credentials; give them in [crawl.hosts]"
-
-    async def _read_body(self, answer: aiohttp.ClientResponse, response: Response) -> None:
-        setting = "sitemap_bytes" if response.role == "sitemap" else "body_bytes"
-        limit: int = getattr(self._settings.limits, setting)
-        announced = 0 if response.status == 304 else answer.content_length or 0
-        chunks: list[bytes] = []
-        if response.role == "page" and 200 <= response.status < 300 and not self._settings.assets:
-            tolerated = min(USELESS_BODY_BYTES, limit)
-            is_whole = await _read_on(answer, chunks, 0 if announced > tolerated else tolerated)
-            if not is_whole and _is_plainly_no_document(response, b"".join(chunks)[:_SNIFFED_BYTES]):
-                response.truncated = True
-                return
-        if announced <= limit and await self._read_whole(answer, chunks, limit, host_of(response.url)):
-            response.body = b"".join(chunks)
-        else:
-            response.failure, response.truncated = "limit", True
-            response.detail = f"the body is larger than {limit:,} bytes ({setting} in [crawl.limits])"
-
-    async def _read_whole(
-        self, answer: aiohttp.ClientResponse, chunks: list[bytes], limit: int, host: str
-    ) -> bool:
-        """False if the body is over the limit. Large ones take turns, lest endless ones fill the memory."""
-        if await _read_on(answer, chunks, min(_LARGE_BYTES, limit)):
-            return True
-        async with self._large_downloads[host]:
-            return await _read_on(answer, chunks, limit)
-
-
-async def _read_start(answer: aiohttp.ClientResponse, response: Response, size: int) -> None:
-    chunks: list[bytes] = []
-    response.truncated = not await _read_on(answer, chunks, size)
-    response.body = b"".join(chunks)[:size]
-
-
-async def _read_on(answer: aiohttp.ClientResponse, chunks: list[bytes], most: int) -> bool:
-    """Adds to `chunks` until the body ends, which gives True, or until they hold more than `most` bytes."""
-    size = sum(map(len, chunks))
-    while size <= most:
-        if not (chunk := await answer.content.readany()):
-            return True
-        chunks.append(chunk)
-        size += len(chunk)
-    return False
-
-
-def _is_plainly_no_document(response: Response, start: bytes) -> bool:
-    media_type = (header(response.headers, "content-type") or "").lower()
-    if media_type.startswith(_MEDIA):
-        return True
-    if may_be_package(media_type, response.url, start):
-        return False
-    if media_type.startswith("text/") or any(word in media_type for word in ("html", "pdf", "/xml")):
-        return False
-    if header(response.headers, "content-encoding") or start.startswith(_DOCUMENT_STARTS):
-        return False
-    is_packed_sitemap = start.startswith(b"\x1f\x8b") and any(
-        word in path_of(response.url) for word in (".xml", "sitemap")
-    )
-    return b"\0" in start and not is_packed_sitemap
-
-
-def _as_linked(url: str) -> URL:
-    """A URL that aiohttp sends without respelling it."""
-    if url.endswith("?"):  # yarl drops an empty query, but leaves a path alone
-        return URL(origin_of(url), encoded=True).with_path(path_of(url), encoded=True)
-    return URL(url, encoded=True)
+        account = self._accounts.get(origin_of(first.url)) if self._accounts else None
+        return (lambda request: account.visit(request, paced)) if account else paced

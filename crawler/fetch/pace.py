@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
@@ -42,10 +43,16 @@ def retry_after(response: Response) -> float:
     try:
         # Against the server's own clock, which may differ from ours.
         date = header(response.headers, "date")
-        now = parsedate_to_datetime(date).timestamp() if date else response.time
-        return max(parsedate_to_datetime(value).timestamp() - now, 0.0)
+        now = _time_of(date) if date else response.time
+        return max(_time_of(value) - now, 0.0)
     except (ValueError, OverflowError):
         return 0.0
+
+
+def _time_of(date: str) -> float:
+    """HTTP's dates are in UTC, also in the asctime form, which does not say so."""
+    moment = parsedate_to_datetime(date)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 class GivenUp(NamedTuple):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from w3lib.encoding import read_bom
 
 from onefold.crawler.content.codings import CodingError, TooLargeError, decode_content
-from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.fetch.client import location_of
+from onefold.crawler.fetch.fetcher import Fetcher, Pause
 from onefold.crawler.messages import Response
-from onefold.dedup.urls.keys import path_of, resolve
-from onefold.store.records import Robots, header
+from onefold.dedup.urls.keys import path_of, resolve, without_route
+from onefold.store.records import Robots
 
 READ_BYTES = 512 * 1024
 REDIRECTS = 5
@@ -29,15 +30,16 @@ _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 
 
-async def fetch_robots(fetcher: Fetcher, origin: str) -> tuple[Robots, list[Response]]:
+async def fetch_robots(
+    fetcher: Fetcher, origin: str, pause: Pause | None = None
+) -> tuple[Robots, list[Response]]:
     """An origin's robots.txt, and every response on the way to it."""
     url: str | None = f"{origin}/robots.txt"
     responses: list[Response] = []
     while url and len(responses) <= REDIRECTS:
-        response = await fetcher.fetch(url, role="probe", first_bytes=READ_BYTES)
+        response = await fetcher.fetch(url, role="probe", first_bytes=READ_BYTES, pause=pause)
         responses.append(response)
-        location = header(response.headers, "location") if 300 <= response.status < 400 else None
-        url = location and resolve(url, location.encode("latin-1").decode(errors="replace"))
+        url = location_of(response)
     return _record_of(responses[-1]), responses
 
 
@@ -91,14 +93,21 @@ class RobotsRules:
         """Why no response came, if none did."""
         self.expires = record.time + (UNREACHABLE_LIFETIME if self.unreachable else LIFETIME)
         lines = [] if self.unreachable else list(_lines(record.body))
-        sitemaps = (resolve(f"{origin}/", value) for field, value in lines if field == "sitemap" and value)
+        sitemaps = (
+            resolve(f"{origin}/", _as_latin1(url)) for field, url in lines if field == "sitemap" and url
+        )
         self.sitemaps = list(dict.fromkeys(filter(None, sitemaps)))
 
         token = product_token(user_agent)
         if not any(field == "agent" and _token_of(value) == token for field, value in lines):
             token = "*"
         ours = list(_addressed_to(token, lines))
-        rules = {_rule(value, field == "allow") for field, value in ours if field != "delay" and value}
+        rules = {
+            _rule(pattern, field == "allow")
+            for field, value in ours
+            if field != "delay" and value
+            for pattern in (value, _as_latin1(value))
+        }
         self._rules = sorted(rules, reverse=True)
         self._forbidden_starts = tuple({rule.pieces[0] for rule in rules if not rule.allows})
         delays = [float(m[0]) for field, value in ours if field == "delay" and (m := _NUMBER.match(value))]
@@ -112,7 +121,7 @@ class RobotsRules:
             return False
         if not self._forbidden_starts:
             return True
-        (path,) = _comparable(path_of(url), wildcards=False)
+        (path,) = _comparable(path_of(without_route(url)), wildcards=False)
         if path == b"/robots.txt" or not path.startswith(self._forbidden_starts):
             return True
         return next((rule.allows for rule in self._rules if rule.matches(path)), True)
@@ -139,7 +148,9 @@ def _why_unreachable(record: Robots, origin: str) -> str | None:
 def _lines(body: bytes) -> Iterator[tuple[str, str]]:
     """Each line that we know, as agent, allow, disallow, delay or sitemap, and its value."""
     encoding, mark = read_bom(body)
-    text = body[len(mark or b"") :].decode(encoding or "utf-8", errors="replace")
+    is_wide = encoding not in (None, "utf-8")
+    # Bytes that are not UTF-8 are kept, since the site's URLs are likely to hold the same.
+    text = body[len(mark or b"") :].decode(encoding or "utf-8", "replace" if is_wide else "surrogateescape")
     for line in text.replace("\r", "\n").split("\n"):
         if match := _LINE.fullmatch(line.partition("#")[0].strip()):
             yield _FIELD_BY_INITIAL[match[1][0].lower()], match[2].strip()
@@ -165,6 +176,15 @@ def _addressed_to(token: str, lines: list[tuple[str, str]]) -> Iterator[tuple[st
             previous = field
 
 
+def _as_latin1(value: str) -> str:
+    """A value that is not UTF-8, read as its author most likely saw it. A link sends that in UTF-8."""
+    raw = value.encode(errors="surrogateescape")
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
 def _rule(pattern: str, allows: bool) -> _Rule:
     anchored = pattern.endswith("$")
     pieces = _comparable(pattern.removesuffix("$"), wildcards=True)
@@ -173,7 +193,7 @@ def _rule(pattern: str, allows: bool) -> _Rule:
 
 def _comparable(path: str, *, wildcards: bool) -> tuple[bytes, ...]:
     """A path or pattern, split at its wildcards, with each escape decoded that keeps its meaning."""
-    before, mark, query = path.encode().partition(b"?")
+    before, mark, query = path.encode(errors="surrogateescape").partition(b"?")
     raw = before + mark + query.replace(b"%2F", b"/").replace(b"%2f", b"/")
     return tuple(_ESCAPE.sub(_decoded, piece) for piece in (raw.split(b"*") if wildcards else [raw]))
 

@@ -1,0 +1,118 @@
+"""Cookies as RFC 6265 defines them. A value goes back exactly as it came, quotes included."""
+
+import math
+import re
+import time
+from collections.abc import Iterable, Iterator
+from http.cookiejar import http2time  # type: ignore[attr-defined]
+from typing import NamedTuple
+
+from onefold.crawler.content.envelope import values_of
+from onefold.crawler.fetch.addresses import is_loopback
+from onefold.crawler.messages import Response
+from onefold.dedup.urls.keys import name_and_port, path_of
+
+_COOKIE_BYTES = 4096
+_PER_DOMAIN = 180
+_UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_SECONDS = re.compile(r"-?[0-9]+")
+_IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
+_SESSION_NAME = re.compile(r"sess|sid\b|auth|token|[cx]srf|login|jwt", re.IGNORECASE)
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12}")
+
+
+class Cookie(NamedTuple):
+    name: str
+    value: str
+    domain: str
+    path: str = "/"
+    with_subdomains: bool = False
+    secure: bool = False
+    expires: float = math.inf
+
+    @property
+    def is_token(self) -> bool:
+        """Whether it stands for a session, rather than for a preference or a list of pages."""
+        return bool(_SESSION_NAME.search(self.name) or _RANDOM.search(self.value))
+
+    @property
+    def is_sendable(self) -> bool:
+        pair = self.name + self.value
+        return bool(self.name) and len(pair) <= _COOKIE_BYTES and not _UNSENDABLE.search(pair)
+
+    def is_for_host(self, name: str) -> bool:
+        return name == self.domain or (self.with_subdomains and name.endswith(f".{self.domain}"))
+
+    def is_for(self, url: str) -> bool:
+        path = path_of(url).partition("?")[0]
+        return (
+            self.is_for_host(name_and_port(url)[0])
+            and f"{path}/".startswith(self.path.removesuffix("/") + "/")
+            and (not self.secure or url.startswith("https:") or is_loopback(url))
+            and self.expires > time.time()
+        )
+
+
+def set_by(response: Response) -> list[Cookie]:
+    """The cookies that a response sets, and may set."""
+    lines = values_of(response.headers, "set-cookie")
+    return [cookie for line in lines if (cookie := _parse(line, response.url, response.time))]
+
+
+def _parse(line: str, url: str, now: float) -> Cookie | None:
+    pair, *rest = line.encode("latin-1").decode(errors="surrogateescape").split(";")
+    name, equals, value = pair.partition("=")
+    attributes = {key.strip().lower(): text.strip() for key, _, text in (a.partition("=") for a in rest)}
+    host, domain = name_and_port(url)[0], attributes.get("domain", "").lstrip(".").lower()
+    path = attributes.get("path", "")
+    if not path.startswith("/"):
+        path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
+    with_subdomains = "." in domain and not _IP_ADDRESS.fullmatch(host)
+    scope = (domain or host, path, with_subdomains, "secure" in attributes)
+    cookie = Cookie(name.strip(), value.strip(), *scope, _expiry(attributes, now))
+    return cookie if equals and cookie.is_sendable and cookie.is_for_host(host) else None
+
+
+def _expiry(attributes: dict[str, str], now: float) -> float:
+    if _SECONDS.fullmatch(age := attributes.get("max-age", "")):
+        return now + float(age)
+    try:
+        date = http2time(attributes.get("expires", ""))
+    except ValueError:
+        date = None
+    return math.inf if date is None else float(date)
+
+
+def overlaid(below: Iterable[Cookie], above: Iterable[Cookie]) -> tuple[Cookie, ...]:
+    """Cookies of two sources, of which the second wins a name."""
+    winners = tuple(above)
+    names = {cookie.name for cookie in winners}
+    return (*(cookie for cookie in below if cookie.name not in names), *winners)
+
+
+class Jar:
+    def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
+        self._by_domain: dict[str, dict[tuple[str, str], Cookie]] = {}
+        self.update(cookies)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_domain)
+
+    def __iter__(self) -> Iterator[Cookie]:
+        return (cookie for held in self._by_domain.values() for cookie in held.values())
+
+    def update(self, cookies: Iterable[Cookie]) -> None:
+        for cookie in cookies:
+            held = self._by_domain.setdefault(cookie.domain, {})
+            held[cookie.name, cookie.path] = cookie
+            if len(held) > _PER_DOMAIN:
+                del held[next(iter(held))]
+
+    def for_url(self, url: str) -> tuple[Cookie, ...]:
+        """Those with longer paths first."""
+        found: list[Cookie] = []
+        domain = name_and_port(url)[0] if self._by_domain else ""
+        while domain:
+            found += (cookie for cookie in self._by_domain.get(domain, {}).values() if cookie.is_for(url))
+            domain = domain.partition(".")[2]
+        return tuple(sorted(found, key=lambda cookie: -len(cookie.path)))

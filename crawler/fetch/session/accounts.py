@@ -1,0 +1,106 @@
+"""Sends the owner's session to its host, and signs in again when the site has ended it."""
+
+import asyncio
+from collections.abc import Iterable
+
+from onefold.crawler.fetch.client import Request, Send
+from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by
+from onefold.crawler.fetch.secrets import Secrets
+from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError, LoginError, Session
+from onefold.crawler.messages import Response
+
+_FUTILE_SIGN_INS = 2  # in a row; after them, a page that is known to work must show that the session is over
+
+
+class Account:
+    """Its cookies are those of a cookies.txt or of the sign-in. Later pages may only renew its tokens."""
+
+    def __init__(self, login: FormLogin | None, cookies: Iterable[Cookie], secrets: Secrets) -> None:
+        self._login = login
+        self._secrets = secrets
+        self._from_file = Jar(cookies)
+        self._session = Session(Jar(self._from_file)) if self._from_file else None
+        self._signing_in = asyncio.Lock()
+        self._error: LoginError | None = None
+        self._control: str | None = None  # a page that works while we are signed in
+        self._futile = 0
+        secrets.add(cookie.value for cookie in self._from_file if cookie.is_token)
+
+    async def visit(self, request: Request, send: Send) -> Response:
+        """Raises LoginError if the site refuses the password."""
+        try:
+            while True:
+                async with self._signing_in:
+                    session = self._session or await self._sign_in(send)
+                response = await self._ask(request, session, send)
+                if not self._is_turned_away(response):
+                    return response
+                async with self._signing_in:
+                    if self._session is session:
+                        return await self._recover(request, response, session, send)
+        except FormUnreachableError as error:
+            return _without_form(request, error.response)
+
+    async def _recover(self, request: Request, refusal: Response, session: Session, send: Send) -> Response:
+        """Other requests wait meanwhile, so that however short sessions are, each settles one URL."""
+        assert self._login is not None
+        if not session.is_confirmed and not await self._has_opened_a_page(send):
+            if self._login.is_demanded_by(refusal):
+                self._session, self._error = None, self._login.refused("the site still asks us to sign in")
+                raise self._error
+            return refusal
+        if self._futile >= _FUTILE_SIGN_INS and await self._is_alive(session, send):
+            return refusal
+        response = await self._ask(request, await self._sign_in(send), send)
+        if self._is_turned_away(response):
+            self._futile += 1
+        else:
+            self._futile, self._control = 0, request.url
+        return response
+
+    async def _sign_in(self, send: Send) -> Session:
+        assert self._login is not None
+        if self._error:
+            raise self._error
+        self._session = None
+        try:
+            session = await self._login.sign_in(send)
+        except LoginError as error:
+            self._error = error
+            raise
+        self._session = session
+        self._control = self._control or session.landing
+        return session
+
+    async def _ask(self, request: Request, session: Session, send: Send) -> Response:
+        held = overlaid(self._from_file.for_url(request.url), session.cookies.for_url(request.url))
+        response = await send(request.with_cookies(held))
+        tokens = {cookie.name for cookie in held if cookie.is_token}
+        renewed = [cookie for cookie in set_by(response) if cookie.name in tokens]
+        session.cookies.update(renewed)
+        self._secrets.add_passing(cookie.value for cookie in renewed)
+        if self._control is None and response.status == 200 and request.role == "page":
+            self._control = None if self._is_turned_away(response) else request.url
+        return response
+
+    def _is_turned_away(self, response: Response) -> bool:
+        """With a form to sign in by, that is."""
+        if self._login is None or self._login.is_at(response.url):
+            return False
+        return response.status in (401, 403) or self._login.is_demanded_by(response)
+
+    async def _is_alive(self, session: Session, send: Send) -> bool:
+        if self._control is None:
+            return True  # nothing has worked yet, so signing in again would not help
+        return not self._is_turned_away(await self._ask(Request(self._control), session, send))
+
+    async def _has_opened_a_page(self, send: Send) -> bool:
+        """Whether the password is known to be right: a page that we were shown is refused to a stranger."""
+        return self._control is not None and self._is_turned_away(await send(Request(self._control)))
+
+
+def _without_form(request: Request, form_page: Response) -> Response:
+    cause = form_page.detail or f"it answered {form_page.status}"
+    detail = f"the sign-in form could not be fetched: {cause}"
+    failure = form_page.failure or "connection"
+    return Response(request.url, form_page.time, failure=failure, detail=detail, role=request.role)

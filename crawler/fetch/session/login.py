@@ -1,0 +1,135 @@
+"""Signs in through a form, once, and says what went wrong if that fails."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from onefold.crawler.fetch.client import Request, Send, location_of
+from onefold.crawler.fetch.cookies import Jar, set_by
+from onefold.crawler.fetch.secrets import Secrets, is_token
+from onefold.crawler.fetch.session.forms import Form, password_forms
+from onefold.crawler.messages import Response
+from onefold.dedup.urls.keys import origin_of
+from onefold.store.errors import OnefoldError
+
+_REDIRECTS = 10
+_USE_COOKIES = "or sign in with a browser and give its cookies.txt as cookies_file"
+
+
+class LoginError(OnefoldError):
+    """It ends the crawl, since another try could lock the account."""
+
+
+class FormUnreachableError(Exception):
+    """The form could not be fetched, so nothing was tried."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    cookies: Jar
+    is_confirmed: bool = True  # the site answered the password with a cookie
+    landing: str | None = None  # the page that it showed then
+
+
+class FormLogin:
+    def __init__(
+        self, host: str, url: str, fields: Mapping[str, str], origins: list[str], secrets: Secrets
+    ) -> None:
+        self.url = url
+        self._table = f'[crawl.hosts."{host}".login]'
+        self._fields = fields
+        self._trusted = {*origins, origin_of(url), origin_of(url).replace("http:", "https:", 1)}
+        self._secrets = secrets
+        self._addresses = {_address_of(url)}
+
+    def is_at(self, url: str) -> bool:
+        return _address_of(url) in self._addresses
+
+    def is_demanded_by(self, response: Response) -> bool:
+        """Whether a response leads to the form, or shows it."""
+        if target := location_of(response):
+            return self.is_at(target)
+        return response.status < 500 and self._form_in(response) is not None
+
+    async def sign_in(self, send: Send) -> Session:
+        jar = Jar()
+        page, _ = await self._follow(Request(self.url), jar, send)
+        if page.failure or page.status >= 500:
+            raise FormUnreachableError(page)
+        form, action = self._checked_form(page)
+        self._addresses.add(_address_of(page.url))
+        self._secrets.add_passing(c.value for c in form.controls if c.value and is_token(c.value))
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Origin": origin_of(page.url),
+            "Referer": page.url,
+        }
+        before = {(cookie.name, cookie.value) for cookie in jar}
+        submission = Request(action, headers=headers, body=form.filled(self._fields))
+        landing, hops = await self._follow(submission, jar, send)
+        if not hops and (landing.failure or landing.status >= 400):
+            raise self.refused(landing.detail or f"it answered {landing.status}")
+        if self._form_in(landing):
+            raise self.refused("it showed the form again")
+        is_confirmed = any((cookie.name, cookie.value) not in before for cookie in jar)
+        return Session(jar, is_confirmed, landing.url if hops and landing.status == 200 else None)
+
+    def refused(self, sign: str) -> LoginError:
+        return self._error(f"{sign}. Check the user name and password that {self._table} names")
+
+    def _error(self, problem: str) -> LoginError:
+        return LoginError(self._secrets.redacted(f"Could not sign in at {self.url}: {problem}."))
+
+    async def _follow(self, request: Request, jar: Jar, send: Send) -> tuple[Response, int]:
+        """The response at the end of a request's redirects, and how many there were."""
+        for hops in range(_REDIRECTS):
+            response = await send(request.with_cookies(jar.for_url(request.url)))
+            issued, target = set_by(response), location_of(response)
+            self._secrets.add_passing(cookie.value for cookie in issued if cookie.is_token)
+            # The page on which we land is a page like any other, and may start a list of those viewed.
+            is_landing = hops > 0 and not target and self._form_in(response) is None
+            jar.update(cookie for cookie in issued if cookie.is_token or not is_landing)
+            if not target:
+                break
+            posts_again = response.status in (307, 308) and origin_of(target) in self._trusted
+            request = request._replace(url=target) if posts_again else Request(target)
+        return response, hops
+
+    def _form_in(self, response: Response) -> Form | None:
+        """Of a form to sign in and one to register, the former asks for less."""
+        forms = [form for form in password_forms(response) if form.names.issuperset(self._fields)]
+        return min(forms, key=lambda form: len(form.typed), default=None)
+
+    def _checked_form(self, page: Response) -> tuple[Form, str]:
+        """The form, and where it goes."""
+        form = self._form_in(page)
+        if form is None:
+            raise self._error(self._why_no_form(page))
+        if form.method != "post" or form.action is None:
+            raise self._error(f"its form is sent by a script. Name a plain form's page, {_USE_COOKIES}")
+        if origin_of(form.action) not in self._trusted:
+            raise self._error(
+                f"its form would send the password to {origin_of(form.action)}. "
+                f"Set url in {self._table} to the form's page there, {_USE_COOKIES}"
+            )
+        return form, form.action
+
+    def _why_no_form(self, page: Response) -> str:
+        if page.status != 200:
+            return f"it answered {page.status}. Check url in {self._table}"
+        if forms := password_forms(page):
+            form = min(forms, key=lambda form: len(form.typed))
+            missing = ", ".join(name for name in self._fields if name not in form.names)
+            return f"its form has no field {missing}. Name its fields in {self._table}: {_shown(form.typed)}"
+        return f"it has no form with a password. Check url in {self._table}, {_USE_COOKIES}"
+
+
+def _address_of(url: str) -> str:
+    """Without scheme, query or session parameter."""
+    return url.partition("://")[2].partition("?")[0].partition(";")[0].rstrip("/")
+
+
+def _shown(names: list[str]) -> str:
+    return ", ".join(repr(name[:60]) for name in names[:10])
