@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from onefold.crawler.fetch.secrets import Secrets
-from onefold.crawler.settings import CrawlSettings, HostAccess
+from onefold.crawler.settings import CrawlSettings, HostAccess, Login
 from onefold.dedup.urls.keys import is_bare, origin_of, parse_host, parse_url, readings_of
 from onefold.store.errors import UsageError
 from onefold.store.records import Headers
@@ -23,6 +23,7 @@ _CREDENTIAL_HEADERS = frozenset(
 )
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_PASSWORD = re.compile(r"passw|pwd|pass$", re.IGNORECASE)
 _TELLS_WHO = re.compile(r"auth|cookie|token|key|secret|session|pass", re.IGNORECASE)
 
 
@@ -41,6 +42,20 @@ def check_header(name: str, value: str) -> None:
         raise UsageError(f"{name!r} cannot name a header. Use letters, digits and hyphens.")
     if _CONTROL.search(value):
         raise UsageError(f"The value of the header {name} holds a line break or control code. Take it out.")
+
+
+def check_login(login: Login) -> None:
+    parse_url(login.url)
+    if name := next((name for name in login.fields if _PASSWORD.search(name)), None):
+        raise UsageError(
+            f"login.fields holds {name}, and the folder keeps a copy of the config. Put the password in an "
+            f'environment variable, and name that: fields_env = {{ {name} = "SITE_PASSWORD" }}.'
+        )
+    if not login.fields_env or not all(variable.isidentifier() for variable in login.fields_env.values()):
+        raise UsageError(
+            "login.fields_env must name the password's field and the variable that holds it, as in "
+            'fields_env = { password = "SITE_PASSWORD" }.'
+        )
 
 
 def _holds_credentials(access: HostAccess) -> bool:

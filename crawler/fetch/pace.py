@@ -107,6 +107,9 @@ class Pace:
 
     def start(self, now: float) -> None:
         self.in_flight += 1
+        self.rest(now)
+
+    def rest(self, now: float) -> None:
         self.not_before = max(self.not_before, now + self.gap)
 
     def finish(self, response: Response, started: float, now: float, *, first_try: bool) -> None:

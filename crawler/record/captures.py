@@ -56,6 +56,12 @@ class Captures:
             self._captures.append(number, capture)
         return number
 
+    def keep_for(self, pages: Table[int, Page], number: int, response: Response, reading: Reading) -> None:
+        """Enters in a page's history a response that is not to be recorded, since its rendering is."""
+        page = pages[number]
+        transitions.capture(page, self.keep(response, reading, previous=page.last_capture))
+        pages.put(number, page)
+
     def chain(self, page: Page, number: int) -> None:
         """Makes a capture the last in a page's history."""
         if page.last_capture != number:

@@ -1,15 +1,19 @@
 """The hosts of a run: whose turn it is, and how the connections are shared among them."""
 
+import asyncio
 import heapq
 import itertools
 import math
 import time
 from dataclasses import dataclass, field
 
+from onefold.crawler.fetch.connections import socket_allowance
 from onefold.crawler.fetch.pace import Pace
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import site_of
+
+_LOOK_AGAIN_SECONDS = 0.01
 
 
 @dataclass(slots=True, eq=False)
@@ -19,6 +23,7 @@ class Host:
     name: str
     pace: Pace
     origins: list["Origin"] = field(default_factory=list)
+    waiting: int = 0  # requests that go before the frontier's next URL
 
     @property
     def crawl_delay(self) -> float:
@@ -44,7 +49,7 @@ class Hosts:
         self._origins: dict[str, Origin] = {}
         self._turns: list[tuple[float, int, Origin]] = []
         self._tickets = itertools.count()
-        self.free_connections = settings.concurrency
+        self.free_connections = min(settings.concurrency, socket_allowance())
 
     def origin(self, name: str) -> Origin:
         if name not in self._origins:
@@ -79,10 +84,23 @@ class Hosts:
             pace = origin.host.pace
             if pace.next_request > now:
                 self.schedule(origin)
-            elif not origin.is_reading_robots and self._may_connect(pace):
+            elif not (origin.is_reading_robots or origin.host.waiting) and self._may_connect(pace):
                 return origin
-            # Otherwise it has a request under way, whose end will wake it.
+            # Otherwise it has a request under way or waiting, whose end will wake it.
         return None
+
+    async def wait_for_turn(self, host: Host, *, is_connected: bool = False) -> None:
+        """For a request that something else waits for, so that it goes ahead of the line."""
+        host.waiting += 1
+        try:
+            while True:
+                delay = host.pace.next_request - time.monotonic()
+                if delay <= 0 and (is_connected or (self.free_connections > 0 and host.pace.has_room)):
+                    return
+                await asyncio.sleep(max(delay, _LOOK_AGAIN_SECONDS))
+        finally:
+            host.waiting -= 1
+            self.wake(host)
 
     def _may_connect(self, pace: Pace) -> bool:
         # No host takes more than half of what the others leave, so hosts that hang cannot take it all.

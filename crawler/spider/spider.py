@@ -10,6 +10,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
 from functools import partial
 
 from onefold.crawler.fetch.fetcher import Fetcher
@@ -18,13 +19,16 @@ from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
 from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.captures import Captures
+from onefold.crawler.render.renderer import Rendered, Renderer
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.crawler.spider.hosts import Host, Hosts, Origin
 from onefold.crawler.spider.intake import Intake
+from onefold.crawler.spider.side_requests import SideRequests
 from onefold.crawler.workers.stream import DocumentStream
+from onefold.dedup.urls.keys import route_of, seen_key
 from onefold.store.lmdb.table import Table
-from onefold.store.records import Progress, Robots
+from onefold.store.records import Observation, Progress, Robots, Stage
 
 _LONGEST_WAIT = 0.2
 _STALL_SECONDS = 2.0
@@ -44,11 +48,16 @@ class Spider:
         progress: Progress,
         *,
         robots_since: float,
+        rendering_since: float = 0.0,
     ) -> None:
-        """A stored robots.txt is used again only if it was read after `robots_since`."""
+        """A stored robots.txt is used again only if it was read after `robots_since`.
+
+        Pages observed before `rendering_since` have yet to be considered for rendering.
+        """
         self._queues = queues
         self._dispatcher = dispatcher
         self._intake = intake
+        self._tables = intake.tables
         self._captures = captures
         self._robots = robots
         self._fetcher = fetcher
@@ -57,6 +66,13 @@ class Spider:
         self._robots_since = robots_since
         self._settings = settings
         self._hosts = Hosts(self._settings)
+        self._side = SideRequests(settings, dispatcher.roots.scope, self._hosts, fetcher, progress)
+        self._renderer = (
+            Renderer(settings, self._side, stream, fetcher.redact, rendering_since)
+            if settings.render
+            else None
+        )
+        self._shells: set[int] = set()  # pages that need a browser, in a run without one
         self._pages_left = self._settings.max_pages or math.inf
         self._tasks: set[asyncio.Task[None]] = set()
         self._arrivals: deque[Callable[[], None]] = deque()
@@ -72,8 +88,18 @@ class Spider:
         self._stopped = True
         self._wake.set()
 
+    def notes(self) -> list[str]:
+        if not self._shells:
+            return []
+        pages = "1 page needs" if len(self._shells) == 1 else f"{len(self._shells):,} pages need"
+        return [f"{pages} JavaScript, and may lead to more. Run `onefold crawl --render` to use a browser."]
+
     async def run(self, tick: Callable[[], None]) -> str:
         """Crawls, and says why it ended. `tick` is called whenever the tables agree with each other."""
+        async with self._renderer or nullcontext():
+            return await self._crawl(tick)
+
+    async def _crawl(self, tick: Callable[[], None]) -> str:
         try:
             while True:
                 self._wake.clear()
@@ -121,7 +147,8 @@ class Spider:
                 hosts.schedule(origin)
 
     def _has_room(self) -> bool:
-        return self._hosts.free_connections > 0 and self._pages_left > 0 and not self._stream.full
+        is_behind = self._stream.full or (self._renderer is not None and self._renderer.full)
+        return self._hosts.free_connections > 0 and self._pages_left > 0 and not is_behind
 
     def _ending(self) -> str | None:
         if self._tasks or self._arrivals or self._retries:
@@ -131,7 +158,16 @@ class Spider:
                 return "max-pages"
             if self._queues.awakened or self._hosts.next_turn < math.inf:
                 return None
+        self._return_to_gates()
         return None if self._dispatcher.find_more() else "finished"
+
+    def _return_to_gates(self) -> None:
+        for url in self._fetcher.worth_asking_again():
+            number = self._tables.number_of(seen_key(url))
+            if (page := self._tables.pages.get(number)) and page.stage == Stage.DONE:
+                # Its next answer is counted instead.
+                self._progress.failed -= bool(page.failure and page.is_reported and self._progress.failed)
+                self._dispatcher.insist_on(number, page)
 
     async def _sleep(self) -> None:
         """Until a task ends, or a host or a retry is due."""
@@ -174,18 +210,44 @@ class Spider:
 
     async def _fetch(self, request: Request, host: Host) -> None:
         page, started = request.page, time.monotonic()
-        etag, modified = (page.seen.etag, page.seen.last_modified) if page.seen else (None, None)
-        response = await self._fetcher.fetch(page.url, role=page.role, etag=etag, last_modified=modified)
+        etag, modified = self._validators(page.seen)
+        response = await self._fetcher.fetch(
+            page.url,
+            role=page.role,
+            etag=etag,
+            last_modified=modified,
+            referrer=self._tables.pages[page.found_on].url if page.found_on else "",
+            pause=self._side.pause,
+        )
         self._end_request(host, response, started, first_try=not page.attempts)
         self._being_read += 1
         reading = await self._stream.submit(response)
+        if reading.redirect and response.status >= 300 and "#" not in reading.redirect:
+            reading.redirect += route_of(page.url)  # as in a browser
+        renderer = self._renderer
+        rendered = await renderer.improve(page.url, response, reading, page.seen) if renderer else None
         self._being_read -= 1
-        self._arrivals.append(partial(self._take_in, request, response, reading))
+        self._arrivals.append(partial(self._take_in, request, response, reading, rendered))
 
-    def _take_in(self, request: Request, response: Response, reading: Reading) -> None:
+    def _validators(self, seen: Observation | None) -> tuple[str | None, str | None]:
+        """None for a page that may need a browser, which a 304 would not show."""
+        if seen is None or seen.excluded == "empty":
+            return None, None
+        if self._renderer and not self._renderer.has_considered(seen):
+            return None, None
+        return seen.etag, seen.last_modified
+
+    def _take_in(
+        self, request: Request, response: Response, reading: Reading, rendered: Rendered | None
+    ) -> None:
         cpu, page = self._progress.cpu, request.page
         self._progress.bytes += len(response.body)
         cpu["content"] = cpu.get("content", 0.0) + reading.cpu
+        if rendered:
+            self._captures.keep_for(self._tables.pages, request.number, response, reading)
+            response, reading = rendered
+        elif reading.needs_script and not (self._renderer or reading.redirect) and page.role == "page":
+            self._shells.add(request.number)
         if not self._intake.take(request, response, reading):
             heapq.heappush(
                 self._retries, (time.monotonic() + backoff(page.attempts), request.number, request)
@@ -221,7 +283,7 @@ class Spider:
     async def _ask_for_robots(self, origin: Origin) -> tuple[Robots, Response]:
         """The file, and the last response on the way to it."""
         started = time.monotonic()
-        record, responses = await fetch_robots(self._fetcher, origin.name)
+        record, responses = await fetch_robots(self._fetcher, origin.name, self._side.pause)
         self._progress.requests += len(responses) - 1
         self._end_request(origin.host, responses[-1], started, first_try=False)
         for response in responses:

@@ -51,7 +51,7 @@ def route_of(href: str) -> str:
 
     "#/" is the page itself, and what follows a second "#" is a place in the page.
     """
-    route = href.partition("#")[2].partition("#")[0].rstrip()
+    route = href.partition("#")[2].partition("#")[0].rstrip(_WRAPPING)
     if not route.startswith(("/", "!")) or not route.strip("!/"):
         return ""
     return "#" + join_url("http://any/", f"#{route}").partition("#")[2]
@@ -127,6 +127,7 @@ def parse_url(typed: str) -> str:
     url = resolve("about:blank", text if scheme else f"http://{text}")
     if url is None or _MISREAD.match(text) or not _HOST.fullmatch(host_of(url)):
         raise UsageError(f"{_shown(text)} is not a valid URL. Write it like https://example.com/docs/.")
+    url += route_of(text)
     if scheme or authority.endswith(":80"):
         return url
     name, port = name_and_port(url)
@@ -157,9 +158,11 @@ def find_url(tables: "Tables", typed: str) -> int:
     """The number of a known URL as a user types it, or 0."""
     # A crawl also records links that would be refused as seeds, and a user may ask about those.
     as_linked = resolve("about:blank", typed)
-    if as_linked and (number := tables.number_of(seen_key(as_linked))):
+    if as_linked and (number := tables.number_of(seen_key(as_linked + route_of(typed)))):
         return number
-    return next(filter(None, (tables.number_of(seen_key(url)) for url in readings_of(typed))), 0)
+    urls = readings_of(typed)
+    urls += map(without_route, urls.copy())  # where no browser was used, the route's page is all there is
+    return next(filter(None, (tables.number_of(seen_key(url)) for url in urls)), 0)
 
 
 def _unwrapped(typed: str) -> str:

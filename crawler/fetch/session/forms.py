@@ -16,6 +16,7 @@ from onefold.store.records import header
 _PAGE_BYTES = 2**20
 _PASSWORD = re.compile(rb"=\s?[\"']?password\b", re.IGNORECASE)
 _CONTROLS = "input[name], button[name], select[name], textarea[name]"
+_KIND_BY_TAG = {"button": "submit", "select": "select"}
 _NEVER_SENT = ("button", "reset", "file", "image")
 
 
@@ -37,9 +38,9 @@ class Form(NamedTuple):
 
     @property
     def typed(self) -> list[str]:
-        """The names of the fields that a person fills in."""
-        unseen = ("hidden", "submit", *_NEVER_SENT)
-        return list(dict.fromkeys(control.name for control in self.controls if control.kind not in unseen))
+        """The names of the fields that a person types into."""
+        untyped = ("hidden", "submit", "checkbox", "radio", "select", *_NEVER_SENT)
+        return list(dict.fromkeys(control.name for control in self.controls if control.kind not in untyped))
 
     @property
     def passwords(self) -> int:
@@ -84,7 +85,7 @@ def _controls_of(form: LexborNode, page: LexborHTMLParser) -> Iterator[Control]:
     outside = [node for node in page.css("[form][name]") if node.attributes["form"] == form.id]
     for node in [*(node for node in form.css(_CONTROLS) if "form" not in node.attributes), *outside]:
         attributes = node.attributes
-        kind = (attributes.get("type") or ("submit" if node.tag == "button" else "text")).lower()
+        kind = (attributes.get("type") or _KIND_BY_TAG.get(node.tag or "", "text")).lower()
         is_sent = "disabled" not in attributes and kind not in _NEVER_SENT
         yield Control(attributes["name"] or "", kind, _value_of(node, kind) if is_sent else None)
 

@@ -5,8 +5,9 @@ So a page is the same whichever pages came before it, and a gate that wants a co
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from onefold.crawler.fetch.client import Request, Send, content_of, location_of
 from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by
@@ -75,7 +76,7 @@ class Gates:
         keys = [key for key in dict.fromkeys(keys) if key and set(key) != set(sent)]
         if opened := await self._open(site, request, send, response, keys):
             return opened
-        self._remember_refusal(url, _names(self._offered.for_url(url)))
+        self._remember_refusal(url, _names(chain(sent, issued, *keys)))
         if issued and location_of(response) == referrer:  # as after "Yes, let me in"
             self._remember_refusal(referrer, frozenset())
         return response
@@ -180,7 +181,7 @@ def _in_links(site: _Site, response: Response, issued: list[Cookie]) -> list[Coo
     return [cookie for cookie in tokens if f"={cookie.value}".encode() in text]
 
 
-def _names(cookies: tuple[Cookie, ...]) -> frozenset[str]:
+def _names(cookies: Iterable[Cookie]) -> frozenset[str]:
     return frozenset(cookie.name for cookie in cookies)
 
 

@@ -208,12 +208,13 @@ async def test_ipv6():
     assert f"Host: {host}\r\n" in heard[0]
 
 
-async def test_cookies_go_back_to_their_host_and_are_not_kept(site, other_site):
-    site.add("/", headers={"Set-Cookie": "session=a/b=c; Path=/"})
+@pytest.mark.parametrize("value", ["a/b=c", '"a b,c"', '"[3\\054 4]"', '{"a":1}'])
+async def test_cookies_go_back_as_they_came_to_their_host_and_are_not_kept(site, other_site, value):
+    site.add("/", headers={"Set-Cookie": f"session={value}; Path=/"})
     async with fetcher() as client:
         response = await client.fetch(site.url())
-        await client.fetch(site.url("/next"))
-        await client.fetch(other_site.url())
+        await client.fetch(site.add("/next", status=403))
+        await client.fetch(other_site.add("/", status=403))
     assert header(response.headers, "set-cookie") is None
-    assert site.log[1].headers["Cookie"] == "session=a/b=c"
-    assert "Cookie" not in other_site.log[0].headers
+    assert site.log[-1].headers["Cookie"] == f"session={value}"
+    assert [request.headers["Cookie"] for request in other_site.log] == [None]

@@ -1,0 +1,22 @@
+"""Finds Playwright and a Chromium, without starting either."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+from onefold.crawler.settings import Rendering
+from onefold.store.errors import UsageError
+
+INSTALL = "Install it with: pip install 'onefold[render]' && playwright install chromium"
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+
+def find_chromium(settings: Rendering) -> str | None:
+    """The one that the settings name, or one on PATH. None leaves it to Playwright to use its own."""
+    if find_spec("playwright") is None:
+        raise UsageError(f"Rendering needs Playwright. {INSTALL}")
+    if settings.browser is None:
+        return next(filter(None, map(shutil.which, _NAMES)), None)
+    if found := shutil.which(Path(settings.browser).expanduser()):
+        return found
+    raise UsageError(f"crawl.rendering.browser: {settings.browser} is not a program. Give Chromium's path.")

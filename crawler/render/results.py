@@ -1,0 +1,16 @@
+"""What comes of rendering a page. It needs no Playwright, which is slow to import."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Rendering:
+    markup: str = ""
+    forward: str | None = None  # where its scripts sent the browser
+    with_credentials: bool = False
+    trouble: str | None = None  # why it may lack something that it will have another time
+    refusal: str | None = None  # the first of its requests that our guards stopped
+
+
+class RenderingError(Exception):
+    """One page could not be rendered. The message says why."""

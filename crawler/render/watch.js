@@ -1,0 +1,114 @@
+// Runs before a page's own scripts. It tells when they have done their work, and writes down the result.
+(() => {
+  const QUIET_MS = 50;
+  const LONGEST_AWAITED_MS = 2000;
+  const DEEPEST_AWAITED = 3; // timers set by timers; beyond that it is a clock or a poll
+  const { setTimeout, clearTimeout, setInterval, clearInterval, fetch } = window;
+  const timers = new Set();
+  let loads = 0;
+  let changes = 0;
+  let depth = 0;
+
+  // These would connect without asking us.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) {
+    delete window[name];
+  }
+
+  const awaiting = (set) => (callback, delay, ...values) => {
+    if (typeof callback !== "function") return set(callback, delay, ...values);
+    const ownDepth = depth + 1;
+    const id = set(() => {
+      timers.delete(id);
+      depth = ownDepth;
+      try {
+        callback.apply(window, values);
+      } finally {
+        depth = 0;
+      }
+    }, delay);
+    if (!(delay > LONGEST_AWAITED_MS) && ownDepth <= DEEPEST_AWAITED) timers.add(id);
+    return id;
+  };
+  const forgetting = (clear) => (id) => {
+    timers.delete(id);
+    clear(id);
+  };
+  window.setTimeout = awaiting(setTimeout);
+  window.setInterval = awaiting(setInterval);
+  window.clearTimeout = forgetting(clearTimeout);
+  window.clearInterval = forgetting(clearInterval);
+
+  const loaded = () => {
+    loads -= 1;
+    changes += 1;
+  };
+  window.fetch = (...request) => {
+    loads += 1;
+    return fetch(...request).finally(loaded);
+  };
+  const { send } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.send = function (body) {
+    send.call(this, body);
+    if (this.readyState === XMLHttpRequest.DONE) return;
+    loads += 1;
+    this.addEventListener("loadend", loaded, { once: true });
+  };
+
+  const observer = new MutationObserver(() => (changes += 1));
+  const watched = { childList: true, characterData: true, subtree: true };
+  observer.observe(document, watched);
+  const shadowRoots = [];
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    shadowRoots.push(root);
+    observer.observe(root, watched);
+    return root;
+  };
+
+  const allRoots = () => {
+    const roots = new Set([document, ...shadowRoots]);
+    for (const root of roots) {
+      for (const element of root.querySelectorAll("*")) if (element.shadowRoot) roots.add(element.shadowRoot);
+    }
+    return [...roots];
+  };
+
+  // The fragment is taken by the route, so such sites write a heading's anchor as "#/page?id=heading".
+  const headingNamedBy = (link) => {
+    const [address, parameter] = link.href.split(/[?&](?=[^?&#]*$)/);
+    const here = location.hash ? location.href : `${location.href}#/`;
+    if (!parameter || address !== here || !address.includes("#")) return null;
+    const target = document.getElementById([...new URLSearchParams(parameter).values()][0]);
+    return target?.closest("h1, h2, h3, h4, h5, h6") ? target.id : null;
+  };
+
+  window.__onefold = {
+    async state() {
+      const before = changes;
+      await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
+      return {
+        is_loading: loads > 0 || document.readyState !== "complete",
+        is_busy: timers.size > 0 || changes !== before,
+        is_blank: !shadowRoots.length && !document.body?.innerText.trim(),
+      };
+    },
+
+    markup(requested) {
+      const roots = allRoots();
+      for (const root of roots) {
+        // What tells a visitor to switch scripts on is no part of the page that they now show.
+        for (const node of root.querySelectorAll('script:not([type$="ld+json"]), noscript')) node.remove();
+        for (const link of root.querySelectorAll('a[href*="#"]:not(svg *)')) {
+          const heading = headingNamedBy(link);
+          if (heading) link.setAttribute("href", `#${heading}`);
+        }
+      }
+      const [base, asked] = [document.baseURI, requested].map((url) => url.split("#")[0]);
+      if (base !== asked) document.head?.prepend(Object.assign(document.createElement("base"), { href: base }));
+      const page = document.documentElement;
+      const start = page.cloneNode().outerHTML.replace(/<\/html>$/, "");
+      return `<!DOCTYPE html>${start}${page.getHTML({ shadowRoots: roots.slice(1) })}</html>`.toWellFormed();
+    },
+  };
+})();

@@ -1,0 +1,86 @@
+"""A login's, a gate's and a browser's requests: for no URL of the frontier, but with its manners."""
+
+import asyncio
+import time
+
+from onefold.crawler.fetch.client import Request
+from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
+from onefold.crawler.frontier.scope import Scope
+from onefold.crawler.messages import Response
+from onefold.crawler.render.resources import RefusedError
+from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.spider.hosts import Hosts, Origin
+from onefold.dedup.urls.actions import is_action
+from onefold.dedup.urls.keys import origin_of
+from onefold.store.records import Progress
+
+
+class SideRequests:
+    def __init__(
+        self, settings: CrawlSettings, scope: Scope, hosts: Hosts, fetcher: Fetcher, progress: Progress
+    ) -> None:
+        self._settings = settings
+        self._scope = scope
+        self._hosts = hosts
+        self._fetcher = fetcher
+        self._progress = progress
+        self._robots: dict[str, asyncio.Task[RobotsRules]] = {}  # of origins that only a browser asks
+
+    async def pause(self, url: str) -> None:
+        """Between two requests of one fetch, which keeps its connection meanwhile."""
+        host = self._hosts.origin(origin_of(url)).host
+        host.pace.rest(time.monotonic())
+        await self._hosts.wait_for_turn(host, is_connected=True)
+        host.pace.rest(time.monotonic())
+        self._progress.requests += 1
+
+    async def admit(self, url: str) -> None:
+        """Waits until a browser's request may be made, or raises RefusedError."""
+        if len(url) > self._settings.limits.url_length:
+            raise RefusedError("is too long")
+        if self._scope.refusal(url, asset=True):
+            raise RefusedError("matches a pattern under `block`")
+        if is_action(url):
+            raise RefusedError("would change the site")
+        origin = self._hosts.origin(origin_of(url))
+        if self._settings.obey_robots:
+            robots = origin.robots or await self._robots_of(origin)
+            if robots.unreachable:
+                raise RefusedError(f"was not asked for: {robots.unreachable}")
+            if not robots.allows(url):
+                raise RefusedError("is forbidden by robots.txt")
+        await self._hosts.wait_for_turn(origin.host)
+        if given_up := origin.host.pace.given_up:
+            raise RefusedError(f"was not asked for: its host {given_up.cause}")
+
+    async def load(self, request: Request, referrer: str) -> Response:
+        host, started = self._hosts.origin(origin_of(request.url)).host, time.monotonic()
+        response = Response(request.url, time.time())  # if the page is closed first, the host is not to blame
+        self._hosts.connect(host)
+        try:
+            response = await self._fetcher.load(request, referrer, self.pause)
+            return response
+        finally:
+            self._progress.requests += 1
+            self._progress.bytes += len(response.body)
+            host.pace.finish(response, started, time.monotonic(), first_try=False)
+            self._hosts.disconnect(host)
+
+    async def _robots_of(self, origin: Origin) -> RobotsRules:
+        if origin.name not in self._robots:
+            self._robots[origin.name] = asyncio.create_task(self._read_robots(origin))
+        return await asyncio.shield(self._robots[origin.name])
+
+    async def _read_robots(self, origin: Origin) -> RobotsRules:
+        host = origin.host
+        await self._hosts.wait_for_turn(host)
+        self._hosts.connect(host)
+        started = time.monotonic()
+        record, responses = await fetch_robots(self._fetcher, origin.name, self.pause)
+        self._progress.requests += len(responses)
+        host.pace.finish(responses[-1], started, time.monotonic(), first_try=False)
+        self._hosts.disconnect(host)
+        rules = RobotsRules(record, origin.name, self._settings.user_agent)
+        host.pace.keep_crawl_delay(max(rules.delay or 0.0, host.crawl_delay), time.monotonic())
+        return rules

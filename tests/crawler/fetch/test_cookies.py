@@ -1,0 +1,29 @@
+import time
+
+import pytest
+
+from onefold.crawler.fetch.cookies import Jar, set_by
+from onefold.crawler.messages import Response
+
+
+@pytest.mark.parametrize(
+    ("attributes", "url", "is_sent"),
+    [
+        ("", "https://www.example.com/shop/b", True),
+        ("", "https://www.example.com/shop", True),
+        ("", "https://www.example.com/shopping", False),
+        ("Path=/", "https://sub.www.example.com/", False),
+        ("Path=/; Domain=.Example.com", "https://other.example.com/", True),
+        ("Path=/; Domain=com", "https://example.com/", False),
+        ("Path=/; Domain=other.example", "https://other.example/", False),
+        ("Path=/; Secure", "http://www.example.com/", False),
+        ("Path=/; Max-Age=0", "https://www.example.com/", False),
+        ("Path=/; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "https://www.example.com/", False),
+        ("Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT; Max-Age=60", "https://www.example.com/", True),
+        ("Path=/; Expires=never", "https://www.example.com/", True),
+    ],
+)
+def test_where_a_cookie_goes(attributes, url, is_sent):
+    headers = [("Set-Cookie", f"a=1; {attributes}")]
+    jar = Jar(set_by(Response("https://www.example.com/shop/a", time.time(), 200, headers=headers)))
+    assert bool(jar.for_url(url)) == is_sent
