@@ -33,6 +33,7 @@ class Request:
     path: str  # with its query, as sent
     headers: object
     time: float
+    body: bytes | None = None  # of a POST
 
 
 class Site:
@@ -102,16 +103,20 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def do_GET(self):
-        request = Request(self.requestline.split(" ")[1], self.headers, time.monotonic())
+    def do_POST(self):
+        self.do_GET(self.rfile.read(int(self.headers["Content-Length"] or 0)))
+
+    def do_GET(self, sent=None):
+        request = Request(self.requestline.split(" ")[1], self.headers, time.monotonic(), sent)
         self.server.site.log.append(request)
         status, headers, body = self.server.site.answer(request)
         body = body.encode() if isinstance(body, str) else body
         self.send_response(status)
         defaults = {"Content-Type": "text/html; charset=utf-8", "Content-Length": str(len(body))}
         for name, value in (defaults | headers).items():
-            if value is not None:
-                self.send_header(name, value)
+            for each in value if isinstance(value, list) else [value]:
+                if each is not None:
+                    self.send_header(name, each)
         self.end_headers()
         self.wfile.write(body)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from onefold.dedup.urls.keys import seen_key
+from onefold.dedup.urls.keys import seen_key, without_route
 from onefold.dedup.urls.patterns import Patterns
 
 
@@ -44,7 +44,7 @@ class Scope:
         return None if self._is_below_a_seed(place) and not self._follow.excepts(url) else "scope"
 
     def _is_below_a_seed(self, place: str) -> bool:
-        path = place.partition("?")[0] + "/"  # /docs belongs with /docs/
+        path = without_route(place).partition("?")[0] + "/"  # /docs belongs with /docs/
         end = 0
         while end := path.find("/", end) + 1:
             if self._directories.get(path[:end]):
@@ -58,4 +58,4 @@ def _place_of(url: str) -> str:
 
 
 def _directory_of(place: str) -> str:
-    return place.partition("?")[0].rpartition("/")[0] + "/"
+    return without_route(place).partition("?")[0].rpartition("/")[0] + "/"

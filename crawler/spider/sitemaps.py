@@ -7,7 +7,7 @@ from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.record.observations import IS_SITEMAP
 from onefold.dedup.states import destination
-from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.keys import site_of, without_route
 from onefold.store.records import LinkFlag, Page, Standing
 from onefold.store.views import LinkTables
 
@@ -38,7 +38,7 @@ class Sitemaps:
 
     def _seed_directories(self, origin: str) -> list[str]:
         """The outermost ones below the top."""
-        paths = (url.partition("?")[0] for url in self.roots.by_origin[origin])
+        paths = (without_route(url).partition("?")[0] for url in self.roots.by_origin[origin])
         outermost: list[str] = []
         for directory in sorted({path[: path.rfind("/") + 1] for path in paths}):
             if not (outermost and directory.startswith(outermost[-1])):

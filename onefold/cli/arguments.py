@@ -104,6 +104,9 @@ def _add_writers(commands: _Commands) -> None:
     crawl.add_argument(
         "--assets", action="store_const", const=True, help="fetch images, styles and scripts too"
     )
+    crawl.add_argument(
+        "--render", action="store_const", const=True, help="run the scripts of pages that need them"
+    )
 
     archives = commands.add("import", "running.import_", "Read WARC or ARC files as if they were crawled")
     archives.add_argument("files", nargs="+", type=_path, metavar="FILE")

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec import Struct, inspect
 
-from onefold.crawler.fetch.access import check_header, origins_named, proxy_url
+from onefold.crawler.fetch.access import check_header, check_login, origins_named, proxy_url
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.urls.keys import parse_host, parse_url
@@ -133,6 +133,10 @@ def check_meaning(crawl: CrawlSettings, dedup: DedupSettings) -> None:
         for seed in crawl.seeds:
             parse_url(seed)
     lists = {"crawl.follow": crawl.follow, "crawl.block": crawl.block, "dedup.prefer": dedup.prefer}
+    lists |= {
+        "crawl.rendering.always": crawl.rendering.always,
+        "crawl.rendering.never": crawl.rendering.never,
+    }
     for name, patterns in lists.items():
         with _setting(name):
             Patterns(patterns)
@@ -166,6 +170,8 @@ def _check_access(access: HostAccess) -> None:
     for variable in filter(None, (*access.headers_env.values(), access.password_env)):
         if not variable.isidentifier():
             raise UsageError("headers_env and password_env take the name of a variable, such as WIKI_TOKEN.")
+    if access.login:
+        check_login(access.login)
 
 
 def _check_one_canonical_each(table: Mapping[str, Iterable[str]], parse: Callable[[str], str]) -> None:

@@ -62,9 +62,11 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
         build_config(tables)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    for table, key in _FILE_SETTINGS:
-        if named := tables.get(table, {}).get(key):
-            tables[table][key] = str((path.parent / Path(named).expanduser()).resolve())
+    files = [(tables.get(table, {}), key) for table, key in _FILE_SETTINGS]
+    files += [(host, "cookies_file") for host in tables.get("crawl", {}).get("hosts", {}).values()]
+    for settings, key in files:
+        if named := settings.get(key):
+            settings[key] = str((path.parent / Path(named).expanduser()).resolve())
     return tables
 
 

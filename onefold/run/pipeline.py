@@ -14,6 +14,7 @@ from onefold.config.loading import build_config, read_config
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.render.installation import find_chromium
 from onefold.crawler.spider.intake import Intake
 from onefold.crawler.spider.private_scope import PrivateScope
 from onefold.crawler.spider.spider import Spider
@@ -21,6 +22,7 @@ from onefold.crawler.workers.stream import open_stream
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.urls.keys import parse_url
 from onefold.run.folder import OnProgress, Run, open_run
+from onefold.run.rendering import start_rendering
 from onefold.run.rereading import read_again, read_again_if_needed
 from onefold.run.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
 from onefold.run.wiring import intake_of, recorder_of
@@ -61,6 +63,8 @@ def crawl(
         parse_url(seed)
     settings = build_config(read_config(config_file) or {}, {"crawl": flags}).crawl
     Fetcher(settings, lambda url: False)
+    if settings.render:
+        find_chromium(settings.rendering)
     has_seeds = bool(seeds or settings.seeds)
     if not (has_seeds or data.exists()):
         raise UsageError(_NO_SEEDS)
@@ -108,10 +112,12 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
             stream,
             run.progress,
             robots_since=since,
+            rendering_since=start_rendering(run),
         )
         with _on_interrupt(spider.stop):
             run.commit()
             await _fetch_all(run, spider, intake)
+        run.progress.notes += spider.notes()
         run.progress.problems += intake.dispatcher.sitemaps.problems()
     return seeds or frontier.roots.seeds
 

@@ -9,7 +9,7 @@ from onefold.run import pipeline
 from onefold.search.reports.wording import EXCLUDED
 from onefold.store.records import Progress
 
-_SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets")
+_SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets", "render")
 _INTERRUPTED = 130
 _NOT_ARCHIVED = "the archive links to it, but does not hold it"
 
