@@ -1,18 +1,24 @@
 """Why two URLs are together or apart."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.near.facts import Fact
 from onefold.dedup.near.overlap import Body, Overlap
-from onefold.dedup.near.verdicts import MIN_WORDS, Obstacle, describe, judge
+from onefold.dedup.near.verdicts import MIN_WORDS, Obstacle, describe, fact_between, judge
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import destination, holds_text, observed, state_of
 from onefold.store.records import Page, Reason, Text
 from onefold.store.tables import Tables
 
 _CONTAINED = 0.8
+_ALIKE = 0.5
+_QUOTED = 240
 
 _JOINED: dict[Reason, str] = {  # the weakest evidence first
     "manual": "You merged them.",
@@ -43,6 +49,7 @@ _NO_COMMON_ANCHOR = (
 class Ruling(NamedTuple):
     rule: str
     explanation: str
+    fact: Fact | None = None
 
 
 class Likeness(Struct, frozen=True):
@@ -57,6 +64,8 @@ class Comparison(Struct, frozen=True):
     rule: str
     explanation: str
     likeness: Likeness | None  # None unless both have a text
+    fact: Fact | None = None  # in which two pages that are alike and apart disagree
+    margin: float | None = None  # by how much their overlap passes the threshold; near 0 is a close call
 
 
 def compare(tables: Tables, a: int, b: int) -> Comparison:
@@ -79,7 +88,8 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
         ruling = _apart(tables, pages, bodies, likeness)
     else:
         ruling = Ruling("checksum", "A file without text folds only with the very same bytes.")
-    return Comparison(together, *ruling, likeness)
+    margin = round(likeness.similarity - settings_of(tables).similarity, 4) if likeness else None
+    return Comparison(together, ruling.rule, ruling.explanation, likeness, ruling.fact, margin)
 
 
 def _likeness(tables: Tables, pages: tuple[Page, Page], bodies: tuple[Body, Body]) -> Likeness:
@@ -129,9 +139,32 @@ def _in_no_cluster(tables: Tables, number: int) -> Ruling:
 
 def _apart(tables: Tables, pages: tuple[Page, Page], bodies: tuple[Body, Body], likeness: Likeness) -> Ruling:
     threshold = settings_of(tables).similarity
-    obstacle = judge(_described(tables, pages[0]), _described(tables, pages[1]), bodies, threshold).obstacle
+    first, second = (_described(tables, page) for page in pages)
+    _, obstacle, fact = judge(first, second, bodies, threshold)
     if obstacle is None:
         return Ruling("anchor", _NO_COMMON_ANCHOR)
+    if fact:
+        return Ruling("fact", f"They differ in {_quoted(fact)}", fact)
+    rule, explanation, _ = _obstructed(obstacle, likeness, threshold)
+    if likeness.similarity >= _ALIKE and (fact := fact_between(first, second, bodies)):
+        explanation += f" They also differ in {_quoted(fact)}"
+    return Ruling(rule, explanation, fact)
+
+
+def _quoted(fact: Fact) -> str:
+    first, second = (f"“{quote}”" if quote else "nothing of it" for quote in _excerpts(fact))
+    return f"a {fact.kind}: the first says {first}, and the second says {second}."
+
+
+def _excerpts(fact: Fact) -> Iterator[str]:
+    """Long statements are quoted around the place where they part."""
+    parting = sum(takewhile(bool, map(eq, fact.first, fact.second)))
+    for text in (fact.first, fact.second):
+        start = max(0, min(parting - _QUOTED // 2, len(text) - _QUOTED))
+        yield "…" * bool(start) + text[start : start + _QUOTED] + "…" * (len(text) > start + _QUOTED)
+
+
+def _obstructed(obstacle: Obstacle, likeness: Likeness, threshold: float) -> Ruling:
     less, more = sorted((likeness.a_in_b, likeness.b_in_a))
     if obstacle == "overlap" and more >= _CONTAINED and less < threshold:
         inner, outer = ("first", "second") if likeness.a_in_b == more else ("second", "first")

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple, Self
 
 from onefold.dedup.clusters.declarations import agreement
 from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.clusters.views import confirmed_view, other_orders, proposed_views, resorted_subject
 from onefold.dedup.near.candidates import Joint, family
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
+from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page, Reason
 
 
@@ -27,13 +29,56 @@ class Gathered:
     followers: dict[int, Page] = field(default_factory=dict)  # redirects and predicted URLs
     holders: dict[bytes, list[int]] = field(default_factory=dict)  # the pages with each text
     near: dict[bytes, list[tuple[bytes, float]]] = field(default_factory=lambda: defaultdict(list))
-    ties: dict[int, set[Tie]] = field(default_factory=lambda: defaultdict(set))  # declarations and merges
+    ties: dict[int, set[Tie]] = field(default_factory=lambda: defaultdict(set))  # all but by text
     declared: dict[int, int] = field(default_factory=dict)  # a page: the other member that it calls canonical
+
+    def tie(self, first: int, second: int, evidence: Reason, similarity: float | None) -> None:
+        self.ties[first].add(Tie(second, evidence, similarity))
+        self.ties[second].add(Tie(first, evidence, similarity))
+
+    def tie_all(self, numbers: list[int], evidence: Reason) -> None:
+        first, *others = sorted(numbers, key=lambda number: self.pages[number].url) or [0]
+        for other in others:
+            self.tie(first, other, evidence, None)
+
+    def absorb(self, other: Self) -> None:
+        """Takes in a cluster that shares no page with this one."""
+        for part in fields(self):
+            getattr(self, part.name).update(getattr(other, part.name))
 
 
 def gather(texts: Texts, overrides: Overrides, number: int, page: Page) -> Gathered:
     """The cluster of a page that holds text."""
-    return _Walk(texts, overrides).start_at(number, page)
+    found = _Walk(texts, overrides).start_at(number, page)
+    if (
+        overrides.splits.isdisjoint(found.pages)
+        and (subject := resorted_subject(texts, found.pages)) is not None
+    ):
+        _add_other_orders(texts, overrides, found, subject)
+    return found
+
+
+def _add_other_orders(texts: Texts, overrides: Overrides, found: Gathered, subject: str) -> None:
+    """The re-sorted pages of a listing that equal none of its own pages are one result between them."""
+    clusters, met, pools = [found], set(found.pages), set()
+    for cluster in clusters:
+        for page in list(cluster.pages.values()):
+            view = view_of(page.url)
+            if view is None or view.listing in pools:
+                continue
+            pools.add(view.listing)
+            pool = other_orders(texts.tables, view)
+            for number in pool:
+                if number not in met and holds_text(other_page := texts.tables.pages[number]):
+                    other = _Walk(texts, overrides).start_at(number, other_page)
+                    met.update(other.pages)
+                    if (
+                        overrides.splits.isdisjoint(other.pages)
+                        and resorted_subject(texts, other.pages) == subject
+                    ):
+                        clusters.append(other)
+                        found.absorb(other)
+            found.tie_all([number for number in pool if number in found.pages], "view")
 
 
 class _Walk:
@@ -45,6 +90,7 @@ class _Walk:
         self._unvisited: list[tuple[int, Page]] = []
         self._families: dict[bytes, bytes] = {}  # a text: the first of its family that was met
         self._targets: dict[int, int] = {}  # of every declaration that was met, believed or not
+        self._views: set[tuple[int, int]] = set()  # likewise, each view with its page
 
     def start_at(self, number: int, page: Page) -> Gathered:
         found = self._found
@@ -56,6 +102,7 @@ class _Walk:
                 self._take_family(number, observed(page).text)
                 self._take_merges(number)
                 self._take_pointers(number, page)
+                self._take_views(number, page)
         found.declared = {
             source: target
             for source, target in self._targets.items()
@@ -82,6 +129,15 @@ class _Walk:
             if holds_text(partner := self._tables.pages[other]):
                 self._found.ties[number].add(Tie(other, "manual", None))
                 self._unvisited.append((other, partner))
+
+    def _take_views(self, number: int, page: Page) -> None:
+        for pair in proposed_views(self._tables, number, page):
+            if pair not in self._views and self._overrides.splits.isdisjoint(pair):
+                self._views.add(pair)
+                view, viewed = (self._tables.pages[each] for each in pair)
+                if (similarity := confirmed_view(self._texts, view, viewed)) is not None:
+                    self._found.tie(*pair, "view", similarity)
+                    self._unvisited += zip(pair, (view, viewed), strict=True)
 
     def _take_pointers(self, number: int, page: Page) -> None:
         """Follows rel=canonical both ways, and collects the URLs that lead to the page."""
@@ -116,6 +172,5 @@ class _Walk:
         if ours == theirs:
             return  # their texts fold anyway
         if (similarity := agreement(self._texts, source_page, target_page)) is not None:
-            self._found.ties[source].add(Tie(target, "declared", similarity))
-            self._found.ties[target].add(Tie(source, "declared", similarity))
+            self._found.tie(source, target, "declared", similarity)
             self._unvisited += [(source, source_page), (target, target_page)]

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 from onefold.dedup.text.fingerprints import body_blocks
 from onefold.dedup.text.headings import segments
 from onefold.dedup.text.shingles import among, distinct, shingles
-from onefold.dedup.text.words import hash_words
+from onefold.dedup.text.statements import Passage, passages
+from onefold.dedup.text.words import Hashes, hash_words
 from onefold.store.documents import Document
 
 _OPENING_BLOCKS = 3
@@ -41,6 +42,25 @@ class Body:
         return self.counts - Counter(hash_words(headline).tolist()) if headline else self.counts
 
     @cached_property
+    def passages(self) -> list[Passage]:
+        return list(passages(self.document))
+
+    @cached_property
+    def hidden_passages(self) -> list[Passage]:
+        return list(passages(Document("", "", self.document.hidden_text.splitlines(), [], "")))
+
+    @cached_property
+    def hidden_shingles(self) -> Hashes:
+        return distinct(shingles(hash_words(self.document.hidden_text)))
+
+    def hides_from(self, other: Self) -> int:
+        """The shingles of its hidden text that the other has nowhere."""
+        if not self.document.hidden:
+            return 0
+        hidden = self.hidden_shingles
+        return int((~among(hidden, other.shingles) & ~among(hidden, other.hidden_shingles)).sum())
+
+    @cached_property
     def subheading(self) -> str:
         """The heading that directly follows the main one, if any."""
         return self.blocks[0] if self.blocks and self.blocks[0] in self.document.headings else ""
@@ -63,7 +83,7 @@ class Body:
 
 
 class Overlap(NamedTuple):
-    """Counts of distinct shingles."""
+    """Counts of distinct shingles. Hidden text can set two pages apart, and never makes them alike."""
 
     shared: int
     first: int
@@ -72,7 +92,9 @@ class Overlap(NamedTuple):
     @classmethod
     def of(cls, first: Body, second: Body) -> Self:
         shared = int(among(first.shingles, second.shingles).sum())
-        return cls(shared, len(first.shingles), len(second.shingles))
+        hidden = first.hides_from(second), second.hides_from(first)
+        ours, theirs = hidden if all(hidden) else (0, 0)  # a print view leaves it out
+        return cls(shared, len(first.shingles) + ours, len(second.shingles) + theirs)
 
     @property
     def similarity(self) -> float:

@@ -39,9 +39,11 @@ class Texts:
 
     def verify(self, first: Text, second: Text, share: float = 1.0) -> float | None:
         """The similarity of two texts that are one page. `share` is how much of the threshold they need."""
-        bodies = self._body(first.document), self._body(second.document)
-        verdict = judge(first, second, bodies, share * self.similarity)
+        verdict = judge(first, second, self.bodies(first, second), share * self.similarity)
         return None if verdict.obstacle else round(verdict.similarity, 4)
+
+    def bodies(self, first: Text, second: Text) -> tuple[Body, Body]:
+        return self._body(first.document), self._body(second.document)
 
     def _body(self, document: bytes) -> Body:
         if document in self._bodies:

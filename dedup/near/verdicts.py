@@ -3,10 +3,13 @@
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from onefold.dedup.near.facts import Fact, Side, differing_fact
 from onefold.dedup.near.overlap import Body, Overlap
 from onefold.dedup.text import headings
 from onefold.dedup.urls import clues
-from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.keys import path_of, site_of
+from onefold.dedup.urls.versions import split_version, without_labels
+from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page, Text
 
 MIN_WORDS = 20
@@ -20,21 +23,28 @@ OWN_ITEMS = 3
 """Unshared blocks that are more than an advertisement."""
 
 Obstacle = Literal[
-    "overlap", "heading", "subject", "namesake", "short", "repetitive", "pagination", "translation"
+    "overlap", "heading", "subject", "namesake", "short", "repetitive", "pagination", "translation", "fact"
 ]
 
 
 class Verdict(NamedTuple):
     similarity: float
     obstacle: Obstacle | None
+    fact: Fact | None = None
 
 
 def describe(pages: list[Page], heading: str) -> Text:
     """A text as the pages that hold it describe it, whatever their order."""
     seen = [page.seen for page in pages if page.seen]
     urls = [page.url for page in pages]
-    title = headings.without_print_mark(min(observation.title for observation in seen))
-    subject = headings.without_print_mark(heading) or title
+    versions = sorted({split_version(url).version for url in urls})
+    url = min(urls, key=lambda url: (len(url), url))
+
+    def name(printed: str) -> str:
+        return without_labels(headings.without_print_mark(printed), versions, split_version(url).place)
+
+    title = min(name(observation.title) for observation in seen)
+    subject = name(heading) or title
     return Text(
         subject=subject,
         title=title,
@@ -42,7 +52,8 @@ def describe(pages: list[Page], heading: str) -> Text:
         part=min(map(clues.part_of, urls)),
         document=min(observation.document for observation in seen),
         qualified_name=max(clues.qualified_name(url, subject) for url in urls),
-        url=min(urls, key=lambda url: (len(url), url)),
+        url=url,
+        versions=versions if any(versions) else [],
     )
 
 
@@ -50,7 +61,19 @@ def judge(first: Text, second: Text, bodies: tuple[Body, Body], threshold: float
     overlap = Overlap.of(*bodies)
     if overlap.similarity < threshold:
         return Verdict(overlap.similarity, "overlap")
-    return Verdict(overlap.similarity, _Pair(first, second, bodies, overlap).obstacle())
+    if obstacle := _Pair(first, second, bodies, overlap).obstacle():
+        return Verdict(overlap.similarity, obstacle)
+    fact = fact_between(first, second, bodies)
+    return Verdict(overlap.similarity, "fact" if fact else None, fact)
+
+
+def fact_between(first: Text, second: Text, bodies: tuple[Body, Body]) -> Fact | None:
+    sides = Side(bodies[0], first.versions), Side(bodies[1], second.versions)
+    return differing_fact(*sides, on_one_site=_share_a_site(first, second))
+
+
+def _share_a_site(first: Text, second: Text) -> bool:
+    return not set(first.sites).isdisjoint(second.sites)
 
 
 class _Pair:
@@ -59,11 +82,11 @@ class _Pair:
     def __init__(self, first: Text, second: Text, bodies: tuple[Body, Body], overlap: Overlap) -> None:
         self._first, self._second = first, second
         self._bodies = bodies
-        self._on_one_site = not set(first.sites).isdisjoint(second.sites)
+        self._on_one_site = _share_a_site(first, second)
         self._overlap = overlap
 
     def obstacle(self) -> Obstacle | None:
-        if self._on_one_site and self._first.subject != self._second.subject:
+        if self._have_two_headings():
             return "heading"
         if self._have_two_subjects():
             return "subject"
@@ -87,11 +110,30 @@ class _Pair:
             return ours.counts, theirs.counts
         return ours.counts_without_headline, theirs.counts_without_headline
 
+    def _have_two_headings(self) -> bool:
+        """Only at one place in a manual are "TLS 1.2" and "TLS 1.3" one heading with two labels."""
+        if self._first.subject != self._second.subject:
+            return self._on_one_site
+        printed = {headings.without_print_mark(body.document.heading) for body in self._bodies}
+        places = {path_of(split_version(text.url).place) for text in (self._first, self._second)}
+        return len(printed) > 1 and all(printed) and len(places) > 1
+
     def _have_two_subjects(self) -> bool:
         if self._first.subject != self._second.subject:
             return headings.name_two_subjects(self._first.subject, self._second.subject, self._counts)
         # A shared heading may be "Product details" or the site's name. Then something else names the subject.
-        return self._titles_differ() or self._subheadings_differ() or self._file_names_differ()
+        return (
+            self._titles_differ()
+            or self._subheadings_differ()
+            or self._file_names_differ()
+            or self._are_forms_for_two_pages()
+        )
+
+    def _are_forms_for_two_pages(self) -> bool:
+        ours, theirs = view_of(self._first.url), view_of(self._second.url)
+        if not (self._on_one_site and ours and theirs and ours.kind == theirs.kind == "comments"):
+            return False
+        return set(ours.pages).isdisjoint(theirs.pages)
 
     def _titles_differ(self) -> bool:
         heading, titles = self._first.subject, [self._first.title, self._second.title]

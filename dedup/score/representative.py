@@ -2,15 +2,18 @@
 
 from typing import NamedTuple, Protocol
 
+from onefold.dedup.score.originals import copies, superseded
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.urls.patterns import Patterns
+from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 
 class Contenders(Protocol):
     pages: dict[int, Page]
+    followers: dict[int, Page]
     declared: dict[int, int]  # a page: the other member that it calls canonical
 
 
@@ -20,6 +23,9 @@ class Claim(NamedTuple):
     pin: int
     prefer: int
     declared: int
+    view: bool
+    version: bool
+    original: bool
     score: float
     length: int
     url: str
@@ -27,6 +33,7 @@ class Claim(NamedTuple):
 
 class Selector:
     def __init__(self, tables: Tables, settings: DedupSettings, pins: dict[int, int]) -> None:
+        self._tables = tables
         self._scorer = Scorer(tables, settings)
         self._pins = pins
         exceptions = [pattern for pattern in settings.prefer if pattern.startswith("-")]
@@ -36,11 +43,15 @@ class Selector:
     def claims(self, cluster: Contenders) -> dict[int, Claim]:
         # A target that names yet another member has passed the honour on.
         named = set(cluster.declared.values()) - cluster.declared.keys()
+        outdated, copied = superseded(cluster.pages), copies(self._tables, cluster.pages, cluster.followers)
         return {
             number: Claim(
                 pin=-self._pins.get(number, 0),
                 prefer=self._preference(page.url),
                 declared=number not in named,
+                view=view_of(page.url) is not None,
+                version=number in outdated,
+                original=number in copied,
                 score=-round(self._scorer.score(number, page), 6),
                 length=len(page.url),
                 url=page.url,

@@ -58,7 +58,9 @@ def settle_signals(tables: Tables) -> None:
     if len(nodes.site_names) > 1:  # these only tell one site's page from another's copy
         inner = edges.where(nodes.sites[edges.sources] == nodes.sites[edges.targets])
         is_mutual = np.isin(pair(inner.sources, inner.targets), pair(inner.targets, inner.sources))
-        rows["main_outlinks"] = _short_counts(inner.sources[~inner.lack(LinkFlag.POSITION)], size)
+        rows["main_outlinks"] = _short_counts(
+            inner.sources[~(is_mutual | inner.lack(LinkFlag.POSITION))], size
+        )
         rows["siblings"] = _short_counts(inner.sources[is_mutual], size)
 
     edges = edges.where(edges.anchors != 0)

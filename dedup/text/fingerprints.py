@@ -89,10 +89,10 @@ def analyse(document: Document, url: str) -> Analysis | None:
     body = words[len(hash_words(document.heading)) :]
     features = distinct(shingles(body))
     name = document.heading or (document.title if len(words) < SHORT_TEXT_WORDS else "")
-    text = f"{name}\n{' '.join(blocks)}"
+    text = "\n".join([name, " ".join(blocks), *document.hidden.values()])
     return Analysis(
         text=_identify(text),
-        gist=_identify(_CLOCK.sub("", text)),
+        gist=_identify(_CLOCK.sub("", text + document.comments)),
         fingerprint=Fingerprint(
             simhash(features), minhash(features), len(body), document.heading, sketch(features)
         ),

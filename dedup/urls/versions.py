@@ -7,18 +7,24 @@ from typing import NamedTuple
 _CURRENT = ("current", "latest", "stable")  # the last is the best
 _UNRELEASED = "dev|devel|development|next|nightly|master|main|trunk|beta|unstable|preview|snapshot"
 _STAGE = r"(?:[-._]?(?:a|b|rc|m|alpha|beta|pre|preview|dev|snapshot)[-.]?\d{0,9})?"
-NUMBERED = rf"\d{{1,9}}(?:\.(?:\d{{1,9}}|x))+{_STAGE}"
-"""A pattern for 1.10, 3.x or 2.0.0-rc1."""
+_NUMBERED = rf"\d{{1,9}}(?:\.(?:\d{{1,9}}|x))+{_STAGE}"  # 1.10, 3.x or 2.0.0-rc1
 
 _MANUAL = "docs?|documentation|manuals?|guides?|handbook|reference|api|help|versions?|doku|handbuch"
 _IN_MANUAL = re.compile(rf"\b(?:{_MANUAL})\b", re.IGNORECASE)
 _DIRECTORY = re.compile(
-    rf"/(?:(?:[a-z]+[-_])?v?({NUMBERED})|v(\d{{1,3}}{_STAGE})|({'|'.join(_CURRENT)}|{_UNRELEASED}))(?=/)",
+    rf"/(?:(?:[a-z]+[-_])?v?({_NUMBERED})|v(\d{{1,3}}{_STAGE})|({'|'.join(_CURRENT)}|{_UNRELEASED}))(?=/)",
     re.IGNORECASE,
 )
 _MAJOR = re.compile(rf"/(?:{_MANUAL})(/(\d{{1,2}}))(?=/)", re.IGNORECASE)
-_PARAMETER = re.compile(rf"[?&]version=v?({NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)})$", re.IGNORECASE)
+_PARAMETER = re.compile(rf"[?&]version=v?({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)})$", re.IGNORECASE)
+_LABEL = re.compile(
+    rf"[ ,:(\[–—-]{{1,4}}(version |release |v)?"
+    rf"({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)}|dev)(?![\w.])[)\]]?",
+    re.IGNORECASE,
+)
 _RELEASE = re.compile(r"([\d.x]+?)(?:[-._]?([a-w].*))?")
+
+Currency = tuple[int, tuple[int, ...], str]
 
 
 class Versioned(NamedTuple):
@@ -43,7 +49,7 @@ def split_version(url: str) -> Versioned:
     return Versioned("", url)
 
 
-def currency(version: str) -> tuple[int, tuple[int, ...], str]:
+def currency(version: str) -> Currency:
     """Sorts what is unreleased first, then the releases from the oldest, then the names for the current one.
 
     Beside numbered pages, the one at the same place with no version is the current one.
@@ -60,3 +66,14 @@ def currency(version: str) -> tuple[int, tuple[int, ...], str]:
 def is_label_of(printed: str, version: str) -> bool:
     """Whether a page under /3.1/ or /3.x/ that prints "3.1.4" means its own version."""
     return version[:1].isdigit() and f"{printed}.".startswith(f"{version.removesuffix('.x')}.")
+
+
+def without_labels(name: str, versions: list[str], place: str) -> str:
+    """The "Install" of "Install (v2.0)". The page at /2.0/news/1.4.html keeps its 1.4."""
+
+    def unless_label(found: re.Match[str]) -> str:
+        printed = found[2].lower()
+        may_be_own = "." in printed and printed not in place and (found[1] or any(versions))
+        return "" if may_be_own or printed in versions else found[0]
+
+    return _LABEL.sub(unless_label, name)

@@ -29,8 +29,11 @@ _BREAKS = re.compile(r"[-_./=]")
 _MAY_BE_VIEW = re.compile(rf"[/_-](?:{_COMMENTS.pattern}|{_PRESENTATION.pattern})\b|[?%]")
 
 
+ViewKind = Literal["comments", "presentation", "order"]
+
+
 class View(NamedTuple):
-    kind: Literal["comments", "presentation", "order"]
+    kind: ViewKind
     pages: tuple[str, ...]  # the URLs that the page itself may have
     listing: str = ""  # for an order, what all pages of the list have in common
 

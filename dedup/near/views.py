@@ -1,0 +1,59 @@
+"""Whether a page is the view of another that its URL says it is."""
+
+from collections import Counter
+
+from onefold.dedup.near.overlap import Body, Overlap
+from onefold.dedup.near.verdicts import MIN_WORDS, fact_between
+from onefold.dedup.text.shingles import among, shingles
+from onefold.dedup.text.words import hash_words
+from onefold.dedup.urls.views import ViewKind
+from onefold.store.records import Text
+
+_REPEATED = 0.6
+"""The share of a page that its view repeats."""
+_SAME_ITEMS = 0.95
+_FORM_SHINGLES = 60
+"""What a view may add to its page: a form's labels, and not a book's other chapters."""
+_OPENING_WORDS = 2 * MIN_WORDS
+
+
+def view_similarity(kind: ViewKind, view: Text, page: Text, bodies: tuple[Body, Body]) -> float | None:
+    """Their similarity, if the texts bear the URL out."""
+    overlap = Overlap.of(*bodies)
+    if kind == "order":
+        is_view = view.subject == page.subject and _hold_the_same_items(*bodies)
+    elif not _names(view, bodies[0], page.subject):
+        is_view = False
+    elif kind == "comments":
+        is_view = _is_about(view, page, bodies, overlap)
+    else:
+        is_view = _repeats(overlap) and not fact_between(view, page, bodies)
+    return round(overlap.similarity, 4) if is_view else None
+
+
+def _hold_the_same_items(first: Body, second: Body) -> bool:
+    ours, theirs = Counter(first.blocks), Counter(second.blocks)
+    shared, either = (sum(map(len, blocks.elements())) for blocks in (ours & theirs, ours | theirs))
+    return shared >= _SAME_ITEMS * either
+
+
+def _names(view: Text, body: Body, subject: str) -> bool:
+    words = set(hash_words(subject).tolist())
+    in_name = words <= set(hash_words(f"{view.subject} {view.title}").tolist())
+    return bool(words) and (in_name or subject in body.blocks)
+
+
+def _repeats(overlap: Overlap) -> bool:
+    added, _ = overlap.unshared
+    return overlap.shared >= _REPEATED * overlap.second and added <= max(_FORM_SHINGLES, overlap.second / 2)
+
+
+def _is_about(view: Text, page: Text, bodies: tuple[Body, Body], overlap: Overlap) -> bool:
+    """Comments may be longer than their post, and a form may repeat no more than its product's name."""
+    if _repeats(overlap):
+        return True
+    if not view.url.startswith(page.url.removesuffix(".html")):
+        return False  # /reviews/kettle is an article of its own
+    opening = shingles(bodies[1].words[:_OPENING_WORDS])
+    opens_alike = among(opening, bodies[0].shingles).sum() >= _REPEATED * len(opening) > 0
+    return bool(opens_alike) or overlap.unshared[0] <= _FORM_SHINGLES

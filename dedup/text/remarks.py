@@ -1,0 +1,109 @@
+"""What a page says in passing: counters, time stamps, tokens and bylines, which change on one page."""
+
+import re
+from functools import cache
+
+from onefold.dedup.text import vocabulary as words
+from onefold.dedup.text.vocabulary import LETTER, Phrases
+
+_LONGEST_REMARK = 160
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_RANDOM = re.compile(
+    r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?=[0-9a-f]{2,}?[a-f])(?=[a-f]*+\d)[0-9a-f]{12,}"
+    r"|(?=\d*+(?:[a-z]++\d++){3})[0-9a-z]{16,})\b"
+)
+_CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[+-]\d\d:?\d\d)?"
+_MACHINE_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d|\d:\d\d:\d\d")
+_TO_THE_SECOND = re.compile(r"\b\d{4}\b.{0,12}\d:\d\d:(?!00|59)\d\d")
+
+
+@cache
+def _times() -> re.Pattern[str]:
+    month, weekday, unit = (
+        Phrases(" ".join(each)).pattern for each in (words.MONTHS, words.WEEKDAYS, words.DURATIONS)
+    )
+    day = r"\d\d?(?:st|nd|rd|th|er|\.)?"
+    return re.compile(
+        rf"\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}|{_CLOCK}"
+        rf"|(?:{day} (?:de |of )?)?{month}(?:\.? {day}(?!\d))?|{weekday}"
+        rf"|(?:\d+(?:[.,]\d+)?|\b(?:an?|one|two|three|einer?|einem|une?)) ?(?:{unit}|小时|[秒分時天日月年])"
+        r"|\b(?:19|20)\d\d\b|\b1\d{9}(?:\d{3})?\b"
+    )
+
+
+@cache
+def _named_tokens() -> re.Pattern[str]:
+    return re.compile(
+        rf"{words.MACHINE.pattern}(?: is)?[ :=#]+(?=[\w.:+/-]{{0,40}}\d)[\w.:+/-]{{5,}}"
+        rf"|{words.SERVER.pattern}[ :#]+[{LETTER}._-]{{0,40}}\d[\w.-]*"
+    )
+
+
+def without_remarks(clause: str) -> str:
+    """A clause in lower case, less the figures that only tell when, how often or to whom it was served."""
+    clause = _named_tokens().sub(" ", _RANDOM.sub(" ", clause))
+    if len(clause) > _LONGEST_REMARK or has_price(clause):
+        return clause
+    if _is_stamp(clause):
+        clause = _times().sub(" ", clause)
+        if not _telling_words(clause) or words.BYLINE.match(clause):
+            return _NUMBER.sub(" ", clause)
+    return _NUMBER.sub(" ", clause) if _is_counter(clause) else clause
+
+
+def has_price(clause: str) -> bool:
+    return bool(_prices().search(clause))
+
+
+@cache
+def _prices() -> re.Pattern[str]:
+    signs = "|".join(re.escape(name) for name in words.CURRENCIES if not name.isascii() or name == "$")
+    names = Phrases(" ".join(name for name in words.CURRENCIES if name.isalpha())).pattern
+    return re.compile(rf"(?:{signs}|{names}) ?\d|\d ?(?:{signs}|{names})")
+
+
+def is_dateline(clause: str) -> bool:
+    """Whether it is a date, with at most a name or a place."""
+    rest, dates = _times().subn(" ", clause)
+    return bool(dates) and not _NUMBER.search(rest) and len(_telling_words(rest)) <= 2
+
+
+def _telling_words(clause: str) -> list[str]:
+    """Those that no remark would use."""
+    for known in (words.STAMP, words.SURE_COUNTER, words.COUNTER, words.AGO, words.FILLER):
+        clause = known.regex.sub(" ", clause)
+    return _WORD.findall(clause)
+
+
+def _is_stamp(clause: str) -> bool:
+    """ "Published on 3 May" is one, and "The law was published on 3 May" is not."""
+    timeless = _times().sub(" ", clause)
+    if timeless == clause:
+        return False
+    if _TO_THE_SECOND.search(clause) or (words.BYLINE.match(clause) and _is_signature(timeless)):
+        return True
+    if cue := words.STAMP.regex.search(timeless):
+        return not _telling_words(timeless[: cue.start()]) or bool(words.THIS_PAGE.regex.search(clause))
+    if words.AGO.regex.search(clause):
+        is_recent = any(words.DURATIONS.get(word) in words.JUST_NOW for word in _WORD.findall(clause))
+        return len(_telling_words(timeless)) <= (4 if is_recent else 1)
+    if words.THIS_PAGE.regex.search(clause):
+        return "mirror" in clause or not _telling_words(words.THIS_PAGE.regex.sub(" ", timeless))
+    return bool(_MACHINE_TIME.search(clause)) and not _telling_words(timeless)
+
+
+def _is_signature(clause: str) -> bool:
+    """ "By Ann Lee, 3 May" is one, and "By 3 May, send the form" is not."""
+    name = words.BYLINE.sub("", clause, count=1)
+    return bool(re.match(r":? [^\W\d]", name)) and len(_telling_words(name)) <= 4
+
+
+def _is_counter(clause: str) -> bool:
+    """ "1,204 visitors" is one, and "The hall seats 300 visitors" is not."""
+    if words.SURE_COUNTER.regex.search(clause):
+        return len(_telling_words(clause)) <= 3 and len(_NUMBER.findall(clause)) <= 3
+    if words.COUNTER.regex.search(clause):
+        return len(_telling_words(clause)) <= (2 if words.THIS_PAGE.regex.search(clause) else 0)
+    return False

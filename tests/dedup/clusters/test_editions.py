@@ -1,0 +1,157 @@
+"""Versions of a manual, editions of a document, and originals beside their copies."""
+
+import pytest
+
+from onefold.dedup.clusters.editions import editions
+from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.urls.keys import find_url
+from onefold.dedup.urls.versions import split_version
+from tests.dedup.arrivals import ingest, page_at
+from tests.site import html, prose
+
+SITE, COPY = "http://acme.test", "http://c.test"
+GUIDE = prose("guide", 200)
+
+
+def guide(version, printed=None, says="", place="install"):
+    label = printed or version
+    text = f"Version {label}</p><p>{GUIDE}</p><pre>pip install acme=={label}</pre><p>{says}"
+    markup = html(text, title=f"Install — Acme {label} documentation", heading=f"Install (v{label})")
+    return page_at(f"{SITE}/docs/{version}/{place}".replace("docs//", "docs/"), markup)
+
+
+def dated(date):
+    return f'<meta name="date" content="{date}">'
+
+
+def labels(folder, url):
+    with folder.tables() as tables:
+        return [edition.labels for edition in editions(tables, find_url(tables, url))]
+
+
+def chosen(folder):
+    with folder.tables() as tables:
+        (summary,) = tables.folded.values()
+        return *folder.clusters(), choice(tables, summary.cluster)
+
+
+@pytest.mark.parametrize(
+    ("path", "version"),
+    [
+        ("/docs/1.10/a", "1.10"),
+        ("/en/stable/a", "stable"),
+        ("/api/v2/users", "2"),
+        ("/docs/15/a.html", "15"),
+        ("/main/acme-2.0.0-rc1/a", "2.0.0-rc1"),
+        ("/3.x/", "3.x"),
+        ("/help?version=4", "4"),
+        ("/shoes/9.5/", ""),
+        ("/product/15/a", ""),
+        ("/2024/09/post/", ""),
+        ("/news/latest", ""),
+    ],
+)
+def test_the_version_in_a_url(path, version):
+    assert split_version(SITE + path).version == version
+
+
+@pytest.mark.parametrize(
+    ("versions", "current"),
+    [
+        ({"1.0": None, "2.0": None, "3.0": None}, "3.0/"),
+        ({"1.9": "1.9.4", "1.10": "1.10.0"}, "1.10/"),
+        ({"9": None, "10": None}, "10/"),
+        ({"2.0": None, "3.0rc1": None, "dev": "3.1.dev0"}, "2.0/"),
+        ({"2.0": None, "3.0": None, "stable": "3.0", "latest": "3.1"}, "stable/"),
+        ({"1.0": None, "": "2.0"}, ""),
+    ],
+    ids=str,
+)
+def test_the_current_version_represents_although_each_prints_its_label(folder, versions, current):
+    ingest(folder, [guide(*each) for each in versions.items()])
+    assert folder.canonicals() == {f"{SITE}/docs/{current}install"}
+    assert folder.check() == []
+
+
+@pytest.mark.parametrize("says", ["It waits {}.0 seconds.", "It keeps {} copies.", "It needs Python 3.{}."])
+def test_a_figure_is_no_label_for_looking_like_one(folder, says):
+    ingest(folder, [guide(f"{n}.0", says=says.format(n)) for n in (1, 2)])
+    assert folder.clusters() == {}
+
+
+def test_numbers_in_the_headings_of_two_places_are_no_labels(folder):
+    pages = {"old": "TLS 1.2", "new": "TLS 1.3"}
+    ingest(folder, [page_at(f"{SITE}/docs/3.0/{name}", html(GUIDE, title=pages[name])) for name in pages])
+    assert folder.clusters() == {}
+
+
+def test_versions_that_differ_in_a_fact_know_each_other(folder):
+    limits = {"1.0": 5, "2.0": 5, "9.0": 7, "10.0": 8, "11.0b1": 9}
+    ingest(folder, [guide(version, says=f"The limit is {n} files.") for version, n in limits.items()])
+    expected = [("10.0",), ("9.0",), ("2.0", "1.0"), ("11.0b1",)]
+    assert (
+        labels(folder, f"{SITE}/docs/1.0/install") == labels(folder, f"{SITE}/docs/10.0/install") == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "opening", "head", "expected"),
+    [
+        ("Travel policy", "It applies from {year}.", "", ["2026", "2024"]),
+        ("Travel policy {year}", "", "", ["2026", "2024"]),
+        ("Reiserichtlinie", "Sie gilt ab {year} und ersetzt die von 2024.", "", ["2026", "2024"]),
+        ("Travel policy", "", dated("{year}-02-01"), ["2026-02-01", "2024-02-01"]),
+        ("Travel policy", "", "", []),
+    ],
+)
+def test_editions_are_ordered_by_their_year_or_date(folder, title, opening, head, expected):
+    markup = html(f"{opening} {GUIDE} A hotel may cost {{limit}} euros.", title=title, head=head)
+    issues = {"a": (2026, 135), "b": (2024, 110)}
+    ingest(
+        folder,
+        [
+            page_at(f"{SITE}/{n}", markup.format(year=y, limit=limit), 1.8e9)
+            for n, (y, limit) in issues.items()
+        ],
+    )
+    assert folder.clusters() == {}
+    assert labels(folder, f"{SITE}/a") == labels(folder, f"{SITE}/b") == [(each,) for each in expected]
+
+
+def test_variants_and_namesakes_with_dates_are_no_editions(folder):
+    markup = html(
+        f"{GUIDE}</p><pre>{{tool}} install acme</pre><p>", title="Install", head=dated("{year}-02-01")
+    )
+    pages = {tool: markup.format(tool=tool, year=year) for tool, year in (("apt", 2023), ("dnf", 2025))}
+    pages["other"] = html(prose("other"), title="Install", head=dated("2021-02-01"))
+    ingest(folder, [page_at(f"{SITE}/{name}", page, 1.8e9) for name, page in pages.items()])
+    assert [labels(folder, f"{SITE}/{name}") for name in pages] == [[], [], []]
+
+
+ORIGINAL = f"{SITE}/archive/articles/tides-of-the-north.html?id=7"
+
+
+@pytest.mark.parametrize(
+    ("original", "copy"),
+    [
+        (html(GUIDE, title="Tides"), html(f'{GUIDE} <a href="{ORIGINAL}">Source</a>', title="Tides")),
+        (
+            html(GUIDE, title="Tides", head=dated("2020-01-01")),
+            html(GUIDE, title="Tides", head=dated("2024-01-01")),
+        ),
+        (
+            html(f'{GUIDE} {prose("more", 24)} See <a href="/moon">the moon</a>.', title="Tides"),
+            html(f'{GUIDE} See <a href="/moon">the moon</a>.', title="Tides"),
+        ),
+        (html(GUIDE, title="Tides", links=["/before", "/after"]), html(GUIDE, title="Tides")),
+    ],
+    ids=["cited", "older", "fuller, with links that work", "among its siblings"],
+)
+def test_the_original_represents_against_a_better_url(folder, original, copy):
+    siblings = [
+        page_at(f"{SITE}/{n}", html(prose(n), title=n, links=[ORIGINAL])) for n in ("before", "after")
+    ]
+    siblings = siblings if "/before" in original else [page_at(f"{SITE}/moon", html(prose("moon")))]
+    ingest(folder, [page_at(f"{COPY}/t", copy, 1.8e9), page_at(ORIGINAL, original, 1.8e9), *siblings])
+    assert chosen(folder) == (ORIGINAL, "original")
+    assert folder.check() == []
