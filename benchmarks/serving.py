@@ -1,4 +1,4 @@
-"""The frontend on the `java` site: errors with 50 clients during a crawl, then the latency of /api/search.
+"""The frontend on the `java` site: errors with 50 clients during a crawl, then the latency of the API.
 
 Run `realweb up` first. With `--data DIR`, a finished crawl in DIR is used and only latency is measured.
 """
@@ -25,7 +25,7 @@ from benchmarks.measuring import ONEFOLD, REAL_SITES, verdict
 from onefold.store.store import Store
 
 SEED = REAL_SITES["java"]
-TARGET_MS = 15
+SEARCH_TARGET_MS, SUGGEST_TARGET_MS = 15, 10
 CLIENTS = 50
 CROWD_SECONDS = 20
 QUERIES = 1000
@@ -87,19 +87,25 @@ def queries_from(data: Path, count: int) -> list[str]:
     return list(queries)
 
 
+def prefixes_from(queries: list[str]) -> list[str]:
+    """Each query as far as someone has typed it: from one letter to twenty."""
+    rng = random.Random(2)
+    return [query.strip('"')[: rng.randint(1, 20)] for query in queries]
+
+
 def cpu_ms(pid: int) -> float:
     return (
         sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e6
     )
 
 
-async def latencies(origin: str, pid: int, queries: list[str]) -> tuple[list[float], list[float]]:
+async def latencies(url: str, pid: int, queries: list[str]) -> tuple[list[float], list[float]]:
     """Milliseconds for each query, by the client's clock and of the server's CPU."""
     wall, cpu = [], []
     async with aiohttp.ClientSession(raise_for_status=True) as session:
         for query in queries:
             spent, began = cpu_ms(pid), time.perf_counter()
-            async with session.get(f"{origin}/api/search", params={"q": query}) as response:
+            async with session.get(url, params={"q": query}) as response:
                 await response.read()
             wall.append((time.perf_counter() - began) * 1000)
             cpu.append(cpu_ms(pid) - spent)
@@ -123,15 +129,19 @@ def during_a_crawl(data: Path) -> bool:
 def at_rest(data: Path) -> bool:
     queries = queries_from(data, QUERIES + WARM_UP)
     with frontend(data) as (origin, pid):
-        wall, cpu = asyncio.run(latencies(origin, pid, queries))
-    print(
-        f"/api/search, {len(wall):,} distinct queries, ten hits with snippets; load {os.getloadavg()[0]:.1f}"
-    )
+        searches = asyncio.run(latencies(f"{origin}/api/search", pid, queries))
+        suggestions = asyncio.run(latencies(f"{origin}/api/suggest", pid, prefixes_from(queries)))
+    met = report("/api/search, distinct queries, ten hits with snippets", *searches, SEARCH_TARGET_MS)
+    return report("/api/suggest, the first 1 to 20 letters of each", *suggestions, SUGGEST_TARGET_MS) and met
+
+
+def report(subject: str, wall: list[float], cpu: list[float], target_ms: int) -> bool:
+    print(f"{subject}: {len(wall):,} requests; load {os.getloadavg()[0]:.1f}")
     for name, times in (("wall", wall), ("server CPU", cpu)):
         cuts = statistics.quantiles(times, n=100)
         print(f"  {name:<10}  p50 {cuts[49]:5.1f} ms  p95 {cuts[94]:5.1f} ms  p99 {cuts[98]:5.1f} ms")
-    met = statistics.quantiles(wall, n=100)[94] <= TARGET_MS
-    print(f"  wall p95 at most {TARGET_MS} ms: {verdict(met)}")
+    met = statistics.quantiles(wall, n=100)[94] <= target_ms
+    print(f"  wall p95 at most {target_ms} ms: {verdict(met)}")
     return met
 
 

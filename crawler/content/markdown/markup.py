@@ -9,6 +9,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.markdown.inline import Run, Style
 
+BULLET, QUOTE = "- ", "> "
+
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTINGS = frozenset(("pre", "textarea", "listing", "xmp", "plaintext"))
 _BOXES = """li td th tr dt dd caption summary legend option optgroup body div p section article main nav aside
@@ -30,6 +32,7 @@ class Nest:
 
     marker: str
     series: object = None  # the list
+    is_layout: bool = False  # it only arranges sections, and is not written
 
 
 @dataclass(eq=False)
@@ -182,17 +185,19 @@ def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
         place.cell.table.is_layout = True  # a cell of Markdown holds one line
     if tag in _HEADINGS:
         place = place._replace(level=_HEADINGS[tag])
+        for nest in place.nests:
+            nest.is_layout |= nest.marker == BULLET
     elif tag in _LISTINGS:
         place = place._replace(listing=Listing(context.language))
     elif tag in ("ul", "ol", "menu"):
         series = _List(_number(node, "start") if tag == "ol" else None)
     elif tag == "li" and len(place.nests) < _DEEPEST:
-        marker = "- "
+        marker = BULLET
         if series and series.number is not None:
             marker, series.number = f"{series.number}. ", series.number + 1
         place = place._replace(nests=(*place.nests, Nest(marker, series)))
     elif tag == "blockquote" and len(place.nests) < _DEEPEST:
-        place = place._replace(nests=(*place.nests, Nest("> ")))
+        place = place._replace(nests=(*place.nests, Nest(QUOTE)))
     elif tag == "table":
         table = Table(place.nests, is_layout=node.attrs.get("role") == "presentation")
     elif tag == "tr" and table:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from onefold.crawler.content.markdown.inline import fence_for
-from onefold.crawler.content.markdown.markup import Listing, Nest, Place, Table
+from onefold.crawler.content.markdown.markup import BULLET, QUOTE, Listing, Nest, Place, Table
 
 
 class Line(NamedTuple):
@@ -29,6 +29,7 @@ def written(lines: Iterable[Line]) -> Iterator[tuple[int, str]]:
             text = f"{fence_for(code, 3)}{holder.language}\n{code}\n{fence_for(code, 3)}"
         elif first.place.level:
             text = "#" * first.place.level + " " + (text[:-1] + r"\#" if text.endswith("#") else text)
+        nests = tuple(nest for nest in nests if not nest.is_layout)
         yield first.block, _nested(text, nests, before)
         before = nests
 
@@ -41,7 +42,7 @@ def _holder(line: Line) -> object:
 
 def _nested(text: str, nests: tuple[Nest, ...], before: tuple[Nest, ...]) -> str:
     shared = sum(nest is other for nest, other in zip(nests, before, strict=False))
-    indents = [nest.marker if nest.marker == "> " else " " * len(nest.marker) for nest in nests]
+    indents = [nest.marker if nest.marker == QUOTE else " " * len(nest.marker) for nest in nests]
     opening = "".join([*indents[:shared], *(nest.marker for nest in nests[shared:])])
     blank_line = "".join(indents[:shared]).rstrip()
     gap = "\n" if _goes_on_with_a_list(nests[shared:], before, shared) else f"\n{blank_line}\n"
@@ -54,7 +55,7 @@ def _goes_on_with_a_list(opened: tuple[Nest, ...], before: tuple[Nest, ...], sha
         return False
     if shared < len(before):
         return opened[0].series is before[shared].series
-    return shared > 0 and opened[0].marker in ("- ", "1. ")  # no other may interrupt a paragraph
+    return shared > 0 and opened[0].marker in (BULLET, "1. ")  # no other may interrupt a paragraph
 
 
 def _table(table: Table, lines: list[Line]) -> str:

@@ -39,6 +39,7 @@ def markdown(content, head="", around=""):
             '<ol start="9"><li>Boil<ul><li>water</li><li>milk</li></ul></li><li><p>Pour</p><p>Wait</p></ol>',
             "9. Boil\n   - water\n   - milk\n10. Pour\n\n    Wait",
         ),
+        ("<ul><li><h2>Part</h2><ul><li>One<li>Two</ul></ul>", "## Part\n\n- One\n- Two"),
         ("<blockquote><p>One.</p><p>Two.</p></blockquote>", "> One.\n>\n> Two."),
         (
             '<ul><li>Run<pre><code class="language-py">if a:\n\n\t<b>b</b>("```")\n</code></pre></li></ul>',
