@@ -25,7 +25,7 @@ GREEDY = "<p>" + "".join(f"<b id={number}>" for number in range(1500)) + "<p>x" 
 def children_of(pid):
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return [
-        int(child) for child in children if b"content.worker" in Path(f"/proc/{child}/cmdline").read_bytes()
+        int(child) for child in children if b"workers.worker" in Path(f"/proc/{child}/cmdline").read_bytes()
     ]
 
 
