@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from onefold.crawler.content import media
 from onefold.crawler.content.envelope import escape_raw_bytes
 from onefold.crawler.content.links import LinkRows, relation_flags
 from onefold.crawler.content.maintext.outline import Attributes, Outline
@@ -28,7 +29,7 @@ _WORD = re.compile(r"[\w-]+")
 class Refresh(Struct, frozen=True):
     seconds: int
     target: str | None  # None when the page reloads itself
-    in_noscript: bool = False
+    is_conditional: bool = False  # it depends on whether scripts run
 
 
 class Declarations(Struct):
@@ -87,7 +88,7 @@ def add_declared_in_page(declared: Declarations, page: Outline, agent: str, link
                 _obey(declared, content)
             elif name:
                 declared.named.setdefault(name, content)
-            is_open = declared.refresh is None or declared.refresh.in_noscript
+            is_open = declared.refresh is None or declared.refresh.is_conditional
             header = (attributes.get("http-equiv") or "").lower()
             if header == "content-language":
                 declared.language = content
@@ -110,6 +111,8 @@ def _relate(
         links.add(href, LinkFlag.SITEMAP)
     elif not _STEPS.isdisjoint(relations) or ("alternate" in relations and attributes.get("hreflang")):
         links.add(href, relation_flags(relations, attributes))
+    elif "alternate" in relations and media_type == media.PDF:
+        links.add(href, LinkFlag.FURNITURE)
 
 
 def _directives_for(agent: str, value: str) -> str:
@@ -141,4 +144,4 @@ def _refresh(value: str, links: LinkRows, *, in_noscript: bool = False) -> Refre
     if href.startswith(("'", '"')):
         href = href[1:].partition(href[0])[0]
     seconds = int(match[1].lstrip("0")[:9] or 0)
-    return Refresh(seconds, links.resolve(href) if href.strip() else None, in_noscript)
+    return Refresh(seconds, links.locate(href) if href.strip() else None, in_noscript)

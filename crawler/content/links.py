@@ -8,7 +8,7 @@ import xxhash
 
 from onefold.crawler.content.maintext.outline import Anchor
 from onefold.crawler.messages import Reading
-from onefold.dedup.urls.keys import resolve, seen_key
+from onefold.dedup.urls.keys import resolve, route_of, seen_key, without_route
 from onefold.store.lmdb.packing import pack
 from onefold.store.records import LinkFlag
 
@@ -17,7 +17,7 @@ _LONGEST_CACHED = 400
 _ASCII = bytes(range(128))
 _BLANKS = "".join(map(chr, range(33)))
 _DOCUMENT_SUFFIXES = (".pdf", ".txt", ".html")
-_KINDS = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP
+_KINDS = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP | LinkFlag.UNSAFE
 
 _resolve_cached = lru_cache(maxsize=65_536)(resolve)
 
@@ -27,8 +27,10 @@ class TooManyLinksError(Exception):
 
 
 class LinkRows:
-    def __init__(self, url: str, limit: int) -> None:
+    def __init__(self, url: str, limit: int, *, routes: bool = False) -> None:
+        """With `routes`, a fragment such as "#/about" is part of a link's target."""
         self._url = url
+        self._routes = routes
         self._limit = limit
         self._rows: dict[str, tuple[int, int, str]] = {}  # flags, how telling the text is, and the text
         self.rebase(url, "utf-8")
@@ -36,7 +38,7 @@ class LinkRows:
     def rebase(self, base: str, encoding: str) -> None:
         """Read further links against this base, as a page in this encoding would send them."""
         self._base = base
-        path = base.partition("?")[0]
+        path = without_route(base).partition("?")[0]
         self._directory = path[: path.rfind("/") + 1]
         self._query_encoding = None if encoding.startswith("utf") else encoding
 
@@ -52,8 +54,13 @@ class LinkRows:
             return _resolve_cached("about:blank", href)
         return resolve(self._base, href)
 
-    def add(self, href: str, flags: int, text: str = "", worth: int = 0) -> None:
+    def locate(self, href: str) -> str | None:
+        """As `resolve`, but with the route."""
         target = self.resolve(href)
+        return target + route_of(href) if target and self._routes else target
+
+    def add(self, href: str, flags: int, text: str = "", worth: int = 0) -> None:
+        target = self.locate(href)
         if target is None:
             return
         rows = self._rows
@@ -81,7 +88,9 @@ class LinkRows:
         is_based_here = self._base == self._url
         best: dict[str, tuple[int, int, str]] = {}
         for anchor in anchors:
-            href, fragment, _ = anchor.href.partition("#")
+            href, fragment, place = anchor.href.partition("#")
+            if fragment and self._routes and place.startswith(("/", "!")):
+                href, fragment = anchor.href, ""
             if not href and is_based_here:
                 continue
             flags = places[anchor.start]
@@ -103,6 +112,10 @@ class LinkRows:
                 best[href] = (flags, known[1], known[2])
         for href, (flags, worth, text) in best.items():
             self.add(href, flags, text, worth)
+
+    def flag_unsafe(self, target: str) -> None:
+        if row := self._rows.get(target):
+            self._rows[target] = (row[0] | LinkFlag.UNSAFE, *row[1:])
 
     def write(self, reading: Reading, *, nofollow: bool = False) -> None:
         rows = self._rows

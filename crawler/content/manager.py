@@ -25,6 +25,7 @@ from onefold.crawler.content.formats.plaintext import document_of_text
 from onefold.crawler.content.formats.webpage import Parsed, as_html, read_webpage
 from onefold.crawler.content.links import LinkRows, TooManyLinksError
 from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.content.owner import cuts_for
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
 from onefold.dedup.urls.keys import seen_key
@@ -92,9 +93,9 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
     content = decode_content(response.body, response.headers, options.limits.body_bytes)
     reading.checksum = xxhash.xxh3_128_digest(content)
     reading.media_type = file_type(media.sniffed_type(reading.media_type, content), response.url, content)
-    links = LinkRows(response.url, options.limits.links_per_page)
-    if _read_sitemap(content, response, options, links):
-        reading.is_sitemap = True
+    links = LinkRows(response.url, options.limits.links_per_page, routes=options.routes or response.rendered)
+    _read_sitemap(content, response, options, links, reading)
+    if reading.is_sitemap:
         links.write(reading)
         return
     if response.role == "sitemap":
@@ -108,7 +109,8 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
         text = as_html(text) if reading.media_type == media.XHTML else text
         parsed = read_webpage(text, encoding, response, options, declared, links)
     elif response.role != "asset" and reading.media_type in media.PLAIN_TYPES:
-        parsed = Parsed(document_of_text(_decode(content, response)[1]), date_of(response, iter(())))
+        text = media.plain_text(content, response.headers, response.url)
+        parsed = Parsed(document_of_text(text), date_of(response, iter(())))
     elif response.role != "asset" and reading.media_type in FILE_TYPES:
         parsed = read_file(reading.media_type, content, response, options.limits, links)
 
@@ -118,7 +120,9 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
             reading.redirect = refresh.target
             return
         links.add(refresh.target, LinkFlag.FURNITURE)
-    if parsed is not None:
+    if parsed is not None and cuts_for(response.url, options.rules).links_only:
+        reading.excluded, reading.detail = "noindex", "A rule in crawl.content says links_only."
+    elif parsed is not None:
         parsed.document.language = language_of(parsed.document.language, declared.language)
         _describe(parsed, response, reading)
     elif response.role == "asset" or options.assets:
@@ -145,13 +149,15 @@ def _exclude_for_type(reading: Reading) -> None:
     )
 
 
-def _read_sitemap(content: bytes, response: Response, options: ReadOptions, links: LinkRows) -> bool:
-    """Add the entries of a sitemap or feed to `links`. False if the content is something else."""
+def _read_sitemap(
+    content: bytes, response: Response, options: ReadOptions, links: LinkRows, reading: Reading
+) -> None:
+    """If the content is a sitemap or a feed, add its entries to `links`, and say what is wrong with it."""
     is_gzipped = content.startswith(GZIP_MAGIC)
     root = media.root_element(gzip_start(content, _GZIP_PEEK) if is_gzipped else content)
     is_xml = root in sitemaps.ROOTS
     if response.role == "asset" or not (is_xml or (response.role == "sitemap" and not root)):
-        return False
+        return
     try:
         content = decompress(content, "gzip", options.limits.sitemap_bytes) if is_gzipped else content
     except TooLargeError:
@@ -159,13 +165,13 @@ def _read_sitemap(content: bytes, response: Response, options: ReadOptions, link
     if len(content) > options.limits.sitemap_bytes:
         raise _SitemapTooLargeError
     text = _decode(content, response)[1]
-    is_sitemap = is_xml
-    for href, flag in (
-        sitemaps.listed_in_xml(text, root, response.url) if is_xml else sitemaps.listed_in_text(text)
-    ):
+    listed = sitemaps.listed_in_xml(text, root, response.url) if is_xml else sitemaps.listed_in_text(text)
+    entries = 0
+    for href, flag in listed:
         links.add(href, flag)
-        is_sitemap = True
-    return is_sitemap
+        entries += 1
+    reading.is_sitemap = is_xml or entries > 0
+    reading.detail = sitemaps.fault_of(text, root, entries) if is_xml else None
 
 
 def _read_asset(content: bytes, response: Response, reading: Reading, links: LinkRows) -> None:
@@ -182,7 +188,7 @@ def _is_redirect(refresh: Refresh, parsed: Parsed | None) -> bool:
     """Whether a refresh to another URL stands in for the page, rather than following it."""
     if parsed is None or not parsed.document.blocks:
         return True
-    if refresh.in_noscript:
+    if refresh.is_conditional:
         return parsed.is_bare
     is_notice = sum(map(len, parsed.document.blocks)) < _NOTICE_CHARACTERS
     return refresh.seconds <= (_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS)

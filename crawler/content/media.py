@@ -2,6 +2,8 @@
 
 import re
 
+from w3lib.encoding import html_to_unicode
+
 from onefold.crawler.content.codings import GZIP_MAGIC
 from onefold.store.records import Headers
 
@@ -26,7 +28,7 @@ _HTML_START = re.compile(
     re.IGNORECASE,
 )
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml")
-_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")  # text may hold a vertical tab or a Ctrl-Z
 _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _PROLOG = re.compile(r"(?:[\s\ufeff]++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+", re.DOTALL)
 _ROOT = re.compile(r"<(?:[\w.-]++:)?([\w.-]++)")
@@ -37,6 +39,12 @@ def content_type(headers: Headers) -> str | None:
     """The last valid Content-Type, which is the one that a browser obeys."""
     values = [part for key, value in headers if key.lower() == "content-type" for part in value.split(",")]
     return next((value for value in reversed(values) if _ESSENCE.match(value)), None)
+
+
+def plain_text(content: bytes, headers: Headers, url: str) -> str:
+    """Decoded by its byte-order mark, the header or a guess. A <meta charset> in it is only text."""
+    encoding, _ = html_to_unicode(content_type(headers), content.replace(b"<", b" "), url=url)
+    return content.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def declared_type(headers: Headers) -> str:

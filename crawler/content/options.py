@@ -5,17 +5,20 @@ from typing import Self
 
 from msgspec import Struct
 
-from onefold.crawler.settings import CrawlSettings, Limits
+from onefold.crawler.settings import ContentRule, CrawlSettings, Limits
 
 
 class ReadOptions(Struct, frozen=True):
     agent: str  # the crawler's product token in lower case, as robots directives address it
     assets: bool
     limits: Limits
+    routes: bool = False  # a fragment such as "#/about" names a page, which a browser will render
+    rules: tuple[ContentRule, ...] = ()
 
     @classmethod
     def of(cls, settings: CrawlSettings) -> Self:
-        return cls(product_token(settings.user_agent), settings.assets, settings.limits)
+        agent = product_token(settings.user_agent)
+        return cls(agent, settings.assets, settings.limits, settings.render, settings.content)
 
 
 def product_token(user_agent: str) -> str:

@@ -28,6 +28,7 @@ _ENTRIES = {
     "entry": LinkFlag.LISTED,
 }
 _ENTRY_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
+_OLDER_ENTRIES = ("next", "prev-archive")  # how a feed names its other parts, by RFC 5005
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
 _URL_LINE = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.IGNORECASE | re.MULTILINE)
 
@@ -60,6 +61,10 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
             field = fields.setdefault("", []) if prefix is not None else None
         elif name == root:
             outer_base = _rebased(url, token["rest"])
+        elif name == "link" and prefix is None:
+            attributes = _attributes(token["rest"])
+            if attributes.get("rel") in _OLDER_ENTRIES and (href := attributes.get("href")):
+                yield resolve(outer_base, href) or "", LinkFlag.SITEMAP
         elif own_prefix != prefix:
             continue
         elif name == "source":  # the feed that an entry was copied from
@@ -71,6 +76,15 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
             elif attributes.get("rel", "alternate") == "alternate":
                 fields[name] = [attributes["href"]]
                 base = _rebased(base, token["rest"])
+
+
+def fault_of(text: str, root: str, entries: int) -> str | None:
+    """A sentence on how a file is garbled, given how many entries could be read from it."""
+    if not re.search(rf"</(?:[\w.-]++:)?{root}\s*>|<(?:[\w.-]++:)?{root}\b[^<>]*/>", text, re.IGNORECASE):
+        return f"It is cut short or garbled. Entries read: {entries:,}."
+    if not entries and re.search(rf"<(?:[\w.-]++:)?(?:{_ENTRY_OF_ROOT[root]}|loc)[\s>]", text, re.IGNORECASE):
+        return "It is garbled: none of its entries has an address."
+    return None
 
 
 def _address(fields: dict[str, list[str]]) -> str | None:

@@ -2,22 +2,27 @@
 
 import html
 import re
+from typing import NamedTuple
 
 import xxhash
 from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from onefold.crawler.content.assets import assets_of_page
+from onefold.crawler.content.controls.elements import controls_of, script_links
+from onefold.crawler.content.controls.unsafe import unsafe_targets
 from onefold.crawler.content.dates import date_of, stated_dates
-from onefold.crawler.content.declarations import Declarations, add_declared_in_page, base_of
+from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page, base_of
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.maintext.notes import anchor_of
-from onefold.crawler.content.maintext.outline import Outline, clear
-from onefold.crawler.content.maintext.selection import MainText, main_text
+from onefold.crawler.content.maintext.notes import anchor_of, note_unread
+from onefold.crawler.content.maintext.outline import Anchor, Outline, clear
+from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
 from onefold.crawler.content.maintext.templates import fill_templates
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.content.owner import NO_CUTS, Cuts, cut, cuts_for
 from onefold.crawler.content.signin import is_sign_in
 from onefold.crawler.messages import Response
 from onefold.store.documents import Document
@@ -46,6 +51,12 @@ class Parsed(Struct, frozen=True):
     images: list[int] = []
 
 
+class Extract(NamedTuple):
+    main: MainText
+    controls: list[Anchor]
+    assets: list[str]  # their addresses, if they are wanted
+
+
 def read_webpage(
     text: str,
     encoding: str,
@@ -55,32 +66,55 @@ def read_webpage(
     links: LinkRows,
 ) -> Parsed:
     """Adds what the page declares to `declared`, and what it links to to `links`."""
-    main, assets = extract(text, with_assets=options.assets)
-    page = main.page
+    main, controls, assets = extract(text, cuts_for(response.url, options.rules), with_assets=options.assets)
+    page, document = main.page, main.document
     base = base_of(page)
     links.rebase((links.resolve(base) if base else None) or response.url, encoding)
     add_declared_in_page(declared, page, options.agent, links)
-    links.add_anchors([*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))], main.kept)
+    jumps, forward = script_links(page)
+    _add_links(main, [*controls, *jumps], links)
     for href in assets:
         links.add_asset(href)
-    date = date_of(response, stated_dates(page, declared.named, main.kept))
-    _add_summary(main.document, declared.named)
-    main.document.language = page.language
-    is_bare = declared.refresh is not None and _is_bare(page)
-    images = _image_hashes(main.pictures, links)
-    return Parsed(main.document, date, main.needs_script, is_bare, is_sign_in(main), images)
+    if forward is not None and declared.refresh is None:
+        declared.refresh = Refresh(0, links.locate(forward), is_conditional=True)
+    _add_summary(document, declared.named)
+    document.language = page.language
+    return Parsed(
+        document,
+        date_of(response, stated_dates(page, declared.named, main.kept)),
+        main.needs_script,
+        is_bare=declared.refresh is not None and _is_bare(page),
+        is_sign_in=is_sign_in(main),
+        images=_image_hashes(main.pictures, links),
+    )
 
 
-def extract(text: str, *, with_assets: bool = False) -> tuple[MainText, list[str]]:
-    """A page's main text, and the addresses of its assets if they are wanted."""
+def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extract:
     tree = parse(text)
-    assets = list(assets_of_page(tree)) if with_assets else []
-    main = main_text(outline_of(tree, skim=True))
+    controls, assets = controls_of(tree), list(assets_of_page(tree)) if with_assets else []
+    main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree
-        main = main_text(outline_of(parse(text), skim=False))
+        main = _main_text_of(parse(text), text, cuts, skim=False)
     assert main is not None
-    return main, assets
+    return Extract(main, controls, assets)
+
+
+def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) -> MainText | None:
+    unread, is_named = cut(tree, text, cuts)
+    page = outline_of(tree, skim=skim and not is_named)
+    if unread is not None:
+        note_unread(page, unread)
+    return whole_text(page) if is_named else main_text(page)
+
+
+def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> None:
+    page = main.page
+    anchors = [*page.anchors, *filter(None, map(anchor_of, page.skimmed_links)), *controls]
+    unread = list(filter(None, map(anchor_of, page.unread_links)))
+    links.add_anchors([*anchors, *(replace(anchor, text="") for anchor in unread)], main.kept)
+    for target in unsafe_targets(anchors + unread, links.locate):
+        links.flag_unsafe(target)
 
 
 def parse(text: str) -> LexborHTMLParser:

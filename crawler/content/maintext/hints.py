@@ -127,7 +127,7 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
 def is_widget(attributes: Attributes) -> bool:
     """Whether an inline element is no part of the line that it stands in."""
     names = attributes.get("class")
-    if names and OF_NAMES[names] & WIDGET:
+    if names and OF_NAMES[names] & (WIDGET | TEASERS):
         return True
     return not _TELLING.isdisjoint(attributes) and _is_hidden(attributes)
 

@@ -37,6 +37,12 @@ def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLP
     page.asides.append(holder.text(separator=" ", strip=True, skip_empty=True))
 
 
+def note_root(page: Outline, tree: LexborHTMLParser) -> None:
+    root, body = (node.attributes if node else {} for node in (tree.root, tree.body))
+    page.language = body.get("lang") or root.get("lang") or root.get("xml:lang") or ""
+    page.onload = body.get("onload") or ""
+
+
 def note_unread(page: Outline, holder: LexborNode) -> None:
     """What the owner leaves out gives no text, but it still links and declares."""
     page.unread_links = holder.css(",".join(_LINKS))

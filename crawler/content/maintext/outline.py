@@ -50,6 +50,7 @@ class Outline(Struct):
     head_metas: int = 0  # how many of those are in the head
     noscript_metas: set[int] = set()  # which of them are inside <noscript>
     scripts: list[LexborNode] = []
+    onload: str = ""  # the body's handler
     times: list[tuple[int, LexborNode]] = []  # with their block
     has_vacancy: bool = False  # an element meant for the content is empty
 

@@ -28,7 +28,8 @@ _ANNOUNCEMENT_CHARACTERS = 80
 _CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₽₩₺]|USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|kr|zł|Kč|руб|元|円)"
 _PRICE = re.compile(rf"\D{{0,20}}?(?:{_CURRENCY}\.? ?\d|\d[\d., ]*+-? ?{_CURRENCY}(?![a-z]))")
 _PRICE_CHARACTERS = 60
-_NEAR_BLOCKS = 40  # a price stands this near to the product's name
+NEAR_BLOCKS = 40  # a price stands this near to the product's name
+_MOST_ANNOUNCEMENTS = 20
 _ASIDE = hints.FURNITURE | hints.EXTRA
 _LINKED_SHARE = 0.1  # of a teaser's text
 
@@ -45,7 +46,7 @@ def announces_teasers(heading: str) -> bool:
 def teasers_in(page: Outline, measures: Measures, content: bytearray, headline: Box | None) -> list[Box]:
     """Those that a label or a heading gives away, unless they are all that the page is about."""
     boxes = [box for box in page.labelled if box.hints & hints.TEASERS]
-    boxes += [_announced_by(heading, page, measures) for heading in page.teaser_headings[:_NEAR_BLOCKS]]
+    boxes += [_announced_by(box, page, measures) for box in page.teaser_headings[:_MOST_ANNOUNCEMENTS]]
     if not boxes or (headline is not None and announces_teasers(page.blocks[headline.start])):
         return []
     own = content.find(1, headline.end if headline else 0)
@@ -72,7 +73,7 @@ def _announced_by(heading: Box, page: Outline, measures: Measures) -> Box:
 
 def first_price(page: Outline, marks: bytes | bytearray, start: int, end: int) -> int | None:
     """The first of the marked blocks that is little but an amount of money."""
-    for number in range(start, min(end, start + _NEAR_BLOCKS)):
+    for number in range(start, min(end, start + NEAR_BLOCKS)):
         text = page.blocks[number]
         if marks[number] and len(text) < _PRICE_CHARACTERS and _PRICE.match(text):
             return number

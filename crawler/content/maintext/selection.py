@@ -84,6 +84,8 @@ def main_text(page: Outline) -> MainText | None:
         bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
     )
     document, pictures = compose(page, Division(kept, visible, content, comments, headline))
+    if not (document.blocks or needs_script):  # a page that is only pictures is what they are said to show
+        document.blocks, document.labels = document.labels.splitlines(), ""
     return MainText(page, document, kept, pictures, needs_script)
 
 
@@ -91,6 +93,7 @@ def whole_text(page: Outline) -> MainText:
     """For a page that its owner has cut down to the main text."""
     measures = Measures(page)
     visible, content = visible_blocks(page, measures), bytearray(b"\1") * len(page.blocks)
+    visible = visible if 1 in visible else content
     document, pictures = compose(page, Division(visible, visible, content, [], None))
     return MainText(page, document, visible, pictures)
 

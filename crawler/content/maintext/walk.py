@@ -9,9 +9,9 @@ import sys
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.maintext.notes import label_of, note, skim_furniture
+from onefold.crawler.content.maintext.notes import label_of, note, note_root, skim_furniture
 from onefold.crawler.content.maintext.outline import Anchor, Box, Outline
-from onefold.crawler.content.maintext.products import announces_teasers
+from onefold.crawler.content.maintext.products import NEAR_BLOCKS, announces_teasers
 from onefold.crawler.content.maintext.tags import (
     BOX,
     BREAK,
@@ -36,6 +36,7 @@ from onefold.crawler.content.maintext.tags import (
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "\u200b", "\uf0c1"))
 _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
 _ARTICLE_CHARACTERS = 1000  # after an article body this long, teasers are skimmed too
+_READ_WHOLE = hints.MAIN | hints.COMMENTS
 _NEVER_SKIMMED = hints.HIDDEN | hints.COMMENTS
 _IN_LISTINGS = "a,br,div,p,li,button,script,style"
 
@@ -57,9 +58,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     to_skim = hints.CERTAIN
     after_link = False
 
+    note_root(page, tree)
     node = tree.root
-    assert node is not None
-    page.language = node.attributes.get("lang") or node.attributes.get("xml:lang") or ""
     while True:
         while node is not None:
             kind = kind_of(node.tag_id)
@@ -98,7 +98,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     found = of_names[names] if names else hints_of(found, attributes, trust_id)
                 if (found or is_outside) and skim and not (in_heading or found & _NEVER_SKIMMED):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != HEADING
-                    may_hold_price = in_main and tag == "aside"
+                    may_hold_price = tag in ("aside", "div") and 0 < len(blocks) - first_heading < NEAR_BLOCKS
                     is_plain = found & to_skim and not (found & hints.CONTENTS or may_hold_price)
                     if (is_outside or is_above or is_plain) and node.mem_id not in spine and tag != "body":
                         skimmed.append(node)
@@ -106,9 +106,9 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                         continue
                 if "id" in attributes:
                     targets[len(blocks)] = attributes["id"] or ""
-                if found & _OPENS_CONTENT:
-                    has_begun = True
-                    in_main += bool(found & hints.MAIN)
+                if found & (_OPENS_CONTENT | hints.COMMENTS):
+                    has_begun = has_begun or bool(found & _OPENS_CONTENT)
+                    in_main += bool(found & _READ_WHOLE)
                     is_outside = is_outside and not in_main
                 if kind == HEADING:
                     in_heading += 1
@@ -146,9 +146,10 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             continue
         if kind == LINK:
             attributes = element.attributes
-            if "href" not in attributes:
-                if name := attributes.get("id") or attributes.get("name"):
-                    targets[start] = name
+            is_link = "href" in attributes
+            if (in_heading or not is_link) and (name := attributes.get("id") or attributes.get("name")):
+                targets[start] = name
+            if not is_link:
                 if "xlink:href" in attributes:
                     note(page, element, run)
                 continue
@@ -156,8 +157,6 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             text = " ".join("".join(run[found:]).split() if start == end else blocks[start : start + 3])
             if not text:
                 text, end = label_of(element, attributes), -1
-                if href.startswith("#") and (name := attributes.get("id") or attributes.get("name")):
-                    targets[start] = name
             elif (text in _PERMALINK_MARKS and "#" in href) or (
                 in_heading and found and start == end and hints.is_widget(attributes)
             ):
@@ -177,7 +176,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             and (start > first_heading or (kind <= TERM and len(blocks) - start < 2))
         ):
             continue
-        if found & hints.MAIN:
+        if found & _READ_WHOLE:
             in_main -= 1
             is_outside = has_main and not in_main
         if kind == PRE:

@@ -20,8 +20,10 @@ def response_of(body="", *, media_type="text/html", headers=(), url=URL, status=
     return Response(url, NOW, status, "", headers, body.encode() if isinstance(body, str) else body, **fields)
 
 
-def reading_of(body="", *, assets=False, limits=None, **parts):
-    settings = CrawlSettings(assets=assets, limits=Limits(**limits or {}))
+def reading_of(body="", *, limits=None, **parts):
+    """`parts` are settings of the crawl, and parts of the response."""
+    given = {name: parts.pop(name) for name in CrawlSettings.__struct_fields__ if name in parts}
+    settings = CrawlSettings(limits=Limits(**limits or {}), **given)
     return read(response_of(body, **parts), ReadOptions.of(settings))
 
 

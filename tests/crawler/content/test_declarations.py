@@ -142,3 +142,10 @@ def test_date(markup, modified, day):
 def test_the_title_is_the_first_outside_a_drawing():
     markup = "<svg><title>Icon</title></svg><title> Tea &amp;\n Cake </title><title>Other</title>Oak"
     assert document_of(markup).title == "Tea & Cake"
+
+
+def test_a_crawler_that_poses_as_a_browser_is_addressed_by_its_own_name():
+    agent = "Mozilla/5.0 (compatible; MyBot/1.0)"
+    assert reading_of("<meta name=MyBot content=noindex>Oak", user_agent=agent).noindex
+    assert reading_of("Oak", headers={"X-Robots-Tag": "mybot: noindex"}, user_agent=agent).noindex
+    assert not reading_of("<meta name=mozilla content=noindex>Oak", user_agent=agent).noindex

@@ -126,3 +126,16 @@ def test_a_linked_document_that_is_also_embedded_stays_a_page():
         "<a href=/a.pdf>a</a><embed src=/a.pdf><a href=/b.png><img src=/b.png></a>", assets=True
     )
     assert [bool(flags & LinkFlag.ASSET) for flags in links_of(reading).values()] == [False, True]
+
+
+def test_routes_are_pages_where_a_browser_will_render_them():
+    hrefs = ("#/a", "#!/b", "#/", "#part", "#/here/now", "c#/d")
+    markup = "".join(f"<a href='{href}'>x</a>" for href in hrefs)
+    url = "http://site.test/app/#/here/now"
+    assert list(links_of(reading_of(markup, url=url, render=True))) == [
+        "/app/#/a",
+        "/app/#!/b",
+        "/app/",
+        "/app/c#/d",
+    ]
+    assert list(links_of(reading_of(markup, url="http://site.test/app/"))) == ["/app/c"]

@@ -162,3 +162,13 @@ def test_no_jumble_of_markup_fails():
             for tag in rng.choices(rng.sample(tags.split(), 8), k=rng.randrange(40))
         ]
         assert reading_of("".join(pieces), assets=True).failure is None, "".join(pieces)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_plain_text_ignores_a_charset_that_it_quotes(encoding):
+    text = 'Write <meta charset="koi8-r"> in the café, déjà vu.'
+    assert document_of(text.encode(encoding), media_type="text/plain").blocks == [text]
+
+
+def test_plain_text_may_hold_a_vertical_tab_and_a_ctrl_z():
+    assert document_of(b"Oak,\x0belm.\r\n\x1a", media_type="text/plain").text == "Oak, elm."

@@ -95,3 +95,24 @@ def test_crawler_commons_files(shared):
         reading = reading_of((shared / "formats/sitemaps" / name).read_bytes(), media_type="", role="sitemap")
         found[name] = reading.link_flags.count(LinkFlag.SITEMAP if "index" in name else LinkFlag.LISTED)
     assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "targets", "fault"),
+    [
+        ("<urlset><url><loc>/a</loc></url><url><loc>/b", ["/a"], "cut short"),
+        ("<urlset><url><location>/a</location></url></urlset>", [], "none of its entries"),
+        ("<urlset><url><loc>/a</loc></url></urlset >\n<!-- cached -->", ["/a"], None),
+        ('<s:urlset xmlns:s="http://www.sitemaps.org/schemas/sitemap/0.9"/>', [], None),
+    ],
+)
+def test_a_garbled_sitemap_says_so_and_gives_what_it_can(body, targets, fault):
+    reading = reading_of(body, media_type="text/xml", role="sitemap")
+    assert list(links_of(reading)) == targets
+    assert fault in reading.detail if fault else reading.detail is None
+
+
+def test_a_feed_leads_to_its_older_entries():
+    feed = '<feed><link rel="self" href="/f"/><link rel="next" href="/f?p=2"/>'
+    feed += '<entry><link href="/a"/></entry></feed>'
+    assert links_of(reading_of(feed)) == {"/f?p=2": LinkFlag.SITEMAP, "/a": LinkFlag.LISTED}

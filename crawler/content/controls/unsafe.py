@@ -1,0 +1,137 @@
+"""Know the links that sign out, delete or add to a basket, by their text and attributes.
+
+A manual has links named "DELETE" and "Log out" too. So a label must be the whole command, and it is not
+believed of an address that looks like something to read.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Literal
+
+from onefold.crawler.content.maintext.outline import Anchor, Attributes
+from onefold.dedup.urls.keys import path_of
+
+Action = Literal["leave", "delete", "buy"]
+
+_ITEM = r"(?:this\ \w+|item|entry|post|comment|row|record|file|page|user|selected|all|(?:my\ )?account)"
+_BASKET = r"(?:(?:my|the|your)\ )?(?:shopping\ )?(?:cart|basket|bag|trolley|wish\ ?list|favou?rites|compare)"
+_LABELS: dict[Action, str] = {
+    "leave": r"""(?:log|sign)[ -]?(?:me\ )?(?:out|off)(?:\ now|\ everywhere|\ \(.*|,\ \w+|\ \S+@\S+)?
+        |end\ session|abmelden|ausloggen|(?:se\ |me\ )?déconne(?:xion|cter)|cerrar\ (?:la\ )?sesión|salir
+        |desconectar(?:se)?|sair|(?:terminar|encerrar)\ sessão|esci|disconnetti(?:ti)?|uitloggen|afmelden
+        |logga?\ ut|log\ ud|kirjaudu\ ulos|wyloguj(?:\ się)?|odhlásit(?:\ se)?|kijelentkezés|çıkış(?:\ yap)?
+        |выйти|выход|вийти|退出(?:登录)?|注销|登出|ログアウト|サインアウト|로그아웃""",
+    "delete": rf"""(?:delete|remove|trash|destroy|erase)(?:\ {_ITEM})?(?:\ permanently|\ from\ {_BASKET})?
+        |move\ to\ (?:trash|bin)|(?:empty|clear)\ (?:{_BASKET}|trash)|cancel\ (?:this\ |my\ )?order
+        |unsubscribe|(?:\w+\ )?(?:löschen|entfernen|verwijderen)|warenkorb\ leeren|vider\ le\ panier
+        |(?:supprimer|effacer|retirer)(?:\ (?:ce|cet|cette|du)\ \w+)?|eliminar?|borrar|quitar|excluir|apagar
+        |vaciar\ (?:el\ )?carrito|remover|rimuovi|cancella|verwijder|ta\ bort|radera|slett?|poista|usuń
+        |smazat|удалить|видалити|删除|刪除|削除(?:する)?|삭제""",
+    "buy": rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
+        |in\ den\ (?:warenkorb|einkaufswagen)(?:\ legen)?|zum\ warenkorb\ hinzufügen
+        |ajouter\ (?:au\ panier|aux\ favoris)|(?:añadir|agregar)\ (?:al\ carrito|a\ la\ cesta)
+        |adicionar\ ao\ carrinho|aggiungi\ al\ carrello|(?:in|toevoegen\ aan)\ winkel(?:wagen|mand(?:je)?)
+        |lägg\ i\ varukorg(?:en)?|(?:dodaj\ )?do\ koszyka|(?:přidat\ )?do\ košíku|sepete\ ekle
+        |(?:добавить\ )?в\ корзину|加入购物车|加入購物車|カートに(?:入れる|追加)|장바구니\ ?담기""",
+}
+_NAMES: dict[Action, str] = {
+    "leave": r"(?:log|sign)[-_]?(?:out|off)",
+    "delete": r"(?<!\.)(?:delete|remove|trash)(?![ds])",
+    "buy": r"add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)",
+}
+_ANY_LABEL = "|".join(f"(?P<{action}>{words})" for action, words in _LABELS.items())
+_LABEL = re.compile(rf"\W*+(?:{_ANY_LABEL})\W*+", re.VERBOSE)
+_NAME = re.compile("|".join(f"(?P<{action}>{words})" for action, words in _NAMES.items()), re.IGNORECASE)
+_RISKY_CODE = re.compile(r"confirm\s*\(|expir|idle|inactiv", re.IGNORECASE)
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
+_COMMANDS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "hx-delete", "hx-post")
+_TELLING = frozenset((*_METHODS, *_COMMANDS, "onclick", "onsubmit", "id", "aria-label", "title"))
+_BUTTON = re.compile(r"btn|button", re.IGNORECASE)
+_CODE = re.compile(r"[A-Z_ ]+|[\w.]+\(\)")
+_READING_MATTER = re.compile(
+    r"/(?:docs?|documentation|help|support|kb|faqs?|manuals?|guides?|reference|tutorials?|learn|wiki|blog)/"
+)
+_FILE = re.compile(r"\.(?:html?|md|pdf|txt)$", re.IGNORECASE)
+_NAMES_AN_ITEM = re.compile(r"\?.*(?:\d|=[^&]*&)|/(?:\d+|[0-9a-f-]{20,})(?:/|$)")
+_LABEL_CHARACTERS = 90
+
+
+def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -> Iterator[str]:
+    """The addresses that a page's links show to be commands."""
+    suspects = [
+        (anchor, action)
+        for anchor in anchors
+        if (action := _said(anchor.text) or (len(anchor.attributes) > 1 and _marked(anchor.attributes)))
+        or (anchor.start < 0 and (action := _marked(anchor.attributes)))
+    ]
+    if not suspects:
+        return
+    known = {id(anchor) for anchor, _ in suspects}
+    plain = {anchor.href for anchor in anchors if anchor.text and id(anchor) not in known}
+    for anchor, action in suspects:
+        # A script turns the click into a command, and the address alone is the page of the item.
+        is_also_a_page = anchor.href in plain and (action != "leave" or "onclick" in anchor.attributes)
+        if not is_also_a_page and (url := locate(anchor.href)) and _is_command(anchor, action, url):
+            yield url
+
+
+def _is_command(anchor: Anchor, action: Action, url: str) -> bool:
+    attributes, (path, _, query) = anchor.attributes, url.partition("?")
+    if path_of(url) == "/":  # a script does the deed, and the link only leads home
+        return False
+    if _asks_first(attributes):
+        return True
+    if anchor.href.partition("#")[2][:1].isalpha() and not query:  # a place in a page
+        return False
+    if anchor.text and _is_titled(query, anchor.text):
+        return False
+    looks = f"{attributes.get('class')} {attributes.get('role')}"
+    is_button = "href" not in attributes or _BUTTON.search(looks) is not None
+    if not query and (_READING_MATTER.search(path.lower()) or (_FILE.search(path) and action != "leave")):
+        return False
+    if action == "delete":
+        names_item = _NAMES_AN_ITEM.search(url) is not None
+        return is_button or (names_item and not (_CODE.fullmatch(anchor.text) and not query))
+    return bool(query) or is_button or not anchor.text.endswith("()")
+
+
+def _is_titled(query: str, text: str) -> bool:
+    """Whether a query only names a page by the link's own words, as in a wiki."""
+    name, _, value = query.lower().partition("=")
+    is_title = name in ("title", "id", "page", "topic", "q")
+    return is_title and re.sub(r"[-_+]|%20", " ", value.rpartition(":")[2]) == text.lower() != "logout"
+
+
+def _asks_first(attributes: Attributes) -> bool:
+    """Whether a link is meant to be sent by another method than GET, or confirmed."""
+    methods = ((attributes.get(name) or "get").lower() for name in _METHODS)
+    return any(method in ("post", "put", "patch", "delete") for method in methods) or any(
+        name in attributes for name in _COMMANDS
+    )
+
+
+def _marked(attributes: Attributes) -> Action | None:
+    if (names := attributes.get("class")) and (action := _named(names)):
+        return action
+    if _TELLING.isdisjoint(attributes):
+        return None
+    code = attributes.get("onclick") or attributes.get("onsubmit") or ""
+    if _asks_first(attributes) or (code and _RISKY_CODE.search(code)):
+        return "delete"
+    label = attributes.get("aria-label") or attributes.get("title")
+    return _said(label or "") or _named(attributes.get("id") or "") or _action_of(_NAME.search(code))
+
+
+@lru_cache(maxsize=16_384)
+def _said(label: str) -> Action | None:
+    return _action_of(_LABEL.fullmatch(label.lower())) if len(label) < _LABEL_CHARACTERS else None
+
+
+@lru_cache(maxsize=4096)
+def _named(names: str) -> Action | None:
+    return _action_of(_NAME.search(names))
+
+
+def _action_of(found: re.Match[str] | None) -> Action | None:
+    return next(action for action in _LABELS if found[action]) if found else None
