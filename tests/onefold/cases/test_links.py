@@ -117,3 +117,35 @@ def test_there_is_no_depth_limit_unless_one_is_given(site, folder, crawl):
         site.page(f"/step-{step}", prose(step), links=[f"/step-{min(step + 1, 39)}"])
     crawl(site.url("/step-0"))
     assert len(folder.canonicals()) == 40
+
+
+def test_a_start_page_that_forwards_by_script(site, folder, crawl):
+    site.page("/en/start.html", links=["more.html"])
+    site.page("/en/more.html")
+    crawl(site.add("/", '<script>window.location.href = "/en/start.html"</script>'))
+    assert folder.canonicals(site) == {"/en/start.html", "/en/more.html"}
+
+
+def test_buttons_menus_and_feeds_are_followed_and_commands_are_not(site, folder, crawl):
+    wanted = ["/button", "/row", "/option", "/form?id=7", "/from-feed", "/sql-delete.html"]
+    for path in wanted:
+        site.page(path)
+    site.add("/feed", f"<rss><channel><item><link>{site.url('/from-feed')}</link></item></channel></rss>")
+    controls = """<button onclick="location.href='/button'">Go</button><div data-href=/row>Row</div>
+        <select><option value=/option>Go</select><a href=/sql-delete.html>DELETE</a>
+        <form action=/form><input type=hidden name=id value=7><button>Go</button></form>
+        <a href=/bye>Abmelden</a> <a href=/notes/7/x>Delete</a> <a href="/b?p=7">Add to basket</a>"""
+    crawl(site.page("/", controls, head="<link rel=alternate type=application/rss+xml href=/feed>"))
+    assert folder.canonicals(site) == {"/", *wanted}
+    assert {"/bye", "/notes/7/x", "/b?p=7"}.isdisjoint(site.requests)
+
+
+def test_a_long_list_that_is_read_for_its_links_alone_is_no_trap(site, folder, crawl):
+    for number in range(150):
+        site.page(f"/item/{number}")
+        site.page(f"/list?page={number}", links=[f"/item/{number}", f"/list?page={number + 1}"])
+    crawl(
+        site.page("/", links=["/list?page=0"]),
+        config='[[crawl.content]]\nurls = ["/list"]\nlinks_only = true',
+    )
+    assert len(folder.canonicals()) == 151

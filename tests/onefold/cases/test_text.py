@@ -51,3 +51,54 @@ def test_a_large_download_is_excluded_by_its_type(site, folder, crawl):
     crawl(site.page("/", links=["/film", "/setup"]))
     states = folder.states(site)
     assert states["/film"] == states["/setup"] == ("excluded", "type")
+
+
+def found_at(folder, site, word):
+    return [hit.url.removeprefix(site.url("")) for hit in folder.search(word).hits]
+
+
+def test_all_the_text_of_a_page_is_found(site, folder, crawl):
+    panels = {"walrus": "hidden", "heron": 'aria-hidden="true"', "otter": 'style="display:none"'}
+    text = prose(1) + "".join(
+        f"<button aria-controls={word}>Ask</button><div id={word} {hiding}>It is the {word}.</div>"
+        for word, hiding in panels.items()
+    )
+    text += """<x-note><template shadowrootmode="open"><p>A badger.</p></template></x-note>
+        <template><p>A unicorn.</p></template><img src=a.png alt="A puffin">"""
+    head = '<meta name=description content="About the marmot"><meta name=keywords content="lemur, tapir">'
+    crawl(site.page("/", text, head=head))
+    for word in (*panels, "badger", "puffin", "marmot", "lemur"):
+        assert found_at(folder, site, word) == ["/"], word
+    assert found_at(folder, site, "unicorn") == []
+
+
+def test_hidden_text_folds_no_pages_and_can_keep_them_apart(site, folder, crawl):
+    terms = "".join(f"<p>{prose(number, 200)}</p>" for number in range(4))
+    for name in ("a", "b"):
+        site.page(f"/offer-{name}", f"{prose(name, 20)}<div hidden>{terms}</div>", title="Offer")
+        site.page(f"/help-{name}", f"{prose('help')}<div hidden>{prose(name * 2, 20)}</div>", title="Help")
+    crawl(site.page("/", links=list(site.routes)))
+    assert len(folder.canonicals()) == 5
+
+
+def test_rebuild_applies_the_owners_word(site, folder, crawl):
+    site.page("/products/wok", f"{prose(1)}<div class=more>walrus</div></main><aside id=facts>heron</aside>")
+    site.page("/list", "otter", links=["/products/wok"])
+    crawl(site.page("/", links=["/list"]))
+    site.log.clear()
+    folder.rebuild("""[[crawl.content]]
+        urls = ["/products/"]
+        keep = ["main", "#facts"]
+        drop = [".more"]
+        [[crawl.content]]
+        urls = ["/list"]
+        links_only = true""")
+    assert [found_at(folder, site, word) for word in ("walrus", "otter", "heron")] == [
+        [],
+        [],
+        ["/products/wok"],
+    ]
+    assert folder.states(site)["/list"] == ("excluded", "noindex")
+    folder.rebuild("[crawl]\ncontent = []")
+    assert [found_at(folder, site, word) for word in ("walrus", "otter")] == [["/products/wok"], ["/list"]]
+    assert site.requests == []
