@@ -37,6 +37,15 @@ class Recrawl(Struct, frozen=True, forbid_unknown_fields=True):
     outage_days: Annotated[float, Meta(gt=0, le=100_000)] = 14.0  # then its answers are taken as true
 
 
+class ContentRule(Struct, frozen=True, forbid_unknown_fields=True):
+    """What to read of some pages."""
+
+    urls: tuple[str, ...] = ()  # URL patterns; none stands for every page
+    keep: tuple[str, ...] = ()  # CSS selectors
+    drop: tuple[str, ...] = ()
+    links_only: bool = False
+
+
 class Rendering(Struct, frozen=True, forbid_unknown_fields=True):
     always: tuple[str, ...] = ()  # URL patterns
     never: tuple[str, ...] = ()
@@ -92,6 +101,7 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
     recrawl: Recrawl = Recrawl()
     render: bool = False
     rendering: Rendering = Rendering()
+    content: tuple[ContentRule, ...] = ()
 
 
 POLITE_DELAY = 1.0

@@ -7,6 +7,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec import Struct, inspect
 
+from onefold.crawler.content.owner import check_rule
 from onefold.crawler.fetch.access import check_header, check_login, origins_named, proxy_url
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.dedup.settings import DedupSettings
@@ -140,6 +141,9 @@ def check_meaning(crawl: CrawlSettings, dedup: DedupSettings) -> None:
     for name, patterns in lists.items():
         with _setting(name):
             Patterns(patterns)
+    with _setting("crawl.content"):
+        for rule in crawl.content:
+            check_rule(rule)
     with _setting("crawl.user_agent"):
         check_header("User-Agent", crawl.user_agent)
         if not crawl.user_agent[:1].isalnum():

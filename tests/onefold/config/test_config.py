@@ -32,7 +32,7 @@ def test_the_shipped_file_holds_the_defaults():
 
 
 def test_the_shipped_file_lists_every_setting_with_a_valid_example():
-    uncommented = re.sub(r"^# (?=\w+ = |\[crawl\.)", "", SHIPPED.read_text(), flags=re.M)
+    uncommented = re.sub(r"^# (?=\w+ = |\[+crawl\.)", "", SHIPPED.read_text(), flags=re.M)
     tables = tomllib.loads(uncommented)
     build_config(tables)
     assert names(tables) == names(msgspec.to_builtins(Config()))
