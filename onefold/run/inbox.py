@@ -1,21 +1,23 @@
-"""Applies the overrides and clicks that were left for the folder's writer."""
+"""Applies the overrides and clicks that were left for the folder's writer. An undo restores exactly."""
+
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.queues import TAKEN
 from onefold.crawler.frontier.review import Review
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.inbox import Inbox
-from onefold.store.records import (
-    Click,
-    Override,
-    Page,
-    Stage,
-)
+from onefold.store.records import Click, Override, Page, Rule, Stage
 from onefold.store.tables import Tables
+
+_RECENT = "recent_overrides"
+_RECENT_KEPT = 100
 
 
 def override_key(override: Override) -> str:
@@ -27,26 +29,49 @@ def last_applied(tables: Tables) -> int:
     return tables.recall("inbox", int) or 0
 
 
+def recent_overrides(tables: Tables) -> list[Override]:
+    """The last that were applied, undoings too, the latest last."""
+    return tables.recall(_RECENT, list[Override]) or []
+
+
 def apply_inbox(
     inbox: Inbox, tables: Tables, rulebook: Rulebook, admission: Admission, review: Review
 ) -> None:
+    effects = _Effects(tables, rulebook, admission, review)
     for serial, message in inbox.after(last_applied(tables)):
         if isinstance(message, Click):
             _count_click(tables, message)
-        else:
-            _note(tables, message, serial)
-            if message.kind == "rule-off":
-                _switch_rule(rulebook, admission, review, message)
-            else:
-                _apply_to_urls(tables, admission, message)
+        elif not _is_repeat(tables, message) and _note(tables, message, serial):
+            tables.remember(_RECENT, [*recent_overrides(tables), message][-_RECENT_KEPT:])
+            effects.apply(message)
         tables.remember("inbox", serial)
 
 
-def _note(tables: Tables, override: Override, serial: int) -> None:
+def _is_repeat(tables: Tables, override: Override) -> bool:
+    last = [(override_key(each), each.undo) for each in recent_overrides(tables)[-1:]]
+    return last == [(override_key(override), override.undo)]
+
+
+def _note(tables: Tables, override: Override, serial: int) -> bool:
+    """False if it changes nothing. One that is made again keeps its earlier place, for the undo."""
+    key, overrides = override_key(override), Overrides(tables)
+    standing = tables.overrides.get(key)
+    if standing is None:
+        if not override.undo:
+            tables.overrides.put(key, replace(override, serial=serial))
+        return not override.undo
     if override.undo:
-        tables.overrides.delete(override_key(override))
-    else:
-        tables.overrides.put(override_key(override), replace(override, serial=serial))
+        tables.overrides.delete(key)
+        if standing.earlier:
+            before = replace(standing, serial=standing.earlier[-1], earlier=standing.earlier[:-1])
+            if overrides.is_overruled(before):
+                tables.overrides.put(key, before)
+        return True
+    if is_overruled := overrides.is_overruled(standing):
+        tables.overrides.put(
+            key, replace(standing, serial=serial, earlier=(*standing.earlier, standing.serial))
+        )
+    return is_overruled
 
 
 def _count_click(tables: Tables, click: Click) -> None:
@@ -56,40 +81,86 @@ def _count_click(tables: Tables, click: Click) -> None:
         tables.loose.put(end[0], b"")
 
 
-def _switch_rule(rulebook: Rulebook, admission: Admission, review: Review, override: Override) -> None:
-    if rule := rulebook.rules.get(override.subjects[0]):
-        rulebook.touch(rule).off = not override.undo
-        rulebook.load_fixed_rules()
-        admission.requeue_all_of(rule)
+@dataclass
+class _Effects:
+    """What an override does to the frontier. `tables.lifted` keeps what it set aside, until it is undone."""
+
+    tables: Tables
+    rulebook: Rulebook
+    admission: Admission
+    review: Review
+
+    def apply(self, override: Override) -> None:
+        if override.kind == "rule-off":
+            self._switch_rule(override)
+        else:
+            self._apply_to_urls(override)
+
+    def _switch_rule(self, override: Override) -> None:
+        if not (rule := self.rulebook.rules.get(override.subjects[0])):
+            return
+        self.rulebook.touch(rule).off = not override.undo
+        self.rulebook.load_fixed_rules()
+        if override.undo:
+            self._restore([number for number, (name, _) in self.tables.lifted.items() if name == rule.id])
+        else:
+            for number in self.tables.rule_urls.get(rule.id):
+                self._lift(number, self.tables.pages[number])
+            self.admission.requeue_all_of(rule)
         if rule.origin in ("user", "tracking"):
-            review.run()
+            self.review.run()
+
+    def _apply_to_urls(self, override: Override) -> None:
+        overrides = Overrides(self.tables)
+        subjects = overrides.subjects(override)
+        for number in subjects:
+            self.tables.dirty.put(number, b"")
+            page = self.tables.pages[number]
+            if page.stage == Stage.PREDICTED and not override.undo:
+                self._stop_predicting(number, page)
+            elif override.undo and override.kind != "merge" and not _is_named(overrides, number):
+                transitions.force(page, forced=False)
+                self.tables.pages.put(number, page)
+                self._restore([number])
+
+    def _stop_predicting(self, number: int, page: Page) -> None:
+        """Only a fetched URL can stand alone or for others, so the next crawl fetches one that never was."""
+        self._lift(number, page)
+        transitions.force(page)
+        if page.seen:
+            self.admission.finish(number, page)
+            self.tables.pages.put(number, page)
+        else:
+            self.admission.requeue(number, page)
+
+    def _lift(self, number: int, page: Page) -> None:
+        if page.rule:
+            self.tables.lifted.put(number, (page.rule, page.twin))
+
+    def _restore(self, numbers: list[int]) -> None:
+        """Puts URLs back under their rules, unless another override still objects."""
+        tables, overrides = self.tables, Overrides(self.tables)
+        for number in numbers:
+            name, twin = tables.lifted.get(number) or ("", 0)
+            rule = self.rulebook.rules.get(name)
+            if rule is None or rule.off or _is_named(overrides, number):
+                continue
+            tables.lifted.delete(number)
+            if _may_return(page := tables.pages[number], rule):
+                self.admission.withdraw(number, page)
+                if twin:
+                    self.admission.predict(number, page, twin, rule)
+                else:
+                    self.admission.skip(number, page, "trap", trap=rule)
+                tables.pages.put(number, page)
 
 
-def _apply_to_urls(tables: Tables, admission: Admission, override: Override) -> None:
-    urls = set(override.subjects)
-    if override.kind == "split" and not override.undo:
-        urls |= _end_merges_of(tables, override.subjects[0])
-    for url in sorted(urls):
-        number = tables.number_of(seen_key(url))
-        tables.dirty.put(number, b"")
-        page = tables.pages[number]
-        if page.stage == Stage.PREDICTED and not override.undo:
-            _stop_predicting(tables, admission, number, page)
+def _is_named(overrides: Overrides, number: int) -> bool:
+    return number in overrides.pins or number in overrides.splits
 
 
-def _end_merges_of(tables: Tables, url: str) -> set[str]:
-    """Returns the URLs that they named."""
-    merges = [each for each in tables.overrides.values() if each.kind == "merge" and url in each.subjects]
-    for merge in merges:
-        tables.overrides.delete(override_key(merge))
-    return {subject for merge in merges for subject in merge.subjects}
-
-
-def _stop_predicting(tables: Tables, admission: Admission, number: int, page: Page) -> None:
-    """Only a fetched URL can stand alone or for others, so the next crawl fetches one that never was."""
-    transitions.force(page)
-    if page.seen:
-        admission.finish(number, page)
-        tables.pages.put(number, page)
-    else:
-        admission.requeue(number, page)
+def _may_return(page: Page, rule: Rule) -> bool:
+    """What a crawl has found out meanwhile stands."""
+    if rule.state == "ended" or page.lane == TAKEN or page.skipped in ("robots", "blocked"):
+        return False
+    return transitions.is_unfetched(page) or (rule.origin == "user" and page.seen is not None)

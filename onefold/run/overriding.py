@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import product
 
 from onefold.dedup.states import holds_text, page_behind, state_of
-from onefold.dedup.urls.keys import find_url
 from onefold.run.folder import open_writer
-from onefold.run.inbox import last_applied, override_key
+from onefold.run.inbox import last_applied, override_key, recent_overrides
+from onefold.search.reports.urls import known_rule, look_up
+from onefold.search.reports.wording import meaning
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Click, Override, OverrideKind, Stage
 from onefold.store.store import FolderBusyError, Store
@@ -15,7 +16,6 @@ from onefold.store.tables import Tables
 
 PATIENCE_SECONDS = 3.0
 _PAUSE_SECONDS = 0.05
-_LONGEST_RULE_ID = 64
 
 
 def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo: bool = False) -> bool:
@@ -23,7 +23,7 @@ def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo:
     if len(subjects) != (2 if kind == "merge" else 1):
         raise UsageError(f"{kind} takes {'two URLs' if kind == 'merge' else 'one argument'}.")
     with store.read() as tables:
-        message = _undoing(store, tables, kind, subjects) if undo else _doing(tables, kind, subjects)
+        message = _message(store, tables, kind, subjects, undo)
     serial = store.inbox.leave(message)
     # A writer that is about to end may not look in the inbox again.
     deadline = time.monotonic() + PATIENCE_SECONDS
@@ -50,45 +50,41 @@ def _apply_now(store: Store) -> bool:
     return True
 
 
-def _doing(tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override:
+def _message(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str], undo: bool) -> Override:
+    """Asking again is no error, although the first time may have changed the URL's state."""
     if kind == "rule-off":
-        return Override(kind, (_known_rule(tables, typed[0]),))
-    urls = tuple(_page_to_change(tables, kind, _known_url(tables, each)) for each in typed)
+        return Override(kind, (known_rule(tables, typed[0]),), undo)
+    numbers = [_known_url(tables, each) for each in typed]
+    waiting = [each for _, each in store.inbox.after(last_applied(tables)) if isinstance(each, Override)]
+    standing = [*tables.overrides.values(), *waiting]
+    if undo:
+        # A merge was noted by the pages that its URLs led to then, which may have moved since.
+        spellings = [_spellings(tables, number, follow=kind == "merge") for number in numbers]
+        readings = [Override(kind, urls, undo) for urls in product(*spellings)]
+        if found := _first_among(readings, standing) or _first_among(readings, recent_overrides(tables)):
+            return found
+        raise OnefoldError(f"There is no {kind} of {' and '.join(readings[0].subjects)} to undo.")
+    as_typed = Override(kind, tuple(tables.pages[number].url for number in numbers))
+    if kind != "merge" and _first_among([as_typed], standing):
+        return as_typed
+    urls = tuple(_page_to_change(tables, kind, number) for number in numbers)
     if len(set(urls)) < len(urls):
         raise UsageError("Those two are one page already. Give two different URLs.")
     return Override(kind, urls)
 
 
-def _undoing(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override:
-    """A merge was noted by the pages that its URLs led to then, which may have moved since."""
-    readings: list[tuple[str, ...]]
-    if kind == "rule-off":
-        readings = [(_known_rule(tables, typed[0]),)]
-    else:
-        readings = list(product(*(_spellings(tables, _known_url(tables, each)) for each in typed)))
-    waiting = (message for _, message in store.inbox.after(last_applied(tables)))
-    in_force = {override_key(each): True for each in tables.overrides.values()}
-    in_force |= {override_key(each): not each.undo for each in waiting if isinstance(each, Override)}
-    for subjects in readings:
-        message = Override(kind, subjects, undo=True)
-        if in_force.get(override_key(message)):
-            return message
-    raise OnefoldError(f"There is no {kind} of {' and '.join(readings[0])} to undo.")
+def _first_among(readings: list[Override], known: list[Override]) -> Override | None:
+    keys = set(map(override_key, known))
+    return next((reading for reading in readings if override_key(reading) in keys), None)
 
 
-def _spellings(tables: Tables, number: int) -> list[str]:
-    end = page_behind(tables, number)
+def _spellings(tables: Tables, number: int, *, follow: bool) -> list[str]:
+    end = page_behind(tables, number) if follow else None
     return [tables.pages[number].url, *([end[1].url] if end else [])]
 
 
-def _known_rule(tables: Tables, typed: str) -> str:
-    if not 0 < len(typed) < _LONGEST_RULE_ID or typed not in tables.rules:
-        raise OnefoldError(f"There is no rule {typed!r}. `onefold rules` lists them with their ids.")
-    return typed
-
-
 def _known_url(tables: Tables, typed: str) -> int:
-    number = find_url(tables, typed)
+    number = look_up(tables, typed)
     if not number:
         raise OnefoldError(f"{typed} is not a known URL. `onefold urls` lists them.")
     return number
@@ -105,5 +101,5 @@ def _page_to_change(tables: Tables, kind: OverrideKind, number: int) -> str:
             f"{page.url} only redirects to {end[1].url}. To {kind} that page, name it instead."
         )
     state, reason = state_of(tables, number, page)
-    fate = f"{state} ({reason})" if reason else state
+    fate = f"{state} ({meaning(state, reason)})" if reason else state
     raise OnefoldError(f"{page.url} is {fate}, so there is no page to {kind}. `onefold why` tells more.")

@@ -16,8 +16,10 @@ def test_a_merge_can_be_undone_after_one_of_its_pages_has_moved(site, folder):
     site.redirect("/teapot", "/")
     folder.crawl(refresh=True)
     folder.override("merge", site.url("/old"), site.url("/teapot"), undo=True)
+    with folder.tables() as tables:
+        assert not len(tables.overrides)
     with pytest.raises(OnefoldError, match="no merge"):
-        folder.override("merge", site.url("/old"), site.url("/teapot"), undo=True)
+        folder.override("merge", site.url("/kettle-copy"), site.url("/teapot"), undo=True)
 
 
 def test_a_pin_outwaits_a_writer_that_ends_without_reading_the_inbox(site, folder):

@@ -1,0 +1,130 @@
+"""Undo restores exactly, and repeating a change is harmless: over random overrides, by every way in."""
+
+import random
+import shutil
+
+import pytest
+
+from onefold.search.reports.rules import rule_rows
+from onefold.search.reports.urls import url_rows
+from tests.commands import Commands
+from tests.folder import Folder
+from tests.search.web.conftest import serving
+from tests.site import Site, html, prose
+
+PAGES = ["/a", "/a-copy", "/a-edited", "/b", "/c", "/a?utm_source=x", "/old", "/listed/b"]
+CONFIG = '[dedup.address_pairs]\n"{0}/" = ["{0}/listed/"]'
+
+
+def answer(request):
+    path = request.path.partition("?")[0]
+    if path.startswith("/item/"):
+        return html(prose(path), title=path)
+    if path.startswith("/calendar/"):
+        day = int(path.rpartition("/")[2])
+        return html(
+            "Nothing is planned.", title="Calendar", links=[f"/calendar/{2 * day + n}" for n in (0, 1)]
+        )
+    return None
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    """A folder with a tracking rule, a user's rule, a learned rule and a trap, and the URLs to override."""
+    folder = Folder(tmp_path_factory.mktemp("undo") / "data")
+    with Site() as site:
+        site.handler = answer
+        for path, text in {"/a": "", "/a-copy": "", "/a-edited": " Edited today."}.items():
+            site.page(path, prose("a", 240) + text, title="A")
+        site.page("/b", title="B")
+        site.page("/c", title="C")
+        site.redirect("/old", "/b")
+        items = [f"/item/{n}{query}" for n in range(20) for query in ("", "?ref=menu")]
+        folder.crawl(
+            site.page("/", links=[*PAGES, *items, "/calendar/1"]), config=CONFIG.format(site.url(""))
+        )
+    with folder.tables() as tables:
+        rules = {row.id: row.origin for row in rule_rows(tables) if row.fetches_saved}
+        guessed = [row.url for row in url_rows(tables) if row.reason == "predicted" and "ref=" in row.url]
+    assert {"tracking", "user", "trap"} < set(rules.values())
+    return folder.path, [*map(site.url, PAGES), *guessed[:2]], sorted(rules)
+
+
+@pytest.fixture(params=["commands", "pages"])
+def change(request, crawled, data, capsys):
+    """Makes or undoes an override, and says whether that was accepted."""
+    shutil.copytree(crawled[0], data)
+
+    def by_command(kind, *subjects, undo=False):
+        words = ["rules", "--on" if undo else "--off"] if kind == "rule-off" else [kind, *["--undo"] * undo]
+        return Commands(data, capsys).run(*words, *subjects).code == 0
+
+    def by_page(kind, *subjects, undo=False):
+        fields = dict(zip(["rule"] if kind == "rule-off" else ["url", "other"], subjects, strict=False))
+        return client.post("/overrides", kind=kind, undo=int(undo), **fields).status == 303
+
+    if request.param == "commands":
+        yield by_command
+    else:
+        with serving(data) as client:
+            yield by_page
+
+
+def picture(folder):
+    with folder.tables() as tables:
+        return {
+            "urls": list(url_rows(tables)),
+            "rules": {row.id: (row.state, row.fetches_saved) for row in rule_rows(tables)},
+            "overrides": list(tables.overrides.values()),
+            "pages": [(page.stage, page.rule, page.twin, page.forced) for page in tables.pages.values()],
+            "queued": len(tables.queue),
+        }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_undoing_in_reverse_passes_through_every_earlier_state(crawled, change, folder, seed):
+    rng, (_, urls, rules) = random.Random(seed), crawled
+    urls = rng.sample(urls, 5)  # few, so that the overrides meet
+    done = []
+
+    def undo_the_last():
+        override, before = done.pop()
+        for _ in range(rng.choice([1, 2])):
+            assert change(*override, undo=True), override
+            assert picture(folder) == before, override
+
+    for _ in range(16):
+        kind, before = rng.choice(["pin", "split", "merge", "rule-off"]), picture(folder)
+        subjects = [rng.choice(rules)] if kind == "rule-off" else rng.sample(urls, 1 + (kind == "merge"))
+        if change(kind, *subjects) and (after := picture(folder)) != before:
+            done.append(((kind, *subjects), before))
+            if rng.random() < 0.3:
+                assert change(kind, *subjects)
+                assert picture(folder) == after
+            if rng.random() < 0.2:
+                undo_the_last()
+    assert len(done) > 3
+    while done:
+        undo_the_last()
+    assert folder.check() == []
+
+
+def test_a_merge_made_again_over_a_split_is_undone_step_by_step(crawled, change, folder):
+    b, c = crawled[1][3:5]
+    steps, pictures = [("merge", b, c), ("split", c), ("merge", b, c), ("split", c)], []
+    for step, together in zip(steps, [True, False, True, False], strict=True):
+        pictures.append(picture(folder))
+        assert change(*step)
+        assert (not {b, c} <= folder.canonicals()) == together
+    for step in reversed(steps):
+        assert change(*step, undo=True) and change(*step, undo=True)
+        assert picture(folder) == pictures.pop()
+
+
+def test_each_rule_and_prediction_comes_back_in_either_order(crawled, change, folder):
+    _, urls, rules = crawled
+    before = picture(folder)
+    steps = [("split", urls[-1]), ("pin", urls[5]), *(("rule-off", rule) for rule in rules)]
+    for undo in (False, True):
+        assert all(change(*step, undo=undo) for step in steps)
+    assert picture(folder) == before
