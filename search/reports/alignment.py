@@ -3,13 +3,24 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+
+from msgspec import Struct
 
 Run = tuple[bool, range, range]
 """Whether the two stretches are equal, and where they lie."""
 
 _DEPTH = 4
-_SMALL = 40  # difflib is cubic at worst, so it gets only gaps this short
+_EDITS = 64  # the shortest edit costs the square of its length, so it is sought this many at a time
+_ROUNDS = 100
+
+
+class _Way(Struct, gc=False):
+    """A path of edits, which ends at a position after some items that match."""
+
+    x: int
+    y: int
+    matched: int
+    before: "_Way | None"
 
 
 def align(a: Sequence[str], b: Sequence[str]) -> Iterator[Run]:
@@ -31,7 +42,7 @@ def align(a: Sequence[str], b: Sequence[str]) -> Iterator[Run]:
 def _pairs(
     a: Sequence[str], b: Sequence[str], in_a: range, in_b: range, depth: int
 ) -> Iterator[tuple[int, int]]:
-    """Patience diff: items that occur once on each side are anchors, and the gaps are treated alike."""
+    """The positions of the items that match, in order."""
     shorter, head, tail = min(len(in_a), len(in_b)), 0, 0
     while head < shorter and a[in_a[head]] == b[in_b[head]]:
         head += 1
@@ -39,17 +50,63 @@ def _pairs(
         tail += 1
     i, j, end_a, end_b = in_a.start + head, in_b.start + head, in_a.stop - tail, in_b.stop - tail
     yield from zip(in_a[:head], in_b[:head], strict=True)
-    if head + tail < shorter and max(end_a - i, end_b - j) <= _SMALL:
-        for x, y, size in SequenceMatcher(None, a[i:end_a], b[j:end_b], autojunk=False).get_matching_blocks():
-            yield from ((i + x + step, j + y + step) for step in range(size))
-    elif head + tail < shorter and depth and (anchors := _anchors(a, b, range(i, end_a), range(j, end_b))):
+    if head + tail < shorter:
+        yield from _gap(a, b, range(i, end_a), range(j, end_b), depth)
+    yield from zip(range(end_a, in_a.stop), range(end_b, in_b.stop), strict=True)
+
+
+def _gap(
+    a: Sequence[str], b: Sequence[str], in_a: range, in_b: range, depth: int
+) -> Iterator[tuple[int, int]]:
+    """The shortest edit, if it is short. Else, as in patience diff, items that occur once are anchors."""
+    # An item that the other side lacks can match nothing, and need not cost an edit.
+    common = set(a[in_a.start : in_a.stop]).intersection(b[in_b.start : in_b.stop])
+    at_a, at_b = [i for i in in_a if a[i] in common], [j for j in in_b if b[j] in common]
+    left, right = [a[i] for i in at_a], [b[j] for j in at_b]
+    matches, x, y = _shortest_edit(left, right, 0, 0)
+    if x < len(left) and y < len(right) and depth and (anchors := _anchors(a, b, in_a, in_b)):
+        i, j = in_a.start, in_b.start
         for x, y in anchors:
             if x > i and y > j:
                 yield from _pairs(a, b, range(i, x), range(j, y), depth - 1)
             yield x, y
             i, j = x + 1, y + 1
-        yield from _pairs(a, b, range(i, end_a), range(j, end_b), depth - 1)
-    yield from zip(range(end_a, in_a.stop), range(end_b, in_b.stop), strict=True)
+        yield from _pairs(a, b, range(i, in_a.stop), range(j, in_b.stop), depth - 1)
+        return
+    # A table repeats its cells, and so has no anchor.
+    for _ in range(_ROUNDS):
+        yield from ((at_a[i], at_b[j]) for i, j in matches)
+        matches, x, y = _shortest_edit(left, right, x, y)
+        if not matches:
+            return
+
+
+def _shortest_edit(a: list[str], b: list[str], x: int, y: int) -> tuple[list[tuple[int, int]], int, int]:
+    """Myers's search from a position: the matches on the way that gets furthest, and where that ends."""
+    ways = {x - y: _slide(a, b, x, y, None)}  # the furthest on each diagonal
+    for _ in range(_EDITS):
+        if any(way.x == len(a) and way.y == len(b) for way in ways.values()):
+            break
+        starts: dict[int, tuple[int, int, _Way]] = {}
+        for way in ways.values():
+            for i, j in ((way.x + 1, way.y), (way.x, way.y + 1)):
+                if i <= len(a) and j <= len(b) and (i - j not in starts or starts[i - j][0] < i):
+                    starts[i - j] = i, j, way
+        ways = {diagonal: _slide(a, b, *start) for diagonal, start in starts.items()}
+    last = max(ways.values(), key=lambda way: way.x + way.y)
+    matches: list[tuple[int, int]] = []
+    step: _Way | None = last
+    while step:
+        matches += ((step.x - back, step.y - back) for back in range(1, step.matched + 1))
+        step = step.before
+    return matches[::-1], last.x, last.y
+
+
+def _slide(a: list[str], b: list[str], x: int, y: int, before: _Way | None) -> _Way:
+    matched, most = 0, min(len(a) - x, len(b) - y)
+    while matched < most and a[x + matched] == b[y + matched]:
+        matched += 1
+    return _Way(x + matched, y + matched, matched, before)
 
 
 def _anchors(a: Sequence[str], b: Sequence[str], in_a: range, in_b: range) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, zip_longest
 from typing import Literal
 
 from msgspec import Struct
@@ -12,11 +13,16 @@ MAX_PASSAGES = 300
 MAX_CHARACTERS = 200_000
 _PASSAGE_CHARACTERS = 12_000
 _LINE_CHARACTERS = 600
+_CONTEXT_WORDS = 8  # kept on each side of what is folded away
+_LEAST_FOLDED_WORDS = 24
 _LEAST_SHARED = 0.3  # below this, words in common are chance
 
-_LINE = re.compile(rf"\S.{{0,{_LINE_CHARACTERS}}}?(?:[.;!?}}] |。|\Z)|\S.{{0,{_LINE_CHARACTERS}}}", re.DOTALL)
+_STRETCH = rf"\S.{{0,{_LINE_CHARACTERS}}}"
+_LINE = re.compile(rf"{_STRETCH}?(?:[.;!?}}] |。|\Z)|{_STRETCH} |{_STRETCH}", re.DOTALL)
 # Scripts without spaces are compared a character at a time.
-_WORD_AND_SPACE = re.compile(r"(?:[^\W\u0e00-\u0eff\u2e80-\u9fff]+|.)\s*", re.DOTALL)
+_WORD_AND_SPACE = re.compile(r"(?:[^\W\u0e00-\u0eff\u2e80-\u9fff]{1,200}|.)\s*", re.DOTALL)
+
+_Row = tuple[str, str, bool]  # a stretch of each text, and whether they differ
 
 
 class Span(Struct):
@@ -36,17 +42,24 @@ class Passage(Struct):
 class Diff(Struct):
     identical: bool
     passages: list[Passage]
-    truncated: bool = False  # there are more differences than are shown
+    truncated: bool = False  # there is a further page
 
 
-def diff_blocks(a: list[str], b: list[str]) -> Diff:
-    diff, characters = Diff(a == b, []), 0
-    for passage, clipped in _passages(_lines(a), _lines(b)):
-        if len(diff.passages) >= MAX_PASSAGES or characters >= MAX_CHARACTERS:
+def diff_blocks(a: list[str], b: list[str], page: int | None = 1) -> Diff:
+    """One page of the diff, or with `page` None all of it."""
+    passages = _passages(_lines(a), _lines(b))
+    if page is None:
+        return Diff(a == b, list(passages))
+    diff, at, count, characters = Diff(a == b, []), 1, 0, 0
+    for passage in passages:
+        if count >= MAX_PASSAGES or characters >= MAX_CHARACTERS:
+            at, count, characters = at + 1, 0, 0
+        if at > page:
             diff.truncated = True
             break
-        diff.passages.append(passage)
-        diff.truncated |= clipped
+        if at == page:
+            diff.passages.append(passage)
+        count += 1
         characters += sum(len(span.text) for span in passage.a + passage.b)
     return diff
 
@@ -59,22 +72,32 @@ def _lines(blocks: list[str]) -> list[str]:
     return lines
 
 
-def _passages(a: list[str], b: list[str]) -> Iterator[tuple[Passage, bool]]:
+def _passages(a: list[str], b: list[str]) -> Iterator[Passage]:
     for equal, in_a, in_b in align(a, b):
         lines = a[in_a.start : in_a.stop]
         if not equal:
-            left, right = "".join(lines).rstrip(), "".join(b[in_b.start : in_b.stop]).rstrip()
-            yield _changed(_clip(left), _clip(right)), max(len(left), len(right)) > _PASSAGE_CHARACTERS
-        elif len(lines) <= 3:
-            yield _same("".join(lines)), False
-        else:
-            yield _same(lines[0]), False
-            yield Passage("skipped", words=sum(len(line.split()) for line in lines[1:-1])), False
-            yield _same(lines[-1]), False
+            yield from _changed("".join(lines).rstrip(), "".join(b[in_b.start : in_b.stop]).rstrip())
+            continue
+        head, folded, tail = _folded(lines)
+        yield _same(head)
+        if folded:
+            yield Passage("skipped", words=folded)
+            yield _same(tail)
 
 
-def _clip(text: str) -> str:
-    return text if len(text) <= _PASSAGE_CHARACTERS else f"{text[:_PASSAGE_CHARACTERS]}…"
+def _folded(pieces: list[str]) -> tuple[str, int, str]:
+    """A stretch that both hold, as its beginning, the number of words left out, and its end."""
+    words = [len(piece.split()) for piece in pieces]
+    start, stop = _context(words), len(pieces) - _context(words[::-1])
+    if (folded := sum(words[start:stop])) < _LEAST_FOLDED_WORDS:
+        return "".join(pieces), 0, ""
+    return "".join(pieces[:start]), folded, "".join(pieces[stop:])
+
+
+def _context(words: list[int]) -> int:
+    """How many pieces it takes to give a change its setting: a sentence, or some cells."""
+    enough = (at for at, total in enumerate(accumulate(words), 1) if total >= _CONTEXT_WORDS)
+    return next(enough, len(words))
 
 
 def _same(text: str) -> Passage:
@@ -82,13 +105,46 @@ def _same(text: str) -> Passage:
     return Passage("same", spans, spans)
 
 
-def _changed(left: str, right: str) -> Passage:
+def _changed(left: str, right: str) -> Iterator[Passage]:
+    """Marks the words that differ. A long text goes on in further passages."""
     a, b = _WORD_AND_SPACE.findall(left), _WORD_AND_SPACE.findall(right)
     runs = list(align([word.rstrip() for word in a], [word.rstrip() for word in b]))
     if sum(len(in_a) for equal, in_a, _ in runs if equal) < _LEAST_SHARED * min(len(a), len(b)):
         runs = [(False, range(len(a)), range(len(b)))]
-    return Passage(
-        "same" if all(equal for equal, _, _ in runs) else "changed",
-        [Span("".join(a[at.start : at.stop]), not equal) for equal, at, _ in runs if at],
-        [Span("".join(b[at.start : at.stop]), not equal) for equal, _, at in runs if at],
-    )
+    rows: list[_Row] = []
+    for equal, in_a, in_b in runs:
+        ours, theirs = a[in_a.start : in_a.stop], b[in_b.start : in_b.stop]
+        head, folded, tail = _folded(ours) if equal else ("", 0, "")
+        if folded:
+            yield from _gathered([*rows, (head, head, False)])
+            yield Passage("skipped", words=folded)
+            rows = [(tail, tail, False)]
+        else:
+            rows += ((*sides, not equal) for sides in zip_longest(_cut(ours), _cut(theirs), fillvalue=""))
+    yield from _gathered(rows)
+
+
+def _cut(words: list[str]) -> Iterator[str]:
+    piece: list[str] = []
+    characters = 0
+    for word in words:
+        piece.append(word)
+        if (characters := characters + len(word)) >= _PASSAGE_CHARACTERS:
+            yield "".join(piece)
+            piece, characters = [], 0
+    yield "".join(piece)
+
+
+def _gathered(rows: list[_Row]) -> Iterator[Passage]:
+    passage, characters = Passage("same"), 0
+    for ours, theirs, changed in rows:
+        if characters >= _PASSAGE_CHARACTERS:
+            yield passage
+            passage, characters = Passage("same"), 0
+        passage.a += [Span(ours, changed)] if ours else []
+        passage.b += [Span(theirs, changed)] if theirs else []
+        if changed and (ours or theirs):
+            passage.kind = "changed"
+        characters += max(len(ours), len(theirs))
+    if characters:
+        yield passage

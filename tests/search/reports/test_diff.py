@@ -73,3 +73,31 @@ def test_the_answer_is_bounded(a, b):
     assert diff.truncated
     assert len(diff.passages) <= MAX_PASSAGES
     assert sum(len(span.text) for passage in diff.passages for span in passage.a) < 250_000
+
+
+@pytest.mark.parametrize("edits", [2, 150])
+def test_only_the_changed_cells_of_a_table_are_marked(edits):
+    rng = random.Random(edits)
+    cells = rng.choices(["yes", "no", "0", "1"], k=9000)
+    changed = rng.sample(range(0, 9000, 20), edits)
+    edited = [{"yes": "no"}.get(cell, "yes") if at in changed else cell for at, cell in enumerate(cells)]
+    diff = diff_blocks(cells, edited, page=None)
+    assert sum(len(side.split()) for pair in changes(diff) for side in pair) <= 2 * edits
+    assert sum(passage.words for passage in diff.passages) > 4000
+
+
+def test_a_long_passage_is_folded_and_followed_to_its_end():
+    words = prose("long", 9000).replace(".", "").split()
+    diff = diff_blocks([" ".join(["first", *words, "copper"])], [" ".join(["the", "second", *words, "tin"])])
+    assert changes(diff) == [("first", "the second"), ("copper", "tin")]
+    assert sum(passage.words for passage in diff.passages) > 8900
+    assert not diff.truncated
+
+
+def test_the_pages_of_a_diff_hold_all_of_both_texts():
+    a, b = prose("a", 24_000).upper(), prose("b", 18_000)
+    pages = [diff_blocks([a], [b], page) for page in (1, 2, 3)]
+    assert [page.truncated for page in pages] == [True, False, False]
+    passages = [passage for page in pages for passage in page.passages]
+    assert "".join(span.text for passage in passages for span in passage.a) == a
+    assert "".join(span.text for passage in passages for span in passage.b) == b
