@@ -46,16 +46,23 @@ def _id_of(url: str) -> str:
 
 
 def choice(tables: Tables, cluster_id: str) -> str:
-    """What put a cluster's representative ahead of the runner-up: pin, prefer, declared or score."""
+    """What put a cluster's representative ahead of the runner-up: the name of a field of its `Claim`.
+
+    It is "alone" if no other member serves a page, and "pending" while a crawl has evidence left to fold.
+    """
     first, *others = tables.clusters[cluster_id].members
     settings, overrides, page = settings_of(tables), Overrides(tables), tables.pages[first]
     if first in overrides.pins:
         return "pin"
-    # While a crawl has evidence left to fold, the cluster cannot be gathered as it was.
-    if not others or len(tables.dirty) or not holds_text(page):
-        return "score"
+    if not others:
+        return "alone"
+    if len(tables.dirty) or not holds_text(page):
+        return "pending"
     gathered = gather(Texts(tables, settings.similarity), overrides, first, page)
-    best, *rest = sorted(Selector(tables, settings, overrides.pins).claims(gathered).values())
-    if rest and best.prefer != rest[0].prefer:
-        return "prefer"
-    return "declared" if rest and best.declared != rest[0].declared else "score"
+    claims = Selector(tables, settings, overrides.pins).claims(gathered)
+    best = claims.pop(first)
+    if not claims:
+        return "alone"
+    if (runner_up := min(claims.values())) < best:
+        return "pending"
+    return next(name for name in best._fields if getattr(best, name) != getattr(runner_up, name))

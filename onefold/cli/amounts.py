@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from onefold.store.records import Progress
 
@@ -29,6 +30,10 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}"
 
 
 def percent(share: float) -> str:

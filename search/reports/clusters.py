@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 from msgspec import Struct
 
 from onefold.dedup.clusters.explanations import choice
-from onefold.dedup.urls.keys import host_of, parse_url
+from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.evidence import Hop, Score, hops_from, score_of, scorer_of
-from onefold.search.reports.urls import rounded, status_of, title_of, url_of
+from onefold.search.reports.urls import host_test, rounded, status_of, title_of, url_of
 from onefold.search.reports.wording import FOLDED
 from onefold.store.errors import UsageError
 from onefold.store.records import ClusterSummary
@@ -64,7 +64,7 @@ class ClusterDetail(Struct):
     size: int
     hosts: list[str]
     reasons: dict[str, int]  # members by reason
-    chosen_by: str  # pin, prefer, declared or score
+    chosen_by: str  # a key of CHOSEN_BY
     representative: Member
     offset: int
     members: list[Member]  # one page of them; the first page starts with the representative
@@ -140,20 +140,13 @@ def duplicates_among(tables: Tables, members: list[int]) -> list[Duplicate]:
 def _summaries(tables: Tables, wanted: ClusterFilter) -> Iterator[ClusterSummary]:
     if wanted.reason and wanted.reason not in REASONS:
         raise UsageError(f"There is no reason {wanted.reason!r}. Choose from {', '.join(REASONS)}.")
-    host = host_of(parse_url(wanted.host)) if wanted.host else None
+    is_on_host = host_test(wanted.host) if wanted.host else None
     return (
         summary
         for summary in takewhile(lambda summary: summary.size >= wanted.min_size, tables.folded.values())
         if (not wanted.reason or wanted.reason in summary.reasons)
-        and (not host or any(_is_under(each, host) for each in summary.hosts))
+        and (not is_on_host or any(map(is_on_host, summary.hosts)))
     )
-
-
-def _is_under(host: str, wanted: str) -> bool:
-    """A host covers its subdomains, and without a port it covers every port."""
-    name, _, port = host.rpartition(":")
-    forms = (host, name) if port.isdigit() else (host,)
-    return any(form == wanted or form.endswith(f".{wanted}") for form in forms)
 
 
 def _row(tables: Tables, summary: ClusterSummary, duplicates: int | None) -> ClusterRow:

@@ -1,6 +1,7 @@
 """What ties one URL to its cluster: its redirects, its path to the representative and its score."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onefold.dedup.clusters.explanations import identities
 from onefold.dedup.score.quality import Scorer
@@ -48,6 +49,15 @@ def steps_to_representative(tables: Tables, number: int) -> list[Step]:
         steps[number] = Step(url, via, reason, rounded(member.similarity), _key(tables, member.via, reason))
         number = member.via
     return list(steps.values())
+
+
+def steps_between(tables: Tables, a: int, b: int) -> list[Step]:
+    """From one member of a cluster to another. Each step holds for its own two URLs."""
+    ours, theirs = steps_to_representative(tables, a), steps_to_representative(tables, b)
+    while ours and theirs and ours[-1] == theirs[-1]:
+        ours.pop()
+        theirs.pop()
+    return ours + [replace(step, url=step.via, via=step.url) for step in reversed(theirs)]
 
 
 def _key(tables: Tables, via: int, reason: str | None) -> str | None:

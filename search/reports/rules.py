@@ -3,8 +3,11 @@
 from msgspec import Struct
 
 from onefold.dedup.urls.keys import seen_key
+from onefold.search.reports.urls import spared_by
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
+
+GROUPS = ("rules", "traps", "idle")
 
 
 class Example(Struct):
@@ -27,6 +30,15 @@ class RuleRow(Struct):
     counter_examples: list[Example]
 
 
+def rule_groups(rows: list[RuleRow]) -> dict[str, list[RuleRow]]:
+    """The rules and the traps in force, and the rest."""
+    return {name: [row for row in rows if _group_of(row) == name] for name in GROUPS}
+
+
+def _group_of(row: RuleRow) -> str:
+    return "idle" if row.state != "active" else "traps" if row.origin == "trap" else "rules"
+
+
 def rule_rows(tables: Tables) -> list[RuleRow]:
     """Those that saved most first. A guess that nothing has yet been compared for is left out."""
     rules = (rule for rule in tables.rules.values() if rule.state != "testing" or rule.support or rule.off)
@@ -44,7 +56,7 @@ def rule_row(tables: Tables, rule: Rule) -> RuleRow:
         state="off" if rule.off else rule.state,
         support=rule.support,
         audits=rule.audits,
-        fetches_saved=tables.rule_urls.count(rule.id),
+        fetches_saved=sum(1 for _ in spared_by(tables, rule.id)),
         examples=[Example(url, twin or None) for url, twin in rule.examples],
         counter_examples=[_counter_example(tables, pair) for pair in rule.counter_examples],
     )

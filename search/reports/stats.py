@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import host_of
-from onefold.search.reports.urls import STATES, reported_pages, status_of
-from onefold.store.records import Progress
+from onefold.search.reports.rules import rule_groups, rule_rows
+from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, marks_of, matching_pages
+from onefold.store.records import Progress, Stage
 from onefold.store.repeats import Repeats, repeats_of
 from onefold.store.tables import Tables
 
@@ -32,42 +33,65 @@ class Stats(Struct):
     duplicate_bytes: int  # fetched, and kept out of the index
     last_run: Progress | None
     repeats: Repeats
+    stale: int  # URLs whose last request failed, so that an earlier answer stands
+
+
+class Census:
+    """The URLs that a filter keeps, counted. A run's summary, `stats` and the pages all count here."""
+
+    def __init__(self, tables: Tables, wanted: UrlFilter = EVERY_URL) -> None:
+        reasons: dict[str, Counter[str]] = {state: Counter() for state in STATES}
+        self.marks: Counter[str] = Counter()
+        self.hosts: Counter[str] = Counter()  # of those that answered
+        self.predicted = self.bytes_fetched = self.bytes_saved = self.duplicate_bytes = 0
+        self.rechecks = 0  # queued again, and meanwhile in the state that they had
+        for number, page in matching_pages(tables, wanted):
+            state, reason = state_of(tables, number, page)
+            reasons[state][reason or ""] += 1
+            self.rechecks += page.stage == Stage.QUEUED and state != "queued"
+            for mark in marks_of(tables, page, state):
+                self.marks[mark] += 1
+                self.predicted += mark == "saved" and bool(page.twin)
+                if mark == "fetched":
+                    self.hosts[host_of(page.url)] += 1
+            if page.seen:
+                self.bytes_fetched += page.seen.size
+                self.duplicate_bytes += page.seen.size if state == "duplicate" else 0
+            elif state == "duplicate":
+                twin = tables.pages[tables.memberships[number].representative].seen
+                self.bytes_saved += twin.size if twin else 0
+        self.states = {state: counts.total() for state, counts in reasons.items()}
+        self.urls = sum(self.states.values())
+        self.reasons = {
+            state: dict(reasons[state].most_common()) for state in ("duplicate", "excluded", "failed")
+        }
+
+    def total(self, state: str | None, reason: str | None) -> int:
+        states = [state] if state else STATES
+        if reason:
+            return sum(self.reasons.get(each, {}).get(reason, 0) for each in states)
+        return sum(self.states[each] for each in states)
 
 
 def stats(tables: Tables) -> Stats:
-    reasons: dict[str, Counter[str]] = {state: Counter() for state in STATES}
-    hosts: Counter[str] = Counter()
-    bytes_fetched = bytes_saved = duplicate_bytes = 0
-    for number, page in reported_pages(tables):
-        state, reason = state_of(tables, number, page)
-        reasons[state][reason or ""] += 1
-        if status_of(tables, page):
-            hosts[host_of(page.url)] += 1
-        if page.seen:
-            bytes_fetched += page.seen.size
-            duplicate_bytes += page.seen.size if state == "duplicate" else 0
-        elif state == "duplicate":
-            twin = tables.pages[tables.memberships[number].representative].seen
-            bytes_saved += twin.size if twin else 0
-    states = {state: counts.total() for state, counts in reasons.items()}
-    in_force = [rule for rule in tables.rules.values() if rule.state == "active" and not rule.off]
-    traps = sum(rule.origin == "trap" for rule in in_force)
+    census, groups = Census(tables), rule_groups(rule_rows(tables))
     return Stats(
         seeds=tables.recall("seeds", list[str]) or [],
-        urls=sum(states.values()),
-        fetched=hosts.total(),
+        urls=census.urls,
+        fetched=census.marks["fetched"],
         requests=len(tables.captures),
-        bytes_fetched=bytes_fetched,
-        states=states,
-        reasons={state: dict(reasons[state].most_common()) for state in ("duplicate", "excluded", "failed")},
-        hosts=dict(hosts.most_common(HOSTS_SHOWN)),
+        bytes_fetched=census.bytes_fetched,
+        states=census.states,
+        reasons=census.reasons,
+        hosts=dict(census.hosts.most_common(HOSTS_SHOWN)),
         clusters=len(tables.folded),
         largest_cluster=next((summary.size for summary in tables.folded.values()), 0),
-        rules=len(in_force) - traps,
-        traps=traps,
-        fetches_saved=reasons["duplicate"]["predicted"] + reasons["excluded"]["trap"],
-        bytes_saved=bytes_saved,
-        duplicate_bytes=duplicate_bytes,
+        rules=len(groups["rules"]),
+        traps=len(groups["traps"]),
+        fetches_saved=census.marks["saved"],
+        bytes_saved=census.bytes_saved,
+        duplicate_bytes=census.duplicate_bytes,
         last_run=tables.recall("progress", Progress),
         repeats=repeats_of(tables),
+        stale=census.marks["stale"],
     )

@@ -1,17 +1,54 @@
 """Every known URL as a row: its state, the reason for it and its cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import get_args
+from typing import NamedTuple, get_args
+from urllib.parse import unquote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from onefold.dedup.rules.fixed import FixedRules
+from onefold.dedup.settings import settings_of
 from onefold.dedup.states import state_of
-from onefold.store.errors import UsageError
-from onefold.store.records import Page, State
+from onefold.dedup.urls.keys import find_url, host_of, parse_url, readings_of, seen_key
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.records import Page, Stage, State
 from onefold.store.tables import Tables
 
 STATES: tuple[str, ...] = get_args(State)
+MARKS = {
+    "fetched": "that answered",
+    "saved": "that a rule or trap spared a fetch",
+    "stale": "whose last request failed, so that an earlier answer stands",
+}
+"""What a URL may be besides its state. Each is counted by `stats` and listed by `urls --only`."""
+
+_LONGEST_RULE_ID = 64
+
+
+class UnknownError(OnefoldError):
+    """The folder holds no such rule or URL."""
+
+
+class Known(NamedTuple):
+    number: int
+    page: Page
+    state: str
+    reason: str | None
+
+
+class UrlFilter(Struct, frozen=True):
+    state: str | None = None
+    reason: str | None = None
+    host: str | None = None
+    exact: bool = False  # the host alone: no subdomain and no other port
+    text: str | None = None  # in the URL, in any case
+    rule: str | None = None  # the id of the rule or trap that spared it
+    only: str | None = None  # one of MARKS
+
+
+EVERY_URL = UrlFilter()
 
 
 class UrlRow(Struct):
@@ -32,21 +69,84 @@ class UrlRow(Struct):
 
 def reported_pages(tables: Tables) -> Iterator[tuple[int, Page]]:
     """The known URLs in the order they were found, less the crawler's own errands."""
-    return ((number, page) for number, page in tables.pages.items() if page.role in ("page", "asset"))
+    return ((number, page) for number, page in tables.pages.items() if page.is_reported)
 
 
-def url_rows(
-    tables: Tables, state: str | None = None, reason: str | None = None, offset: int = 0
-) -> Iterator[UrlRow]:
-    if state and state not in STATES:
-        raise UsageError(f"There is no state {state!r}. Choose from {', '.join(STATES)}.")
+def matching_pages(tables: Tables, wanted: UrlFilter) -> Iterator[tuple[int, Page]]:
+    """Every list of URLs and every count of them starts here, so they agree."""
+    if wanted.state and wanted.state not in STATES:
+        raise UsageError(f"There is no state {wanted.state!r}. Choose from {', '.join(STATES)}.")
+    is_on_host = host_test(wanted.host, exact=wanted.exact) if wanted.host else None
+    text = (wanted.text or "").casefold()
 
-    def wanted(entry: tuple[int, Page]) -> bool:
-        has_state, has_reason = state_of(tables, *entry)
-        return state in (None, has_state) and reason in (None, has_reason)
+    def is_wanted(number: int, page: Page) -> bool:
+        if is_on_host and not is_on_host(host_of(page.url)):
+            return False
+        if text and text not in page.url.casefold() and text not in unquote(page.url).casefold():
+            return False
+        if not (wanted.state or wanted.reason or wanted.only):
+            return True
+        state, reason = state_of(tables, number, page)
+        is_marked = not wanted.only or wanted.only in marks_of(tables, page, state)
+        return is_marked and wanted.state in (None, state) and wanted.reason in (None, reason)
 
-    pages = filter(wanted, reported_pages(tables)) if state or reason else reported_pages(tables)
-    return (url_row(tables, number, page) for number, page in islice(pages, offset, None))
+    pages = (
+        reported_pages(tables) if wanted.rule is None else spared_by(tables, known_rule(tables, wanted.rule))
+    )
+    return (entry for entry in pages if is_wanted(*entry))
+
+
+def url_rows(tables: Tables, wanted: UrlFilter = EVERY_URL, offset: int = 0) -> Iterator[UrlRow]:
+    pages = islice(matching_pages(tables, wanted), offset, None)
+    return (url_row(tables, number, page) for number, page in pages)
+
+
+def marks_of(tables: Tables, page: Page, state: str) -> Iterator[str]:
+    if status_of(tables, page):
+        yield "fetched"
+    if _is_spared(page):
+        yield "saved"
+    if page.failure and page.seen and state != "failed":
+        yield "stale"
+
+
+def _is_spared(page: Page) -> bool:
+    return bool(page.rule) and (page.stage == Stage.SKIPPED or page.seen is None)
+
+
+def spared_by(tables: Tables, rule: str) -> Iterator[tuple[int, Page]]:
+    pages = ((number, tables.pages[number]) for number in tables.rule_urls.get(rule))
+    return ((number, page) for number, page in pages if page.is_reported and _is_spared(page))
+
+
+def known_rule(tables: Tables, typed: str) -> str:
+    if not 0 < len(typed) < _LONGEST_RULE_ID or typed not in tables.rules:
+        raise UnknownError(f"There is no rule {typed!r}. `onefold rules` lists them with their ids.")
+    return typed
+
+
+def host_test(typed: str, *, exact: bool = False) -> Callable[[str], bool]:
+    """A host covers its subdomains, and without a port every port. What is no host covers nothing."""
+    try:
+        wanted = typed if exact else host_of(parse_url(typed))
+    except UsageError:
+        return lambda _: False
+
+    def covers(host: str) -> bool:
+        name, _, port = host.rpartition(":")
+        forms = (host, name) if port.isdigit() else (host,)
+        return any(form == wanted or form.endswith(f".{wanted}") for form in forms)
+
+    return wanted.__eq__ if exact else covers
+
+
+def look_up(tables: Tables, typed: str) -> int:
+    """The number of a URL as it is pasted, with tracking parameters that the crawl never saw on it; or 0."""
+    if number := find_url(tables, typed):
+        return number
+    rules = FixedRules(replace(settings_of(tables), predict=True), switched_off=())
+    twins = filter(None, map(rules.twin_of, readings_of(typed)))
+    return next(filter(None, (tables.number_of(seen_key(url)) for url, _ in twins)), 0)
 
 
 def url_row(tables: Tables, number: int, page: Page) -> UrlRow:

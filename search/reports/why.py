@@ -6,8 +6,11 @@ from itertools import islice
 
 from msgspec import Struct, field, structs
 
+from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choice, identities
-from onefold.dedup.states import destination
+from onefold.dedup.clusters.listings import is_listing
+from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.states import destination, leads_to
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, seen_key, site_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.search.reports.evidence import (
@@ -20,7 +23,7 @@ from onefold.search.reports.evidence import (
     steps_to_representative,
 )
 from onefold.search.reports.rules import RuleRow, rule_row
-from onefold.search.reports.urls import UrlRow, reported_pages, url_row
+from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
 from onefold.store.records import Page
@@ -44,6 +47,7 @@ class CaptureRow(Struct):
 class OverrideRow(Struct):
     kind: str
     urls: list[str]
+    overruled: bool = False  # by a later one, until that is undone
 
 
 class Why(UrlRow):
@@ -61,18 +65,20 @@ class Why(UrlRow):
     cluster_size: int = 0
     duplicates: list[Duplicate] = field(default_factory=list)  # of a representative, the first few
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
-    chosen_by: str | None = None  # pin, prefer, declared or score
+    chosen_by: str | None = None  # a key of CHOSEN_BY
     score: Score | None = None
     representative_score: Score | None = None
     rule: RuleRow | None = None
     overrides: list[OverrideRow] = field(default_factory=list)
     captures: list[CaptureRow] = field(default_factory=list)  # the latest first
+    listing: bool = False  # its items all have pages of their own
+    editions: list[str] = field(default_factory=list)  # of the same document, the current one first
     nearby: list[str] = field(default_factory=list)  # for an unknown URL, the known ones most like it
 
 
 def why(tables: Tables, typed: str) -> Why:
     """Raises UsageError if `typed` is no URL."""
-    number = find_url(tables, typed)
+    number = look_up(tables, typed)
     if not number:
         return _unknown(tables, parse_url(typed))
     page = tables.pages[number]
@@ -98,38 +104,53 @@ def why(tables: Tables, typed: str) -> Why:
             story.duplicates = duplicates_among(tables, members[1 : LISTED_DUPLICATES + 1])
         story.evidence = steps_to_representative(tables, number)
         story.chosen_by = choice(tables, story.cluster)
+        document = tables.document_of(page)
+        story.listing = bool(document and is_listing(tables, number, document))
+        story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]
         story.score = score_of(scorer, number, page)
         story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])
-    story.summary, story.advice = _summary(story, page), _advice(story)
+    story.summary, story.advice = _summary(tables, story, page), _advice(story, page.failure)
     end = destination(tables, number)
     if end and end[0] != number and not story.cluster:
         verb = "redirects to" if story.redirect_chain else "is predicted to equal"
         story.summary = f"It {verb} {end[1].url} and shares its fate. {story.summary}"
+    if "stale" in marks_of(tables, page, story.state):
+        story.summary += f" That is from an earlier answer. Last time, {meaning('failed', page.failure)}."
+        story.detail = page.detail or story.detail
+    if not find_url(tables, typed):
+        story.summary = f"The crawl knows it without the parameters that change nothing. {story.summary}"
     return story
 
 
 def overrides(tables: Tables) -> list[OverrideRow]:
-    """The pins, splits and merges in force, the oldest first."""
-    in_force = (each for each in tables.overrides.values() if each.kind != "rule-off")
+    """The pins, splits and merges, the oldest first."""
+    made, rulings = (each for each in tables.overrides.values() if each.kind != "rule-off"), Overrides(tables)
     return [
-        OverrideRow(each.kind, list(each.subjects)) for each in sorted(in_force, key=lambda each: each.serial)
+        OverrideRow(each.kind, list(each.subjects), rulings.is_overruled(each))
+        for each in sorted(made, key=lambda each: each.serial)
     ]
 
 
-def _summary(story: Why, page: Page) -> str:
+def _summary(tables: Tables, story: Why, page: Page) -> str:
     because = meaning(story.state, story.reason)
     if page.role in ("sitemap", "probe"):
         errand = "a sitemap or feed" if page.role == "sitemap" else "a test of how the site answers"
         return f"This is {errand}, which the crawler asks for but never indexes."
+    if story.state == "duplicate" and len(story.evidence) > 1:
+        via = story.evidence[0].via
+        return f"Folded into {story.canonical} by way of {via}, to which it is tied by {because}."
     if story.state == "duplicate":
         return f"Folded into {story.canonical} on this evidence: {because}."
     if story.state == "excluded":
         return f"Not indexed: {because}."
     if story.state == "failed":
-        return f"The fetch failed: {because}."
+        asked = page.last_capture or leads_to(page)
+        return f"{'The fetch failed:' if asked else 'It was not asked for: at its host,'} {because}."
     if story.state == "queued":
         return "Waiting to be folded." if page.seen else "Waiting to be fetched."
-    kept = "Indexed" if page.role == "page" else "Kept as an asset, outside search"
+    kept = (
+        "Indexed" if tables.clusters[story.cluster or ""].searchable else "Kept as an asset, outside search"
+    )
     if story.canonical != story.url:
         return f"{kept} beside {story.canonical}, which represents its cluster."
     others = story.cluster_size - 1
@@ -138,7 +159,9 @@ def _summary(story: Why, page: Page) -> str:
     return f"{kept}. It represents {others:,} other URL{'s' if others > 1 else ''}."
 
 
-def _advice(story: Why) -> str | None:
+def _advice(story: Why, failure: str | None) -> str | None:
+    if failure in ("outage", "unconfirmed"):
+        return REMEDIES["outage"]
     if story.state == "queued":
         return "Run `onefold crawl` to go on."
     if story.state == "failed":

@@ -1,11 +1,20 @@
 """Figures, URLs and names as the pages show them."""
 
+import re
+import shlex
+from datetime import UTC, datetime
+from html import escape
 from os.path import commonprefix
+from pathlib import Path
+
+from onefold.search.reports.diff import Passage, Span
+from onefold.search.reports.wording import meaning, sentence
 
 REASON_NAMES = {
     "checksum": "Same bytes",
     "text": "Same text",
     "near": "Nearly the same",
+    "view": "Another view",
     "redirect": "Redirect",
     "declared": "Declared canonical",
     "predicted": "Predicted",
@@ -39,6 +48,42 @@ SIGNAL_NAMES = {
 }
 
 _SEPARATORS = "/?&;="
+_EXCERPT_PASSAGES = 4
+_EXCERPT_SPANS = 15
+_EXCERPT_LETTERS = 300
+
+
+def reason_name(state: str, reason: str) -> str:
+    return REASON_NAMES[reason] if state == "duplicate" else sentence(meaning(state, reason))[:-1]
+
+
+def with_folder(text: str, data: Path) -> str:
+    """Completes the commands that a sentence advises, so that they work on the folder that is served."""
+    return re.sub(r"(?<=`)onefold [^`]*(?=`)", lambda found: f"{found[0]} {_option(data)}", text)
+
+
+def html_with_folder(html: str, data: Path) -> str:
+    """Likewise for a page. Text is escaped, so a <code> can only be a template's own."""
+    return re.sub(r"(?<=<code>)onefold [^<]*", lambda found: f"{found[0]} {escape(_option(data))}", html)
+
+
+def _option(data: Path) -> str:
+    return shlex.join(["--data", str(data)])
+
+
+def excerpt(passages: list[Passage]) -> list[Passage]:
+    """The beginning of a diff's changes, short enough for a list."""
+
+    def brief_spans(spans: list[Span]) -> list[Span]:
+        shown = [Span(elided(span.text, _EXCERPT_LETTERS), span.changed) for span in spans[:_EXCERPT_SPANS]]
+        return [*shown, Span("…")] if len(spans) > len(shown) else shown
+
+    changes = [passage for passage in passages if passage.kind == "changed"][:_EXCERPT_PASSAGES]
+    return [Passage(each.kind, brief_spans(each.a), brief_spans(each.b)) for each in changes]
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def number(value: float) -> str:

@@ -2,42 +2,41 @@
 
 from onefold.cli.amounts import counted, percent, size
 from onefold.cli.commands.listing import print_duplicates
+from onefold.cli.diffs import has_changes, print_diff
 from onefold.cli.invocation import Invocation
-from onefold.cli.terminal import Part, Styled, Terminal, bold, dim, link
+from onefold.cli.terminal import Part, Terminal, bold, dim, link
 from onefold.search.reports import why as report
-from onefold.search.reports.diff import Diff, Span
+from onefold.search.reports.evidence import Step
 from onefold.search.reports.pair import Pair, why_pair
-from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, sentence
+from onefold.search.reports.urls import UrlRow
+from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, meaning, sentence
 
 _CAPTURES_SHOWN = 5
 _CHANGES_SHOWN = 20
-_CONTEXT_CHARACTERS = 60
-_CHANGE_CHARACTERS = 400
-_SPANS_SHOWN = 21
 _KEYS = {"redirect": "Target ID", "predicted": "Predictive ID"}
-_MARKS = {"A": ("[-{}-]", "31"), "B": ("{{+{}+}}", "32")}  # brackets for a file, and a colour for a terminal
 
 
 def why(call: Invocation) -> None:
-    url, other = call.args.url, call.args.other
+    url, other, page = call.args.url, call.args.other, None if call.args.full else 1
     with call.tables() as tables:
-        answer = report.why(tables, url) if other is None else why_pair(tables, url, other)
+        answer = report.why(tables, url) if other is None else why_pair(tables, url, other, page)
+    if isinstance(answer, report.Why) and answer.advice:
+        answer.advice = call.advice(answer.advice)
     if call.json:
         call.out.json(answer)
     elif isinstance(answer, Pair):
-        _print_pair(call.out, answer)
+        _print_pair(call, answer)
     else:
-        _print_story(call, answer)
+        _print_story(call.out, answer)
 
 
-def _print_story(call: Invocation, story: report.Why) -> None:
-    out = call.out
+def _print_story(out: Terminal, story: report.Why) -> None:
     out.line(link(story.url))
     out.paragraph(bold(story.summary))
     if story.detail:
         out.paragraph(sentence(story.detail))
     if story.advice:
-        out.line(call.advice(story.advice))
+        out.line(story.advice)
     if story.nearby:
         _heading(out, "Known URLs most like it")
         for url in story.nearby:
@@ -50,19 +49,24 @@ def _print_story(call: Invocation, story: report.Why) -> None:
         _heading(out, "Folded into it")
         print_duplicates(out, story.duplicates, story.cluster_size - 1)
     if story.evidence:
-        _print_evidence(out, story)
+        _print_steps(out, "Evidence, from this URL to the representative", story.evidence)
     _print_scores(out, story)
     if story.captures:
         _heading(out, "Fetches, the latest first")
         rows = [
-            (each.time, str(each.status or "-"), size(each.size), each.failure or (each.digest or "")[:12])
+            (
+                each.time,
+                str(each.status or "-"),
+                size(each.size),
+                meaning("failed", each.failure) or (each.digest or "")[:12],
+            )
             for each in story.captures[:_CAPTURES_SHOWN]
         ]
         out.table(rows, "<>><")
 
 
 def _print_facts(out: Terminal, story: report.Why) -> None:
-    out.field("State", story.state, f" ({story.reason})" if story.reason else "")
+    out.field("State", _state(story))
     if story.title:
         out.field("Title", story.title)
     if story.cluster:
@@ -75,6 +79,10 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         out.field("" if at else "Redirects", f"{hop.status or '---'} {hop.url}")
     if story.declared_canonical:
         out.field("rel=canonical", story.declared_canonical)
+    if story.listing:
+        out.field("Kind", "a listing: its items have pages of their own, which search ranks above it")
+    for at, url in enumerate(story.editions):
+        out.field("" if at else "Editions", url, dim("" if at else " (current)"))
     out.field("Checksum ID", story.checksum_id or "none")
     out.field("Target ID", story.target_id or "none")
     out.field("Predictive ID", story.predictive_id or "none")
@@ -82,13 +90,17 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         label = "Trap" if rule.origin == "trap" else "Rule"
         out.field(label, rule.description, dim(f" (id {rule.id}, {rule.origin}, {rule.state})"))
     for override in story.overrides:
-        out.field("Your override", f"{override.kind} {' '.join(override.urls)}")
+        out.field(
+            "Your override",
+            f"{override.kind} {' '.join(override.urls)}",
+            dim(" (overruled)" * override.overruled),
+        )
 
 
-def _print_evidence(out: Terminal, story: report.Why) -> None:
-    _heading(out, "Evidence, from this URL to the representative")
-    out.line(f"  {story.url}")
-    for step in story.evidence:
+def _print_steps(out: Terminal, heading: str, steps: list[Step]) -> None:
+    _heading(out, heading)
+    out.line(f"  {steps[0].url}")
+    for step in steps:
         facts = [FOLDED[step.reason or ""]]
         if step.similarity and step.similarity < 1:
             facts.append(f"{percent(step.similarity)} alike")
@@ -116,9 +128,10 @@ def _print_scores(out: Terminal, story: report.Why) -> None:
     out.table(rows, "<" + ">" * len(columns))
 
 
-def _print_pair(out: Terminal, pair: Pair) -> None:
+def _print_pair(call: Invocation, pair: Pair) -> None:
+    out = call.out
     for name, row in (("A", pair.a), ("B", pair.b)):
-        out.line(f"{name}  ", link(row.url), dim(f"  {row.state}{f' ({row.reason})' if row.reason else ''}"))
+        out.line(f"{name}  ", link(row.url), dim(f"  {_state(row)}"))
     out.line()
     out.paragraph(bold("Together. " if pair.together else "Apart. "), sentence(pair.explanation))
     out.line()
@@ -129,45 +142,25 @@ def _print_pair(out: Terminal, pair: Pair) -> None:
         out.field("Containment", f"{percent(pair.a_in_b)} of A is in B, {percent(pair.b_in_a)} of B is in A")
     if pair.simhash_distance is not None:
         out.field("SimHash", f"{pair.simhash_distance} of 64 bits differ")
-    if pair.diff:
-        _print_diff(out, pair.diff)
-
-
-def _print_diff(out: Terminal, diff: Diff) -> None:
-    changes = [passage for passage in diff.passages if passage.kind == "changed"]
-    if not changes:
+    for name, row, stand_in in zip("AB", (pair.a, pair.b), pair.stand_ins, strict=False):
+        if stand_in != row.url:
+            out.field(
+                name,
+                "leads to " if row.fetched else "was never fetched, and is predicted to equal ",
+                stand_in,
+            )
+    if len(pair.steps) > 1:
+        _print_steps(out, "Evidence, from A to B", pair.steps)
+    if pair.diff and not has_changes(pair.diff):
         out.field("Main text", "the same")
-        return
-    _heading(out, "Differences in the main text")
-    for passage in changes[:_CHANGES_SHOWN]:
-        _print_side(out, "A", passage.a)
-        _print_side(out, "B", passage.b)
-        out.line()
-    if diff.truncated or len(changes) > _CHANGES_SHOWN:
-        out.line("There are more differences than these.")
+    elif pair.diff:
+        _heading(out, "Differences in the main text")
+        if print_diff(out, pair.diff, None if call.args.full else _CHANGES_SHOWN):
+            out.line(f"For all differences in full: {call.command('why', pair.a.url, pair.b.url, '--full')}")
 
 
-def _print_side(out: Terminal, name: str, spans: list[Span]) -> None:
-    if not spans:
-        return
-    brackets, code = _MARKS[name]
-    parts = [_marked_span(span, "{}" if out.colour else brackets, code) for span in spans[:_SPANS_SHOWN]]
-    if len(spans) > _SPANS_SHOWN:
-        parts.append("...")
-    out.paragraph(*parts, indent=f"  {name}  ", hanging=" " * 5)
-
-
-def _marked_span(span: Span, brackets: str, code: str) -> Part:
-    if not span.changed:
-        return _shortened(span.text, _CONTEXT_CHARACTERS)
-    words = span.text.rstrip()
-    return Styled(brackets.format(_shortened(words, _CHANGE_CHARACTERS // 2)) + span.text[len(words) :], code)
-
-
-def _shortened(text: str, ends: int) -> str:
-    if len(text) <= 2 * ends + 20:
-        return text
-    return f"{text[:ends].rsplit(' ', 1)[0]} ... {text[-ends:].split(' ', 1)[-1]}"
+def _state(row: UrlRow) -> str:
+    return f"{row.state} ({meaning(row.state, row.reason)})" if row.reason else row.state
 
 
 def _heading(out: Terminal, text: str) -> None:

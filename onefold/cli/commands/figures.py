@@ -1,11 +1,10 @@
 """`stats`, and the report on repeated payloads that `export --against` prints too."""
 
-from datetime import datetime
-
-from onefold.cli.amounts import changes_of, counted, duration, percent, size
+from onefold.cli.amounts import changes_of, counted, duration, moment, percent, size
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, Terminal, bold, dim
 from onefold.search.reports import stats as report
+from onefold.search.reports.urls import MARKS
 from onefold.search.reports.wording import meaning
 from onefold.store.repeats import Classes, Repeats
 
@@ -30,6 +29,8 @@ def stats(call: Invocation) -> None:
     _print_totals(out, figures)
     out.line()
     print_repeats(out, figures.repeats)
+    out.line()
+    out.line(f"For the URLs behind a number: {call.command('urls', '--state', 'S', '--reason', 'R')}")
 
 
 def _print_totals(out: Terminal, figures: report.Stats) -> None:
@@ -38,6 +39,8 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         out.field("Seeds", ", ".join(figures.seeds[:_LISTED]), more)
     fetched = f"{counted(figures.fetched, 'URL')}, {size(figures.bytes_fetched)}"
     out.field("Fetched", f"{fetched}, in {counted(figures.requests, 'request')}")
+    if figures.stale:
+        out.field("Stale", f"{counted(figures.stale, 'URL')} {MARKS['stale']}")
     if len(figures.hosts) > 1:
         largest = list(figures.hosts.items())[:_LISTED]
         out.field("Largest hosts", ", ".join(f"{host} ({count:,})" for host, count in largest))
@@ -54,10 +57,8 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         f", by {counted(figures.rules, 'rule')} and {counted(figures.traps, 'trap')}",
     )
     if run := figures.last_run:
-        when = f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M}"
-        out.field(
-            "Last run", f"{run.command} at {when}, {duration(run.seconds)}, {run.ended or 'not finished'}"
-        )
+        ending = run.ended or "not finished"
+        out.field("Last run", f"{run.command} at {moment(run.started)}, {duration(run.seconds)}, {ending}")
         out.field("", changes_of(run) or "nothing changed")
 
 

@@ -1,35 +1,32 @@
-"""`urls`, `clusters`, `rules` and `audit`."""
-
-from itertools import groupby
+"""`urls`, `clusters` and `rules`."""
 
 from onefold.cli.amounts import counted, percent
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
-from onefold.search.reports import audit as auditing
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, Duplicate, cluster_rows
-from onefold.search.reports.export import audit_csv
 from onefold.search.reports.rules import Example, RuleRow, rule_rows
-from onefold.search.reports.urls import url_rows
-from onefold.store.errors import UsageError
+from onefold.search.reports.urls import UrlFilter, url_rows
+from onefold.search.reports.wording import meaning
 
 _DUPLICATES_SHOWN = 10
-_FINDINGS_SHOWN = 20
 _EXAMPLES_SHOWN = 2
-_SOURCES_SHOWN = 3
 
 
 def urls(call: Invocation) -> None:
-    count = 0
+    args, count = call.args, 0
+    wanted = UrlFilter(args.state, args.reason, args.host, args.exact, args.text, args.rule, args.only)
     with call.tables() as tables:
-        for row in url_rows(tables, call.args.state):
+        for row in url_rows(tables, wanted):
             count += 1
             if call.json:
                 call.out.json(row)
             else:
-                folded = f"  -> {row.canonical}" if row.state == "duplicate" else ""
-                call.out.line(f"{row.state:<10}{row.reason or '-':<13} ", link(row.url), dim(folded))
+                fate = f"-> {row.canonical}" if row.state == "duplicate" else meaning(row.state, row.reason)
+                call.out.line(f"{row.state:<10}{row.reason or '-':<13} ", link(row.url), dim(f"  {fate}"))
     if not (count or call.json):
-        call.err.line(f"No URL is {call.args.state or 'known'}.")
+        call.err.line(
+            f"No URL is {args.state or 'known'}." if wanted == UrlFilter(args.state) else "No URL matches."
+        )
 
 
 def clusters(call: Invocation) -> None:
@@ -87,6 +84,7 @@ def rules(call: Invocation) -> None:
     if call.json:
         return
     if rows:
+        call.out.line(f"For what one skipped: {call.command('urls', '--rule', 'ID')}")
         call.out.line(f"To switch one off: {call.command('rules', '--off', 'ID')}")
     else:
         call.out.line("No URL rule has been learned and no trap found.")
@@ -112,42 +110,3 @@ def _print_examples(out: Terminal, label: str, sign: str, examples: list[Example
             out.line(dim(f"  {sign:>9} {example.twin}"))
         if example.detail:
             out.line(dim(f"  {'':<10}{example.detail}"))
-
-
-def audit(call: Invocation) -> None:
-    if call.json and call.args.csv:
-        raise UsageError("Choose --csv or --json, not both.")
-    with call.tables() as tables:
-        findings = auditing.audit(tables)
-    if call.args.csv:
-        call.out.file(audit_csv(findings))
-    elif call.json:
-        for finding in findings:
-            call.out.json(finding)
-    elif findings:
-        for kind, group in groupby(findings, lambda finding: finding.kind):
-            _print_findings(call.out, kind, list(group))
-        call.out.line(
-            f"{counted(len(findings), 'finding')}. For all in full: {call.command('audit', '--csv')}"
-        )
-    else:
-        call.out.line("Nothing to fix.")
-
-
-def _print_findings(out: Terminal, kind: str, findings: list[auditing.Finding]) -> None:
-    out.line(bold(f"{auditing.KINDS[kind]} ({len(findings):,})"))
-    for finding in findings[:_FINDINGS_SHOWN]:
-        out.line("  ", link(finding.url))
-        out.paragraph(finding.detail, indent="    ")
-        for hop in finding.chain[1:]:
-            out.line(f"    -> {hop}")
-        if finding.target and not finding.chain:
-            label = {"no-canonical": "should name", "canonical-overruled": "names"}.get(kind, "and")
-            out.line(f"    {label} {'itself' if finding.target == finding.url else finding.target}")
-        for source in finding.sources[:_SOURCES_SHOWN]:
-            out.line(dim(f"    linked from {source}"))
-        if len(finding.sources) > _SOURCES_SHOWN:
-            out.line(dim(f"    and from {counted(len(finding.sources) - _SOURCES_SHOWN, 'more page')}"))
-    if len(findings) > _FINDINGS_SHOWN:
-        out.line(f"  and {len(findings) - _FINDINGS_SHOWN:,} more")
-    out.line()

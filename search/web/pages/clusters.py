@@ -4,7 +4,6 @@ from typing import Any
 
 from aiohttp import web
 
-from onefold.dedup.urls.keys import find_url
 from onefold.search.reports.clusters import (
     REASONS,
     ClusterDetail,
@@ -14,10 +13,12 @@ from onefold.search.reports.clusters import (
 )
 from onefold.search.reports.evidence import hops_from, score_of, scorer_of
 from onefold.search.reports.export import clusters_csv
+from onefold.search.reports.urls import look_up
 from onefold.search.reports.why import overrides
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
 from onefold.search.web.guard import RefusalError
+from onefold.search.web.pages.downloads import download
 from onefold.search.web.pages.picture import Tie, draw_narrow, draw_wide, outline
 from onefold.search.web.params import Paging, Params, link
 from onefold.store.tables import Tables
@@ -47,8 +48,7 @@ async def clusters_page(request: web.Request) -> web.Response:
 @routes.get("/clusters.csv")
 async def clusters_download(request: web.Request) -> web.Response:
     wanted = _filter(Params(request.query))
-    file = await library_of(request).look_up(lambda tables: responses.spooled(clusters_csv(tables, wanted)))
-    return responses.csv("clusters", file)
+    return await download(request, "onefold-clusters.csv", lambda tables: clusters_csv(tables, wanted))
 
 
 @routes.get("/api/clusters")
@@ -93,7 +93,7 @@ def _detail(tables: Tables, params: Params, limit: int, offset: int) -> ClusterD
         raise RefusalError(
             404, "There is no such cluster. It may have merged or split since: look up one of its URLs."
         )
-    membership = tables.memberships.get(find_url(tables, params.required("url")))
+    membership = tables.memberships.get(look_up(tables, params.required("url")))
     return cluster_detail(tables, membership.cluster, limit=limit, offset=offset) if membership else None
 
 

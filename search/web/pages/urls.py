@@ -4,17 +4,18 @@ import re
 from itertools import islice
 
 from aiohttp import web
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 from onefold.dedup.states import redirect_chain
-from onefold.dedup.urls.keys import find_url
-from onefold.search.reports.export import csv_lines
+from onefold.search.reports.export import urls_csv
 from onefold.search.reports.pair import text_behind, why_pair
-from onefold.search.reports.stats import Stats, stats
-from onefold.search.reports.urls import STATES, UrlRow, url_rows
+from onefold.search.reports.stats import Census
+from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, look_up, url_rows
 from onefold.search.reports.why import why
 from onefold.search.web import responses
+from onefold.search.web.display import with_folder
 from onefold.search.web.frontend import library_of
+from onefold.search.web.pages.downloads import download
 from onefold.search.web.params import Paging, Params
 from onefold.store.documents import Document
 from onefold.store.errors import UsageError
@@ -31,10 +32,11 @@ routes = web.RouteTableDef()
 async def why_page(request: web.Request) -> web.Response:
     params, library = Params(request.query), library_of(request)
     url, other = params.text("url"), params.text("other")
+    paging = params.paging(1)
     try:
         if url and other:
-            pair = await library.look_up(lambda tables: why_pair(tables, url, other))
-            return responses.page(request, "pair.html", pair=pair)
+            pair = await library.look_up(lambda tables: why_pair(tables, url, other, paging.page))
+            return responses.page(request, "pair.html", pair=pair, paging=paging)
         if typed := url or other:
             story = await library.look_up(lambda tables: why(tables, typed))
             return responses.page(request, "why.html", story=story)
@@ -46,11 +48,12 @@ async def why_page(request: web.Request) -> web.Response:
 @routes.get("/api/why")
 async def why_json(request: web.Request) -> web.Response:
     params = Params(request.query)
-    url, other = params.required("url"), params.text("other")
-    answer = await library_of(request).look_up(
-        lambda tables: why_pair(tables, url, other) if other else why(tables, url)
-    )
-    return responses.json(answer)
+    url, library = params.required("url"), library_of(request)
+    if other := params.text("other"):
+        page = params.paging(1).page
+        return responses.json(await library.look_up(lambda tables: why_pair(tables, url, other, page)))
+    story = await library.look_up(lambda tables: why(tables, url))
+    return responses.json(replace(story, advice=story.advice and with_folder(story.advice, library.path)))
 
 
 @routes.get("/text")
@@ -76,60 +79,54 @@ async def text_page(request: web.Request) -> web.Response:
 @routes.get("/urls")
 async def urls_page(request: web.Request) -> web.Response:
     params = Params(request.query)
-    paging = params.paging(URLS_A_PAGE)
-    state, reason = _filter(params)
-    figures = await library_of(request).survey(stats)
+    wanted, paging = _filter(params), params.paging(URLS_A_PAGE)
+    rows, census = await _listing(request, wanted, paging.size, paging.offset)
+    total = census.total(wanted.state, wanted.reason)
     return responses.page(
-        request,
-        "urls.html",
-        rows=await _rows(request, paging.size, paging.offset),
-        total=_total(figures, state, reason),
-        figures=figures,
-        state=state,
-        reason=reason,
-        paging=paging,
+        request, "urls.html", rows=rows, total=total, census=census, wanted=wanted, marks=MARKS, paging=paging
     )
 
 
 @routes.get("/urls.csv")
 async def urls_download(request: web.Request) -> web.Response:
-    state, reason = _filter(Params(request.query))
-    file = await library_of(request).look_up(
-        lambda tables: responses.spooled(
-            csv_lines(UrlRow.__struct_fields__, map(astuple, url_rows(tables, state, reason)))
-        )
-    )
-    return responses.csv("urls", file)
+    wanted = _filter(Params(request.query))
+    return await download(request, "onefold-urls.csv", lambda tables: urls_csv(tables, wanted))
 
 
 @routes.get("/api/urls")
 async def urls_json(request: web.Request) -> web.Response:
     params = Params(request.query)
-    rows = await _rows(request, *params.span())
-    return responses.json_list(rows, _total(await library_of(request).survey(stats), *_filter(params)))
+    wanted = _filter(params)
+    rows, census = await _listing(request, wanted, *params.span())
+    return responses.json_list(rows, census.total(wanted.state, wanted.reason))
 
 
-def _filter(params: Params) -> tuple[str | None, str | None]:
-    return params.choice("state", STATES), params.text("reason") or None
-
-
-async def _rows(request: web.Request, limit: int, offset: int) -> list[UrlRow]:
-    state, reason = _filter(Params(request.query))
-    return await library_of(request).look_up(
-        lambda tables: list(islice(url_rows(tables, state, reason, offset), limit))
+def _filter(params: Params) -> UrlFilter:
+    return UrlFilter(
+        state=params.choice("state", STATES),
+        reason=params.text("reason").lower() or None,
+        host=params.text("host") or None,
+        exact=params.switch("exact"),
+        text=params.text("text") or None,
+        rule=params.text("rule") or None,
+        only=params.choice("only", MARKS),
     )
 
 
-def _total(figures: Stats, state: str | None, reason: str | None) -> int:
-    states = [state] if state else STATES
-    if reason:
-        return sum(figures.reasons.get(each, {}).get(reason, 0) for each in states)
-    return sum(figures.states[each] for each in states)
+async def _listing(
+    request: web.Request, wanted: UrlFilter, limit: int, offset: int
+) -> tuple[list[UrlRow], Census]:
+    """Some rows, and the counts of every state and reason under the other filters."""
+    library, scope = library_of(request), replace(wanted, state=None, reason=None)
+    rows = await library.look_up(lambda tables: list(islice(url_rows(tables, wanted, offset), limit)))
+    if scope == EVERY_URL:
+        return rows, await library.survey(Census)
+    return rows, await library.look_up(lambda tables: Census(tables, scope))
 
 
 def _stored(tables: Tables, typed: str) -> tuple[str, Document | None]:
     """The URL that holds the text, which is the final target of a redirect."""
-    if not (number := find_url(tables, typed)):
+    if not (number := look_up(tables, typed)):
         return typed, None
     document = text_behind(tables, number)
     return tables.pages[redirect_chain(tables, number)[-1] if document else number].url, document

@@ -44,7 +44,8 @@ def test_a_predicted_row_is_the_contracts(reader, url):
 
 
 def test_urls_filters_by_state_in_any_case(reader, url):
-    assert reader.text("urls", "--state", "Failed").split() == ["failed", "http-404", url("/missing")]
+    line = f"failed http-404 {url('/missing')} the server answered 404 Not Found"
+    assert reader.text("urls", "--state", "Failed").split() == line.split()
     assert reader.rows("urls", "--state", "queued") == []
 
 
@@ -171,6 +172,7 @@ def test_audit_in_all_three_forms(reader, url):
         ("broken-link", url("/missing")),
         ("no-canonical", url("/kettle-copy")),
         ("no-canonical", url("/kettle-edited")),
+        ("redirected-link", url("/old")),
     ]
     assert [(row["kind"], row["url"]) for row in reader.rows("audit")] == expected
     rows = list(csv.DictReader(reader.text("audit", "--csv").splitlines()))

@@ -29,4 +29,4 @@ def test_a_redirect_that_leads_to_no_page_says_where_it_leads(folder, site):
     with folder.tables() as tables:
         story = why(tables, site.url("/moved"))
     assert story.summary.startswith(f"It redirects to {site.url('/lost')}")
-    assert story.summary.endswith("the server answered 404.")
+    assert story.summary.endswith("the server answered 404 Not Found.")

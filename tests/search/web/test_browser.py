@@ -93,6 +93,7 @@ def test_every_page_fits_a_phone_and_keeps_its_own_policy(browser, client, shop)
         for path in ("/cluster", "/why", "/text")
         for url in (kettle, hostile)
     ]
+    targets += ["/fixes", "/review", "/changes", f"/changes?{urlencode({'url': hostile})}"]
     targets.append(f"/why?{urlencode({'url': kettle, 'other': hostile})}")
     with browser.new_context(viewport={"width": 320, "height": 640}, color_scheme="dark") as context:
         page, complaints, requests = context.new_page(), [], []

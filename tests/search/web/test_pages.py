@@ -8,7 +8,20 @@ import pytest
 from onefold.store.records import Progress
 from onefold.store.store import Store
 
-LISTS = ["/", "/clusters", "/urls", "/why", "/rules", "/stats", "/audit", "/overrides", "/unlock"]
+LISTS = [
+    "/",
+    "/clusters",
+    "/urls",
+    "/why",
+    "/rules",
+    "/stats",
+    "/audit",
+    "/fixes",
+    "/changes",
+    "/review",
+    "/overrides",
+    "/unlock",
+]
 
 
 def state(client, url):
@@ -133,9 +146,9 @@ def test_the_overview_has_the_chart_the_audit_and_the_repeats(client):
 @pytest.mark.parametrize(("silence", "paused", "refresh"), [(0, 0, "2"), (0, 1, None), (600, 0, None)])
 def test_the_overview_refreshes_while_a_crawl_lives(client, data, silence, paused, refresh):
     with Store(data) as store, store.write() as tables:
-        tables.remember("progress", Progress(started=time.time() - silence, fetched=1234))
+        tables.remember("progress", Progress(started=time.time() - silence))
     reply = client.get("/stats", paused=paused)
-    assert (reply.headers["Refresh"], reply.texts(".tally li")[0]) == (refresh, "1,234 fetched")
+    assert (reply.headers["Refresh"], reply.texts(".tally li")[0]) == (refresh, "22 fetched")
     assert ("gone silent" in reply.text) == bool(silence)
 
 
@@ -180,7 +193,10 @@ def test_a_refusal_names_its_cause(client, target, status, words):
 
 def test_no_parameter_breaks_a_page(client, shop):
     paths = [*LISTS, "/cluster", "/text", "/go", "/clusters.csv", "/urls.csv", "/audit.csv"]
-    paths += [f"/api/{name}" for name in ("search", "clusters", "cluster", "why", "urls", "rules", "audit")]
+    paths += [
+        f"/api/{name}"
+        for name in ("search", "clusters", "cluster", "why", "urls", "rules", "audit", "changes")
+    ]
     names = "q page host reason min_size id url other via focus state kind limit offset back done fold show"
     for value in ("", "%00", "%ff", "%ed%a0%80", "-1", "99999", "9" * 30, "%C2%B2", "http://[", "x" * 600):
         for path in paths:

@@ -1,0 +1,51 @@
+"""Findings about which of a page's URLs the site calls its own."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
+from onefold.dedup.urls.keys import host_of
+from onefold.search.reports.audit.findings import Finding
+from onefold.search.reports.urls import Known
+from onefold.search.reports.wording import CHOSEN_BY, FOLDED, meaning
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+
+def canonical_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
+    serving: dict[str, str] = {}
+    chosen_by = cache(partial(choice, tables))  # it costs as much as the cluster is large
+    for number, page, state, _ in known:
+        if state in ("canonical", "duplicate") and holds_text(page) and observed(page).document:
+            serving.setdefault(host_of(page.url), page.url)
+            if finding := _bad_declaration(tables, number, page, chosen_by):
+                yield finding
+    for host, url in serving.items():
+        if other := serving.get(f"www.{host}"):
+            yield Finding("www-and-bare", url, f"Both {host} and www.{host} serve pages.", other)
+
+
+def _bad_declaration(
+    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], str]
+) -> Finding | None:
+    membership, declared = tables.memberships[number], observed(page).declared
+    representative = tables.pages[membership.representative].url
+    if not declared:
+        if membership.reason is None:
+            return None
+        detail = f"It is a duplicate ({FOLDED[membership.reason]}) and names no canonical."
+        return Finding("no-canonical", page.url, detail, representative)
+    named = redirect_chain(tables, declared)[-1]
+    state, why_not = state_of(tables, named, tables.pages[named])
+    if named == membership.representative or state == "queued":
+        return None
+    theirs = tables.memberships.get(named)
+    if theirs and theirs.cluster == membership.cluster:
+        because = CHOSEN_BY[chosen_by(membership.cluster)]
+        detail = f"{representative} represents the page instead: {because}."
+    elif theirs:
+        detail = "The canonical that it names is another page, so both are kept."
+    else:
+        detail = f"The canonical that it names is not indexed: {meaning(state, why_not)}."
+    return Finding("canonical-overruled", page.url, detail, tables.pages[declared].url)

@@ -1,0 +1,1 @@
+"""What would remove the duplicates from the owner's own sites, in a form that is ready to apply?"""

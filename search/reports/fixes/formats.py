@@ -1,0 +1,135 @@
+"""The fixes as files. A URL comes from a crawled page, so nothing in one may act as syntax."""
+
+import re
+from collections.abc import Callable, Iterator
+from html import escape
+from typing import NamedTuple
+from urllib.parse import quote
+
+from onefold.dedup.urls.keys import host_of, origin_of, path_of
+from onefold.search.reports.export import csv_lines
+from onefold.search.reports.fixes.plan import Fix, fixes, sitemap_urls
+from onefold.store.errors import UsageError
+from onefold.store.tables import Tables
+
+SITEMAP_URLS = 50_000
+"""The most that the protocol allows in one file."""
+
+_LONGEST_VALUE = 3500  # nginx refuses a parameter of 4,096 bytes, and Apache a line of 8,192
+_NOT_LITERAL = re.compile(r"[^A-Za-z0-9/_=:,-]")
+_XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+
+
+class Format(NamedTuple):
+    file: str
+    media_type: str
+
+
+FORMATS = {
+    "csv": Format("onefold-fixes.csv", "text/csv"),
+    "nginx": Format("onefold-nginx.conf", "text/plain"),
+    "apache": Format("onefold-apache.conf", "text/plain"),
+    "sitemap": Format("sitemap.xml", "application/xml"),
+}
+
+
+def lines_of(tables: Tables, form: str, host: str | None = None, part: int = 0) -> Iterator[str]:
+    """`form` is one of FORMATS."""
+    if form == "sitemap":
+        return sitemap_xml(sitemap_urls(tables, host), part)
+    return {"csv": fixes_csv, "nginx": nginx_rules, "apache": apache_rules}[form](fixes(tables, host))
+
+
+def line_of(fix: Fix) -> str:
+    """What the page's head should hold, or the server should answer."""
+    if fix.action == "redirect":
+        return f"301 {fix.target}"
+    return f'<link rel="canonical" href="{escape(fix.target)}">'
+
+
+def fixes_csv(found: list[Fix]) -> Iterator[str]:
+    rows = ((fix.url, fix.action, fix.target, fix.reason, line_of(fix)) for fix in found)
+    return csv_lines(("url", "action", "target", "reason", "line"), rows)
+
+
+def nginx_rules(found: list[Fix]) -> Iterator[str]:
+    """Not a `map`, which ignores case, nor a `location`, which sees neither the query nor the spelling."""
+    by_host = _spans_hosts(found)
+
+    def rule(fix: Fix, target: str) -> list[str]:
+        pattern = _literal((host_of(fix.url) if by_host else "") + path_of(fix.url))
+        effect = f'return 301 "{target}"'
+        if fix.action == "canonical":
+            effect = f"set $onefold_link {_link(target)}"
+        return [f'if ($onefold_url ~ "^{pattern}$") {{ {effect}; }}']
+
+    yield "# Written by Onefold. Include it in the site's server block.\n"
+    yield f'set $onefold_url "{"$http_host" if by_host else ""}$request_uri";\n'
+    yield 'set $onefold_link "";\n'
+    yield "add_header Link $onefold_link;  # repeat this in a location that has an add_header of its own\n"
+    yield from _rules(found, rule)
+
+
+def apache_rules(found: list[Fix]) -> Iterator[str]:
+    """They test the request line, so that the site's own rewriting cannot make a loop."""
+    by_host = _spans_hosts(found)
+
+    def rule(fix: Fix, target: str) -> list[str]:
+        tests = {"THE_REQUEST": rf"^\S+\x20{_literal(path_of(fix.url))}\x20"}
+        if by_host:
+            tests["HTTP_HOST"] = f"^{_literal(host_of(fix.url))}$"
+        if fix.action == "canonical":
+            condition = " && ".join(f"%{{{name}}} =~ m#{pattern}#" for name, pattern in tests.items())
+            link = _link(target).replace("%", "%%")
+            return [f'Header add Link {link} "expr={condition}"']
+        escaped = target.replace("%", r"\%")
+        conditions = (f"RewriteCond %{{{name}}} {pattern}" for name, pattern in tests.items())
+        return [*conditions, f"RewriteRule ^ {escaped} [R=301,L,NE,QSD]"]
+
+    yield "# Written by Onefold. Put it in the site's <VirtualHost>, or first in its .htaccess.\n"
+    yield "# It needs mod_rewrite and mod_headers.\n"
+    yield "RewriteEngine On\n"
+    yield from _rules(found, rule)
+
+
+def sitemap_xml(urls: list[str], part: int = 0) -> Iterator[str]:
+    """Too many URLs for one file give an index of `sitemap-1.xml` and so on, and `part` gives each."""
+    parts = -(-len(urls) // SITEMAP_URLS)
+    if part > max(parts, 1):
+        raise UsageError(f"The sitemap has no part {part}. Its last is {max(parts, 1)}.")
+    root, entry = "urlset", "url"
+    if part:
+        urls = urls[(part - 1) * SITEMAP_URLS : part * SITEMAP_URLS]
+    elif parts > 1:
+        root, entry = "sitemapindex", "sitemap"
+        urls = [f"{origin_of(urls[0])}/sitemap-{number}.xml" for number in range(1, parts + 1)]
+    entries = (f"  <{entry}><loc>{escape(url)}</loc></{entry}>\n" for url in urls)
+    return iter([_XML, f'<{root} xmlns="{_NAMESPACE}">\n', *entries, f"</{root}>\n"])
+
+
+def _spans_hosts(found: list[Fix]) -> bool:
+    return len({host_of(url) for fix in found for url in (fix.url, fix.target)}) > 1
+
+
+def _rules(found: list[Fix], rule: Callable[[Fix, str], list[str]]) -> Iterator[str]:
+    for fix in found:
+        lines = rule(fix, _inert(fix.target))
+        if max(map(len, lines)) > _LONGEST_VALUE:
+            lines = [f"# Too long for a rule, see the CSV: {_inert(fix.url)[:200]}"]
+        yield from (f"{line}\n" for line in lines)
+
+
+def _link(target: str) -> str:
+    """The value of a Link header, in quotes."""
+    return f"""'<{target}>; rel="canonical"'"""
+
+
+def _literal(text: str) -> str:
+    """A regular expression for just this text, with no character that a config file treats specially."""
+    return _NOT_LITERAL.sub(lambda found: "".join(rf"\x{byte:02x}" for byte in found[0].encode()), text)
+
+
+def _inert(url: str) -> str:
+    """The URL with quotes, variables, braces and backslashes percent-encoded."""
+    return quote(url, safe="/:?&=%;,+@!*()[]~")

@@ -1,0 +1,89 @@
+import pytest
+
+from onefold.run import pipeline
+from tests.commands import Commands
+from tests.search.web.conftest import serving
+from tests.site import prose
+
+PRICE = prose("price", 240) + " A kettle costs {} pounds."
+
+
+@pytest.fixture
+def cli(folder, capsys):
+    return Commands(folder.path, capsys)
+
+
+def home(site):
+    return site.page(
+        "/", title="Home", links=["/price", "/leaves", "/a", "/a2", "/b", "/b2", "/later", "/same"]
+    )
+
+
+def kinds(cli, site):
+    found = {}
+    for row in cli.rows("changes"):
+        found.setdefault(row["kind"], set()).add(
+            (row["finding"] or "") + row["url"].removeprefix(site.url(""))
+        )
+    return found
+
+
+@pytest.fixture
+def refreshed(site, folder):
+    site.page("/price", PRICE.format(20), title="Price")
+    for path in ("/leaves", "/a", "/b", "/same"):
+        site.page(path, title=path)
+    site.page("/a2", prose("/a"), title="/a")
+    site.page("/b2", title="Other")
+    folder.crawl(home(site), config="[crawl.recrawl]\nkeep_versions = 1")
+    site.page("/price", PRICE.format(25), title="Price")
+    site.add("/leaves", status=410)
+    site.page("/later", title="Later")
+    site.page("/a2", title="On its own")
+    site.page("/b2", prose("/b"), title="/b")
+    return folder.crawl(refresh=True)
+
+
+def test_pages_clusters_and_findings(refreshed, cli, site, folder):
+    expected = {
+        "new": {"/later"},
+        "changed": {"/price", "/a2", "/b2"},
+        "gone": {"/leaves"},
+        "cluster-made": {"/b"},
+        "cluster-broken": {"/a"},
+        "finding-new": {"broken-link/leaves", "no-canonical/b2"},
+        "finding-fixed": {"broken-link/later", "no-canonical/a2"},
+    }
+    assert kinds(cli, site) == expected
+    assert (refreshed.new, refreshed.changed, refreshed.gone) == (1, 3, 1)
+    folder.rebuild()
+    assert (kinds(cli, site), folder.check()) == (expected, [])
+    folder.crawl(refresh=True)
+    assert kinds(cli, site) == {}
+
+
+def test_each_page_has_its_diff(refreshed, cli, site, folder):
+    said = cli.text("changes", site.url("/price"))
+    assert "[-20-]" in said and "{+25+}" in said
+    assert cli.json("changes", site.url("/same"))["kind"] == "unchanged"
+    assert "not a known URL" in cli.refusal(1, "changes", site.url("/nowhere"))
+    with serving(folder.path) as client:
+        diffs = [
+            client.get(node.attrs["href"]) for node in client.get("/changes").select("a[href*='changes?url']")
+        ]
+        assert client.get("/changes", url=site.url("/nowhere")).status == 404
+    marked = [(reply.texts("del"), reply.texts("ins")) for reply in diffs]
+    assert len(marked) == 5
+    assert (["20"], ["25"]) in marked and ([f"/leaves {prose('/leaves')}"], []) in marked
+
+
+def test_a_run_that_was_cut_short_loses_no_change(refreshed, cli, site, folder):
+    def interrupt(run):
+        if run.phase == "indexing":
+            raise KeyboardInterrupt
+
+    site.page("/same", prose("other"), title="/same")
+    with pytest.raises(KeyboardInterrupt):
+        pipeline.crawl(folder.path, None, refresh=True, on_progress=interrupt)
+    assert folder.crawl().changed == 1
+    assert kinds(cli, site) == {"changed": {"/same"}}
