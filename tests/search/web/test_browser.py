@@ -1,4 +1,3 @@
-import shutil
 from urllib.parse import urlencode
 
 import pytest
@@ -8,22 +7,6 @@ from tests.search.web.shop import HOSTILE
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-
-
-@pytest.fixture(scope="module")
-def browser(crawled_shop):  # the crawl comes first, since Playwright occupies this thread's event loop
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture
