@@ -21,7 +21,7 @@ from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_r
 from onefold.search.reports.export import urls_csv, write_lines
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.stats import Stats, stats
-from onefold.search.reports.urls import UrlRow, url_rows
+from onefold.search.reports.urls import UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import Why, why
 from onefold.search.results import Hit, Results
 from onefold.search.searcher import Searcher
@@ -119,7 +119,7 @@ class Onefold:
     def urls(self, state: State | None = None) -> list[UrlRow]:
         """Every known URL, in the order they were found."""
         with self._tables() as tables:
-            return list(url_rows(tables, state))
+            return list(url_rows(tables, UrlFilter(state)))
 
     def why(self, url: str) -> Why:
         """What happened to a URL. Its state is "unknown" if the crawl never met it."""

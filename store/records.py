@@ -353,3 +353,4 @@ class Progress(Struct):
     cpu: dict[str, float] = {}  # seconds by stage
     notes: list[str] = []  # remarks that are no failure
     went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1
+    stale: int = 0  # URLs whose last request failed, so that an earlier answer stands

@@ -34,6 +34,7 @@ def parse(arguments: list[str]) -> Namespace:
     commands = _Commands()
     _add_writers(commands)
     _add_readers(commands)
+    _add_audits(commands)
     _add_others(commands)
     name, *rest = arguments or ["--help"]
     if name == "help":
@@ -142,9 +143,16 @@ def _add_readers(commands: _Commands) -> None:
     )
     why.add_argument("url", type=_text, metavar="URL")
     why.add_argument("other", nargs="?", type=_text, metavar="OTHER")
+    why.add_argument("--full", action="store_true", help="print all of the diff, however long")
 
     urls = commands.add("urls", "listing.urls", "List every known URL with its state and reason")
     _add_choice(urls, "--state", get_args(State), "only those in this state")
+    urls.add_argument("--reason", type=str.lower, metavar="R", help="only for this reason, such as http-404")
+    urls.add_argument("--host", type=_text, metavar="H", help="only those on this host or its subdomains")
+    urls.add_argument("--exact", action="store_true", help="with --host: no subdomain and no other port")
+    urls.add_argument("--text", type=_text, metavar="T", help="only those with this text in the URL")
+    urls.add_argument("--rule", type=_text, metavar="ID", help="only those that this rule or trap skipped")
+    _add_choice(urls, "--only", ("fetched", "saved", "stale"), "only those that `stats` counts as")
 
     rules = commands.add("rules", "listing.rules", "List URL rules and traps, or switch one off")
     switch = rules.add_mutually_exclusive_group()
@@ -152,8 +160,32 @@ def _add_readers(commands: _Commands) -> None:
     switch.add_argument("--on", type=_text, metavar="ID", help="switch it on again")
 
     commands.add("stats", "figures.stats", "Show the crawl in figures")
-    audit = commands.add("audit", "listing.audit", "List what a site's owner should fix")
+
+
+def _add_audits(commands: _Commands) -> None:
+    audit = commands.add("audit", "auditing.audit", "List what a site's owner should fix")
     audit.add_argument("--csv", action="store_true", help="print CSV, with every source of every link")
+
+    fixes = commands.add("fixes", "auditing.fixes", "Write the redirects and canonicals that end duplicates")
+    _add_choice(fixes, "--format", ("csv", "nginx", "apache", "sitemap"), "print a file")
+    fixes.add_argument("--host", type=_text, metavar="H", help="for this host, not those of the seeds")
+    fixes.add_argument("--part", type=_at_least(1), default=0, metavar="N", help="of a very large sitemap")
+
+    changes = commands.add("changes", "auditing.changes", "List what the latest crawl changed")
+    changes.add_argument("url", nargs="?", type=_text, metavar="URL", help="show this page's diff")
+
+    review = commands.add("review", "auditing.review", "List close calls: unsure folds and near misses")
+    _add_choice(review, "--side", ("folded", "apart"), "only these")
+    review.add_argument("--limit", type=_at_least(0), default=10, metavar="N", help="how many to show (10)")
+
+    for parser in (audit, changes):
+        parser.add_argument("--kind", type=str.lower, metavar="K", help="only this kind, and all of it")
+    for parser in (audit, fixes):
+        _add_bom(parser)
+
+
+def _add_bom(parser: ArgumentParser) -> None:
+    parser.add_argument("--bom", action="store_true", help="begin CSV with the mark that Excel needs")
 
 
 def _add_others(commands: _Commands) -> None:
@@ -181,8 +213,9 @@ def _add_others(commands: _Commands) -> None:
         help="earlier WARC, CDX or CDXJ files, whose payloads become revisits",
     )
     export.add_argument("--since", type=_text, metavar="TIME", help="only what changed or left since then")
+    _add_bom(export)
     export.usage = (
-        "%(prog)s FILE [--since TIME] [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
+        "%(prog)s FILE [--bom] [--since TIME] [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
     )
 
     publish = commands.add(

@@ -1,7 +1,6 @@
 """A data folder while one command writes to it: the stages, wired together and kept in step."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,11 +14,12 @@ from onefold.crawler.record.reclaiming import reclaim
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
-from onefold.dedup.states import state_of
 from onefold.indexer.indexer import Indexer
 from onefold.run.cadence import STEPS, Cadence
 from onefold.run.inbox import apply_inbox
-from onefold.store.records import Progress, Stage
+from onefold.search.reports.history.baseline import take_baseline
+from onefold.search.reports.history.summary import tally
+from onefold.store.records import Progress
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -120,7 +120,7 @@ class Run:
             self._settle_scores()
             self._index_all()
         progress.merged, progress.split = self.detector.merges_and_splits()
-        self._tally()
+        tally(self.tables, progress)
         progress.ended = progress.ended or "finished"
         self._enter("done")
 
@@ -146,23 +146,6 @@ class Run:
         self.index(_PARTING_SLICE)
         if left := len(self.tables.index_log):
             self.progress.notes.append(f"Pages that the next run will make searchable: {left:,}.")
-
-    def _tally(self) -> None:
-        tables, progress = self.tables, self.progress
-        skipped: Counter[str] = Counter()
-        progress.predicted = 0
-        for number, page in tables.pages.items():
-            if not page.is_reported or (page.stage == Stage.QUEUED and page.seen is None):
-                continue
-            progress.predicted += page.stage == Stage.PREDICTED and page.seen is None
-            if number not in tables.memberships:
-                state, reason = state_of(tables, number, page)
-                if state == "excluded" and reason:
-                    skipped[reason] += 1
-        progress.skipped = dict(skipped.most_common())
-        extra = sum(tables.clusters[summary.cluster].canonicals - 1 for summary in tables.folded.values())
-        progress.canonicals = len(tables.clusters) + extra
-        progress.folded = len(tables.memberships) - progress.canonicals
 
     # Progress.
 
@@ -195,8 +178,8 @@ class Run:
     def _update_progress(self) -> None:
         progress, tables = self.progress, self.tables
         progress.seconds = time.monotonic() - self._started
-        progress.queued = len(tables.queue)
         if progress.phase != "done":
+            progress.queued = len(tables.queue)
             progress.canonicals = len(tables.clusters)
             progress.folded = len(tables.memberships) - progress.canonicals
         in_steps = sum(progress.cpu.get(step, 0.0) for step in (*STEPS, "settle"))
@@ -263,4 +246,5 @@ def open_run(
         running(store, tables, command, written, flags, on_progress) as run,
     ):
         run.visits = visits or _visits_of(run.config)
+        take_baseline(tables, run.progress)
         yield run

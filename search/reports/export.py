@@ -11,7 +11,7 @@ import msgspec
 
 from onefold.search.reports.audit import Finding
 from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
-from onefold.search.reports.urls import UrlRow, url_rows
+from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
@@ -20,8 +20,8 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 
 
-def urls_csv(tables: Tables) -> Iterator[str]:
-    return csv_lines(UrlRow.__struct_fields__, map(msgspec.structs.astuple, url_rows(tables)))
+def urls_csv(tables: Tables, wanted: UrlFilter = EVERY_URL) -> Iterator[str]:
+    return csv_lines(UrlRow.__struct_fields__, map(msgspec.structs.astuple, url_rows(tables, wanted)))
 
 
 def clusters_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
@@ -35,13 +35,18 @@ def clusters_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
 
 
 def audit_csv(findings: Iterable[Finding]) -> Iterator[str]:
-    """One row for each finding and each page that links to it."""
+    """One row for each finding and each page that links to it or is in its group."""
     rows = (
-        (finding.kind, finding.url, finding.target, finding.detail, " ".join(finding.chain), source)
+        (finding.kind, finding.url, finding.target, finding.detail, " ".join(finding.chain), source, anchor)
         for finding in findings
-        for source in finding.sources or [""]
+        for source, anchor in finding.links or [(page, "") for page in finding.pages or [""]]
     )
-    return csv_lines(("kind", "url", "target", "detail", "chain", "source"), rows)
+    return csv_lines(("kind", "url", "target", "detail", "chain", "source", "anchor"), rows)
+
+
+def with_bom(lines: Iterable[str], *, wanted: bool) -> Iterator[str]:
+    """Excel reads a CSV file as UTF-8 only after this mark, which other programs take for text."""
+    return (f"\ufeff{line}" if wanted and not at else line for at, line in enumerate(lines))
 
 
 def json_line(value: object) -> str:

@@ -1,5 +1,9 @@
 """States and reasons in plain words, for the terminal and the web alike."""
 
+from http import HTTPStatus
+
+_PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
+
 FOLDED = {
     "checksum": "the same bytes",
     "text": "the same main text",
@@ -38,6 +42,7 @@ FAILED = {
     "protocol": "the answer was not valid HTTP",
     "proxy": "the proxy failed",
     "redirect-loop": "its redirects go round in a circle",
+    "robots-unreachable": "robots.txt could not be read",
     "timeout": "the server took too long",
     "tls": "no secure connection could be made",
 }
@@ -63,6 +68,10 @@ CHOSEN_BY = {
     "version": "it is the most current version",
     "original": "it is the original, and the other a copy",
     "score": "it has the best quality score",
+    "length": "the quality scores are tied, and its URL is shorter",
+    "url": "the quality scores are tied, and its URL, no longer than the other, comes first in the alphabet",
+    "alone": "no other member is known to serve the page itself",
+    "pending": "it led when the cluster was last ranked, which the next crawl or override will do again",
 }
 
 FOUND_BY = {
@@ -85,7 +94,8 @@ def meaning(state: str, reason: str | None) -> str:
     if state == "excluded":
         return EXCLUDED.get(reason or "", reason or "")
     if reason and reason.startswith("http-"):
-        return f"the server answered {reason.removeprefix('http-')}"
+        status = reason.removeprefix("http-")
+        return f"the server answered {status} {_PHRASES.get(status, '')}".rstrip()
     return FAILED.get(reason or "", (reason or "").replace("-", " "))
 
 

@@ -5,6 +5,7 @@ import logging
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from onefold.search.reports.urls import UnknownError
 from onefold.search.web import responses
 from onefold.search.web.access import is_cross_site
 from onefold.search.web.frontend import FRONTEND, allowed_origin, own_address
@@ -64,6 +65,8 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         return refusal(request, error.status, str(error))
     except UsageError as error:
         return refusal(request, 400, str(error))
+    except UnknownError as error:
+        return refusal(request, 404, str(error))
     except OnefoldError as error:
         if request.app[FRONTEND].visitors:  # the message names the owner's files
             _log.error("%s", error)

@@ -27,6 +27,7 @@ class Library:
 
     def __init__(self, store: Store, is_live: Report[bool]) -> None:
         self._store = store
+        self.path = store.path
         self._is_live = is_live
         self._searches = ThreadPoolExecutor(2, "search")
         self._lookups = ThreadPoolExecutor(4, "lookup")

@@ -62,6 +62,8 @@ def page(request: web.Request, template: str, *, status: int = 200, **values: ob
         notice=frontend.notices.get(request.query.get("done", "")),
         **values,
     )
+    if not frontend.visitors:
+        html = display.html_with_folder(html, frontend.library.path)
     if prefix := frontend.settings.prefix:
         html = _OWN_LINK.sub(rf"\g<0>{prefix}", html)
     return web.Response(text=html, status=status, content_type="text/html")
@@ -96,8 +98,3 @@ def spooled(lines: Iterable[str]) -> IO[bytes]:
     file.writelines(line.encode() for line in lines)
     file.seek(0)
     return file
-
-
-def csv(name: str, file: IO[bytes]) -> web.Response:
-    disposition = {"Content-Disposition": f'attachment; filename="onefold-{name}.csv"'}
-    return web.Response(body=file, content_type="text/csv", charset="utf-8", headers=disposition)

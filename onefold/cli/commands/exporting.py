@@ -7,7 +7,7 @@ from onefold.cli.amounts import counted, size
 from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
-from onefold.search.reports.export import urls_csv, write_lines
+from onefold.search.reports.export import urls_csv, with_bom, write_lines
 from onefold.store.errors import UsageError
 from onefold.store.store import Store
 
@@ -62,7 +62,7 @@ def publish(call: Invocation) -> int:
 
 def _export_urls(call: Invocation, target: Path) -> None:
     with call.tables() as tables:
-        rows = write_lines(target, urls_csv(tables)) - 1  # less the header
+        rows = write_lines(target, with_bom(urls_csv(tables), wanted=call.args.bom)) - 1  # less the header
     if call.json:
         call.out.json({"file": str(target), "rows": rows})
     else:

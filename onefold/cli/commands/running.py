@@ -6,6 +6,7 @@ from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, dim
 from onefold.config.seed_file import read_seeds
 from onefold.run import pipeline
+from onefold.search.reports.urls import MARKS
 from onefold.search.reports.wording import EXCLUDED
 from onefold.store.records import Progress
 
@@ -83,6 +84,8 @@ def _print_summary(call: Invocation, run: Progress) -> None:
     )
     if run.failed:
         out.field("Failed", counted(run.failed, "URL"))
+    if run.stale:
+        out.field("Stale", f"{counted(run.stale, 'URL')} {MARKS['stale']}")
     skipped = sorted(((count, reason) for reason, count in run.skipped.items() if count), reverse=True)
     meanings = EXCLUDED | {"scope": _NOT_ARCHIVED} if run.command == "import" else EXCLUDED
     for at, (count, reason) in enumerate(skipped):
@@ -121,6 +124,8 @@ def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
         (run.canonicals, ["serve"], "search and inspect in a browser"),
         (run.folded, ["clusters"], "see what folded"),
         (run.failed, ["urls", "--state", "failed"], "see what failed"),
+        (run.stale, ["urls", "--only", "stale"], "see what is stale"),
+        (run.changed or run.gone or (run.new and run.unchanged), ["changes"], "see what changed"),
         (not run.canonicals, ["urls"], "see why nothing is indexed"),
         (run.predicted, ["crawl", "--verify"], "fetch the predicted URLs"),
         (run.skipped.get("trap"), ["rules"], "see the traps; after --off ID a crawl enters one"),

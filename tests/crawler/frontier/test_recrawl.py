@@ -141,7 +141,7 @@ def test_a_passing_failure_deletes_nothing(site, folder, path, answer):
     folder.crawl(site.page("/", links=["/a"]), retries=0)
     site.add(path, **answer)
     with suppress(OnefoldError):  # raised when not even the seed is reached
-        assert folder.crawl(refresh=True).failed == 1
+        assert folder.crawl(refresh=True).stale == 1
     assert (found(folder, site, "kettle"), folder.check()) == (["/a"], [])
     assert folder.canonicals(site) == {"/", "/a"}
 
