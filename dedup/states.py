@@ -1,7 +1,5 @@
 """Every URL's state and reason, read from the store."""
 
-import math
-
 from onefold.store.records import Observation, Page, Stage, State
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
@@ -30,15 +28,24 @@ def leads_to(page: Page) -> int:
     return page.seen.redirect if page.seen else 0
 
 
-def redirect_chain(tables: Urls, number: int, most: float = math.inf) -> list[int]:
+def redirect_chain(tables: Urls, number: int) -> list[int]:
     """From a URL to its final target. A loop ends with the first URL that comes again."""
     chain, visited = [number], {number}
-    while len(chain) <= most and (seen := tables.pages[chain[-1]].seen) and seen.redirect:
+    while (seen := tables.pages[chain[-1]].seen) and seen.redirect:
         chain.append(seen.redirect)
         if seen.redirect in visited:
             break
         visited.add(seen.redirect)
     return chain
+
+
+def goes_in_a_circle(tables: Urls, number: int, hops: int) -> bool:
+    """Whether redirects and predictions lead from a URL to one that they have passed, within so many hops."""
+    visited: set[int] = set()
+    while number and number not in visited and len(visited) <= hops:
+        visited.add(number)
+        number = leads_to(tables.pages[number])
+    return number in visited
 
 
 def destination(tables: Urls, number: int) -> tuple[int, Page] | None:

@@ -20,7 +20,7 @@ from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
-from onefold.dedup.states import observed, redirect_chain
+from onefold.dedup.states import goes_in_a_circle, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Page, Progress
 from onefold.store.views import (
@@ -116,10 +116,11 @@ class Intake:
 
     def _ask_again_if_circular(self, number: int, location: str) -> None:
         """A browser follows a redirect back, with a new cookie or a new spelling, and often gets the page."""
-        circle = redirect_chain(self.tables, number, most=self.settings.limits.redirect_hops + 1)
+        if not goes_in_a_circle(self.tables, number, self.settings.limits.redirect_hops):
+            return
         target = self.tables.number_of(seen_key(location))
         page = self.tables.pages[target]
-        if circle[-1] in circle[:-1] and target not in self._asked_twice and page.lane != TAKEN:
-            self._asked_twice.update(circle)
+        if target not in self._asked_twice and page.lane != TAKEN:
+            self._asked_twice.update(redirect_chain(self.tables, number))
             transitions.respell(page, location)
             self.dispatcher.insist_on(target, page)
