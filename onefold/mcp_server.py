@@ -12,6 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from onefold.dedup.urls.keys import place_of
 from onefold.export.pages import PageText, SectionText, find_text
 from onefold.search.reports.export import json_line
 from onefold.search.reports.pair import why_pair
@@ -52,11 +53,11 @@ def build_server(store: Store) -> MCPServer:
     @tool
     def read(url: str, section: str = "", offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """Reads a page as Markdown. For one section, give its heading or end the URL in its #anchor."""
-        address, _, anchor = url.partition("#")
+        anchor = place_of(url)
         with _explained(), store.read() as tables:
-            page = find_text(tables, address)
+            page = find_text(tables, url)
         if page is None:
-            raise ToolError(f"No text is stored for {address}. The tool `why` says what happened to it.")
+            raise ToolError(f"No text is stored for {url}. The tool `why` says what happened to it.")
         text = _section(page, section or anchor) if section or anchor else _whole(page)
         end = offset + MOST_CHARACTERS
         rest = f"\n\n[{len(text) - end:,} more characters: read again with offset={end}]"
@@ -90,7 +91,7 @@ def _section(page: PageText, name: str) -> str:
     """With the sections under it."""
 
     def is_named(section: SectionText) -> bool:
-        anchor = unquote(section.url.partition("#")[2])
+        anchor = unquote(place_of(section.url))
         return anchor in (name, unquote(name)) or section.heading.casefold() == name.strip().casefold()
 
     for at, section in enumerate(page.sections):

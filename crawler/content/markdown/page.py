@@ -26,7 +26,7 @@ class _Wanted(NamedTuple):
 def markdown_by_section(document: Document, html: str, url: str) -> list[str]:
     """What comes before the first section, then each section. Joined, they are the whole text.
 
-    `html` is empty for another format.
+    `html` is empty for a format that has none.
     """
     starts = [section.start for section in document.sections]
     parts: list[list[str]] = [[] for _ in range(len(starts) + 1)]

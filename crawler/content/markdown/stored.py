@@ -4,20 +4,32 @@ from w3lib.encoding import html_to_unicode
 
 from onefold.crawler.content import media
 from onefold.crawler.content.codings import decode_content
+from onefold.crawler.content.formats.files import MARKDOWN
+from onefold.crawler.content.formats.markdown import CONVERTER
+from onefold.crawler.content.formats.office import office_html
+from onefold.crawler.content.formats.packages import KINDS
 from onefold.crawler.content.formats.webpage import as_html
 from onefold.crawler.content.markdown.page import markdown_by_section
 from onefold.store.documents import Document
-from onefold.store.records import Observation
+from onefold.store.records import Capture, Observation
 from onefold.store.tables import Tables
 
+_OFFICE = {kind.media_type: kind.suffix for kind in KINDS if kind.folder}
 _ANY_SIZE = 2**31  # a stored body was within the limit when it was read
 
 
 def stored_markdown(tables: Tables, seen: Observation, document: Document) -> list[str]:
     capture, html = tables.captures[seen.capture], ""
-    if seen.media_type in (media.HTML, media.XHTML) and capture.body:
+    if capture.body and seen.media_type in (media.HTML, media.XHTML, MARKDOWN, *_OFFICE):
         content = decode_content(tables.body(capture.body), capture.headers, _ANY_SIZE)
-        html = html_to_unicode(media.content_type(capture.headers), content, url=capture.url)[1]
-    return markdown_by_section(
-        document, as_html(html) if seen.media_type == media.XHTML else html, capture.url
-    )
+        html = _html(content, seen.media_type, capture)
+    return markdown_by_section(document, html, capture.url)
+
+
+def _html(content: bytes, media_type: str, capture: Capture) -> str:
+    if suffix := _OFFICE.get(media_type):
+        return office_html(content, suffix)
+    text = html_to_unicode(media.content_type(capture.headers), content, url=capture.url)[1]
+    if media_type == MARKDOWN:
+        return str(CONVERTER.render(text))
+    return as_html(text) if media_type == media.XHTML else text

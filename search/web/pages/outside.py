@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 from yarl import URL
 
-from onefold.dedup.urls.keys import find_url
+from onefold.dedup.urls.keys import find_url, place_of
 from onefold.search.web import responses
 from onefold.search.web.access import is_by_hand, is_cross_site
 from onefold.search.web.display import is_web_url
@@ -74,7 +74,7 @@ async def health(request: web.Request) -> web.Response:
 async def follow_result(request: web.Request) -> web.Response:
     """Counts a click. It leads only to pages that the crawl holds, never to an address of the caller's."""
     frontend, params = request.app[FRONTEND], Params(request.query)
-    typed, _, fragment = params.required("url").partition("#")
+    typed = params.required("url")
     url = await frontend.library.glance(partial(_held_url, typed, public_only=frontend.public_only))
     if url is None:
         raise RefusalError(404, "That is not one of the crawled pages. Search again to find it.")
@@ -88,7 +88,7 @@ async def follow_result(request: web.Request) -> web.Response:
             await asyncio.wait([frontend.library.change(count)], timeout=_CLICK_SECONDS)
         elif frontend.logs_queries:  # a visitor's click counts for the query, and never for the page
             frontend.queries.clicked(params.text("q"), date.today())
-    return responses.redirect(url + str(URL(f"#{fragment}")))
+    return responses.redirect(url + str(URL(f"#{place_of(typed)}")))
 
 
 @routes.get("/opensearch.xml")

@@ -7,6 +7,8 @@ import pytest
 from onefold import UsageError
 from onefold.export.times import microseconds
 from tests.commands import Commands, stock
+from tests.crawler.content.formats.office_files import xlsx
+from tests.crawler.content.pages import pdf_of
 from tests.site import prose
 
 
@@ -49,6 +51,21 @@ def test_a_row_has_its_markdown_sections_and_facts(site, crawl, export):
     assert (row["language"], row["type"], row["date"]) == ("en-gb", "text/html", "2020-03-04T00:00:00Z")
     assert row["fetched"][:19] <= row["changed"][:19]
     assert row["private"] is False
+
+
+def test_other_formats_keep_their_lists_and_tables(site, crawl, export):
+    notes = "# Notes\n\n- Boil the [kettle](kettle)\n- Wait"
+    budget = xlsx({"Costs": [["Item", "Price"], ["Kettle", "Forty"]]})
+    crawl(
+        site.add("/notes.md", f"---\ntitle: Notes\n---\n{notes}", headers={"Content-Type": "text/plain"}),
+        site.add("/budget.xlsx", budget, headers={"Content-Type": "application/octet-stream"}),
+        site.add("/plan.pdf", pdf_of(["Buy a kettle."]), headers={"Content-Type": "application/pdf"}),
+    )
+    rows = export()
+    assert rows["/notes.md"]["markdown"] == notes.replace("(kettle)", f"({site.url('/kettle')})")
+    assert "| Item | Price |\n| --- | --- |\n| Kettle | Forty |" in rows["/budget.xlsx"]["markdown"]
+    (page,) = rows["/plan.pdf"]["sections"]
+    assert (page["url"], page["markdown"]) == (site.url("/plan.pdf#page=1"), "Buy a kettle.")
 
 
 def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
