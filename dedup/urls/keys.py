@@ -57,6 +57,12 @@ def route_of(href: str) -> str:
     return "#" + join_url("http://any/", f"#{route}").partition("#")[2]
 
 
+def place_of(href: str) -> str:
+    """The fragment that names a place in the page, which follows the route if there is one."""
+    fragment = href.partition("#")[2]
+    return fragment.partition("#")[2] if fragment.startswith(("/", "!")) else fragment
+
+
 def without_route(url: str) -> str:
     """What a server is asked for."""
     return url.partition("#")[0]

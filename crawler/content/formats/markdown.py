@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from onefold.crawler.content.formats.converted import add_html
 from onefold.crawler.content.formats.drafts import Draft
 
-_CONVERTER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+CONVERTER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w-]+ *[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+) *[:=](.*)", re.MULTILINE)
 
@@ -23,5 +23,5 @@ def read_markdown(text: str) -> Draft:
         draft.dates = [fields.pop("date", "")]
         draft.labels = [*fields.values(), _FIELD.sub("", front[2])]
         text = text[front.end() :]
-    add_html(draft, _CONVERTER.render(text))
+    add_html(draft, CONVERTER.render(text))
     return draft

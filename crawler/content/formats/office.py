@@ -18,9 +18,7 @@ def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
     draft = Draft()
     add_properties(draft, package, "docProps/core.xml")
     try:
-        with office_oxide.Document.from_bytes(
-            content, cast("office_oxide._native.FormatName", suffix)
-        ) as file:
+        with _opened(content, suffix) as file:
             if suffix == "xlsx":
                 _add_sheets(draft, package, file.plain_text())  # its HTML ends at a sheet's 10,000th row
             else:
@@ -28,6 +26,14 @@ def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
     except office_oxide.OfficeOxideError as error:
         raise BadZipFile from error
     return draft
+
+
+def office_html(content: bytes, suffix: str) -> str:
+    return _opened(content, suffix).to_html()
+
+
+def _opened(content: bytes, suffix: str) -> office_oxide.Document:
+    return office_oxide.Document.from_bytes(content, cast("office_oxide._native.FormatName", suffix))
 
 
 def _add_sheets(draft: Draft, package: ZipFile, text: str) -> None:
