@@ -24,16 +24,18 @@ from onefold.indexer.directory import (
     state_of,
     writing,
 )
-from onefold.indexer.engines.interface import DamagedIndexError, Engine, Entry
-from onefold.indexer.entries import build_entries, sources_of
+from onefold.indexer.engines.interface import DamagedIndexError
+from onefold.indexer.engines.pair import Indexes
+from onefold.indexer.entries import build_entries
+from onefold.indexer.languages import code_of, require_stemmer
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.words import analyzer
+from onefold.indexer.sources import sources_of
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
-_BATCH_CHARACTERS = 128_000_000  # bounds the text that waits for the engine's thread
+_BATCH_CHARACTERS = 64_000_000  # bounds the text that waits for the engine's thread
 _BATCH_CLUSTERS = 50_000
 _COSTLY_SECONDS = 0.02
 _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
@@ -43,7 +45,8 @@ class Indexer:
     """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
 
     def __init__(self, store: Store, tables: Tables, settings: IndexSettings) -> None:
-        analyzer(settings.language)  # an unknown language is refused before anything is discarded
+        require_stemmer(settings.language)  # before anything is discarded
+        self._fallback = code_of(settings.language)
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
@@ -81,7 +84,7 @@ class Indexer:
             self._tables.checkpoint()
         return changes
 
-    def _resume(self, settings: IndexSettings) -> tuple[IndexState, Engine] | None:
+    def _resume(self, settings: IndexSettings) -> tuple[IndexState, Indexes] | None:
         state = state_of(self._tables)
         if not state or not state.manifest.suits(settings):
             return None
@@ -95,7 +98,7 @@ class Indexer:
             return None
         return (state, engine) if state.generation in (None, generation) else None
 
-    def _start(self, settings: IndexSettings) -> tuple[IndexState, Engine]:
+    def _start(self, settings: IndexSettings) -> tuple[IndexState, Indexes]:
         tables = self._tables
         tables.indexed.clear()
         for cluster in tables.clusters.keys():  # noqa: SIM118
@@ -133,19 +136,16 @@ class Indexer:
         if (old and old.stamp) == (sources and sources.stamp):
             tables.index_log.delete(cluster)
             return 0, 0
-        entries: list[Entry] = []
-        pending[cluster] = None
-        if sources:
-            entries, ledger = build_entries(cluster, sources, tables.document)
-            pending[cluster] = Receipt(entries[0].stamp, len(entries), pack_ledger(ledger))
+        built = sources and build_entries(cluster, sources, tables.document, self._fallback)
+        pages, sections = (built.pages, built.sections) if built else ([], [])
+        pending[cluster] = built and Receipt(pages[0].stamp, len(pages), pack_ledger(built.ledger), built.roster)
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):
             if old:
                 self._engine.remove(cluster)
-            for entry in entries:
-                self._engine.add(entry)
-        size = sum(sum(map(len, values)) for entry in entries for values in entry.fields.values())
-        return max(len(entries), old.entries if old else 0), size
+            self._engine.add(pages, sections)
+        size = sum(sum(map(len, values)) for entry in pages for values in entry.fields.values())
+        return max(len(pages), old.entries if old else 0), size
 
     def _commit(self, pending: dict[str, Receipt | None]) -> None:
         tables = self._tables

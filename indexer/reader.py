@@ -12,7 +12,7 @@ from onefold.indexer.directory import (
     reading,
     require_manifest,
 )
-from onefold.indexer.engines.interface import Engine, Snapshot
+from onefold.indexer.engines.pair import Indexes, Snapshots
 from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.store.store import Store
@@ -24,10 +24,10 @@ class IndexReader:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._open: tuple[Manifest, Engine] | None = None
+        self._open: tuple[Manifest, Indexes] | None = None
 
     @contextmanager
-    def snapshot(self, state: IndexState) -> Iterator[Snapshot]:
+    def snapshot(self, state: IndexState) -> Iterator[Snapshots]:
         """Raises DamagedIndexError, also when damage comes to light during a search."""
         path = self._store.index_path
         with self._lock, reading(path):

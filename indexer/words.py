@@ -1,18 +1,20 @@
 """What counts as a word, for pages and queries alike.
 
 Text is folded and spaced as UTF-8 bytes, a whole page to a call, which is several times faster than a
-tokenizer's regular expression. The engines then only cut at white space and stem.
+tokenizer's regular expression. The engines then only cut at white space. Words are indexed as
+written, and a query asks for all their forms.
 """
 
 import re
 import unicodedata
 from functools import cache, lru_cache
-from typing import get_args
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from onefold.indexer.settings import Language
-from onefold.store.errors import UsageError
+GAP = "."
+"""The token between two sentences or blocks, which keeps a phrase from running across."""
+PART = "\f"
+"""White space that `tokens` keeps, so that texts can be tokenised together and parted afterwards."""
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word, and a query for several a phrase.
 UNSPACED = re.compile(
@@ -33,6 +35,15 @@ _PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)(?<![a-z0-9\x80-\xff]...)")
 _SHARP = re.compile(rb"#(?<=[a-z]#)(?<![a-z0-9\x80-\xff]..)(?![a-z\x80-\xff])")
 _PUNCTUATION = bytes(byte for byte in _ASCII if not chr(byte).isalnum() and byte != ord("\n"))
 _SPACING = bytes.maketrans(_PUNCTUATION + b"\xfe\xff", b" " * len(_PUNCTUATION) + b"+#")
+_SPACING_BUT_PARTS = _SPACING[: ord(PART)] + PART.encode() + _SPACING[ord(PART) + 1 :]
+
+# Not after an initial, a number in a list or an abbreviation.
+_FULL_STOP = re.compile(
+    rb"""\.["')]? (?<![ .]\. )(?<!\b\w\. )(?<!\b(?:\d\d|dr|mr|ms|no|nr|st|vs)\. )"""
+    rb"(?<!\b(?:bzw|etc|fig|inc|ltd|mrs|vol)\. )(?<!\bprof\. )"
+)
+_NOT = re.compile(r"NOT (?<!\wNOT )(?=(\w+))")
+_OR = re.compile(r" OR (?=(\w+))")
 
 # A pattern for each mark, since `re` scans for one character many times faster than for any of several.
 _AFTER_MARK = {b"_": rb"_?", b"-": rb"(?:-|(?<![a-z0-9\x80-\xff]-))"}
@@ -54,6 +65,8 @@ def fold_character(character: str) -> str:
         return character.lower()
     if _IGNORED.match(character):
         return ""
+    if character in "。！？":
+        return "? "
     if unicodedata.category(character)[0] not in "LMN" or character == "\u02bc":
         return chr(ord(character) - 0xFEE0) if "\uff01" <= character <= "\uff5e" else " "
     plain = unicodedata.normalize("NFKC", character).casefold()
@@ -107,6 +120,17 @@ def spaced(folded: bytes) -> bytes:
     return _masked(folded).translate(_SPACING)
 
 
+def in_sentences(folded: bytes) -> bytes:
+    """A line for each sentence."""
+    return _FULL_STOP.sub(b"\n", folded).replace(b"? ", b"\n").replace(b"! ", b"\n")
+
+
+def tokens(folded: bytes) -> bytes:
+    """Words and gaps, with white space between them."""
+    words = _masked(in_sentences(folded)).translate(_SPACING_BUT_PARTS)
+    return words.replace(b"\n", f" {GAP} ".encode())
+
+
 def words_of(text: str) -> list[str]:
     return spaced(fold(text)).decode().split()
 
@@ -122,18 +146,10 @@ def symbols_of(folded: bytes) -> set[bytes]:
     return symbols
 
 
-def analyzer(language: Language) -> TextAnalyzer:
-    """Cuts spaced text into stems."""
-    if language not in get_args(Language):
-        choices = ", ".join(get_args(Language))
-        raise UsageError(f"There is no stemmer for {language!r}. Set index.language to one of: {choices}.")
-    builder = TextAnalyzerBuilder(Tokenizer.whitespace())
-    return (builder if language == "none" else builder.filter(Filter.stemmer(language))).build()
-
-
-_shared_analyzer = cache(analyzer)
-
-
-@lru_cache(maxsize=2**16)
-def stem(word: str, language: Language) -> str:
-    return "".join(_shared_analyzer(language).analyze(word))
+def capitals_of(text: str) -> set[bytes]:
+    """A symbol for each NOT and OR with its words, by which NOT NULL is known to be text."""
+    found = {f"NOT={word}" for word in _NOT.findall(text)}
+    for match in _OR.finditer(text):
+        before = re.split(r"\W", text[max(match.start() - 40, 0) : match.start()])[-1]
+        found.add(f"{before}=OR={match[1]}")
+    return {each.encode(errors="replace") for each in found}

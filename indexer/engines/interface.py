@@ -9,35 +9,45 @@ from onefold.store.errors import OnefoldError
 if TYPE_CHECKING:
     from whoosh.query import Query
 
+TIE_BREAKER = 0.4
+"""What each other child of a DisjunctionMax adds, as a share of its score."""
+
 
 class Field(StrEnum):
     TITLE = "title"
     HEADINGS = "headings"
     MAIN = "main"
     ADDED = "added"  # passages and titles that only the cluster's other members hold
+    ASIDE = "aside"  # descriptions, labels and readers' comments, of every member
     ANCHORS = "anchors"
     PATH = "path"  # the telling words of every member's URL
     OTHER = "other"
-    URL = "url"  # every member's whole URL, unstemmed
-    FORMS = "forms"  # words as written, and symbols: for prefixes, spelling and programmers' terms
-    TITLE_FORMS = "title_forms"
+    URL = "url"  # every member's whole URL
+    SYMBOLS = "symbols"  # what spacing loses of programmers' terms
     SITE = "site"
-    SPARE = "spare"  # holds SPARE_TERM in the entry of a second or later canonical
+    TAGS = "tags"  # the entry's Role, and every member's type, language and day
 
 
-STEMMED = (Field.TITLE, Field.HEADINGS, Field.MAIN, Field.ADDED, Field.ANCHORS, Field.PATH, Field.OTHER)
-POSITIONAL = (*STEMMED, Field.URL)
-SPARE_TERM = "yes"
+POSITIONAL = tuple(field for field in Field if field not in (Field.SYMBOLS, Field.SITE, Field.TAGS))
+CLUSTER, PROFILE = "cluster", "profile"  # these two can be asked for as terms too
+
+
+class Role(StrEnum):
+    """Sets an entry apart from the one public entry that most clusters have."""
+
+    SPARE = "is:spare"  # of a second or later canonical
+    PRIVATE = "is:private"  # some of it was fetched with credentials
+    STAND_IN = "is:stand-in"  # the rest of such a cluster
 
 
 class Entry(NamedTuple):
-    """What is indexed for one canonical."""
+    """What is indexed for one canonical, or for one section."""
 
     cluster: str
-    stamp: bytes  # of the inputs from which it was made
-    members: int
-    hosts: list[str]
-    fields: dict[Field, list[str]]  # spaced words; a phrase cannot run from one value into the next
+    key: int  # a page's day, or a section's key
+    fields: dict[Field, list[str]]  # tokens; a phrase cannot run from one value into the next
+    stamp: bytes = b""  # of the inputs from which it was made
+    profile: str = ""
 
 
 class Matches(NamedTuple):
@@ -52,24 +62,29 @@ class DamagedIndexError(OnefoldError):
 class Snapshot(Protocol):
     """One commit of an index.
 
-    Queries are Whoosh trees of And, Or, AndNot, AndMaybe, ConstantScoreQuery, Every, Term, Prefix, Phrase
-    and, for two words in either order, SpanNear2.
+    Queries are Whoosh trees of And, Or, DisjunctionMax, AndNot, AndMaybe, ConstantScoreQuery, Every, Term,
+    Prefix, Phrase and, for two words in either order, SpanNear2.
     """
 
     @property
     def size(self) -> int: ...
 
-    def search(self, query: "Query", limit: int, offset: int = 0) -> Matches: ...
+    def search(self, query: "Query", limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
+        """The best entries, or with `by_key` those with the highest keys, which then are the scores."""
 
-    def count_hosts(self, query: "Query", limit: int) -> list[tuple[str, int]]: ...
+    def keys(self, query: "Query", limit: int) -> list[tuple[int, float]]:
+        """The key and score of the best entries."""
 
-    def count_members(self, query: "Query") -> int: ...
+    def count(self, query: "Query") -> int: ...
+
+    def profiles(self, query: "Query") -> dict[str, int]:
+        """How many matching entries have each profile."""
 
     def frequency(self, field: Field, term: str) -> int:
         """How many entries hold the term. Removed ones may count for a while."""
 
-    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
-        """The most frequent terms that start with `prefix`, with their frequencies."""
+    def completions(self, field: Field, prefix: str, limit: int | None = None, among: "Query | None" = None) -> list[tuple[str, int]]:
+        """The most frequent terms that start with `prefix`, with their frequencies among some entries."""
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         """The cluster and stamp of every entry."""

@@ -10,35 +10,30 @@ from typing import Any
 import tantivy
 from tantivy import Occur, Query
 
-from onefold.indexer.engines.interface import POSITIONAL, STEMMED, Entry, Field, Matches
-from onefold.indexer.settings import Language
-from onefold.indexer.words import analyzer
+from onefold.indexer.engines.interface import CLUSTER, POSITIONAL, PROFILE, TIE_BREAKER, Entry, Field, Matches
 
-_WRITER_MEMORY = 96_000_000
+_WRITER_MEMORY = 48_000_000
+_MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
 _FOOTER_END = struct.Struct("<II")  # the length of the footer's JSON, and a magic number
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field("cluster", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field(CLUSTER, stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("stamp", stored=True)
-    builder.add_integer_field("members", fast=True)
-    builder.add_text_field("hosts", fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("key", fast=True)
+    builder.add_text_field(PROFILE, fast=True, tokenizer_name="raw", index_option="basic")
     for field in Field:
-        builder.add_text_field(
-            field,
-            tokenizer_name="stems" if field in STEMMED else "whitespace",
-            index_option="position" if field in POSITIONAL else "basic",
-        )
+        kind = "position" if field in POSITIONAL else "basic"
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option=kind)
     return builder.build()
 
 
 class TantivyEngine:
-    def __init__(self, path: Path, language: Language, *, create: bool) -> None:
+    def __init__(self, path: Path, *, create: bool) -> None:
         self._path = path
         self._index = tantivy.Index(_schema(), str(path)) if create else tantivy.Index.open(str(path))
         self._index.config_reader("manual")
-        self._index.register_tokenizer("stems", analyzer(language))
         self._writer: tantivy.IndexWriter | None = None
         self._latest: tuple[bytes, TantivySnapshot] | None = None
 
@@ -60,18 +55,18 @@ class TantivyEngine:
 
     def add(self, entry: Entry) -> None:
         document = tantivy.Document()
-        document.add_text("cluster", entry.cluster)
-        document.add_bytes("stamp", entry.stamp)
-        document.add_integer("members", entry.members)
-        for host in entry.hosts:
-            document.add_text("hosts", host)
+        document.add_text(CLUSTER, entry.cluster)
+        document.add_integer("key", entry.key)
+        if entry.stamp:
+            document.add_bytes("stamp", entry.stamp)
+            document.add_text(PROFILE, entry.profile)
         for field, values in entry.fields.items():
             for value in values:
                 document.add_text(field, value)
         self._writing().add_document(document)
 
     def remove(self, cluster: str) -> None:
-        self._writing().delete_documents_by_term("cluster", cluster)
+        self._writing().delete_documents_by_term(CLUSTER, cluster)
 
     def commit(self) -> None:
         self._writing().commit()
@@ -86,7 +81,7 @@ class TantivyEngine:
 
     def _writing(self) -> tantivy.IndexWriter:
         if self._writer is None:
-            self._writer = self._index.writer(_WRITER_MEMORY, num_threads=2)
+            self._writer = self._index.writer(_WRITER_MEMORY, num_threads=1)
             # A killed commit leaves files whose names the next one may need.
             self._writer.garbage_collect_files()
         return self._writer
@@ -113,34 +108,39 @@ class TantivySnapshot:
         self._schema = schema
         self.size = searcher.num_docs
 
-    def search(self, query: Any, limit: int, offset: int = 0) -> Matches:
-        # tantivy panics at a limit of 0, and allocates for the whole limit and offset.
-        found: Any = self._searcher.search(
-            self._translate(query), max(min(limit, self.size), 1), offset=min(offset, self.size)
-        )
-        best = [(self._searcher.doc(address)["cluster"][0], score) for score, address in found.hits[:limit]]
+    def search(self, query: Any, limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
+        found = self._top(query, limit, offset=min(offset, self.size), order_by_field="key" if by_key else None)
+        best = [(self._searcher.doc(address)[CLUSTER][0], score) for score, address in found.hits[:limit]]
         return Matches(found.count, best)
 
-    def count_hosts(self, query: Any, limit: int) -> list[tuple[str, int]]:
-        request = {"terms": {"field": "hosts", "size": limit, "segment_size": 10_000}}
-        return [(each["key"], each["doc_count"]) for each in self._aggregate(query, request)["buckets"]]
+    def keys(self, query: Any, limit: int) -> list[tuple[int, float]]:
+        hits = self._top(query, limit, count=False).hits
+        keys: Any = self._searcher.fast_field_values("key", [address for _, address in hits])
+        return [(key, score) for key, (score, _) in zip(keys, hits, strict=True)]
 
-    def count_members(self, query: Any) -> int:
-        return int(self._aggregate(query, {"sum": {"field": "members"}})["value"] or 0)
+    def count(self, query: Any) -> int:
+        return int(self._top(query, 1).count)
+
+    def profiles(self, query: Any) -> dict[str, int]:
+        request = {"terms": {"field": PROFILE, "size": _MOST_BUCKETS, "segment_size": _MOST_BUCKETS}}
+        buckets = self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]["buckets"]
+        return {each["key"]: each["doc_count"] for each in buckets}
 
     def frequency(self, field: Field, term: str) -> int:
         return self._searcher.doc_freq(field, term)
 
-    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
-        return self._searcher.terms_with_prefix(field, prefix, limit=limit)
+    def completions(self, field: Field, prefix: str, limit: int | None = None, among: Any = None) -> list[tuple[str, int]]:
+        only = None if among is None else self._translate(among)
+        return self._searcher.terms_with_prefix(field, prefix, only, limit)
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         for _, address in self._searcher.search(Query.all_query(), self.size + 1).hits:
             document = self._searcher.doc(address)
-            yield document["cluster"][0], bytes(document["stamp"][0])
+            yield document[CLUSTER][0], bytes(document["stamp"][0])
 
-    def _aggregate(self, query: Any, request: dict[str, Any]) -> Any:
-        return self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]
+    def _top(self, query: Any, limit: int, **options: Any) -> Any:
+        # tantivy panics at a limit of 0, and allocates for the whole limit and offset.
+        return self._searcher.search(self._translate(query), max(min(limit, self.size), 1), **options)
 
     def _translate(self, node: Any) -> Query:
         query = self._translate_unboosted(node)
@@ -164,6 +164,8 @@ class TantivySnapshot:
                 return self._boolean([(Occur.Must, child) for child in node.subqueries])
             case "Or":
                 return self._boolean([(Occur.Should, child) for child in node.subqueries])
+            case "DisjunctionMax":
+                return Query.disjunction_max_query([*map(self._translate, node.subqueries)], TIE_BREAKER)
             case "AndNot":
                 return self._boolean([(Occur.Must, node.a), (Occur.MustNot, node.b)])
             case "AndMaybe":

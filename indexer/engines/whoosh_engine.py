@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from whoosh import analysis, collectors, fields, formats, index, scoring
-from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, Or
+from whoosh.query import And, Term, AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or
 
-from onefold.indexer.engines.interface import POSITIONAL, STEMMED, Entry, Field, Matches
-from onefold.indexer.settings import Language
-from onefold.indexer.words import analyzer
+from onefold.indexer.engines.interface import POSITIONAL, TIE_BREAKER, Entry, Field, Matches
 
 _WRITER_MEGABYTES = 96
 _LONGEST_TERM = 10_000  # no query is this long
@@ -41,7 +39,7 @@ class _BM25(scoring.BM25F):  # type: ignore[misc]
 
 
 def _schema() -> Any:
-    schema = fields.Schema(cluster=fields.ID(stored=True), about=fields.STORED())
+    schema = fields.Schema(cluster=fields.ID(stored=True), profile=fields.ID(stored=True), about=fields.STORED())
     for field in Field:
         kind = formats.Positions() if field in POSITIONAL else formats.Existence()
         schema.add(field.value, fields.FieldType(kind, _Spaced(), scorable=field in POSITIONAL))
@@ -49,9 +47,8 @@ def _schema() -> Any:
 
 
 class WhooshEngine:
-    def __init__(self, path: Path, language: Language, *, create: bool) -> None:
+    def __init__(self, path: Path, *, create: bool) -> None:
         self._index = index.create_in(str(path), _schema()) if create else index.open_dir(str(path))
-        self._stems = analyzer(language).analyze
         self._writer: Any = None
 
     def snapshot(self) -> "WhooshSnapshot":
@@ -70,8 +67,8 @@ class WhooshEngine:
 
     def add(self, entry: Entry) -> None:
         texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
-        about = entry.stamp, entry.members, entry.hosts
-        self._writing().add_document(cluster=entry.cluster, about=about, **texts)
+        about = entry.stamp, entry.key
+        self._writing().add_document(cluster=entry.cluster, profile=entry.profile, about=about, **texts)
 
     def remove(self, cluster: str) -> None:
         self._writing().delete_by_term("cluster", cluster)
@@ -92,8 +89,6 @@ class WhooshEngine:
     def _text(self, field: Field, values: list[str]) -> str:
         if field not in POSITIONAL:
             return " ".join(set(" ".join(values).split()))
-        if field in STEMMED:
-            values = [" ".join(self._stems(value)) for value in values]
         return f" {_Spaced.GAP} ".join(values)
 
     def _writing(self) -> Any:
@@ -111,33 +106,37 @@ class WhooshSnapshot:
     def __del__(self) -> None:
         self._searcher.close()
 
-    def search(self, query: Any, limit: int, offset: int = 0) -> Matches:
-        scores = self._scores(query)
-        best = heapq.nsmallest(offset + limit, scores, key=lambda number: (-scores[number], number))[offset:]
-        stored = self._searcher.stored_fields
+    def search(self, query: Any, limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
+        scores, stored = self._scores(query), self._searcher.stored_fields
+        if by_key:
+            scores = {number: stored(number)["about"][1] for number in scores}
+        best = _best(scores, offset + limit)[offset:]
         return Matches(len(scores), [(stored(number)["cluster"], scores[number]) for number in best])
 
-    def count_hosts(self, query: Any, limit: int) -> list[tuple[str, int]]:
-        counts = Counter(host for _, _, hosts in self._about(query) for host in hosts)
-        return sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:limit]
+    def keys(self, query: Any, limit: int) -> list[tuple[int, float]]:
+        scores, stored = self._scores(query), self._searcher.stored_fields
+        return [(stored(number)["about"][1], scores[number]) for number in _best(scores, limit)]
 
-    def count_members(self, query: Any) -> int:
-        return sum(members for _, members, _ in self._about(query))
+    def count(self, query: Any) -> int:
+        return len(self._scores(query))
+
+    def profiles(self, query: Any) -> dict[str, int]:
+        return Counter(self._searcher.stored_fields(number)["profile"] for number in self._scores(query))
 
     def frequency(self, field: Field, term: str) -> int:
         return int(self._searcher.doc_frequency(field.value, term))
 
-    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
+    def completions(self, field: Field, prefix: str, limit: int | None = None, among: Any = None) -> list[tuple[str, int]]:
         terms = self._searcher.reader().iter_prefix(field.value, prefix)
         counted = ((term.decode(), info.doc_frequency()) for term, info in terms)
-        return heapq.nsmallest(limit, counted, key=lambda each: (-each[1], each[0]))
+        if among is not None:
+            found = ((term, self.count(And([among, Term(field.value, term)]))) for term, _ in counted)
+            counted = (each for each in found if each[1])
+        return sorted(counted, key=lambda each: (-each[1], each[0]))[:limit]
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         for stored in self._searcher.all_stored_fields():
             yield stored["cluster"], stored["about"][0]
-
-    def _about(self, query: Any) -> Iterator[tuple[bytes, int, list[str]]]:
-        return (self._searcher.stored_fields(number)["about"] for number in self._scores(query))
 
     def _scores(self, node: Any) -> dict[int, float]:
         """Every match with its score. Whoosh runs the leaves, and their results are joined here.
@@ -162,5 +161,12 @@ class WhooshSnapshot:
                 sums[number] += score * node.boost
         if isinstance(node, Or):
             return sums
+        if isinstance(node, DisjunctionMax):
+            highest = {number: max(part.get(number, 0) for part in parts) * node.boost for number in sums}
+            return {number: top + TIE_BREAKER * (sums[number] - top) for number, top in highest.items()}
         matching = first if isinstance(node, AndMaybe) else set(first).intersection(*rest)
         return {number: sums[number] for number in matching}
+
+
+def _best(scores: dict[int, float], limit: int) -> list[int]:
+    return heapq.nsmallest(limit, scores, key=lambda number: (-scores[number], number))

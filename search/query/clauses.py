@@ -2,35 +2,51 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from whoosh.query import Not, Phrase, Prefix, Query
 
 from onefold.indexer.addresses import exact_site, split_address
-from onefold.indexer.words import UNSPACED, fold, symbols_of, words_of
+from onefold.indexer.languages import code_of
+from onefold.indexer.words import GAP, UNSPACED, fold, symbols_of, tokens, words_of
+from onefold.store.errors import UsageError
 
-Scope = Literal["text", "title", "url", "site", "host"]
+Scope = Literal["text", "title", "url", "site", "host", "type", "lang", "after", "before"]
 
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.IGNORECASE)
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
+_DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?")
+_TYPE_ALIASES = {"htm": "html", "txt": "text", "md": "markdown"}
 _ADDRESS = re.compile(r"\w[./]\w")
 _PROSE_MARKS = re.compile(r".|-+|[?!]+")
 
 
 class Clause(NamedTuple):
     scope: Scope
-    words: tuple[str, ...] = ()  # folded, not stemmed; several must stand together
+    words: tuple[str, ...] = ()  # folded; several must stand together
     symbols: tuple[str, ...] = ()  # such as "->>", or ".net" beside the word "net"
     prefix: str = ""  # the start of one more word
     slack: int = 0  # other words allowed between neighbours
     site: str = ""  # a term of the site field
     address: bool = False  # it may be part of a URL
+    exact: bool = False  # no other form of its words will do
+    tag: str = ""  # such as "type:pdf"
+    day: int = 0  # as 20240131
 
     @property
     def in_words(self) -> bool:
         """Whether it asks about a page's words rather than its address."""
         return self.scope in ("text", "title")
+
+    @property
+    def wording(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words if word != GAP)
+
+    def admits(self, day: int) -> bool:
+        """`after:` includes its own day. An undated page passes neither."""
+        return day >= self.day if self.scope == "after" else 0 < day < self.day
 
     def is_unfinished(self, symbol: str) -> bool:
         """As ".pa" is in os.pa*"""
@@ -47,6 +63,11 @@ def clause_of(leaf: Query) -> Clause:
 def _clause(
     scope: Scope, text: str, *, quoted: bool = False, starred: bool = False, slack: int = 0
 ) -> Clause:
+    if scope in ("after", "before"):
+        return Clause(scope, day=_day(scope, text))
+    if scope in ("type", "lang"):
+        name = text.strip(" .").lower()
+        return Clause(scope, tag=f"{scope}:{code_of(name) if scope == 'lang' else _TYPE_ALIASES.get(name, name)}")
     if scope in ("site", "host"):
         site, rest = split_address(text.strip().lstrip("*."))
         if scope == "host":  # the host filter, which no one can type
@@ -57,6 +78,8 @@ def _clause(
     elif not quoted:
         text = _POSSESSIVE.sub("", text)
     words = words_of(text)
+    if quoted and not slack and scope != "url":
+        words = tokens(fold(text)).decode().strip(f"{GAP} ").split()
     symbols = [] if scope == "url" else _symbols(text, alone=not words)
     prefix = ""
     if starred and words and not UNSPACED.match(words[-1]):
@@ -68,16 +91,28 @@ def _clause(
         prefix,
         slack,
         address=scope == "text" and bool(_ADDRESS.search(text)),
+        exact=quoted,
     )
 
 
-def clauses_of(tree: Query) -> Iterator[Clause]:
+def _day(scope: str, text: str) -> int:
+    parts = _DAY.fullmatch(text.strip())
+    try:
+        day = date(*(int(part or 1) for part in (parts.groups() if parts else (0, 0, 0))))
+    except ValueError:
+        raise UsageError(
+            f"{scope}:{text} names no date. Write it as {scope}:2024, {scope}:2024-03 or {scope}:2024-03-31."
+        ) from None
+    return day.year * 10_000 + day.month * 100 + day.day
+
+
+def leaves_of(tree: Query) -> Iterator[Query]:
     """All that a query asks for, without what it excludes."""
     if tree.is_leaf():
-        yield clause_of(tree)
+        yield tree
     elif not isinstance(tree, Not):
         for child in tree.children():
-            yield from clauses_of(child)
+            yield from leaves_of(child)
 
 
 def is_punctuation(text: str) -> bool:

@@ -1,219 +1,189 @@
-"""Rewrites a parsed query into the tree that an engine runs: stems, in weighted fields."""
+"""Rewrites a parsed query into the tree that an engine runs: the forms of its words, in weighted fields."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby, pairwise, product
 
-from whoosh.query import (
-    And,
-    AndMaybe,
-    AndNot,
-    ConstantScoreQuery,
-    Every,
-    Not,
-    NullQuery,
-    Or,
-    Phrase,
-    Prefix,
-    Query,
-    SpanNear2,
-    Term,
-)
+from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, Every, Not, NullQuery, Or, Prefix, Query, Term
 
 from onefold.indexer.additions import WINDOW
-from onefold.indexer.engines.interface import SPARE_TERM, Field, Snapshot
-from onefold.indexer.settings import Language
-from onefold.indexer.words import stem
-from onefold.search.query.clauses import Clause, clause_of, clauses_of
-from onefold.search.query.stop_words import is_stop_word
+from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.search.query.clauses import Clause, clause_of
+from onefold.search.query.lexicon import Form, Lexicon, pooled
+from onefold.search.query.trees import all_of, any_of, boosted, maybe, sequence, tag, unscored, without
 
-WEIGHTS = {
+PAGE_WEIGHTS = {
     Field.TITLE: 1.0,
     Field.HEADINGS: 0.25,
     Field.MAIN: 1.0,
     Field.ADDED: 0.5,
+    Field.ASIDE: 0.4,
     Field.ANCHORS: 0.4,
     Field.PATH: 0.3,
     Field.OTHER: 0.05,
 }
+SECTION_WEIGHTS = {Field.HEADINGS: 0.7, Field.MAIN: 1.0}
 PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.MAIN: 0.2}
 """What two neighbours in the query add where they are neighbours in the page."""
+OTHER_FORM_WEIGHT = 0.85
 
-_CONTENT = [field for field in WEIGHTS if field != Field.OTHER]
+_OWN_TEXT = (Field.TITLE, Field.MAIN, Field.ADDED)  # where an exclusion looks
+_EVERYWHERE = (Field.OTHER, Field.ASIDE)  # a word there may be on every page of a site
+_SPARSE = (Field.ADDED, Field.ASIDE)  # most entries have none, so BM25 would take any as endlessly long
 _SYMBOL_WEIGHT = 0.1
-_FILTER_WEIGHT = 0.001
 _COMPLETIONS = 5  # a prefix finds all its words, and is ranked by the commonest
+_PHRASE_FORMS = 4  # of the last word of a term such as e-mails
 _PAIR_BUDGET = 40_000  # entries whose positions one query may read for the sake of ranking alone
 
 
 class Expander:
-    """Serves one search."""
+    """Serves all searches of one commit of one index."""
 
-    def __init__(self, snapshot: Snapshot, language: Language) -> None:
-        self._snapshot = snapshot
-        self._language = language
-        self._frequency = cache(snapshot.frequency)
-        self._content_frequency = cache(lambda root: max(self._frequency(field, root) for field in _CONTENT))
-        self._leaves: dict[Clause, Query] = {}
+    def __init__(self, snapshot: Snapshot, lexicon: Lexicon, weights: Mapping[Field, float]) -> None:
+        self._size = snapshot.size
+        self._lexicon = lexicon
+        self._weights = weights
+        self._fields = tuple(each for each in weights if each in (*lexicon.fields, Field.HEADINGS))
+        self._frequency = lru_cache(2**16)(snapshot.frequency)
+        self._forms = lexicon.forms
+        self._commonness = lru_cache(4_096)(self._count_holders)
+        self._leaf = lru_cache(1_024)(self._expand_clause)
 
-    def matching(self, tree: Query) -> Query:
-        """Matches one entry for each cluster."""
-        if not self._frequency(Field.SPARE, SPARE_TERM):
-            return self._expand(tree)
-        return AndNot(self._expand(tree), Term(Field.SPARE.value, SPARE_TERM))
-
-    def ranking(self, tree: Query) -> Query:
-        """The same, with proximity."""
-        return _maybe(self.matching(tree), self._pairs(tree))
-
-    def spares(self, tree: Query) -> Query | None:
-        """Ranks the entries of second and later canonicals, if there are any."""
-        if not self._frequency(Field.SPARE, SPARE_TERM):
-            return None
-        spare = Term(Field.SPARE.value, SPARE_TERM, boost=_FILTER_WEIGHT)
-        return _maybe(And([self._expand(tree), spare]), self._pairs(tree))
-
-    def commonness(self, word: str) -> int:
-        """About how many entries hold a word."""
-        root = stem(word, self._language)
-        return max(self._content_frequency(root), self._frequency(Field.OTHER, root))
-
-    def is_commonplace(self, commonness: int) -> bool:
-        return commonness > self._snapshot.size / 2
-
-    def _expand(self, tree: Query) -> Query:
-        if isinstance(tree, Or):
-            return _any(self._expand_each(tree.subqueries))
-        if not isinstance(tree, And | Not):
-            clause = clause_of(tree)
-            if clause not in self._leaves:
-                self._leaves[clause] = self._leaf(clause)
-            return self._leaves[clause]
+    def expand(self, tree: Query, *, barred: bool = False) -> Query:
+        if tree.is_leaf():
+            return boosted(self._leaf(clause_of(tree), barred), tree.boost)
+        if isinstance(tree, Or | DisjunctionMax):
+            return any_of(self._expand_each(tree.subqueries, barred), type(tree))
         children = [tree] if isinstance(tree, Not) else tree.subqueries
-        wanted = self._expand_each([child for child in children if not isinstance(child, Not)])
-        barred = _any(self._expand_each([child.query for child in children if isinstance(child, Not)]))
-        found = _all(wanted) if wanted else Every()
-        return found if barred is NullQuery or found is NullQuery else AndNot(found, barred)
+        wanted = self._expand_each([child for child in children if not isinstance(child, Not)], barred)
+        unwanted = any_of(self._expand_each([each.query for each in children if isinstance(each, Not)], True))
+        return without(all_of(wanted) if wanted else Every(), unwanted)
 
-    def _expand_each(self, trees: Sequence[Query]) -> list[Query]:
+    def pairs(self, wording: Sequence[tuple[str, ...]]) -> list[Query]:
+        """What the query's neighbours add where they stand together."""
+        lexicon = self._lexicon
+        pairs = dict.fromkeys((left[-1], right[0]) for left, right in pairwise(filter(None, wording)))
+        telling = [pair for pair in pairs if not all(map(lexicon.is_stop_word, pair))]
+        nodes: list[Query] = []
+        budget = _PAIR_BUDGET
+        for cost, pair in sorted((min(map(self._commonness, pair)), pair) for pair in telling):
+            budget -= cost
+            if budget < 0 or (nodes and cost > self._size / 2):  # such pairs add next to nothing
+                break
+            runs = list(product(*([form.word for form in self._forms(word)[:2]] for word in pair)))
+            for field, weight in PAIR_WEIGHTS.items():
+                nodes.append(any_of([self._phrase(field, weight, run, 0) for run in runs], DisjunctionMax))
+        return nodes
+
+    def _expand_each(self, trees: Sequence[Query], barred: bool) -> list[Query]:
         """A repeated word is run once, and counts as often as it was typed."""
         repeats = Counter(map(repr, trees))
         distinct = {repr(tree): tree for tree in trees}
-        expanded = {key: self._expand(tree) for key, tree in distinct.items()}
-        return [
-            part if repeats[key] == 1 or part is NullQuery else Or([part], boost=repeats[key])
-            for key, part in expanded.items()
-        ]
+        return [boosted(self.expand(tree, barred=barred), repeats[key]) for key, tree in distinct.items()]
 
-    def _leaf(self, clause: Clause) -> Query:
-        if clause.scope in ("site", "host"):
-            site = Term(Field.SITE.value, clause.site, boost=_FILTER_WEIGHT)
-            return _all([site, *self._in_url(clause, _FILTER_WEIGHT)])
+    def _expand_clause(self, clause: Clause, barred: bool) -> Query:
+        if clause.day:
+            days = [day for day in self._lexicon.tags("day") if clause.admits(int(day))]
+            return unscored(any_of([tag(f"day:{day}") for day in days]))
+        if clause.tag:
+            return unscored(tag(clause.tag))
+        if clause.site:
+            return unscored(all_of([Term(Field.SITE.value, clause.site), *self._in_url(clause, 1.0)]))
         if clause.scope == "url":
-            return _all(self._in_url(clause, WEIGHTS[Field.PATH]))
-        fields = [Field.TITLE] if clause.scope == "title" else list(WEIGHTS)
+            return all_of(self._in_url(clause, PAGE_WEIGHTS[Field.PATH]))
+        fields = (Field.TITLE,) if clause.scope == "title" else _OWN_TEXT if barred else self._fields
         parts = [
             (Prefix if clause.is_unfinished(symbol) else Term)(
-                Field.FORMS.value, symbol, boost=_SYMBOL_WEIGHT
+                Field.SYMBOLS.value, symbol, boost=_SYMBOL_WEIGHT
             )
             for symbol in clause.symbols
         ]
-        if clause.words:
-            parts.append(self._in_text(clause.words, fields, clause.slack))
+        if len(clause.words) == 1:
+            parts.append(self._word(clause.words[0], fields, exact=clause.exact))
+        elif clause.words:
+            parts.append(self._words(clause, fields))
         if clause.prefix:
-            forms = Field.TITLE_FORMS if clause.scope == "title" else Field.FORMS
-            common = self._snapshot.completions(forms, clause.prefix, _COMPLETIONS)
-            by_stem = {stem(word, self._language): word for word, _ in common}
-            ranked = [self._in_text([word], fields, 0) for word in by_stem.values()]
-            parts.append(_maybe(Prefix(forms.value, clause.prefix), ranked))
-        if clause.address:
-            return _any([_all(parts), _all(self._in_url(clause, 1.0))])
-        return _all(parts)
+            common = [word for word, _ in self._lexicon.completions(clause.prefix)[:_COMPLETIONS]]
+            ranked = any_of([self._word(word, fields, exact=True) for word in common], DisjunctionMax)
+            found = any_of([Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS])
+            parts.append(maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked]) if common else NullQuery)
+        if clause.address and not barred:
+            return any_of([all_of(parts), all_of(self._in_url(clause, 1.0))])
+        return all_of(parts)
 
     def _in_url(self, clause: Clause, boost: float) -> list[Query]:
-        parts = [_sequence(Field.URL, clause.words, clause.slack, boost)] if clause.words else []
+        parts = [sequence(Field.URL, clause.words, clause.slack, boost)] if clause.words else []
         return [*parts, Prefix(Field.URL.value, clause.prefix)] if clause.prefix else parts
 
-    def _in_text(self, words: Sequence[str], fields: list[Field], slack: int) -> Query:
-        stems = [stem(word, self._language) for word in words]
-        choices = [self._weighted(field, WEIGHTS[field], stems, slack) for field in fields]
-        if len(stems) > WINDOW and not slack and Field.ADDED in fields:
-            choices.append(self._across_additions(stems))
-        return _any(choices)
+    def _word(self, word: str, fields: Sequence[Field], *, exact: bool) -> Query:
+        """Its forms count as one word of one rarity, in which the form that was typed weighs most."""
+        forms = [Form(word, 0)] if exact else sorted(self._forms(word), key=lambda form: form.languages)
+        choices = []
+        for field in fields:
+            held = [form for form in forms if self._frequency(field, form.word)]
+            own = pooled([self._frequency(field, form.word) for form in held])
+            value = self._weights.get(field, 0) * self._rarity(max(own, self._commonness(word)))
+            groups = []
+            for languages, group in groupby(held, lambda form: form.languages):
+                terms = [
+                    self._worth(field, [each.word], 0, value * (1 if each.word == word else OTHER_FORM_WEIGHT))
+                    for each in group
+                ]
+                groups.append(self._in_languages(any_of(terms, DisjunctionMax), languages))
+            choices.append(any_of(groups, DisjunctionMax))
+        return any_of(choices)
 
-    def _weighted(self, field: Field, weight: float, stems: Sequence[str], slack: int) -> Query:
-        # Engines judge rarity field by field, which would make "the" precious in a URL.
-        here = anywhere = 0.0
-        for root in stems:
-            frequency = self._frequency(field, root)
-            if not frequency:
-                return NullQuery
-            here += self._rarity(frequency)
-            # But a word in every page's menu is still rare in titles and text.
-            anywhere += self._rarity(max(frequency, self._content_frequency(root)))
-        if field == Field.ADDED:  # most entries have none, so BM25 would take any as endlessly long
-            return ConstantScoreQuery(_sequence(field, stems, slack, 1.0), weight * anywhere)
-        return _sequence(field, stems, slack, weight * anywhere / here)
+    def _in_languages(self, query: Query, languages: Sequence[str]) -> Query:
+        if not languages or Field.TITLE not in self._weights:  # a section has no language of its own
+            return query
+        return And([query, unscored(any_of([tag(f"lang:{each}") for each in languages]))])
+
+    def _words(self, clause: Clause, fields: Sequence[Field]) -> Query:
+        *first, last = clause.words
+        endings = [last] if clause.exact else [form.word for form in self._forms(last)[:_PHRASE_FORMS]]
+        choices = []
+        for field in fields:
+            weight = self._weights.get(field, 0)
+            runs = [
+                self._phrase(field, weight * (1 if each == last else OTHER_FORM_WEIGHT), [*first, each], clause.slack)
+                for each in endings
+            ]
+            choices.append(any_of(runs, DisjunctionMax))
+        if len(clause.words) > WINDOW and not clause.slack and Field.ADDED in fields:
+            choices.append(self._across_additions(clause.words))
+        return any_of(choices)
+
+    def _phrase(self, field: Field, weight: float, words: Sequence[str], slack: int) -> Query:
+        frequencies = [self._frequency(field, word) for word in words]
+        if not all(frequencies):
+            return NullQuery
+        rarity = sum(map(self._rarity, map(max, frequencies, map(self._commonness, words))))
+        return self._worth(field, words, slack, weight * rarity)
+
+    def _worth(self, field: Field, words: Sequence[str], slack: int, value: float) -> Query:
+        """Engines judge rarity field by field, which would make "the" precious in a URL. This undoes it."""
+        if field in _SPARSE:
+            return ConstantScoreQuery(sequence(field, words, slack, 1.0), value)
+        here = sum(self._rarity(self._frequency(field, word)) for word in words)
+        return sequence(field, words, slack, value / here)
+
+    def _count_holders(self, word: str) -> int:
+        """A word in every page's menu is still rare in titles and text."""
+        fields = [field for field in self._fields if field not in _EVERYWHERE]
+        return pooled([max(self._frequency(each, form.word) for each in fields) for form in self._forms(word)])
 
     def _rarity(self, frequency: int) -> float:
-        return math.log(1 + (max(self._snapshot.size - frequency, 0) + 0.5) / (frequency + 0.5))
+        return math.log(1 + (max(self._size - frequency, 0) + 0.5) / (frequency + 0.5))
 
-    def _across_additions(self, stems: list[str]) -> Query:
+    def _across_additions(self, words: Sequence[str]) -> Query:
         """A long phrase in a duplicate, of which a part is indexed with the representative's text."""
-        runs = [stems[start : start + WINDOW] for start in range(len(stems) - WINDOW + 1)]
+        runs = [words[start : start + WINDOW] for start in range(len(words) - WINDOW + 1)]
 
-        def phrase(field: Field, run: list[str]) -> Query:
+        def phrase(field: Field, run: Sequence[str]) -> Query:
             held = all(self._frequency(field, each) for each in run)
-            return _sequence(field, run, 0, WEIGHTS[Field.ADDED] / WINDOW) if held else NullQuery
+            return sequence(field, run, 0, PAGE_WEIGHTS[Field.ADDED] / WINDOW) if held else NullQuery
 
-        added = _any([phrase(Field.ADDED, run) for run in runs])
-        return _all([added, *(_any([phrase(Field.MAIN, run), phrase(Field.ADDED, run)]) for run in runs)])
-
-    def _pairs(self, tree: Query) -> list[Query]:
-        clauses = [each for each in clauses_of(tree) if each.scope == "text" and each.words]
-        pairs = dict.fromkeys((left.words[-1], right.words[0]) for left, right in pairwise(clauses))
-        telling = [pair for pair in pairs if not all(is_stop_word([each], self._language) for each in pair)]
-        nodes: list[Query] = []
-        budget = _PAIR_BUDGET
-        for cost, pair in sorted((min(map(self.commonness, pair)), pair) for pair in telling):
-            budget -= cost
-            if budget < 0 or (nodes and self.is_commonplace(cost)):  # such pairs add next to nothing
-                break
-            stems = [stem(word, self._language) for word in pair]
-            nodes += [self._weighted(field, weight, stems, 0) for field, weight in PAIR_WEIGHTS.items()]
-        return nodes
-
-
-def _sequence(field: Field, terms: Sequence[str], slack: int, boost: float) -> Query:
-    if len(terms) == 1:
-        return Term(field.value, terms[0], boost=boost)
-    if not slack:
-        return Phrase(field.value, list(terms), boost=boost)
-    # The engines agree on the nearness of two words only, so more are taken in pairs.
-    reaches = dict.fromkeys(pairwise(terms), slack + 1)
-    reaches.setdefault((terms[0], terms[-1]), slack + len(terms) - 1)
-    return And([_near(field, *pair, reach) for pair, reach in reaches.items()], boost=boost)
-
-
-def _near(field: Field, first: str, second: str, reach: int) -> Query:
-    if first == second:
-        return Term(field.value, first)
-    return SpanNear2([Term(field.value, first), Term(field.value, second)], slop=reach, ordered=False)
-
-
-def _all(parts: list[Query]) -> Query:
-    if not parts or any(part is NullQuery for part in parts):
-        return NullQuery
-    return parts[0] if len(parts) == 1 else And(parts)
-
-
-def _any(parts: list[Query]) -> Query:
-    parts = [part for part in parts if part is not NullQuery]
-    return NullQuery if not parts else parts[0] if len(parts) == 1 else Or(parts)
-
-
-def _maybe(required: Query, optional: list[Query]) -> Query:
-    bonus = _any(optional)
-    return required if bonus is NullQuery or required is NullQuery else AndMaybe(required, bonus)
+        added = any_of([phrase(Field.ADDED, run) for run in runs])
+        return all_of([added, *(any_of([phrase(Field.MAIN, run), phrase(Field.ADDED, run)]) for run in runs)])

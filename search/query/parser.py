@@ -9,10 +9,8 @@ from typing import Any
 from whoosh import qparser
 from whoosh.query import And, Not, Or, Phrase, Prefix, Query, Term
 
-from onefold.indexer.settings import Language
 from onefold.indexer.words import UNSPACED, words_of
 from onefold.search.query.clauses import clause_of, is_punctuation
-from onefold.search.query.stop_words import is_stop_word
 from onefold.store.errors import UsageError
 
 MAX_LENGTH = 2_500
@@ -24,7 +22,7 @@ _PHRASE = r'"(?P<text>[^"]*)(?:"(?:~(?P<slop>[0-9]+))?|$)'
 _START = r"(?<![^\s(])"
 _PREFIX = re.compile(r"(.*[^\s*])\*")
 # A comma between words parts them as a space does, except in a phrase or an address.
-_COMMA = re.compile(r'("[^"]*"?|(?:\burl:|\bsite:|://)\S*)|(?<=\w)[,;，；、](?=[^\W\d])', re.IGNORECASE)
+_COMMA = re.compile(r'("[^"]*"?|(?:\burl:|\bsite:|://)\S*)|(?<=\w)[,;，；、。](?=[^\W\d])', re.IGNORECASE)
 _HYPHENATED = re.compile(r"\w-\w")
 
 
@@ -68,7 +66,7 @@ class _Operators(qparser.OperatorsPlugin):  # type: ignore[misc]
         if not quoted and (starred := _PREFIX.fullmatch(node.text)) and words_of(starred[1][-1]):
             node.text, node.qclass = starred[1], Prefix
         clause = clause_of(node.query(parser))
-        return node if clause.words or clause.symbols or clause.prefix or clause.site else None
+        return node if clause.words or clause.symbols or clause.prefix or clause.site or clause.tag or clause.day else None
 
 
 @cache
@@ -76,7 +74,7 @@ def _parser() -> Any:
     plugins = [
         _Phrases(_PHRASE),
         qparser.GroupPlugin(),
-        qparser.FieldsPlugin(r"(?<![^\s(-])(?P<text>(?i:title|site|url)):(?![\s:)]|$)"),
+        qparser.FieldsPlugin(r"(?<![^\s(-])(?P<text>(?i:title|site|url|type|lang|(?:after|before)(?=:\d))):(?![\s:)]|$)"),
         _Operators(
             And=r"(?<![^\s)])AND(?![^\s(])",
             Or=r"(?<![^\s)])OR(?![^\s(])",
@@ -89,8 +87,8 @@ def _parser() -> Any:
     return qparser.QueryParser("text", None, plugins)
 
 
-def parse(typed: str) -> Query | None:
-    """None when it asks for nothing. Only a query past the limits raises."""
+def tidied(typed: str) -> str:
+    """With plain quotes. A query past the limits is refused."""
     if len(typed) > MAX_LENGTH:
         raise UsageError(
             f"The query has {len(typed):,} characters, and the limit is {MAX_LENGTH:,}. Shorten it."
@@ -98,6 +96,11 @@ def parse(typed: str) -> Query | None:
     text = typed.encode(errors="replace").decode().translate(_QUOTES)
     if _depth(text) > MAX_DEPTH:
         raise UsageError(f"The query's brackets are more than {MAX_DEPTH} deep. Use fewer.")
+    return text
+
+
+def parse(text: str) -> Query | None:
+    """Takes a tidied query. None when it asks for nothing."""
     nodes = _parser().process(_COMMA.sub(lambda found: found[1] or " ", text))
     if len(nodes):
         return _flattened(nodes.query(_parser()))
@@ -131,27 +134,7 @@ def conjuncts(tree: Query) -> list[Query]:
     return list(tree.subqueries) if isinstance(tree, And) else [tree]
 
 
-def relax(tree: Query, language: Language) -> Query | None:
-    """The query for any of the words, or None if that is no looser. Filters and exclusions still hold."""
-    kept = [part for part in conjuncts(tree) if _is_filter(part)]
-    wanted = [piece for part in conjuncts(tree) if not _is_filter(part) for piece in _pieces(part)]
-    if len(wanted) < 2:
-        return None
-    telling = [
-        part for part in wanted if not (type(part) is Term and is_stop_word(clause_of(part).words, language))
-    ]
-    return _flattened(And([Or(telling or wanted), *kept]))
-
-
-def _is_filter(part: Query) -> bool:
-    if isinstance(part, Not):
-        return True
-    if part.is_leaf():
-        return part.fieldname.lower() in ("site", "url", "host")
-    return all(map(_is_filter, part.children()))
-
-
-def _pieces(part: Query) -> Iterator[Query]:
+def pieces_of(part: Query) -> Iterator[Query]:
     """The words of a hyphenated term, or the pairs of a run of characters that may be several words."""
     clause = clause_of(part) if type(part) is Term else None
     if clause is None or clause.symbols or clause.address:

@@ -4,31 +4,51 @@ import re
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.indexer.engines.interface import Field
 from onefold.indexer.words import UNSPACED, composed, words_of
+from onefold.search.query.lexicon import Lexicon
 
 _LENGTHS = range(3, 31)
 _TWO_EDITS_FROM = 6  # letters; in a shorter word two slips make another word
+_HELD_SLIP_FROM = 5
+_ODDS = {1: 3, 2: 20, 3: 60}  # by the pages that hold a word, those that its correction needs
 _NEIGHBOURS = 1_000
-_TYPED_WORD = re.compile(r"(?<![\w-])(?:site|url):\S*|\btitle:|[^\W_]+", re.IGNORECASE)
+_TYPED_WORD = re.compile(r"(?<![\w-])(?:site|url|type|lang):\S*|\btitle:|[^\W_]+", re.IGNORECASE)
 
 
-def may_be_misspelt(word: str) -> bool:
-    return len(word) in _LENGTHS and word.isalpha() and not UNSPACED.match(word)
+def correction(word: str, lexicon: Lexicon) -> str | None:
+    """The commonest indexed word one slip away, else one that starts alike and is two away.
+
+    A word that a few pages hold is a slip too, if no title has it and its neighbour is far commoner.
+    """
+    if len(word) not in _LENGTHS or not word.isalpha() or UNSPACED.match(word) or lexicon.is_stop_word(word):
+        return None
+    held = lexicon.commonness(word)
+    if not held:
+        return _one_slip_away(word, lexicon) or _two_slips_away(word, lexicon)
+    if held not in _ODDS or len(word) < _HELD_SLIP_FROM or lexicon.frequency(Field.TITLE, word):
+        return None
+    better = _one_slip_away(word, lexicon)
+    return better if better and better[0] == word[0] and lexicon.commonness(better) >= _ODDS[held] else None
 
 
-def correction(word: str, snapshot: Snapshot) -> str | None:
-    """The commonest indexed word one slip away, else one that starts alike and is two away."""
+def _one_slip_away(word: str, lexicon: Lexicon) -> str | None:
     letters = set(ascii_lowercase)
     if not word.isascii():
-        letters = set(word).union(*(each for each, _ in snapshot.completions(Field.FORMS, word[0], 200)))
-    counts = {each: snapshot.frequency(Field.FORMS, each) for each in set(_slips(word, letters)) - {word}}
-    if any(counts.values()):
-        return min(counts, key=lambda each: (-counts[each], each))
+        letters = set(word).union(*(each for each, _ in lexicon.starting(Field.MAIN, word[0], 200)))
+    slips = set(_slips(word, letters)) - {word, *(form.word for form in lexicon.forms(word))}
+    for field in (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE):
+        counts = {each: pages for each in lexicon.held_in(field, slips) if (pages := lexicon.pages(each))}
+        if counts:
+            return min(counts, key=lambda each: (-counts[each], each))
+    return None
+
+
+def _two_slips_away(word: str, lexicon: Lexicon) -> str | None:
     if len(word) < _TWO_EDITS_FROM:
         return None
-    alike = snapshot.completions(Field.FORMS, word[:3], _NEIGHBOURS)
-    return next((each for each, _ in alike if each != word and within(2, word, each)), None)
+    alike = lexicon.starting(Field.MAIN, word[:3], _NEIGHBOURS)
+    return next((each for each, _ in alike if within(2, word, each)), None)
 
 
 def _slips(word: str, letters: set[str]) -> Iterator[str]:
