@@ -16,16 +16,20 @@ def split_address(url: str) -> tuple[str, str]:
     return parts[1].lower(), unquote(parts[2]).replace("\n", " ")
 
 
+def without_port(site: str) -> str:
+    return _PORT.sub("", site)
+
+
 def telling_part(site: str, rest: str) -> str:
     """The part of a URL that may say what the page is about: no port, top-level domain or file extension."""
-    host = _PORT.sub("", site)
+    host = without_port(site)
     return f"{'' if _is_number(host) else host.rpartition('.')[0]} {_EXTENSION.sub('', rest)}"
 
 
 @lru_cache(maxsize=4096)
 def site_terms(site: str) -> frozenset[str]:
     """What `site:` finds it by, which includes the domains above it, and `exact_site` of its own names."""
-    host = _PORT.sub("", site)
+    host = without_port(site)
     labels = [host] if _is_number(host) else host.split(".")
     domains = [".".join(labels[start:]) for start in range(len(labels))]
     port = site[len(host) :]

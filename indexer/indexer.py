@@ -9,11 +9,13 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Self
 
 from msgspec.structs import replace
 
 from onefold.dedup.clusters.changes import note_changes
+from onefold.dedup.clusters.listings import is_listing
 from onefold.indexer.directory import (
     IndexState,
     Manifest,
@@ -24,7 +26,7 @@ from onefold.indexer.directory import (
     state_of,
     writing,
 )
-from onefold.indexer.engines.interface import DamagedIndexError
+from onefold.indexer.engines.interface import DamagedIndexError, Entry
 from onefold.indexer.engines.pair import Indexes
 from onefold.indexer.entries import build_entries
 from onefold.indexer.languages import code_of, require_stemmer
@@ -136,9 +138,14 @@ class Indexer:
         if (old and old.stamp) == (sources and sources.stamp):
             tables.index_log.delete(cluster)
             return 0, 0
-        built = sources and build_entries(cluster, sources, tables.document, self._fallback)
-        pages, sections = (built.pages, built.sections) if built else ([], [])
-        pending[cluster] = built and Receipt(pages[0].stamp, len(pages), pack_ledger(built.ledger), built.roster)
+        pages: list[Entry] = []
+        sections: list[Entry] = []
+        pending[cluster] = None
+        if sources:
+            load, first = lru_cache(2)(tables.document), sources.canonicals[0]
+            listing = bool(first.document) and is_listing(tables, first.number, load(first.document))
+            pages, sections, roster, ledger = build_entries(cluster, sources, load, self._fallback)
+            pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster, listing)
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):
             if old:

@@ -44,6 +44,7 @@ class Receipt(Record):
     entries: int = 0
     ledger: bytes = b""  # packed; empty for a cluster of one
     roster: list[Row] = []
+    listing: bool = False
 
 
 _decode_receipt = msgspec.msgpack.Decoder(Receipt).decode

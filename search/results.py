@@ -1,9 +1,10 @@
 """What a search returns. All text is plain: whoever shows it must escape it."""
 
+import datetime
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 LISTED_DUPLICATES = 20
 
@@ -14,6 +15,11 @@ Span = tuple[int, int]
 class Duplicate(Struct, frozen=True):
     url: str
     reason: str
+
+
+class Link(Struct, frozen=True):
+    label: str
+    url: str
 
 
 class Hit(Struct, frozen=True):
@@ -30,11 +36,32 @@ class Hit(Struct, frozen=True):
     highlights: tuple[Span, ...] = ()  # in `snippet`, in order and apart
     title_highlights: tuple[Span, ...] = ()
     reason: str | None = None  # with folding off, why this page is a duplicate
+    section: str | None = None  # the heading above the snippet; None at the top of the page
+    section_url: str = ""  # opens the page there
+    more_sections: tuple[Link, ...] = ()
+    type: str = ""  # as `type:` takes it
+    language: str = ""
+    date: datetime.date | None = None
+    edition: str | None = None  # its version, year or date, if it has other editions
+    earlier_editions: tuple[Link, ...] = ()
 
 
 class HostCount(Struct, frozen=True):
     host: str  # with its port and without www, as the host filter takes it
     count: int
+
+
+class Count(Struct, frozen=True):
+    value: str
+    count: int
+
+
+class Facets(Struct, frozen=True):
+    """The hits that each value would give in place of its facet's own filter, most first."""
+
+    host: tuple[Count, ...] = ()
+    type: tuple[Count, ...] = ()
+    lang: tuple[Count, ...] = ()
 
 
 class Results(Struct, frozen=True):
@@ -44,6 +71,10 @@ class Results(Struct, frozen=True):
     suggestion: str | None = None  # the whole query, spelt better
     hits: tuple[Hit, ...] = ()
     hosts: tuple[HostCount, ...] = ()  # matching clusters by host, most first, whatever the host filter
+    corrected: str | None = None  # the whole query as it was also searched, with its slips mended
+    excluded: tuple[str, ...] = ()  # the words and phrases that no hit holds
+    facets: Facets = Facets()
+    notice: str | None = None  # why meaning was not used, though it is switched on
 
 
 class TitleMatch(Struct, frozen=True):
@@ -65,6 +96,13 @@ def as_json(results: Results) -> dict[str, Any]:
         "total": results.total,
         "relaxed": results.relaxed,
         "suggestion": results.suggestion,
+        "corrected": results.corrected,
+        "excluded": list(results.excluded),
+        "notice": results.notice,
+        "facets": {
+            facet: [to_builtins(each) for each in getattr(results.facets, facet)]
+            for facet in Facets.__struct_fields__
+        },
         "hits": [
             {
                 "url": hit.url,
@@ -75,6 +113,14 @@ def as_json(results: Results) -> dict[str, Any]:
                 "matched_url": hit.matched_url,
                 "duplicate_count": hit.duplicate_count,
                 "duplicates": [{"url": each.url, "reason": each.reason} for each in hit.duplicates],
+                "section": hit.section,
+                "section_url": hit.section_url,
+                "more_sections": [{"section": each.label, "section_url": each.url} for each in hit.more_sections],
+                "type": hit.type,
+                "lang": hit.language,
+                "date": hit.date and hit.date.isoformat(),
+                "edition": hit.edition,
+                "earlier_editions": [{"edition": each.label, "url": each.url} for each in hit.earlier_editions],
             }
             for hit in results.hits
         ],

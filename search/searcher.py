@@ -1,38 +1,45 @@
 """Answers a query from a folder's index and store."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, islice
+from typing import Any, Literal, TypeVar
 
-from whoosh.query import And, Query, Term
+import msgspec
 
+from onefold.dedup.clusters.editions import Edition, editions
 from onefold.indexer.directory import state_of
-from onefold.indexer.engines.interface import DamagedIndexError, Matches, Snapshot
+from onefold.indexer.engines.interface import DamagedIndexError
+from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.reader import IndexReader
-from onefold.indexer.settings import Language
-from onefold.search.hits.assembly import HitMaker
-from onefold.search.hits.ranking import WINDOW, rerank
+from onefold.search.hits.answering import Answer, Asked
+from onefold.search.hits.meaning import Meaning
+from onefold.search.hits.suggesting import suggestions
 from onefold.search.hits.texts import Texts
-from onefold.search.query.clauses import clauses_of
-from onefold.search.query.expansion import Expander
-from onefold.search.query.parser import MAX_LENGTH, conjuncts, parse, relax
-from onefold.search.query.spelling import correction, may_be_misspelt, respelt
-from onefold.search.results import Hit, HostCount, Results, Suggestions, TitleMatch
+from onefold.search.query.owner import OwnersWord
+from onefold.search.query.parser import tidied
+from onefold.search.query.view import View
+from onefold.search.results import Results, Suggestions
+from onefold.search.settings import SearchSettings
 from onefold.store.store import FolderBusyError, Store
 from onefold.store.tables import Tables
 
-_LISTED_HOSTS = 12
-_CORRECTED_WORDS = 3
-_WALK = 1_000  # clusters fetched at a time while paging through members
+T = TypeVar("T")
 
 
 class Searcher:
-    """Threads may share it, and it sees each new commit. Call it outside any transaction of the store."""
+    """Threads may share it, and it sees each new commit. Call it outside any transaction of the store.
 
-    def __init__(self, store: Store) -> None:
+    Without `settings`, those of the config file that the folder was last written with apply.
+    """
+
+    def __init__(self, store: Store, settings: SearchSettings | None = None) -> None:
         self._store = store
         self._index = IndexReader(store)
         self._texts = Texts()
+        self._meaning = Meaning(store.path)
+        self._owner = OwnersWord(settings) if settings and settings != SearchSettings() else None
+        self._views: dict[bool, View] = {}
+        self._editions: tuple[int, dict[int, list[Edition]]] = 0, {}
 
     def search(
         self,
@@ -41,138 +48,81 @@ class Searcher:
         limit: int = 10,
         offset: int = 0,
         host: str | None = None,
+        type: str | None = None,
+        lang: str | None = None,
+        sort: Literal["relevance", "date"] = "relevance",
         fold: bool = True,
-        count_hosts: bool = True,
+        literal: bool = False,
         typing: bool = False,
         public_only: bool = False,
     ) -> Results:
-        """Raises UsageError for a query past the limits. A lost index is made again if the folder is free."""
-        query = query.encode(errors="replace").decode()
-        tree = parse(f"{query}*" if typing else query)
-        if tree is None:
-            return Results(query)
+        """Raises UsageError for a query past the limits. A lost index is made again if the folder is free.
+
+        `literal` corrects and completes nothing, and `typing` always takes the last word as unfinished.
+        """
+        query = _encodable(query)
+        text = tidied(query)
         page = range(max(offset, 0), max(offset, 0) + max(limit, 0))
+        facets = {"host": host, "type": type, "lang": lang}
+        chosen = {facet: _encodable(value).strip() for facet, value in facets.items() if value and value.strip()}
 
-        def attempt(*, partial: bool) -> Results | None:
-            with self._store.read() as tables:
-                state = state_of(tables)
-                if not len(tables.clusters) or (partial and not len(tables.indexed)):
-                    return Results(query)
-                if state is None or not (state.filled or partial):
-                    return None
-                with self._index.snapshot(state) as snapshot:
-                    search = _Search(tables, snapshot, self._texts, state.manifest.language, host)
-                    return search.run(query, tree, page, fold=fold, count_hosts=count_hosts)
+        def answer(tables: Tables, view: View) -> Results:
+            owner = self._owner or _remembered_owner(tables)
+            meant = view.interpreter.read(text, owner, literal=literal, typing=typing)
+            if meant is None:
+                return Results(query)
+            bets = owner.best_bets([word for term in meant.wording for word in term], view.lexicon)
+            asked = Asked(page, chosen, fold, sort == "date", bets)
+            known = self._editions_in(tables)
+            try:
+                closeness = self._meaning.closeness(tables, meant.text, public_only=public_only)
+                return Answer(tables, view, meant, asked, closeness, known).results(query, self._texts)
+            except NoMeaningError as error:
+                results = Answer(tables, view, meant, asked, None, known).results(query, self._texts)
+                return msgspec.structs.replace(results, notice=None if public_only else str(error))
 
-        with suppress(DamagedIndexError):
-            if results := attempt(partial=False):
-                return results
-        with suppress(FolderBusyError):  # that writer is filling the index, and what it has so far will do
-            self._index.repair()
-        return attempt(partial=True) or Results(query)
+        return self._ask(answer, public_only) or Results(query)
 
     def suggest(self, prefix: str, *, limit: int = 5, public_only: bool = False) -> Suggestions:
-        hits = self.search(f"title:({prefix}*)", limit=limit, public_only=public_only).hits
-        return Suggestions(tuple(TitleMatch(hit.title, hit.url) for hit in hits))
+        typed = tidied(_encodable(prefix))
+        return self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only) or Suggestions()
+
+    def _ask(self, answer: Callable[[Tables, View], T], public_only: bool) -> T | None:
+        """None if the folder has nothing to search."""
+        for is_last in (False, True):
+            with suppress(*() if is_last else (DamagedIndexError,)), self._store.read() as tables:
+                state = state_of(tables)
+                if not len(tables.clusters) or (is_last and not len(tables.indexed)):
+                    return None
+                if state and (state.filled or is_last):
+                    with self._index.snapshot(state) as snapshots:
+                        view = self._views.get(public_only)
+                        if view is None or view.snapshots != snapshots:
+                            view = self._views[public_only] = View(snapshots, public_only=public_only)
+                        return answer(tables, view)
+            if not is_last:
+                with suppress(FolderBusyError):  # that writer is filling the index; what it has so far will do
+                    self._index.repair()
+        return None
+
+    def _editions_in(self, tables: Tables) -> Callable[[int], list[Edition]]:
+        """Finding them may read many documents, so they are kept until the store changes."""
+        version, known = self._editions
+        if version != tables.version:
+            _, known = self._editions = tables.version, {}
+
+        def of(page: int) -> list[Edition]:
+            if page not in known:
+                known[page] = editions(tables, page)
+            return known[page]
+
+        return of
 
 
-class _Search:
-    def __init__(
-        self, tables: Tables, snapshot: Snapshot, texts: Texts, language: Language, host: str | None
-    ) -> None:
-        self._tables = tables
-        self._snapshot = snapshot
-        self._texts = texts
-        self._language = language
-        self._host = host.encode(errors="replace").decode().strip() if host else None
-        self._expander = Expander(snapshot, language)
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
-    def run(self, query: str, typed: Query, page: range, *, fold: bool, count_hosts: bool) -> Results:
-        tree = typed
-        matches = self._find(tree, WINDOW)
-        if not matches.total and (looser := relax(tree, self._language)) is not None:
-            tree = looser
-            matches = self._find(tree, WINDOW)
-        suggestion = self._suggest(query, typed)
-        hosts = (
-            self._snapshot.count_hosts(self._expander.matching(tree), _LISTED_HOSTS) if count_hosts else []
-        )
-        total, hits = matches.total, []
-        if total:
-            filtered = self._on_host(tree)
-            best = rerank(self._tables, self._with_spares(tree, matches), [*clauses_of(tree)], self._language)
-            maker = HitMaker(self._tables, self._texts, filtered, self._expander, self._language)
-            if fold:
-                ranked = best[page.start : page.stop]
-                if page.stop > WINDOW and total > WINDOW:
-                    start = max(page.start, WINDOW)
-                    ranked += self._find(tree, page.stop - start, start).best
-                hits = [hit for each in ranked if (hit := maker.folded(*each))]
-                total -= len(ranked) - len(hits)
-            else:
-                total, hits = self._unfolded(tree, best, maker, page)
-        return Results(
-            query,
-            total,
-            relaxed=tree is not typed and total > 0,
-            suggestion=suggestion,
-            hits=tuple(hits),
-            hosts=tuple(HostCount(*each) for each in hosts),
-        )
 
-    def _on_host(self, tree: Query) -> Query:
-        return And([Term("host", self._host), *conjuncts(tree)]) if self._host else tree
-
-    def _find(self, tree: Query, limit: int, offset: int = 0) -> Matches:
-        return self._snapshot.search(self._expander.ranking(self._on_host(tree)), limit, offset)
-
-    def _with_spares(self, tree: Query, matches: Matches) -> list[tuple[str, float]]:
-        """A cluster scores as the best of its canonicals."""
-        query = self._expander.spares(tree)
-        spares = dict(reversed(self._snapshot.search(query, WINDOW).best)) if query is not None else {}
-        return [(cluster, max(score, spares.get(cluster, 0))) for cluster, score in matches.best]
-
-    def _unfolded(
-        self, tree: Query, best: list[tuple[str, float]], maker: HitMaker, page: range
-    ) -> tuple[int, list[Hit]]:
-        """The best clusters list the members that match by themselves; later ones list all."""
-        sifted = [(cluster, score, *maker.matching_members(cluster)) for cluster, score in best]
-        total = self._snapshot.count_members(self._expander.matching(self._on_host(tree)))
-        total -= sum(left_out for *_, left_out in sifted)
-        hits: list[Hit] = []
-        passed = 0
-        groups = chain((each[:3] for each in sifted), self._later_members(tree) if page.start < total else ())
-        for cluster, score, members in groups:
-            if shown := members[max(page.start - passed, 0) : page.stop - passed]:
-                hits += maker.unfolded(cluster, score, shown)
-            passed += len(members)
-            if passed >= page.stop:
-                break
-        return total, hits
-
-    def _later_members(self, tree: Query) -> Iterator[tuple[str, float, list[int]]]:
-        offset = WINDOW
-        while found := self._find(tree, max(_WALK, offset), offset).best:
-            offset += len(found)
-            for cluster_id, score in found:
-                if cluster := self._tables.clusters.get(cluster_id):
-                    yield cluster_id, score, cluster.members
-
-    def _suggest(self, query: str, tree: Query) -> str | None:
-        """Only for words that no page holds, and only if the new query finds something."""
-        words = (word for each in clauses_of(tree) if each.in_words for word in each.words)
-        unknown = (
-            word
-            for word in dict.fromkeys(words)
-            if may_be_misspelt(word) and not self._expander.commonness(word)
-        )
-        corrections = {
-            word: better
-            for word in islice(unknown, _CORRECTED_WORDS)
-            if (better := correction(word, self._snapshot))
-        }
-        suggestion = respelt(query, corrections) if corrections else query
-        if suggestion == query or len(suggestion) > MAX_LENGTH or (mended := parse(suggestion)) is None:
-            return None
-        attempt = self._on_host(relax(mended, self._language) or mended)
-        return suggestion if self._snapshot.search(self._expander.matching(attempt), 0).total else None
+def _remembered_owner(tables: Tables) -> OwnersWord:
+    written = tables.recall("config", dict[str, Any]) or {}
+    return OwnersWord(msgspec.convert(written.get("search", {}), SearchSettings))

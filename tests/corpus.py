@@ -11,11 +11,14 @@ from onefold.store.records import Cluster, Membership, Observation, Page, Stage
 from onefold.store.store import Store
 
 
-def page(url, text=None, title="", headings=(), other="", anchors=(), reason="near"):
-    """A member. A path stands for a URL on site.test, and one without text is a predicted URL."""
+def page(url, text=None, title="", headings=(), other="", anchors=(), reason="near", seen=None, **parts):
+    """A member. A path stands for a URL on site.test, and one without text is a predicted URL.
+
+    `parts` are further fields of its Document, and `seen` of its Observation.
+    """
     url = f"http://site.test{url}" if url.startswith("/") else url
-    document = None if text is None else Document(title, "", text.split("\n"), list(headings), other)
-    return url, document, list(anchors), reason if document else "predicted"
+    document = None if text is None else Document(title, "", text.split("\n"), list(headings), other, **parts)
+    return url, document, list(anchors), seen or {}, reason if document else "predicted"
 
 
 class Corpus:
@@ -43,10 +46,10 @@ class Corpus:
             return indexer.replay()
 
     def found(self, query, **options):
-        """The clusters that hold all of the query."""
+        """The clusters that hold all of the query, as it is spelt."""
         results = self.search(query, limit=1000, **options)
         assert results.total == len(results.hits)
-        return set() if results.relaxed else {hit.cluster for hit in results.hits}
+        return set() if results.relaxed or results.corrected else {hit.cluster for hit in results.hits}
 
     def problems(self):
         with self.store.read() as tables:
@@ -58,14 +61,14 @@ def write_cluster(tables, name, members, **options):
     if members is None:
         tables.clusters.delete(name)
         return
-    numbers = [_write_page(tables, *member[:3]) for member in members]
+    numbers = [_write_page(tables, *member[:4]) for member in members]
     for number, member in zip(numbers, members, strict=True):
-        reason = None if number == numbers[0] else member[3]
+        reason = None if number == numbers[0] else member[4]
         tables.memberships.put(number, Membership(name, numbers[0], reason, evidence=reason))
     tables.clusters.put(name, Cluster(numbers, **options))
 
 
-def _write_page(tables, url, document, anchors):
+def _write_page(tables, url, document, anchors, observed):
     address = xxhash.xxh3_128_digest(url.encode())
     number = tables.seen.get(address) or (tables.pages.last_key() or 0) + 1
     tables.seen.put(address, number)
@@ -74,7 +77,7 @@ def _write_page(tables, url, document, anchors):
         key, packed = pack_document(document)
         tables.documents.put(key, packed)
         text = xxhash.xxh3_128_digest(document.text.encode())
-        seen = Observation(0, 0, 200, text=text, document=key, title=document.title)
+        seen = Observation(0, 0, 200, text=text, document=key, title=document.title, **observed)
     tables.pages.put(number, Page(url, stage=Stage.DONE if seen else Stage.PREDICTED, seen=seen))
     tables.anchors.put(number, anchors)
     return number

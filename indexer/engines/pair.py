@@ -3,11 +3,9 @@
 They are apart because BM25 judges a text's length against the average of its index.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 from onefold.indexer.engines.interface import Engine, Entry, Snapshot
-from onefold.indexer.settings import EngineName
 
 
 class Snapshots(NamedTuple):
@@ -16,11 +14,9 @@ class Snapshots(NamedTuple):
 
 
 class Indexes:
-    def __init__(self, name: EngineName, path: Path, *, create: bool = False) -> None:
-        if create:
-            (path / "sections").mkdir()
-        self._pages = _open_engine(name, path, create)
-        self._sections = _open_engine(name, path / "sections", create)
+    def __init__(self, pages: Engine, sections: Engine) -> None:
+        self._pages = pages
+        self._sections = sections
 
     def snapshot(self) -> Snapshots:
         return Snapshots(self._pages.snapshot(), self._sections.snapshot())
@@ -51,13 +47,3 @@ class Indexes:
             self._sections.close()
         finally:
             self._pages.close()
-
-
-def _open_engine(name: EngineName, path: Path, create: bool) -> Engine:
-    if name == "whoosh":
-        from onefold.indexer.engines.whoosh_engine import WhooshEngine
-
-        return WhooshEngine(path, create=create)
-    from onefold.indexer.engines.tantivy_engine import TantivyEngine
-
-    return TantivyEngine(path, create=create)

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from onefold.indexer.settings import Language
-from onefold.indexer.words import fold, spaced, stem
+from onefold.indexer.words import fold, in_sentences, spaced
 from onefold.search.query.clauses import Clause
+from onefold.search.query.lexicon import Lexicon
 from onefold.search.results import Span
 
-_SECTION = 30_000
-_OPENING = 3_000  # a good hit mostly matches early, so the first section is short
+_STRETCH = 30_000
+_OPENING = 3_000  # a good hit mostly matches early, so the first stretch is short
 _LOOK_BACK = 100  # bytes a word
 _NEXT_WORD = re.compile(rb" +([^ ]+)")
 
@@ -24,11 +24,12 @@ class Folded:
         self.spaced = b" " + spaced(folded).replace(b"\n", b" ") + b" "
 
 
-class Section:
-    """A stretch of text that is folded only if it is looked into."""
+class Stretch:
+    """Text that is folded only if it is looked into."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, section: int = 0) -> None:
         self.text = text
+        self.section = section
         self._words: Folded | None = None
 
     @property
@@ -38,30 +39,30 @@ class Section:
         return self._words
 
 
-def sections_of(text: str) -> list[Section]:
-    start = text.find("\n", _OPENING, _SECTION) + 1
-    sections = [Section(text[:start])] if start else []
-    while len(text) - start > 2 * _SECTION:
-        cuts = (text.find(mark, start + _SECTION, start + 2 * _SECTION) for mark in "\n ")
-        end = next((cut + 1 for cut in cuts if cut >= 0), start + _SECTION)
-        sections.append(Section(text[start:end]))
+def stretches_of(text: str, section: int = 0) -> list[Stretch]:
+    start = text.find("\n", _OPENING, _STRETCH) + 1
+    stretches = [Stretch(text[:start], section)] if start else []
+    while len(text) - start > 2 * _STRETCH:
+        cuts = (text.find(mark, start + _STRETCH, start + 2 * _STRETCH) for mark in "\n ")
+        end = next((cut + 1 for cut in cuts if cut >= 0), start + _STRETCH)
+        stretches.append(Stretch(text[start:end], section))
         start = end
-    return [*sections, Section(text[start:])]
+    return [*stretches, Stretch(text[start:], section)]
 
 
 class Finder:
-    """Finds a word, a phrase, a prefix or a symbol."""
+    """Finds a prefix, a symbol, or a run of words, each given by its forms."""
 
     def __init__(
-        self, language: Language, words: tuple[str, ...] = (), *, prefix: str = "", symbol: str = ""
+        self, words: Sequence[Collection[str]] = (), *, prefix: str = "", symbol: str = "", unbroken: bool = False
     ) -> None:
-        self._language = language
-        self._stems = [stem(word, language) for word in words]
+        self._forms = [{form.encode() for form in forms} for forms in words]
         self._symbol = symbol.encode()
-        starts = [*map(_shared_start, words, self._stems)] or [prefix]
-        self._starts = [b" " + start.encode() for start in starts]
-        self._longest = max(range(len(starts)), key=lambda place: len(starts[place]))  # likely the rarest
-        self._is_form: dict[bytes, bool] = {}
+        self._unbroken = unbroken  # it must lie within a sentence
+        # With the space after it, a word that has one form is told from longer words at once.
+        whole = [[b" " + form + b" " for form in forms] for forms in self._forms]
+        self._starts = [os.path.commonprefix(each) for each in whole] or [b" " + prefix.encode()]  # noqa: RUF071
+        self._longest = max(range(len(self._starts)), key=lambda place: len(self._starts[place]))  # likely rarest
 
     def spans(self, text: Folded) -> Iterator[Span]:
         start = 0
@@ -76,15 +77,11 @@ class Finder:
         words = text.spaced
         limit = None if end is None else end + len(self._starts[0])
         start = self._leap(words, start, self._longest, limit)
-        while (at := words.find(self._starts[0], start, limit)) >= 0:
+        while (at := words.find(self._starts[0], start, limit)) >= 0 and at + 1 < len(words):
             start = words.index(b" ", at + 1)
-            word = words[at + 1 : start]
-            if (is_form := self._is_form.get(word)) is None:
-                is_form = not self._stems or stem(word.decode(), self._language) == self._stems[0]
-                self._is_form[word] = is_form
-            if is_form:
+            if not self._forms or words[at + 1 : start] in self._forms[0]:
                 missing, stop = self._follow(words, start)
-                if not missing:
+                if not missing and not (self._unbroken and b"\n" in in_sentences(text.folded[at : stop - 1])):
                     return at, stop if words[stop - 1] == ord("+") else stop - 1  # "c+" stands for "c++"
                 start = self._leap(words, start, missing, limit)
                 start = self._leap(words, start, self._longest, limit)
@@ -92,9 +89,9 @@ class Finder:
 
     def _follow(self, words: bytes, at: int) -> tuple[int, int]:
         """Which word of the phrase fails to follow (0 if none does), and where those before it end."""
-        for place in range(1, len(self._stems)):
+        for place in range(1, len(self._forms)):
             match = _NEXT_WORD.match(words, at)
-            if not match or stem(match[1].decode(), self._language) != self._stems[place]:
+            if not match or match[1] not in self._forms[place]:
                 return place, at
             at = match.end()
         return 0, at
@@ -120,17 +117,15 @@ class Finder:
         return None
 
 
-def _shared_start(word: str, root: str) -> str:
-    """What all forms of a word begin with. Stemmers cut endings off, and may change the last letter left."""
-    shared = os.path.commonprefix([word, root]) or word  # noqa: RUF071
-    return shared[:-1] if len(shared) > 2 and shared[-1] in "eily" else shared
-
-
-def finders_of(clause: Clause, language: Language) -> list[Finder]:
+def finders_of(clause: Clause, lexicon: Lexicon) -> list[Finder]:
     """A text that holds the clause has a match for each."""
-    runs = [(word,) for word in clause.words] if clause.slack else [clause.words]
+    words = [{word} for word in clause.wording]
+    if words and not clause.exact:
+        words[-1] |= {form.word for form in lexicon.forms(clause.words[-1])}
+    runs = [[word] for word in words] if clause.slack else [words]
+    unbroken = clause.exact and clause.wording == clause.words
     return [
-        *(Finder(language, run) for run in runs if run),
-        *(Finder(language, symbol=symbol) for symbol in clause.symbols if not clause.is_unfinished(symbol)),
-        *([Finder(language, prefix=clause.prefix)] if clause.prefix else []),
+        *(Finder(run, unbroken=unbroken) for run in runs if run),
+        *(Finder(symbol=symbol) for symbol in clause.symbols if not clause.is_unfinished(symbol)),
+        *([Finder(prefix=clause.prefix)] if clause.prefix else []),
     ]

@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
-from whoosh.query import Not, Or, Query
+from whoosh.query import And, Not, Query
 
 from onefold.indexer.additions import WINDOW
 from onefold.indexer.addresses import site_terms, split_address
-from onefold.indexer.entries import searchable_content
+from onefold.indexer.sources import searchable_content
 from onefold.indexer.receipts import ledger_of
-from onefold.indexer.settings import Language
 from onefold.indexer.words import fold
 from onefold.search.hits.finding import Finder, Folded, finders_of
 from onefold.search.hits.texts import NO_TEXT, PageText, Texts
-from onefold.search.query.clauses import Clause, clause_of, clauses_of
-from onefold.store.records import Cluster
+from onefold.search.query.clauses import Clause, clause_of, leaves_of
+from onefold.search.query.lexicon import Lexicon
 from onefold.store.tables import Tables
 
 _SUSPECTS = 6  # members examined for each clause that the representative lacks
@@ -29,10 +28,10 @@ _ABSENT, _ASIDE, _HELD = 0, 1, 2
 class Sought:
     """A query made ready for examining members."""
 
-    def __init__(self, tree: Query, language: Language) -> None:
+    def __init__(self, tree: Query, lexicon: Lexicon) -> None:
         self.tree = tree
-        self.clauses = list(islice(dict.fromkeys(clauses_of(tree)), _MAX_NEEDLES))
-        self.finders = cache(lambda clause: finders_of(clause, language))
+        self.clauses = list(islice(dict.fromkeys(map(clause_of, leaves_of(tree))), _MAX_NEEDLES))
+        self.finders = cache(lambda clause: finders_of(clause, lexicon))
         self._leaves: dict[int, Clause] = {}
 
     def holds(self, has: Callable[[Clause], bool], node: Query | None = None) -> bool:
@@ -45,18 +44,19 @@ class Sought:
                 self._leaves[id(node)] = clause_of(node)
             return has(self._leaves[id(node)])
         verdicts = (self.holds(has, child) for child in node.children())
-        return any(verdicts) if isinstance(node, Or) else all(verdicts)
+        return all(verdicts) if isinstance(node, And) else any(verdicts)
 
 
 class Members:
     """One cluster, as one search sees it."""
 
     def __init__(
-        self, tables: Tables, texts: Texts, cluster_id: str, cluster: Cluster, sought: Sought
+        self, tables: Tables, texts: Texts, cluster_id: str, members: list[int], sought: Sought
     ) -> None:
         self._tables = tables
         self._id = cluster_id
-        self._members = cluster.members
+        self._members = members
+        self.first = members[0]
         self._sought = sought
         self._document = cache(lambda key: texts.load(tables, key))
         self._grades: dict[tuple[int, Clause], int] = {}
@@ -65,21 +65,24 @@ class Members:
         """A member's text. One that has none, such as a redirect, leads to the representative's."""
         seen = searchable_content(self._tables.pages[number])
         if seen is None:
-            return NO_TEXT if number == self._members[0] else self.text(self._members[0])
+            return NO_TEXT if number == self.first else self.text(self.first)
         return self._document(seen.document)
 
     def best(self) -> int:
         """The member that holds most of the query; of equals, the best ranked."""
         if len(self._members) == 1 or not self._suspects:
-            return self._members[0]
-        return max([self._members[0], *self._suspects], key=self._coverage)
+            return self.first
+        return max([self.first, *self._suspects], key=self._coverage)
+
+    def is_as_good(self, number: int, other: int) -> bool:
+        return number == other or self._coverage(number) >= self._coverage(other)
 
     def matching(self) -> list[int]:
         """The members that match by themselves, `best` first.
 
         In a large cluster the words of most are not read, and count as the representative's.
         """
-        first, best = self._members[0], self.best()
+        first, best = self.first, self.best()
         examined = {*self._members[:_EXAMINED], *self._suspects}
         # The cluster matched on what no member shows, such as link text, so none can be ruled out on it.
         held = cache(lambda clause: any(self._grade(number, clause) for number in examined))
@@ -119,7 +122,7 @@ class Members:
     @cached_property
     def _suspects(self) -> list[int]:
         """The members that, by the index's ledger, brought what the representative lacks; best first."""
-        lacking = [each for each in self._sought.clauses if self._grade(self._members[0], each) < _HELD]
+        lacking = [each for each in self._sought.clauses if self._grade(self.first, each) < _HELD]
         ledger = ledger_of(self._tables, self._id) if lacking else None
         if ledger is None:
             return []
@@ -127,9 +130,7 @@ class Members:
         suspects = set(self._members[1:_SUSPECTS])  # the ledger names only the first to hold a passage
         for clause in lacking:
             finders = self._sought.finders(clause)
-            if clause.site:
-                lines = _lines_of_site(ledger.addresses, clause, finders)
-            elif clause.scope == "url":
+            if not clause.in_words:
                 lines = _lines_with(addresses(), finders)
             else:
                 lines = _lines_with(added(), finders) or _lines_with_parts(added(), clause, self._sought)
@@ -149,10 +150,10 @@ def _grade_url(url: str, clause: Clause, finders: list[Finder]) -> int:
 
 def _grade_text(text: PageText, clause: Clause, finders: list[Finder]) -> int:
     telling = [text.title] if clause.scope == "title" else [text.title, *text.main]
-    if all(any(finder.first(section.words) for section in telling) for finder in finders):
+    if all(any(finder.first(stretch.words) for stretch in telling) for finder in finders):
         return _HELD
     aside = clause.scope == "text" and all(
-        any(finder.first(section.words) for section in text.other) for finder in finders
+        any(finder.first(stretch.words) for stretch in text.other) for finder in finders
     )
     return _ASIDE if aside else _ABSENT
 
@@ -164,7 +165,7 @@ def _lines_with(text: Folded, finders: list[Finder]) -> list[int]:
 def _lines_with_parts(text: Folded, clause: Clause, sought: Sought) -> list[int]:
     """A long phrase is in the ledger only where it differs from the other members."""
     runs = [clause.words[start : start + WINDOW] for start in range(len(clause.words) - WINDOW + 1)]
-    finders = [finder for run in runs for finder in sought.finders(Clause("text", run))]
+    finders = [finder for run in runs for finder in sought.finders(Clause("text", run, exact=True))]
     return list(dict.fromkeys(_lines_with(text, finders)))[: 2 * _SUSPECTS]
 
 
@@ -176,13 +177,3 @@ def _lines(text: Folded, finder: Finder) -> Iterator[int]:
         line, counted = line + 1, text.folded.find(b"\n", span[0]) + 1
         if not counted:
             return
-
-
-def _lines_of_site(addresses: bytes, clause: Clause, finders: list[Finder]) -> list[int]:
-    on_site = cache(lambda site: clause.site in site_terms(site.decode()))
-    lines = (
-        line
-        for line, address in enumerate(addresses.split(b"\n"))
-        if on_site(address.partition(b"/")[0]) and all(finder.first(Folded(address)) for finder in finders)
-    )
-    return list(islice(lines, _SUSPECTS))

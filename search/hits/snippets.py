@@ -8,19 +8,23 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from onefold.indexer.words import composed, fold, fold_character
-from onefold.search.hits.finding import Finder, Section
+from onefold.search.hits.finding import Finder, Stretch
 from onefold.search.results import Span
 
 LENGTH = 240
 _LEAD_IN = 70
 _REACH = 130  # bytes either side of a match within which other words count as near it
-_TRIES = 8  # matches of a word that are weighed in each section
+_TRIES = 8  # matches of a word that are weighed in each stretch
 _CLOSE = 12
-_SECTIONS = 3  # sections of a long page that are weighed, of those that could do better
+_STRETCHES = 3  # stretches of a long page that are weighed, of those that could do better
 _DECIDING = 3  # of a long query, only the rarest words that the page holds choose the place
 _BARE_LINE_END = re.compile(r"(?<=\w)\n(?=(\w))")
 
-Snippet = tuple[str, tuple[Span, ...]]
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: tuple[Span, ...]
+    section: int
 
 
 class Marks(NamedTuple):
@@ -31,42 +35,42 @@ class Marks(NamedTuple):
 
 
 class _Place(NamedTuple):
-    section: Section
+    stretch: Stretch
     value: float = 0.0
     words: int = 0  # how many finders match there
     rarest: int = 0  # the rank of the first of them
     offset: int = 0  # in the folded text
 
 
-def snippet(sections: Sequence[Section], marks: Marks) -> Snippet | None:
+def snippet(stretches: Sequence[Stretch], marks: Marks) -> Snippet | None:
     """None if the text holds no match."""
     finders, deciding = marks
-    best = _best_of(sections, finders[:deciding]) or _best_of(sections, finders[deciding:])
-    return best and _excerpt(best.section.text, _character_at(best.section.text, best.offset), finders)
+    best = _best_of(stretches, finders[:deciding]) or _best_of(stretches, finders[deciding:])
+    return best and _excerpt(best.stretch, _character_at(best.stretch.text, best.offset), finders)
 
 
-def _best_of(sections: Sequence[Section], finders: Sequence[Finder]) -> _Place | None:
+def _best_of(stretches: Sequence[Stretch], finders: Sequence[Finder]) -> _Place | None:
     best: _Place | None = None
     weighed = 0
-    for section in sections:
-        held = ((rank, finder) for rank, finder in enumerate(finders) if finder.first(section.words))
+    for stretch in stretches:
+        held = ((rank, finder) for rank, finder in enumerate(finders) if finder.first(stretch.words))
         present = list(islice(held, _DECIDING))
         if present and (best is None or len(present) > best.words or present[0][0] < best.rarest):
-            place = _best_place(section, present)
+            place = _best_place(stretch, present)
             best = place if best is None or place.value > best.value else best
             weighed += 1
-            if best.words >= min(len(finders), _DECIDING) or weighed == _SECTIONS:
+            if best.words >= min(len(finders), _DECIDING) or weighed == _STRETCHES:
                 break
     return best
 
 
-def opening(sections: Sequence[Section]) -> Snippet:
-    return _excerpt(sections[0].text, 0, [])
+def opening(stretches: Sequence[Stretch]) -> Snippet:
+    return _excerpt(stretches[0], 0, [])
 
 
 def highlights(text: str, finders: Sequence[Finder]) -> tuple[Span, ...]:
     """Every match in a short text whose letters are composed."""
-    words = Section(text).words
+    words = Stretch(text).words
     spans = sorted(span for finder in finders for span in finder.spans(words))
     if spans and not text.isascii():
         ends = list(accumulate(map(_folded_size, text)))
@@ -90,9 +94,9 @@ def _past_marks(ends: list[int], end: int) -> int:
     return bisect_right(ends, ends[min(bisect_left(ends, end), len(ends) - 1)])
 
 
-def _best_place(section: Section, present: list[tuple[int, Finder]]) -> _Place:
-    words = section.words
-    best = _Place(section)
+def _best_place(stretch: Stretch, present: list[tuple[int, Finder]]) -> _Place:
+    words = stretch.words
+    best = _Place(stretch)
     for _, anchor in present[:2]:
         for start, end in islice(anchor.spans(words), _TRIES):
             low = max(start - _REACH, 0)
@@ -106,7 +110,7 @@ def _best_place(section: Section, present: list[tuple[int, Finder]]) -> _Place:
             value = sum(1 + 1 / (1 + rank) for rank, _ in near) + 0.5 * together
             if value > best.value:
                 offset = first if together else max(first, end - _REACH)
-                best = _Place(section, value, len(near), near[0][0], offset)
+                best = _Place(stretch, value, len(near), near[0][0], offset)
             if together and len(near) == len(present):
                 return best
     return best
@@ -133,7 +137,8 @@ def _on_one_line(text: str) -> str:
     return " ".join(parted.split())
 
 
-def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
+def _excerpt(stretch: Stretch, at: int, finders: Sequence[Finder]) -> Snippet:
+    text = stretch.text
     low = max(at - _LEAD_IN, 0)
     # Begin with the match's sentence if that is near, else with a word.
     stop = max(
@@ -147,4 +152,4 @@ def _excerpt(text: str, at: int, finders: Sequence[Finder]) -> Snippet:
     shown = _on_one_line(composed(text[start:end]))
     before, after = "… " * cut, " …" * (end < len(text))
     marks = tuple((first + len(before), last + len(before)) for first, last in highlights(shown, finders))
-    return before + shown + after, marks
+    return Snippet(before + shown + after, marks, stretch.section)

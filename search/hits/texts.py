@@ -2,24 +2,59 @@
 
 import threading
 from collections import OrderedDict
-from typing import NamedTuple
+from functools import cached_property
+from urllib.parse import quote
 
+from onefold.indexer.sections import aside_of, passages_of
 from onefold.indexer.words import composed
-from onefold.search.hits.finding import Section, sections_of
+from onefold.search.hits.finding import Stretch, stretches_of
+from onefold.store.documents import Document
 from onefold.store.tables import Tables
 
-_LARGE = 50_000
+_LARGE = 20_000
 _KEPT_CHARACTERS = 32_000_000
+_PAGE = "page="
 
 
-class PageText(NamedTuple):
-    title: Section
-    main: list[Section]
-    other: list[Section]
-    size: int
+class PageText:
+    def __init__(self, document: Document) -> None:
+        self.title = Stretch(composed(document.title or document.heading))
+        self.passages = passages_of(document)
+        self.other = [*stretches_of(aside_of(document)), *stretches_of(document.other)]
+        self.size = sum(len(each.body) for each in self.passages) + len(document.other)
+        self.is_paged = self.passages[0].anchor.startswith(_PAGE)
+        self._main_heading = document.heading
+        self._sections: dict[int, list[Stretch]] = {}
+
+    @cached_property
+    def main(self) -> list[Stretch]:
+        return [stretch for number in range(len(self.passages)) for stretch in self.section(number)]
+
+    @cached_property
+    def outline(self) -> list[str]:
+        """Two texts with the same outline number their sections alike."""
+        return [each.heading for each in self.passages]
+
+    def section(self, number: int) -> list[Stretch]:
+        if number not in self._sections:
+            heading, body, _ = self.passages[number]
+            self._sections[number] = stretches_of(f"{heading}\n{body}".strip("\n"), number)
+        return self._sections[number]
+
+    def heading(self, number: int) -> str:
+        """Empty for the top of the page."""
+        heading, _, anchor = self.passages[number]
+        if not heading and anchor.startswith(_PAGE):
+            return f"Page {anchor.removeprefix(_PAGE)}"
+        return "" if heading == self._main_heading else heading
+
+    def link(self, number: int, url: str) -> str:
+        """A URL that is a route of its own keeps its fragment."""
+        anchor = self.passages[number].anchor if self.heading(number) and "#" not in url else ""
+        return f"{url}#{quote(anchor, safe='!$&()*+,/:;=?@')}" if anchor else url
 
 
-NO_TEXT = PageText(Section(""), [Section("")], [], 0)
+NO_TEXT = PageText(Document("", "", [], [], ""))
 
 
 class Texts:
@@ -33,14 +68,7 @@ class Texts:
             if key in self._kept:
                 self._kept.move_to_end(key)
                 return self._kept[key]
-        document = tables.document(key)
-        main = document.text
-        text = PageText(
-            Section(composed(document.title or document.heading)),
-            sections_of(main),
-            sections_of(document.other),
-            len(main) + len(document.other),
-        )
+        text = PageText(tables.document(key))
         if text.size >= _LARGE:
             self._keep(key, text)
         return text

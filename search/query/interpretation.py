@@ -13,7 +13,7 @@ from onefold.search.query.forgiving import Guess, Guesser
 from onefold.search.query.lexicon import Lexicon
 from onefold.search.query.literal import as_text
 from onefold.search.query.owner import OwnersWord
-from onefold.search.query.parser import conjuncts, parse, pieces_of, tidied
+from onefold.search.query.parser import conjuncts, parse, pieces_of
 from onefold.search.query.spelling import respelt
 
 _SHORT = 4  # words, of which none is a stop word
@@ -49,8 +49,8 @@ class Interpreter:
         self._guesser = Guesser(lexicon, count)
 
     def read(self, query: str, owner: OwnersWord, *, literal: bool, typing: bool) -> Meant | None:
-        """None when it asks for nothing."""
-        tree = parse(as_text(tidied(query), self._lexicon, self._finds))
+        """Takes a tidied query. None when it asks for nothing."""
+        tree = parse(as_text(query, self._lexicon, self._finds))
         if tree is None:
             return None
         parts = [part for part in conjuncts(tree) if not is_filter(part)]

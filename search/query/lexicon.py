@@ -51,6 +51,10 @@ class Lexicon:
     def stems(self, word: str) -> set[str]:
         return {word}.union(*(stems(word, language) for language in self.languages))
 
+    def root(self, word: str) -> str:
+        """Its stem in the language of most pages."""
+        return min(stems(word, self.languages[0]), default=word) if self.languages else word
+
     def is_stop_word(self, word: str) -> bool:
         """In the language of most pages."""
         return any(is_stop_word(word, language) for language in self.languages[:1])

@@ -1,0 +1,48 @@
+"""Chooses the sections at which a hit opens, and takes its snippet from the first."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from onefold.search.hits.snippets import Marks, opening, snippet
+from onefold.search.hits.texts import PageText
+from onefold.search.results import Span
+
+_MORE = 2
+_TRIED = 6
+_RIVAL = 0.5  # the share of the best section's score from which another is listed
+
+
+class Place(NamedTuple):
+    snippet: str
+    highlights: tuple[Span, ...]
+    sections: list[int]  # the snippet's first; none if it comes from outside the main text
+
+
+def place_of(text: PageText, scores: Mapping[int, float], marks: Marks, *, by_meaning: bool) -> Place:
+    """`scores` holds those of the best sections, if the index knows this text."""
+    known = [each for each in scores if each < len(text.passages)]
+    ranked = sorted(known, key=lambda each: (-scores[each], each))[:_TRIED]
+    rivals = [each for each in ranked if scores[each] >= _RIVAL * scores[ranked[0]]]
+    in_title = [finder.first(text.title.words) for finder in marks.finders]
+    # The page as a whole answers a query for its title.
+    first = 0 if in_title and all(in_title) and not text.is_paged else ranked[0] if ranked else None
+    found = None if first is None else snippet(text.section(first), marks)
+    if found is None and by_meaning and first is not None:
+        found = opening(text.section(first))
+    found = found or snippet(text.main, marks)
+    if found is None:
+        aside = None if any(in_title) else snippet(text.other, marks)
+        words, spans, _ = aside or opening(text.main)
+        return Place(words, spans, [])
+    words, spans, section = found
+    more = (
+        each
+        for each in rivals
+        if each != section and text.heading(each) and text.passages[each].anchor and _holds(text, each, marks)
+    )
+    return Place(words, spans, [section, *islice(more, _MORE)])
+
+
+def _holds(text: PageText, section: int, marks: Marks) -> bool:
+    return any(finder.first(stretch.words) for finder in marks.finders for stretch in text.section(section))
