@@ -112,7 +112,9 @@ def build_entries(cluster: str, sources: Sources, load: Load, fallback: str) -> 
     sections = whole.sections()
     if sources.public:
         stand_in, _ = _pooled(cluster, sources.public, document, [])
-        pages.append(stand_in.page(sources.stamp, [rows[each.number] for each in sources.public], Role.STAND_IN))
+        pages.append(
+            stand_in.page(sources.stamp, [rows[each.number] for each in sources.public], Role.STAND_IN)
+        )
         sections += stand_in.sections() if members[0].private else []
     return Entries(pages, sections, roster, ledger)
 

@@ -14,9 +14,9 @@ from onefold.indexer.words import fold
 from onefold.store.documents import Document
 from onefold.store.errors import UsageError
 
-_PAIRS = """ar arabic da danish nl dutch en english fi finnish fr french de german el greek hu hungarian
-it italian no norwegian pt portuguese ro romanian ru russian es spanish sv swedish ta tamil tr turkish""".split()
-STEMMERS = dict(zip(_PAIRS[::2], _PAIRS[1::2], strict=True))
+_STEMMERS = """ar:arabic da:danish nl:dutch en:english fi:finnish fr:french de:german el:greek hu:hungarian
+it:italian no:norwegian pt:portuguese ro:romanian ru:russian es:spanish sv:swedish ta:tamil tr:turkish"""
+STEMMERS = dict(pair.split(":") for pair in _STEMMERS.split())
 UNKNOWN = "und"
 _CODES = {name: code for code, name in STEMMERS.items()} | {"none": UNKNOWN, "nb": "no", "nn": "no"}
 _CODE = re.compile(r"[a-z]{2,3}")

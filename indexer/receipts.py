@@ -43,7 +43,7 @@ class Receipt(Record):
     stamp: bytes  # empty while a commit is under way: the index may then hold old entries, new ones or none
     entries: int = 0
     ledger: bytes = b""  # packed; empty for a cluster of one
-    roster: list[Row] = []
+    roster: list[Row] = msgspec.field(default_factory=list)
     listing: bool = False
 
 

@@ -115,12 +115,16 @@ def as_json(results: Results) -> dict[str, Any]:
                 "duplicates": [{"url": each.url, "reason": each.reason} for each in hit.duplicates],
                 "section": hit.section,
                 "section_url": hit.section_url,
-                "more_sections": [{"section": each.label, "section_url": each.url} for each in hit.more_sections],
+                "more_sections": [
+                    {"section": each.label, "section_url": each.url} for each in hit.more_sections
+                ],
                 "type": hit.type,
                 "lang": hit.language,
                 "date": hit.date and hit.date.isoformat(),
                 "edition": hit.edition,
-                "earlier_editions": [{"edition": each.label, "url": each.url} for each in hit.earlier_editions],
+                "earlier_editions": [
+                    {"edition": each.label, "url": each.url} for each in hit.earlier_editions
+                ],
             }
             for hit in results.hits
         ],

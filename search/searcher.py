@@ -64,7 +64,9 @@ class Searcher:
         text = tidied(query)
         page = range(max(offset, 0), max(offset, 0) + max(limit, 0))
         facets = {"host": host, "type": type, "lang": lang}
-        chosen = {facet: _encodable(value).strip() for facet, value in facets.items() if value and value.strip()}
+        chosen = {
+            facet: _encodable(value).strip() for facet, value in facets.items() if value and value.strip()
+        }
 
         def answer(tables: Tables, view: View) -> Results:
             owner = self._owner or _remembered_owner(tables)
@@ -85,7 +87,10 @@ class Searcher:
 
     def suggest(self, prefix: str, *, limit: int = 5, public_only: bool = False) -> Suggestions:
         typed = tidied(_encodable(prefix))
-        return self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only) or Suggestions()
+        return (
+            self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only)
+            or Suggestions()
+        )
 
     def _ask(self, answer: Callable[[Tables, View], T], public_only: bool) -> T | None:
         """None if the folder has nothing to search."""
@@ -101,7 +106,9 @@ class Searcher:
                             view = self._views[public_only] = View(snapshots, public_only=public_only)
                         return answer(tables, view)
             if not is_last:
-                with suppress(FolderBusyError):  # that writer is filling the index; what it has so far will do
+                with suppress(
+                    FolderBusyError
+                ):  # that writer is filling the index; what it has so far will do
                     self._index.repair()
         return None
 

@@ -83,7 +83,9 @@ class Snapshot(Protocol):
     def frequency(self, field: Field, term: str) -> int:
         """How many entries hold the term. Removed ones may count for a while."""
 
-    def completions(self, field: Field, prefix: str, limit: int | None = None, among: "Query | None" = None) -> list[tuple[str, int]]:
+    def completions(
+        self, field: Field, prefix: str, limit: int | None = None, among: "Query | None" = None
+    ) -> list[tuple[str, int]]:
         """The most frequent terms that start with `prefix`, with their frequencies among some entries."""
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:

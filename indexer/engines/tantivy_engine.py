@@ -109,7 +109,9 @@ class TantivySnapshot:
         self.size = searcher.num_docs
 
     def search(self, query: Any, limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
-        found = self._top(query, limit, offset=min(offset, self.size), order_by_field="key" if by_key else None)
+        found = self._top(
+            query, limit, offset=min(offset, self.size), order_by_field="key" if by_key else None
+        )
         best = [(self._searcher.doc(address)[CLUSTER][0], score) for score, address in found.hits[:limit]]
         return Matches(found.count, best)
 
@@ -129,7 +131,9 @@ class TantivySnapshot:
     def frequency(self, field: Field, term: str) -> int:
         return self._searcher.doc_freq(field, term)
 
-    def completions(self, field: Field, prefix: str, limit: int | None = None, among: Any = None) -> list[tuple[str, int]]:
+    def completions(
+        self, field: Field, prefix: str, limit: int | None = None, among: Any = None
+    ) -> list[tuple[str, int]]:
         only = None if among is None else self._translate(among)
         return self._searcher.terms_with_prefix(field, prefix, only, limit)
 

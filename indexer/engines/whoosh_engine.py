@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from whoosh import analysis, collectors, fields, formats, index, scoring
-from whoosh.query import And, Term, AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or
+from whoosh.query import And, AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or, Term
 
 from onefold.indexer.engines.interface import POSITIONAL, TIE_BREAKER, Entry, Field, Matches
 
@@ -39,7 +39,9 @@ class _BM25(scoring.BM25F):  # type: ignore[misc]
 
 
 def _schema() -> Any:
-    schema = fields.Schema(cluster=fields.ID(stored=True), profile=fields.ID(stored=True), about=fields.STORED())
+    schema = fields.Schema(
+        cluster=fields.ID(stored=True), profile=fields.ID(stored=True), about=fields.STORED()
+    )
     for field in Field:
         kind = formats.Positions() if field in POSITIONAL else formats.Existence()
         schema.add(field.value, fields.FieldType(kind, _Spaced(), scorable=field in POSITIONAL))
@@ -126,7 +128,9 @@ class WhooshSnapshot:
     def frequency(self, field: Field, term: str) -> int:
         return int(self._searcher.doc_frequency(field.value, term))
 
-    def completions(self, field: Field, prefix: str, limit: int | None = None, among: Any = None) -> list[tuple[str, int]]:
+    def completions(
+        self, field: Field, prefix: str, limit: int | None = None, among: Any = None
+    ) -> list[tuple[str, int]]:
         terms = self._searcher.reader().iter_prefix(field.value, prefix)
         counted = ((term.decode(), info.doc_frequency()) for term, info in terms)
         if among is not None:

@@ -28,7 +28,9 @@ def texts_of(document: Document) -> list[str]:
     return [f"{title}. {each.heading[:200]}. {each.body[:_CHARACTERS]}" for each in passages_of(document)]
 
 
-def embed_sections(tables: Tables, folder: Path, model: Model, on_progress: Callable[[int, int], None]) -> None:
+def embed_sections(
+    tables: Tables, folder: Path, model: Model, on_progress: Callable[[int, int], None]
+) -> None:
     """`on_progress` is told the pages done and the pages to do."""
     writer = VectorWriter(folder, afresh=tables.recall("embedded-with", str) != model.name)
     if writer.is_new:

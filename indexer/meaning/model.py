@@ -43,7 +43,11 @@ class Model:
         rows = []
         for text in texts:
             ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-            given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            given = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
             mean = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0)
             rows.append(mean / np.linalg.norm(mean))
         return np.array(rows, dtype=np.float32)

@@ -80,13 +80,16 @@ class Answer:
             query,
             total - gone,
             relaxed=is_relaxed and total > len(self._bets),
-            suggestion=meant.suggestion if total else None,
+            suggestion=meant.suggestion if total or self._would_find(meant.suggestion) else None,
             hits=tuple(hits),
             hosts=tuple(HostCount(each.value, each.count) for each in facets.host),
             corrected=meant.corrected if total else None,
             excluded=meant.excluded,
             facets=facets,
         )
+
+    def _would_find(self, query: str | None) -> bool:
+        return query is not None and not self._asked.chosen and self._view.interpreter.finds(query)
 
     def _select(self, tree: Query, admitted: Iterable[str] = (), bets: Iterable[str] = ()) -> Selection:
         """`admitted` and `bets` match without the words, but not against the rest of the query."""
@@ -131,13 +134,21 @@ class Answer:
         ranked = first[page.start : page.stop]
         start = max(page.start, len(first))
         if start < min(page.stop, total):
-            later = retrieval.later(dict(window), start - len(first), page.stop - start, by_date=self._asked.by_date)
+            later = retrieval.later(
+                dict(window), start - len(first), page.stop - start, by_date=self._asked.by_date
+            )
             ranked += _after(window, later)
-        hits = [hit for cluster, score in ranked if (hit := maker.folded(cluster, score, listed.get(cluster)))]
+        hits = [
+            hit for cluster, score in ranked if (hit := maker.folded(cluster, score, listed.get(cluster)))
+        ]
         return hits, len(ranked) - len(hits)
 
     def _unfolded(
-        self, window: list[tuple[str, float]], listed: Mapping[str, list[int]], retrieval: Retrieval, maker: HitMaker
+        self,
+        window: list[tuple[str, float]],
+        listed: Mapping[str, list[int]],
+        retrieval: Retrieval,
+        maker: HitMaker,
     ) -> list[Hit]:
         """The window's clusters list the members that match by themselves; later ones, all that pass."""
         page = self._asked.page
@@ -154,7 +165,9 @@ class Answer:
         return hits
 
 
-def _after(window: list[tuple[str, float]], later: Iterable[tuple[str, float]]) -> Iterable[tuple[str, float]]:
+def _after(
+    window: list[tuple[str, float]], later: Iterable[tuple[str, float]]
+) -> Iterable[tuple[str, float]]:
     """With scores that go on from the window's."""
     last = window[-1][1] if window else 0.0
     return ((cluster, min((1 - SECTION_SHARE) * share, last)) for cluster, share in later)

@@ -54,15 +54,22 @@ class Finder:
     """Finds a prefix, a symbol, or a run of words, each given by its forms."""
 
     def __init__(
-        self, words: Sequence[Collection[str]] = (), *, prefix: str = "", symbol: str = "", unbroken: bool = False
+        self,
+        words: Sequence[Collection[str]] = (),
+        *,
+        prefix: str = "",
+        symbol: str = "",
+        unbroken: bool = False,
     ) -> None:
         self._forms = [{form.encode() for form in forms} for forms in words]
         self._symbol = symbol.encode()
         self._unbroken = unbroken  # it must lie within a sentence
         # With the space after it, a word that has one form is told from longer words at once.
         whole = [[b" " + form + b" " for form in forms] for forms in self._forms]
-        self._starts = [os.path.commonprefix(each) for each in whole] or [b" " + prefix.encode()]  # noqa: RUF071
-        self._longest = max(range(len(self._starts)), key=lambda place: len(self._starts[place]))  # likely rarest
+        self._starts = [os.path.commonprefix(each) or b"" for each in whole] or [b" " + prefix.encode()]  # noqa: RUF071
+        self._longest = max(
+            range(len(self._starts)), key=lambda place: len(self._starts[place])
+        )  # likely rarest
 
     def spans(self, text: Folded) -> Iterator[Span]:
         start = 0

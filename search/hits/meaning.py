@@ -23,7 +23,9 @@ _LEAST_COSINE = 0.35  # of a page that is a hit by its meaning alone
 class Closeness:
     """Serves one search."""
 
-    def __init__(self, tables: Tables, model: "Model", vectors: "VectorReader", text: str, public: bool) -> None:
+    def __init__(
+        self, tables: Tables, model: "Model", vectors: "VectorReader", text: str, public: bool
+    ) -> None:
         self._tables = tables
         self._vectors = vectors
         self._public_only = public
@@ -39,7 +41,9 @@ class Closeness:
 
     def nearest(self) -> list[str]:
         """The clusters that are close enough to be hits."""
-        pages = dict.fromkeys(split_key(key)[0] for key in self._vectors.nearest(self._query, _NEAREST_SECTIONS))
+        pages = dict.fromkeys(
+            split_key(key)[0] for key in self._vectors.nearest(self._query, _NEAREST_SECTIONS)
+        )
         close = [page for page in list(pages)[:_NEAREST_PAGES] if self.is_close(page)]
         return [place.cluster for page in close if (place := self._tables.memberships.get(page))]
 
@@ -47,7 +51,11 @@ class Closeness:
         """The cosine of each section, or none if the page has changed since it was embedded."""
         embedded = self._tables.embedded.get(page)
         seen = embedded and searchable_content(self._tables.pages[page])
-        if not (embedded and seen) or seen.document != embedded[0] or (seen.with_credentials and self._public_only):
+        if (
+            not (embedded and seen)
+            or seen.document != embedded[0]
+            or (seen.with_credentials and self._public_only)
+        ):
             return []
         return self._vectors.cosines(self._tables, embedded[1], self._query)
 

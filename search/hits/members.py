@@ -8,8 +8,8 @@ from whoosh.query import And, Not, Query
 
 from onefold.indexer.additions import WINDOW
 from onefold.indexer.addresses import site_terms, split_address
-from onefold.indexer.sources import searchable_content
 from onefold.indexer.receipts import ledger_of
+from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import fold
 from onefold.search.hits.finding import Finder, Folded, finders_of
 from onefold.search.hits.texts import NO_TEXT, PageText, Texts

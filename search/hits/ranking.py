@@ -1,4 +1,4 @@
-"""Orders the best hits by their page, section, meaning, title and quality, and by what they are to each other."""
+"""Orders the best hits by page, section, meaning, title and quality, then as listings and editions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple

@@ -57,13 +57,17 @@ class Retrieval:
                 scores[cluster] = max(scores[cluster], score)
         self._best_page = max(scores.values(), default=0) or 1.0
         is_cut = sum(map(len, self._sections.values())) == _SECTIONS
-        unseen = _UNSEEN_SECTION * min(min(each.values()) for each in self._sections.values()) if is_cut else 0
+        unseen = (
+            _UNSEEN_SECTION * min(min(each.values()) for each in self._sections.values()) if is_cut else 0
+        )
         return [
             Candidate(cluster, score / self._best_page, by_section.get(cluster, unseen))
             for cluster, score in scores.items()
         ]
 
-    def later(self, window: Iterable[str], start: int, count: int, *, by_date: bool) -> list[tuple[str, float]]:
+    def later(
+        self, window: Iterable[str], start: int, count: int, *, by_date: bool
+    ) -> list[tuple[str, float]]:
         """Some of the clusters outside the window, each with its share of the best page's score."""
         found = self._view.pages.search(without(self._ranking, among(window)), count, start, by_key=by_date)
         return [(cluster, 0.0 if by_date else score / self._best_page) for cluster, score in found.best]
@@ -79,7 +83,9 @@ class Retrieval:
         if page in self._sections or self._in_sections is NullQuery:
             return self._sections.get(page, {})
         found = self._view.sections.keys(all_of([self._in_sections, among([cluster])]), _OWN_SECTIONS)
-        return {split_key(key)[1]: score / self._best_section for key, score in found if split_key(key)[0] == page}
+        return {
+            split_key(key)[1]: score / self._best_section for key, score in found if split_key(key)[0] == page
+        }
 
     def _best_sections(self) -> dict[str, float]:
         """By cluster, the best first."""
@@ -96,7 +102,9 @@ class Retrieval:
         view = self._view
         if view.lexicon.hides_private or not view.lexicon.frequency(Field.TAGS, Role.SPARE.value):
             return []
-        return view.pages.search(all_of([view.in_pages.expand(self._tree), unscored(tag(Role.SPARE))]), WINDOW).best
+        return view.pages.search(
+            all_of([view.in_pages.expand(self._tree), unscored(tag(Role.SPARE))]), WINDOW
+        ).best
 
 
 def _any_word(tree: Query) -> Query:

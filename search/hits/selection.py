@@ -48,7 +48,9 @@ class Sieve:
 
     def roster(self, cluster: str) -> list[Row]:
         """The members that the asker may see."""
-        return [row for row in roster_of(self._tables, cluster) if not (row.private and self._view.public_only)]
+        return [
+            row for row in roster_of(self._tables, cluster) if not (row.private and self._view.public_only)
+        ]
 
     def select(self, query: Query) -> Selection:
         pages = self._view.pages
@@ -70,7 +72,7 @@ class Sieve:
         """The hits in all, and those that each value of a facet would give."""
         total = 0
         counts: dict[str, Counter[str]] = {"host": Counter(), "type": Counter(), "lang": Counter()}
-        sites = set()
+        sites: set[str] = set()
         for group in groups:
             members = sum(number for row, number in group.rows if self.passes(row))
             total += group.clusters * (min(members, 1) if fold else members)
@@ -78,7 +80,9 @@ class Sieve:
             for facet, counted in counts.items():
                 own: Counter[str] = Counter()
                 for row, number in group.rows:
-                    own.update(dict.fromkeys(_values(row, facet) if self.passes(row, but=facet) else (), number))
+                    own.update(
+                        dict.fromkeys(_values(row, facet) if self.passes(row, but=facet) else (), number)
+                    )
                 counted.update({value: group.clusters * (1 if fold else own[value]) for value in own})
         counts["host"] = Counter({site: counts["host"][site] for site in sites})
         return total, Facets(*map(_commonest, counts.values()))

@@ -25,10 +25,16 @@ def suggestions(tables: Tables, view: View, typed: str, limit: int) -> Suggestio
     in_title: list[Query] = [Term("title", word) for word in finished]
     in_title += [Prefix("title", words[-1])] if unfinished else []
     query = view.lexicon.visible(view.in_pages.expand(And(in_title)))
-    titles = {each.title: each for name, _ in view.pages.search(query, 3 * limit).best for each in _title(tables, view, name)}
+    titles = {
+        each.title: each
+        for name, _ in view.pages.search(query, 3 * limit).best
+        for each in _title(tables, view, name)
+    }
     endings = _endings(view, finished, words[-1], limit) if unfinished else []
     head = typed[: unfinished.start()] if unfinished else ""
-    best = sorted(titles.values(), key=lambda each: not " ".join(words_of(each.title)).startswith(" ".join(words)))
+    best = sorted(
+        titles.values(), key=lambda each: not " ".join(words_of(each.title)).startswith(" ".join(words))
+    )
     return Suggestions(tuple(best[:limit]), tuple(head + ending for ending in endings))
 
 
@@ -41,7 +47,9 @@ def _title(tables: Tables, view: View, cluster: str) -> list[TitleMatch]:
 def _endings(view: View, before: list[str], start: str, limit: int) -> list[str]:
     """Words of titles first, and only those that find something with the words before them."""
     fields = (Field.TITLE, Field.MAIN) if len(start) >= _IN_TEXT_FROM else (Field.TITLE,)
-    found = dict.fromkeys(word for field in fields for word, _ in view.lexicon.starting(field, start, limit + 1))
+    found = dict.fromkeys(
+        word for field in fields for word, _ in view.lexicon.starting(field, start, limit + 1)
+    )
     endings: list[str] = []
     for word in found:
         if len(endings) < limit and word != start and (not before or _together(view, before, word)):

@@ -67,7 +67,9 @@ def _clause(
         return Clause(scope, day=_day(scope, text))
     if scope in ("type", "lang"):
         name = text.strip(" .").lower()
-        return Clause(scope, tag=f"{scope}:{code_of(name) if scope == 'lang' else _TYPE_ALIASES.get(name, name)}")
+        return Clause(
+            scope, tag=f"{scope}:{code_of(name) if scope == 'lang' else _TYPE_ALIASES.get(name, name)}"
+        )
     if scope in ("site", "host"):
         site, rest = split_address(text.strip().lstrip("*."))
         if scope == "host":  # the host filter, which no one can type

@@ -6,7 +6,18 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise, product
 
-from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, Every, Not, NullQuery, Or, Prefix, Query, Term
+from whoosh.query import (
+    And,
+    ConstantScoreQuery,
+    DisjunctionMax,
+    Every,
+    Not,
+    NullQuery,
+    Or,
+    Prefix,
+    Query,
+    Term,
+)
 
 from onefold.indexer.additions import WINDOW
 from onefold.indexer.engines.interface import Field, Snapshot
@@ -107,7 +118,9 @@ class Expander:
         if clause.prefix:
             common = [word for word, _ in self._lexicon.completions(clause.prefix)[:_COMPLETIONS]]
             ranked = any_of([self._word(word, fields, exact=True) for word in common], DisjunctionMax)
-            found = any_of([Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS])
+            found = any_of(
+                [Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS]
+            )
             parts.append(maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked]) if common else NullQuery)
         if clause.address and not barred:
             return any_of([all_of(parts), all_of(self._in_url(clause, 1.0))])
@@ -128,7 +141,9 @@ class Expander:
             groups = []
             for languages, group in groupby(held, lambda form: form.languages):
                 terms = [
-                    self._worth(field, [each.word], 0, value * (1 if each.word == word else OTHER_FORM_WEIGHT))
+                    self._worth(
+                        field, [each.word], 0, value * (1 if each.word == word else OTHER_FORM_WEIGHT)
+                    )
                     for each in group
                 ]
                 groups.append(self._in_languages(any_of(terms, DisjunctionMax), languages))
@@ -147,7 +162,9 @@ class Expander:
         for field in fields:
             weight = self._weights.get(field, 0)
             runs = [
-                self._phrase(field, weight * (1 if each == last else OTHER_FORM_WEIGHT), [*first, each], clause.slack)
+                self._phrase(
+                    field, weight * (1 if each == last else OTHER_FORM_WEIGHT), [*first, each], clause.slack
+                )
                 for each in endings
             ]
             choices.append(any_of(runs, DisjunctionMax))
@@ -172,7 +189,9 @@ class Expander:
     def _count_holders(self, word: str) -> int:
         """A word in every page's menu is still rare in titles and text."""
         fields = [field for field in self._fields if field not in _EVERYWHERE]
-        return pooled([max(self._frequency(each, form.word) for each in fields) for form in self._forms(word)])
+        return pooled(
+            [max(self._frequency(each, form.word) for each in fields) for form in self._forms(word)]
+        )
 
     def _rarity(self, frequency: int) -> float:
         return math.log(1 + (max(self._size - frequency, 0) + 0.5) / (frequency + 0.5))

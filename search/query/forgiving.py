@@ -42,14 +42,16 @@ class Guesser:
         if len(words) == 1 and not clause.symbols:
             is_known = self._lexicon.commonness(words[0])
             ways = splits(typed, words[0], 2 if is_known else 4, self._lexicon.may_hold)
-            texts = [" ".join(parts) for parts in ways if not (is_known and self._lexicon.is_stop_word(parts[0]))]
+            texts = [
+                " ".join(parts) for parts in ways if not (is_known and self._lexicon.is_stop_word(parts[0]))
+            ]
         elif whole := joined(words):
             # An identifier is told from its words in a sentence, as long as some page has it.
             texts = [whole, *([" ".join(words)] if clause.symbols and not self._count(leaf) else [])]
         return [each for text in texts if self._count(each := Term(scope, text, boost=_SPELLING_WEIGHT))]
 
     def compounds(self, words: list[str]) -> Iterator[tuple[range, Query]]:
-        """Each run of typed words that pages write as one. "Log in" is login, but "not able" is not notable."""
+        """Each run of typed words that pages write as one. "Log in" is login; "not able" is not notable."""
         for start, first in enumerate(words):
             for end in range(start + 2, min(start + _LONGEST_RUN, len(words)) + 1):
                 whole = joined(words[start:end]) if all(words[start:end]) else None

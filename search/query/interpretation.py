@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from whoosh.query import And, DisjunctionMax, Not, Or, Phrase, Query, Term
@@ -50,7 +51,7 @@ class Interpreter:
 
     def read(self, query: str, owner: OwnersWord, *, literal: bool, typing: bool) -> Meant | None:
         """Takes a tidied query. None when it asks for nothing."""
-        tree = parse(as_text(query, self._lexicon, self._finds))
+        tree = parse(as_text(query, self._lexicon, self.finds))
         if tree is None:
             return None
         parts = [part for part in conjuncts(tree) if not is_filter(part)]
@@ -71,7 +72,6 @@ class Interpreter:
         telling = telling or wanted
         pieces = [_widened(piece, others) for part in telling for piece in pieces_of(part)]
         strict = [part for part in wanted if not _is_plain(part)]
-        unknown = {word: better for word, better in corrections.items() if not self._lexicon.commonness(word)}
         completed = {place: each.word for place, each in guesses.items()}
         wording = [
             (completed[place],) if place in completed else clause_of(leaf).wording
@@ -88,11 +88,17 @@ class Interpreter:
             is_sentence=is_question or len(telling) > _SHORT_QUESTION,
             is_long=not strict and len(telling) > (_SHORT_QUESTION if is_question else _SHORT),
             corrected=respelt(query, corrections) if corrections else None,
-            suggestion=respelt(query, unknown) if unknown else None,
+            suggestion=self._suggestion(query, leaves),
             excluded=tuple(_typed(leaf) for part in barred for leaf in leaves_of(part.query)),
         )
 
-    def _finds(self, query: str) -> bool:
+    def _suggestion(self, query: str, leaves: list[Query]) -> str | None:
+        words = dict.fromkeys(word for leaf in leaves for word in clause_of(leaf).wording)
+        unknown = islice((word for word in words if not self._lexicon.commonness(word)), _MOST_CORRECTED)
+        found = {word: guess.word for word in unknown if (guess := self._guesser.corrected("text", word))}
+        return respelt(query, found) if found else None
+
+    def finds(self, query: str) -> bool:
         tree = parse(query)
         return tree is not None and self._count(tree) > 0
 
@@ -120,7 +126,8 @@ class Interpreter:
         self, leaves: list[Query], others: dict[int, list[Query]], is_open: bool, typing: bool
     ) -> tuple[dict[int, Guess], dict[str, str]]:
         """What rare words may stand for, by their place, and the corrections among that."""
-        guesses, corrections = {}, {}
+        guesses: dict[int, Guess] = {}
+        corrections: dict[str, str] = {}
         for place, leaf in enumerate(leaves[:_MOST_WIDENED]):
             clause = clause_of(leaf)
             is_last = is_open and place == len(leaves) - 1

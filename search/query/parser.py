@@ -66,7 +66,11 @@ class _Operators(qparser.OperatorsPlugin):  # type: ignore[misc]
         if not quoted and (starred := _PREFIX.fullmatch(node.text)) and words_of(starred[1][-1]):
             node.text, node.qclass = starred[1], Prefix
         clause = clause_of(node.query(parser))
-        return node if clause.words or clause.symbols or clause.prefix or clause.site or clause.tag or clause.day else None
+        return (
+            node
+            if clause.words or clause.symbols or clause.prefix or clause.site or clause.tag or clause.day
+            else None
+        )
 
 
 @cache
@@ -74,7 +78,9 @@ def _parser() -> Any:
     plugins = [
         _Phrases(_PHRASE),
         qparser.GroupPlugin(),
-        qparser.FieldsPlugin(r"(?<![^\s(-])(?P<text>(?i:title|site|url|type|lang|(?:after|before)(?=:\d))):(?![\s:)]|$)"),
+        qparser.FieldsPlugin(
+            r"(?<![^\s(-])(?P<text>(?i:title|site|url|type|lang|(?:after|before)(?=:\d))):(?![\s:)]|$)"
+        ),
         _Operators(
             And=r"(?<![^\s)])AND(?![^\s(])",
             Or=r"(?<![^\s)])OR(?![^\s(])",

@@ -3,7 +3,18 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from whoosh.query import And, AndMaybe, AndNot, ConstantScoreQuery, NullQuery, Or, Phrase, Query, SpanNear2, Term
+from whoosh.query import (
+    And,
+    AndMaybe,
+    AndNot,
+    ConstantScoreQuery,
+    NullQuery,
+    Or,
+    Phrase,
+    Query,
+    SpanNear2,
+    Term,
+)
 
 from onefold.indexer.engines.interface import CLUSTER, Field
 

@@ -112,14 +112,16 @@ def test_an_unknown_language_is_refused_and_costs_nothing(corpus):
 
 
 def largest(path):
-    return max((file for file in path.iterdir() if file.suffix not in (".json", ".toc")), key=os.path.getsize)
+    files = (file for file in path.iterdir() if file.is_file() and file.suffix not in (".json", ".toc"))
+    return max(files, key=os.path.getsize)
 
 
 DAMAGE = {
     "lost": shutil.rmtree,
     "file lost": lambda path: largest(path).unlink(),
     "file cut": lambda path: os.truncate(largest(path), 20),
-    "all overwritten": lambda path: [file.write_bytes(b"\xff" * 99) for file in path.iterdir()],
+    "all overwritten": lambda path: [file.write_bytes(b"\xff" * 99) for file in path.rglob("*") if file.is_file()],
+    "sections lost": lambda path: shutil.rmtree(path / "sections"),
 }
 
 

@@ -1,19 +1,22 @@
-"""The search page, its JSON, and the way out to a result."""
+"""The search page and its JSON."""
 
 from functools import partial
 
 from aiohttp import web
 
+from onefold.indexer.languages import STEMMERS, UNKNOWN
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.results import Results, as_json
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND, library_of
+from onefold.search.web.frontend import FRONTEND, library_of, note_search
 from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
 from onefold.store.tables import Tables
 
 HITS_A_PAGE = 10
 MOST_HITS = 1000
+LANGUAGE_NAMES = {code: name.title() for code, name in STEMMERS.items()} | {UNKNOWN: "Unknown"}
+_ORDERS = ("relevance", "date")
 
 routes = web.RouteTableDef()
 
@@ -25,9 +28,15 @@ async def search_page(request: web.Request) -> web.Response:
     if not query:
         pages, largest = await library_of(request).glance(_shop_window)
         return responses.page(request, "home.html", pages=pages, largest=largest)
+    options = {
+        **{facet: params.text(facet) for facet in ("host", "type", "lang")},
+        "sort": "date" if params.choice("sort", _ORDERS) == "date" else "",
+        "fold": "" if params.switch("fold", default=True) else "0",
+        "literal": "1" if params.switch("literal") else "",
+    }
     refusal = None
     try:
-        results = await _search(request, paging.size, paging.offset, count_hosts=True)
+        results = await _search(request, paging.size, paging.offset)
     except UsageError as error:
         results, refusal = Results(query), str(error)
     return responses.page(
@@ -38,8 +47,9 @@ async def search_page(request: web.Request) -> web.Response:
         results=results,
         refusal=refusal,
         paging=paging,
-        host=params.text("host"),
-        fold=params.switch("fold", default=True),
+        options=options,
+        language_names=LANGUAGE_NAMES,
+        skip_to="hits",
         empty=not results.total and not await library_of(request).glance(lambda tables: len(tables.indexed)),
     )
 
@@ -48,23 +58,29 @@ async def search_page(request: web.Request) -> web.Response:
 async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
-    return responses.json(as_json(await _search(request, limit, offset, count_hosts=False)))
+    return responses.json(as_json(await _search(request, limit, offset)))
 
 
-async def _search(request: web.Request, limit: int, offset: int, *, count_hosts: bool) -> Results:
+async def _search(request: web.Request, limit: int, offset: int) -> Results:
     frontend, params = request.app[FRONTEND], Params(request.query)
-    query, host, fold = params.text("q"), params.text("host") or None, params.switch("fold", default=True)
-    return await frontend.library.search(
+    results = await frontend.library.search(
         partial(
             frontend.searcher.search,
-            query,
+            params.text("q"),
             limit=limit,
             offset=offset,
-            host=host,
-            fold=fold,
-            count_hosts=count_hosts,
+            host=params.text("host"),
+            type=params.text("type"),
+            lang=params.text("lang"),
+            sort="date" if params.choice("sort", _ORDERS) == "date" else "relevance",
+            fold=params.switch("fold", default=True),
+            literal=params.switch("literal"),
+            typing=params.switch("typing"),
+            public_only=frontend.public_only,
         )
     )
+    note_search(request, results.total)
+    return results
 
 
 def _shop_window(tables: Tables) -> tuple[int, list[ClusterRow]]:

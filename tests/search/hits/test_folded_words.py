@@ -5,7 +5,8 @@ import random
 import pytest
 
 from onefold.indexer.engines.interface import Field
-from onefold.indexer.entries import build_entries, sources_of
+from onefold.indexer.entries import build_entries
+from onefold.indexer.sources import sources_of
 from onefold.search.results import LISTED_DUPLICATES, Duplicate
 from tests.corpus import Corpus, page
 
@@ -48,16 +49,25 @@ def test_the_member_that_holds_the_match_is_named(corpus):
         ("zanzibar harbour", PRINT, "Zanzibar"),
         ("--duplex", PRINT, "--duplex"),
         ("C++", PRINT, "C++"),
-        ("tide site:mirror.test", COPY, "tide table"),
-        ("url:print", PRINT, "harbour master"),
         ("syndicated", COPY, "harbour master"),
-        ("url:visitor", SESSION, "harbour master"),
     ]:
         results = corpus.search(query)
         (hit,) = results.hits
         assert (results.relaxed, hit.url, hit.title, hit.matched_url) == (False, ORIGINAL, "Tides", matched)
         assert shown in hit.snippet, query
-    assert corpus.search("tide", host="mirror.test:81").hits[0].matched_url == COPY
+
+
+def test_under_a_filter_the_member_that_passes_is_shown(corpus):
+    def shown(query, **options):
+        results = corpus.search(query, **options)
+        assert results.total == len(results.hits)
+        return [(hit.url, hit.matched_url) for hit in results.hits]
+
+    assert shown("tide site:mirror.test") == shown("tide", host="mirror.test:81") == [(COPY, COPY)]
+    assert shown("url:print") == [(PRINT, PRINT)]
+    assert shown("url:visitor") == [(SESSION, SESSION)]
+    assert shown("tide -site:mirror.test") == shown("tide -url:print") == [(ORIGINAL, ORIGINAL)]
+    assert shown("tide site:mirror.test url:print") == shown("hourly site:mirror.test") == []
 
 
 def test_additions_make_no_phrase_that_no_member_holds(corpus):
@@ -112,7 +122,7 @@ def test_a_large_cluster_indexes_only_what_each_member_adds(data):
         assert corpus.search("mark876", fold=False).total == 1
         assert corpus.search(text.split()[5], fold=False).total == 1_000
         with corpus.store.read() as tables:
-            (entry,), _ = build_entries("big", sources_of(tables, "big"), tables.document)
+            (entry,) = build_entries("big", sources_of(tables, "big"), tables.document, "en").pages
     assert len(" ".join(entry.fields[Field.ADDED]).split()) == 999 * 7
 
 

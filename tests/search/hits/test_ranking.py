@@ -2,7 +2,7 @@
 
 import pytest
 
-from onefold.search.hits.ranking import WINDOW
+from onefold.search.hits.retrieval import WINDOW
 from onefold.search.results import pieces
 from tests.corpus import Corpus, page
 
@@ -126,6 +126,6 @@ def test_a_phrase_is_shown_though_its_words_come_often_before_it(corpus):
 
 def test_a_snippet_keeps_headings_and_items_apart(corpus):
     corpus.index({"c": [page("/1", "Kettles\nA kettle boils.\nIt is made\nof copper")]})
-    (hit,) = corpus.search('"kettles a kettle" copper').hits
+    (hit,) = corpus.search('kettles "a kettle boils" copper').hits
     assert hit.snippet == "Kettles · A kettle boils. It is made of copper"
-    assert hit.highlights == ((0, 18), (40, 46))
+    assert hit.highlights == ((0, 7), (10, 24), (40, 46))

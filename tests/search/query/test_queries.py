@@ -53,7 +53,10 @@ def corpus(request, tmp_path_factory):
         ('"steel,kettle"', set()),
         ("天气，北京", {"chinese"}),
         ('"copper kettle"', {"copper"}),
-        ("“copper kettles” hot", {"copper"}),
+        ("“copper kettle” hot", {"copper"}),
+        ('"copper kettles"', set()),
+        ('"boiling warning"', set()),
+        ('"is boiling. Warning"', {"copper"}),
         ('"kettle copper"', set()),
         ('"to be or not to be"', {"hamlet"}),
         ('"kettle steel"', set()),
@@ -179,6 +182,10 @@ def test_finding_nothing_is_not_called_relaxed(corpus):
         "total": 0,
         "relaxed": False,
         "suggestion": None,
+        "corrected": None,
+        "excluded": [],
+        "notice": None,
+        "facets": {"host": [], "type": [], "lang": []},
         "hits": [],
     }
 
