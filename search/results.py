@@ -113,6 +113,8 @@ def as_json(results: Results) -> dict[str, Any]:
                 "matched_url": hit.matched_url,
                 "duplicate_count": hit.duplicate_count,
                 "duplicates": [{"url": each.url, "reason": each.reason} for each in hit.duplicates],
+                "highlights": [list(span) for span in hit.highlights],
+                "title_highlights": [list(span) for span in hit.title_highlights],
                 "section": hit.section,
                 "section_url": hit.section_url,
                 "more_sections": [

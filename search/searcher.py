@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -12,13 +13,17 @@ from onefold.indexer.engines.interface import DamagedIndexError
 from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.reader import IndexReader
 from onefold.search.hits.answering import Answer, Asked
+from onefold.search.hits.assembly import marks_of
+from onefold.search.hits.finding import Finder
 from onefold.search.hits.meaning import Meaning
+from onefold.search.hits.members import Sought
+from onefold.search.hits.snippets import highlights
 from onefold.search.hits.suggesting import suggestions
 from onefold.search.hits.texts import Texts
 from onefold.search.query.owner import OwnersWord
 from onefold.search.query.parser import tidied
 from onefold.search.query.view import View
-from onefold.search.results import Results, Suggestions
+from onefold.search.results import Results, Span, Suggestions
 from onefold.search.settings import SearchSettings
 from onefold.store.store import FolderBusyError, Store
 from onefold.store.tables import Tables
@@ -69,7 +74,7 @@ class Searcher:
         }
 
         def answer(tables: Tables, view: View) -> Results:
-            owner = self._owner or _remembered_owner(tables)
+            owner = self._owner_of(tables)
             meant = view.interpreter.read(text, owner, literal=literal, typing=typing)
             if meant is None:
                 return Results(query)
@@ -91,6 +96,22 @@ class Searcher:
             self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only)
             or Suggestions()
         )
+
+    def highlighter(self, query: str) -> Callable[[str], tuple[Span, ...]]:
+        """Finds a query's words in any text whose letters are composed."""
+
+        def finders(tables: Tables, view: View) -> list[Finder]:
+            meant = view.interpreter.read(text, self._owner_of(tables), literal=False, typing=False)
+            return marks_of(Sought(meant.all_words, view.lexicon), view.lexicon).finders if meant else []
+
+        text = tidied(_encodable(query))
+        return partial(highlights, finders=(text and self._ask(finders, public_only=False)) or [])
+
+    def _owner_of(self, tables: Tables) -> OwnersWord:
+        if self._owner:
+            return self._owner
+        written = tables.recall("config", dict[str, Any]) or {}
+        return OwnersWord(msgspec.convert(written.get("search", {}), SearchSettings))
 
     def _ask(self, answer: Callable[[Tables, View], T], public_only: bool) -> T | None:
         """None if the folder has nothing to search."""
@@ -128,8 +149,3 @@ class Searcher:
 
 def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def _remembered_owner(tables: Tables) -> OwnersWord:
-    written = tables.recall("config", dict[str, Any]) or {}
-    return OwnersWord(msgspec.convert(written.get("search", {}), SearchSettings))

@@ -120,7 +120,9 @@ DAMAGE = {
     "lost": shutil.rmtree,
     "file lost": lambda path: largest(path).unlink(),
     "file cut": lambda path: os.truncate(largest(path), 20),
-    "all overwritten": lambda path: [file.write_bytes(b"\xff" * 99) for file in path.rglob("*") if file.is_file()],
+    "all overwritten": lambda path: [
+        file.write_bytes(b"\xff" * 99) for file in path.rglob("*") if file.is_file()
+    ],
     "sections lost": lambda path: shutil.rmtree(path / "sections"),
 }
 

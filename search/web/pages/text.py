@@ -1,0 +1,109 @@
+"""A page's stored text, with a query's words marked."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from aiohttp import web
+
+from onefold.dedup.states import destination, redirect_chain
+from onefold.dedup.urls.keys import find_url
+from onefold.indexer.words import composed
+from onefold.search.results import Span
+from onefold.search.web import responses
+from onefold.search.web.frontend import FRONTEND
+from onefold.search.web.params import Paging, Params
+from onefold.store.documents import Document
+from onefold.store.tables import Tables
+
+CHARACTERS_A_PAGE = 60_000
+_REST_OF_WORD = re.compile(r"\S{0,80}")
+
+routes = web.RouteTableDef()
+
+
+class Stored(NamedTuple):
+    url: str  # the final target of a redirect
+    document: Document | None = None
+    twin: str | None = None  # whose text it is, if the URL itself was never fetched
+
+
+class Block(NamedTuple):
+    tag: str  # h2, pre or p
+    text: str
+
+
+@routes.get("/text")
+async def text_page(request: web.Request) -> web.Response:
+    frontend, params = request.app[FRONTEND], Params(request.query)
+    typed, paging = params.required("url"), params.paging(CHARACTERS_A_PAGE)
+    url, document, twin = await frontend.library.look_up(partial(_stored, typed))
+    if document is None:
+        return responses.page(request, "text.html", status=404, url=url, document=None)
+    find = await frontend.library.search(partial(frontend.searcher.highlighter, params.text("q")))
+    blocks = [Block(tag, composed(text)) for tag, text in _blocks(document)]
+    if params.text("q") and not params.text("page"):
+        paging = paging._replace(page=_first_match(blocks, find) // paging.size + 1)
+    return responses.page(
+        request,
+        "text.html",
+        url=url,
+        twin=twin,
+        document=document,
+        blocks=[(*block, find(block.text)) for block in _excerpt(blocks, paging)],
+        find=find,
+        length=sum(len(block.text) for block in blocks),
+        paging=paging,
+    )
+
+
+def _stored(typed: str, tables: Tables) -> Stored:
+    if not (number := find_url(tables, typed)):
+        return Stored(typed)
+    end = destination(tables, number)
+    if end is None or (document := tables.document_of(end[1])) is None:
+        return Stored(tables.pages[number].url)
+    own = redirect_chain(tables, number)[-1]
+    return Stored(tables.pages[own].url, document, end[1].url if end[0] != own else None)
+
+
+def _blocks(document: Document) -> Iterator[Block]:
+    """The main text with its listings verbatim and what a click reveals, then the readers' comments."""
+    headings = set(document.headings)
+    listed_until = 0
+    for at, text in enumerate(["", *document.blocks], -1):
+        if listing := document.code.get(at):
+            listed_until = at + sum(1 for line in listing.splitlines() if line.strip())
+            yield Block("pre", listing)
+        elif at >= listed_until:
+            yield Block("h2" if text in headings else "p", text)
+        yield from (Block("p", line) for line in document.hidden.get(at, "").splitlines())
+    if document.comments:
+        yield Block("h2", "Comments")
+        yield from (Block("p", line) for line in document.comments.splitlines())
+
+
+def _first_match(blocks: list[Block], find: Callable[[str], tuple[Span, ...]]) -> int:
+    """Its offset, or 0 if there is none."""
+    passed = 0
+    for block in blocks:
+        if spans := find(block.text):
+            return passed + spans[0][0]
+        passed += len(block.text)
+    return 0
+
+
+def _excerpt(blocks: list[Block], paging: Paging) -> Iterator[Block]:
+    """A block that runs over the page's edge is cut between words."""
+    passed = 0
+    for tag, text in blocks:
+        start, stop = (_after_word(text, edge - passed) for edge in (paging.window.start, paging.window.stop))
+        if text[start:stop].strip():
+            yield Block(tag, text[start:stop])
+        passed += len(text)
+
+
+def _after_word(text: str, position: int) -> int:
+    found = _REST_OF_WORD.match(text, position)
+    return found.end() if found and position > 0 else 0
