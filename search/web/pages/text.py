@@ -8,8 +8,8 @@ from typing import NamedTuple
 from aiohttp import web
 
 from onefold.dedup.states import destination, redirect_chain
-from onefold.dedup.urls.keys import find_url
 from onefold.indexer.words import composed
+from onefold.search.reports.urls import look_up
 from onefold.search.results import Span
 from onefold.search.web import responses
 from onefold.search.web.frontend import FRONTEND
@@ -59,7 +59,7 @@ async def text_page(request: web.Request) -> web.Response:
 
 
 def _stored(typed: str, tables: Tables) -> Stored:
-    if not (number := find_url(tables, typed)):
+    if not (number := look_up(tables, typed)):
         return Stored(typed)
     end = destination(tables, number)
     if end is None or (document := tables.document_of(end[1])) is None:
