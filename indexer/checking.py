@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from onefold.indexer.directory import open_index, reading, state_of
 from onefold.indexer.engines.interface import DamagedIndexError
-from onefold.indexer.entries import sources_of
 from onefold.indexer.receipts import receipt_of
+from onefold.indexer.sources import sources_of
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -20,7 +20,7 @@ def index_problems(store: Store, tables: Tables) -> list[str]:
         engine = open_index(store.index_path, state.manifest)
         with reading(store.index_path):
             engine.verify()
-            for cluster, stamp in engine.snapshot().stamps():
+            for cluster, stamp in engine.snapshot().pages.stamps():
                 held[cluster].append(stamp)
     except DamagedIndexError as error:
         return [str(error)]
@@ -42,8 +42,8 @@ def _disagreement(tables: Tables, cluster: str, stamps: list[bytes]) -> str | No
     sources, receipt = sources_of(tables, cluster), receipt_of(tables, cluster)
     if sources is None:
         return "is gone, but the index still holds it" if stamps or receipt else None
-    if len(stamps) != len(sources.canonicals):
-        return f"has {len(stamps)} index entries and should have {len(sources.canonicals)}"
+    if len(stamps) != sources.entries:
+        return f"has {len(stamps)} index entries and should have {sources.entries}"
     if receipt is None or {*stamps, receipt.stamp} != {sources.stamp}:
         return "has changed since it was indexed"
     return None

@@ -11,11 +11,12 @@ import msgspec
 from msgspec import Struct
 
 from onefold.indexer.engines.interface import DamagedIndexError, Engine
+from onefold.indexer.engines.pair import Indexes
 from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 2
+LAYOUT = 3
 """Raise it when fields, words or receipts change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
 _ENGINE_FILE = re.compile(
@@ -24,6 +25,7 @@ _ENGINE_FILE = re.compile(
       | _MAIN_\d+\.toc[.\d]* | MAIN_[0-9a-z]{16}\.[\w.]+""",
     re.VERBOSE,
 )
+_SECTIONS = "sections"
 _WHOOSH_SCRATCH = "MAIN.tmp"
 
 
@@ -68,25 +70,26 @@ def require_manifest(path: Path, manifest: Manifest) -> None:
             raise ValueError("it was not made from this store")
 
 
-def open_index(path: Path, manifest: Manifest) -> Engine:
+def open_index(path: Path, manifest: Manifest) -> Indexes:
     require_manifest(path, manifest)
     with reading(path):
-        return _open_engine(manifest.engine, path, manifest.language)
+        return _open_indexes(manifest.engine, path, create=False)
 
 
-def create_index(path: Path, manifest: Manifest) -> Engine:
+def create_index(path: Path, manifest: Manifest) -> Indexes:
     """Replaces an earlier index with an empty one, and leaves every other file alone."""
     with writing(path):
         _require_ours(path)
         path.mkdir(exist_ok=True)
         (path / _MANIFEST).unlink(missing_ok=True)
         (path / _MANIFEST).touch()  # claims the directory, and matches no store until the index is made
-        for old in path.iterdir():
+        (path / _SECTIONS).mkdir(exist_ok=True)
+        for old in (*path.iterdir(), *(path / _SECTIONS).iterdir()):
             if old.name == _WHOOSH_SCRATCH:
                 shutil.rmtree(old)
             elif _ENGINE_FILE.fullmatch(old.name):
                 old.unlink()
-        engine = _open_engine(manifest.engine, path, manifest.language, create=True)
+        engine = _open_indexes(manifest.engine, path, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
 
@@ -101,14 +104,18 @@ def _require_ours(path: Path) -> None:
                 raise OnefoldError(f"{file} is not Onefold's, and the index needs its name. Move it away.")
 
 
-def _open_engine(name: EngineName, path: Path, language: Language, *, create: bool = False) -> Engine:
+def _open_indexes(name: EngineName, path: Path, *, create: bool) -> Indexes:
+    return Indexes(*(_open_engine(name, each, path / _MANIFEST, create) for each in (path, path / _SECTIONS)))
+
+
+def _open_engine(name: EngineName, path: Path, manifest: Path, create: bool) -> Engine:
     if name == "whoosh":
         from onefold.indexer.engines.whoosh_engine import WhooshEngine
 
-        return WhooshEngine(path, language, create=create)
+        return WhooshEngine(path, create=create)
     from onefold.indexer.engines.tantivy_sharing import open_tantivy
 
-    return open_tantivy(path, language, path / _MANIFEST, create=create)
+    return open_tantivy(path, manifest, create=create)
 
 
 def is_engine_failure(error: BaseException) -> bool:

@@ -46,7 +46,7 @@ def build_server(store: Store) -> MCPServer:
     ) -> str:
         """Searches the pages. Takes words or a question, "phrases", OR, -word, pre*, title: and site:."""
         with _explained():
-            results = as_json(searcher.search(query, limit=limit, offset=offset, count_hosts=False))
+            results = as_json(searcher.search(query, limit=limit, offset=offset))
         hits = [{name: hit[name] for name in _HIT_FIELDS if hit.get(name)} for hit in results["hits"]]
         return json_line(results | {"hits": hits})
 

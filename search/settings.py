@@ -1,4 +1,4 @@
-"""The `[serve]` table of the configuration."""
+"""The `[search]` and `[serve]` tables of the configuration."""
 
 import re
 from typing import Annotated
@@ -9,6 +9,13 @@ from onefold.store.errors import UsageError
 
 _PATH = re.compile(r"(/?[\w~-][\w.~-]*(/[\w~-][\w.~-]*)*)?/?", re.ASCII)
 _ORIGIN = re.compile(r"\*|https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.IGNORECASE)
+
+
+class SearchSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The owner's word, which counts at query time."""
+
+    synonyms: tuple[Annotated[tuple[str, ...], Meta(min_length=2)], ...] = ()  # each group finds one another
+    best_bets: dict[str, Annotated[str, Meta(pattern="^https?://")]] = {}  # words, and the URL to put first
 
 
 class ServeSettings(Struct, frozen=True, forbid_unknown_fields=True):

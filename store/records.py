@@ -349,6 +349,8 @@ class Progress(Struct):
     merged: int = 0
     split: int = 0
     indexed: int = 0  # index entries written or removed
+    embedded: int = 0  # pages, of `to_embed`
+    to_embed: int = 0
     problems: list[str] = []  # one line each, such as an unreachable seed
     cpu: dict[str, float] = {}  # seconds by stage
     notes: list[str] = []  # remarks that are no failure

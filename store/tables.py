@@ -36,6 +36,7 @@ T = TypeVar("T")
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
+vectors embedded
 lifted baseline baseline_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
@@ -118,6 +119,8 @@ class Tables(Transaction):
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
         self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
         self.changes = Table(self, "changes", NAME, BYTES)  # cluster: when its canonicals changed or left
+        self.vectors = Table(self, "vectors", BYTES, BYTES)  # a hash of model and text: its embedding
+        self.embedded = Table(self, "embedded", NUMBER, record(tuple[bytes, list[bytes]]))  # document, hashes
 
     def checkpoint(self) -> None:
         """Commits what was written so far. Call it only where the tables agree with each other."""

@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from onefold.indexer.engines.tantivy_engine import TantivyEngine, TantivySnapshot
-from onefold.indexer.settings import Language
 
 _SEGMENT_LIST = "meta.json"
 _PRIVATE = (_SEGMENT_LIST, ".managed.json")
@@ -21,17 +20,17 @@ _PAUSE_SECONDS = 0.05
 _ATTEMPTS = 20
 
 
-def open_tantivy(path: Path, language: Language, model: Path, *, create: bool) -> TantivyEngine:
+def open_tantivy(path: Path, model: Path, *, create: bool) -> TantivyEngine:
     """`model` is a file with the mode that all should have."""
     needed = {path: os.W_OK, path / _LOCK: os.W_OK, **{path / name: os.R_OK for name in _PRIVATE}}
     if create or all(os.access(file, right) or not file.exists() for file, right in needed.items()):
-        return _SharingEngine(path, language, stat.S_IMODE(model.stat().st_mode), create=create)
-    return _GuestEngine(path, language)
+        return _SharingEngine(path, stat.S_IMODE(model.stat().st_mode), create=create)
+    return _GuestEngine(path)
 
 
 class _SharingEngine(TantivyEngine):
-    def __init__(self, path: Path, language: Language, mode: int, *, create: bool) -> None:
-        super().__init__(path, language, create=create)
+    def __init__(self, path: Path, mode: int, *, create: bool) -> None:
+        super().__init__(path, create=create)
         self._mode = mode
         self._stop_watching: threading.Event | None = None
         if create:
@@ -67,14 +66,14 @@ class _SharingEngine(TantivyEngine):
 class _GuestEngine(TantivyEngine):
     """Reads through links in a folder of its own, where it may lock."""
 
-    def __init__(self, path: Path, language: Language) -> None:
+    def __init__(self, path: Path) -> None:
         self._source = path
         self._scratch = TemporaryDirectory(prefix="onefold-")
         self._linked = self._segment_list()
         links = Path(self._scratch.name)
         (links / _SEGMENT_LIST).write_bytes(self._linked)
         self._link(links)
-        super().__init__(links, language, create=False)
+        super().__init__(links, create=False)
 
     def snapshot(self) -> TantivySnapshot:
         while True:

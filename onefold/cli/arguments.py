@@ -129,6 +129,8 @@ def _add_readers(commands: _Commands) -> None:
     search.add_argument("--limit", type=_at_least(0), default=10, metavar="N", help="hits to show (10)")
     search.add_argument("--offset", type=_at_least(0), default=0, metavar="N", help="hits to skip")
     search.add_argument("--host", type=_text, metavar="H", help="only pages on this host")
+    _add_choice(search, "--sort", ("relevance", "date"), "the best first (default), or the newest")
+    search.add_argument("--literal", action="store_true", help="correct and complete no word")
 
     clusters = commands.add(
         "clusters", "listing.clusters", "List clusters of two or more URLs, largest first"

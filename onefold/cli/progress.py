@@ -54,6 +54,9 @@ class StatusLine:
             self._live.start()
 
     def show_run(self, run: Progress) -> None:
+        if run.phase == "embedding":
+            self.show(f"embedding  {run.embedded:,} of {run.to_embed:,} pages  {duration(run.seconds)}")
+            return
         samples = self._samples
         while len(samples) > 1 and run.seconds - samples[1][0] >= _RATE_SECONDS:
             samples.popleft()

@@ -16,7 +16,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.dedup.settings import DedupSettings
 from onefold.indexer.settings import IndexSettings
-from onefold.search.settings import ServeSettings
+from onefold.search.settings import SearchSettings, ServeSettings
 from onefold.store.errors import UsageError
 
 DEFAULT_FILE = Path("config.toml")
@@ -27,6 +27,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     crawl: CrawlSettings = msgspec.field(default_factory=CrawlSettings)
     dedup: DedupSettings = msgspec.field(default_factory=DedupSettings)
     index: IndexSettings = msgspec.field(default_factory=IndexSettings)
+    search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     serve: ServeSettings = msgspec.field(default_factory=ServeSettings)
     archive: ArchiveSettings = msgspec.field(default_factory=ArchiveSettings)
 

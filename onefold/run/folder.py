@@ -16,6 +16,7 @@ from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
 from onefold.indexer.indexer import Indexer
 from onefold.run.cadence import STEPS, Cadence
+from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
 from onefold.search.reports.history.baseline import take_baseline
 from onefold.search.reports.history.summary import tally
@@ -119,6 +120,8 @@ class Run:
         else:
             self._settle_scores()
             self._index_all()
+            if self.config.index.semantic:
+                self._embed()
         progress.merged, progress.split = self.detector.merges_and_splits()
         tally(self.tables, progress)
         progress.ended = progress.ended or "finished"
@@ -140,6 +143,15 @@ class Run:
                 break  # a slice passes over the costly clusters that it wrote lately
         self.apply_overrides()  # those that came meanwhile
         self.index()
+
+    def _embed(self) -> None:
+        def count(done: int, total: int) -> None:
+            self.progress.embedded, self.progress.to_embed = done, total
+
+        self._enter("embedding")
+        if note := embed(self.tables, self.store.path, self.config.index.model, count):
+            self.progress.notes.append(note)
+        self._index_all()  # the overrides that came meanwhile
 
     def _index_briefly(self) -> None:
         self._enter("indexing")

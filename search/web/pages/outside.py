@@ -64,7 +64,7 @@ async def page_json(request: web.Request) -> web.Response:
 async def health(request: web.Request) -> web.Response:
     """503 unless the store and the index can be read."""
     frontend = request.app[FRONTEND]
-    await frontend.library.search(partial(frontend.searcher.search, "health", limit=0, count_hosts=False))
+    await frontend.library.search(partial(frontend.searcher.search, "health", limit=0))
     run = await library_of(request).glance(lambda tables: tables.recall("progress", Progress))
     updated = datetime.fromtimestamp(int(run.started + run.seconds), UTC) if run else None
     return responses.json({"status": "ok", "updated": updated})

@@ -1,29 +1,23 @@
-"""What happened to a URL, two URLs side by side, a page's stored text, and the list of all URLs."""
+"""What happened to a URL, two URLs side by side, and the list of all URLs."""
 
-import re
 from itertools import islice
 
 from aiohttp import web
 from msgspec.structs import replace
 
-from onefold.dedup.states import redirect_chain
 from onefold.search.reports.export import urls_csv
-from onefold.search.reports.pair import text_behind, why_pair
+from onefold.search.reports.pair import why_pair
 from onefold.search.reports.stats import Census
-from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, look_up, url_rows
+from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import why
 from onefold.search.web import responses
 from onefold.search.web.display import with_folder
 from onefold.search.web.frontend import library_of
 from onefold.search.web.pages.downloads import download
-from onefold.search.web.params import Paging, Params
-from onefold.store.documents import Document
+from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
-from onefold.store.tables import Tables
 
 URLS_A_PAGE = 50
-CHARACTERS_A_PAGE = 60_000
-_REST_OF_WORD = re.compile(r"\S{0,80}")
 
 routes = web.RouteTableDef()
 
@@ -54,26 +48,6 @@ async def why_json(request: web.Request) -> web.Response:
         return responses.json(await library.look_up(lambda tables: why_pair(tables, url, other, page)))
     story = await library.look_up(lambda tables: why(tables, url))
     return responses.json(replace(story, advice=story.advice and with_folder(story.advice, library.path)))
-
-
-@routes.get("/text")
-async def text_page(request: web.Request) -> web.Response:
-    params = Params(request.query)
-    typed, paging = params.required("url"), params.paging(CHARACTERS_A_PAGE)
-    url, document = await library_of(request).look_up(lambda tables: _stored(tables, typed))
-    if document is None:
-        return responses.page(request, "text.html", status=404, url=url, document=None)
-    text = document.text
-    return responses.page(
-        request,
-        "text.html",
-        url=url,
-        document=document,
-        blocks=_excerpt(text, paging).split("\n"),
-        headings=set(document.headings),
-        length=len(text),
-        paging=paging,
-    )
 
 
 @routes.get("/urls")
@@ -122,19 +96,3 @@ async def _listing(
     if scope == EVERY_URL:
         return rows, await library.survey(Census)
     return rows, await library.look_up(lambda tables: Census(tables, scope))
-
-
-def _stored(tables: Tables, typed: str) -> tuple[str, Document | None]:
-    """The URL that holds the text, which is the final target of a redirect."""
-    if not (number := look_up(tables, typed)):
-        return typed, None
-    document = text_behind(tables, number)
-    return tables.pages[redirect_chain(tables, number)[-1] if document else number].url, document
-
-
-def _excerpt(text: str, paging: Paging) -> str:
-    def between_words(position: int) -> int:
-        found = _REST_OF_WORD.match(text, position)
-        return found.end() if found and position else position
-
-    return text[between_words(paging.window.start) : between_words(paging.window.stop)].strip()
