@@ -14,6 +14,7 @@ from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.inbox import Inbox
 from onefold.store.records import Click, Override, Page, Rule, Stage
+from onefold.store.store import last_applied
 from onefold.store.tables import Tables
 
 _RECENT = "recent_overrides"
@@ -22,11 +23,6 @@ _RECENT_KEPT = 100
 
 def override_key(override: Override) -> str:
     return "\n".join((override.kind, *sorted(map(seen_key, override.subjects))))
-
-
-def last_applied(tables: Tables) -> int:
-    """The serial number of the last message that a writer took from the inbox."""
-    return tables.recall("inbox", int) or 0
 
 
 def recent_overrides(tables: Tables) -> list[Override]:
@@ -41,10 +37,17 @@ def apply_inbox(
     for serial, message in inbox.after(last_applied(tables)):
         if isinstance(message, Click):
             _count_click(tables, message)
-        elif not _is_repeat(tables, message) and _note(tables, message, serial):
+        elif (
+            _is_known(tables, message) and not _is_repeat(tables, message) and _note(tables, message, serial)
+        ):
             tables.remember(_RECENT, [*recent_overrides(tables), message][-_RECENT_KEPT:])
             effects.apply(message)
         tables.remember("inbox", serial)
+
+
+def _is_known(tables: Tables, override: Override) -> bool:
+    """A store that was restored from a backup may lack a URL that the inbox names."""
+    return override.kind == "rule-off" or all(tables.number_of(seen_key(url)) for url in override.subjects)
 
 
 def _is_repeat(tables: Tables, override: Override) -> bool:

@@ -6,12 +6,12 @@ from itertools import product
 
 from onefold.dedup.states import holds_text, page_behind, state_of
 from onefold.run.folder import open_writer
-from onefold.run.inbox import last_applied, override_key, recent_overrides
+from onefold.run.inbox import override_key, recent_overrides
 from onefold.search.reports.urls import known_rule, look_up
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Click, Override, OverrideKind, Stage
-from onefold.store.store import FolderBusyError, Store
+from onefold.store.store import FolderBusyError, Store, last_applied
 from onefold.store.tables import Tables
 
 PATIENCE_SECONDS = 3.0
