@@ -19,8 +19,10 @@ _LEAST_SHARED = 0.3  # below this, words in common are chance
 
 _STRETCH = rf"\S.{{0,{_LINE_CHARACTERS}}}"
 _LINE = re.compile(rf"{_STRETCH}?(?:[.;!?}}] |。|\Z)|{_STRETCH} |{_STRETCH}", re.DOTALL)
-# Scripts without spaces are compared a character at a time.
-_WORD_AND_SPACE = re.compile(r"(?:[^\W\u0e00-\u0eff\u2e80-\u9fff]{1,200}|.)\s*", re.DOTALL)
+# A price or a version is one word. Scripts without spaces are compared a character at a time.
+_WORD_AND_SPACE = re.compile(
+    r"(?:\d{1,20}(?:[.,:]\d{1,20}){1,5}|[^\W\u0e00-\u0eff\u2e80-\u9fff]{1,200}|.)\s*", re.DOTALL
+)
 
 _Row = tuple[str, str, bool]  # a stretch of each text, and whether they differ
 

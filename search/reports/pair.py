@@ -27,6 +27,7 @@ class Pair(Struct):
     containment: float | None = None  # the larger of those two
     simhash_distance: int | None = None
     diff: Diff | None = None  # None unless both were fetched and lead to two texts
+    fact: dict[str, str] | None = None  # its kind, and how the first and the second state it
     steps: list[Step] = []  # from a to b, if they are together
     stand_ins: list[str] = []  # the pages that a and b lead to, where one redirects or is predicted
 
@@ -58,6 +59,7 @@ def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> P
         pair.a_in_b, pair.b_in_a = rounded(likeness.a_in_b), rounded(likeness.b_in_a)
         pair.containment = rounded(max(likeness.a_in_b, likeness.b_in_a))
         pair.simhash_distance = likeness.simhash_distance
+        pair.fact = found.fact._asdict() if found.fact else None
         pair.diff = diff_blocks(text_a.blocks, text_b.blocks, page)
     return pair
 

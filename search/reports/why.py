@@ -44,7 +44,7 @@ class CaptureRow(Struct):
     imported: bool
 
 
-class OverrideRow(Struct):
+class OverrideRow(Struct, omit_defaults=True):
     kind: str
     urls: list[str]
     overruled: bool = False  # by a later one, until that is undone

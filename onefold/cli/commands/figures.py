@@ -38,7 +38,9 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         more = f" and {len(figures.seeds) - _LISTED:,} more" if len(figures.seeds) > _LISTED else ""
         out.field("Seeds", ", ".join(figures.seeds[:_LISTED]), more)
     fetched = f"{counted(figures.fetched, 'URL')}, {size(figures.bytes_fetched)}"
-    out.field("Fetched", f"{fetched}, in {counted(figures.requests, 'request')}")
+    out.field(
+        "Fetched", f"{fetched} in their latest bodies; {counted(figures.requests, 'capture')} in all runs"
+    )
     if figures.stale:
         out.field("Stale", f"{counted(figures.stale, 'URL')} {MARKS['stale']}")
     if len(figures.hosts) > 1:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from onefold.dedup.states import destination, redirect_chain
+from onefold.dedup.states import destination
 from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.audit.outcomes import is_broken
 from onefold.search.reports.urls import Known
@@ -12,6 +12,8 @@ from onefold.search.reports.wording import meaning, sentence
 from onefold.store.lmdb.packing import unpack
 from onefold.store.records import LinkFlag, Page
 from onefold.store.tables import Tables
+
+_MOST_HOPS = 20
 
 
 @dataclass
@@ -49,7 +51,7 @@ def _fault(tables: Tables, known: Known) -> Finding | None:
     redirects = bool(page.seen and page.seen.redirect)
     if not redirects and state in ("canonical", "duplicate", "queued"):
         return None
-    chain = [tables.pages[hop].url for hop in redirect_chain(tables, number)] if redirects else []
+    chain = _chain(tables, page) if redirects else []
     if (end := destination(tables, number)) is None:
         return Finding("redirect-loop", page.url, "Its redirects never reach a page.", chain=chain)
     target = end[1].url if end[0] != number else None
@@ -58,8 +60,10 @@ def _fault(tables: Tables, known: Known) -> Finding | None:
         detail = f"It redirects to a URL that fails: {fate}." if chain else sentence(fate)
         return Finding("broken-link", page.url, detail, target, chain)
     if len(chain) > 2:
-        detail = f"It takes {len(chain) - 1} redirects, not one."
-        return Finding("redirect-chain", page.url, detail, chain[-1], chain)
+        detail = (
+            f"It takes {len(chain) - 1} redirects{', not one' if len(chain) <= _MOST_HOPS else ' or more'}."
+        )
+        return Finding("redirect-chain", page.url, detail, target, chain)
     # A redirect to a sign-in page or to another site is what such a link is for.
     if page.seen and chain and state == "duplicate":
         detail = f"It redirects with status {page.seen.status}."
@@ -67,12 +71,21 @@ def _fault(tables: Tables, known: Known) -> Finding | None:
     return None
 
 
+def _chain(tables: Tables, page: Page) -> list[str]:
+    """The URL and those that it redirects through, as far as a browser would go."""
+    chain = [page.url]
+    while page.seen and page.seen.redirect and len(chain) <= _MOST_HOPS and page.url not in chain[:-1]:
+        page = tables.pages[page.seen.redirect]
+        chain.append(page.url)
+    return chain
+
+
 def _entry_fault(tables: Tables, known: Known, fault: Finding | None) -> Finding | None:
     number, page, state, reason = known
     if fault and fault.kind in ("broken-link", "redirect-loop"):
         return Finding("sitemap-broken", page.url, fault.detail, fault.target, fault.chain)
     if page.seen and page.seen.redirect:
-        chain = [tables.pages[hop].url for hop in redirect_chain(tables, number)]
+        chain = _chain(tables, page)
         return Finding("sitemap-redirect", page.url, "It is listed, but redirects.", chain[-1], chain)
     if state == "duplicate":
         canonical = tables.pages[tables.memberships[number].representative].url

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from onefold.dedup.states import holds_text, observed, redirect_chain
+from onefold.dedup.urls.clues import part_of
 from onefold.dedup.urls.keys import host_of, site_of
 from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.urls import host_test
@@ -73,6 +74,8 @@ def _may_redirect(tables: Tables, page: Page, canonical: Page) -> bool:
     """Only where a visitor loses nothing by it. Anywhere else, rel=canonical does no harm."""
     if not (holds_text(page) and holds_text(canonical)) or has_params(page.url):
         return False  # a parameter may mean something to the site: a campaign, a session, a download
+    if part_of(page.url):
+        return False  # a later page of a list may have a text of its own tomorrow
     if page.url.partition(":")[2] == canonical.url.partition(":")[2]:
         return False  # behind a proxy, a server cannot tell http from https
     ours, theirs = (tables.document(observed(each).document) for each in (page, canonical))

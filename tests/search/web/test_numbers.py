@@ -85,6 +85,7 @@ def test_the_summary_stats_and_the_rows_count_alike(crawled, cli):
     states |= {"excluded": sum(summary.skipped.values()), "queued": summary.queued}
     assert states == stats["states"]
     assert Counter(states) == Counter(row["state"] for row in rows)
+    assert summary.fetched == stats["fetched"] == sum(row["fetched"] for row in rows)
     assert (summary.failed, summary.stale, stats["stale"]) == (6, 1, 1)
     saved = summary.predicted + summary.skipped["trap"]
     assert saved == stats["fetches_saved"] == sum(rule["fetches_saved"] for rule in cli.rows("rules"))
