@@ -71,7 +71,7 @@ class Site:
 
     @property
     def page_requests(self):
-        return [path for path in self.requests if path not in ("/robots.txt", "/sitemap.xml")]
+        return [path for path in self.requests if not path.endswith(("/robots.txt", "/sitemap.xml"))]
 
     def add(self, path, body="", *, status=200, headers=None):
         self.routes[path] = body if callable(body) else (status, headers or {}, body)

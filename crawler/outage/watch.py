@@ -111,7 +111,7 @@ class Watch:
 
     def _set_aside(self, number: int, case: Case) -> None:
         page = self.tables.pages[number]
-        self.progress.failed += self.doubts.held.pop(number).was_indexed
+        del self.doubts.held[number]
         if page.seen is None and page.found_by == "redirect":  # such as the maintenance page itself
             self.admission.shelve_until_linked(number, page, "outage")
         else:
