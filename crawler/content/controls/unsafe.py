@@ -46,7 +46,6 @@ _NAME = re.compile("|".join(f"(?P<{action}>{words})" for action, words in _NAMES
 _RISKY_CODE = re.compile(r"confirm\s*\(|expir|idle|inactiv", re.IGNORECASE)
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _COMMANDS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "hx-delete", "hx-post")
-_TELLING = frozenset((*_METHODS, *_COMMANDS, "onclick", "onsubmit", "id", "aria-label", "title"))
 _BUTTON = re.compile(r"btn|button", re.IGNORECASE)
 _CODE = re.compile(r"[A-Z_ ]+|[\w.]+\(\)")
 _READING_MATTER = re.compile(
@@ -59,12 +58,12 @@ _LABEL_CHARACTERS = 90
 
 def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -> Iterator[str]:
     """The addresses that a page's links show to be commands."""
-    suspects = [
-        (anchor, action)
-        for anchor in anchors
-        if (action := _said(anchor.text) or (len(anchor.attributes) > 1 and _marked(anchor.attributes)))
-        or (anchor.start < 0 and (action := _marked(anchor.attributes)))
-    ]
+    suspects = []
+    for anchor in anchors:
+        attributes = anchor.attributes
+        has_only_href = len(attributes) == 1 and "href" in attributes
+        if action := _said(anchor.text) or (None if has_only_href else _marked(attributes)):
+            suspects.append((anchor, action))
     if not suspects:
         return
     known = {id(anchor) for anchor, _ in suspects}
@@ -105,22 +104,23 @@ def _is_titled(query: str, text: str) -> bool:
 
 def _asks_first(attributes: Attributes) -> bool:
     """Whether a link is meant to be sent by another method than GET, or confirmed."""
-    methods = ((attributes.get(name) or "get").lower() for name in _METHODS)
-    return any(method in ("post", "put", "patch", "delete") for method in methods) or any(
-        name in attributes for name in _COMMANDS
-    )
+    is_sent = any(_sent_by(attributes.get(name) or "") for name in _METHODS)
+    return is_sent or not attributes.keys().isdisjoint(_COMMANDS)
 
 
 def _marked(attributes: Attributes) -> Action | None:
-    if (names := attributes.get("class")) and (action := _named(names)):
-        return action
-    if _TELLING.isdisjoint(attributes):
-        return None
-    code = attributes.get("onclick") or attributes.get("onsubmit") or ""
-    if _asks_first(attributes) or (code and _RISKY_CODE.search(code)):
-        return "delete"
-    label = attributes.get("aria-label") or attributes.get("title")
-    return _said(label or "") or _named(attributes.get("id") or "") or _action_of(_NAME.search(code))
+    for name, value in attributes.items():
+        if (judge := _JUDGES.get(name)) and (action := judge(value or "")):
+            return action
+    return None
+
+
+def _coded(handler: str) -> Action | None:
+    return "delete" if _RISKY_CODE.search(handler) else _action_of(_NAME.search(handler))
+
+
+def _sent_by(method: str) -> Action | None:
+    return "delete" if method.lower() in ("post", "put", "patch", "delete") else None
 
 
 @lru_cache(maxsize=16_384)
@@ -135,3 +135,12 @@ def _named(names: str) -> Action | None:
 
 def _action_of(found: re.Match[str] | None) -> Action | None:
     return next(action for action in _LABELS if found[action]) if found else None
+
+
+_JUDGES: dict[str, Callable[[str], Action | None]] = {
+    **dict.fromkeys(("class", "id"), _named),
+    **dict.fromkeys(("aria-label", "title"), _said),
+    **dict.fromkeys(("onclick", "onsubmit"), _coded),
+    **dict.fromkeys(_METHODS, _sent_by),
+    **dict.fromkeys(_COMMANDS, lambda _: "delete"),
+}
