@@ -113,6 +113,12 @@ class LinkRows:
         for href, (flags, worth, text) in best.items():
             self.add(href, flags, text, worth)
 
+    def add_controls(self, controls: list[Anchor]) -> None:
+        """A button cannot say nofollow, so it does not overrule a link that does."""
+        for control in controls:
+            if self.locate(control.href) not in self._rows:
+                self.add(control.href, LinkFlag.FURNITURE, control.text)
+
     def flag_unsafe(self, target: str) -> None:
         if row := self._rows.get(target):
             self._rows[target] = (row[0] | LinkFlag.UNSAFE, *row[1:])

@@ -9,8 +9,11 @@ from selectolax.lexbor import LexborNode
 from onefold.crawler.content.controls.scripts import is_address, jumps_in
 from onefold.crawler.content.maintext.outline import Anchor, Attributes
 
-# Such a menu gives other views of the same page, or sets a preference.
-_VIEW = re.compile(r"sort|order|limit|per.?page|size|currency|quantity|qty|theme|style|view|display", re.I)
+# Such a menu gives other views of the same page, sets a preference or offers commands.
+_VIEW = re.compile(
+    r"sort|order|limit|per.?page|size|currency|quantity|qty|theme|style|view|display|action|\b(?:do|op|cmd)\b",
+    re.IGNORECASE,
+)
 _ONE_TIME = re.compile(r"csrf|xsrf|token|nonce|^_method$|^__VIEWSTATE", re.IGNORECASE)
 _BUTTONS = frozenset(("submit", "image"))
 _PASSIVE = frozenset(("hidden", "button", "reset"))

@@ -60,6 +60,8 @@ def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -
     """The addresses that a page's links show to be commands."""
     suspects = []
     for anchor in anchors:
+        if anchor.href[:1] == "#" and anchor.href[1:2] not in "/!":
+            continue
         attributes = anchor.attributes
         has_only_href = len(attributes) == 1 and "href" in attributes
         if action := _said(anchor.text) or (None if has_only_href else _marked(attributes)):

@@ -110,10 +110,11 @@ def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) 
 
 def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> None:
     page = main.page
-    anchors = [*page.anchors, *filter(None, map(anchor_of, page.skimmed_links)), *controls]
+    anchors = [*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))]
     unread = list(filter(None, map(anchor_of, page.unread_links)))
     links.add_anchors([*anchors, *(replace(anchor, text="") for anchor in unread)], main.kept)
-    for target in unsafe_targets(anchors + unread, links.locate):
+    links.add_controls(controls)
+    for target in unsafe_targets([*anchors, *unread, *controls], links.locate):
         links.flag_unsafe(target)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from onefold.store.records import LinkFlag
 from tests.crawler.content.pages import anchors_of, links_of, reading_of
 from tests.site import prose
 
@@ -75,6 +76,7 @@ def test_addresses_are_made_as_a_browser_makes_them(markup, expected):
         "<form action=/no><input type=hidden name=csrf_token value=1><button>Go</button></form>",
         "<form action=/no><select name=sort_by><option>price</select><button>Go</button></form>",
         "<form action=/no><select name=a><option>1</select><select name=b><option>2</select></form>",
+        "<form action=/no><select name=do><option>edit</select><button>Go</button></form>",
         "<select name=sort><option value='/no?sort=price'>Price</select>",
         """<b onclick="location.href = '/no/' + id">Go</b>""",
         """<b onclick="track('/no'); show('panel')">Go</b>""",
@@ -86,6 +88,12 @@ def test_addresses_are_made_as_a_browser_makes_them(markup, expected):
 )
 def test_what_only_looks_like_a_link_is_none(markup):
     assert targets(markup) == []
+
+
+def test_a_control_does_not_overrule_nofollow():
+    assert links_of(reading_of("<nav><a href=/to rel=nofollow>Go</a></nav><p data-href=/to>Go</p>")) == {
+        "/to": LinkFlag.NOFOLLOW
+    }
 
 
 def test_a_control_names_its_target():
