@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from onefold.crawler.frontier.shapes import Shapes, pool_of, timed_shape
+from onefold.crawler.frontier.shapes import Shapes, continues_a_text, pool_of, timed_shape
 from onefold.store.records import LaneRecord, Page, Standing
 
 
 class Kind(IntEnum):
     URGENT = 0  # seeds, redirect targets and sitemaps
     KNOWN = 1  # fetched before
-    SAFE = 2  # linked from a fruitful page, with one parameter at most: never stopped
+    SAFE = 2  # linked from a fruitful page, with one parameter at most or a page number: never stopped
     SHAPE = 3  # other URLs linked from fruitful pages
     POOLED = 4  # linked only from barren pages
     ASSET = 5
@@ -123,4 +123,10 @@ def lane_key(page: Page, shapes: Shapes, *, later: bool) -> LaneKey:
         return LaneKey(Kind.SHAPE, "/… (feeds)", "", later)
     if timed := timed_shape(page.url):
         return LaneKey(Kind.SHAPE, timed, "", later)
-    return LaneKey(Kind.SAFE if params <= 1 else Kind.SHAPE, shape, "", later)
+    return LaneKey(Kind.SAFE if params <= 1 or continues_a_text(page.url) else Kind.SHAPE, shape, "", later)
+
+
+def possible_judges(lane: Lane, url: str) -> list[LaneKey]:
+    """All that may stop a URL, as its lane grows and as the pages that link to it turn out."""
+    own = [LaneKey(Kind.SHAPE, lane.record.shape), LaneKey(Kind.POOL, lane.record.pool or pool_of(url))]
+    return own + [family for key in own if (family := key.family())]

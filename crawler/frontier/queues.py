@@ -45,6 +45,7 @@ class Queues:
         for number, record in tables.lanes.items():
             lane = self._enter(number, record)
             self._grow(lane, tables.queue.count(number))
+            self._hosts[record.host].shapes.recall(record.shape)
             if record.kind == Kind.SAFE:  # the count is not stored, and this is at least as high
                 self._hosts[record.host].fruitful[lane.place] += record.tried - record.barren_run
             if lane.size:

@@ -32,6 +32,10 @@ class Rulebook:
         name = rule_id(kind, host, shape, "")
         return self.touch(self.rules.get(name) or Rule(name, "trap", kind, host, description, shape))
 
+    def is_trap_off(self, kind: str, host: str, shape: str) -> bool:
+        trap = self.rules.get(rule_id(kind, host, shape, ""))
+        return trap is not None and trap.off
+
     def note_example(self, rule: Rule, url: str, twin: str = "") -> None:
         if len(rule.examples) < EXAMPLES and (url, twin) not in rule.examples:
             self.touch(rule).examples.append((url, twin))

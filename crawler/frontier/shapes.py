@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
+from datetime import date
 from itertools import groupby
 from urllib.parse import unquote
 
 from onefold.dedup.urls.keys import path_of
-from onefold.dedup.urls.parameters import base_of, has_params, params_of
+from onefold.dedup.urls.parameters import base_of, has_params, is_later_page, params_of
 
 _DIGIT = re.compile(r"\d")
 _PLAIN_WORD = re.compile(r"[A-Za-z_]{1,24}")
+_NAMED_VALUE = re.compile(r"[?&]([^&=]+)=([^&]+)")
 _SEPARATORS = re.compile(r"[/?&;]")
 _VALUES_TOLD_APART = 12
 # Seconds since 1970, or their thousandths and so on; or a date with a time of day.
@@ -17,6 +19,11 @@ _TIME = re.compile(
     r"(?<![\w.])1[5-9]\d{8}(?:\.\d+|(?:\d{3}){0,3})(?!\w)"
     r"|20\d\d-\d\d-\d\d(?:T|%20|\+)\d\d(?::|%3[Aa])\d\d[^&;/]*"
 )
+_MONTH = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)(?:[-/_]|%2F)(0?[1-9]|1[0-2])(?!\d)|[?&;](?:y|yr|year)=(\d{4})(?!\d)",
+    re.IGNORECASE,
+)
+_YEARS_OF_RECORDS = 50
 
 
 def _generalised(segments: list[str]) -> str:
@@ -28,6 +35,11 @@ class Shapes:
 
     def __init__(self) -> None:
         self._values: dict[tuple[str, str], set[str]] = {}
+
+    def recall(self, shape: str) -> None:
+        """Takes in a shape of an earlier run, so that its URLs keep it."""
+        for name, value in _NAMED_VALUE.findall(shape):
+            self._named(shape.partition("?")[0], name, value)
 
     def of(self, url: str) -> tuple[str, int]:
         """A URL's shape, and how many parameters it has."""
@@ -48,6 +60,36 @@ class Shapes:
         return "*" if _DIGIT.search(name) else name
 
 
+def outline_of(url: str) -> str:
+    """Like a shape, but with no parameter's value."""
+    names = sorted({name for name, _ in params_of(url)})
+    return f"{_generalised(base_of(url).split('/', 5)[3:-1])}?{'&'.join(names)}"
+
+
+def continues_a_text(url: str) -> bool:
+    """Whether it names a page after the first. That first pages are copies says nothing of those."""
+    return any(is_later_page(name, value) for name, value in params_of(url))
+
+
+def month_of(url: str) -> tuple[int, int] | None:
+    """The year and month that an address names, as a calendar's does."""
+    found = _MONTH.search(path_of(url))
+    return (int(found[1] or found[3]), int(found[2] or 1)) if found else None
+
+
+def may_be_made_up(url: str, today: date) -> bool:
+    """Whether it looks like an address that a server computes: repeating, timed, or of no recorded month."""
+    month = month_of(url)
+    if month and not (today.year - _YEARS_OF_RECORDS, 1) <= month <= (today.year, today.month):
+        return True
+    return timed_shape(url) is not None or _has_run(url)
+
+
+def _has_run(url: str) -> bool:
+    """Like `repeats`, but /1/1/1 is a place in a numbered series."""
+    return _has_repeat([token for token in _tokens(url) if not token.isdigit()])
+
+
 def timed_shape(url: str) -> str | None:
     """A URL that carries a time is of one shape with those that differ from it only in that."""
     shape, times = _TIME.subn("*", path_of(url))
@@ -62,12 +104,17 @@ def pool_of(url: str) -> str:
 
 def repeats(url: str) -> bool:
     """Whether a block of path segments or parameters, of any length, comes again."""
-    parts = [part for part in _SEPARATORS.split(unquote(unquote(path_of(url)))) if part]
-    return _has_repeat([part.partition("=")[0] for part in parts])
+    return _has_repeat(_tokens(url))
+
+
+def _tokens(url: str) -> list[str]:
+    return [part.partition("=")[0] for part in _SEPARATORS.split(unquote(unquote(path_of(url)))) if part]
 
 
 def _has_repeat(tokens: list[str]) -> bool:
     """Whether a token comes three times, or a block of them twice in a row."""
+    if len(set(tokens)) == len(tokens):
+        return False
     places = defaultdict(list)
     for place, token in enumerate(tokens):
         places[token].append(place)

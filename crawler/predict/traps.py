@@ -7,18 +7,13 @@ from msgspec.structs import replace
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.discovery import Discovery
-from onefold.crawler.frontier.lanes import Kind, Lane
+from onefold.crawler.frontier.lanes import Kind, Lane, possible_judges
 from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Yield
-from onefold.store.records import (
-    LaneRecord,
-    Page,
-    Rule,
-)
-from onefold.store.views import (
-    LinkTables,
-)
+from onefold.crawler.predict.lists import Lists
+from onefold.store.records import LaneRecord, Page, Rule, Standing
+from onefold.store.views import LinkTables
 
 _PROBE_EVERY = 20
 _MOST_PROBES: dict[int, int] = {Kind.POOL: 10, Kind.FAMILY: 5}  # since they may lead to more of their kind
@@ -46,11 +41,14 @@ class Traps:
         self._admission = admission
         self._discovery = discovery
         self._enabled = enabled
+        self._lists = Lists(tables)
 
-    def stopping(self, lane: Lane) -> Rule | None:
+    def stopping(self, lane: Lane, page: Page) -> Rule | None:
         """The trap that stops the next URL of a lane, unless that URL is to be fetched as a probe."""
         judge, trap = lane.judge, self.trap_of(lane)
         if judge is None or trap is None or _has_own_tries(lane, self._queues.fruitful_in_place(lane)):
+            return None
+        if self._is_let_go(lane, page) or (not _names_an_action(lane) and self._lists.holds(page)):
             return None
         self._queues.touch(judge)
         if _takes_probe(judge):
@@ -58,6 +56,13 @@ class Traps:
             return None
         trap.state, trap.support = "active", judge.record.barren_run
         return trap
+
+    def _is_let_go(self, lane: Lane, page: Page) -> bool:
+        """Whether the user switched off a trap of its kind. No other takes that one's place."""
+        if page.standing == Standing.TRAPPED:  # it is queued only if its infinite space is switched off
+            return True
+        host, judges = lane.record.host, possible_judges(lane, page.url)
+        return any(self._rulebook.is_trap_off(Kind(key.kind).name.lower(), host, key.shape) for key in judges)
 
     def trap_of(self, lane: Lane) -> Rule | None:
         """The trap that a lane has turned out to be, unless the user switched it off."""
@@ -72,6 +77,9 @@ class Traps:
     def finish(self, lane: Lane, page: Page, brought: Yield | None) -> None:
         """Takes in a fetch from a lane. `brought` is None if it gave nothing to read."""
         fruitful = _is_fruitful(lane, brought) if brought else None
+        if brought and fruitful is False and lane.judge and self._lists.holds(page):
+            # A finite list is read to its end, unless it is of one screen under many names.
+            fruitful = False if _names_an_action(lane) and brought.copies > 1 else None
         if brought and fruitful and not brought.is_sitemap:
             self._credit_parents(page)
         reopened = self._reopen(lane) if fruitful else None
@@ -118,6 +126,11 @@ def _is_fruitful(lane: Lane, brought: Yield) -> bool | None:
         if is_dead_end or 1 < brought.copies <= _HARMLESS_COPIES:
             return None
     return False
+
+
+def _names_an_action(lane: Lane) -> bool:
+    """As do=edit does."""
+    return "=" in lane.record.shape
 
 
 def _name(record: LaneRecord) -> str:

@@ -1,10 +1,13 @@
 """The fourth stage: how many URLs have a page's content, and whether it brought its host anything new."""
 
+from datetime import date
+
 from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.shapes import may_be_made_up
 from onefold.crawler.messages import Reading
 from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
-from onefold.dedup.text.phrases import PhraseMemory
+from onefold.dedup.text.phrases import PhraseMemory, with_pictures, without_figures
 from onefold.dedup.urls.keys import origin_of, site_of
 from onefold.store.records import Observation, Page
 from onefold.store.views import (
@@ -40,10 +43,16 @@ class Novelty:
         return tables.gists.count(content)
 
     def _brings_news(self, page: Page, reading: Reading) -> bool:
-        if page.role != "page" or not observed(page).is_readable:
+        seen = observed(page)
+        if page.role != "page" or not (seen.is_readable or seen.excluded == "empty"):
             return False
         self._prime(page.url)
-        return self._phrases.brings_news(site_of(page.url), reading.phrases)
+        phrases = reading.phrases
+        if may_be_made_up(page.url, date.today()):  # and so may its figures and its pictures' addresses
+            phrases = without_figures(phrases)
+        elif reading.images:
+            phrases = with_pictures(phrases, reading.images)
+        return self._phrases.brings_news(site_of(page.url), phrases)
 
     def _prime(self, url: str) -> None:
         """Reminds a resumed crawl of a host's latest phrases, or its traps would look fruitful again."""

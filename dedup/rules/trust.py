@@ -9,7 +9,7 @@ import xxhash
 
 from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
 from onefold.dedup.urls.keys import path_of
-from onefold.dedup.urls.parameters import base_of, params_of
+from onefold.dedup.urls.parameters import PAGING, base_of, params_of, without_params
 from onefold.store.records import Rule
 
 EXAMPLES = 3
@@ -23,7 +23,6 @@ _ENOUGH = {"value": 12, "file": 4}
 _WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
 _SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
 _DIGIT = re.compile(r"\d")
-_PAGING = re.compile(r"p|pg|page\w*|start|offset|skip|from", re.IGNORECASE)
 _VERSION = re.compile(
     r"(?:v|r|ver|version|rel|release)?[-_]?\d+(?:[._-](?:\d+|x))*|latest|stable|current|dev"
 )
@@ -87,7 +86,7 @@ def _param_facets(rule: Rule, url: str, place: str, *, twin_links_to_it: bool) -
     if len(dropped) > 1:
         yield "with:" + "&".join(name for name, _ in params if name in dropped)
     for name, value in params:
-        is_paging = _PAGING.fullmatch(name) is not None
+        is_paging = PAGING.fullmatch(name) is not None
         if name not in dropped:
             yield f"beside:{name}"
         elif _WORD.fullmatch(value):
@@ -96,7 +95,7 @@ def _param_facets(rule: Rule, url: str, place: str, *, twin_links_to_it: bool) -
             yield f"kind:{name}={'number' if value.isdigit() else 'token'}"
         # What is left may be a page number here, whatever it is elsewhere.
         elif is_paging and twin_links_to_it:
-            yield f"number:{path_of(base_of(url))}"
+            yield f"number:{path_of(without_params(url, dropped.__contains__))}"
         elif is_paging or twin_links_to_it:
             yield f"number:{place}"
         else:

@@ -1,21 +1,28 @@
 """Phrases, by which a crawl tells whether a page brought anything new to its host.
 
 A phrase is three words within one block, or a shorter block. Dates, tokens and the URL's own words void
-it, since a trap makes those up without end.
+it, since a trap makes those up without end. Figures in a row, and a picture, are weaker signs of news.
 """
+
+from itertools import islice
+from urllib.parse import unquote
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from onefold.dedup.text.figures import rows_of
 from onefold.dedup.text.shingles import among, distinct, shingles
-from onefold.dedup.text.words import BREAK, KIND, NUMBER, VOLATILE, Hashes
+from onefold.dedup.text.words import BREAK, KIND, NUMBER, PLAIN, VOLATILE, Hashes, hash_blocks, hash_words
+from onefold.store.documents import Document
 
 FRUITFUL_WEIGHT = 12
 # A phrase's two lowest bits give its weight. One new word makes three phrases inside a sentence but only
 # one at either end of a block; numbers are mostly clocks and counters, so it takes many.
-_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE = range(3)
-_WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT])
+_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE, _FIGURE = range(4)
+_WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT, 2])
+_FIGURES_ENOUGH = 6
+_MOST_ROWS = 200
 
 _SLOT_BITS = 21
 _CAPACITY = 5_000_000
@@ -28,6 +35,36 @@ def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
     found = marked[(words >> np.uint64(52)).view(np.int64)]
     found[found] = among(words[found], np.sort(few))
     return found
+
+
+def phrases_of_page(document: Document, words: Hashes, url: str) -> bytes:
+    """`words` are those of its main text, from `hash_blocks`."""
+    url_words = hash_words(unquote(url.split("/", 3)[-1]))
+    beside = [document.title, *document.comments.splitlines(), *document.hidden_text.splitlines()]
+    phrases = phrases_of(np.concatenate([words, hash_blocks(beside)[1:]]), url_words)
+    return phrases.tobytes() + _figures_of(document.blocks, url_words).tobytes()
+
+
+def _figures_of(blocks: list[str], url_words: Hashes) -> Hashes:
+    """One for each figure, which is new if its row is."""
+    void, found = set(url_words.tolist()), set[int]()
+    for label, figures in islice(rows_of(blocks), _MOST_ROWS):
+        name = [word for word in hash_words(label).tolist() if word & 3 == PLAIN and word not in void]
+        row = repr((name, figures)).encode(errors="replace")
+        places = range(min(len(figures), _FIGURES_ENOUGH))
+        found.update(xxhash.xxh3_64_intdigest(row, place) | _FIGURE for place in places)
+    return np.fromiter(found, np.uint64)
+
+
+def with_pictures(phrases: bytes, pictures: list[int]) -> bytes:
+    """One new picture is enough. `pictures` are hashes of their addresses."""
+    spread = (xxhash.xxh3_64_intdigest(b"%d" % picture) & ~3 | _AT_EDGE for picture in pictures)
+    return phrases + np.fromiter(spread, np.uint64).tobytes()
+
+
+def without_figures(phrases: bytes) -> bytes:
+    hashes = np.frombuffer(phrases, np.uint64)
+    return bytes(hashes[hashes & KIND != _FIGURE].tobytes())
 
 
 def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:

@@ -5,6 +5,12 @@ from collections.abc import Callable
 
 _IN_PATH = re.compile(r";([^;/=]+)=([^;/]*)")
 _IN_QUERY = re.compile(r"([&;]?)([^&;]+)")
+PAGING = re.compile(r"p|pg|page\w*|start|offset|skip|from", re.IGNORECASE)
+_LATER_PAGE = re.compile(r"[2-9]|[1-9][0-9]{1,3}")
+
+
+def is_later_page(name: str, value: str) -> bool:
+    return bool(PAGING.fullmatch(name) and _LATER_PAGE.fullmatch(value))
 
 
 def has_params(url: str) -> bool:

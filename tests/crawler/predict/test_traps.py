@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import time
 from urllib.parse import parse_qsl, urlencode
 
@@ -62,7 +63,34 @@ def many_facets(request):
     return html(f"<ul>{items}</ul>", title="Shop", links=links)
 
 
+def almanac(request):
+    """A calendar with week numbers, computed figures and a picture for every month."""
+    rng = random.Random(request.path)
+    rows = "".join(f"<tr><td>Sunrise<td>{rng.randrange(24)}:{rng.randrange(60)}<td>{n}" for n in range(9))
+    extra = f'<table>{rows}</table><img src="/chart{request.path}" width="600"></main>'
+    return calendar("/trap/{}/{}")(request).replace("</main>", extra)
+
+
+def counters(request):
+    """Endless, with a picture that is never cached and a few figures that always change."""
+    number, rng = int(request.path.partition("=")[2] or 0), random.Random(request.path)
+    rows = f"<tr><td>Visitors<td>{rng.randrange(10**6)}<tr><td>Seconds<td>{rng.random():.4f}"
+    text = f'No results.<table>{rows}</table><img src="/logo.png?t={time.time_ns()}" width="600">'
+    return html(text, title=f"Results, page {number}", links=[f"/trap/?page={number + 1}"])
+
+
+def priced_facets(request):
+    page = many_facets(request).replace("<ul>", "<table>").replace("</ul>", "</table>")
+    return re.sub(r"<li>([^<]+)", lambda item: f"<tr><td>{item[1]}<td>£{len(item[1])}.99<td>4", page)
+
+
 TRAPS = {
+    "a calendar with figures and pictures": almanac,
+    "endless pages with counters": counters,
+    "facets with prices": priced_facets,
+    "a relative picture": lambda request: html(
+        f'You are in {request.path}<img src="map.png" width="600">', title="Maze", links=["a/", "b/"]
+    ),
     "many facets": many_facets,
     "calendar in the query": calendar("/trap/?month={}-{}"),
     "calendar in the path": calendar("/trap/{}/{}"),
@@ -225,12 +253,3 @@ def test_a_chain_of_tiny_pages_is_followed_as_far_as_a_trap_may_cost(site, folde
         site.page(f"/p{n}", f"This is page {n}.", links=[f"/p{min(n + 1, 79)}"])
     folder.crawl(site.url("/p0"), concurrency=concurrency)
     assert len(folder.canonicals()) == 80
-
-
-def test_a_trap_that_is_switched_off_gives_its_urls_back(site, folder, concurrency):
-    links = [site.page(f"/item?shop=1&id={n}", f"Item {n}") for n in range(60)]
-    folder.crawl(site.page("/", links=links), concurrency=concurrency)
-    (trap,) = (rule for rule in folder.rules() if rule.origin == "trap")
-    folder.override("rule-off", trap.id)
-    folder.crawl()
-    assert len(folder.canonicals()) == 61

@@ -1,0 +1,32 @@
+"""Which URLs belong to a space that is visibly finite, because one page lists it."""
+
+from collections import Counter
+from functools import lru_cache
+
+from onefold.crawler.frontier.shapes import month_of, outline_of
+from onefold.store.records import Page, Standing
+from onefold.store.views import LinkTables
+
+_LIST = 12  # URLs of one outline; fewer are a page's own views and actions
+_BARE_LIST = 32  # on a page with nothing new, which is more likely a part of a trap
+_PAGES_REMEMBERED = 4096
+
+
+class Lists:
+    def __init__(self, tables: LinkTables) -> None:
+        self._tables = tables
+        self._found_on = lru_cache(_PAGES_REMEMBERED)(self._count_found_on)
+
+    def holds(self, page: Page) -> bool:
+        """Only a page that is fruitful, or linked from one, can list: so lists do not lead on for ever."""
+        source = self._tables.pages.get(page.found_on)
+        if source is None or page.role != "page":
+            return False
+        if not source.fruitful and (source.standing < Standing.FRUITFUL or month_of(page.url)):
+            return False
+        listed = self._found_on(page.found_on)[outline_of(page.url)]
+        return listed >= (_LIST if source.fruitful else _BARE_LIST)
+
+    def _count_found_on(self, source: int) -> Counter[str]:
+        linked = (self._tables.pages[target] for target in self._tables.link_targets(source))
+        return Counter(outline_of(page.url) for page in linked if page.found_on == source)

@@ -1,0 +1,111 @@
+"""Finite sites whose pages have few words of their own are crawled to their end."""
+
+import random
+
+import pytest
+
+from tests.crawler.predict.test_traps import TRAPS, around
+from tests.site import html, prose
+
+pytestmark = pytest.mark.parametrize("concurrency", [1, 32])
+TEAMS = [prose(n, 1)[:-1] for n in range(8)]
+
+
+def table(key, row="<tr><td>{}<td>{}<td>{}<td>{}", around="<table>{}</table>"):
+    rng = random.Random(key)
+    return around.format("".join(row.format(team, *rng.choices(range(10), k=3)) for team in TEAMS))
+
+
+def picture(name):
+    return f'<img src="/img/{name}.jpg" width="800" height="600">'
+
+
+def chain(site, address, page, length=130):
+    """Pages that link only to the next."""
+    paths = [address.format(n, *divmod(n, 12)) for n in range(1, length + 1)]
+    for n, path in enumerate(paths):
+        site.add(path, page(n + 1, paths[n + 1 : n + 2]))
+    return site.page("/", links=paths[:1])
+
+
+def missed(site):
+    return set(site.routes) - set(site.requests)
+
+
+CHAINS = {
+    "tables": ("/t?league={1}&week={2}", lambda n, links: html(table(n), title="Table", links=links)),
+    "tables in plain text": (
+        "/t?league={1}&week={2}",
+        lambda n, links: html(table(n, "{} {} {} {}\n", "<pre>{}</pre>"), title="Table", links=links),
+    ),
+    "photos": ("/p?album=1&id={}", lambda n, links: html(picture(n), title=f"Photo {n}", links=links)),
+    "a comic without a word": ("/comic/{}/", lambda n, links: html(picture(n), links=links)),
+    "titles": ("/c/{}", lambda n, links: html("Read on.", title=prose(n, 3), heading="Comic", links=links)),
+}
+
+
+@pytest.mark.parametrize("kind", CHAINS)
+def test_new_figures_pictures_and_titles_are_news(site, folder, concurrency, kind):
+    folder.crawl(chain(site, *CHAINS[kind]), concurrency=concurrency)
+    assert not missed(site)
+
+
+@pytest.mark.parametrize("index", ["prose", "bare"])
+@pytest.mark.parametrize("address", ["/item?shop=1&id={}", "/item?shop=north&id={}"])
+def test_what_one_page_lists_is_fetched(site, folder, concurrency, index, address):
+    links = [site.page(address.format(n), f"Item {n}") for n in range(100)]
+    site.page("/list", prose("list") if index == "prose" else "Item 1", links=links)
+    folder.crawl(site.page("/", prose("home") + "<p>Item 1", links=["/list"]), concurrency=concurrency)
+    assert not missed(site)
+
+
+def test_a_few_real_pages_in_a_list_of_empty_ones(site, folder, concurrency):
+    links = [site.page(f"/r?year=1&no={n}", prose(n) if n % 37 == 36 else "No results.") for n in range(120)]
+    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    assert not missed(site)
+
+
+@pytest.mark.parametrize("empty_pages", [False, True])
+@pytest.mark.parametrize("thread", ["/t?id={}", "/t?f=2&id={}"])
+def test_the_second_pages_of_a_few_threads(site, folder, concurrency, thread, empty_pages):
+    """Every thread links to its first page, and perhaps to a second that only repeats it."""
+    threads = [thread.format(n) for n in range(40)]
+    for n, path in enumerate(threads):
+        is_long = n >= 20 and n % 7 == 0
+        pages = [f"{path}&page={number}" for number in ((1, 2) if is_long or empty_pages else (1,))]
+        for address in (path, *pages):
+            site.page(address, prose((n, is_long and address.endswith("page=2"))), links=pages)
+    folder.crawl(site.page("/", links=threads), concurrency=concurrency)
+    assert len(folder.canonicals()) == 44
+
+
+def test_pages_that_differ_only_in_their_comments(site, folder, concurrency):
+    for n in range(30):
+        for query in ("", "?c=older"):
+            comments = f'<section id="comments"><h2>Comments</h2><p>{prose((n, query), 30)}</section></main>'
+            site.add(f"/p{n}{query}", html(prose(n), title=prose(n, 2)).replace("</main>", comments))
+    folder.crawl(site.page("/", links=list(site.routes)), concurrency=concurrency)
+    assert not missed(site)
+
+
+def tiny_pages_on_many_lists(site):
+    for n in range(20):
+        site.page(f"/list{n}", links=[site.page(f"/i?shop={n}&id={k}", f"Item {k}") for k in range(3)])
+    return site.page("/", links=[path for path in site.routes if "list" in path])
+
+
+@pytest.mark.parametrize("kind", ["tiny pages", "many facets", "a relative link", "branching links"])
+def test_a_trap_that_is_switched_off_gives_back_all_that_it_stopped(site, folder, concurrency, kind):
+    seed = tiny_pages_on_many_lists(site) if kind == "tiny pages" else around(site, TRAPS[kind])
+    folder.crawl(seed, concurrency=concurrency)
+    with folder.tables() as tables:
+        stopped = {rule.id: tables.rule_urls.get(rule.id) for rule in folder_traps(tables)}
+    trap = max(stopped, key=lambda name: len(stopped[name]))
+    folder.override("rule-off", trap)
+    folder.crawl(max_pages=len(stopped[trap]) + 60)
+    with folder.tables() as tables:
+        assert stopped[trap] and not [n for n in stopped[trap] if tables.pages[n].skipped]
+
+
+def folder_traps(tables):
+    return [rule for rule in tables.rules.values() if rule.origin == "trap"]
