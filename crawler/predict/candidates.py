@@ -90,7 +90,8 @@ def mirrors_links(rule: Rule) -> bool:
 
 
 def _is_idle(rule: Rule) -> bool:
-    return rule.origin == "learned" and rule.support <= 1 and not rule.off
+    has_failed = rule.state == "ended" and bool(rule.differing)
+    return rule.origin == "learned" and (rule.support <= 1 or has_failed) and not rule.off
 
 
 def _origins_of(rule: Rule) -> set[str]:

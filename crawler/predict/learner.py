@@ -6,10 +6,11 @@ from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.predict.audits import Audits
 from onefold.crawler.predict.candidates import Candidates, mirrors_links
 from onefold.crawler.predict.precedence import Precedence
-from onefold.dedup.rules import trust
-from onefold.dedup.rules.rewrites import guesses, proposal, reduce
+from onefold.dedup.rules import mirrors, trust
+from onefold.dedup.rules.rewrites import INDEX_FILE, guesses, proposal, reduce
 from onefold.dedup.states import destination, holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.store.records import Page, Rule, Stage, Standing
@@ -22,6 +23,8 @@ _TESTED_AT_ONCE = 500  # a new rule is tried on this many of its host's latest p
 _COPIES_THAT_PROPOSE = 12
 _PROPOSALS_PER_PAGE = 3
 _RULES_PER_WITNESS = 8
+_FREE_EXCEPTIONS = 8
+_NEAR = 2  # in the order of discovery
 
 
 class Learner:
@@ -32,6 +35,7 @@ class Learner:
         admission: Admission,
         discovery: Discovery,
         candidates: Candidates,
+        audits: Audits,
         precedence: Precedence,
     ) -> None:
         self._tables = tables
@@ -39,6 +43,7 @@ class Learner:
         self._admission = admission
         self._discovery = discovery
         self._candidates = candidates
+        self._audits = audits
         self._precedence = precedence
         self._origins: dict[str, list[str]] = defaultdict(list)  # by site, the best first
         self.idle_trials: Counter[str] = Counter()
@@ -119,7 +124,7 @@ class Learner:
             return False  # a redirect to the twin needs no rule, and one to elsewhere is yet to be followed
         gist = _gist_of(twin_page)
         if _gist_of(end[1]) != gist:
-            self._refute(rule, number, twin)
+            self._refute(rule, number, twin, by_link=bool(self._own_links(rule, number, twin)))
             return False
         scope = self._candidates.scope(rule, number, page, twin)
         missing = trust.pairs_missing(rule, scope)
@@ -131,22 +136,30 @@ class Learner:
 
     def _compare_links(self, rule: Rule, number: int, page: Page, twin: int) -> None:
         """A link that only the copy has is a witness against the rule, should it lead somewhere new."""
-        tables = self._tables
-        ours = {target: tables.pages[target] for target in tables.link_targets(number)}
-        twin_urls = [tables.pages[target].url for target in (twin, *tables.link_targets(twin))]
-        theirs = {reduce(rule, url) or url for url in twin_urls}
-        for target, linked in ours.items():
-            if linked.found_on == number and (reduce(rule, linked.url) or linked.url) not in theirs:
-                self._call_witness(rule, target, linked, number, twin)
+        for target, linked in self._own_links(rule, number, twin):
+            self._call_witness(rule, target, linked, number, twin)
         if mirrors_links(rule):
-            urls = {page.url, *(linked.url for linked in ours.values())}
+            urls = {page.url, *(self._tables.pages[link].url for link in self._tables.link_targets(number))}
             mirrored = self._candidates.mirrored_links(rule, twin)
             rule.absolute_links += [target for target, url in mirrored if url not in urls]
+
+    def _own_links(self, rule: Rule, number: int, twin: int) -> list[tuple[int, Page]]:
+        """The URLs that were found on a copy, and to whose like its twin has no link."""
+        tables = self._tables
+        ours = ((target, tables.pages[target]) for target in tables.link_targets(number))
+        found = [(target, linked) for target, linked in ours if linked.found_on == number]
+        if not found:
+            return []
+        twin_urls = [tables.pages[target].url for target in (twin, *tables.link_targets(twin))]
+        theirs = {reduce(rule, url) or url for url in twin_urls}
+        return [
+            (target, page) for target, page in found if (reduce(rule, page.url) or page.url) not in theirs
+        ]
 
     def _call_witness(self, rule: Rule, number: int, page: Page, copy: int, twin: int) -> None:
         if page.seen:
             if page.fruitful and self._tables.gists.count(page.seen.gist or b"-") == 1:
-                self._refute(rule, copy, twin)
+                self._refute(rule, copy, twin, by_link=True)
             return
         cases = [*(self._tables.witnesses.get(number) or []), (rule.id, copy, twin)]
         self._tables.witnesses.put(number, cases[-_RULES_PER_WITNESS:])
@@ -158,18 +171,34 @@ class Learner:
             self._tables.witnesses.delete(number)
             for name, copy, twin in cases:
                 if page.fruitful and (rule := self._rulebook.rules.get(name)):
-                    self._refute(rule, copy, twin)
+                    self._refute(rule, copy, twin, by_link=True)
 
-    def _refute(self, rule: Rule, number: int, twin: int) -> None:
+    def _refute(self, rule: Rule, number: int, twin: int, *, by_link: bool) -> None:
         page, twin_page = self._tables.pages[number], self._tables.pages[twin]
-        scope = self._candidates.scope(rule, number, page, twin)
-        if trust.is_over(rule) or scope.whole in rule.barred:
+        scope, pair = self._candidates.scope(rule, number, page, twin), (page.url, twin_page.url)
+        is_mirror = rule.kind in mirrors.KINDS
+        if trust.is_over(rule) or (scope.path if is_mirror else scope.whole) in rule.barred:
             return
-        trust.note_counter_example(self._rulebook.touch(rule), scope, (page.url, twin_page.url))
+        if is_mirror:
+            is_telling = _is_telling(rule, number, page, by_link=by_link)
+            trust.note_exception(self._rulebook.touch(rule), scope, pair, number, is_telling=is_telling)
+            self._audits.queue_beside(rule, number)
+        else:
+            trust.note_counter_example(self._rulebook.touch(rule), scope, pair)
         if trust.is_over(rule):
             self._candidates.remove(rule)
             self._admission.release(ANOTHER_HOST)
-        self._admission.requeue_all_of(rule)
+        if trust.is_over(rule) or not is_mirror:  # a mirror's wait until its exceptions are counted
+            self._audits.queue_untrusted(rule)
+
+
+def _is_telling(rule: Rule, number: int, page: Page, *, by_link: bool) -> bool:
+    """Whether an exception suggests others. A front page doesn't, nor a mirror's way to its own pages."""
+    if INDEX_FILE.sub("", page.url) == rule.source:
+        return False
+    if not by_link or mirrors.edition_of(rule) or len(rule.exceptions) >= _FREE_EXCEPTIONS:
+        return True
+    return bool(rule.exceptions) and all(abs(number - other) > _NEAR for other in rule.exceptions)
 
 
 def _is_settled(page: Page) -> bool:

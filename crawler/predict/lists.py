@@ -20,7 +20,7 @@ class Lists:
     def holds(self, page: Page) -> bool:
         """Only a page that is fruitful, or linked from one, can list: so lists do not lead on for ever."""
         source = self._tables.pages.get(page.found_on)
-        if source is None or page.role != "page":
+        if source is None or page.role != "page" or source.role != "page":  # a feed has only the latest
             return False
         if not source.fruitful and (source.standing < Standing.FRUITFUL or month_of(page.url)):
             return False

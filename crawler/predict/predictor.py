@@ -14,7 +14,7 @@ from onefold.crawler.predict.candidates import Candidates, mirrors_links
 from onefold.crawler.predict.learner import ANOTHER_HOST, Learner
 from onefold.crawler.predict.precedence import Precedence
 from onefold.crawler.predict.traps import Traps
-from onefold.dedup.rules import trust
+from onefold.dedup.rules import mirrors, trust
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key
 from onefold.dedup.urls.parameters import has_params, params_of, without_params
@@ -40,6 +40,7 @@ class _Outlook:
     proven: tuple[Rule, int] | None = None  # a rule that is trusted here, and the fetched twin
     trial: _Trial | None = None  # one that has a fetched twin, but too little evidence
     queued_twin: int = 0
+    coming_trial: _Trial | None = None  # of a mirror, once that twin is fetched
     twinless: list[tuple[Rule, str]] = field(default_factory=list)  # each with the unknown twin's URL
 
 
@@ -63,8 +64,10 @@ class Predictor:
         self._traps = traps
         self._enabled = enabled
         self._candidates = Candidates(tables, rulebook)
-        self._learner = Learner(tables, rulebook, admission, discovery, self._candidates, precedence)
-        self._audits = Audits(tables, rulebook, admission)
+        self._audits = Audits(tables, rulebook, admission, self._candidates)
+        self._learner = Learner(
+            tables, rulebook, admission, discovery, self._candidates, self._audits, precedence
+        )
         self._on_trial: dict[int, _Trial] = {}  # by URL on its way
         self._awaited_origins: set[str] = set()
 
@@ -76,10 +79,14 @@ class Predictor:
         if page.depth == 0:
             return False
         is_exempt = bool(page.forced or page.alternate or page.seen or self._admission.verifying)
+        is_exempt = is_exempt or number in self._on_trial
         outlook = self._outlook(number, page)
         if outlook.proven and not is_exempt:
             return self._predict(number, page, lane, *outlook.proven)
         if outlook.queued_twin:
+            # It keeps its turn, so that a mirror's sample does not depend on which answers come first.
+            if (trial := outlook.coming_trial) and not is_exempt and self._has_room_for(trial):
+                self._on_trial[number] = trial
             self._admission.wait_for(number, page, outlook.queued_twin)
             return True
         if is_exempt:
@@ -116,6 +123,7 @@ class Predictor:
     def _outlook(self, number: int, page: Page) -> _Outlook:
         outlook = _Outlook()
         for rule, reduced in self._candidates.matching(page.url):
+            trust.note_place(rule, page.url)
             found = self._candidates.twin(rule, reduced, number)
             if found is None:
                 if reduced != page.url and not trust.is_barred_at(rule, page.url):
@@ -125,6 +133,8 @@ class Predictor:
             if twin_page.stage == Stage.QUEUED:
                 if not (outlook.queued_twin or trust.is_barred_at(rule, page.url)):
                     outlook.queued_twin = twin
+                    if rule.kind == "prefix" and not mirrors.edition_of(rule):
+                        outlook.coming_trial = _Trial(rule, self._candidates.scope(rule, number, page, twin))
             elif holds_text(twin_page):
                 scope = self._candidates.scope(rule, number, page, twin)
                 if trust.is_barred(rule, scope):
@@ -137,7 +147,7 @@ class Predictor:
 
     def _predict(self, number: int, page: Page, lane: Lane, rule: Rule, twin: int) -> bool:
         """False if the URL is to be audited instead."""
-        if not self._traps.trap_of(lane) and self._audits.takes(rule, twin):
+        if not self._traps.trap_of(lane) and self._audits.takes(rule, number, twin):
             return False
         self._admission.withdraw(number, page)
         self._admission.predict(number, page, twin, rule)
@@ -175,16 +185,21 @@ class Predictor:
 
     def _trial_to_await(self, trial: _Trial) -> int:
         """A URL on its way whose outcome may spare this one, if enough are on their way; else 0."""
-        rule, scope = trial
-        if self._learner.idle_trials[rule.id] >= _IDLE_TRIALS:
+        if self._learner.idle_trials[trial.rule.id] >= _IDLE_TRIALS or self._has_room_for(trial):
             return 0
-        lacks_support = rule.support < trust.pairs_needed(rule)
-        alike = [
+        return self._trials_like(trial)[-1]
+
+    def _has_room_for(self, trial: _Trial) -> bool:
+        return len(self._trials_like(trial)) < trust.pairs_missing(*trial)
+
+    def _trials_like(self, trial: _Trial) -> list[int]:
+        rule, scope = trial
+        lacks_support = rule.support < trust.pairs_needed(rule) and mirrors.edition_of(rule) != "language"
+        return [
             number
             for number, other in self._on_trial.items()
             if other.rule is rule and (lacks_support or other.scope.whole == scope.whole)
         ]
-        return alike[-1] if len(alike) >= trust.pairs_missing(rule, scope) else 0
 
     def _origin_to_await(self, twinless: list[tuple[Rule, str]]) -> str | None:
         """Another host that seems to be the original, and may yet come upon the twin."""

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import xxhash
 
+from onefold.dedup.rules import mirrors
 from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
 from onefold.dedup.urls.keys import path_of
 from onefold.dedup.urls.parameters import PAGING, base_of, params_of, without_params
@@ -14,8 +14,6 @@ from onefold.store.records import Rule
 
 EXAMPLES = 3
 _PAIRS = 4
-_PAIRS_BY_KIND = {"prefix": 20, "segment": 8}  # these kinds end at their first counter-example
-_PAIRS_OF_EDITIONS = 150
 _MOST_FACETS = 2000
 _LINKED = "linked"
 # Once so many values or file names have agreed, a further one needs no pair of its own.
@@ -23,10 +21,9 @@ _ENOUGH = {"value": 12, "file": 4}
 _WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
 _SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
 _DIGIT = re.compile(r"\d")
-_VERSION = re.compile(
-    r"(?:v|r|ver|version|rel|release)?[-_]?\d+(?:[._-](?:\d+|x))*|latest|stable|current|dev"
-)
-_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?")
+_IDENTIFIER = re.compile(r"^[\W\d]+$|(?:\d\D*){3}")  # unlike "ch2", which is a name
+_EXCEPT = ", except "
+_PLACES_NAMED = 3
 
 
 class Scope(NamedTuple):
@@ -34,6 +31,10 @@ class Scope(NamedTuple):
 
     facets: tuple[str, ...]  # each needs an agreeing pair
     path: str
+
+    @property
+    def directory(self) -> str:
+        return self.facets[0]
 
     @property
     def whole(self) -> str:
@@ -47,32 +48,24 @@ def needs_evidence(rule: Rule) -> bool:
 def pairs_needed(rule: Rule) -> int:
     if rule.origin == "guessed":
         return _PAIRS
-    if rule.kind == "prefix" and _are_editions(rule.source, rule.target):
-        return _PAIRS_OF_EDITIONS
-    return _PAIRS_BY_KIND.get(rule.kind, _PAIRS)
-
-
-@lru_cache(maxsize=1024)
-def _are_editions(source: str, target: str) -> bool:
-    """Whether two directories are named like versions or languages, which often differ in few pages."""
-    ours, theirs = (set(path_of(prefix).lower().split("/")) for prefix in (source, target))
-    return any(_VERSION.fullmatch(name) or _LANGUAGE.fullmatch(name) for name in ours ^ theirs)
+    return mirrors.PAIRS_OF_EDITIONS if mirrors.edition_of(rule) else mirrors.KINDS.get(rule.kind, _PAIRS)
 
 
 def audit_interval(rule: Rule) -> int:
-    return 20 if rule.kind in _PAIRS_BY_KIND else 25
+    return 20 if rule.kind in mirrors.KINDS else 25
 
 
 def scope_of(rule: Rule, url: str, *, twin_links_to_it: bool) -> Scope:
     base = base_of(url)
     path = path_of(base)
-    below = "/" + base.removeprefix(rule.source) if rule.kind in _PAIRS_BY_KIND else path
+    below = "/" + base.removeprefix(rule.source) if rule.kind in mirrors.KINDS else path
     if rule.kind == "tail":
         below = below.removesuffix(rule.source)
     names = INDEX_FILE.sub("", below).rstrip("/").split("/")
-    *directories, file = ("*" if _DIGIT.search(name) else name for name in names)
+    wild = _IDENTIFIER if rule.kind == "prefix" else _DIGIT
+    *directories, file = ("*" if wild.search(name) else name for name in names)
     directory = "/".join(directories[:3])
-    facets = [f"directory:{directory}"]
+    facets = [mirrors.DIRECTORY + directory]
     if twin_links_to_it:
         facets.append(_LINKED)  # as next pages and translations are
     if rule.kind == "params":
@@ -103,7 +96,7 @@ def _param_facets(rule: Rule, url: str, place: str, *, twin_links_to_it: bool) -
 
 
 def is_barred(rule: Rule, scope: Scope) -> bool:
-    return scope.whole in rule.barred or scope.path in rule.barred
+    return scope.whole in rule.barred or scope.path in rule.barred or mirrors.is_barred(rule, scope.directory)
 
 
 def is_barred_at(rule: Rule, url: str) -> bool:
@@ -114,12 +107,18 @@ def is_barred_at(rule: Rule, url: str) -> bool:
 def pairs_missing(rule: Rule, scope: Scope) -> int:
     """How many more agreeing pairs this scope needs before its URLs may be skipped."""
     needed, agreed = pairs_needed(rule), rule.agreed
+    support = agreed.get(_LINKED, 0) if _LINKED in scope.facets else rule.support
+    if rule.kind in mirrors.KINDS:
+        return mirrors.pairs_missing(rule, scope.directory, support, needed)
     if rule.barred:
         return max(needed - agreed.get(scope.whole, 0), 0)
-    support = agreed.get(_LINKED, 0) if _LINKED in scope.facets else rule.support
     if support < needed:
         return needed - support
     return int(any(facet not in agreed and not _is_waived(rule, facet) for facet in scope.facets))
+
+
+def is_trusted(rule: Rule, scope: Scope) -> bool:
+    return not (is_over(rule) or is_barred(rule, scope) or pairs_missing(rule, scope))
 
 
 def _is_waived(rule: Rule, facet: str) -> bool:
@@ -142,6 +141,12 @@ def _is_believed_at(rule: Rule, url: str) -> bool:
     scope = scope_of(rule, url, twin_links_to_it=False)
     linked = scope_of(rule, url, twin_links_to_it=True)
     return not is_barred(rule, scope) and not (pairs_missing(rule, scope) and pairs_missing(rule, linked))
+
+
+def note_place(rule: Rule, url: str) -> None:
+    """A language is judged by directory as soon as it is known to have several."""
+    if mirrors.edition_of(rule) == "language" and len(rule.agreed) < _MOST_FACETS:
+        rule.agreed.setdefault(scope_of(rule, url, twin_links_to_it=False).directory, 0)
 
 
 def note_agreement(rule: Rule, scope: Scope, text: bytes, pair: tuple[str, str]) -> None:
@@ -167,8 +172,22 @@ def _counts(rule: Rule, counter: str, count: int, text: bytes) -> bool:
 
 
 def note_counter_example(rule: Rule, scope: Scope, pair: tuple[str, str]) -> None:
-    """Narrows a rule about parameters or tails, and ends one about hosts or prefixes."""
+    """Narrows a rule about parameters or tails."""
     rule.barred += [scope.whole, scope.path]
+    _note_failure(rule, pair)
+
+
+def note_exception(rule: Rule, scope: Scope, pair: tuple[str, str], number: int, *, is_telling: bool) -> None:
+    """Takes one URL out of a mirror. `is_telling` if it suggests that other pages differ too."""
+    if not mirrors.is_barred(rule, scope.directory):
+        rule.barred.append(scope.path)
+        rule.exceptions.append(number)
+    if is_telling:
+        rule.differing[scope.directory] = rule.differing.get(scope.directory, 0) + 1
+    _note_failure(rule, pair)
+
+
+def _note_failure(rule: Rule, pair: tuple[str, str]) -> None:
     if len(rule.counter_examples) < EXAMPLES:
         rule.counter_examples.append(pair)
     _restate(rule)
@@ -176,14 +195,47 @@ def note_counter_example(rule: Rule, scope: Scope, pair: tuple[str, str]) -> Non
 
 def is_over(rule: Rule) -> bool:
     """Whether no evidence can bring a rule back."""
-    return bool(rule.barred) and (rule.kind in _PAIRS_BY_KIND or len(rule.barred) > _MOST_FACETS)
+    if not rule.barred or len(rule.barred) > _MOST_FACETS:
+        return bool(rule.barred)
+    # A mirror that was refuted in data format 1 has no record of how often.
+    return rule.kind in mirrors.KINDS and (not rule.exceptions or mirrors.is_hopeless(rule))
 
 
 def _restate(rule: Rule) -> None:
+    if _holds_somewhere(rule):
+        rule.state = "active"
+    else:
+        rule.state = "ended" if rule.differing or (rule.barred and not rule.exceptions) else "testing"
+    if rule.barred:
+        claim = rule.description.partition(_EXCEPT)[0]
+        rule.description = claim + _EXCEPT + _exceptions_in_words(rule) if rule.state == "active" else claim
+
+
+def _holds_somewhere(rule: Rule) -> bool:
+    if rule.kind in mirrors.KINDS:
+        directories = (
+            name for name, pairs in rule.agreed.items() if pairs and name.startswith(mirrors.DIRECTORY)
+        )
+        return any(is_trusted(rule, Scope((directory,), "")) for directory in directories)
     needed = pairs_needed(rule)
     if not rule.barred:
-        rule.state = "active" if rule.support >= needed else "testing"
-        return
+        return rule.support >= needed
     proven = {name for name, count in rule.agreed.items() if name.startswith("all ") and count >= needed}
-    holds_somewhere = not is_over(rule) and not proven.issubset(rule.barred)
-    rule.state = "active" if holds_somewhere else "ended"
+    return not is_over(rule) and not proven.issubset(rule.barred)
+
+
+def _exceptions_in_words(rule: Rule) -> str:
+    paths = [name.removeprefix("path:") for name in dict.fromkeys(rule.barred) if name.startswith("path:")]
+    if rule.kind not in mirrors.KINDS:
+        return f"on {_some_of(paths)} and on URLs of that kind"
+    barred, root = mirrors.barred_directories(rule), path_of(rule.source)
+    scopes = ((path, scope_of(rule, rule.host + path, twin_links_to_it=False)) for path in paths)
+    pages = [path for path, scope in scopes if scope.directory not in barred]
+    directories = [f"{root[:-1]}{name.removeprefix(mirrors.DIRECTORY)}/" for name in barred]
+    places = [f"{word} {_some_of(names)}" for word, names in (("in", directories), ("on", pages)) if names]
+    return " and ".join(places)
+
+
+def _some_of(names: list[str]) -> str:
+    rest = len(names) - _PLACES_NAMED
+    return ", ".join(names[:_PLACES_NAMED]) + (f" and {rest} more" if rest > 0 else "")
