@@ -225,6 +225,8 @@ class Rule(Record):
     texts: list[bytes] = []  # the first distinct texts that agreed
     since_audit: int = 0  # URLs that it was believed on
     absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
+    exceptions: list[int] = []  # URLs that are not their twins, on a mirror that otherwise is one
+    differing: dict[str, int] = {}  # by directory, the exceptions that make others likely
 
 
 class LaneRecord(Record):

@@ -80,7 +80,7 @@ class Dispatcher:
         """Takes a URL out of line if a rule predicts it or holds it back, or a trap stops it."""
         if number not in self._unheld and self.predictor.intercept(number, page, lane):
             return True
-        trap = None if page.attempts else self.traps.stopping(lane)
+        trap = None if page.attempts else self.traps.stopping(lane, page)
         if trap:
             self._skip(number, page, "trap", trap)
             self.predictor.learn(number, page)

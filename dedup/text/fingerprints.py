@@ -1,13 +1,12 @@
 """A text's fingerprints. They are stored, so the constants here are part of the data format."""
 
 import re
-from urllib.parse import unquote
 
 import numpy as np
 import xxhash
 from msgspec import Struct
 
-from onefold.dedup.text.phrases import phrases_of
+from onefold.dedup.text.phrases import phrases_of_page
 from onefold.dedup.text.shingles import distinct, shingles
 from onefold.dedup.text.words import Hashes, hash_blocks, hash_words, without_breaks
 from onefold.store.documents import Document
@@ -96,5 +95,5 @@ def analyse(document: Document, url: str) -> Analysis | None:
         fingerprint=Fingerprint(
             simhash(features), minhash(features), len(body), document.heading, sketch(features)
         ),
-        phrases=phrases_of(in_blocks, hash_words(unquote(url.split("/", 3)[-1]))).tobytes(),
+        phrases=phrases_of_page(document, in_blocks, url),
     )

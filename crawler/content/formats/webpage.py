@@ -39,6 +39,7 @@ _SUMMARIES = (
 _SUMMARY_CHARACTERS = 2000
 _IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # a lazy image's src is a stand-in
 _ICON_SIZES = frozenset(map(str, range(33)))
+_CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1[5-9]\d{8}(?:\d{3}){0,3}|\d+\.\d{5,})(?=&|$)")  # a time, or chance
 _MOST_IMAGES = 100
 
 
@@ -151,7 +152,7 @@ def _image_hashes(pictures: list[LexborNode], links: LinkRows) -> list[int]:
         href = next(filter(None, map(attributes.get, _IMAGE_ADDRESSES)), "")
         is_icon = attributes.get("width") in _ICON_SIZES
         if href and not is_icon and not href.startswith("data:") and (url := links.resolve(href)):
-            urls.add(url)
+            urls.add(_CACHE_BUSTER.sub("", url))
     return sorted(xxhash.xxh32_intdigest(url.encode()) for url in urls)
 
 
