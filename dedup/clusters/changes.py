@@ -80,7 +80,8 @@ def _current(tables: Tables, page: Page, known: _Version, duplicates: list[objec
 
 def _duplicate(tables: Tables, number: int) -> object:
     page = tables.pages[number]
-    return page.url, tables.memberships[number].reason, page.seen and (page.seen.title, page.seen.text)
+    said = page.seen and (page.seen.title, page.seen.text, page.seen.with_credentials)
+    return page.url, tables.memberships[number].reason, said
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:
