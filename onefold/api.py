@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
+from onefold.config.loading import load_config
 from onefold.export.feed import Exported, canonical_pages, export_pages
 from onefold.export.pages import PageText, find_text
 from onefold.export.times import microseconds
@@ -97,11 +98,26 @@ class Onefold:
 
         return _run_on_another_thread(run, on_progress) if _in_event_loop() else run(on_progress)
 
-    def search(self, query: str, *, limit: int = 10, offset: int = 0, host: str | None = None) -> Results:
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        host: str | None = None,
+        type: str | None = None,
+        lang: str | None = None,
+        sort: Literal["relevance", "date"] = "relevance",
+    ) -> Results:
         """One hit for each cluster, the best first."""
         _check_counts(limit=limit, offset=offset)
+        if sort not in ("relevance", "date"):
+            raise UsageError(f'sort must be "relevance" or "date", not {sort!r}.')
         with Store(self._folder()) as store:
-            return Searcher(store).search(query, limit=limit, offset=offset, host=host)
+            searcher = Searcher(store, load_config(self._config).search)
+            return searcher.search(
+                query, limit=limit, offset=offset, host=host, type=type, lang=lang, sort=sort
+            )
 
     def clusters(
         self,

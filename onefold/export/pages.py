@@ -10,6 +10,7 @@ from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
 from onefold.export.times import exact_time, plain_time
+from onefold.indexer.languages import UNKNOWN, language_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.store.documents import UNTITLED, Document
 from onefold.store.records import Page
@@ -84,7 +85,7 @@ def _text(tables: Tables, number: int) -> PageText | None:
         passages=list(_passages(tables, page, document, others)),
         description=document.description,
         comments=document.comments,
-        language=document.language or None,
+        language=document.language or _shown_language(document),
         type=seen.media_type,
         date=plain_time(seen.date) if seen.date else None,
         fetched=plain_time(seen.time),
@@ -92,6 +93,11 @@ def _text(tables: Tables, number: int) -> PageText | None:
         content_hash=hashlib.sha256(markdown.encode()).hexdigest(),
         private=any(each.seen and each.seen.with_credentials for each in (page, *others)),
     )
+
+
+def _shown_language(document: Document) -> str | None:
+    code = language_of(document, UNKNOWN)
+    return None if code == UNKNOWN else code
 
 
 def _sections(url: str, document: Document, parts: list[str]) -> Iterator[SectionText]:

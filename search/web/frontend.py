@@ -39,14 +39,14 @@ class Notice(NamedTuple):
 @dataclass
 class Frontend:
     library: Library
-    searcher: Searcher
     access: Access
+    settings: ServeSettings
+    visitors: bool  # it serves the search alone
+    queries: QueryLog
+    searcher: Searcher
     override: Overrider
     click: Callable[[str], None]
     find_text: FindText
-    queries: QueryLog
-    settings: ServeSettings
-    visitors: bool  # it serves the search alone
     notices: dict[str, Notice] = field(default_factory=dict)  # by a random key, so that none can be forged
 
     @property

@@ -10,6 +10,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
+from typing import NamedTuple
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -35,13 +36,20 @@ _log = logging.getLogger(__name__)
 _log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
+class Services(NamedTuple):
+    """What the server is handed, since it takes settings or parts that searching does not know."""
+
+    searcher: Searcher
+    override: Overrider
+    click: Callable[[str], None]
+    find_text: FindText
+
+
 def serve(
     store: Store,
     settings: ServeSettings,
+    services: Services,
     *,
-    override: Overrider,
-    click: Callable[[str], None],
-    find_text: FindText,
     on_ready: Callable[[str], None],
     visitors: bool = False,
 ) -> None:
@@ -49,30 +57,19 @@ def serve(
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
         access = Access.of(settings, address, os.environ, socket.gethostname())
-        app = build_app(
-            store, access, settings, override=override, click=click, find_text=find_text, visitors=visitors
-        )
+        app = build_app(store, access, settings, services, visitors=visitors)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}/"
         asyncio.run(_run(app, listener, lambda: on_ready(url)))
 
 
 def build_app(
-    store: Store,
-    access: Access,
-    settings: ServeSettings,
-    *,
-    override: Overrider,
-    click: Callable[[str], None],
-    find_text: FindText,
-    visitors: bool = False,
+    store: Store, access: Access, settings: ServeSettings, services: Services, *, visitors: bool
 ) -> web.Application:
     library = Library(store, overview.is_live)
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
     app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
-    app[FRONTEND] = Frontend(
-        library, Searcher(store), access, override, click, find_text, QueryLog(store.path), settings, visitors
-    )
+    app[FRONTEND] = Frontend(library, access, settings, visitors, QueryLog(store.path), *services)
     if visitors:
         receive_visitors(app)
     routes = [route for route in all_routes() if not visitors or is_open(route.path)]

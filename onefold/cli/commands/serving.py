@@ -1,6 +1,5 @@
 """`serve`, `demo` and `mcp`."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from onefold.run import overriding
 from onefold.run.refreshing import refreshing
 from onefold.search.reports.clusters import ClusterFilter, cluster_rows
 from onefold.search.reports.rules import rule_rows
+from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.web import server
 from onefold.store.errors import OnefoldError
@@ -39,7 +39,7 @@ def serve(call: Invocation) -> None:
             if call.args.visitors and not call.json:
                 _print_terms(call, settings)
 
-        _serve(store, settings, on_ready, visitors=call.args.visitors)
+        server.serve(store, settings, _services(call, store), on_ready=on_ready, visitors=call.args.visitors)
 
 
 def mcp(call: Invocation) -> None:
@@ -49,7 +49,7 @@ def mcp(call: Invocation) -> None:
         raise OnefoldError("`mcp` needs the MCP SDK. Install it with: pip install 'onefold[mcp]'") from error
 
     with Store(call.data) as store:
-        build_server(store).run("stdio")
+        build_server(store, Searcher(store, call.config.search)).run("stdio")
 
 
 def demo(call: Invocation) -> None:
@@ -65,26 +65,18 @@ def demo(call: Invocation) -> None:
         port = call.config.serve.port if call.args.port is None else call.args.port
         announce = partial(_announce, call, sites.data)
         store = opened.enter_context(Store(sites.data))
+        start = partial(server.serve, store, services=_services(call, store), on_ready=announce)
         try:
-            _serve(store, ServeSettings(port=port), announce)
+            start(ServeSettings(port=port))
         except OnefoldError:
             if call.args.port is not None:
                 raise
-            _serve(store, ServeSettings(port=0), announce)  # no port was asked for, so any will do
+            start(ServeSettings(port=0))  # no port was asked for, so any will do
 
 
-def _serve(
-    store: Store, settings: ServeSettings, on_ready: Callable[[str], None], *, visitors: bool = False
-) -> None:
-    server.serve(
-        store,
-        settings,
-        override=partial(overriding.override, store),
-        click=partial(overriding.click, store),
-        find_text=find_text,
-        on_ready=on_ready,
-        visitors=visitors,
-    )
+def _services(call: Invocation, store: Store) -> server.Services:
+    override, click = partial(overriding.override, store), partial(overriding.click, store)
+    return server.Services(Searcher(store, call.config.search), override, click, find_text)
 
 
 def _announce(call: Invocation, data: Path, url: str) -> None:

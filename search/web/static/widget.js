@@ -15,6 +15,7 @@
     "all-results": "See all {n} results",
     "no-results": "Nothing found for “{q}”",
     "did-you-mean": "Did you mean “{q}”?",
+    corrected: "With results for “{q}”",
     busy: "Too many searches. Wait a moment.",
     unavailable: "Search is not available right now.",
   };
@@ -140,7 +141,8 @@
         if (reply.status === 429) return this.#show(null, [], this.#text("busy"));
         const results = await reply.json();
         if (reply.status === 400) return this.#show(null, [], results.error);
-        const note = results.total ? "" : this.#text("no-results", { q: query });
+        let note = results.corrected ? this.#text("corrected", { q: results.corrected }) : "";
+        if (!results.total) note = this.#text("no-results", { q: query });
         this.#show({ query, total: results.total }, this.#options(query, results), note);
         this.#rest = setTimeout(() => this.#count(), REST_MS);
       } catch {
@@ -181,7 +183,7 @@
       });
       this.#list.replaceChildren(...options);
       this.#note.textContent = note;
-      this.#status.textContent = note || (shown ? this.#text("results", { n: shown.total }) : "");
+      this.#status.textContent = `${note} ${shown?.total ? this.#text("results", { n: shown.total }) : ""}`;
       this.#open(Boolean(note || options.length) && this.shadowRoot.activeElement === this.#input);
     }
 

@@ -13,9 +13,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from onefold.export.pages import find_text
 from onefold.run.overriding import click, override
+from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.web.access import Access
-from onefold.search.web.server import build_app
+from onefold.search.web.server import Services, build_app
 from onefold.store.store import Store
 from tests.folder import Folder
 from tests.search.web.shop import open_shop
@@ -76,9 +77,9 @@ def serving(data, access=None, *, visitors=False, **settings):
         return asyncio.run_coroutine_threadsafe(work, loop).result(30)
 
     with Store(data, create=True) as store:
-        hooks = {"override": partial(override, store), "click": partial(click, store), "find_text": find_text}
+        services = Services(Searcher(store), partial(override, store), partial(click, store), find_text)
         access = access or Access(exposed=False)
-        app = build_app(store, access, ServeSettings(**settings), visitors=visitors, **hooks)
+        app = build_app(store, access, ServeSettings(**settings), services, visitors=visitors)
         runner = web.AppRunner(app, shutdown_timeout=1)
         run(runner.setup())
         run(web.TCPSite(runner, "127.0.0.1", 0).start())

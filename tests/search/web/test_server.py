@@ -42,14 +42,7 @@ def test_a_busy_port_is_one_line(store):
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(OnefoldError, match=r"in use.*--port"),
     ):
-        serve(
-            store,
-            ServeSettings(port=taken.getsockname()[1]),
-            override=None,
-            click=None,
-            find_text=None,
-            on_ready=None,
-        )
+        serve(store, ServeSettings(port=taken.getsockname()[1]), None, on_ready=None)
 
 
 async def test_slow_reports_hold_up_no_search_and_are_made_once(store):
