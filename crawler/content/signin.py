@@ -21,7 +21,11 @@ _BARE_CHARACTERS = 60  # and what any other may
 
 def is_sign_in(main: MainText) -> bool:
     page, document = main.page, main.document
-    forms = [_form_of(node) for at, node in page.passwords[:_MOST_FIELDS] if touches(main.kept, at)]
+    if not page.passwords:
+        return False
+    says_so = _SAYS_SO.search(f"{document.title} {document.heading}") is not None
+    fields = [node for at, node in page.passwords[:_MOST_FIELDS] if says_so or touches(main.kept, at)]
+    forms = list(map(_form_of, fields))
     if not any(map(_asks_for_known_password, forms)):
         return False
     in_forms = " ".join(" ".join({form.mem_id: form.text() for form in forms}.values()).split())
@@ -31,7 +35,7 @@ def is_sign_in(main: MainText) -> bool:
         for block in document.blocks[:_NOTICE_CHARACTERS]
         if not (block == document.heading or block in linked or block in in_forms)
     ]
-    if _SAYS_SO.search(f"{document.title} {document.heading}"):
+    if says_so:
         return sum(map(len, said)) < _NOTICE_CHARACTERS
     # Under a heading of its own, even one line is content.
     return not said or (not document.heading and sum(map(len, said)) < _BARE_CHARACTERS)

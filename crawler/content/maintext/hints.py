@@ -47,7 +47,8 @@ _OF_ROLE = {
         ("navigation", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar"),
         FURNITURE | CERTAIN,
     ),
-    **dict.fromkeys(("toolbar", "tablist", "tooltip", "timer"), FURNITURE | CERTAIN),
+    **dict.fromkeys(("toolbar", "tooltip", "timer"), FURNITURE | CERTAIN),
+    "tablist": MENU,  # that of an accordion holds its panels too
     "banner": HEADER,
     "main": MAIN,
     "article": ARTICLE,
@@ -77,7 +78,7 @@ _VOCABULARY = {
     ARTICLE_BODY: """articlebody articlecontent articletext entrycontent entrybody postcontent postbody
         posttext storybody storycontent storytext newsbody newstext""",
     CONTENT: "content main maincontent article post entry story",
-    APPLICATION: "app root",
+    APPLICATION: "app root next nuxt gatsby mount outlet",
     OWN: "footnote footnotes admonition callout buybox productinfo productdetails productmeta productsummary",
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
@@ -90,7 +91,8 @@ _QUALIFIERS = frozenset(("has", "no", "not", "with", "without", "is", "tag", "ca
 _NAMES_A_SUBJECT = re.compile(r"[.(:]|^[A-Z_-]{9,}$|(?:[a-zA-Z][-_]+[a-zA-Z][^-_]*){4}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_TELLING = frozenset(("role", "itemprop", "hidden", "style", "aria-hidden", "aria-expanded", "aria-controls"))
+_OPENING = frozenset(("aria-expanded", "aria-controls"))
+_TELLING = frozenset(("role", "itemprop", "hidden", "style", "aria-hidden", *_OPENING))
 _BUTTON = OF_TAG["button"]
 _LONGEST_NAMES = 400
 _MOST_NAMES = 32_768
@@ -117,7 +119,7 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
         hints = 0 if role in _NOTE_ROLES else hints | _OF_ROLE.get(role.lower(), 0)
     if attributes.get("itemprop") == "articleBody":
         hints |= ARTICLE_BODY
-    if hints & _BUTTON == _BUTTON and ("aria-expanded" in attributes or "aria-controls" in attributes):
+    if hints & _BUTTON == _BUTTON and role != "tab" and not _OPENING.isdisjoint(attributes):
         hints = TOGGLE
     if _is_hidden(attributes) or attributes.get("aria-hidden") == "true":
         hints |= HIDDEN

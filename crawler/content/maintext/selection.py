@@ -41,7 +41,7 @@ class MainText(Struct):
     document: Document
     kept: bytearray  # for each block of the outline, 1 if it is main text
     pictures: list[LexborNode]  # those of the content
-    needs_script: bool = False  # there is no main text, and a script would supply it
+    needs_script: bool = False  # there is no main text, or only a heading, and a script would supply it
 
 
 def main_text(page: Outline) -> MainText | None:
@@ -83,6 +83,7 @@ def main_text(page: Outline) -> MainText | None:
     needs_script = 1 not in kept and (
         bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
     )
+    needs_script |= is_only_heading and page.has_vacancy and bool(page.scripts)
     document, pictures = compose(page, Division(kept, visible, content, comments, headline))
     if not (document.blocks or needs_script):  # a page that is only pictures is what they are said to show
         document.blocks, document.labels = document.labels.splitlines(), ""

@@ -15,6 +15,7 @@ TWICE = "<form method=post><p>New <input type=password><p>Again <input type=pass
         f"<nav><a href=/>Home</a></nav><h1>Acme</h1>{FORM}<a href=/reset>Forgotten it?</a>",
         f"<title>Anmelden</title><main><h1>Acme</h1><p>{prose('notice', 30)}</p>{FORM}</main>",
         f"<h1>Log in or register</h1>{FORM}{TWICE}",
+        f"<title>Log in or register</title><div>{FORM}</div><div><h2>Register</h2>{TWICE}</div>",
         f"<div class=modal>{FORM}</div>",
     ],
 )

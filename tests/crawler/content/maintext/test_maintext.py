@@ -198,6 +198,7 @@ def test_the_sites_name_is_no_heading_for_a_page_without_one(title, markup):
         "<div id=root></div><script src=app.js></script>",
         "<noscript>You need to enable JavaScript to run this app.</noscript><script>go()</script>",
         "<div id=app>Loading...</div><script>go()</script>",
+        "<header>Copper Shop</header><div id=__next></div><footer>Imprint</footer><script>go()</script>",
         "<nav>Home</nav><main></main><footer>Copper Shop</footer><script>go()</script>",
     ],
 )
@@ -205,6 +206,11 @@ def test_a_shell_is_empty_without_javascript(markup):
     reading = reading_of(f"<title>Shop</title><a href=/about></a>{markup}")
     assert (reading.excluded, reading.detail) == ("empty", "The page is empty without JavaScript.")
     assert (reading.text, reading.link_urls) == (b"", ["http://site.test/about"])
+
+
+def test_a_heading_above_an_empty_mount_point_needs_a_script():
+    assert reading_of("<h1>Prices</h1><div id=app></div><script src=app.js></script>").needs_script
+    assert not reading_of("<h1>Prices</h1><img src=a.png><script src=app.js></script>").needs_script
 
 
 def test_a_page_given_whole_in_noscript_is_read():

@@ -19,6 +19,15 @@ def test_an_answer_is_kept_beside_its_question(wrapper, hiding):
     assert document.hidden == {1: "No", 2: "Within\na week"}
 
 
+def test_an_accordion_that_calls_itself_a_list_of_tabs_is_content():
+    document = document_of(
+        """<main><h1>Help</h1><div role=tablist>
+        <button role=tab aria-controls=a>Questions, and replies</button>
+        </div><div role=tablist><div role=tab>Can I wash it?</div><div role=tabpanel>No</div></div></main>"""
+    )
+    assert document.blocks == ["Help", "Can I wash it?", "No"]
+
+
 def test_a_long_hidden_text_stays_out_of_a_short_pages_main_text():
     document = document_of(f"<h1>Offer</h1><p>Oak</p><div hidden>{TERMS}</div>")
     assert (document.blocks, len(document.hidden_text.split())) == (["Offer", "Oak"], 800)
