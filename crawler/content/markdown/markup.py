@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.markdown.inline import Run, Style
 
 BULLET, QUOTE = "- ", "> "
@@ -87,6 +88,7 @@ class Place(NamedTuple):
     level: int = 0  # of a heading
     cell: Cell | None = None
     listing: Listing | None = None
+    furniture: int = 0  # identifies the nearest element around it that is labelled an advert or the like
 
 
 class Block(NamedTuple):
@@ -183,6 +185,8 @@ def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
         tag == "table" or tag in _HEADINGS or (tag in _LISTINGS and "\n" in node.text().strip())
     ):
         place.cell.table.is_layout = True  # a cell of Markdown holds one line
+    if hints.of_element(hints.OF_TAG.get(tag, 0), node.attributes, trust_id=False) & hints.FURNITURE:
+        place = place._replace(furniture=node.mem_id)
     if tag in _HEADINGS:
         place = place._replace(level=_HEADINGS[tag])
         for nest in place.nests:

@@ -10,6 +10,7 @@ from onefold.crawler.content.markdown.alignment import align
 from onefold.crawler.content.markdown.inline import PERMALINK_MARKS, markdown_of, plain
 from onefold.crawler.content.markdown.markup import Block, Listing, Place, blocks_of, lines_of
 from onefold.crawler.content.markdown.writing import Line, written
+from onefold.crawler.content.owner import NO_CUTS, Cuts, cut
 from onefold.store.documents import TERM, Document
 
 _NOT_COMPARED = re.compile(rf"[\s{PERMALINK_MARKS}]+")
@@ -23,15 +24,16 @@ class _Wanted(NamedTuple):
     place: Place  # as far as the document knows it
 
 
-def markdown_by_section(document: Document, html: str, url: str) -> list[str]:
+def markdown_by_section(document: Document, html: str, url: str, cuts: Cuts = NO_CUTS) -> list[str]:
     """What comes before the first section, then each section. Joined, they are the whole text.
 
     `html` is empty for a format that has none.
     """
     starts = [section.start for section in document.sections]
     parts: list[list[str]] = [[] for _ in range(len(starts) + 1)]
-    found = blocks_of(parse(html), url) if html else []
-    for block, text in written(_lines(list(_wanted(document)), found)):
+    tree = parse(html)
+    cut(tree, html, cuts)
+    for block, text in written(_lines(list(_wanted(document)), blocks_of(tree, url))):
         parts[bisect_right(starts, block)].append(text)
     return ["".join(part) for part in parts]
 
@@ -65,10 +67,11 @@ def _lines(wanted: list[_Wanted], found: list[Block]) -> Iterator[Line]:
             last = last if similar is None else similar
             yield Line(block, text if place.listing else plain(text), place)
             continue
-        # Pictures have no text for the document to hold. Those in the midst of it are its own.
+        # The document holds no pictures. Those in the midst of its text are its own, unless labelled.
         if at and not any(each.text for each in found[last + 1 : match]):
             for picture in found[last + 1 : match]:
-                yield Line(wanted[at - 1].block, markdown_of(picture.runs), picture.place)
+                if picture.place.furniture == found[match].place.furniture:
+                    yield Line(wanted[at - 1].block, markdown_of(picture.runs), picture.place)
         last, (source, place, runs) = match, found[match]
         if place.listing:
             yield Line(block, text if known.listing else source, place)

@@ -68,6 +68,17 @@ def test_other_formats_keep_their_lists_and_tables(site, crawl, export):
     assert (page["url"], page["markdown"]) == (site.url("/plan.pdf#page=1"), "Buy a kettle.")
 
 
+def test_the_owners_rules_hold_in_the_markdown(site, crawl, export):
+    body = (
+        '<nav id="own"><p><a href="/a">Kept</a> <i class="x">dropped <img src="/x.png"></i> words</p></nav>'
+    )
+    crawl(
+        site.add("/", f"<main>{prose(1)}</main>{body}"),
+        config='[[crawl.content]]\nkeep = ["#own"]\ndrop = [".x"]',
+    )
+    assert export()["/"]["markdown"] == f"[Kept]({site.url('/a')}) words"
+
+
 def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
     text = prose("kettle", 300)
     copies = [

@@ -67,6 +67,10 @@ def test_each_form_is_kept(html, expected):
     assert markdown(html) == expected
 
 
+def test_an_adverts_picture_is_left_out():
+    assert markdown('<div class="advertisement"><img src="/buy.png"></div><p>Go on.</p>') == "Go on."
+
+
 def test_links_follow_the_base():
     found = markdown('<p>Go <a href="on">on</a>.</p>', head='<base href="/v2/">')
     assert found == "Go [on](https://example.com/v2/on)."
