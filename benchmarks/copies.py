@@ -3,7 +3,10 @@
 import random
 from collections.abc import Iterator
 from html import escape
+from itertools import cycle
 from typing import NamedTuple
+
+from tests.changes import REMARKS, SUBSTANCE
 
 SECTIONS = ["News", "Guides", "Reference", "Reviews", "Events", "Jobs", "About us", "Contact"]
 NOTICE = (
@@ -107,3 +110,17 @@ def pairs(articles: list[Article]) -> Iterator[Pair]:
             Pair("translation", page, about(heading, translated), False),
             Pair("chapter and book", page, about(heading, book), False),
         ][number % 12]
+
+
+def changed_pairs(articles: list[Article]) -> Iterator[Pair]:
+    """One pair from each article, with one change in its middle: of substance, or a remark."""
+    changes = [
+        (kind, change, changes is REMARKS)
+        for changes in (SUBSTANCE, REMARKS)
+        for kind in changes
+        for change in changes[kind]
+    ]
+    for number, (article, (kind, change, same)) in enumerate(zip(articles, cycle(changes))):
+        page = (semantic, divisions)[number // len(changes) % 2](article)
+        before = _text(article.paragraphs[2:3])
+        yield Pair(kind, *(page.replace(before, before + markup, 1) for markup in change), same)

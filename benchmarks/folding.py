@@ -1,6 +1,6 @@
 """Which pages fold, beside whole-page SimHash at distance 3 and MinHash LSH at 0.8.
 
-Run `realweb up` first, and set ONEFOLD_SHARED. Name parts to run only those.
+Run `realweb up` and `livesites up` first, and set ONEFOLD_SHARED. Name parts to run only those.
 """
 
 import argparse
@@ -10,11 +10,13 @@ import os
 import random
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache, partial
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks import copies
+from benchmarks import copies, live_sites
 from benchmarks.baselines import baselines
 from benchmarks.generated import page, sentences, serving
 from benchmarks.measuring import ONEFOLD, REAL_SITES, crawl, measure, verdict
@@ -23,11 +25,18 @@ from onefold.dedup.urls.keys import path_of
 from onefold.store.documents import Document
 from onefold.store.store import Store
 from tests.archives import response
+from tests.real_sites import live_seeds
 
 Pages = dict[str, str | bytes]
 Clusters = dict[str, str]
 METHODS = ("Onefold", "SimHash", "MinHash")
 MIRROR = "http://mirror.test"
+
+
+class Crawled(NamedTuple):
+    pages: Pages
+    clusters: Clusters  # named after their representatives
+    documents: list[Document]
 
 
 def row(name: str, figures: dict[str, object], target: str = "") -> None:
@@ -39,20 +48,20 @@ def row(name: str, figures: dict[str, object], target: str = "") -> None:
     )
 
 
-def read_folder(folder: Path) -> tuple[Pages, Clusters, list[Document]]:
+def read_folder(folder: Path) -> Crawled:
     with Store(folder / "onefold-data") as store, store.read() as tables:
         held = {number: found for number, found in tables.pages.items() if holds_text(found)}
-        return (
+        return Crawled(
             {found.url: tables.body(tables.captures[found.seen.capture].body) for found in held.values()},
-            {found.url: tables.memberships[number].cluster for number, found in held.items()},
+            {found.url: held[tables.memberships[n].representative].url for n, found in held.items()},
             [tables.document_of(found) for found in held.values()],
         )
 
 
 @cache
-def crawled(*seeds: str) -> tuple[Pages, Clusters, list[Document]]:
+def crawled(*seeds: str, config: str = "") -> Crawled:
     with tempfile.TemporaryDirectory() as name:
-        crawl(Path(name), *seeds)
+        crawl(Path(name), *seeds, config=config)
         return read_folder(Path(name))
 
 
@@ -63,7 +72,7 @@ def by_each_method(pages: Pages, ours: Clusters | None = None) -> dict[str, Clus
             bodies = {url: html.encode() if isinstance(html, str) else html for url, html in pages.items()}
             Path(name, "pages.warc").write_bytes(b"".join(response(*item) for item in bodies.items()))
             measure([*ONEFOLD, "import", "pages.warc"], Path(name))
-            ours = {url: url for url in pages} | read_folder(Path(name))[1]
+            ours = {url: url for url in pages} | read_folder(Path(name)).clusters
     return {"Onefold": ours, **baselines(pages)}
 
 
@@ -102,13 +111,25 @@ def wrong_merges() -> None:
 
 
 def made_copies() -> None:
-    articles = {}
-    for document in crawled(REAL_SITES["postgres"])[2]:
+    score_pairs(copies.pairs(articles()))
+
+
+def changes() -> None:
+    score_pairs(copies.changed_pairs(articles()))
+
+
+def articles() -> list[copies.Article]:
+    found = {}
+    for document in crawled(REAL_SITES["postgres"]).documents:
         paragraphs = [block for block in document.blocks if len(block.split()) >= 30][:8]
         if len(paragraphs) >= 4:
-            articles[document.heading] = copies.Article(document.heading, paragraphs)
+            found[document.heading] = copies.Article(document.heading, paragraphs)
+    return [found[heading] for heading in sorted(found)]
+
+
+def score_pairs(made: Iterable[copies.Pair]) -> None:
     pairs, pages = {}, {}
-    for number, pair in enumerate(copies.pairs([articles[heading] for heading in sorted(articles)])):
+    for number, pair in enumerate(made):
         urls = f"http://one.test/{number}", f"http://{'two' if pair.elsewhere else 'one'}.test/{number}/b"
         pairs[urls] = pair
         pages.update(zip(urls, (pair.first, pair.second), strict=True))
@@ -136,6 +157,31 @@ def wiki() -> None:
     pairs = [(url, original) for url, original in originals.items() if original in pages]
     found = {m: sum(of[a] == of[b] for a, b in pairs) for m, of in by_each_method(pages, ours).items()}
     row(f"wiki articles with their originals ({len(pairs)})", found, f"36: {verdict(found['Onefold'] >= 36)}")
+    for order in (("postgres", "wiki"), ("wiki", "postgres")):
+        representatives = crawled(*map(REAL_SITES.get, order)).clusters
+        count = sum(representatives[copy] == original for copy, original in pairs)
+        row(f"the original represents, {order[0]} first", {"Onefold": count}, f"36: {verdict(count >= 36)}")
+
+
+def is_right(clusters: Clusters, urls: list[str], is_one: bool) -> bool:
+    """Whether all were fetched, and are one result or each its own."""
+    found = {clusters.get(url) for url in urls}
+    return None not in found and len(found) == (1 if is_one else len(urls))
+
+
+def live() -> None:
+    os.environ |= live_sites.SECRETS
+    for name, site in live_sites.SITES.items():
+        seed = live_seeds()[name]
+        pages, ours, _ = crawled(seed, config=site.config)
+        found = by_each_method(pages, ours)
+        counts = {method: len(set(clusters.values())) for method, clusters in found.items()}
+        is_close = abs(counts["Onefold"] - site.distinct) <= site.distinct / 10
+        row(f"{name}: results for {site.distinct} pages", counts, f"within 10%: {verdict(is_close)}")
+        for title, groups, is_one in (("one result", site.same, True), ("apart", site.different, False)):
+            urls = [[seed + path for path in group] for group in groups]
+            scores = {m: sum(is_right(of, group, is_one) for group in urls) for m, of in found.items()}
+            row(f"{name}: {title} ({len(urls)})", scores, f"all: {verdict(scores['Onefold'] == len(urls))}")
 
 
 def family(kind: str, count: int, host: int, path: str) -> str | None:
@@ -190,7 +236,9 @@ def copycat() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (wrong_merges, made_copies, wiki, scaling, copycat)}
+    parts = {
+        part.__name__: part for part in (wrong_merges, made_copies, changes, wiki, live, scaling, copycat)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     row("", dict(zip(METHODS, METHODS, strict=True)))

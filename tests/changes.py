@@ -87,6 +87,7 @@ SUBSTANCE = {
         "本产品{//不}支持退货。",
         "この機能は利用でき{ます//ません}。",
         "This mode is {supported//unsupported} on phones.",
+        "It is sold {with//without} a lid.",
         "Logging is {enabled//disabled} by default.",
         "Cats are {not allowed and dogs are//allowed and dogs are not} allowed.",
         row("Refundable", "{Yes//No}"),

@@ -72,15 +72,17 @@ WEEKDAYS = _meanings("""mon monday mondays montag montags lundi lunes lunedì ma
     sat saturday saturdays samstag samstags samedi sábado sabato zaterdag субботу;
     sun sunday sundays sonntag sonntags dimanche domingo domenica zondag воскресенье""")
 ANSWERS = _meanings("""yes ja oui sí sì sim да true ✓ ✔ ✅ 是; no nein non não nee нет false ✗ ✘ ❌ 否""")
-OPPOSITES = _meanings("""true; false; enabled enable aktiviert activé; disabled disable deaktiviert désactivé;
+OPPOSITES = _meanings("""true; false; enabled enable aktiviert activé;
+    disabled disable deaktiviert désactivé;
     allowed permitted erlaubt gestattet autorisé permitido разрешено;
     forbidden prohibited banned verboten untersagt interdit prohibido запрещено;
     required mandatory compulsory obligatoire obligatorio; optional facultatif opcional;
     included includes including inklusive inclus; excluded excludes excluding exklusive exclus;
-    minimum least mindestens; maximum most höchstens; before avant antes; after après después""")
-NEGATION = Phrases("""not no never none cannot without neither nor nobody nothing [a-z]+n['’]t
-    nicht kein(?:e[mnrs]?)? nie niemals ohne pas jamais aucune? sans nunca sin ningun[ao]? ningún non senza
-    não sem niet geen nooit zonder inte ikke aldrig ej ei nem bez nu değil не нет нельзя без никогда""")
+    minimum least mindestens; maximum most höchstens; before avant antes; after après después;
+    with mit avec con met; without ohne sans sin senza sem zonder bez без""")
+NEGATION = Phrases("""not no never none cannot neither nor nobody nothing [a-z]+n['’]t
+    nicht kein(?:e[mnrs]?)? nie niemals pas jamais aucune? nunca ningun[ao]? ningún non 
+    não niet geen nooit inte ikke aldrig ej ei nem nu değil не нет нельзя никогда""")
 UNSPACED_NEGATION = re.compile(
     "[不没沒無无未非勿禁않없못]|ない|ません|なかっ|ไม่|(?<!\\w)(?:안|لا|لن|ليس|לא|नहीं|δεν|không)(?!\\w)"
 )
