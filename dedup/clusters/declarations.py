@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from onefold.dedup.near.facts import OFFER
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.states import observed
 from onefold.dedup.text.headings import titles_agree
@@ -26,7 +27,9 @@ def agreement(texts: Texts, page: Page, target: Page) -> float | None:
     same_name = same_title or (first.subject in first.title and first.subject in second.title)
     # Along a chain of declarations at a discount, the ends could have nothing in common.
     is_final = theirs.declared in (0, ours.declared) or _names_itself(texts, target)
-    return texts.verify(first, second, DECLARED_SHARE if same_name and is_final else 1.0)
+    similarity = texts.verify(first, second, DECLARED_SHARE if same_name and is_final else 1.0)
+    # Shops have every variant name one page, which gives no size or price.
+    return None if similarity is None or OFFER in texts.additions(first, second) else similarity
 
 
 def _names_itself(texts: Texts, page: Page) -> bool:

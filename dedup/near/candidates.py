@@ -82,7 +82,9 @@ class _SameSubject(_Round):
         return self._texts[text].anchor
 
     def assign(self, text: bytes, anchor: bytes, similarity: float) -> None:
-        self._texts.put(text, replace(self._texts[text], anchor=anchor, similarity=similarity))
+        texts, record = self._texts, self._texts[text]
+        added = {} if anchor in (b"", text) else texts.additions(record, texts[anchor])
+        texts.put(text, replace(record, anchor=anchor, similarity=similarity, additions=added))
 
 
 class _AcrossSites(_Round):
@@ -112,7 +114,9 @@ def is_redescribed(stored: Text | None, described: Text | None) -> bool:
     """Whether they differ in more than what the rounds have filled in."""
     if stored is None or described is None:
         return stored is not described
-    unplaced = replace(stored, anchor=b"", similarity=1.0, group_sites=[], far_anchor=b"", far_similarity=1.0)
+    unplaced = replace(
+        stored, anchor=b"", similarity=1.0, additions={}, group_sites=[], far_anchor=b"", far_similarity=1.0
+    )
     return unplaced != described
 
 
@@ -169,6 +173,10 @@ def _admit_to_second_round(texts: Texts, groups: list[bytes]) -> list[bytes]:
 def family(texts: Texts, text: bytes) -> dict[bytes, Joint]:
     """The texts that fold with this one, itself included."""
     own_group = texts[text].anchor
+    own_parties = _parties(texts, own_group)
+    for party in own_parties[1:]:
+        if text in party:
+            return {each: Joint(party[0], texts[each].similarity) for each in party}
     root = texts[own_group].far_anchor or own_group
     reprints = _undisputed(texts, texts.tables.far_joined.get(root))
     if own_group != root and own_group not in reprints:
@@ -176,8 +184,23 @@ def family(texts: Texts, text: bytes) -> dict[bytes, Joint]:
     members = {root: Joint(root, 1.0)}
     members |= {group: Joint(root, texts[group].far_similarity) for group in reprints}
     for group in (root, *reprints):
-        members |= {each: Joint(group, texts[each].similarity) for each in texts.tables.joined.get(group)}
+        agreeing, *_ = own_parties if group == own_group else _parties(texts, group)
+        members |= {each: Joint(group, texts[each].similarity) for each in agreeing}
     return members
+
+
+def _parties(texts: Texts, anchor: bytes) -> list[list[bytes]]:
+    """The texts that joined an anchor: first those that stay with it, then those that agree in each dispute.
+
+    A product's page that names no price is like each of its variants, and must not tie them together.
+    """
+    added = {text: texts[text].additions for text in texts.tables.joined.get(anchor)}
+    answers = Counter(topic for topic, _ in {each for stated in added.values() for each in stated.items()})
+    parties: dict[frozenset[tuple[int, int]], list[bytes]] = {frozenset(): []}
+    for text, stated in added.items():
+        disputed = frozenset(each for each in stated.items() if answers[each[0]] > 1)
+        parties.setdefault(disputed, []).append(text)
+    return list(parties.values())
 
 
 def _undisputed(texts: Texts, groups: list[bytes]) -> list[bytes]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import xxhash
+
 from onefold.dedup.near.overlap import Body
 from onefold.dedup.text import vocabulary
 from onefold.dedup.text.statements import Kind, Passage, Statement, Value, sentences
@@ -16,6 +18,8 @@ _SAME_STATEMENT = 0.5
 _RIVALS = 30  # statements that are proposed by one word, so that long texts are not compared in all pairs
 _REWORDED = 3  # tokens that a negation may change besides: "supports", "does not support"
 _EDGE_BLOCKS = 3
+OFFER = 0
+"""The topic of every price and variant, however it is worded."""
 
 
 class Fact(NamedTuple):
@@ -41,6 +45,28 @@ def differing_fact(first: Side, second: Side, *, on_one_site: bool) -> Fact | No
     reading = _Reading(first, second, on_one_site)
     shown = reading.fact_among(*_own_statements(ours.passages, theirs.passages))
     return shown or reading.fact_among(*_own_statements(ours.hidden_passages, theirs.hidden_passages))
+
+
+def additions(side: Side, other: Body) -> dict[int, int]:
+    """What a text states and a near one is silent on, by topic. A third text may state it otherwise."""
+    ours, theirs = _own_statements(side.body.passages, other.passages)
+    answered = {our for our, their in _paired(ours, theirs) if their.values}
+    stated: dict[int, list[str]] = defaultdict(list)
+    for statement in ours:
+        if statement.is_code or statement in answered or vocabulary.VERSION_NOTICE.search(statement.lowered):
+            continue
+        for value in statement.values:
+            if value.kind in ("price", "variant") and statement.label not in side.body.document.headings:
+                stated[OFFER].append(value.text)
+            elif value.kind == "date" and statement.is_dateline:
+                continue
+            elif not (value.is_local or _is_own_version(value, side)):
+                stated[_digest(sorted(statement.words))].append(value.text)
+    return {topic: _digest(values) for topic, values in stated.items()}
+
+
+def _digest(words: list[str]) -> int:
+    return xxhash.xxh32_intdigest(" ".join(words).encode(errors="replace"))
 
 
 def _own_statements(first: list[Passage], second: list[Passage]) -> tuple[list[Statement], list[Statement]]:

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from functools import lru_cache
 
+from onefold.dedup.near.facts import Side, additions
 from onefold.dedup.near.overlap import Body
 from onefold.dedup.near.verdicts import judge
 from onefold.store.records import Text
@@ -41,6 +42,10 @@ class Texts:
         """The similarity of two texts that are one page. `share` is how much of the threshold they need."""
         verdict = judge(first, second, self.bodies(first, second), share * self.similarity)
         return None if verdict.obstacle else round(verdict.similarity, 4)
+
+    def additions(self, text: Text, other: Text) -> dict[int, int]:
+        ours, theirs = self.bodies(text, other)
+        return additions(Side(ours, text.versions), theirs)
 
     def bodies(self, first: Text, second: Text) -> tuple[Body, Body]:
         return self._body(first.document), self._body(second.document)

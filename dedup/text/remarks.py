@@ -14,8 +14,11 @@ _RANDOM = re.compile(
     r"|(?=[0-9a-f]{2,}?[a-f])(?=[a-f]*+\d)[0-9a-f]{12,}"
     r"|(?=\d*+(?:[a-z]++\d++){3})[0-9a-z]{16,})\b"
 )
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_SIGNED = re.compile(r"\b(?:by|von|par|por) \S+$")
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[+-]\d\d:?\d\d)?"
 _MACHINE_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d|\d:\d\d:\d\d")
+_OF_A_YEAR = re.compile("©|copyright|updated")
 _TO_THE_SECOND = re.compile(r"\b\d{4}\b.{0,12}\d:\d\d:(?!00|59)\d\d")
 
 
@@ -36,7 +39,8 @@ def _times() -> re.Pattern[str]:
 @cache
 def _named_tokens() -> re.Pattern[str]:
     return re.compile(
-        rf"{words.MACHINE.pattern}(?: is)?[ :=#]+(?=[\w.:+/-]{{0,40}}\d)[\w.:+/-]{{5,}}"
+        rf"{words.MACHINE.pattern}(?: is)?[ :=#]++(?!\d{{1,7}}(?![\w.]))"
+        rf"(?=[\w.:+/-]{{0,40}}\d)[\w.:+/-]{{5,}}"
         rf"|{words.SERVER.pattern}[ :#]+[{LETTER}._-]{{0,40}}\d[\w.-]*"
     )
 
@@ -48,9 +52,9 @@ def without_remarks(clause: str) -> str:
         return clause
     if _is_stamp(clause):
         clause = _times().sub(" ", clause)
-        if not _telling_words(clause) or words.BYLINE.match(clause):
+        if not _telling_words(_SIGNED.sub("", clause)):
             return _NUMBER.sub(" ", clause)
-    return _NUMBER.sub(" ", clause) if _is_counter(clause) else clause
+    return ", ".join(_NUMBER.sub(" ", each) if _is_counter(each) else each for each in clause.split(", "))
 
 
 def has_price(clause: str) -> bool:
@@ -78,12 +82,16 @@ def _telling_words(clause: str) -> list[str]:
 
 
 def _is_stamp(clause: str) -> bool:
-    """ "Published on 3 May" is one, and "The law was published on 3 May" is not."""
+    """Such as "Published on 3 May", unlike "The law was published on 3 May"."""
     timeless = _times().sub(" ", clause)
     if timeless == clause:
         return False
-    if _TO_THE_SECOND.search(clause) or (words.BYLINE.match(clause) and _is_signature(timeless)):
+    if _TO_THE_SECOND.search(clause) and len(_telling_words(timeless)) <= 2:
         return True
+    if words.BYLINE.match(clause) and _is_signature(clause):
+        return True
+    if _YEAR.sub(" ", clause) == timeless and not _OF_A_YEAR.search(clause):
+        return False  # "Built in 1920"
     if cue := words.STAMP.regex.search(timeless):
         return not _telling_words(timeless[: cue.start()]) or bool(words.THIS_PAGE.regex.search(clause))
     if words.AGO.regex.search(clause):
@@ -95,15 +103,20 @@ def _is_stamp(clause: str) -> bool:
 
 
 def _is_signature(clause: str) -> bool:
-    """ "By Ann Lee, 3 May" is one, and "By 3 May, send the form" is not."""
+    """A name and a day, unlike "By 3 May, send the form" or "By car it takes 20 minutes"."""
     name = words.BYLINE.sub("", clause, count=1)
-    return bool(re.match(r":? [^\W\d]", name)) and len(_telling_words(name)) <= 4
+    has_day = _YEAR.search(name) or words.AGO.regex.search(name) or words.MONTHS.keys() & _WORD.findall(name)
+    return (
+        bool(has_day and re.match(r":? [^\W\d]", name)) and len(_telling_words(_times().sub(" ", name))) <= 4
+    )
 
 
-def _is_counter(clause: str) -> bool:
-    """ "1,204 visitors" is one, and "The hall seats 300 visitors" is not."""
-    if words.SURE_COUNTER.regex.search(clause):
-        return len(_telling_words(clause)) <= 3 and len(_NUMBER.findall(clause)) <= 3
-    if words.COUNTER.regex.search(clause):
-        return len(_telling_words(clause)) <= (2 if words.THIS_PAGE.regex.search(clause) else 0)
-    return False
+def _is_counter(phrase: str) -> bool:
+    """Such as "1,204 visitors", unlike "The hall seats 300 visitors" or "4 rooms with views"."""
+    sure = words.SURE_COUNTER.regex.search(phrase)
+    counter = sure or words.COUNTER.regex.search(phrase)
+    if counter is None:
+        return False
+    if words.THIS_PAGE.regex.search(phrase):
+        return len(_telling_words(phrase)) <= 3
+    return not _telling_words(phrase[: counter.end()]) and len(_telling_words(phrase)) <= (3 if sure else 0)

@@ -130,7 +130,8 @@ class Statement:
     def command(self) -> list[str]:
         """All of a line of code, or the commands and options that a sentence quotes."""
         if self.is_code:
-            return _CODE_TOKEN.findall(without_remarks(_PROMPT.sub("", self.lowered)))
+            plain = without_remarks(self.lowered)
+            return _CODE_TOKEN.findall(_PROMPT.sub("", self.text if plain == self.lowered else plain))
         quoted = " ".join([*self.invocations, *_FLAG.findall(self.lowered)])
         return _CODE_TOKEN.findall(without_remarks(quoted))
 

@@ -29,22 +29,24 @@ def _meanings(groups: str) -> dict[str, str]:
 # What makes a fact.
 
 NUMBERS = _meanings("""0 zero null zéro cero free gratis kostenlos gratuit gratuito бесплатно;
-    1 one once eins uno один одна 一; 2 two twice zwei deux dos due dois duas twee два две 二 两;
-    3 three drei trois tres tre três drie три 三; 4 four vier quatre cuatro quattro quatro четыре 四;
-    5 five fünf cinq cinco cinque vijf пять 五; 6 six sechs seis sei zes шесть 六;
-    7 seven sieben siete sette sete zeven семь 七; 8 eight acht huit ocho otto oito восемь 八;
-    9 nine neun neuf nueve nove negen девять 九; 10 ten zehn dix diez dieci dez tien десять 十;
-    11 eleven elf onze; 12 twelve dozen zwölf douze doce; 14 fourteen vierzehn quatorze catorce;
-    15 fifteen fünfzehn quinze quince; 20 twenty zwanzig vingt veinte; 30 thirty dreißig trente treinta;
-    40 forty vierzig quarante; 50 fifty fünfzig cinquante; 60 sixty sechzig soixante; 70 seventy; 80 eighty;
-    90 ninety; 100 hundred hundert cien 百; 1000 thousand tausend mille 千; million millionen millions 万;
+    1 one first once eins uno один одна 一;
+    2 two second twice zwei deux dos due dois duas twee два две 二 两;
+    3 three third drei trois tres tre três drie три 三;
+    4 four fourth vier quatre cuatro quattro quatro четыре 四; 5 five fünf cinq cinco cinque vijf пять 五;
+    6 six sechs seis sei zes шесть 六; 7 seven sieben siete sette sete zeven семь 七;
+    8 eight acht huit ocho otto oito восемь 八; 9 nine neun neuf nueve nove negen девять 九;
+    10 ten zehn dix diez dieci dez tien десять 十; 11 eleven elf onze; 12 twelve dozen zwölf douze doce;
+    14 fourteen vierzehn quatorze catorce; 15 fifteen fünfzehn quinze quince;
+    20 twenty zwanzig vingt veinte; 30 thirty dreißig trente treinta; 40 forty vierzig quarante;
+    50 fifty fünfzig cinquante; 60 sixty sechzig soixante; 70 seventy; 80 eighty; 90 ninety;
+    100 hundred hundert cien 百; 1000 thousand tausend mille 千; million millionen millions 万;
     billion milliarden milliards 亿; half halb demi 半; unlimited unbegrenzt illimité ilimitado;
     daily täglich; weekly wöchentlich; monthly monatlich; yearly annually jährlich""")
 CURRENCIES = _meanings("""€ eur euro euros евро; $ usd dollar dollars dólares; £ gbp; ¥ jpy cny yen 円 元;
     ₽ руб рублей; ₹ inr rs; ₩ 원; chf franken francs; kr sek nok dkk; zł pln; kč czk; cad; aud;
     ¢ cents pence""")
 DURATIONS = _meanings("""ms milliseconds; s sec secs second seconds sekunden secondes segundos секунд 秒;
-    min mins minute minutes minuten minuto minutos minuti минуту минуты минут 分;
+    min mins minute minutes minuten dakika minuto minutos minuti минуту минуты минут 分;
     h hr hrs hour hours stunde stunden heure heures hora horas ore uur час часа часов 時;
     day days tag tage tagen jour jours día días dias giorni dagen день дня дней 天 日;
     week weeks woche wochen semaine semaines semana semanas settimane недели недель 周 週;
@@ -81,7 +83,7 @@ OPPOSITES = _meanings("""true; false; enabled enable aktiviert activé;
     minimum least mindestens; maximum most höchstens; before avant antes; after après después;
     with mit avec con met; without ohne sans sin senza sem zonder bez без""")
 NEGATION = Phrases("""not no never none cannot neither nor nobody nothing [a-z]+n['’]t
-    nicht kein(?:e[mnrs]?)? nie niemals pas jamais aucune? nunca ningun[ao]? ningún non 
+    nicht kein(?:e[mnrs]?)? nie niemals pas jamais aucune? nunca ningun[ao]? ningún non
     não niet geen nooit inte ikke aldrig ej ei nem nu değil не нет нельзя никогда""")
 UNSPACED_NEGATION = re.compile(
     "[不没沒無无未非勿禁않없못]|ない|ません|なかっ|ไม่|(?<!\\w)(?:안|لا|لن|ليس|לא|नहीं|δεν|không)(?!\\w)"
@@ -101,30 +103,31 @@ COMMAND = Phrases("""sudo apt apt-get aptitude dpkg dnf yum rpm zypper pacman ap
 
 STAMP = Phrases("""updated? modified edited revised reviewed changed? generated rendered created built made
     printed retrieved accessed fetched loaded posted published written submitted cached archived saved
-    served synced synchroni[sz]ed copied checked indexed copyright © as~of today~is time~?stamp time~now
-    it~is~now (?:current|server|local|load|render)~(?:time|date) page~took
+    page~served snapshot synced synchroni[sz]ed copied checked indexed copyright © as~of today~is
+    time~?stamp time~now it~is~now (?:current|server|local|load|render)~(?:time|date) page~took
     last~(?:visit|login|seen|active|sync) aktualisiert aktualisierung geändert änderung bearbeitet erstellt
     erzeugt generiert veröffentlicht gedruckt abgerufen stand mise?~à~jour modifiée? modification publiée?
     générée? imprimée? actualizad[oa] actualización modificad[oa] publicad[oa] generad[oa] editad[oa]
     aggiornat[oa] aggiornamento modifica pubblicat[oa] atualizad[oa] atualização bijgewerkt gewijzigd
-    geplaatst gepubliceerd uppdaterad opdateret oppdatert päivitetty aktualizacja zaktualizowano
-    opublikowano обновлен[оаи]?е? изменен[оаи]?е? опубликован[оа]? 更新 发布 發布 发表 生成 投稿 公開 수정
-    작성""")
+    geplaatst gepubliceerd uppdaterad opdateret oppdatert päivitetty (?:ostatnia~)?aktualizacja güncelleme
+    zaktualizowano opublikowano обновлен[оаи]?е? изменен[оаи]?е? опубликован[оа]? 更新 发布 發布 发表 生成
+    投稿 公開 수정 작성""")
 BYLINE = re.compile(r"\W*(?:by|von|par|por|door|author|autor|auteur|автор|作者)\b")
 THIS_PAGE = Phrases("""this~(?:page|site|article|post|copy|mirror|snapshot)
     diese[rs]?~(?:seite|artikel|beitrag) cette~page cet~article esta~página questa~pagina deze~pagina
     эта~страница 本页 本文 このページ mirror(?:ed)? spiegel(?:server)? miroir espejo зеркало 镜像""")
-SURE_COUNTER = Phrases("""(?:page~?)?views? viewed viewing likes? hits retweets upvotes min(?:ute)?s?~read
+SURE_COUNTER = Phrases(r"""(?:page~?)?views? viewed viewing likes? hits retweets upvotes min(?:ute)?s?~read
     reading~time visitor~(?:number|no|count|#) you~are~visitor found~this (?:users?|guests?|members?)~online
-    (?:seiten)?aufrufe aufgerufen angesehen gelesen zugriffe lesezeit besucher~nr vue?s? consultée? j['’]aime
-    de~lecture vistas visto me~gusta de~lectura visualizzazioni visualizações weergaven bekeken visningar
-    wyświetle[nń](?:ia)? просмотр(?:а|ов|ы)? 浏览 瀏覽 阅读 閱讀 点击 閲覧 조회""")
+    (?:seiten)?aufrufe aufgerufen angesehen gelesen zugriffe (?:min\.?~|minuten~)?lesezeit besucher~nr
+    vue?s? consultée? j['’]aime de~lecture vistas visto me~gusta de~lectura visualizzazioni visualizações
+    weergaven bekeken visningar wyświetle[nń](?:ia)? просмотр(?:а|ов|ы)? 浏览 瀏覽 阅读 閱讀 点击 閲覧 조회
+    görüntülenme 👁 ♥ ❤ 👍 💬 (?:hit|visitor)~counter people~are~looking""")
 COUNTER = Phrases("""visitors? visits? visited downloads? downloaded comments? repl(?:y|ies) responses?
-    shares? shared votes? ratings? reviews? readers? reads? followers? subscribers? online accessed besucher
+    shares? shared votes? ratings reviews? readers? reads? followers? subscribers? online accessed besucher
     kommentare? bewertungen visiteurs? visites? commentaires? avis téléchargements? visitas? visitantes
     comentarios? descargas lecturas commenti comentários reacties комментари(?:й|я|ев|и) 评论 コメント
     댓글""")
-AGO = Phrases("ago vor il~y~a hace fa há atrás geleden sedan temu назад 前 전")
+AGO = Phrases("ago vor il~y~a hace fa há atrás geleden sedan temu önce назад 前 전")
 JUST_NOW = frozenset(("s", "min", "h"))
 FILLER = Phrases("""the this a an of on at in by to with is was has have been and last first originally page
     site article post document content file copy date time times so far today yesterday now total number
@@ -134,7 +137,7 @@ FILLER = Phrases("""the this a an of on at in by to with is was has have been an
     om последн[ея]е в г раз 最后 最後 最終 时间 時間 日期 于 次 数 量 回 人 小时 钟 수 회 일 분""")
 MACHINE = Phrases("""(?:session|request|trace|ray|visitor|correlation|sitzungs?|csrf)[-_~]?(?:id|token|key)
     session sitzung sesión token nonce sid phpsessid jsessionid your~ip(?:~address)?""")
-SERVER = Phrases("served~(?:by|from) (?:logged|signed)~in~as angemeldet~als mirror")
+SERVER = Phrases("served~(?:by|from) on~(?:host|node|server) (?:logged|signed)~in~as angemeldet~als mirror")
 REFERENCE = Phrases("""chapter section table figure fig example appendix part page § kapitel abschnitt tabelle
     abbildung seite chapitre tableau capítulo sección tabla figura глава раздел""")
 VERSION = Phrases(

@@ -73,6 +73,18 @@ def test_the_current_version_represents_although_each_prints_its_label(folder, v
     assert folder.check() == []
 
 
+def test_a_banner_on_the_old_versions_changes_nothing(folder):
+    banner = "This is Acme {}, and not the latest version. It describes release {}."
+    places = [f"page{n}" for n in range(6)]
+    for place in places:
+        versions = {"1.0": banner, "2.0": banner, "3.0": ""}
+        markup = {
+            v: html(f"{prose(place, 300)} {says.format(v, v)}", title=place) for v, says in versions.items()
+        }
+        ingest(folder, [page_at(f"{SITE}/{version}/{place}", page) for version, page in markup.items()])
+    assert folder.canonicals() == {f"{SITE}/3.0/{place}" for place in places}
+
+
 @pytest.mark.parametrize("says", ["It waits {}.0 seconds.", "It keeps {} copies.", "It needs Python 3.{}."])
 def test_a_figure_is_no_label_for_looking_like_one(folder, says):
     ingest(folder, [guide(f"{n}.0", says=says.format(n)) for n in (1, 2)])

@@ -117,7 +117,8 @@ def test_views_fold_alike_in_any_order(tmp_path, seed):
     responses = []
     for time in range(1, 110):
         title = rng.choices(["Wok", "Pan"], [5, 1])[0]
-        product = html(f"{WOK} {prose(time, 12)} It costs £{rng.randrange(2)}.", title=title)
+        price = rng.choice(["", "It costs £1.", "It costs £2."])
+        product = html(f"{WOK} {prose(time, rng.choice([0, 12]))} {price}", title=title)
         markup = rng.choice([product, listing(rng.sample(ITEMS[:5], 3), title), "<p>"])
         responses.append(page_at(SHOP + rng.choice(paths), markup, time))
     in_order, shuffled = Folder(tmp_path / "in-order"), Folder(tmp_path / "shuffled")

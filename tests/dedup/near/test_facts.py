@@ -64,3 +64,22 @@ def test_variants_stay_apart_with_their_copies_and_the_fact_is_quoted(folder):
         "first says “It holds 3 litres and costs £30.”, and the second says “It holds 1" in found.explanation
     )
     assert folder.check() == []
+
+
+@pytest.mark.parametrize("head", ["", '<link rel="canonical" href="/kettle">'])
+def test_a_page_that_is_silent_ties_no_two_answers_together(folder, head):
+    says = "Size {0}: £{0}5" if head else "It holds {0} litres."
+    products = [f"http://shop.test/{n}/kettle" for n in range(12)]  # in some, the silent page is the anchor
+    pages = {
+        url + query: html(
+            f"{prose(url, 200)}</p><p>{text}", title="Kettle", head=head.replace("/kettle", url)
+        )
+        for url in products
+        for query, text in {"": "", "?s=1": says.format(1), "?s=2": says.format(2)}.items()
+    }
+    ingest(folder, [page_at(*each) for each in pages.items()])
+    with folder.tables() as tables:
+        assert any(text.additions for text in tables.texts.values())
+        for url in products:
+            assert compare(tables, *(find_url(tables, f"{url}?s={n}") for n in (1, 2))).rule == "fact"
+    assert folder.check() == []
