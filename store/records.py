@@ -273,6 +273,7 @@ class Text(Record):
     far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
     far_similarity: float = 1.0
     versions: list[str] = []  # of a manual, as the URLs that hold it name them
+    additions: dict[int, int] = {}  # what it states and its anchor does not: hashes of a topic and its values
 
 
 class Membership(Record):
