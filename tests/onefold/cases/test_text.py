@@ -102,3 +102,14 @@ def test_rebuild_applies_the_owners_word(site, folder, crawl):
     folder.rebuild("[crawl]\ncontent = []")
     assert [found_at(folder, site, word) for word in ("walrus", "otter")] == [["/products/wok"], ["/list"]]
     assert site.requests == []
+
+
+def test_a_hits_title_holds_its_heading_where_pages_share_one_title(site, folder, crawl):
+    headings = ["Parking", "Acme expenses", "Canteen", "Help desk"]
+    for number, heading in enumerate(headings):
+        site.page(f"/{number}", f"word{number} {prose(number)}", title="Acme Handbook", heading=heading)
+    site.page("/own", f"walrus {prose('own')}", title="Acme Handbook of travel", heading="Trips")
+    crawl(site.page("/", links=list(site.routes)))
+    for number, heading in enumerate(headings):
+        assert [hit.title for hit in folder.search(f"word{number}").hits] == [f"{heading} – Acme Handbook"]
+    assert [hit.title for hit in folder.search("walrus").hits] == ["Acme Handbook of travel"]
