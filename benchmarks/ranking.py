@@ -57,11 +57,12 @@ def own_title_mrr(store):
     with store.read() as tables:
         pages = [tables.pages[cluster.members[0]] for cluster in tables.clusters.values()]
     searcher = Searcher(store)
+    titles = {each.url: each.seen.title for each in pages}
     by_title, by_url = [], []
     for each in pages:
         if each.seen.title:
             hits = searcher.search(each.seen.title).hits
-            by_title.append(reciprocal_rank([hit.title for hit in hits], each.seen.title))
+            by_title.append(reciprocal_rank([titles[hit.url] for hit in hits], each.seen.title))
             by_url.append(reciprocal_rank([hit.url for hit in hits], each.url))
     namesakes = Counter(each.seen.title for each in pages if each.seen.title)
     perfect = sum(1 / rank for count in namesakes.values() for rank in range(1, min(count, 10) + 1))

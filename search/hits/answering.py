@@ -65,7 +65,7 @@ class Answer:
         retrieval = Retrieval(self._tables, self._view, meant, tree, selection.query)
         window = [] if selection.is_empty or self._asked.by_date else self._window(retrieval, nearest)
         maker = HitMaker(
-            self._tables, texts, self._view.lexicon, tree, sieve, retrieval, self._closeness, self._editions
+            self._tables, texts, self._view, tree, sieve, retrieval, self._closeness, self._editions
         )
         is_sifted = not (self._asked.fold and sieve.is_open)
         sifted = {cluster: maker.sift(cluster) for cluster, _ in window} if is_sifted else {}

@@ -18,8 +18,10 @@ from onefold.search.hits.retrieval import Retrieval
 from onefold.search.hits.selection import Group, Sieve
 from onefold.search.hits.snippets import Marks, highlights
 from onefold.search.hits.texts import Texts
+from onefold.search.hits.titles import telling_title
 from onefold.search.query.clauses import Clause
 from onefold.search.query.lexicon import Lexicon
+from onefold.search.query.view import View
 from onefold.search.results import LISTED_DUPLICATES, Duplicate, Hit, Link
 from onefold.store.tables import Tables
 
@@ -55,7 +57,7 @@ class HitMaker:
         self,
         tables: Tables,
         texts: Texts,
-        lexicon: Lexicon,
+        view: View,
         tree: Query,
         sieve: Sieve,
         retrieval: Retrieval,
@@ -64,12 +66,13 @@ class HitMaker:
     ) -> None:
         self._tables = tables
         self._texts = texts
+        self._view = view
         self._sieve = sieve
         self._retrieval = retrieval
         self._closeness = closeness
         self._editions = editions
-        self._sought = Sought(tree, lexicon)
-        self._marks = marks_of(self._sought, lexicon)
+        self._sought = Sought(tree, view.lexicon)
+        self._marks = marks_of(self._sought, view.lexicon)
 
     def passing(self, cluster: str) -> list[int]:
         return [number for number, row in self._rows(cluster).items() if self._sieve.passes(row)]
@@ -120,7 +123,8 @@ class HitMaker:
         return (membership.reason or membership.evidence) if membership else None
 
     def _hit(self, members: Members, cluster: str, score: float, shown: Row, matched: Row) -> Hit:
-        text, title = members.text(matched.number), members.text(shown.number).title.text
+        text, own = members.text(matched.number), members.text(shown.number)
+        title = telling_title(self._tables, self._view, cluster, own.title.text, own.main_heading)
         is_indexed = text.outline == members.text(members.first).outline
         scores = self._section_scores(cluster, members.first) if is_indexed else {}
         place = place_of(text, scores, self._marks, by_meaning=self._is_close(members.first))

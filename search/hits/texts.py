@@ -23,7 +23,7 @@ class PageText:
         self.other = [*stretches_of(aside_of(document)), *stretches_of(document.other)]
         self.size = sum(len(each.body) for each in self.passages) + len(document.other)
         self.is_paged = self.passages[0].anchor.startswith(_PAGE)
-        self._main_heading = document.heading
+        self.main_heading = document.heading
         self._sections: dict[int, list[Stretch]] = {}
 
     @cached_property
@@ -46,7 +46,7 @@ class PageText:
         heading, _, anchor = self.passages[number]
         if not heading and anchor.startswith(_PAGE):
             return f"Page {anchor.removeprefix(_PAGE)}"
-        return "" if heading == self._main_heading else heading
+        return "" if heading == self.main_heading else heading
 
     def link(self, number: int, url: str) -> str:
         """A URL that is a route of its own keeps its fragment."""
