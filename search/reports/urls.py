@@ -28,7 +28,7 @@ _LONGEST_RULE_ID = 64
 
 
 class UnknownError(OnefoldError):
-    """The folder holds no such rule or URL."""
+    """The folder holds no such rule, URL or earlier state."""
 
 
 class Known(NamedTuple):

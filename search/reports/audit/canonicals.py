@@ -5,11 +5,12 @@ from functools import cache, partial
 
 from onefold.dedup.clusters.explanations import choice
 from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
+from onefold.dedup.urls.clues import part_of
 from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.urls import Known
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, meaning
-from onefold.store.records import Page
+from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 
@@ -19,11 +20,30 @@ def canonical_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
     for number, page, state, _ in known:
         if state in ("canonical", "duplicate") and holds_text(page) and observed(page).document:
             serving.setdefault(host_of(page.url), page.url)
+            if is_own_part(tables, number, page):
+                continue
             if finding := _bad_declaration(tables, number, page, chosen_by):
                 yield finding
     for host, url in serving.items():
         if other := serving.get(f"www.{host}"):
             yield Finding("www-and-bare", url, f"Both {host} and www.{host} serve pages.", other)
+
+
+def seen_at(tables: Tables, page: Page) -> Observation | None:
+    """A URL that was not fetched is taken to say what its twin says."""
+    return page.seen or (tables.pages[page.twin].seen if page.twin else None)
+
+
+def is_own_part(tables: Tables, number: int, page: Page) -> bool:
+    """A later page of comments or of a list is one result with the first, yet rightly its own canonical."""
+    best, seen = tables.pages[tables.memberships[number].representative], seen_at(tables, page)
+    if not (seen and seen.document and best.seen) or seen.document == best.seen.document:
+        return False
+    if part_of(page.url) != part_of(best.url) and seen.text != best.seen.text:
+        return True
+    if seen.declared != number:
+        return False
+    return tables.document(seen.document).comments not in ("", tables.document(best.seen.document).comments)
 
 
 def _bad_declaration(

@@ -20,7 +20,9 @@ KINDS = {
     "redirect-chain": Kind("Redirect chains", "Redirect straight to the last URL, and link to it."),
     "www-and-bare": Kind("www and the bare host both serve pages", "Redirect one to the other.", "and"),
     "canonical-overruled": Kind(
-        "Canonicals that were overruled", "Name the page itself, or a true copy of it.", "it names"
+        "Canonicals that were overruled",
+        "Name the representative. If the tag is right, pin what it names.",
+        "it names",
     ),
     "no-canonical": Kind(
         "Duplicates with no rel=canonical", "`onefold fixes` writes the rules for them.", "it should name"

@@ -9,6 +9,7 @@ from onefold.dedup.states import holds_text, observed, redirect_chain
 from onefold.dedup.urls.clues import part_of
 from onefold.dedup.urls.keys import host_of, site_of
 from onefold.dedup.urls.parameters import has_params
+from onefold.search.reports.audit.canonicals import is_own_part, seen_at
 from onefold.search.reports.urls import host_test
 from onefold.store.records import Page
 from onefold.store.tables import Tables
@@ -61,10 +62,9 @@ def _ownership(tables: Tables, host: str | None) -> Callable[[str], bool]:
 
 
 def _needs_fixing(tables: Tables, number: int, page: Page, best: int) -> bool:
-    if page.seen and page.seen.redirect:
+    if (page.seen and page.seen.redirect) or is_own_part(tables, number, page):
         return False
-    # A URL that was not fetched is taken to say what its twin says.
-    seen = page.seen or tables.pages[page.twin].seen
+    seen = seen_at(tables, page)
     if seen and seen.declared:
         return redirect_chain(tables, seen.declared)[-1] != best
     return number != best

@@ -62,9 +62,10 @@ def page_change(tables: Tables, typed: str, page: int | None = 1) -> PageChange:
     """One URL's change with a page of its diff. Its kind is "unchanged" if there is none."""
     if not (number := look_up(tables, typed)):
         raise UnknownError(f"{typed} is not a known URL. `onefold changes` lists those that changed.")
+    if baseline_time(tables) is None:
+        raise UnknownError(NO_BASELINE)
     now = tables.pages[number]
-    change = _change_of(tables, number, now) if baseline_time(tables) else None
-    if change is None:
+    if (change := _change_of(tables, number, now)) is None:
         return PageChange("unchanged", now.url, detail="The latest run did not change it.")
     before, after = (
         tables.document(seen.document).blocks if seen and seen.document else []
@@ -86,12 +87,21 @@ def _change_of(tables: Tables, number: int, page: Page) -> Change | None:
         return Change("gone", page.url, before.title or None, _fate(tables, number, page)) if before else None
     now = observed(page)
     if before is None:
-        return Change("new", page.url, now.title or None)
+        return (
+            None if _was_only_verified(tables, number, page) else Change("new", page.url, now.title or None)
+        )
     if before.checksum == now.checksum:  # a rebuild may read the same bytes differently
         return None
     if before.title != now.title:
         return Change("changed", page.url, now.title or None, f"Its title was “{before.title}”.")
     return Change("changed", page.url, now.title or None) if before.content != now.content else None
+
+
+def _was_only_verified(tables: Tables, number: int, page: Page) -> bool:
+    """Whether it was predicted, and its first fetch showed the duplicate that it was taken for."""
+    if number not in tables.baseline or tables.captures[page.last_capture].previous:
+        return False
+    return state_of(tables, number, page)[0] == "duplicate"
 
 
 def _fate(tables: Tables, number: int, page: Page) -> str:

@@ -156,3 +156,14 @@ def test_a_sitemap_past_the_protocols_limit_comes_in_parts():
     urls = [f"http://a.test/{n}" for n in range(SITEMAP_URLS + 1)]
     assert locations("".join(sitemap_xml(urls))) == [f"http://a.test/sitemap-{n}.xml" for n in (1, 2)]
     assert locations("".join(sitemap_xml(urls, 2))) == urls[-1:]
+
+
+def test_a_page_of_comments_stays_its_own_canonical(site, folder, capsys):
+    for path in ("/post/", "/post/comment-page-2/"):
+        comments = f'<section id="comments"><h2>Comments</h2><p>{prose(path, 36)}</p></section>'
+        head = f'<link rel="canonical" href="{path}">'
+        site.page(path, f"{prose('post', 480)}</p>{comments}<p>", title="Post", head=head)
+    folder.crawl(site.page("/", title="Home", links=list(site.routes)))
+    cli = Commands(folder.path, capsys)
+    assert folder.clusters(site) == {"/post/": {"/post/comment-page-2/"}}
+    assert cli.rows("fixes") == cli.rows("audit") == []

@@ -87,3 +87,10 @@ def test_a_run_that_was_cut_short_loses_no_change(refreshed, cli, site, folder):
         pipeline.crawl(folder.path, None, refresh=True, on_progress=interrupt)
     assert folder.crawl().changed == 1
     assert kinds(cli, site) == {"changed": {"/same"}}
+
+
+def test_a_predicted_url_that_is_fetched_and_proves_a_duplicate_is_not_new(cli, site, folder):
+    site.page("/a?utm_source=x", prose("/a"))
+    folder.crawl(site.page("/", links=[site.page("/a"), "/a?utm_source=x"]))
+    assert folder.crawl(verify=True).new == 0
+    assert folder.states(site)["/a?utm_source=x"] == ("duplicate", "checksum")
