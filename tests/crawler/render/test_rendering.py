@@ -47,7 +47,7 @@ def test_an_app_is_counted_then_rendered_rebuilt_and_refreshed(site, folder, cra
     site.add("/data/a", f"<h1>avocet</h1><p>{prose(2)}</p>")
     site.add("/data/b", status=503)
     run = crawl(refresh=True, config="", retries=0)
-    assert (run.changed, run.unchanged, run.failed) == (1, 1, 1)
+    assert (run.changed, run.unchanged, run.stale) == (1, 1, 1)
     assert (found(folder, "avocet"), found(folder, "badger")) == ([site.url("/#/a")], [site.url("/#!/b")])
 
 
