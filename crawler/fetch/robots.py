@@ -8,6 +8,7 @@ from typing import NamedTuple
 from w3lib.encoding import read_bom
 
 from onefold.crawler.content.codings import CodingError, TooLargeError, decode_content
+from onefold.crawler.content.options import product_token
 from onefold.crawler.fetch.client import location_of
 from onefold.crawler.fetch.fetcher import Fetcher, Pause
 from onefold.crawler.messages import Response
@@ -125,11 +126,6 @@ class RobotsRules:
         if path == b"/robots.txt" or not path.startswith(self._forbidden_starts):
             return True
         return next((rule.allows for rule in self._rules if rule.matches(path)), True)
-
-
-def product_token(user_agent: str) -> str:
-    """The name by which robots.txt addresses a crawler, also in "Mozilla/5.0 (compatible; Name/1.0)"."""
-    return _token_of(user_agent.rpartition("compatible;")[2].strip())
 
 
 def _token_of(agent: str) -> str:

@@ -244,7 +244,8 @@ class Spider:
         self._progress.bytes += len(response.body)
         cpu["content"] = cpu.get("content", 0.0) + reading.cpu
         if rendered:
-            self._captures.keep_for(self._tables.pages, request.number, response, reading)
+            if response.url == page.url:  # what a route begins with is another URL's response
+                self._captures.keep_for(self._tables.pages, request.number, response, reading)
             response, reading = rendered
         elif reading.needs_script and not (self._renderer or reading.redirect) and page.role == "page":
             self._shells.add(request.number)

@@ -3,6 +3,8 @@
 import asyncio
 import shutil
 import socket
+import ssl
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,7 @@ from onefold.crawler.fetch.access import origins_named
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.store.errors import UsageError
-from tests.crawler.fetch.wire import answering, certificate, confine_to_loopback, serving
+from tests.crawler.fetch.wire import answering, certificate, confine_to_loopback, serving, signed_certificate
 from tests.site import Site
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
@@ -80,6 +82,23 @@ async def test_a_certificate_needs_a_trusted_ca(tls, site):
     (plain,) = await fetch(f"https://{site.host}/")
     assert (refused.failure, trusted.body, plain.failure) == ("tls", b"ok", "tls")
     assert "ca_file" in refused.detail
+
+
+async def test_a_companys_ca_need_not_pass_the_strict_checks_of_newer_pythons(tls, monkeypatch):
+    def strict_context(create=ssl.create_default_context):
+        context = create()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    ca_file, context = signed_certificate(Path(tls[0]).parent)
+    async with serving(answering(OK), tls=context) as host:
+        with pytest.raises(ssl.SSLCertVerificationError):
+            strict = strict_context()
+            strict.load_verify_locations(ca_file)
+            await asyncio.open_connection(*host.split(":"), ssl=strict)
+        (response,) = await fetch(f"https://{host}/", ca_file=ca_file)
+    assert response.body == b"ok"
 
 
 async def test_the_proxy_gets_the_url_as_linked_and_its_own_credentials(site, other_site):

@@ -1,5 +1,7 @@
 """A host's pace and its share of the connections, with the clock in the test's hands."""
 
+import time
+
 from onefold.crawler.fetch.pace import FAILURES_IN_A_ROW, Pace, retry_after
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.messages import Response
@@ -44,6 +46,16 @@ def test_retry_after_as_a_date_is_read_by_the_servers_clock():
     assert retry_after(answer(503, date=now, retry_after=later)) == 30
     assert retry_after(answer(429, date=later, retry_after=now)) == 0
     assert retry_after(answer(429, retry_after="soon")) == 0
+
+
+def test_an_asctime_date_is_in_utc_wherever_we_are(monkeypatch):
+    response = answer(503, date="Mon, 01 Jan 2024 00:00:00 GMT", retry_after="Mon Jan  1 00:00:30 2024")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EST5")
+        time.tzset()
+        pause = retry_after(response)
+    time.tzset()
+    assert pause == 30
 
 
 def test_a_crawl_delay_under_one_scheme_holds_for_the_whole_host():

@@ -57,6 +57,12 @@ def test_escapes_are_compared_by_meaning():
     assert allowed(robots, *forbidden, "/a/b", "/star-x", "/q", "/q%3F") == ["/a/b", "/star-x", "/q", "/q%3F"]
 
 
+def test_a_rule_in_latin_1_holds_for_a_link_in_either_encoding():
+    robots = rules("User-agent: *\nDisallow: /café\nSitemap: /plän.xml".encode("latin-1"))
+    assert allowed(robots, "/caf%E9/menu", "/café/menu", "/cafe", "/caf%E8") == ["/cafe", "/caf%E8"]
+    assert robots.sitemaps == [f"{ORIGIN}/pl%C3%A4n.xml"]
+
+
 def test_wildcards_do_not_backtrack():
     robots = rules("User-agent: *\nDisallow: /" + "*a" * 200 + "*b$\nDisallow: /x*x$")
     assert allowed(robots, "/" + "a" * 4000, "/" + "a" * 4000 + "bb", "/x", "/xyxx") == [

@@ -52,6 +52,16 @@ def certificate(folder):
     return str(pem), context
 
 
+def signed_certificate(folder):
+    """As `certificate`, whose file is here the authority: one that states no key usage, as is common."""
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=server -addext subjectAltName=IP:127.0.0.1"
+    signing = "-CA ca.pem -CAkey key.pem -out server.pem -keyout server.key"
+    subprocess.run(f"openssl {request} {signing}".split(), cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "server.pem", folder / "server.key")
+    return str(folder / "ca.pem"), context
+
+
 def confine_to_loopback(monkeypatch):
     """For tests that name a public address: even a faulty crawler cannot connect to it."""
     connect = socket.socket.connect

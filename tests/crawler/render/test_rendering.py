@@ -1,9 +1,12 @@
 """What a crawl with a browser finds and keeps."""
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
+from onefold.run.archiving import export_archive, import_archives
 from onefold.store.errors import UsageError
 from tests.crawler.render.apps import SCRIPT, shell, showing
+from tests.folder import Folder
 from tests.site import html, prose
 
 pytestmark = pytest.mark.usefixtures("chromium")
@@ -31,7 +34,7 @@ def routed_app(site):
     )
 
 
-def test_an_app_is_counted_then_rendered_rebuilt_and_refreshed(site, folder, crawl):
+def test_an_app_is_counted_then_rendered_rebuilt_archived_and_refreshed(site, folder, crawl, tmp_path):
     routed_app(site)
     assert "1 page needs JavaScript" in crawl(site.url()).notes[0]
     assert crawl(render=True).notes == []
@@ -43,6 +46,15 @@ def test_an_app_is_counted_then_rendered_rebuilt_and_refreshed(site, folder, cra
     folder.rebuild('[crawl.rendering]\nbrowser = "absent"')
     assert (found(folder, "albatross"), len(site.requests)) == ([site.url("/#/a")], requests)
     assert not folder.check().problems
+
+    archive, copy = tmp_path / "out.warc.gz", Folder(tmp_path / "copy")
+    export_archive(folder.path, None, archive)
+    with archive.open("rb") as file:
+        kinds = [(r.rec_type, r.rec_headers["WARC-Target-URI"] or "") for r in ArchiveIterator(file)]
+    assert {url for kind, url in kinds if kind == "conversion"} == set(map(site.url, routes))
+    assert not any("#" in url for kind, url in kinds if kind != "conversion")
+    import_archives(copy.path, None, [archive])
+    assert (copy.canonicals(site), found(copy, "orchard")) == (routes, [site.url()])
 
     site.add("/data/a", f"<h1>avocet</h1><p>{prose(2)}</p>")
     site.add("/data/b", status=503)

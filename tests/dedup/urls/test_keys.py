@@ -11,6 +11,7 @@ from onefold.dedup.urls.keys import (
     path_of,
     readings_of,
     resolve,
+    route_of,
     seen_key,
     site_of,
 )
@@ -125,3 +126,19 @@ def test_the_web_platform_cases(shared):
         else:
             assert url is None, case
     assert (len(cases), resolved) == (888, 244)
+
+
+@pytest.mark.parametrize(
+    ("fragment", "route"),
+    [
+        ("#/text/difflib", "#/text/difflib"),
+        ("#!/a?b=1", "#!/a?b=1"),
+        ("#!key=value", "#!key=value"),
+        ("#/café au lait", "#/caf%C3%A9%20au%20lait"),
+        ("#/a#part", "#/a"),
+        *((anchor, "") for anchor in ("", "#", "#section", "#a/b", "#/", "#!", "#!/", "#:~:text=a")),
+    ],
+)
+def test_a_route_is_part_of_a_url_and_an_anchor_is_not(fragment, route):
+    assert route_of(f"/app/{fragment}") == route
+    assert seen_key(parse_url(f"http://site.test/app/{fragment}")) == f"http://site.test/app/{route}"

@@ -3,9 +3,10 @@ import gzip
 import pytest
 
 from onefold.crawler.fetch.session.login import LoginError
-from onefold.run.archiving import export_archive
+from onefold.run.archiving import export_archive, import_archives
 from onefold.store.errors import UsageError
 from tests.crawler.fetch.session.members import FORM, PASSWORD, Members
+from tests.folder import Folder
 from tests.site import html, prose
 
 ALL = {"/", "/0", "/1", "/2", "/3"}
@@ -107,6 +108,14 @@ def test_no_secret_or_token_is_kept(site, data, folder, crawl, tmp_path, capfd):
     assert sum(b"REDACTED" in body for body in bodies) == len(ALL)
     for secret in (PASSWORD, *members.tokens):
         assert not any(secret.encode() in content for content in [*written, *bodies])
+
+
+def test_an_archive_remembers_what_was_behind_the_login(site, data, crawl, tmp_path):
+    crawl(site.url(), config=Members(site).config())
+    export_archive(data, None, tmp_path / "out.warc.gz")
+    import_archives(tmp_path / "copy", None, [tmp_path / "out.warc.gz"])
+    with Folder(tmp_path / "copy").tables() as tables:
+        assert {page.seen.with_credentials for page in tables.pages.values() if page.seen} == {True}
 
 
 def test_a_browsers_cookies_open_their_own_host_alone(site, other_site, folder, crawl, tmp_path):
