@@ -32,7 +32,7 @@ def main() -> None:
     seconds, cpu = (whole.seconds - first.seconds) / further, (whole.cpu - first.cpu) / further
     print(
         f"app: {summary['canonicals']} pages, {summary['requests']} requests, {whole.memory / MB:.0f} MB. "
-        f"The first takes {first.seconds:.1f} s, and each further one {seconds:.2f} s, with {cpu:.2f} s of CPU"
+        f"The first takes {first.seconds:.1f} s, and each other {seconds:.2f} s, with {cpu:.2f} s of CPU"
     )
     for name in arguments.static:
         plain, without = median_crawl(arguments.rounds, sites[name])

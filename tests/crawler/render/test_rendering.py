@@ -45,7 +45,7 @@ def test_an_app_is_counted_then_rendered_rebuilt_archived_and_refreshed(site, fo
     requests = len(site.requests)
     folder.rebuild('[crawl.rendering]\nbrowser = "absent"')
     assert (found(folder, "albatross"), len(site.requests)) == ([site.url("/#/a")], requests)
-    assert not folder.check().problems
+    assert folder.check() == []
 
     archive, copy = tmp_path / "out.warc.gz", Folder(tmp_path / "copy")
     export_archive(folder.path, None, archive)
