@@ -17,8 +17,8 @@ _PER_DOMAIN = 180
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _SECONDS = re.compile(r"-?[0-9]+")
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
-_SESSION_NAME = re.compile(r"sess|sid\b|auth|token|[cx]srf|login|jwt", re.IGNORECASE)
-_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12}")
+_SESSION_NAME = re.compile(r"sess|sid\b|auth(?!or(?!i[sz]))|token|[cx]srf|login|jwt", re.IGNORECASE)
+_RANDOM = re.compile(r"(?=[A-Za-z]{0,11}\d)(?=\d{0,11}[A-Za-z])[A-Za-z\d]{12}")
 
 
 class Cookie(NamedTuple):
@@ -81,6 +81,10 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
     except ValueError:
         date = None
     return math.inf if date is None else float(date)
+
+
+def tokens_in(cookies: Iterable[Cookie]) -> list[str]:
+    return [cookie.value for cookie in cookies if cookie.is_token]
 
 
 def overlaid(below: Iterable[Cookie], above: Iterable[Cookie]) -> tuple[Cookie, ...]:

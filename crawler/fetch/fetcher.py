@@ -6,6 +6,7 @@ from typing import Self
 
 from onefold.crawler.fetch.access import Access, origins_named
 from onefold.crawler.fetch.client import Client, Request, Send
+from onefold.crawler.fetch.cookies import set_by, tokens_in
 from onefold.crawler.fetch.session.accounts import Account
 from onefold.crawler.fetch.session.cookie_file import read_cookie_file
 from onefold.crawler.fetch.session.gates import Gates
@@ -87,12 +88,15 @@ class Fetcher:
             send(request) if request.first_bytes else self._gates.visit(request, send, referrer)
         )
         response.with_credentials = self._access.has_credentials(request.url)
+        if response.with_credentials:
+            self._access.secrets.add_passing(tokens_in(set_by(response)))
         response.headers = self._access.kept_headers(response.headers)
         self._access.secrets.redact_head(response)
         return response
 
     def redact(self, response: Response) -> None:
         if response.with_credentials:
+            self._access.secrets.redact_head(response)
             self._access.secrets.redact_body(response, self._body_bytes)
 
     def worth_asking_again(self) -> list[str]:

@@ -12,7 +12,7 @@ from onefold.store.records import header
 
 _MARK = "REDACTED"
 _SHORTEST = 8  # a shorter secret, such as "admin", would be found in innocent text
-_PASSING_KEPT = 128  # spellings
+_PASSING_KEPT = 48  # spellings
 _TEXT_TYPE = re.compile(r"^text/|^$|[/+](?:xml|json)\b|javascript", re.IGNORECASE)
 _TOKEN = rb"(?=[\w+/=%.:-]{0,256}\d|[\w+/=%.:-]{24})(?![a-z_.-]+(?![\w+/=%.:-]))[\w+/=%.:-]{10,}"
 # A form's token is often masked anew on every page, so it is known by its name alone.
@@ -28,7 +28,7 @@ _LOOK_BACK = 400
 class Secrets:
     def __init__(self) -> None:
         self._lasting: set[str] = set()
-        self._passing: dict[str, None] = {}  # oldest first
+        self._passing: list[str] = []  # oldest first
         self._spellings: list[str] = []
 
     def add(self, secrets: Iterable[str]) -> None:
@@ -38,7 +38,7 @@ class Secrets:
     def add_passing(self, tokens: Iterable[str]) -> None:
         """Some sites renew a token with every page, so only the latest are looked for."""
         if new := _spellings_of(tokens):
-            self._passing = dict.fromkeys([*self._passing, *new][-_PASSING_KEPT:])
+            self._passing = [*(old for old in self._passing if old not in new), *new][-_PASSING_KEPT:]
             self._sort()
 
     def _sort(self) -> None:

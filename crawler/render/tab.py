@@ -89,16 +89,14 @@ class Tab:
 
     async def _show(self, page: Page) -> str:
         await page.goto(self._url, wait_until="commit", timeout=0)
-        interruptions = 0
         while True:
             try:
                 await self._settle(page)
                 if await page.evaluate("scrollTo(0, 1e7), scrollY > 0"):  # what loads as one nears the end
                     await self._settle(page)
                 return str(await page.evaluate("url => __onefold.markup(url)", self._url))
-            except Error:
-                interruptions += 1
-                if interruptions >= self._visits:  # each reload accounts for one
+            except Error as error:
+                if "context was destroyed" not in error.message:  # or else it reloaded itself
                     raise
 
     async def _settle(self, page: Page) -> None:

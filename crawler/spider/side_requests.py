@@ -6,6 +6,7 @@ import time
 from onefold.crawler.fetch.client import Request
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
+from onefold.crawler.fetch.session.login import LoginError
 from onefold.crawler.frontier.scope import Scope
 from onefold.crawler.messages import Response
 from onefold.crawler.render.resources import RefusedError
@@ -61,6 +62,11 @@ class SideRequests:
         try:
             response = await self._fetcher.load(request, referrer, self.pause)
             return response
+        except LoginError as error:  # it cannot end the crawl from inside the browser
+            if str(error) not in self._progress.problems:
+                self._progress.problems.append(str(error))
+            self._progress.went_wrong = True
+            raise RefusedError("is behind a login that failed") from None
         finally:
             self._progress.requests += 1
             self._progress.bytes += len(response.body)

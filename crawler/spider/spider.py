@@ -165,8 +165,6 @@ class Spider:
         for url in self._fetcher.worth_asking_again():
             number = self._tables.number_of(seen_key(url))
             if (page := self._tables.pages.get(number)) and page.stage == Stage.DONE:
-                # Its next answer is counted instead.
-                self._progress.failed -= bool(page.failure and page.is_reported and self._progress.failed)
                 self._dispatcher.insist_on(number, page)
 
     async def _sleep(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from onefold.crawler.fetch.client import Request, Send
-from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by
+from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by, tokens_in
 from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError, LoginError, Session
 from onefold.crawler.messages import Response
@@ -24,7 +24,7 @@ class Account:
         self._error: LoginError | None = None
         self._control: str | None = None  # a page that works while we are signed in
         self._futile = 0
-        secrets.add(cookie.value for cookie in self._from_file if cookie.is_token)
+        secrets.add(tokens_in(self._from_file))
 
     async def visit(self, request: Request, send: Send) -> Response:
         """Raises LoginError if the site refuses the password."""
@@ -78,14 +78,20 @@ class Account:
         tokens = {cookie.name for cookie in held if cookie.is_token}
         renewed = [cookie for cookie in set_by(response) if cookie.name in tokens]
         session.cookies.update(renewed)
-        self._secrets.add_passing(cookie.value for cookie in renewed)
+        self._secrets.add_passing(tokens_in([*held, *renewed]))
+        # The session is this host's alone, so no gate may offer it to another.
+        response.headers = [
+            (name, value)
+            for name, value in response.headers
+            if name.lower() != "set-cookie" or value.partition("=")[0].strip() not in tokens
+        ]
         if self._control is None and response.status == 200 and request.role == "page":
             self._control = None if self._is_turned_away(response) else request.url
         return response
 
     def _is_turned_away(self, response: Response) -> bool:
         """With a form to sign in by, that is."""
-        if self._login is None or self._login.is_at(response.url):
+        if self._login is None or self._login.is_only_for_signing_in(response.url):
             return False
         return response.status in (401, 403) or self._login.is_demanded_by(response)
 

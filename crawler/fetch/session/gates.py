@@ -21,7 +21,7 @@ _MOST_SIFTED = 12  # cookies, each at the cost of a request
 _GATED_DIRECTORIES = 10  # beyond which the whole site is taken to be behind the gate
 _REMEMBERED = 10_000
 _LOOKS_FOR_SESSION_LINKS = 3
-_NOTICE_BYTES = 32 * 1024
+_NOTICE_BYTES = 64 * 1024
 _NOTICE_WORDS = 80
 _NO_PROSE = re.compile(
     rb"<(script|style|nav|footer|a)\b.*?(?:</\1\s*>|\Z)|<[^>]*>?", re.DOTALL | re.IGNORECASE
@@ -169,7 +169,7 @@ def _is_notice(response: Response) -> bool:
 
 
 def _words_of(response: Response) -> list[bytes]:
-    return _NO_PROSE.sub(b" ", content_of(response, 4 * _NOTICE_BYTES)).split()
+    return _NO_PROSE.sub(b" ", content_of(response, _NOTICE_BYTES)).split()
 
 
 def _in_links(site: _Site, response: Response, issued: list[Cookie]) -> list[Cookie]:

@@ -1,17 +1,21 @@
 """Signs in through a form, once, and says what went wrong if that fails."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from onefold.crawler.fetch.client import Request, Send, location_of
-from onefold.crawler.fetch.cookies import Jar, set_by
+from onefold.crawler.fetch.cookies import Jar, set_by, tokens_in
 from onefold.crawler.fetch.secrets import Secrets, is_token
 from onefold.crawler.fetch.session.forms import Form, password_forms
 from onefold.crawler.messages import Response
-from onefold.dedup.urls.keys import origin_of
+from onefold.dedup.urls.keys import origin_of, path_of
+from onefold.dedup.urls.parameters import base_of, params_of
 from onefold.store.errors import OnefoldError
 
 _REDIRECTS = 10
+_PAGE_NAME = re.compile(r"(?:[A-Za-z][A-Za-z:/._-]{0,30})?")
 _USE_COOKIES = "or sign in with a browser and give its cookies.txt as cookies_file"
 
 
@@ -44,22 +48,27 @@ class FormLogin:
         self._secrets = secrets
         self._addresses = {_address_of(url)}
 
-    def is_at(self, url: str) -> bool:
-        return _address_of(url) in self._addresses
+    def is_only_for_signing_in(self, url: str) -> bool:
+        """A front page may hold the form too, and is worth having as a member sees it."""
+        return path_of(url) != "/" and self._is_at(url)
+
+    def _is_at(self, url: str) -> bool:
+        path, params = _address_of(url)
+        return any(path == known and params >= needed for known, needed in self._addresses)
 
     def is_demanded_by(self, response: Response) -> bool:
         """Whether a response leads to the form, or shows it."""
         if target := location_of(response):
-            return self.is_at(target)
+            return self._is_at(target)
         return response.status < 500 and self._form_in(response) is not None
 
     async def sign_in(self, send: Send) -> Session:
         jar = Jar()
-        page, _ = await self._follow(Request(self.url), jar, send)
+        page, way = await self._follow(Request(self.url), jar, send)
         if page.failure or page.status >= 500:
             raise FormUnreachableError(page)
         form, action = self._checked_form(page)
-        self._addresses.add(_address_of(page.url))
+        self._addresses.update(map(_address_of, way))
         self._secrets.add_passing(c.value for c in form.controls if c.value and is_token(c.value))
         headers = {
             "Content-Type": "application/x-www-form-urlencoded",
@@ -82,20 +91,21 @@ class FormLogin:
     def _error(self, problem: str) -> LoginError:
         return LoginError(self._secrets.redacted(f"Could not sign in at {self.url}: {problem}."))
 
-    async def _follow(self, request: Request, jar: Jar, send: Send) -> tuple[Response, int]:
-        """The response at the end of a request's redirects, and how many there were."""
-        for hops in range(_REDIRECTS):
+    async def _follow(self, request: Request, jar: Jar, send: Send) -> tuple[Response, list[str]]:
+        """The response at the end of a request's redirects, and where they led."""
+        hops: list[str] = []
+        while True:
             response = await send(request.with_cookies(jar.for_url(request.url)))
             issued, target = set_by(response), location_of(response)
-            self._secrets.add_passing(cookie.value for cookie in issued if cookie.is_token)
+            self._secrets.add_passing(tokens_in(issued))
             # The page on which we land is a page like any other, and may start a list of those viewed.
-            is_landing = hops > 0 and not target and self._form_in(response) is None
+            is_landing = bool(hops) and not target and self._form_in(response) is None
             jar.update(cookie for cookie in issued if cookie.is_token or not is_landing)
-            if not target:
-                break
+            if not target or len(hops) == _REDIRECTS:
+                return response, hops
+            hops.append(target)
             posts_again = response.status in (307, 308) and origin_of(target) in self._trusted
             request = request._replace(url=target) if posts_again else Request(target)
-        return response, hops
 
     def _form_in(self, response: Response) -> Form | None:
         """Of a form to sign in and one to register, the former asks for less."""
@@ -126,9 +136,10 @@ class FormLogin:
         return f"it has no form with a password. Check url in {self._table}, {_USE_COOKIES}"
 
 
-def _address_of(url: str) -> str:
-    """Without scheme, query or session parameter."""
-    return url.partition("://")[2].partition("?")[0].partition(";")[0].rstrip("/")
+def _address_of(url: str) -> tuple[str, frozenset[tuple[str, str]]]:
+    """A URL's host and path, and the parameters that name a page, as in index.php?do=login."""
+    naming = frozenset(param for param in params_of(url) if _PAGE_NAME.fullmatch(unquote(param[1])))
+    return base_of(url).partition("://")[2].rstrip("/"), naming
 
 
 def _shown(names: list[str]) -> str:

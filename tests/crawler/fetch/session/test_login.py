@@ -68,6 +68,20 @@ def test_a_password_that_stops_working_leaves_the_index_alone(site, folder, craw
     assert folder.canonicals(site) == ALL
 
 
+def test_a_form_may_share_its_path_with_the_pages(site, folder, crawl):
+    members = Members(site, pages=0, lasts=3, refusal="form")
+    members.links = [f"/index.php?page={name}" for name in ("a", "b", "c", "d")]
+    site.add("/index.php?do=login", lambda request: members.form())
+    crawl(site.url(), config=members.config(url="/index.php?do=login"))
+    assert folder.canonicals(site) == {"/", *members.links}
+
+
+def test_a_session_that_a_password_in_a_header_began_is_not_kept_either(site, folder, crawl):
+    site.page("/", footer="9f8e7d6c5b4a3921", headers={"Set-Cookie": "id=9f8e7d6c5b4a3921"})
+    crawl(site.url(), hosts={site.host: {"username": "ann", "password_env": "TEST_PASSWORD"}})
+    assert [folder.search(word).total for word in ("9f8e7d6c5b4a3921", "redacted")] == [0, 1]
+
+
 def test_a_misnamed_field_is_explained_and_nothing_is_sent(site, crawl):
     members = Members(site)
     with pytest.raises(LoginError, match=r"no field login\. .*'user', 'word'"):
