@@ -2,15 +2,31 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from onefold.dedup.urls.keys import readings_of, seen_key
-from onefold.dedup.urls.lists import SEPARATORS, Line, cells_of, first_row, looks_like_address, read_lines
+from onefold.dedup.urls.lists import (
+    SEPARATORS,
+    TOTAL,
+    Line,
+    cells_of,
+    column,
+    first_row,
+    looks_like_address,
+    read_lines,
+    url_columns,
+)
 from onefold.store.errors import UsageError
 
 _COUNT_NAMES = ("visits", "views", "sessions", "hits", "clicks", "count")  # the likeliest first
-_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum", re.IGNORECASE)
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[%/]")
+_FILLERS = {"page", "screen", "total", "all", "ga", "nb", "number", "of"}
+_NOT_COUNTS = re.compile(
+    r"per|avg|average|mean|rate|ratio|ctr|share|percent(?:age)?|[%/]"
+    r"|change|diff(?:erence)?|duration|rank|position"
+)
 _NO_COUNT = ("", "-", "–", "n/a", "#n/a", "na", "null", "none", "nan")
 # Visits are whole, so three digits after any mark are a group, and zeros after the last are decimals.
 _GROUPED = re.compile(r"([1-9]\d{0,2}([,. '’\u202f])(?:\d{2,3}\2){0,5}\d{3})(?:(?!\2)[.,]0+)?", re.ASCII)
@@ -23,11 +39,21 @@ class _Layout(NamedTuple):
     separator: str
     url: int
     visits: int
-    width: int
+    names: list[str]  # empty ones if there is no header
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def name(self, place: int) -> str:
+        return repr(self.names[place][:60]) if self.names[place] else f"column {place + 1}"
 
 
-def read_visits(path: Path) -> dict[str, int]:
-    """Visits by seen key. Rows for one URL add up, and a bare one counts under both schemes."""
+def read_visits(path: Path, say: Callable[[str], None] = lambda remark: None) -> dict[str, int]:
+    """Visits by seen key. Rows for one URL add up, and a bare one counts under both schemes.
+
+    `say` is told which columns were used.
+    """
     lines = read_lines(path, "visits file")
     start = _first_counted_row(lines)
     if start is None:
@@ -37,7 +63,7 @@ def read_visits(path: Path) -> dict[str, int]:
     visits: Counter[str] = Counter()
     line = lines[start]
     try:
-        layout = _layout_of(line.text, [above.text for above in lines[:start]])
+        layout = _layout_of(lines[:start], lines[start:])
         while start and _has_url(lines[start - 1].text, layout):  # rows whose number is missing or faulty
             start -= 1
         counts = set()
@@ -45,13 +71,16 @@ def read_visits(path: Path) -> dict[str, int]:
             if start and line.text == lines[start - 1].text:  # the header again, where two files were joined
                 continue
             address, count = _row_of(line.text, layout)
-            if address and not _TOTAL.fullmatch(address) and count.lower() not in _NO_COUNT:
+            if address and not TOTAL.fullmatch(address) and count.lower() not in _NO_COUNT:
                 counts.add(count)
                 visits.update(dict.fromkeys(map(seen_key, readings_of(address)), _number(count)))
         if counts and all(map(_THOUSANDS_OR_DECIMALS.fullmatch, counts)):
             raise UsageError(f"{min(counts)} could be in thousands or have decimals. Write digits alone.")
     except UsageError as error:
         raise UsageError(f"{path}, line {line.number}: {error}") from None
+    say(
+        f"{path}: the URLs are taken from {layout.name(layout.url)}, and their visits from {layout.name(layout.visits)}."
+    )
     return dict(visits)
 
 
@@ -69,20 +98,53 @@ def _separator_of(row: str) -> str | None:
     return None
 
 
-def _layout_of(row: str, above: list[str]) -> _Layout:
-    separator = _separator_of(row) or ","
-    cells = cells_of(row, separator)
-    url = next(place for place, cell in enumerate(cells) if looks_like_address(cell))
-    for text in reversed(above):
-        names = cells_of(text.lower(), separator)
-        named = [at for word in _COUNT_NAMES for at, name in enumerate(names) if word in name and at != url]
-        if named and len(names) > 1:
-            exact = [at for at in named if names[at] == "visits"]
-            return _Layout(separator, url, (exact or named)[0], len(names))
-    numbers = [place for place, cell in enumerate(cells) if _is_number(cell)]
-    if len(numbers) > 1:
-        raise UsageError("it has several numbers. Add a header row that names one column url and one visits.")
-    return _Layout(separator, url, numbers[0], len(cells))
+def _layout_of(above: list[Line], lines: list[Line]) -> _Layout:
+    separator = _separator_of(lines[0].text) or ","
+    rows = [cells_of(line.text, separator) for line in lines]
+    names = _header_among([cells_of(line.text, separator) for line in above], rows[0]) or [""] * len(rows[0])
+    layout = _Layout(separator, 0, 0, names)
+    rows = [row for row in rows if row != names]
+    urls = url_columns(names, rows)
+    if not urls:
+        raise UsageError(f"no column holds full URLs. {_ADVICE}")
+    counts = _count_columns(names, rows, urls)
+    if not counts:
+        raise UsageError("no column holds a count of visits. Add one that is named visits.")
+    for places, what, wanted in ((urls, "URL columns", "url"), (counts, "numbers", "visits")):
+        if len(places) > 1:
+            raise UsageError(
+                f"it has several {what}: {', '.join(map(layout.name, places))}. "
+                f"In a header row, name one column {wanted}."
+            )
+    return layout._replace(url=urls[0], visits=counts[0])
+
+
+def _header_among(above: list[list[str]], row: list[str]) -> list[str] | None:
+    """The nearest line that has a name over one of a row's numbers, and is no row or total itself."""
+    for names in reversed(above):
+        is_row = any(looks_like_address(name) or TOTAL.fullmatch(name) for name in names)
+        named = (
+            name and not _is_number(name) for name, cell in zip(names, row, strict=False) if _is_number(cell)
+        )
+        if len(names) > 1 and not is_row and any(named):
+            return names
+    return None
+
+
+def _count_columns(names: list[str], rows: list[list[str]], urls: list[int]) -> list[int]:
+    """The place of the visits; several if nothing tells which."""
+    merits = {}
+    for place, name in enumerate(names):
+        words = {word.lower().replace("pageviews", "views") for word in _NAME_WORD.findall(name)} - _FILLERS
+        cells = [cell for cell in column(rows, place) if cell.lower() not in _NO_COUNT]
+        if place in urls or any(map(_NOT_COUNTS.fullmatch, words)) or not any(map(_is_number, cells)):
+            continue
+        if ranks := [rank for rank, word in enumerate(_COUNT_NAMES) if word in words]:
+            merits[place] = (len(words) > 1, ranks[0])  # "Views" before "New visits"
+        elif 2 * sum(map(_is_number, cells)) >= len(cells):
+            merits[place] = (True, len(_COUNT_NAMES))
+    best = min(merits.values(), default=None)
+    return [place for place, merit in merits.items() if merit == best]
 
 
 def _has_url(text: str, layout: _Layout) -> bool:

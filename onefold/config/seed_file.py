@@ -1,55 +1,149 @@
-"""Reads a seed list: URLs one to a line or side by side, or a column of a table."""
+"""Reads a seed list: URLs one to a line or side by side, a column of a table, Markdown or a sitemap."""
 
+import html
 import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from onefold.dedup.urls.keys import parse_url
-from onefold.dedup.urls.lists import SEPARATORS, Line, cells_of, first_row, looks_like_address, read_lines
+from onefold.dedup.urls.lists import (
+    SEPARATORS,
+    TOTAL,
+    Line,
+    cells_of,
+    first_row,
+    looks_like_address,
+    read_lines,
+    unquoted,
+    url_columns,
+)
 from onefold.store.errors import UsageError
 
 _COLUMN_NAME = re.compile(r"(?:\w+[ _-])?(?:ur[li]|seed|address|link|(?:web ?)?site|host|domain)e?s?", re.I)
 _COMMENT = re.compile(r"\s#.*")
-_BULLET = re.compile(r"\A(?:[-*•]|\d+[.)]) +")
+_BULLET = re.compile(r"\A(?:[-*+•>]|\d+[.)])[ \t]+(?:\[[ xX]\] +)?")
+_MARKDOWN_LINK = re.compile(r"""\[[^\[\]]*\]\( *<?((?:[^\s()<>]|\([^\s()]*\))++)>?(?: +"[^"]*")? *\)""")
+_REMARK = re.compile(r"\A(https?://\S+?):? +(?:[-–—:] |\()(?!.*(?:://|\.\w{2,4}$)).*")
+_RULE = re.compile(r"[-=*_|:+ ]{3,}")
+_WHOLE_URL = re.compile(r"https?://", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+]?[\d.,% ]*")
+_LOCATION = re.compile(r"<loc>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*))")
+_OTHER_FORMATS = {
+    "a sitemap index, which lists sitemaps and not pages": re.compile(r"(?s)<.*?<sitemapindex|<sitemapindex"),
+    "HTML or XML, and no sitemap": re.compile(r"<(?:[?!]|[a-zA-Z]+(?:>| ))"),
+    "rich text": re.compile(r"\{\\rtf"),
+    "JSON": re.compile(r'\{\s*"|\[\s*["{]'),
+}
+_ADVICE = "Write one URL to a line, like https://example.com/."
 
 
-def read_seeds(path: Path) -> list[str]:
-    """The seeds in their order, each once and as typed, so that a bare host is still known to be bare."""
-    lines = [Line(number, _BULLET.sub("", text)) for number, text in read_lines(path, "seed file")]
-    start = first_row([Line(number, _COMMENT.sub("", text).strip()) for number, text in lines])
-    if start is None:
-        raise UsageError(
-            f"The seed file {path} holds no URL. Write one to a line, like https://example.com/."
-        )
-    column = _url_column(lines[start - 1].text) if start else None
+class _Table(NamedTuple):
+    separator: str
+    header: list[str]  # empty names if it has none
+    urls: int
+    start: int
+
+
+def read_seeds(path: Path, say: Callable[[str], None] = lambda remark: None) -> list[str]:
+    """The seeds in their order, each once and as typed, so that a bare host is still known to be bare.
+
+    `say` is told of lines that were passed over.
+    """
     seeds: dict[str, str] = {}
-    for line in lines[start:]:
-        for typed in _cell_of(line.text, *column) if column else _seeds_in(line.text):
-            if _COLUMN_NAME.fullmatch(typed):  # a header again, where two lists were joined
-                continue
-            try:
-                seeds.setdefault(parse_url(typed), typed)
-            except UsageError as error:
-                raise UsageError(f"{path}, line {line.number}: {error}") from None
+    for number, typed in _entries(path, read_lines(path, "seed file"), say):
+        if _COLUMN_NAME.fullmatch(typed):  # a header again, where two lists were joined
+            continue
+        try:
+            seeds.setdefault(parse_url(typed), typed)
+        except UsageError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+    if not seeds:
+        raise UsageError(f"The seed file {path} holds no URL. {_ADVICE}")
     return list(seeds.values())
 
 
-def _url_column(header: str) -> tuple[str, int] | None:
-    """The separator of a table with this header, and the place of its URLs."""
+def _entries(path: Path, lines: list[Line], say: Callable[[str], None]) -> Iterator[Line]:
+    whole = "\n".join(line.text for line in lines)
+    if whole.startswith("<") and "<urlset" in whole:
+        yield from _locations(lines, whole)
+        return
+    for name, start in _OTHER_FORMATS.items():
+        if start.match(whole):
+            raise UsageError(f"The seed file {path} is {name}. {_ADVICE}")
+    lines = [Line(number, _without_markdown(text)) for number, text in lines if not _RULE.fullmatch(text)]
+    table = _table_in(lines)
+    begin = table.start if table else _start_of_list(lines)
+    for number, text in lines[: begin - bool(table and any(table.header))]:
+        if not (_COLUMN_NAME.fullmatch(text.strip(f'{SEPARATORS}"')) or text.startswith("sep=")):
+            say(f"{path}, line {number} was taken for a title, and not for a seed: {text[:100]}")
+    for number, text in lines[begin:]:
+        try:
+            yield from (Line(number, seed) for seed in (_cell_of(text, table) if table else _seeds_in(text)))
+        except UsageError as error:
+            raise UsageError(f"{path}, line {number}: {error}") from None
+
+
+def _locations(lines: list[Line], sitemap: str) -> Iterator[Line]:
+    index = position = 0
+    for found in _LOCATION.finditer(sitemap):
+        index, position = index + sitemap.count("\n", position, found.start()), found.start()
+        # Only whole entities, since "&copy=1" is a parameter.
+        url = found[1] or re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), found[2] or "")
+        yield Line(lines[index].number, url.strip())
+
+
+def _without_markdown(text: str) -> str:
+    if text.startswith("|"):  # a row of a table
+        return _MARKDOWN_LINK.sub(r"\1", text)
+    return "\t".join(_MARKDOWN_LINK.findall(text)) or _BULLET.sub("", text)
+
+
+def _start_of_list(lines: list[Line]) -> int:
+    """Past any title. A line such as "Docs: https://example.com/" is none."""
+    for index, line in enumerate(lines):
+        text = _COMMENT.sub("", line.text).strip()
+        if _WHOLE_URL.search(text) or first_row([Line(line.number, text)]) is not None:
+            return index
+    return len(lines)
+
+
+def _table_in(lines: list[Line]) -> _Table | None:
+    """Separators occur inside URLs too, so a table needs a header, or figures all the way down."""
+    start = first_row(lines)
+    if start is None:
+        return None
     for separator in SEPARATORS[:-1]:
-        names = cells_of(header, separator)
-        places = [place for place, name in enumerate(names) if _COLUMN_NAME.fullmatch(name)]
-        if len(names) > 1 and places:
-            return separator, min(places, key=lambda place: "url" not in names[place].lower())
+        rows = [cells_of(line.text, separator) for line in lines[start:]]
+        header = cells_of(lines[start - 1].text, separator) if start else []
+        is_named = any(map(_COLUMN_NAME.fullmatch, header)) and f"{separator} " not in lines[start - 1].text
+        if len(header) < 2 or not (is_named or 2 * sum(len(row) > 1 for row in rows) > len(rows)):
+            if len(rows) < 2 or not all(len(row) == len(rows[0]) > 1 and _has_figures(row) for row in rows):
+                continue
+            header = [""] * len(rows[0])
+        if places := url_columns(header, rows):
+            return _Table(separator, header, places[0], start)
     return None
 
 
-def _cell_of(text: str, separator: str, place: int) -> list[str]:
-    return list(filter(None, cells_of(text, separator)[place : place + 1]))
+def _has_figures(row: list[str]) -> bool:
+    return bool(_FIGURE.fullmatch(row[-1])) and sum(map(looks_like_address, row)) == 1 and bool(row[-1])
+
+
+def _cell_of(text: str, table: _Table) -> list[str]:
+    separator, cells = table.separator, cells_of(text, table.separator)
+    if cells == table.header:  # again, where two tables were joined
+        return []
+    if any(cells[len(table.header) :]) and separator != "\t" and f"{separator} " not in text:
+        raise UsageError(f"it has too many columns. Put a cell that holds {separator!r} in quotes.")
+    if cell := "".join(cells[table.urls : table.urls + 1]):
+        return [] if TOTAL.fullmatch(cell) else [cell]
+    return list(filter(_WHOLE_URL.match, cells)) if len(cells) < len(table.header) else []
 
 
 def _seeds_in(text: str) -> list[str]:
-    text = _COMMENT.sub("", text).strip(SEPARATORS)
-    words = [word.rstrip(",;|") for word in text.split()]
+    text = _REMARK.sub(r"\1", _COMMENT.sub("", text)).strip(SEPARATORS)
+    words = [unquoted(word.rstrip(",;|")) for word in text.split()]
     # In "example.com/my file.pdf" the space is part of the path.
     if len(words) > 1 and all(map(looks_like_address, words)) and ("/" in words[-1] or _is_host(words[0])):
         return [seed for word in words for seed in _seeds_in(word)]

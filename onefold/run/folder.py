@@ -198,10 +198,6 @@ class Run:
         progress.cpu["spider"] = time.process_time() - self._cpu_at_start - in_steps
 
 
-def _visits_of(config: Config) -> dict[str, int]:
-    return read_visits(Path(config.dedup.visits)) if config.dedup.visits else {}
-
-
 def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
     """Makes the stored visits those given, and marks the clusters where that changes something."""
     visits = {tables.number_of(key): min(count, _MOST_VISITS) for key, count in by_seen_key.items()}
@@ -251,12 +247,24 @@ def open_run(
 ) -> Iterator[Run]:
     written = read_config(config_file)
     # A fault in the visits file should show before a folder is made.
-    visits = _visits_of(build_config(written or {}, {"crawl": flags}))
+    named, notes = build_config(written or {}, {"crawl": flags}).dedup.visits, list[str]()
+    visits = read_visits(Path(named), notes.append) if named else None
     with (
         Store(data, create=create) as store,
         store.write() as tables,
         running(store, tables, command, written, flags, on_progress) as run,
     ):
-        run.visits = visits or _visits_of(run.config)
+        run.visits = visits if named else _remembered_visits(run.config, notes.append)
+        run.progress.notes += notes
         take_baseline(tables, run.progress)
         yield run
+
+
+def _remembered_visits(config: Config, say: Callable[[str], None]) -> dict[str, int] | None:
+    """The folder may have moved to another machine, or the file away."""
+    if not config.dedup.visits:
+        return {}
+    if not (path := Path(config.dedup.visits)).exists():
+        say(f"The visits file {path} is gone, so the counts that it last gave are kept.")
+        return None
+    return read_visits(path, say)

@@ -24,6 +24,13 @@ def read(tmp_path, text, encoding="utf-8"):
         f"{A} | 1000\n{B} | 7\nhttps://example.com/%61 | 200\n",
         f"   1200 {A}\n      7 {B}\n",
         f"url,visits,,\n{A},1.2E+03,,\nurl,visits,,\n{B},7.00,,\n{A}/new,,,\nSource: our logs\n",
+        f"Page title,URL,Views\nNode.js,{A},1200\nexample.org,{B},7\n",
+        f"url,Reviews,Pageviews\n{A},3,1200\n{B},4,7\n",
+        f"url,Discount,Previews,screenPageViews\n{A},1,3,1200\n{B},2,4,7\n",
+        f"Page,Views per active user,New visits,Views\n{A},2,3,1200\n{B},1,4,7\n",
+        f"Referrer URL,Page,% of views,Unique views\n{B},{A},2,1200\n{B},{B},1,7\n",
+        f"Seite;Aufrufe\n“{A}”;1200\n\u200b{B};7\n",
+        f"Title,URL,Views\n2024,{A},1200\nTea,{B},7\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -36,6 +43,13 @@ def test_utf16_as_a_spreadsheet_writes_it(tmp_path):
 
 def test_a_bare_url_counts_under_both_schemes(tmp_path):
     assert read(tmp_path, "example.com/a,3") == {A: 3, "http://example.com/a": 3}
+
+
+def test_the_columns_that_were_used_are_named(tmp_path):
+    path, said = tmp_path / "visits.csv", []
+    path.write_text(f"Title,Page,Sessions,Views\nTea,{A},3,5\n")
+    assert read_visits(path, said.append) == {A: 5}
+    assert said == [f"{path}: the URLs are taken from 'Page', and their visits from 'Views'."]
 
 
 def test_a_header_alone_is_an_empty_table(tmp_path):
@@ -53,6 +67,11 @@ def test_a_header_alone_is_an_empty_table(tmp_path):
         (f"{A},1,200\n", "line 1: it has several numbers"),
         (f"url,visits\n{A},12.000\n", "thousands or have decimals"),
         ("url,visits\n/a,1\n/b,2\n", "full URL"),
+        ("title,path,views\nNode.js,/a,1\nTea,/b,2\nCups,/c,3\n", "full URL"),
+        (f"url,Views per active user\n{A},2\n", "no column holds a count"),
+        (f"url,Views 2023,Views 2024\n{A},2,3\n", "several numbers: 'Views 2023', 'Views 2024'"),
+        (f"Seite,Aufrufe,Nutzer\n{A},2,3\n", "several numbers: 'Aufrufe', 'Nutzer'"),
+        (f"from,to,visits\n{A},{B},3\n", "several URL columns: 'from', 'to'"),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, message):

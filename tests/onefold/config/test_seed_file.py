@@ -28,6 +28,23 @@ def read(tmp_path, text, encoding="utf-8"):
         f"{A}, {B}\n",
         f"{A} {B}\n",
         f"- {A}\n- {B}\n",
+        f'Top pages,Clicks,Impressions\n"{A}",12,300\n{B},7,80\nTotal,19,380\n',
+        f'Die häufigsten Seiten;Klicks\n"{A}";12\nDie häufigsten Seiten;Klicks\n{B};7\n',
+        f'タイトル,ページ\nNode.js,"{A}"\nShop,{B}\nTea,{B}\n',
+        f'Site,Where\nShop,"{A}"\nDocs,{B}\n',
+        f'"{A}",12,3.5%\n{B},7,1%\n',
+        f"Sites, spring\n{A}\n{B}\n{B}\n",
+        f"“{A}”\n‘{B}’\n",
+        f"\u200b{A}\u200b\n\u200e{B}\n",
+        f"{A} - the shop, open all day\n{B}\n",
+        f"{A} (the shop)\n{B}\n",
+        f"Shop: {A}\n{B}\n",
+        f"Shop – «{A}»\n{B}\n",
+        f'Links\n=====\n- [x] [The shop]({A} "Shop")\n* **{B}**\n',
+        f"1. [Shop, main]({A}): open all day\n2. `{B}`\n",
+        f"| Name | Where |\n|:--|--:|\n| Shop | [here]({A}) |\n| Docs | {B} |\n",
+        f'<?xml version="1.0"?>\n<urlset><url><loc>\n{A.replace("é", "&#233;")}</loc>'
+        f"<image:loc>https://example.com/a.png</image:loc></url><url><loc><![CDATA[{B}]]></loc></url></urlset>",
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -58,11 +75,24 @@ def test_urls_side_by_side_are_parted_but_a_url_within_a_url_is_not(tmp_path):
         ("example.com\n\nnot a url\n", "line 3"),
         ("htp://example.com\nexample.org\n", "line 1"),
         ("PK\3\4 example.com", "not plain text"),
+        ("page,clicks\nhttp://a.test/x,y,3\n", "line 2: it has too many columns"),
+        ('<?xml version="1.0"?>\n<sitemapindex><loc>http://a.test/1.xml</loc>', "is a sitemap index"),
+        ("<urlset>\n\n<url><loc>http://a.test/</loc></url>\n<url><loc>/b</loc></url>", "line 4"),
+        ('<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<A HREF="http://a.test/">', "is HTML or XML"),
+        ('["http://a.test/"]', "is JSON"),
+        ("{\\rtf1 http://a.test/}", "is rich text"),
     ],
 )
 def test_a_bad_list_says_where(tmp_path, text, message):
     with pytest.raises(UsageError, match=message):
         read(tmp_path, text)
+
+
+def test_a_line_that_is_passed_over_is_named(tmp_path):
+    path, said = tmp_path / "seeds.txt", []
+    path.write_text(f"example dot com\nurl\n{B}\n")
+    assert read_seeds(path, said.append) == [B]
+    assert said == [f"{path}, line 1 was taken for a title, and not for a seed: example dot com"]
 
 
 def test_a_missing_file(tmp_path):
