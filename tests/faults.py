@@ -1,7 +1,13 @@
 """A site to crawl under faults, and all that must come out as in an undisturbed crawl."""
 
+import shutil
 from collections import Counter
+from contextlib import contextmanager, suppress
 
+import pytest
+
+from onefold.store import store
+from tests.folder import Folder
 from tests.site import prose
 
 
@@ -30,3 +36,23 @@ def outcome(folder):
         "captures": captures,
         "hits": (results.total, folder.search("descale").total),
     }
+
+
+@contextmanager
+def copied_before_each_commit(folder):
+    """Gives the folders that a kill would leave: with all that was committed, and all done outside LMDB."""
+    copies, real = [], store.Tables
+
+    def tables(transaction, handles, checkpoint):
+        def copy_and_commit():
+            copy = folder.path.with_name(f"killed-{len(copies)}")
+            with suppress(shutil.Error):  # the index may drop a merged file meanwhile
+                shutil.copytree(folder.path, copy, ignore=shutil.ignore_patterns("*lock"))
+            copies.append(Folder(copy))
+            checkpoint()
+
+        return real(transaction, handles, copy_and_commit)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "Tables", tables)
+        yield copies

@@ -78,9 +78,8 @@ def read_visits(path: Path, say: Callable[[str], None] = lambda remark: None) ->
             raise UsageError(f"{min(counts)} could be in thousands or have decimals. Write digits alone.")
     except UsageError as error:
         raise UsageError(f"{path}, line {line.number}: {error}") from None
-    say(
-        f"{path}: the URLs are taken from {layout.name(layout.url)}, and their visits from {layout.name(layout.visits)}."
-    )
+    urls, numbers = layout.name(layout.url), layout.name(layout.visits)
+    say(f"{path}: the URLs are taken from {urls}, and their visits from {numbers}.")
     return dict(visits)
 
 

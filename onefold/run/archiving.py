@@ -1,9 +1,8 @@
 """Importing web archives into a data folder, and exporting one from it."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,11 +18,12 @@ from onefold.crawler.warc.writer import Writer
 from onefold.crawler.workers.stream import open_stream
 from onefold.run.folder import OnProgress, Run, open_run
 from onefold.run.wiring import adoption_of
+from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.payloads import Ledger
 from onefold.store.records import Progress, Stage
 from onefold.store.repeats import KEPT_AS, Repeats
-from onefold.store.store import FolderBusyError, Store
+from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables
 
 _SNAPSHOT_CAPTURES = 200
@@ -74,7 +74,7 @@ def export_archive(
     with Store(data) as store, Ledger() as ledger, Ledger() as written:
         with store.read() as tables:
             summary.predicted, with_assets = _survey(tables)
-        with _replacing(target) as file:
+        with _writing(target) as file:
             baseline = Baseline(ledger, config.crawl.limits.body_bytes)
             baseline.load(against)
             writer = Writer(
@@ -115,22 +115,14 @@ def _write_captures(store: Store, exporter: Exporter, on_progress: Callable[[int
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
-    """A draft that takes the target's name only once it is whole and on disk."""
+def _writing(target: Path) -> Iterator[BinaryIO]:
     if target.is_dir():
         raise UsageError(f"{target} is a folder. Name a file, such as crawl.warc.gz.")
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
-        with draft.open("wb") as file:
+        with replacing(target) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise OnefoldError(f"Cannot write {target} ({error.strerror}). Choose another place.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _gaps(summary: ExportSummary, exporter: Exporter) -> list[str]:
@@ -149,6 +141,8 @@ def _keep(store: Store, repeats: Repeats) -> list[str]:
     try:
         with store.write() as tables:
             tables.remember(KEPT_AS, repeats)
+    except ReadOnlyError:
+        return ["The report was not kept, since this user may not write to the folder."]
     except FolderBusyError:
         return [
             "The report was not kept, since another command is writing to the folder. Export again after it."

@@ -12,7 +12,7 @@ from onefold.dedup.urls.keys import seen_key
 from onefold.indexer.checking import index_problems
 from onefold.store.bodies import body_key
 from onefold.store.records import Stage
-from onefold.store.store import Store
+from onefold.store.store import Store, last_applied
 from onefold.store.tables import Tables
 
 _MOST_LISTED = 100
@@ -22,6 +22,7 @@ _DAMAGE = (KeyError, DecodeError, ZstdError)
 def check(data: Path) -> list[str]:
     """The disagreements, one line each."""
     with Store(data) as store, store.read() as tables:
+        store.inbox.after(last_applied(tables))  # a damaged inbox would stop the next writer
         parts: dict[str, Callable[[], Iterable[str]]] = {
             "store": lambda: chain(_url_problems(tables), _body_problems(tables)),
             "clusters": lambda: cluster_problems(tables),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+from onefold.dedup.urls.keys import origin_of
 from onefold.store.marker import FORMAT, format_of
 from onefold.store.records import Progress
 from onefold.store.store import (
@@ -15,10 +16,12 @@ from onefold.store.store import (
     derived_under,
     note_migrated,
 )
+from onefold.store.tables import Tables
 
 Say = Callable[[str], None]
 OnProgress = Callable[[Progress], None]
 
+_BETWEEN_CHECKPOINTS = 10_000
 _PAUSE_SECONDS = 0.1
 _PAUSES_FOR_THE_MARK = 10  # a migration that has the lock raises FORMAT at once, and an older Onefold never
 
@@ -54,7 +57,9 @@ def migrate(data: Path, say: Say, on_progress: OnProgress | None = None) -> None
 
 
 def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
-    from onefold.run.folder import running  # a search in a current folder never loads the crawler
+    # A search in a current folder never loads the crawler.
+    from onefold.crawler.fetch.access import origins_with_credentials
+    from onefold.run.folder import running
     from onefold.run.pipeline import derive_again
 
     with store.write() as tables:
@@ -66,6 +71,25 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
             "It is safe to stop; older versions of Onefold can no longer open the folder."
         )
         with running(store, tables, "migration", on_progress=on_progress) as run:
+            if older == 1:  # which did not note that
+                _mark_fetched_with_credentials(tables, origins_with_credentials(run.config.crawl))
             derive_again(run)
             note_migrated(tables)
-    say(f"Migrated {store.path}: {run.progress.canonicals:,} pages, {run.progress.folded:,} duplicates.")
+    for note in run.progress.notes:
+        say(note)
+    say(f"Migrated {store.path}: {run.progress.fetched:,} stored responses were read again.")
+
+
+def _mark_fetched_with_credentials(tables: Tables, origins: set[str]) -> None:
+    """So that the public is not shown what took the owner's password to see."""
+    for number, page in tables.pages.items() if origins else ():
+        if number % _BETWEEN_CHECKPOINTS == 0:
+            tables.checkpoint()
+        if origin_of(page.url) not in origins:
+            continue
+        for at, capture in tables.history(page):
+            capture.with_credentials = not capture.imported
+            tables.captures.put(at, capture)
+        if page.seen:
+            page.seen.with_credentials = tables.captures[page.seen.capture].with_credentials
+            tables.pages.put(number, page)

@@ -1,41 +1,130 @@
-"""A folder that an earlier Onefold wrote must go on working."""
+"""A folder that the release wrote opens whole, whoever opens it and however that ends."""
 
-import tarfile
+import asyncio
+import threading
 
-from onefold.dedup.urls.keys import path_of
-from onefold.store.lmdb.table import Table
-from onefold.store.store import FORMAT
-from tests.store.make_folder import packed_folder
+import pytest
 
-STATES = {
-    "/": ("canonical", None),
-    "/kettle-copy": ("canonical", None),
-    "/kettle": ("duplicate", "checksum"),
-    "/kettle-edited": ("duplicate", "near"),
-    "/old": ("duplicate", "redirect"),
-    "/kettle?utm_source=mail": ("duplicate", "predicted"),
-    "/teapot": ("canonical", None),
-    "/missing": ("failed", "http-404"),
-    "/private/x": ("excluded", "robots"),
-    "/hidden": ("excluded", "noindex"),
-}
+from onefold import Onefold
+from onefold.run import migration
+from onefold.store import system, tables
+from onefold.store.marker import FORMAT, format_of
+from onefold.store.store import Store
+from tests.commands import Commands
+from tests.faults import copied_before_each_commit
+from tests.store.format_1 import Release
 
 
-def assert_as_crawled(folder):
+@pytest.fixture
+def release(tmp_path):
+    return Release(tmp_path)
+
+
+@pytest.fixture
+def cli(release, capsys):
+    return Commands(release.data, capsys)
+
+
+def kept(folder):
+    """What no migration may change."""
+    with folder.tables() as stored:
+        return {
+            "captures": list(stored.captures.items()),
+            "bodies": [stored.body(key) for key in stored.bodies.keys()],  # noqa: SIM118
+            "rules": [(rule.id, rule.state, rule.off, rule.support) for rule in stored.rules.values()],
+            "visits": list(stored.visits.items()),
+            "archived": list(stored.archived.items()),
+            "unanswered": list(stored.unanswered.keys()),
+            "last run": stored.recall("progress", dict),
+            "config": stored.recall("config", dict),
+        }
+
+
+def assert_as_released(folder, release):
+    expected = {row["url"]: (row["state"], row["reason"]) for row in release.report("urls")}
+    expected[release.url("/jug-copy")] = ("canonical", None)  # its split was still in the inbox
+    assert folder.states() == expected
     (hit,) = folder.search("vinegar").hits
-    assert (path_of(hit.url), path_of(hit.matched_url)) == ("/kettle-copy", "/kettle-edited")
-    assert {path_of(url): state for url, state in folder.states().items()} == STATES
+    assert (hit.url, hit.matched_url) == (release.url("/kettle-copy"), release.url("/kettle-edited"))
+    assert (folder.search("gilded").total, folder.search("samovar").total) == (1, 1)
+    with folder.tables() as stored:
+        kinds = sorted(override.kind for override in stored.overrides.values())
+        assert (kinds, sum(stored.clicks.values())) == (["merge", "pin", "rule-off", "split", "split"], 2)
     assert folder.check() == []
 
 
-def test_a_committed_folder_opens_searches_and_rebuilds(folder, tmp_path):
-    with tarfile.open(packed_folder(FORMAT)) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path)
-    with folder.tables() as tables:
-        for table in vars(tables).values():
-            if isinstance(table, Table):
-                assert len(list(table.values())) == len(table)  # every record still decodes
-    assert_as_crawled(folder)
-    folder.rebuild()
-    assert_as_crawled(folder)
+def test_the_fixture_uses_every_table_that_it_has(release, folder):
+    with folder.tables() as stored:
+        sizes = [stored.txn.stat(handle)["entries"] for handle in stored.handles.values()]
+    assert (format_of(folder.path), len(sizes), min(sizes) > 0) == (1, 46, True)
+
+
+def test_the_first_search_migrates_and_says_so_once(release, folder, cli):
+    before = kept(folder)
+    first = cli.run("search", "vinegar", "--json")
+    assert (first.code, f"from data format 1 to {FORMAT}" in first.err) == (0, True)
+    assert cli.run("search", "vinegar", "--json") == (0, first.out, "")
+    assert (kept(folder), format_of(folder.path)) == (before, FORMAT)
+    assert_as_released(folder, release)
+    assert "is gone, so the counts" in cli.run("rebuild").err
+    assert kept(folder)["visits"] == before["visits"]
+    assert_as_released(folder, release)
+
+
+async def test_the_api_migrates_also_inside_an_event_loop(release, caplog):
+    assert asyncio.get_running_loop() and Onefold(release.data).search("vinegar").total == 1
+    assert "Migrating" in caplog.text
+
+
+def test_a_migration_cut_short_anywhere_is_finished_by_the_next_command(release, folder):
+    before = kept(folder)
+    with copied_before_each_commit(folder) as copies:
+        migration.migrate(folder.path, print)
+    for copy in (copies[0], copies[len(copies) // 2], copies[-1]):
+        assert (format_of(copy.path), migration.is_outdated(copy.path)) == (FORMAT, True)
+        migration.migrate(copy.path, print)
+        assert kept(copy) == before
+        assert_as_released(copy, release)
+
+
+def test_under_an_older_writer_the_folder_is_read_as_it_is(release, cli, monkeypatch):
+    monkeypatch.setitem(tables.LAYOUT, "newer", False)
+    with (release.data / "writer.lock").open("ab") as lock:
+        assert system.try_lock(lock)
+        outcome = cli.run("why", release.url("/kettle"), "--json")
+        assert (outcome.code, '"state": "duplicate"' in outcome.out) == (0, True)
+        assert "An older Onefold is writing" in outcome.err
+        assert "made by another version" in cli.run("search", "kettle").err
+    assert format_of(release.data) == 1
+
+
+def test_a_second_command_waits_for_the_migration(release, folder):
+    waits = threading.Event()
+    second = threading.Thread(target=migration.migrate, args=(release.data, lambda _: waits.set()))
+
+    def first_says(remark):
+        if remark.startswith("Migrating"):
+            second.start()
+            assert waits.wait(60)
+
+    migration.migrate(release.data, first_says)
+    second.join()
+    assert_as_released(folder, release)
+
+
+def test_a_damaged_body_does_not_stop_it(release, folder, cli):
+    with Store(release.data) as store, store.write() as stored:
+        stored.bodies.delete(
+            stored.captures[stored.pages[stored.number_of(release.url("/"))].seen.capture].body
+        )
+    outcome = cli.run("search", "vinegar")
+    assert (outcome.code, f"body of {release.url('/')} is damaged" in outcome.err) == (0, True)
+
+
+def test_what_was_fetched_with_a_password_stays_private(release, folder):
+    with Store(release.data) as store, store.write() as stored:
+        stored.remember("config", {"crawl": {"hosts": {release.origin: {"username": "me"}}}})
+    migration.migrate(release.data, print)
+    with folder.tables() as stored:
+        seen = {page.url: page.seen.with_credentials for page in stored.pages.values() if page.seen}
+    assert seen == {url: url.startswith(release.origin) for url in seen}

@@ -13,9 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from onefold.store import store
 from tests.commands import ONEFOLD, started
-from tests.faults import fill, outcome
+from tests.faults import copied_before_each_commit, fill, outcome
 from tests.folder import Folder
 from tests.site import prose
 
@@ -75,26 +74,6 @@ def is_running(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     return False
-
-
-@contextmanager
-def copied_before_each_commit(folder):
-    """Gives the folders that a kill would leave: with all that was committed, and all done outside LMDB."""
-    copies, real = [], store.Tables
-
-    def tables(transaction, handles, checkpoint):
-        def copy_and_commit():
-            copy = folder.path.with_name(f"killed-{len(copies)}")
-            with suppress(shutil.Error):  # the index may drop a merged file meanwhile
-                shutil.copytree(folder.path, copy, ignore=shutil.ignore_patterns("*lock"))
-            copies.append(Folder(copy))
-            checkpoint()
-
-        return real(transaction, handles, copy_and_commit)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "Tables", tables)
-        yield copies
 
 
 def test_a_crawl_cut_short_before_any_commit_resumes_to_the_same_result(seed, expected, folder):

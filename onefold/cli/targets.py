@@ -1,0 +1,32 @@
+"""Which files an export may replace: earlier exports, and nothing that the user made."""
+
+import gzip
+import re
+import zlib
+from pathlib import Path
+
+from onefold.store.errors import UsageError
+
+_HEAD_BYTES = 64 * 1024
+_EXPORT = re.compile(
+    rb"""url,state,reason,fetched,status,                               # .csv
+       | \{"url":"[^"]*","title":"(?:[^"\\]|\\.)*+","text":"             # .jsonl
+       | WARC/1\.1\r\n(?:.+\r\n)+\r\nsoftware:\ Onefold/                # .warc
+       | \Z""",
+    re.VERBOSE,
+)
+
+
+def require_replaceable(target: Path) -> None:
+    if target.exists() and not target.is_dir() and not (target.is_file() and _is_export(target)):
+        raise UsageError(
+            f"{target} exists, and is not an export of Onefold's. Remove it, or name another file."
+        )
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return bool(_EXPORT.match(file.read(_HEAD_BYTES)))
+    except (OSError, EOFError, zlib.error):
+        return False
