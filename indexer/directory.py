@@ -22,11 +22,11 @@ _MANIFEST = "onefold.json"
 _ENGINE_FILE = re.compile(
     r"""meta\.json | \.managed\.json | \.tmp[0-9A-Za-z]{6}
       | [0-9a-f]{32}\.(?:idx|pos|term|store|store\.temp|fast|fieldnorm|\d+\.del)
-      | _MAIN_\d+\.toc[.\d]* | MAIN_[0-9a-z]{16}\.[\w.]+""",
+      | _(?:ONEFOLD_INDEX|MAIN)_\d+\.toc[.\d]* | (?:ONEFOLD_INDEX|MAIN)_[0-9a-z]{16}\.[\w.]+""",
     re.VERBOSE,
 )
 _SECTIONS = "sections"
-_WHOOSH_SCRATCH = "MAIN.tmp"
+_WHOOSH_SCRATCH = "ONEFOLD_INDEX.tmp"
 
 
 class Manifest(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 import msgspec
+from zstandard import ZstdError
 
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Reading, Response
@@ -57,7 +58,12 @@ async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> No
 def _stored_responses(run: Run, first: int) -> Iterator[tuple[int, Response]]:
     tables = run.tables
     for number, page in tables.pages.items(first):
-        if response := stored_response(tables, page):
+        try:
+            response = stored_response(tables, page)
+        except (KeyError, ZstdError):
+            run.progress.notes.append(f"The stored body of {page.url} is damaged. Its earlier text is kept.")
+            continue
+        if response:
             yield number, response
 
 

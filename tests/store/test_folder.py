@@ -57,11 +57,11 @@ def test_a_format_file_of_the_users_does_not_make_it_ours(cli, data, site):
 def test_the_users_files_outlive_a_new_index(site, folder, data, engine):
     mine = [write(data / "notes.txt"), write(data / ".onefold-mine.part")]
     folder.crawl(stock(site), config=f"[index]\nengine = '{engine}'")
-    first = {path.name for path, content in contents(data / "index").items() if content}
+    first = {path for path, content in contents(data / "index").items() if content}
     mine += [write(data / "index" / name) for name in ("thesis.txt", "drafts/meta.json", "MAIN_ideas.txt")]
     folder.rebuild(f"[index]\nengine = '{'whoosh' if engine == 'tantivy' else 'tantivy'}'")
     assert [path.read_text() for path in mine] == ["mine"] * 5
-    assert first & {path.name for path in contents(data / "index")} == {"onefold.json"}
+    assert first & set(contents(data / "index")) == {data / "index/onefold.json"}
     assert (folder.search("vinegar").total, folder.check()) == (1, [])
 
 

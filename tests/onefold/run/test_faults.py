@@ -113,6 +113,18 @@ def test_a_signal_in_any_phase_loses_nothing(seed, expected, folder, phase, numb
     command = [sys.executable, "-c", SIGNAL_IN_PHASE, phase, str(int(number))]
     done = subprocess.run([*command, "crawl", seed, "--data", folder.path], capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+    with folder.tables() as tables:
+        assert tables.recall("progress", dict)["ended"] == ("interrupted" if phase == "fetching" else None)
+    folder.crawl()
+    assert outcome(folder) == expected
+
+
+def test_sigterm_ends_a_program_that_crawls(seed, expected, folder):
+    script = (
+        "import os, sys, onefold; onefold.Onefold(sys.argv[1]).crawl(sys.argv[2], on_progress=lambda run: "
+    )
+    script += "run.phase == 'fetching' and os.kill(os.getpid(), 15))"
+    assert subprocess.run([sys.executable, "-c", script, folder.path, seed]).returncode == -signal.SIGTERM
     folder.crawl()
     assert outcome(folder) == expected
 
