@@ -8,10 +8,11 @@ from pathlib import Path
 from onefold.store.errors import UsageError
 
 _HEAD_BYTES = 64 * 1024
+# How a .csv, a .jsonl and a .warc of ours begin; an empty file holds nothing to lose.
 _EXPORT = re.compile(
-    rb"""url,state,reason,fetched,status,                               # .csv
-       | \{"url":"[^"]*","title":"(?:[^"\\]|\\.)*+","text":"             # .jsonl
-       | WARC/1\.1\r\n(?:.+\r\n)+\r\nsoftware:\ Onefold/                # .warc
+    rb"""url,state,reason,fetched,status,
+       | \{"url":"[^"]*",(?:"title":"(?:[^"\\]|\\.)*+","text":"|"removed":true\}\n)
+       | WARC/1\.1\r\n(?:.+\r\n)+\r\nsoftware:\ Onefold/
        | \Z""",
     re.VERBOSE,
 )

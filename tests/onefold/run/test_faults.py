@@ -29,6 +29,12 @@ phase, number, *arguments = sys.argv[1:]
 StatusLine.show_run = lambda _, progress: progress.phase == phase and os.kill(os.getpid(), int(number))
 sys.exit(cli.main(arguments))
 """
+TERMINATED_SCRIPT = """
+import os, signal, sys, onefold
+
+terminate = lambda run: run.phase == "fetching" and os.kill(os.getpid(), signal.SIGTERM)
+onefold.Onefold(sys.argv[1]).crawl(sys.argv[2], on_progress=terminate)
+"""
 
 
 @pytest.fixture
@@ -120,11 +126,8 @@ def test_a_signal_in_any_phase_loses_nothing(seed, expected, folder, phase, numb
 
 
 def test_sigterm_ends_a_program_that_crawls(seed, expected, folder):
-    script = (
-        "import os, sys, onefold; onefold.Onefold(sys.argv[1]).crawl(sys.argv[2], on_progress=lambda run: "
-    )
-    script += "run.phase == 'fetching' and os.kill(os.getpid(), 15))"
-    assert subprocess.run([sys.executable, "-c", script, folder.path, seed]).returncode == -signal.SIGTERM
+    done = subprocess.run([sys.executable, "-c", TERMINATED_SCRIPT, folder.path, seed])
+    assert done.returncode == -signal.SIGTERM
     folder.crawl()
     assert outcome(folder) == expected
 
