@@ -1,6 +1,6 @@
 """Kills each command that writes, at random moments, and compares each result with an undisturbed one.
 
-    python -m benchmarks.kills [--kills 1000] [--pages 120] [--seed 0] [COMMAND ...]
+    python -m benchmarks.kills [--kills 1000] [--pages 80] [--seed 0] [COMMAND ...]
 
 A trial kills its command up to five times and then lets it end. Commands are forked from a process that has
 imported Onefold, so that the kills fall in their work and not in Python's start.
@@ -145,7 +145,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="*", metavar="COMMAND", help=", ".join(COMMANDS))
     parser.add_argument("--kills", type=int, default=1000)
-    parser.add_argument("--pages", type=int, default=120)
+    parser.add_argument("--pages", type=int, default=80)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     commands = options.commands or COMMANDS

@@ -119,22 +119,26 @@ def _layout_of(above: list[Line], lines: list[Line]) -> _Layout:
 
 
 def _header_among(above: list[list[str]], row: list[str]) -> list[str] | None:
-    """The nearest line that has a name over one of a row's numbers, and is no row or total itself."""
-    for names in reversed(above):
-        is_row = any(looks_like_address(name) or TOTAL.fullmatch(name) for name in names)
-        named = (
-            name and not _is_number(name) for name, cell in zip(names, row, strict=False) if _is_number(cell)
-        )
-        if len(names) > 1 and not is_row and any(named):
-            return names
-    return None
+    """The nearest line that names a count, or else the nearest that names one of a row's numbers."""
+    headers = [
+        names
+        for names in reversed(above)
+        if len(names) > 1
+        and not any(looks_like_address(name) or TOTAL.fullmatch(name) for name in names)
+        and any(_is_number(cell) and any(map(str.isalpha, name)) for name, cell in zip(names, row, strict=False))
+    ]
+    return min(headers, key=lambda names: _words(" ".join(names)).isdisjoint(_COUNT_NAMES), default=None)
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower().replace("pageviews", "views") for word in _NAME_WORD.findall(name)} - _FILLERS
 
 
 def _count_columns(names: list[str], rows: list[list[str]], urls: list[int]) -> list[int]:
     """The place of the visits; several if nothing tells which."""
     merits = {}
     for place, name in enumerate(names):
-        words = {word.lower().replace("pageviews", "views") for word in _NAME_WORD.findall(name)} - _FILLERS
+        words = _words(name)
         cells = [cell for cell in column(rows, place) if cell.lower() not in _NO_COUNT]
         if place in urls or any(map(_NOT_COUNTS.fullmatch, words)) or not any(map(_is_number, cells)):
             continue

@@ -3,6 +3,7 @@
 tantivy saves its list of segments for the owner's eyes only, and even a reader must write to a lock file.
 """
 
+import errno
 import os
 import stat
 import threading
@@ -10,6 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 from onefold.indexer.engines.tantivy_engine import TantivyEngine, TantivySnapshot
 
@@ -86,6 +88,9 @@ class _GuestEngine(TantivyEngine):
             except ValueError:
                 if self._segment_list() == self._linked:  # else the writer has just merged a segment away
                     raise
+
+    def _writing(self) -> NoReturn:
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
     def _segment_list(self) -> bytes:
         for _ in range(_ATTEMPTS):

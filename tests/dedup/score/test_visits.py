@@ -30,6 +30,7 @@ def read(tmp_path, text, encoding="utf-8"):
         f"Page,Views per active user,New visits,Views\n{A},2,3,1200\n{B},1,4,7\n",
         f"Referrer URL,Page,% of views,Unique views\n{B},{A},2,1200\n{B},{B},1,7\n",
         f"Seite;Aufrufe\n“{A}”;1200\n\u200b{B};7\n",
+        f"url,Reviews,Views\n-,stars,-\n{A},3,1200\n{B},4,7\n",
         f"Title,URL,Views\n2024,{A},1200\nTea,{B},7\n",
     ],
 )
