@@ -99,7 +99,11 @@ def _require_ours(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise OnefoldError(f"{path} is a file, where Onefold keeps its index. Move it away.")
     if not (path / _MANIFEST).exists():
-        for file in (*path.glob("meta.json"), *path.glob("_MAIN_*.toc")):
+        for file in (
+            *path.glob("meta.json"),
+            *path.glob(f"{_SECTIONS}/meta.json"),
+            *path.glob("_MAIN_*.toc"),
+        ):
             if b"cluster" not in file.read_bytes():
                 raise OnefoldError(f"{file} is not Onefold's, and the index needs its name. Move it away.")
 

@@ -8,7 +8,7 @@ from onefold.store.errors import OnefoldError
 
 FORMAT = 2
 _BEING_MADE = b"Onefold is making this folder."
-_OUR_FILES = ("FORMAT", "store.lmdb", "store.lmdb-lock", "inbox.lmdb", "inbox.lmdb-lock")
+_OUR_FILES = ("FORMAT", "store.lmdb", "store.lmdb-lock", "inbox.lmdb", "inbox.lmdb-lock", "meaning.usearch")
 
 
 def format_of(folder: Path) -> int:

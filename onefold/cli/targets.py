@@ -10,7 +10,7 @@ from onefold.store.errors import UsageError
 _HEAD_BYTES = 64 * 1024
 # How a .csv, a .jsonl and a .warc of ours begin; an empty file holds nothing to lose.
 _EXPORT = re.compile(
-    rb"""url,state,reason,fetched,status,
+    rb"""(?:\xef\xbb\xbf)?url,state,reason,fetched,status,
        | \{"url":"[^"]*",(?:"title":"(?:[^"\\]|\\.)*+","text":"|"removed":true\}\n)
        | WARC/1\.1\r\n(?:.+\r\n)+\r\nsoftware:\ Onefold/
        | \Z""",
