@@ -125,7 +125,9 @@ def _header_among(above: list[list[str]], row: list[str]) -> list[str] | None:
         for names in reversed(above)
         if len(names) > 1
         and not any(looks_like_address(name) or TOTAL.fullmatch(name) for name in names)
-        and any(_is_number(cell) and any(map(str.isalpha, name)) for name, cell in zip(names, row, strict=False))
+        and any(
+            _is_number(cell) and any(map(str.isalpha, name)) for name, cell in zip(names, row, strict=False)
+        )
     ]
     return min(headers, key=lambda names: _words(" ".join(names)).isdisjoint(_COUNT_NAMES), default=None)
 
