@@ -64,6 +64,11 @@ def _holds_credentials(access: HostAccess) -> bool:
     return in_headers or has_session or bool(access.headers_env) or access.username is not None
 
 
+def origins_with_credentials(settings: CrawlSettings) -> set[str]:
+    hosts = (host for host, access in settings.hosts.items() if _holds_credentials(access))
+    return {origin for host in hosts for origin in origins_named(host)}
+
+
 class Access:
     """The configured headers and credentials, with their secrets read from the environment."""
 
@@ -72,11 +77,9 @@ class Access:
         self.secrets = Secrets()
         self._dropped = set(_CREDENTIAL_HEADERS)
         self._headers: dict[str, dict[str, str]] = {}
-        self._with_credentials: set[str] = set()
+        self._with_credentials = origins_with_credentials(settings)
         for host, access in settings.hosts.items():
             headers = self._headers_of(host, access)
-            if _holds_credentials(access):
-                self._with_credentials.update(origins_named(host))
             for origin in origins_named(host):
                 self._headers[origin] = self._headers.get(origin, {}) | headers
         self.proxy = proxy_url(settings.proxy) if settings.proxy else None

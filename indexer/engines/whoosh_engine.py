@@ -50,7 +50,10 @@ def _schema() -> Any:
 
 class WhooshEngine:
     def __init__(self, path: Path, *, create: bool) -> None:
-        self._index = index.create_in(str(path), _schema()) if create else index.open_dir(str(path))
+        name = "ONEFOLD_INDEX"  # Whoosh removes any file that begins so, and the directory may be shared
+        self._index = (
+            index.create_in(str(path), _schema(), name) if create else index.open_dir(str(path), name)
+        )
         self._writer: Any = None
 
     def snapshot(self) -> "WhooshSnapshot":

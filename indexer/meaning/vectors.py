@@ -10,6 +10,7 @@ from usearch.index import Index
 from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.meaning.model import Vectors
 from onefold.indexer.sections import section_key
+from onefold.store.drafts import replacing
 from onefold.store.tables import Tables
 
 FILE = "meaning.usearch"
@@ -50,9 +51,8 @@ class VectorWriter:
 
     def save(self) -> None:
         if self._index is not None:
-            draft = self._path.with_suffix(".draft")
-            self._index.save(draft)
-            draft.replace(self._path)
+            with replacing(self._path) as draft:
+                self._index.save(draft.name)
 
 
 def _keys(page: int, sections: int) -> np.ndarray:

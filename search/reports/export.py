@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 from onefold.search.reports.audit import Finding
 from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
 from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
+from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
@@ -61,19 +61,12 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
 
 def write_lines(target: Path, lines: Iterable[str]) -> int:
     """Returns how many were written."""
-    draft, count = target.with_name(f".onefold-{os.getpid()}.part"), 0
+    count = 0
     try:
-        file = draft.open("w", encoding="utf-8", newline="")
-        try:
-            with file:
-                for line in lines:
-                    file.write(line)
-                    count += 1
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as file:
+            for line in lines:
+                file.write(line.encode())
+                count += 1
     except OSError as error:
         raise OnefoldError(f"Cannot write {target} ({error.strerror}). Name another file.") from error
     return count

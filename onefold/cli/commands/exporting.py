@@ -7,6 +7,7 @@ from onefold.cli.amounts import counted, size
 from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
+from onefold.cli.targets import require_replaceable
 from onefold.search.reports.export import urls_csv, with_bom, write_lines
 from onefold.store.errors import UsageError
 from onefold.store.store import Store
@@ -20,6 +21,7 @@ def export(call: Invocation) -> None:
         raise UsageError("Name the file to write before --against, which takes all the names after it.")
     if target is None:
         raise UsageError("Name the file to write, ending in .csv, .jsonl or .warc.gz.")
+    require_replaceable(target)
     name = target.name.lower()
     if call.args.since is not None and not name.endswith(".jsonl"):
         raise UsageError("--since is for JSON Lines. Name a file that ends in .jsonl.")

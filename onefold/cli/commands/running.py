@@ -17,7 +17,7 @@ _NOT_ARCHIVED = "the archive links to it, but does not hold it"
 
 def crawl(call: Invocation) -> int:
     args = call.args
-    seeds = [*args.urls, *(seed for file in args.seeds or () for seed in read_seeds(file))]
+    seeds = [*args.urls, *(seed for file in args.seeds or () for seed in read_seeds(file, call.err.line))]
     flags = {name: getattr(args, name) for name in _SETTINGS_WITH_FLAGS if getattr(args, name) is not None}
     with StatusLine(call.err) as status:
         run = pipeline.crawl(
