@@ -20,7 +20,7 @@ from onefold.crawler.content.formats import webpage
 from onefold.crawler.workers.local_pool import WORKER_ENVIRONMENT
 from onefold.crawler.workers.worker import tune_garbage_collection
 
-TARGET_F1 = 0.93
+TARGET_F1 = 0.94
 TARGET_MILLISECONDS = 2.0
 
 

@@ -10,7 +10,7 @@ from onefold.crawler.settings import ContentRule
 from onefold.dedup.urls.patterns import Patterns
 from onefold.store.errors import UsageError
 
-_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(?:index|all)\b", re.IGNORECASE)
+_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(?:index|all)\b")
 _IGNORED = "data-pagefind-ignore"
 _patterns = lru_cache(maxsize=1024)(Patterns)
 
@@ -55,7 +55,7 @@ def cut(tree: LexborHTMLParser, text: str, cuts: Cuts) -> tuple[LexborNode | Non
     """
     body = tree.body
     drop = (*cuts.drop, f"[{_IGNORED}]") if _IGNORED in text else cuts.drop
-    has_switches = "googleoff" in text or "GOOGLEOFF" in text
+    has_switches = "googleoff" in text
     if body is None or not (cuts.keep or drop or has_switches):
         return None, False
     # Everything is matched before anything moves, since a selector may depend on its neighbours.
@@ -95,7 +95,7 @@ def _switched_off(tree: LexborHTMLParser, body: LexborNode) -> list[LexborNode]:
     root = tree.root or body
     root = root.parent or root  # a comment may stand before <html>
     switches = {
-        node.mem_id: (node, found[1].lower() == "off")
+        node.mem_id: (node, found[1] == "off")
         for node in root.traverse(include_text=True)
         if node.is_comment_node and (found := _SWITCH.match(node.comment_content or ""))
     }

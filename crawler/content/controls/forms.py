@@ -18,6 +18,8 @@ _ONE_TIME = re.compile(r"csrf|xsrf|token|nonce|^_method$|^__VIEWSTATE", re.IGNOR
 _BUTTONS = frozenset(("submit", "image"))
 _PASSIVE = frozenset(("hidden", "button", "reset"))
 _MOST_BUTTONS = 50
+_MOST_FIELDS = 30
+_HANDLER_CHARACTERS = 300
 
 Field = tuple[str, str]
 
@@ -27,7 +29,7 @@ def menu_links(select: LexborNode) -> Iterator[Anchor]:
     attributes = select.attributes
     if _is_view(attributes):
         return
-    handler = attributes.get("onchange") or ""
+    handler = (attributes.get("onchange") or "")[:_HANDLER_CHARACTERS]
     for value, option in _options(select):
         hrefs = [jump.href for jump in jumps_in(handler, value)] or ([value] if is_address(value) else [])
         yield from (control(href, option) for href in hrefs)
@@ -47,7 +49,7 @@ def form_links(form: LexborNode) -> Iterator[Anchor]:
             buttons.append(node)
         elif kind == "select":
             menus.append(node)
-        elif kind not in _PASSIVE or _ONE_TIME.search(name or ""):
+        elif kind not in _PASSIVE or len(fields) > _MOST_FIELDS or _ONE_TIME.search(name or ""):
             return
         elif kind == "hidden" and name:
             fields.append((name, node.attributes.get("value") or ""))
@@ -62,10 +64,8 @@ def form_links(form: LexborNode) -> Iterator[Anchor]:
                 yield link
     elif len(menus) == 1 and (name := menus[0].attributes.get("name")) and not _is_view(menus[0].attributes):
         for value, option in _options(menus[0]):
-            if not is_address(value):
-                link = control(_asked(action, [*fields, (name, value)]), option)
-                link.text = _label(buttons[0]) if buttons else link.text  # it says what the form does
-                yield link
+            if not is_address(value):  # the button says what the form does
+                yield control(_asked(action, [*fields, (name, value)]), buttons[0] if buttons else option)
 
 
 def control(href: str, node: LexborNode) -> Anchor:

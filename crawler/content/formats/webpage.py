@@ -19,11 +19,11 @@ from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import anchor_of, note_unread
 from onefold.crawler.content.maintext.outline import Anchor, Outline, clear
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
-from onefold.crawler.content.maintext.templates import fill_templates
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.owner import NO_CUTS, Cuts, cut, cuts_for
 from onefold.crawler.content.signin import is_sign_in
+from onefold.crawler.content.templates import fill_templates
 from onefold.crawler.messages import Response
 from onefold.store.documents import Document
 

@@ -56,7 +56,7 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         headings=names,
         other="\n".join([*_lines(page, other, division.visible), *asides]),
         sections=_sections(page, headings, shown, places),
-        code=_code(page, shown, places),
+        code=_code(page, blocks, shown, places),
         hidden=_by_place(page, hidden, places),
         comments="\n".join(compress(page.blocks, comments)),
         labels="\n".join(label for label in labels if label and label != heading),
@@ -125,13 +125,14 @@ def _permalink(page: Outline, at: int) -> str:
     return unquote(page.permalinks[at].partition("#")[2]) if at in page.permalinks else ""
 
 
-def _code(page: Outline, shown: bytearray, places: list[int]) -> dict[int, str]:
+def _code(page: Outline, blocks: list[str], shown: bytearray, places: list[int]) -> dict[int, str]:
     code = {}
     for box in page.listings:
         pieces = [page.verbatim[at] for at in range(box.start, box.end) if at in page.verbatim and shown[at]]
         text = _BLANK_LINES.sub("", "\n".join(map(str.rstrip, pieces)))
         lines = sum(1 for line in text.splitlines() if line.strip())
-        if text and lines == places[box.end] - places[box.start]:
+        is_intact = blocks[box.start : box.end] == page.blocks[box.start : box.end]  # no heading took it in
+        if text and is_intact and lines == places[box.end] - places[box.start]:
             code[places[box.start]] = text
     return code
 

@@ -16,7 +16,7 @@ from onefold.crawler.content.maintext.composition import Division, compose
 from onefold.crawler.content.maintext.container import container_of
 from onefold.crawler.content.maintext.headline import find_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
-from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark
+from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark, without
 from onefold.crawler.content.maintext.products import restore_price, teasers_in
 from onefold.crawler.content.maintext.sidetext import comments_in, visible_blocks
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
@@ -76,7 +76,10 @@ def main_text(page: Outline) -> MainText | None:
         return None
     if main is not None and (is_only_heading or not has_text):
         _restore_lists(page.labelled, kept, main, headline)
-    if not has_text and not _has_text(page, kept):
+    is_shown_by_script = not (has_text or page.has_vacancy) and _has_text(page, without(content, visible))
+    if is_shown_by_script:
+        kept = without(content, visible)
+    elif not has_text and not _has_text(page, kept):
         # With nothing else, the furniture is the page, as in a frame that holds a site's menu.
         is_all_furniture = not (page.has_vacancy and page.scripts) and _has_text(page, visible)
         kept = visible.copy() if is_all_furniture else bytearray(len(kept))
@@ -122,9 +125,7 @@ def _furniture(page: Outline, measures: Measures, main: Box | None, headline: Bo
                 or measures.lists_parts_of_one_page(box)
             )
         elif label & hints.TOGGLE:
-            is_label = measures.text.within(box) < _QUESTION_BYTES and not page.blocks[box.start].endswith(
-                "?"
-            )
+            is_label = measures.text.within(box) < _QUESTION_BYTES and "?" not in page.blocks[box.start]
             is_heading = (box.start, box.end) in whole_headings
             is_furniture = not is_heading and (is_label or box.start < content_start)
         elif label & hints.NOSCRIPT:

@@ -162,7 +162,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             ):
                 del run[found:]
                 page.asides.append(text)
-                page.permalinks[start] = href
+                if "#" in href:
+                    page.permalinks[start] = href
                 text, end = "", -1
             anchors.append(Anchor(href, text, start, end, attributes))
             after_link = not in_pre and end >= 0

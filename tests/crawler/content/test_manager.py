@@ -151,10 +151,12 @@ def test_an_asset_that_is_a_page_is_read_as_one():
 
 def test_no_jumble_of_markup_fails():
     tags = """main nav h1 h2 p div a li ul table td pre article header footer noscript button span svg time
-        select frameset head title b textarea"""
+        select frameset head title b textarea template slot form option dt img x-card"""
     traits = ["", "", " href=#a", " href=/", " hidden", " class=toc", " class=content", " class=comments"]
     traits += [" class=entry-content", " class=ad", " class=menu", " role=main", " class=logo"]
+    traits += [" shadowrootmode=open", " id=S:0 hidden", " id=B:0", " data-pagefind-ignore", " class=related"]
     texts = ["Oak", " ", "Next", "¶", "© 2020", "We use cookies", prose(1, 70), "<br>", "<script></script>"]
+    texts += ["<!--googleoff: all-->", "<!--googleon: all-->", "£3", "<input type=password>"]
     rng = random.Random(1)
     for _ in range(3000):
         pieces = [

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.crawler.content.pages import document_of
+from tests.crawler.content.pages import document_of, reading_of
 from tests.site import prose
 
 STORY = prose("story", 40)
@@ -54,6 +54,12 @@ def test_hidden_furniture_is_furniture_and_hidden_data_is_no_text():
 )
 def test_a_page_that_is_itself_hidden_is_read_as_shown(markup):
     assert document_of(markup).blocks == ["Woks", STORY]
+
+
+def test_a_page_with_nothing_but_hidden_text_shows_it_unless_it_is_a_shell():
+    panels = f"<nav>Home</nav><div hidden>Woks</div><div hidden>{STORY}</div><script>show()</script>"
+    assert document_of(panels).blocks == ["Woks", STORY]
+    assert reading_of("<div id=app></div><p hidden>It failed</p><script>go()</script>").excluded == "empty"
 
 
 def test_a_declarative_shadow_root_is_shown_with_its_slots_filled():

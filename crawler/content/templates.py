@@ -14,8 +14,10 @@ def fill_templates(tree: LexborHTMLParser) -> None:
 
 def _attach_shadow(template: LexborNode) -> list[LexborNode]:
     """Show a declarative shadow root, with its host's children in its slots. Returns the roots inside it."""
-    host, shadow = template.parent, template.template_fragments()[0]
-    assert host is not None
+    host, fragments = template.parent, template.template_fragments()
+    if host is None or not fragments:  # in a drawing, <template> is just an unknown element
+        return []
+    shadow = fragments[0]
     inner = shadow.css(_SHADOW_ROOTS)
     slots = {slot.attributes.get("name") or "": slot for slot in reversed(shadow.css("slot"))}
     filled = set()
