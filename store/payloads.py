@@ -85,4 +85,5 @@ class Ledger:
 
 def has_payload(capture: Capture) -> bool:
     """An empty payload is never a repeat: a revisit would be longer than the response."""
-    return bool(capture.status and capture.size and capture.digest and not capture.truncated)
+    is_as_sent = not (capture.truncated or capture.rendered)
+    return bool(capture.status and capture.size and capture.digest and is_as_sent)

@@ -37,7 +37,10 @@ class Exporter:
 
     def add(self, tables: Tables, capture: Capture) -> None:
         capture = replace(capture, role=_role_of(tables, capture))
-        if capture.status == 304:
+        if capture.rendered:
+            if capture.body:
+                self._writer.rendering(capture, tables.body(capture.body))
+        elif capture.status == 304:
             self._add_not_modified(tables, capture)
         elif capture.failure == WAITING:
             self._add_waiting(capture)

@@ -133,6 +133,7 @@ class Importer:
             failure=original.failure,
             truncated=original.truncated,
             role=cast(Role, head.role) if head.role in get_args(Role) else "page",
+            with_credentials=revisit.with_credentials,
         )
 
     def _resolve(self, name: bytes, number: int, response: Response, reading: Reading) -> None:

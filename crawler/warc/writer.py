@@ -1,5 +1,6 @@
 """Writes captures as WARC 1.1 records."""
 
+import json
 import uuid
 from io import BytesIO
 from typing import BinaryIO
@@ -9,7 +10,13 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.warc.parsing.exchanges import ASSETS_FIELD, FAILURE_FIELD, ROLE_FIELD
+from onefold.crawler.warc.parsing.exchanges import (
+    ASSETS_FIELD,
+    CREDENTIALS_FIELD,
+    FAILURE_FIELD,
+    RENDERING_FIELD,
+    ROLE_FIELD,
+)
 from onefold.crawler.warc.parsing.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.parsing.http import stated_length, write_head
 from onefold.store.payloads import Original
@@ -58,6 +65,11 @@ class Writer:
         record_id = self._write("response", capture, fields, head, payload)
         return Original(capture.url, warc_date(capture.time), label, record_id)
 
+    def rendering(self, capture: Capture, payload: bytes) -> None:
+        """No server sent it, so it is a conversion, which replay tools leave alone."""
+        fields = {"Content-Type": "text/html; charset=utf-8", RENDERING_FIELD: json.dumps(capture.headers)}
+        self._write("conversion", capture, fields, b"", payload)
+
     def revisit(self, capture: Capture, original: Original | None) -> None:
         """Without `original` it passes on an imported revisit, which a reader resolves by its digest."""
         fields = {"WARC-Profile": _PROFILES + "identical-payload-digest"}
@@ -87,10 +99,11 @@ class Writer:
             "WARC-Target-URI": capture.url,
             "WARC-Warcinfo-ID": self._info_id,
             ROLE_FIELD: capture.role,
+            **({CREDENTIALS_FIELD: "yes"} if capture.with_credentials else {}),
             **fields,
         }
         warc_head = StatusAndHeaders("", list(headers.items()), protocol=_VERSION)
-        http_head, media_type = (_VerbatimHead(head), _HTTP) if head else (None, None)
+        http_head, media_type = (_VerbatimHead(head), _HTTP) if head else (None, fields.get("Content-Type"))
         size = len(payload)
         self._warc.write_record(
             ArcWarcRecord(

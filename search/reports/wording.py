@@ -39,6 +39,7 @@ FAILED = {
     "dns": "the host's name could not be resolved",
     "outage": "its site seemed to be down",
     "unconfirmed": "its answer was very unlike the page, and is not confirmed yet",
+    "render": "a browser could not show it",
     "protocol": "the answer was not valid HTTP",
     "proxy": "the proxy failed",
     "redirect-loop": "its redirects go round in a circle",

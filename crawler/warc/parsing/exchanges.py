@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 from typing import IO, Literal, NamedTuple, cast, get_args
 
+import msgspec
+
 from onefold.crawler.messages import Response
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
 from onefold.crawler.warc.parsing.http import Message, parse_message, payload_of, without_false_coding
 from onefold.crawler.warc.parsing.records import Damage, Record, read_records
-from onefold.dedup.urls.keys import resolve
+from onefold.dedup.urls.keys import resolve, route_of
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"
 """A Role, "robots" or "seed". It keeps the crawler's errands and assets from coming back as pages."""
 FAILURE_FIELD = "Onefold-Failure"
 """Why a response's body was not read to its end."""
+CREDENTIALS_FIELD = "Onefold-Credentials"
+"""Set if the owner's secrets were sent, so that a page is not public after an import either."""
+RENDERING_FIELD = "Onefold-Rendering"
+"""Marks a conversion record as a page's rendering. It holds, in JSON, the headers that this is read with."""
 ASSETS_FIELD = "onefold-assets"
 """In warcinfo: whether the crawl took links to assets, which decide between copies of one."""
 
@@ -90,7 +96,7 @@ def _answers_to_get(records: Iterator[Record | Damage]) -> Iterator[Record | Dam
             answer = None
         if isinstance(record, Damage):
             yield record
-        elif record.kind in ("response", "revisit", "resource"):
+        elif record.kind in ("response", "revisit", "resource") or RENDERING_FIELD.lower() in record.fields:
             if not (request and _are_paired(request, record)):
                 answer = record
             elif request.block == b"GET ":
@@ -121,6 +127,8 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
     time = parse_date(fields.get("warc-date", ""))
     if time is None:
         return Damage(record.place, "a record has no date")
+    if record.kind == "conversion":
+        return _rendering(url + route_of(_uri(fields, "warc-target-uri")), time, record)
     message = None if record.kind == "resource" else parse_message(record.block)
     if record.kind == "revisit":
         return _revisit(url, time, message, fields)
@@ -145,6 +153,18 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
         if ROLE_FIELD.lower() not in fields:
             response.headers = without_false_coding(response.headers, payload)
     return Exchange("not-modified" if message.status == 304 else "response", response, fields)
+
+
+def _rendering(url: str, time: float, record: Record) -> Exchange | Damage:
+    try:
+        headers = msgspec.json.decode(record.fields[RENDERING_FIELD.lower()], type=Headers)
+    except (msgspec.DecodeError, UnicodeError):
+        return Damage(record.place, "a rendering has unreadable headers")
+    if len(record.block) != record.length:
+        return Damage(record.place, "a rendering is larger than body_bytes in [crawl.limits]")
+    response = _response(url, time, Message(200, "HTTP/1.1 200 OK", headers, record.block), record.fields)
+    response.body, response.rendered = record.block, True
+    return Exchange("response", response, record.fields)
 
 
 def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
@@ -184,7 +204,9 @@ def _response(url: str, time: float, message: Message, fields: dict[str, str]) -
     headers = [(name, value) for name, value in message.headers if name.lower() not in _CREDENTIALS]
     stated = fields.get(ROLE_FIELD.lower())
     role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)
-    return Response(url, time, message.status, message.status_line, headers, role=role)
+    response = Response(url, time, message.status, message.status_line, headers, role=role)
+    response.with_credentials = CREDENTIALS_FIELD.lower() in fields
+    return response
 
 
 def _likely_role(headers: Headers) -> Role:
