@@ -1,6 +1,7 @@
 """Requests spent and pages found, with rules and traps on and off, beside wget and Scrapy.
 
-Run `realweb up` first. Requests are counted at the server, robots.txt and sitemaps included.
+Run `realweb up` and `livesites up` first. Requests are counted at the server,
+robots.txt and sitemaps included.
 """
 
 import argparse
@@ -12,18 +13,23 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import live_sites
 from benchmarks.measuring import REAL_SITES, crawl, verdict
-from benchmarks.site_contents import Found, git_contents, html_files, wiki_contents
+from benchmarks.site_contents import Found, git_contents, html_files, live_contents, wiki_contents
+from tests.real_sites import live_seeds
 from tests.site import Site, html, prose
 
 CAP = 3000
 CONCURRENCIES = (1, 32)
 PAGES_WITH_VARIANTS = 120
 VARIANTS = ("", "?ref=nav", "?sid=8f3a{n}c91b", "/", "?print=1&ref=nav")
-QUICK_CASES = ("mirror", "wiki", "wiki-all", "git", "variants")
+LIVE_REQUESTS = {"blog": 194, "app": 15 * 6, "intranet": 25 + 4, "shop": 261}
+"""No more than one for each reachable URL; a route of the app loads six, and signing in costs a few."""
+QUICK_CASES = ("mirror", "wiki", "wiki-all", "git", "variants", *LIVE_REQUESTS)
 LARGE_SITES = ("java", "postgres", "rust")
 OUR_AGENT = f"Onefold-benchmark/{os.getpid()}"
 SCRAPY = Path(__file__).with_name("peers") / "scrapy_spider.py"
@@ -40,6 +46,7 @@ class Case(NamedTuple):
     contents: Callable[[list[str]], Found]
     most_requests: float
     obey_nofollow: bool = True
+    config: str = ""  # a login or rendering
 
 
 def log_watcher(sites: Path, *names: str) -> Callable[[str], Watch]:
@@ -65,6 +72,7 @@ def run_onefold(case: Case, concurrency: int, *, switches: bool) -> Answers:
     on = str(switches).lower()
     config = (
         f'[crawl]\nuser_agent = "{OUR_AGENT}"\nobey_nofollow = {str(case.obey_nofollow).lower()}\n'
+        f"{case.config.removeprefix('[crawl]')}\n"
         f"[crawl.infinite_space]\nenabled = {on}\n[dedup]\npredict = {on}\n"
     )
     limit = ["--max-pages", str(CAP)] if case.most_requests < CAP else []
@@ -134,8 +142,17 @@ def variants_case(site: Site) -> Case:
 
 
 @contextmanager
-def open_case(name: str, sites: Path) -> Iterator[Case]:
-    if name == "variants":
+def open_case(name: str, sites: Path, live: Path) -> Iterator[Case]:
+    if name in LIVE_REQUESTS:
+        seeds, contents = [live_seeds()[name]], partial(live_contents, name=name)
+        yield Case(
+            seeds,
+            log_watcher(live, name),
+            contents,
+            LIVE_REQUESTS[name],
+            config=live_sites.SITES[name].config,
+        )
+    elif name == "variants":
         with Site() as site:
             yield variants_case(site)
     elif name == "mirror":
@@ -163,6 +180,7 @@ def report(label: str, case: Case, answers: Answers, *, judged: bool = False) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", type=Path, default=Path(tempfile.gettempdir(), "realweb"), metavar="DIR")
+    parser.add_argument("--live", type=Path, default=Path(tempfile.gettempdir(), "livesites"), metavar="DIR")
     parser.add_argument("--only", nargs="+", choices=QUICK_CASES + LARGE_SITES, default=QUICK_CASES)
     parser.add_argument(
         "--large", action="store_true", help="also see that java, postgres and rust lose no page"
@@ -172,9 +190,10 @@ def main() -> None:
         "--no-peers", action="store_true", help="leave out wget, Scrapy and both switches off"
     )
     arguments = parser.parse_args()
+    os.environ.update(live_sites.SECRETS)
     all_met = True
     for name in (*arguments.only, *(LARGE_SITES if arguments.large else ())):
-        with open_case(name, arguments.sites) as case:
+        with open_case(name, arguments.sites, arguments.live) as case:
             is_large = name in LARGE_SITES
             budget = "" if is_large else f" in at most {case.most_requests:.0f} requests"
             print(f"{name}: everything{budget}, with obey_nofollow = {str(case.obey_nofollow).lower()}")
@@ -185,6 +204,8 @@ def main() -> None:
                 for concurrency in CONCURRENCIES:
                     answers = run_onefold(case, concurrency, switches=False)
                     report(f"switches off, {concurrency} at once", case, answers)
+            if not (is_large or arguments.no_peers or name in LIVE_REQUESTS):
+                for concurrency in CONCURRENCIES:
                     report(f"Scrapy, {concurrency} at once", case, run_scrapy(case, concurrency))
                 report("wget", case, run_wget(case))
     sys.exit(not all_met)

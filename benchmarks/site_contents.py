@@ -1,5 +1,6 @@
 """What a crawl found of a real site, by the paths that the server answered and the site's own files."""
 
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,31 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 Found = dict[str, tuple[int, int]]
 """For each kind of thing, how many were found and how many there are."""
+
+_LATER = r"(?:page/[2-9]/)?"
+LIVE_PAGES = {
+    "blog": {
+        "posts": (r"/20\d\d/\d\d/[\w-]+/|/about/", 41),
+        "listings": (rf"/(?:20\d\d/\d\d/|(?:category|tag|author)/[\w-]+/)?{_LATER}", 36),
+        "pages of older comments": (r"/.*/comment-page-[12]/", 6),
+    },
+    "app": {"pages": (r"/(?:README|\w+/\w+)\.md", 15)},
+    "intranet": {"pages": (r"/(?:documents/|(?:en|de|fr)/\w+/)?", 11), "files": (r"/files/[^?]+", 7)},
+    "shop": {
+        "products": (r"/catalogue/[\w-]+_\d+/", 40),
+        "listings": (r"/catalogue/(?:category/[^?]+)?(?:\?page=[2-9])?", 13),
+        "others": (r"/(?:basket|offers|accounts/login|password-reset)/", 4),
+    },
+}
+"""For each kind of page on a live site: its plainest addresses, and how many the README counts."""
+
+
+def live_contents(paths: Iterable[str], name: str) -> Found:
+    distinct = set(paths)
+    return {
+        kind: (sum(re.fullmatch(pattern, path) is not None for path in distinct), total)
+        for kind, (pattern, total) in LIVE_PAGES[name].items()
+    }
 
 
 def html_files(paths: Iterable[str]) -> set[str]:
