@@ -118,7 +118,9 @@ def _closeness(first: Statement, second: Statement) -> float:
     words = _dice(first.words, second.words)
     if words < _SAME_STATEMENT and not in_one_place and first.label != second.label:
         return 0
-    return 1 + words + _dice(frozenset(first.tokens), frozenset(second.tokens))
+    return (
+        1 + (first.label == second.label) + words + _dice(frozenset(first.tokens), frozenset(second.tokens))
+    )
 
 
 def _dice(first: frozenset[str], second: frozenset[str]) -> float:
