@@ -2,15 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import NamedTuple
 
-from onefold.dedup.clusters.kin import YEAR, series_key, versions_key
-from onefold.dedup.near.overlap import Body
+from onefold.dedup.clusters.kin import series_key, versions_key
 from onefold.dedup.states import holds_text, observed
-from onefold.dedup.text.fingerprints import estimate_similarity
-from onefold.dedup.text.headings import tell_apart
-from onefold.dedup.urls.keys import path_of, seen_key
+from onefold.dedup.urls.keys import seen_key
 from onefold.dedup.urls.versions import currency, split_version
 from onefold.store.records import Fingerprint, Page
 from onefold.store.tables import Tables
@@ -19,7 +15,6 @@ _MOST = 200
 """Pages of one series that are looked at. More under one subject are a template's, not editions."""
 _MOST_READ = 24
 _ALIKE = 0.4
-_REISSUED_AFTER = 28 * 86_400  # files that were uploaded one after another are no editions
 
 
 class Edition(NamedTuple):
@@ -41,6 +36,8 @@ def _fingerprint(tables: Tables, page: Page) -> Fingerprint | None:
 
 
 def _likeness(tables: Tables, *pages: Page) -> float:
+    from onefold.dedup.text.fingerprints import estimate_similarity  # most searches can do without numpy
+
     return estimate_similarity(*(tables.fingerprints[observed(page).text].sketch for page in pages))
 
 
@@ -51,10 +48,16 @@ def _by_version(tables: Tables, page: Page) -> list[Edition]:
     unnumbered = tables.number_of(seen_key(split_version(page.url).place))
     pages = _pages(tables, filter(None, (*numbered, unnumbered)))
     named = {number: split_version(other.url).version for number, other in pages.items()}
-    if not any(version[:1].isdigit() for version in named.values()):  # /dev/tools/ may be no version at all
-        named = {
-            number: named[number] for number in pages if _likeness(tables, page, pages[number]) >= _ALIKE
-        }
+    releases = [pages[number] for number, version in named.items() if version[:1].isdigit()]
+    # /dev/tools/ may be no version of /tools/, and /api/ only lead to /api/v1/.
+    named = {
+        number: version
+        for number, version in named.items()
+        if (version and releases)
+        or any(_likeness(tables, pages[number], other) >= _ALIKE for other in releases or [page])
+    }
+    if page not in (pages[number] for number in named):
+        return []
     versions: dict[tuple[str, int], list[str]] = defaultdict(list)
     for number, version in named.items():
         place = tables.memberships[number]
@@ -77,10 +80,9 @@ def _by_time(tables: Tables, number: int, page: Page) -> list[Edition]:
     pages = _alike_in_series(tables, number, page)
     if len(pages) < 2:
         return []
-    bodies = {each: Body(tables.document(observed(other).document)) for each, other in pages.items()}
-    labels = _stated_years(pages, bodies)
-    if number not in labels or len(set(labels.values())) < 2:
-        labels = _dates(number, pages, bodies)
+    from onefold.dedup.near.dating import dated  # as in _likeness
+
+    labels = dated(number, pages, {each: tables.document(observed(p).document) for each, p in pages.items()})
     # Of several with one label, the one most like this page is its edition.
     chosen = {label: each for each, label in reversed(labels.items())}
     places = [(tables.memberships[chosen[label]], label) for label in sorted(chosen, reverse=True)]
@@ -101,35 +103,3 @@ def _alike_in_series(tables: Tables, number: int, page: Page) -> dict[int, Page]
         if likeness[each] >= _ALIKE:
             by_cluster.setdefault(tables.memberships[each].cluster, each)
     return {each: pages.get(each, page) for each in list(by_cluster.values())[:_MOST_READ]}
-
-
-def _stated_years(pages: dict[int, Page], bodies: dict[int, Body]) -> dict[int, str]:
-    """Each page's year: in its name, else one in its text that not all share, else in its URL or its text."""
-    in_text = {number: set(YEAR.findall(body.document.text)) for number, body in bodies.items()}
-    shared = set.intersection(*in_text.values())
-    in_name = {n: set(YEAR.findall(f"{b.document.heading} {b.document.title}")) for n, b in bodies.items()}
-    in_every_name = set.intersection(*in_name.values())
-    years = {
-        number: (in_name[number] - in_every_name)
-        or (in_text[number] - shared)
-        or (set(YEAR.findall(path_of(page.url))) & in_text[number])
-        or set(YEAR.findall(path_of(page.url)))
-        or shared
-        for number, page in pages.items()
-    }
-    return {number: max(stated) for number, stated in years.items() if stated}
-
-
-def _dates(number: int, pages: dict[int, Page], bodies: dict[int, Body]) -> dict[int, str]:
-    """The dates of a page and of its reissues. Variants have dates too, but their URLs tell them apart."""
-    page, own_date = pages[number], observed(pages[number]).date
-    labels = {}
-    for each, other in pages.items():
-        date = observed(other).date
-        if own_date is None or date is None or observed(other).title != observed(page).title:
-            continue
-        counts = bodies[number].counts, bodies[each].counts
-        is_variant = tell_apart(path_of(page.url), path_of(other.url), counts)
-        if each == number or (abs(date - own_date) >= _REISSUED_AFTER and not is_variant):
-            labels[each] = datetime.fromtimestamp(date, UTC).date().isoformat()
-    return labels

@@ -5,12 +5,12 @@ import re
 import xxhash
 
 from onefold.dedup.states import observed
+from onefold.dedup.text.vocabulary import YEAR
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.dedup.urls.versions import split_version
 from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page
 
-YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?![.,]?\d)")
 _DATED = re.compile(rf"{YEAR.pattern}(?:[-–/]\d\d\b)?|\W+")
 
 

@@ -3,7 +3,6 @@
 import struct
 from itertools import pairwise
 
-from onefold.dedup.text.fingerprints import body_blocks
 from onefold.dedup.urls.keys import site_of
 from onefold.store.documents import Document
 from onefold.store.lmdb.packing import unpack
@@ -23,7 +22,7 @@ def is_listing(tables: Tables, number: int, document: Document) -> bool:
     It follows from the page's own capture, so it can be indexed with it.
     """
     named = _links_by_text(tables, number)
-    blocks = document.blocks if document.heading in named else body_blocks(document)
+    blocks = [block for block in document.blocks if block != document.heading or block in named]
     starts = [at for at, block in enumerate(blocks) if block in named]
     if not starts:
         return False

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from onefold.dedup.text import vocabulary as words
-from onefold.dedup.text.vocabulary import LETTER, Phrases
+from onefold.dedup.text.vocabulary import LETTER, YEAR, Phrases
 
 _LONGEST_REMARK = 160
 _WORD = re.compile(r"[^\W\d_]+")
@@ -14,7 +14,6 @@ _RANDOM = re.compile(
     r"|(?=[0-9a-f]{2,}?[a-f])(?=[a-f]*+\d)[0-9a-f]{12,}"
     r"|(?=\d*+(?:[a-z]++\d++){3})[0-9a-z]{16,})\b"
 )
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _SIGNED = re.compile(r"\b(?:by|von|par|por) \S+$")
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[+-]\d\d:?\d\d)?"
 _MACHINE_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d|\d:\d\d:\d\d")
@@ -90,7 +89,7 @@ def _is_stamp(clause: str) -> bool:
         return True
     if words.BYLINE.match(clause) and _is_signature(clause):
         return True
-    if _YEAR.sub(" ", clause) == timeless and not _OF_A_YEAR.search(clause):
+    if YEAR.sub(" ", clause) == timeless and not _OF_A_YEAR.search(clause):
         return False  # "Built in 1920"
     if cue := words.STAMP.regex.search(timeless):
         return not _telling_words(timeless[: cue.start()]) or bool(words.THIS_PAGE.regex.search(clause))
@@ -105,7 +104,7 @@ def _is_stamp(clause: str) -> bool:
 def _is_signature(clause: str) -> bool:
     """A name and a day, unlike "By 3 May, send the form" or "By car it takes 20 minutes"."""
     name = words.BYLINE.sub("", clause, count=1)
-    has_day = _YEAR.search(name) or words.AGO.regex.search(name) or words.MONTHS.keys() & _WORD.findall(name)
+    has_day = YEAR.search(name) or words.AGO.regex.search(name) or words.MONTHS.keys() & _WORD.findall(name)
     return (
         bool(has_day and re.match(r":? [^\W\d]", name)) and len(_telling_words(_times().sub(" ", name))) <= 4
     )

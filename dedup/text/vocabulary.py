@@ -7,6 +7,7 @@ import re
 from functools import cached_property
 
 LETTER = "a-zß-öø-ɏа-яё"
+YEAR = re.compile(r"(?<!\d)(?:19\d|20[0-3])\d(?![.,]?\d{3}|\d)")
 
 
 class Phrases:

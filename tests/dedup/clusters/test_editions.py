@@ -111,6 +111,7 @@ def test_versions_that_differ_in_a_fact_know_each_other(folder):
     [
         ("Travel policy", "It applies from {year}.", "", ["2026", "2024"]),
         ("Travel policy {year}", "", "", ["2026", "2024"]),
+        ("Travel policy", "Valid from 01.01.{year}, for 2048 staff.", "", ["2026", "2024"]),
         ("Reiserichtlinie", "Sie gilt ab {year} und ersetzt die von 2024.", "", ["2026", "2024"]),
         ("Travel policy", "", dated("{year}-02-01"), ["2026-02-01", "2024-02-01"]),
         ("Travel policy", "", "", []),
@@ -138,6 +139,13 @@ def test_variants_and_namesakes_with_dates_are_no_editions(folder):
     pages["other"] = html(prose("other"), title="Install", head=dated("2021-02-01"))
     ingest(folder, [page_at(f"{SITE}/{name}", page, 1.8e9) for name, page in pages.items()])
     assert [labels(folder, f"{SITE}/{name}") for name in pages] == [[], [], []]
+
+
+def test_a_page_that_only_leads_to_the_versions_is_none(folder):
+    pages = {"": prose("hub"), "v1/": f"{GUIDE} It takes 5.", "v2/": f"{GUIDE} It takes 7."}
+    ingest(folder, [page_at(f"{SITE}/api/{path}", html(text, title="API")) for path, text in pages.items()])
+    assert labels(folder, f"{SITE}/api/") == []
+    assert labels(folder, f"{SITE}/api/v1/") == [("2",), ("1",)]
 
 
 ORIGINAL = f"{SITE}/archive/articles/tides-of-the-north.html?id=7"
