@@ -8,7 +8,8 @@ from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of
-from onefold.store.records import Page
+from onefold.search.reports.wording import meaning
+from onefold.store.records import Membership, Page
 from onefold.store.tables import Tables
 
 
@@ -49,6 +50,14 @@ def steps_to_representative(tables: Tables, number: int) -> list[Step]:
         steps[number] = Step(url, via, reason, rounded(member.similarity), _key(tables, member.via, reason))
         number = member.via
     return list(steps.values())
+
+
+def folded_because(tables: Tables, member: Membership) -> str:
+    """A duplicate's evidence in words. It holds for the member that it is tied to, who may be a third."""
+    because = meaning("duplicate", member.reason)
+    if member.via == member.representative:
+        return because
+    return f"{because}, by way of {tables.pages[member.via].url}"
 
 
 def steps_between(tables: Tables, a: int, b: int) -> list[Step]:

@@ -73,9 +73,9 @@ def _trace(tables: Tables, pair: Pair, a: int, b: int) -> None:
     if holds_text(ours) and holds_text(theirs) and observed(ours).text == observed(theirs).text:
         pair.steps = [Step(ours.url, theirs.url, pair.rule, 1.0, identities(tables, b).checksum)]
         return
-    told = ", then ".join(f"to {step.via} by {FOLDED[step.reason or '']}" for step in steps)
+    told = ", then to ".join(f"{step.via} ({FOLDED[step.reason or '']})" for step in steps)
     pair.rule = "indirect"
-    pair.explanation = f"They are not tied directly, but in {len(steps)} steps: the first {told}."
+    pair.explanation = f"They are not tied directly, but in {len(steps)} steps: the first to {told}."
 
 
 def _is_unread(tables: Tables, number: int) -> bool:

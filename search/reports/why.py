@@ -17,6 +17,7 @@ from onefold.search.reports.evidence import (
     Hop,
     Score,
     Step,
+    folded_because,
     hops_from,
     score_of,
     scorer_of,
@@ -109,7 +110,7 @@ def why(tables: Tables, typed: str) -> Why:
         story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]
         story.score = score_of(scorer, number, page)
         story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])
-    story.summary, story.advice = _summary(tables, story, page), _advice(story, page.failure)
+    story.summary, story.advice = _summary(tables, story, number, page), _advice(story, page.failure)
     end = destination(tables, number)
     if end and end[0] != number and not story.cluster:
         verb = "redirects to" if story.redirect_chain else "is predicted to equal"
@@ -131,15 +132,13 @@ def overrides(tables: Tables) -> list[OverrideRow]:
     ]
 
 
-def _summary(tables: Tables, story: Why, page: Page) -> str:
+def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:
     because = meaning(story.state, story.reason)
     if page.role in ("sitemap", "probe"):
         errand = "a sitemap or feed" if page.role == "sitemap" else "a test of how the site answers"
         return f"This is {errand}, which the crawler asks for but never indexes."
-    if story.state == "duplicate" and len(story.evidence) > 1:
-        via = story.evidence[0].via
-        return f"Folded into {story.canonical} by way of {via}, to which it is tied by {because}."
     if story.state == "duplicate":
+        because = folded_because(tables, tables.memberships[number])
         return f"Folded into {story.canonical} on this evidence: {because}."
     if story.state == "excluded":
         return f"Not indexed: {because}."

@@ -30,6 +30,8 @@ STATE_NAMES = {
     "unknown": "Never met",
 }
 
+KINSHIP_NAMES = {"exact_url": "Exact URL", "canonical_url": "Canonical URL", "digest_only": "Digest only"}
+
 SIGNAL_NAMES = {
     "inlinks": "Links in",
     "outlinks": "Links out",

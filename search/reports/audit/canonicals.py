@@ -8,8 +8,9 @@ from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
 from onefold.dedup.urls.clues import part_of
 from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.audit.findings import Finding
+from onefold.search.reports.evidence import folded_because
 from onefold.search.reports.urls import Known
-from onefold.search.reports.wording import CHOSEN_BY, FOLDED, meaning
+from onefold.search.reports.wording import CHOSEN_BY, meaning
 from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
@@ -54,7 +55,7 @@ def _bad_declaration(
     if not declared:
         if membership.reason is None:
             return None
-        detail = f"It is a duplicate ({FOLDED[membership.reason]}) and names no canonical."
+        detail = f"It is a duplicate ({folded_because(tables, membership)}) and names no canonical."
         return Finding("no-canonical", page.url, detail, representative)
     named = redirect_chain(tables, declared)[-1]
     state, why_not = state_of(tables, named, tables.pages[named])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from onefold.dedup.states import destination
 from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.audit.outcomes import is_broken
+from onefold.search.reports.evidence import folded_because
 from onefold.search.reports.urls import Known
 from onefold.search.reports.wording import meaning, sentence
 from onefold.store.lmdb.packing import unpack
@@ -88,9 +89,9 @@ def _entry_fault(tables: Tables, known: Known, fault: Finding | None) -> Finding
         chain = _chain(tables, page)
         return Finding("sitemap-redirect", page.url, "It is listed, but redirects.", chain[-1], chain)
     if state == "duplicate":
-        canonical = tables.pages[tables.memberships[number].representative].url
-        detail = f"It is listed, but is a duplicate ({meaning(state, reason)})."
-        return Finding("sitemap-duplicate", page.url, detail, canonical)
+        member = tables.memberships[number]
+        detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
+        return Finding("sitemap-duplicate", page.url, detail, tables.pages[member.representative].url)
     if reason in ("noindex", "robots"):
         return Finding("sitemap-excluded", page.url, f"It is listed, but {meaning(state, reason)}.")
     return None

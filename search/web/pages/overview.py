@@ -7,6 +7,7 @@ from aiohttp import web
 from onefold.search.reports.audit.findings import count_by_kind
 from onefold.search.reports.audit.survey import audit, blind_spot
 from onefold.search.reports.history.changes import CHANGE_KINDS, changes, count_changes
+from onefold.search.reports.repeats import CLASSES, payload_rows
 from onefold.search.reports.rules import GROUPS, rule_groups, rule_rows
 from onefold.search.reports.stats import stats
 from onefold.search.web import responses
@@ -16,6 +17,7 @@ from onefold.store.records import Progress
 from onefold.store.tables import Tables
 
 RULES_A_PAGE = 25
+PAYLOADS_A_PAGE = 100
 REFRESH_SECONDS = 2
 _SILENT_SECONDS = 60  # a run that says nothing for this long was most likely killed
 
@@ -54,6 +56,16 @@ async def overview_page(request: web.Request) -> web.Response:
 @routes.get("/api/stats")
 async def stats_json(request: web.Request) -> web.Response:
     return responses.json(await library_of(request).survey(stats))
+
+
+@routes.get("/payloads")
+async def payloads_page(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    counted_as, paging = params.choice("class", CLASSES) or "payloads", params.paging(PAYLOADS_A_PAGE)
+    rows, total = await library_of(request).look_up(
+        lambda tables: payload_rows(tables, counted_as, params.text("type"), paging.window)
+    )
+    return responses.page(request, "payloads.html", rows=rows, total=total, paging=paging)
 
 
 @routes.get("/rules")

@@ -1,10 +1,8 @@
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from onefold.search.reports.audit.survey import audit, blind_spot
-from onefold.store.errors import OnefoldError
 from tests.commands import Commands
 from tests.site import Site, html, prose
 
@@ -58,15 +56,13 @@ def test_a_link_that_only_a_browser_can_follow_is_not_broken(findings, site):
     assert findings(*refusing, "/item/{{ id }}", "/u/${user}", "/cdn-cgi/l/email-protection#1f") == {}
 
 
-def test_urls_that_were_never_requested_are_not_broken(folder, site):
-    paths = [f"/page-{n}" for n in range(60)]
-    site.handler = lambda request: (503, {}, "Down") if request.path in paths else None
-    with suppress(OnefoldError):
-        folder.crawl(site.page("/", links=paths), retries=0, concurrency=1)
-    asked = {site.url(path) for path in site.requests}
-    assert len(asked) < len(paths)
+def test_urls_that_were_never_requested_are_not_broken(folder, site, other_site):
+    links = [other_site.url(f"/page-{n}") for n in range(5)]
+    other_site.close()
+    folder.crawl(site.page("/", title="Home", links=links), other_site.url(), retries=0)
+    assert {folder.states()[link][0] for link in links} == {"failed"}
     with folder.tables() as tables:
-        assert {each.url for each in audit(tables) if each.kind == "broken-link"} <= asked
+        assert audit(tables) == []
         assert "not tested" in blind_spot(tables)
 
 
