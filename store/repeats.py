@@ -1,5 +1,6 @@
 """The report on repeated payloads: how many there were, and how their URLs were related."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct, field
@@ -93,12 +94,18 @@ def repeats_of(tables: Tables) -> Repeats:
     if kept := tables.recall(KEPT_AS, Repeats):
         return kept
     repeats = Repeats()
+    for capture, kinship in own_payloads(tables):
+        repeats.add(capture, kinship)
+    repeats.finish()
+    return repeats
+
+
+def own_payloads(tables: Tables) -> Iterator[tuple[Capture, Kinship | None]]:
+    """Each payload that the folder received, with how it repeats an earlier one, if it does."""
     with Ledger() as ledger:
         for capture in tables.captures.values():
             holder = confirmed_by(tables, capture) if capture.status == 304 else capture
             if holder and has_payload(holder):
                 original = ledger.original(holder.digest, holder.body)
-                repeats.add(holder, ledger.kinship(holder.digest, holder.url, original) if original else None)
+                yield holder, ledger.kinship(holder.digest, holder.url, original) if original else None
                 ledger.hold(holder.digest, holder.body, Original(holder.url))
-    repeats.finish()
-    return repeats
