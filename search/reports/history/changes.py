@@ -146,7 +146,9 @@ def _cluster_change(tables: Tables, kind: str, first: int, moved: list[int], how
 def _finding_changes(tables: Tables) -> Iterator[Change]:
     before = {(kind, url): detail for kind, url, detail in tables.baseline_findings.values()}
     now = {(finding.kind, finding.url): finding.detail for finding in audit(tables)}
-    for change, these, others in (("finding-new", now, before), ("finding-fixed", before, now)):
+    # While URLs wait to be asked again, a finding that is missing may only be untested.
+    fixed = {} if len(tables.queue) else before
+    for change, these, others in (("finding-new", now, before), ("finding-fixed", fixed, now)):
         for (kind, url), detail in these.items():
             if (kind, url) not in others:
                 yield Change(change, url, KINDS[kind].heading, detail, finding=kind)

@@ -94,3 +94,9 @@ def test_a_predicted_url_that_is_fetched_and_proves_a_duplicate_is_not_new(cli, 
     folder.crawl(site.page("/", links=[site.page("/a"), "/a?utm_source=x"]))
     assert folder.crawl(verify=True).new == 0
     assert folder.states(site)["/a?utm_source=x"] == ("duplicate", "checksum")
+
+
+def test_nothing_counts_as_fixed_until_it_was_asked_for_again(cli, site, folder):
+    folder.crawl(site.page("/", links=[site.add(f"/error/{n}", status=400) for n in range(3)]))
+    folder.crawl(refresh=True, max_pages=1)
+    assert "finding-fixed" not in kinds(cli, site)
