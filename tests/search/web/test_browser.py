@@ -40,7 +40,7 @@ def test_the_keyboard_reaches_the_duplicates_and_the_page(page, client, shop):
     page.goto(f"{client.origin}/?q=copper")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")  # skips the menu
-    for _ in ("box", "button", "switch", "title", "duplicates"):
+    for _ in ("box", "button", "title", "duplicates"):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(".duplicates")).to_be_visible()
