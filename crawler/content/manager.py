@@ -121,7 +121,7 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
             return
         links.add(refresh.target, LinkFlag.FURNITURE)
     if parsed is not None and cuts_for(response.url, options.rules).links_only:
-        reading.excluded, reading.detail = "noindex", "A rule in crawl.content says links_only."
+        reading.excluded = "links-only"
     elif parsed is not None:
         parsed.document.language = language_of(parsed.document.language, declared.language)
         _describe(parsed, response, reading)

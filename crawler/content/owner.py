@@ -31,12 +31,17 @@ def check_rule(rule: ContentRule) -> None:
     if not (rule.keep or rule.drop or rule.links_only):
         raise UsageError("A rule does nothing. Give it keep, drop or links_only.")
     for selector in (*rule.keep, *rule.drop):
-        try:
-            LexborHTMLParser("").css(selector)
-        except SelectolaxError:
-            raise UsageError(
-                f'{selector!r} is not a CSS selector. Write one such as "#product" or "div.related".'
-            ) from None
+        if not _is_selector(selector):
+            advice = 'Write one such as "#product" or "div.related".'
+            raise UsageError(f"{selector!r} is not a CSS selector. {advice}")
+
+
+def _is_selector(text: str) -> bool:
+    """It is tried before another, since CSS forgives a bracket that is left open at the very end."""
+    try:
+        return bool(LexborHTMLParser("").css(f"{text},html"))
+    except SelectolaxError:
+        return False
 
 
 def cuts_for(url: str, rules: tuple[ContentRule, ...]) -> Cuts:

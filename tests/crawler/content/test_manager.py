@@ -172,5 +172,10 @@ def test_plain_text_ignores_a_charset_that_it_quotes(encoding):
     assert document_of(text.encode(encoding), media_type="text/plain").blocks == [text]
 
 
+def test_so_does_markdown():
+    text = 'Write `<meta charset="koi8-r">` in the café.'
+    assert document_of(text, media_type="text/markdown").text.endswith("café.")
+
+
 def test_plain_text_may_hold_a_vertical_tab_and_a_ctrl_z():
     assert document_of(b"Oak,\x0belm.\r\n\x1a", media_type="text/plain").text == "Oak, elm."

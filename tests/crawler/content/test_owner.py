@@ -42,8 +42,7 @@ def test_what_is_left_out_still_declares():
 
 def test_links_only():
     reading = reading_of(PRODUCT, content=(ContentRule(links_only=True),))
-    assert (reading.excluded, reading.packed_document) == ("noindex", b"")
-    assert "links_only" in reading.detail
+    assert (reading.excluded, reading.packed_document) == ("links-only", b"")
     assert sorted(links_of(reading)) == ["/lid", "/pans"]
 
 
@@ -77,6 +76,8 @@ def test_a_page_about_the_marks_is_read_whole():
     ("rule", "named"),
     [
         ({"keep": ["main", "div[class="]}, r"'div\[class='"),
+        ({"drop": ["div[x"]}, r"'div\[x'"),
+        ({"drop": ["a:not(.b"]}, "'a:not"),
         ({"drop": [""]}, "'' is not a CSS selector"),
         ({"drop": ["//div"]}, "'//div'"),
         ({"urls": ["/a*"], "links_only": True}, r"'/a\*'"),

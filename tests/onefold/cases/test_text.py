@@ -98,7 +98,7 @@ def test_rebuild_applies_the_owners_word(site, folder, crawl):
         [],
         ["/products/wok"],
     ]
-    assert folder.states(site)["/list"] == ("excluded", "noindex")
+    assert folder.states(site)["/list"] == ("excluded", "links-only")
     folder.rebuild("[crawl]\ncontent = []")
     assert [found_at(folder, site, word) for word in ("walrus", "otter")] == [["/products/wok"], ["/list"]]
     assert site.requests == []
