@@ -8,8 +8,6 @@ import re
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from w3lib.encoding import html_to_unicode
-
 from onefold.crawler.content import media
 from onefold.crawler.content.dates import date_of
 from onefold.crawler.content.formats import opendocument, packages
@@ -45,7 +43,7 @@ def read_file(media_type: str, content: bytes, response: Response, limits: Limit
     elif media_type == MARKDOWN:
         from onefold.crawler.content.formats.markdown import read_markdown
 
-        draft = read_markdown(html_to_unicode(media.content_type(response.headers), content)[1])
+        draft = read_markdown(media.plain_text(content, response.headers, response.url))
     else:
         draft = _read_package(_PACKAGES[media_type], content, limits)
         if name := _WORKBOOK_NAME.search(response.url.partition("?")[0]):

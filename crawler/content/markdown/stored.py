@@ -42,7 +42,7 @@ def _rules(tables: Tables) -> tuple[ContentRule, ...]:
 def _html(content: bytes, media_type: str, capture: Capture) -> str:
     if suffix := _OFFICE.get(media_type):
         return office_html(content, suffix)
-    text = html_to_unicode(media.content_type(capture.headers), content, url=capture.url)[1]
     if media_type == MARKDOWN:
-        return str(CONVERTER.render(text))
+        return str(CONVERTER.render(media.plain_text(content, capture.headers, capture.url)))
+    text = html_to_unicode(media.content_type(capture.headers), content, url=capture.url)[1]
     return as_html(text) if media_type == media.XHTML else text
