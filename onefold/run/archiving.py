@@ -18,11 +18,11 @@ from onefold.crawler.warc.writer import Writer
 from onefold.crawler.workers.stream import open_stream
 from onefold.run.folder import OnProgress, Run, open_run
 from onefold.run.wiring import adoption_of
+from onefold.store.archive.payloads import Ledger
+from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.payloads import Ledger
 from onefold.store.records import Progress, Stage
-from onefold.store.repeats import KEPT_AS, Repeats
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables
 

@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Literal, NamedTuple, Self
 
+from onefold.store.archive.wayback import wayback_key
 from onefold.store.errors import OnefoldError
 from onefold.store.records import Capture
-from onefold.store.wayback import wayback_key
 
 Kinship = Literal["exact_url", "canonical_url", "digest_only"]
 

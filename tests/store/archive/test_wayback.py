@@ -1,6 +1,6 @@
 import pytest
 
-from onefold.store.wayback import wayback_key
+from onefold.store.archive.wayback import wayback_key
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from onefold.store.payloads import Kinship, Ledger, Original, has_payload
+from onefold.store.archive.payloads import Kinship, Ledger, Original, has_payload
 from onefold.store.records import Capture, header
 from onefold.store.tables import Tables
 

@@ -1,0 +1,1 @@
+"""Which payloads did an archive hold before, and under which URLs?"""
