@@ -7,8 +7,8 @@ from onefold.crawler.warc.files import DamageLog, exchanges_in, is_archive, read
 from onefold.crawler.warc.parsing.cdx import BadLine, read_index
 from onefold.crawler.warc.parsing.exchanges import web_url
 from onefold.crawler.warc.parsing.fields import digest_of, warc_date
+from onefold.store.archive.payloads import Ledger, Original
 from onefold.store.bodies import body_key
-from onefold.store.payloads import Ledger, Original
 
 
 class Baseline:

@@ -8,9 +8,9 @@ from onefold.crawler.warc.settings import ArchiveSettings
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.payloads import Ledger, Original, has_payload
+from onefold.store.archive.payloads import Ledger, Original, has_payload
+from onefold.store.archive.repeats import Repeats, confirmed_by, media_type_of
 from onefold.store.records import Capture
-from onefold.store.repeats import Repeats, confirmed_by, media_type_of
 from onefold.store.tables import Tables
 
 

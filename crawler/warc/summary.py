@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onefold.store.repeats import Repeats
+from onefold.store.archive.repeats import Repeats
 
 
 class ExportSummary(Struct):

@@ -4,8 +4,8 @@ from typing import get_args
 
 from msgspec import Struct
 
-from onefold.store.payloads import Kinship
-from onefold.store.repeats import media_type_of, own_payloads
+from onefold.store.archive.payloads import Kinship
+from onefold.store.archive.repeats import media_type_of, own_payloads
 from onefold.store.tables import Tables
 
 _KINSHIPS = get_args(Kinship)

@@ -6,7 +6,7 @@ from onefold.cli.terminal import Part, Terminal, bold, dim
 from onefold.search.reports import stats as report
 from onefold.search.reports.urls import MARKS
 from onefold.search.reports.wording import meaning
-from onefold.store.repeats import Classes, Repeats
+from onefold.store.archive.repeats import Classes, Repeats
 
 _LISTED = 5
 

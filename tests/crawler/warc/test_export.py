@@ -5,9 +5,9 @@ import json
 import pytest
 
 from onefold.run.archiving import export_archive, import_archives
+from onefold.store.archive.payloads import Ledger, Original
+from onefold.store.archive.repeats import repeats_of
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.payloads import Ledger, Original
-from onefold.store.repeats import repeats_of
 from tests.archives import IDENTICAL, page, response, revisit, save, sha1, written
 from tests.folder import Folder
 from tests.site import html
