@@ -20,9 +20,9 @@ _SCRIPT = re.compile(rb"<script\b([^>]*)>?(.*?)(?:</script|\Z)", re.DOTALL | re.
 _SOURCE = re.compile(rb"\bsrc\s*=\s*[\"']?(?:[^\"'\s?>]*/)?([^\"'\s?>]*)", re.IGNORECASE)
 _DATA = re.compile(rb"\btype\s*=\s*[\"']?(?!module|\w+/(?:x-)?(?:java|ecma)script)\w", re.IGNORECASE)
 _WRITES = re.compile(
-    rb"innerHTML|innerText|textContent|insertAdjacent|document\.write|attachShadow|createTextNode"
+    rb"innerHTML|innerText|textContent|insertAdjacent|attachShadow|createTextNode"
     rb"|fetch\(|XMLHttpRequest|import[ (]|\.(?:append|prepend|html|text|load|ajax|getJSON|mount|render)\("
-    rb"|createElement\([\"'](?!script|link|style|img|iframe)"
+    rb"|document\.write(?!\(\s*[\"']<scr)|createElement\([\"'](?!script|link|style|img|iframe)"
 )
 # An element that waits to be filled: it is empty, or says that it is loading.
 _SLOT = re.compile(

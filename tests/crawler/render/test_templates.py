@@ -14,6 +14,7 @@ SCRIPT = '<script src="/site.js"></script>'
         ('<div id="a"></div><script type="application/ld+json">{"innerHTML": 1}</script>', THIN, False),
         (f'{SCRIPT}<div class="clear"></div><span id="anchor"></span>', LONG, False),
         ("<script>s = document.createElement('script'); document.head.appendChild(s)</script>", LONG, False),
+        ("<script>old && document.write('<script src=mend.js></' + 'script>')</script>", LONG, False),
         (SCRIPT, THIN, True),
         (f'{SCRIPT}<div class="a" id="reviews">\n</div>', LONG, True),
         (f"{SCRIPT}<section id=stock>Loading…</section>", LONG, True),
