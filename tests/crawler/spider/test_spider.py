@@ -74,13 +74,15 @@ def test_an_edited_setting_beats_a_remembered_flag(site, folder):
     assert len(folder.canonicals()) == 3
 
 
-def test_the_last_config_stays_in_force_until_a_rebuild_without_one(site, folder):
+def test_the_last_config_stays_in_force_until_another_says_otherwise(site, folder):
     folder.crawl(hub(site, 2), config='[crawl]\nblock = ["/page-1"]')
     folder.override("pin", site.url())
     pipeline.crawl(folder.path, None, refresh=True)
     assert folder.states(site)["/page-1"] == ("excluded", "blocked")
-    (note,) = pipeline.rebuild(folder.path, None).notes
-    assert "--config" in note
+    assert pipeline.rebuild(folder.path, None).notes == []
+    assert folder.states(site)["/page-1"] == ("excluded", "blocked")
+    (note,) = folder.rebuild("[crawl]\nblock = []").notes
+    assert "crawl.block has changed" in note
     assert folder.states(site)["/page-1"] == ("queued", None)
 
 
