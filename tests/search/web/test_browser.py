@@ -39,8 +39,8 @@ def test_from_a_query_to_a_cluster_a_diff_and_a_pin(page, client, shop):
 def test_the_keyboard_reaches_the_duplicates_and_the_page(page, client, shop):
     page.goto(f"{client.origin}/?q=copper")
     page.keyboard.press("Tab")
-    page.keyboard.press("Enter")  # skips the menu
-    for _ in ("box", "button", "title", "duplicates"):
+    page.keyboard.press("Enter")  # skips to the results
+    for _ in ("title", "duplicates"):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(".duplicates")).to_be_visible()
