@@ -12,6 +12,7 @@ from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Yield
 from onefold.crawler.predict.lists import Lists
+from onefold.dedup.states import observed
 from onefold.store.records import LaneRecord, Page, Rule, Standing
 from onefold.store.views import LinkTables
 
@@ -78,8 +79,9 @@ class Traps:
         """Takes in a fetch from a lane. `brought` is None if it gave nothing to read."""
         fruitful = _is_fruitful(lane, brought) if brought else None
         if brought and fruitful is False and lane.judge and self._lists.holds(page):
-            # A finite list is read to its end, unless it is of one screen under many names.
-            fruitful = False if _names_an_action(lane) and brought.copies > 1 else None
+            # A finite list is read to its end, unless it is of an action's screens.
+            is_screen = brought.copies > 1 or observed(page).excluded == "noindex"
+            fruitful = False if is_screen and _names_an_action(lane) else None
         if brought and fruitful and not brought.is_sitemap:
             self._credit_parents(page)
         reopened = self._reopen(lane) if fruitful else None

@@ -253,3 +253,10 @@ def test_a_chain_of_tiny_pages_is_followed_as_far_as_a_trap_may_cost(site, folde
         site.page(f"/p{n}", f"This is page {n}.", links=[f"/p{min(n + 1, 79)}"])
     folder.crawl(site.url("/p0"), concurrency=concurrency)
     assert len(folder.canonicals()) == 80
+
+
+def test_a_list_of_screens_that_are_not_to_be_indexed_ends(site, folder, concurrency):
+    noindex = '<meta name="robots" content="noindex">'
+    links = [site.page(f"/w?id={n}&do=history", head=noindex) for n in range(60)]
+    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    assert len(site.page_requests) <= 15
