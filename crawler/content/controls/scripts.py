@@ -9,7 +9,6 @@ _TERM = re.compile(rf"{_STRING}|[\w$.]++(?:\[[\w$.]++\][\w$.]*+)?")
 _SUM = rf"(?:{_TERM.pattern})(?:\s*+\+\s*+(?:{_TERM.pattern}))*+"
 _CHOICE = rf"[^?;\n]{{1,200}}+\?\s*+({_SUM})\s*+:\s*+({_SUM})"
 _VALUE = re.compile(rf"\s*+(?:({_SUM})(?=[ \t]*+(?:[;,)}}\r\n/'\"]|$))|{_CHOICE})")
-# Each begins with a plain word, which the engine finds quickly in a long script.
 _NAVIGATIONS = (
     re.compile(r"location(?:(?:\.href|\.pathname)?\s*+=(?!=)|\.(?:replace|assign)\s*+\()"),
     re.compile(r"window\.open\s*+\("),
@@ -44,6 +43,8 @@ def is_address(text: str) -> bool:
 
 def jumps_in(code: str, chosen: str | None = None) -> Iterator[Jump]:
     """`chosen` is the value of the menu that the code belongs to."""
+    if "location" not in code and "window.open" not in code:  # as in most, and much quicker than the search
+        return
     constants: dict[str, str] | None = None
     for navigation in _NAVIGATIONS:
         for found in navigation.finditer(code):
