@@ -43,7 +43,7 @@ class Reading(Struct, array_like=True, gc=False):
     fingerprint: Fingerprint | None = None
     phrases: bytes = b""
     images: list[int] = []  # hashes of the URLs of the main content's images
-    needs_script: bool = False  # it has no main text, and a script would supply it
+    needs_script: bool = False  # it has no main text, or only a heading, and a script would supply it
     is_sign_in: bool = False  # it is little but a password form
 
     declared: str | None = None
