@@ -1,0 +1,125 @@
+"""Filters, facets and dates, member by member; and what the public may see."""
+
+from datetime import UTC, date, datetime
+
+import pytest
+
+from onefold.search.results import Count, TitleMatch
+from onefold.store.errors import UsageError
+from tests.corpus import Corpus, page
+
+PDF, PRIVATE = {"media_type": "application/pdf"}, {"with_credentials": True}
+
+
+def dated(year, month=1):
+    return {"date": datetime(year, month, 1, tzinfo=UTC).timestamp()}
+
+
+@pytest.fixture(params=["tantivy", "whoosh"])
+def corpus(request, data):
+    with Corpus(data, engine=request.param) as corpus:
+        yield corpus
+
+
+@pytest.fixture
+def reports(corpus):
+    corpus.index(
+        {
+            "a": [
+                page("/a", "report", seen=dated(2021)),
+                page("http://mirror.test/a.pdf", "report", seen=PDF | dated(2024, 6)),
+            ],
+            "b": [page("/b", "report", language="de", seen=dated(2023))],
+            "c": [page("http://mirror.test/c", "report")],
+        }
+    )
+    return corpus
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("type:pdf", {"a.pdf"}),
+        ("report type:PDF", {"a.pdf"}),
+        ("report -type:pdf", {"a", "b", "c"}),
+        ("report type:docx", set()),
+        ("report type:pdf site:site.test", set()),
+        ("report lang:de", {"b"}),
+        ("report (lang:german OR type:pdf)", {"b", "a.pdf"}),
+        ("(report lang:de) OR zzz", {"b"}),
+        ("report after:2023", {"b", "a.pdf"}),
+        ("report after:2024-06-02", set()),
+        ("report before:2023-01-01", {"a"}),
+        ("report after:2022 before:2024", {"b"}),
+        ("report -site:mirror.test", {"a", "b"}),
+    ],
+)
+def test_a_hit_is_a_member_that_passes(reports, query, expected):
+    results = reports.search(query)
+    assert {hit.url.rpartition("/")[2] for hit in results.hits} == expected
+    assert results.total == len(expected)
+
+
+@pytest.mark.parametrize("fold", [True, False])
+@pytest.mark.parametrize("query", ["report", "report after:2020", "report -url:c"])
+@pytest.mark.parametrize("chosen", [{}, {"host": "mirror.test"}, {"type": "html"}])
+def test_a_facet_counts_what_choosing_it_gives(reports, query, chosen, fold):
+    facets = reports.search(query, fold=fold, **chosen).facets
+    for facet in ("host", "type", "lang"):
+        assert getattr(facets, facet) or chosen
+        for each in getattr(facets, facet):
+            results = reports.search(query, fold=fold, **chosen | {facet: each.value})
+            assert each.count == results.total == len(results.hits)
+
+
+def test_sorting_by_date_puts_the_undated_last(reports):
+    hits = reports.search("report", sort="date").hits
+    assert [hit.date for hit in hits] == [date(2023, 1, 1), date(2021, 1, 1), None]
+    assert reports.search("report", sort="date", offset=1, limit=1).hits == hits[1:2]
+
+
+def test_a_date_that_is_none_is_refused(reports):
+    with pytest.raises(UsageError, match="after:2024-13 names no date"):
+        reports.search("report after:2024-13")
+
+
+def test_the_public_sees_nothing_that_was_fetched_with_credentials(corpus):
+    text = "The canteen opens at noon and closes at two on weekdays."
+    corpus.index(
+        {
+            "open": [page("/open", "canteen menu", "Menu", anchors=["takeover"])],
+            "secret": [page("http://hr.test/s", "canteen salaries", "Salaries", seen=PRIVATE | PDF)],
+            "mixed": [
+                page("http://hr.test/m", f"{text} Redundancies follow.", "Staff hours", seen=PRIVATE),
+                page("/hours", text, "Hours"),
+                page("http://hr.test/m?twin"),
+            ],
+        }
+    )
+    assert corpus.found("canteen") == {"open", "secret", "mixed"}
+    assert corpus.search("salarees").corrected == "salaries"
+    for fold in (True, False):
+        results = corpus.search("canteen", public_only=True, fold=fold)
+        shown = {(hit.url, hit.title, hit.duplicate_count) for hit in results.hits}
+        assert shown == {("http://site.test/open", "Menu", 0), ("http://site.test/hours", "Hours", 0)}
+        assert results.total == 2
+        assert (results.facets.host, results.facets.type) == ((Count("site.test", 2),), (Count("html", 2),))
+        assert "hr.test" not in repr(results) and "Redund" not in repr(results)
+    for query in ("salaries", "salarees", "sala", "redundancies", "staff", "takeover", "site:hr.test"):
+        results = corpus.search(query, public_only=True)
+        assert (results.total, results.suggestion, results.corrected) == (0, None, None), query
+    assert corpus.searcher.suggest("sal").titles == (TitleMatch("Salaries", "http://hr.test/s"),)
+    hidden = corpus.searcher.suggest("sal", public_only=True)
+    assert (hidden.titles, hidden.completions) == ((), ())
+    assert corpus.searcher.suggest("hou", public_only=True).titles == (
+        TitleMatch("Hours", "http://site.test/hours"),
+    )
+    assert corpus.problems() == []
+
+
+def test_completions_go_with_the_words_before_them(corpus):
+    corpus.index({"a": [page("/a", "copper kettle", "Copper kettles")], "b": [page("/b", "ketchup")]})
+    assert set(corpus.searcher.suggest("ket").completions) == {"kettles", "kettle", "ketchup"}
+    offered = corpus.searcher.suggest("Copper ket")
+    assert [each.title for each in offered.titles] == ["Copper kettles"]
+    assert "Copper kettle" in offered.completions and "Copper ketchup" not in offered.completions
