@@ -15,7 +15,6 @@ from typing import Self
 from msgspec.structs import replace
 
 from onefold.dedup.clusters.changes import note_changes
-from onefold.dedup.clusters.listings import is_listing
 from onefold.indexer.directory import (
     IndexState,
     Manifest,
@@ -32,7 +31,7 @@ from onefold.indexer.entries import build_entries
 from onefold.indexer.languages import code_of, require_stemmer
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.sources import sources_of
+from onefold.indexer.sources import lists_others, sources_of
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -143,7 +142,7 @@ class Indexer:
         pending[cluster] = None
         if sources:
             load, first = lru_cache(2)(tables.document), sources.canonicals[0]
-            listing = bool(first.document) and is_listing(tables, first.number, load(first.document))
+            listing = bool(first.document) and lists_others(tables, first.number, load(first.document))
             pages, sections, roster, ledger = build_entries(cluster, sources, load, self._fallback)
             pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster, listing)
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))

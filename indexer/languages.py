@@ -61,7 +61,7 @@ _ENDING = 5  # letters
 _LONGEST_ENDING = 8
 _MOST_TRIED = 300  # words whose accents are guessed for one word of a query
 _PLURAL_IN_S = ("de", "fr", "nl")  # their stemmers leave it on after most vowels: Autos, vélos
-_LONG_VOWEL = re.compile(r"([aeou])(?=[^aeiou]$)")
+_LAST_VOWEL = re.compile(r"([aeou])\1?(?=[^aeiou]$)")
 
 
 def code_of(language: str) -> str:
@@ -160,7 +160,7 @@ def beginnings(word: str, language: str) -> set[str]:
     changes = shared[-1:] in "eily" if language == "en" else len(shared) > 3
     starts = {shared[:-1] if changes and len(shared) > 2 else shared}
     if language == "nl":  # boom and bomen
-        starts |= roots | {_LONG_VOWEL.sub(r"\1\1", root) for root in roots}
+        starts |= {_LAST_VOWEL.sub(vowel, root) for root in roots for vowel in (r"\1", r"\1\1")}
     return {start if len(start) > 1 else word for start in starts}
 
 

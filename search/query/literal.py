@@ -13,6 +13,7 @@ _PIECE = re.compile(r'\S*"[^"]*"?\S*|\S+')
 _OPTION = re.compile(r"-[^\W_][\w=.-]*")
 _WORD = re.compile(r"\w+")
 _TAG = re.compile(r"(type|lang):(\w+)", re.IGNORECASE)
+_OPERATORS = ("NOT", "OR")  # as text, each makes a phrase with the next word
 _SHORT_OPTION = 3  # characters, as in -rf; nobody excludes so short a word
 _MOST_TRIES = 8
 
@@ -22,18 +23,19 @@ def as_text(query: str, lexicon: Lexicon, finds: Callable[[str], bool]) -> str:
     pieces = _PIECE.findall(query)
     plain = [each if _WORD.match(each) and not re.search(r'["():]', each) else "" for each in pieces]
     tries = _MOST_TRIES
-    for at, piece in enumerate(pieces):
+    for at, piece in enumerate(list(pieces)):
         before, after = plain[at - 1] if at else "", "".join(plain[at + 1 : at + 2])
-        if tries and (trials := _trials(piece, before, after, plain, lexicon)):
+        if tries and piece == pieces[at] and (trials := _trials(piece, before, after, plain, lexicon)):
             tries -= 1
             if any(map(finds, trials)):
-                pieces[at] = f'"{piece}"'
+                pieces[at] = f'"{pieces[at]}'
+                pieces[at + (piece in _OPERATORS)] += '"'
     return " ".join(pieces) if tries < _MOST_TRIES else query
 
 
 def _trials(piece: str, before: str, after: str, plain: list[str], lexicon: Lexicon) -> list[str]:
     """Queries of which one finds a page if the piece is text there."""
-    if piece in ("NOT", "OR") and (following := _WORD.match(after)):
+    if piece in _OPERATORS and (following := _WORD.match(after)):
         symbol = f"NOT={following[0]}" if piece == "NOT" else f"{before}=OR={following[0]}"
         return [f'"{piece} {after}"'] if lexicon.frequency(Field.SYMBOLS, symbol) else []
     if _OPTION.fullmatch(piece):

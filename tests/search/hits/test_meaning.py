@@ -52,7 +52,8 @@ def test_pages_are_found_by_meaning_and_syntax_stays_strict(corpus):
     assert order(corpus, "automobile servicing") == ["car"]
     assert order(corpus, "how much time off do employees have")[0] == "leave"
     (hit,) = corpus.search("where can I eat food").hits
-    assert (hit.section_url, hit.snippet[:5]) == ("http://site.test/o#lunch", "Lunch")
+    assert (hit.section_url, hit.section) == ("http://site.test/o#lunch", "Lunch")
+    assert "canteen" in hit.snippet
     assert order(corpus, "vacation_days") == ["name"]
     for query in ("automobile -tyres", '"automobile servicing"', "automobile type:pdf", "zxqv wfpgk", "qqqq"):
         assert order(corpus, query) == [], query

@@ -76,7 +76,12 @@ def test_words_that_meet_in_one_section_beat_words_apart(corpus):
 @pytest.mark.parametrize("holder", [0, 1], ids=["representative", "duplicate"])
 @pytest.mark.parametrize(
     "part",
-    [{"hidden": {0: "a kumquat"}}, {"comments": "a kumquat"}, {"description": "kumquat"}, {"labels": "kumquat"}],
+    [
+        {"hidden": {0: "a kumquat"}},
+        {"comments": "a kumquat"},
+        {"description": "kumquat"},
+        {"labels": "kumquat"},
+    ],
     ids=lambda part: next(iter(part)),
 )
 def test_every_text_of_every_member_is_found_and_shown(corpus, part, holder):

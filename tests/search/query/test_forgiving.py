@@ -134,10 +134,10 @@ def test_what_is_excluded_is_named(corpus):
 
 
 def test_synonyms_count_both_ways_and_leave_phrases_alone(corpus):
-    searcher = Searcher(corpus.store, SearchSettings(synonyms=(("WLAN", "wi-fi"), ("mail", "old letter"))))
+    searcher = Searcher(corpus.store, SearchSettings(synonyms=(("WLAN", "wi-fi"), ("email", "old letter"))))
     assert order(searcher, "wlan") == ["wifi"]
     assert set(order(searcher, "old letters")) == {"archive", "wifi"}
-    assert set(order(searcher, "mails")) == {"archive", "wifi"}
+    assert set(order(searcher, "emails")) == {"archive", "wifi"}
     assert order(searcher, '"wlan"') == []
 
 
