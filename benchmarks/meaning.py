@@ -81,9 +81,8 @@ def main():
             corpus.search(query)
             wall.append((time.perf_counter() - started[0]) * 1e3)
             cpu.append((time.process_time() - started[1]) * 1e3)
-        print(
-            f"{pages * SECTIONS_A_PAGE:,} sections; recall of the ten nearest {recall(corpus, centres[:20]):.2f}"
-        )
+        found = recall(corpus, centres[:20])
+    print(f"{pages * SECTIONS_A_PAGE:,} sections; recall of the ten nearest {found:.2f}")
     for name, times in (("CPU", cpu), ("wall", wall)):
         p95 = statistics.quantiles(times, n=20)[-1]
         print(f"  {name:<5} median {statistics.median(times):5.1f} ms   p95 {p95:5.1f} ms")

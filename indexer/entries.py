@@ -10,7 +10,7 @@ from onefold.indexer.addresses import site_terms, split_address, telling_part
 from onefold.indexer.engines.interface import Entry, Field, Role
 from onefold.indexer.languages import language_of
 from onefold.indexer.receipts import Ledger, Row, profile_of
-from onefold.indexer.sections import aside_of, passages_of, section_key
+from onefold.indexer.sections import Passages, aside_of, section_key
 from onefold.indexer.sources import Member, Sources
 from onefold.indexer.words import PART, capitals_of, fold, spaced, symbols_of, tokens
 from onefold.store.documents import Document
@@ -36,7 +36,7 @@ class _Draft:
         self._first = first
         self._sites: set[str] = set()
         self.symbols: set[bytes] = set()
-        passages = passages_of(document)
+        passages = Passages(document)
         self.text = f"\n{PART}".join([part for each in passages for part in (each.heading, each.body)])
         self.add(Field.TITLE, document.title or document.heading)
         self.add(Field.MAIN, self.text)

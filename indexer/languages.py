@@ -42,7 +42,6 @@ _SCRIPTS = {
     "th": "\u0e00-\u0e7f",
 }
 _SAMPLE = 1_000  # characters
-_WORD = re.compile(r"[^\W\d_]+")
 
 # The accents by which a stemmer knows an ending. The index holds words without theirs.
 _ACCENTS = {
@@ -94,10 +93,12 @@ def _by_script(sample: str) -> str | None:
 
 
 def _by_stop_words(sample: str, fallback: str) -> str:
-    words = {word for word in _WORD.findall(sample.lower()) if len(word) > 1}
+    # Whole words of prose alone: the com of com.example and an initialism such as SE are not Portuguese.
+    bare = (word.strip(".,;:!?()") for word in sample.split())
+    words = {word.lower() for word in bare if len(word) > 1 and not word.isupper()}
     votes = Counter(code for word in words for code in _stopped_in(word))
     best, count = max(votes.items(), key=lambda vote: (vote[1], vote[0]), default=(fallback, 0))
-    return best if count >= max(2, len(words) / 15) and count > 1.5 * votes[fallback] else fallback
+    return best if count >= max(2, len(words) / 10) and count > 1.5 * votes[fallback] else fallback
 
 
 @cache

@@ -1,6 +1,6 @@
 """Cuts a document into the sections that are ranked, embedded and linked to."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from onefold.store.documents import UNTITLED, Document, Section
@@ -17,21 +17,29 @@ class Passage(NamedTuple):
     anchor: str
 
 
-def passages_of(document: Document) -> list[Passage]:
-    """At least one, and together the whole main text."""
-    blocks, sections = document.blocks, document.sections[: MAX_SECTIONS - 1]
-    if not sections or sections[0].start:
-        sections = [Section(0, "", UNTITLED), *sections]
-    if document.hidden:
-        blocks = list(blocks) or [""]
-        for before, lines in document.hidden.items():
-            blocks[min(max(before, 0), len(blocks) - 1)] += f"\n{lines}"
-    passages = []
-    for section, following in pairwise([*sections, Section(len(blocks), "", UNTITLED)]):
-        text = "\n".join(blocks[section.start : following.start])
+class Passages:
+    """At least one, and together the whole main text. Each is put together only when it is asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self._blocks, self._sections = document.blocks, document.sections[: MAX_SECTIONS - 1]
+        if not self._sections or self._sections[0].start:
+            self._sections = [Section(0, "", UNTITLED), *self._sections]
+        if document.hidden:
+            self._blocks = list(self._blocks) or [""]
+            for before, lines in document.hidden.items():
+                self._blocks[min(max(before, 0), len(self._blocks) - 1)] += f"\n{lines}"
+
+    def __len__(self) -> int:
+        return len(self._sections)
+
+    def __iter__(self) -> Iterator[Passage]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, number: int) -> Passage:
+        section, *following = self._sections[number : number + 2]
+        text = "\n".join(self._blocks[section.start : following[0].start if following else None])
         heading, _, body = text.partition("\n") if section.level != UNTITLED else ("", "", text)
-        passages.append(Passage(heading, body, section.anchor))
-    return passages
+        return Passage(heading, body, section.anchor)
 
 
 def aside_of(document: Document) -> str:

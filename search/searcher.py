@@ -7,7 +7,6 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from onefold.dedup.clusters.editions import Edition, editions
 from onefold.indexer.directory import state_of
 from onefold.indexer.engines.interface import DamagedIndexError
 from onefold.indexer.meaning.loading import NoMeaningError
@@ -18,6 +17,7 @@ from onefold.search.hits.finding import Finder
 from onefold.search.hits.meaning import Meaning
 from onefold.search.hits.members import Sought
 from onefold.search.hits.snippets import highlights
+from onefold.search.hits.standing import Memory, Standings
 from onefold.search.hits.suggesting import suggestions
 from onefold.search.hits.texts import Texts
 from onefold.search.query.owner import OwnersWord
@@ -44,7 +44,7 @@ class Searcher:
         self._meaning = Meaning(store.path)
         self._owner = OwnersWord(settings) if settings and settings != SearchSettings() else None
         self._views: dict[bool, View] = {}
-        self._editions: tuple[int, dict[int, list[Edition]]] = 0, {}
+        self._memory = Memory(0)
 
     def search(
         self,
@@ -80,7 +80,7 @@ class Searcher:
                 return Results(query)
             bets = owner.best_bets([word for term in meant.wording for word in term], view.lexicon)
             asked = Asked(page, chosen, fold, sort == "date", bets)
-            known = self._editions_in(tables)
+            known = self._standings(tables)
             try:
                 closeness = self._meaning.closeness(tables, meant.text, public_only=public_only)
                 return Answer(tables, view, meant, asked, closeness, known).results(query, self._texts)
@@ -133,18 +133,11 @@ class Searcher:
                     self._index.repair()
         return None
 
-    def _editions_in(self, tables: Tables) -> Callable[[int], list[Edition]]:
-        """Finding them may read many documents, so they are kept until the store changes."""
-        version, known = self._editions
-        if version != tables.version:
-            _, known = self._editions = tables.version, {}
-
-        def of(page: int) -> list[Edition]:
-            if page not in known:
-                known[page] = editions(tables, page)
-            return known[page]
-
-        return of
+    def _standings(self, tables: Tables) -> Standings:
+        memory = self._memory
+        if not memory.serves(tables):
+            memory = self._memory = Memory(tables.version)
+        return Standings(tables, memory)
 
 
 def _encodable(text: str) -> str:

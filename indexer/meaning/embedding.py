@@ -13,7 +13,7 @@ import xxhash
 from onefold.indexer.meaning.model import MAX_TOKENS, Model
 from onefold.indexer.meaning.vectors import VectorWriter, packed, stored
 from onefold.indexer.receipts import receipt_of
-from onefold.indexer.sections import passages_of
+from onefold.indexer.sections import Passages
 from onefold.indexer.sources import searchable_content
 from onefold.store.documents import Document
 from onefold.store.tables import Tables
@@ -25,7 +25,7 @@ _SAVE_SECONDS = 60.0
 
 def texts_of(document: Document) -> list[str]:
     title = (document.title or document.heading)[:200]
-    return [f"{title}. {each.heading[:200]}. {each.body[:_CHARACTERS]}" for each in passages_of(document)]
+    return [f"{title}. {each.heading[:200]}. {each.body[:_CHARACTERS]}" for each in Passages(document)]
 
 
 def embed_sections(

@@ -1,18 +1,18 @@
 """One search, from what was meant to a page of hits."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
 from whoosh.query import Query
 
-from onefold.dedup.clusters.editions import Edition
 from onefold.dedup.urls.keys import find_url
 from onefold.search.hits.assembly import HitMaker
 from onefold.search.hits.meaning import Closeness
 from onefold.search.hits.ranking import SECTION_SHARE, rank
-from onefold.search.hits.retrieval import Retrieval
+from onefold.search.hits.retrieval import Candidate, Retrieval
 from onefold.search.hits.selection import Selection, Sieve
+from onefold.search.hits.standing import Standings
 from onefold.search.hits.texts import Texts
 from onefold.search.query.interpretation import Meant
 from onefold.search.query.trees import all_of, among, any_of, unscored
@@ -31,7 +31,17 @@ class Asked(NamedTuple):
     best_bets: list[str]  # URLs
 
 
+class _Found(NamedTuple):
+    tree: Query
+    selection: Selection
+    retrieval: Retrieval
+    matches: int  # clusters
+    window: list[tuple[str, float]]  # the first of them, in order
+
+
 class Answer:
+    """Serves one search."""
+
     def __init__(
         self,
         tables: Tables,
@@ -39,37 +49,41 @@ class Answer:
         meant: Meant,
         asked: Asked,
         closeness: Closeness | None,
-        editions: Callable[[int], list[Edition]],
+        standings: Standings,
     ) -> None:
         self._tables = tables
         self._view = view
         self._meant = meant
         self._asked = asked
         self._closeness = closeness
-        self._editions = editions
+        self._standings = standings
         self._sieve = Sieve(tables, view, meant.filters, asked.chosen)
         places = (tables.memberships.get(find_url(tables, url)) for url in asked.best_bets)
         self._bets = [place.cluster for place in places if place]
 
     def results(self, query: str, texts: Texts) -> Results:
         meant, sieve = self._meant, self._sieve
-        tree, selection = meant.all_words, self._select(meant.all_words)
-        is_relaxed = selection.is_empty
         nearest = self._nearest()
-        admitted = nearest if is_relaxed or meant.is_sentence else []
-        if meant.any_word is not None and (is_relaxed or meant.is_long):
-            tree = meant.any_word
-        if tree is not meant.all_words or admitted or self._bets:
-            selection = self._select(tree, admitted, self._bets)
+        admitted = nearest if meant.is_sentence else []
+        # Unless more than all the words may do, the search itself tells whether a page has them.
+        is_wider = meant.any_rare_word is not None or bool(admitted or self._bets)
+        found = None if is_wider else self._find(meant.all_words, nearest)
+        is_relaxed = not (found.matches if found else self._is_held(meant.all_words))
+        if found is None or (is_relaxed and (meant.any_word is not None or nearest)):
+            looser = meant.any_word if is_relaxed else meant.any_rare_word
+            tree = meant.all_words if looser is None else looser
+            found = self._find(tree, nearest, nearest if is_relaxed else admitted)
+        tree, selection, retrieval, matches, window = found
 
-        retrieval = Retrieval(self._tables, self._view, meant, tree, selection.query)
-        window = [] if selection.is_empty or self._asked.by_date else self._window(retrieval, nearest)
         maker = HitMaker(
-            self._tables, texts, self._view, tree, sieve, retrieval, self._closeness, self._editions
+            self._tables, texts, self._view, tree, sieve, retrieval, self._closeness, self._standings.editions
         )
         is_sifted = not (self._asked.fold and sieve.is_open)
         sifted = {cluster: maker.sift(cluster) for cluster, _ in window} if is_sifted else {}
-        groups = [*selection.groups, *(group for each in sifted.values() for group in each.corrections)]
+        groups = [
+            *sieve.groups(selection, matches, fold=self._asked.fold),
+            *(group for each in sifted.values() for group in each.corrections),
+        ]
         total, facets = sieve.count(groups, fold=self._asked.fold)
         listed = {cluster: each.members for cluster, each in sifted.items()}
         if self._asked.fold:
@@ -98,6 +112,12 @@ class Answer:
         others = [all_of([clusters, unscored(expand(rest))]) for clusters, rest in exempt if clusters]
         return self._sieve.select(self._view.lexicon.visible(any_of([expand(tree), *others])))
 
+    def _is_held(self, tree: Query) -> bool:
+        """Titles and main texts are tried first, since they are quicker to search than all fields."""
+        view = self._view
+        queries = (view.lexicon.visible(view.in_pages.expand(tree, narrow=each)) for each in (True, False))
+        return any(view.pages.count(self._sieve.select(query).query) for query in queries)
+
     def _nearest(self) -> list[str]:
         """A model finds something close to any string, so most words must be known to it or to a page."""
         lexicon, closeness = self._view.lexicon, self._closeness
@@ -107,15 +127,18 @@ class Answer:
         known = sum(1 for word in words if lexicon.commonness(word) or closeness.knows(word))
         return closeness.nearest() if 2 * known > len(words) else []
 
-    def _window(self, retrieval: Retrieval, nearest: list[str]) -> list[tuple[str, float]]:
-        ranked = rank(
-            self._tables,
-            retrieval.candidates([*nearest, *self._bets]),
-            self._meant.wording,
-            self._view.lexicon,
-            cosine=self._closeness.of if self._closeness else lambda _: 0.0,
-            editions=self._editions,
-        )
+    def _find(self, tree: Query, nearest: list[str], admitted: Iterable[str] = ()) -> _Found:
+        selection = self._select(tree, admitted, self._bets)
+        retrieval = Retrieval(self._tables, self._view, self._meant, tree, selection.query)
+        if self._asked.by_date:
+            return _Found(tree, selection, retrieval, self._view.pages.count(selection.query), [])
+        matches, candidates = retrieval.candidates([*nearest, *self._bets])
+        return _Found(tree, selection, retrieval, matches, self._ranked(candidates))
+
+    def _ranked(self, candidates: list[Candidate]) -> list[tuple[str, float]]:
+        cosine = self._closeness.of if self._closeness else lambda _: 0.0
+        root = self._view.lexicon.root
+        ranked = rank(candidates, self._meant.wording, self._standings, root=root, cosine=cosine)
         scores = dict(ranked)
         bets = {cluster: ranked[0][1] for cluster in self._bets if cluster in scores}
         return [*bets.items(), *(hit for hit in ranked if hit[0] not in bets)]

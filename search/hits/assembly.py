@@ -87,7 +87,7 @@ class HitMaker:
     def folded(self, cluster: str, score: float, sifted: list[int] | None) -> Hit | None:
         """Shows the best member that passes the filters."""
         rows = self._rows(cluster)
-        passing = set(sifted or self.passing(cluster))
+        passing = set(sifted or (number for number, row in rows.items() if self._sieve.passes(row)))
         shown = next((number for number in rows if number in passing), None)
         if shown is None:
             return None
@@ -123,10 +123,11 @@ class HitMaker:
         return (membership.reason or membership.evidence) if membership else None
 
     def _hit(self, members: Members, cluster: str, score: float, shown: Row, matched: Row) -> Hit:
-        text, own = members.text(matched.number), members.text(shown.number)
+        text = members.text(matched.number)
+        own = text if shown is matched else members.text(shown.number)
         title = telling_title(self._tables, self._view, cluster, own.title.text, own.main_heading)
-        is_indexed = text.outline == members.text(members.first).outline
-        scores = self._section_scores(cluster, members.first) if is_indexed else {}
+        is_indexed = matched.number == members.first or text.outline == members.text(members.first).outline
+        scores = self._section_scores(cluster, members.first) if is_indexed else None
         place = place_of(text, scores, self._marks, by_meaning=self._is_close(members.first))
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
         is_deep = bool(links) and links[0].url != matched.url
@@ -153,10 +154,12 @@ class HitMaker:
     def _is_close(self, page: int) -> bool:
         return self._closeness is not None and self._closeness.is_close(page)
 
-    def _section_scores(self, cluster: str, page: int) -> dict[int, float]:
+    def _section_scores(self, cluster: str, page: int) -> dict[int, float] | None:
         scores = self._retrieval.sections(cluster, page)
         cosines = self._closeness.sections(page) if self._closeness else []
-        return {at: scores.get(at, 0) + MEANING_WEIGHT * each for at, each in enumerate(cosines)} or scores
+        return {
+            at: (scores or {}).get(at, 0) + MEANING_WEIGHT * each for at, each in enumerate(cosines)
+        } or scores
 
     def _editions_of(self, page: int) -> tuple[str | None, tuple[Link, ...]]:
         """Its own label, and the editions before it that the asker may see."""

@@ -58,7 +58,8 @@ class Members:
         self._members = members
         self.first = members[0]
         self._sought = sought
-        self._document = cache(lambda key: texts.load(tables, key))
+        self._texts = texts
+        self._loaded: dict[bytes, PageText] = {}
         self._grades: dict[tuple[int, Clause], int] = {}
 
     def text(self, number: int) -> PageText:
@@ -66,7 +67,9 @@ class Members:
         seen = searchable_content(self._tables.pages[number])
         if seen is None:
             return NO_TEXT if number == self.first else self.text(self.first)
-        return self._document(seen.document)
+        if seen.document not in self._loaded:
+            self._loaded[seen.document] = self._texts.load(self._tables, seen.document)
+        return self._loaded[seen.document]
 
     def best(self) -> int:
         """The member that holds most of the query; of equals, the best ranked."""

@@ -19,27 +19,28 @@ class Place(NamedTuple):
     sections: list[int]  # the snippet's first; none if it comes from outside the main text
 
 
-def place_of(text: PageText, scores: Mapping[int, float], marks: Marks, *, by_meaning: bool) -> Place:
-    """`scores` holds those of the best sections, if the index knows this text."""
-    known = [each for each in scores if each < len(text.passages)]
-    ranked = sorted(known, key=lambda each: (-scores[each], each))[:_TRIED]
-    rivals = [each for each in ranked if scores[each] >= _RIVAL * scores[ranked[0]]]
+def place_of(text: PageText, scores: Mapping[int, float] | None, marks: Marks, *, by_meaning: bool) -> Place:
+    """`scores` holds those of the best sections, or is None if the index cannot tell."""
+    known = {each: score for each, score in (scores or {}).items() if each < len(text.passages)}
+    ranked = sorted(known, key=lambda each: (-known[each], each))[:_TRIED]
+    rivals = [each for each in ranked if known[each] >= _RIVAL * known[ranked[0]]]
     in_title = [finder.first(text.title.words) for finder in marks.finders]
     # The page as a whole answers a query for its title.
-    first = 0 if in_title and all(in_title) and not text.is_paged else ranked[0] if ranked else None
-    found = None if first is None else snippet(text.section(first), marks)
-    if found is None and by_meaning and first is not None:
-        found = opening(text.section(first))
-    found = found or snippet(text.main, marks)
+    firsts = [0, *ranked[:1]] if in_title and all(in_title) and not text.is_paged else ranked[:1]
+    found = next(filter(None, (snippet(text.section(each), marks) for each in firsts)), None)
+    if found is None and by_meaning and firsts:
+        found = opening(text.section(firsts[0]))
+    if found is None and scores != {}:
+        found = snippet(text.main, marks)
     if found is None:
         aside = None if any(in_title) else snippet(text.other, marks)
-        words, spans, _ = aside or opening(text.main)
+        words, spans, _ = aside or opening(text.section(0))
         return Place(words, spans, [])
     words, spans, section = found
     more = (
         each
         for each in rivals
-        if each != section and text.heading(each) and text.passages[each].anchor and _holds(text, each, marks)
+        if each != section and text.heading(each) and text.passage(each).anchor and _holds(text, each, marks)
     )
     return Place(words, spans, [section, *islice(more, _MORE)])
 

@@ -1,83 +1,61 @@
 """Orders the best hits by page, section, meaning, title and quality, then as listings and editions."""
 
+import heapq
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from onefold.dedup.clusters.editions import Edition
-from onefold.dedup.score.quality import Scorer
-from onefold.dedup.settings import DedupSettings
-from onefold.indexer.receipts import receipt_of
 from onefold.indexer.words import words_of
 from onefold.search.hits.retrieval import Candidate
-from onefold.search.query.lexicon import Lexicon
-from onefold.store.tables import Tables
+from onefold.search.hits.standing import Standings
 
 SECTION_SHARE = 0.5
 QUALITY_WEIGHT = 0.4
 TITLE_WEIGHT = 1.0
 MEANING_WEIGHT = 3.0
 LISTING_WEIGHT = 0.6
+_FIRST = 10  # hits whose other editions are looked for
 _JUST_BELOW = 0.99
 _RIVAL = 0.5  # the share of another's score from which a page answers the same question
 
 Scores = dict[str, float]
 
 
-class Wording(NamedTuple):
-    words: list[str]
-    stems: set[str]
-
-    @classmethod
-    def of(cls, words: list[str], lexicon: Lexicon) -> "Wording":
-        return cls(words, set(map(lexicon.root, words)))
-
-
-def title_fit(title: Wording, query: Wording) -> float:
+def title_fit(title: Sequence[str], query: Sequence[str], root: Callable[[str], str]) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
-    if not query.words:
-        return 0.0
-    if title.words == query.words:
-        return 1.0
-    return 0.4 * (len(title.stems & query.stems) / len(title.stems | query.stems)) ** 2
+    if not query or title == query:
+        return float(bool(query))
+    ours, theirs = set(map(root, title)), set(map(root, query))
+    return 0.4 * (len(ours & theirs) / len(ours | theirs)) ** 2
 
 
 def rank(
-    tables: Tables,
     candidates: list[Candidate],
     wording: Sequence[tuple[str, ...]],
-    lexicon: Lexicon,
+    standings: Standings,
     *,
+    root: Callable[[str], str],
     cosine: Callable[[int], float],
-    editions: Callable[[int], list[Edition]],
 ) -> list[tuple[str, float]]:
-    """The best first. `cosine` and `editions` take a page's number."""
-    scorer = Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
-    query = Wording.of([word for term in wording for word in term], lexicon)
+    """The best first. `root` stems a word, and `cosine` takes a page's number."""
+    query = tuple(word for term in wording for word in term)
     scores: Scores = {}
     numbers: dict[str, int] = {}
-    listings = []
-    for each in candidates:
-        cluster, receipt = tables.clusters.get(each.cluster), receipt_of(tables, each.cluster)
-        score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * each.section
-        if cluster:
-            number = numbers[each.cluster] = cluster.members[0]
-            page = tables.pages[number]
-            quality = max(scorer.score(number, page), 0) / scorer.maximum if scorer.maximum else 0
-            fit = title_fit(Wording.of(words_of(page.seen.title), lexicon), query) if page.seen else 0
-            score *= (1 + QUALITY_WEIGHT * quality) * (1 + TITLE_WEIGHT * fit)
-            score += MEANING_WEIGHT * cosine(number)
-            if receipt and receipt.listing and fit < 1:
-                listings.append(each.cluster)
-        scores[each.cluster] = score
-    listed = {each: _listed(tables, numbers[each], numbers) for each in listings}
-    series = {tuple(found) for number in numbers.values() if (found := editions(number))}
-    scores = _current_first(_below_their_items(scores, listed), sorted(series), wording)
+    links: dict[str, set[int]] = {}  # of the listings
+    for cluster, page, section in candidates:
+        scores[cluster] = (1 - SECTION_SHARE) * page + SECTION_SHARE * section
+        if standing := standings.of(cluster):
+            numbers[cluster] = standing.number
+            fit = title_fit(standing.title, query, root)
+            scores[cluster] *= (1 + QUALITY_WEIGHT * standing.quality) * (1 + TITLE_WEIGHT * fit)
+            scores[cluster] += MEANING_WEIGHT * cosine(standing.number)
+            if standing.is_listing and fit < 1:
+                links[cluster] = standings.links_of(standing.number)
+    listed = {each: [item for item in numbers if numbers[item] in links[each]] for each in links}
+    scores = _below_their_items(scores, listed)
+    first = heapq.nlargest(_FIRST, numbers, key=lambda each: (scores[each], each))
+    series = {tuple(found) for each in first if (found := standings.editions(numbers[each]))}
+    scores = _current_first(scores, sorted(series), wording)
     return sorted(scores.items(), key=lambda hit: (-hit[1], hit[0]))
-
-
-def _listed(tables: Tables, listing: int, numbers: Mapping[str, int]) -> list[str]:
-    targets = set(tables.link_targets(listing))
-    return [cluster for cluster, number in numbers.items() if number in targets]
 
 
 def _below_their_items(scores: Scores, listed: Mapping[str, list[str]]) -> Scores:

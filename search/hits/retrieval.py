@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from whoosh.query import And, DisjunctionMax, NullQuery, Or, Phrase, Query, Term
+from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Query
 
 from onefold.indexer.engines.interface import Field, Role
 from onefold.indexer.sections import split_key
@@ -18,8 +18,9 @@ from onefold.store.tables import Tables
 WINDOW = 30
 """How many of the best pages are reordered. It is the same for every page of results, so no hit is on two."""
 
-_SECTIONS = 200
-_BY_SECTION = 15  # clusters that join the window for their best section
+_SECTIONS = 150
+_BY_SECTION = 12  # clusters that are in the window for their best section
+_LIFT = 4096.0  # above any score, so that one search brings those clusters and the best pages
 _OWN_SECTIONS = 3
 _UNSEEN_SECTION = 0.7  # what a section below the best ones is taken to score, against the last of those
 _WALK = 1_000
@@ -44,14 +45,13 @@ class Retrieval:
         self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
         self._best_page = self._best_section = 1.0
 
-    def candidates(self, invited: Iterable[str]) -> list[Candidate]:
-        """The best pages, those with the best sections, and those of `invited` that match."""
-        pages = self._view.pages
-        total, best = pages.search(self._ranking, WINDOW)
-        scores, by_section = dict(best), self._best_sections()
-        late = [each for each in (*islice(by_section, _BY_SECTION), *invited) if each not in scores]
-        if late and total > WINDOW:
-            scores.update(pages.search(all_of([self._ranking, among(dict.fromkeys(late))]), len(late)).best)
+    def candidates(self, invited: list[str]) -> tuple[int, list[Candidate]]:
+        """The number of matches, and the window: the best by section and by page, and those invited."""
+        by_section = self._best_sections()
+        lifted = dict.fromkeys((*islice(by_section, _BY_SECTION), *invited))
+        query = maybe(self._ranking, [ConstantScoreQuery(among(lifted), _LIFT)] if lifted else [])
+        total, best = self._view.pages.search(query, WINDOW + len(invited))
+        scores = {cluster: max(score - _LIFT * (cluster in lifted), 0) for cluster, score in best}
         for cluster, score in self._spares():
             if cluster in scores:
                 scores[cluster] = max(scores[cluster], score)
@@ -60,7 +60,7 @@ class Retrieval:
         unseen = (
             _UNSEEN_SECTION * min(min(each.values()) for each in self._sections.values()) if is_cut else 0
         )
-        return [
+        return total, [
             Candidate(cluster, score / self._best_page, by_section.get(cluster, unseen))
             for cluster, score in scores.items()
         ]
@@ -78,10 +78,10 @@ class Retrieval:
             start += len(found)
             yield from found
 
-    def sections(self, cluster: str, page: int) -> dict[int, float]:
-        """The scores of a page's best sections."""
+    def sections(self, cluster: str, page: int) -> dict[int, float] | None:
+        """The scores of a page's best sections. None if the query has no word for them."""
         if page in self._sections or self._in_sections is NullQuery:
-            return self._sections.get(page, {})
+            return self._sections.get(page)
         found = self._view.sections.keys(all_of([self._in_sections, among([cluster])]), _OWN_SECTIONS)
         return {
             split_key(key)[1]: score / self._best_section for key, score in found if split_key(key)[0] == page
@@ -110,10 +110,10 @@ class Retrieval:
 def _any_word(tree: Query) -> Query:
     """A section need not hold all that its page does, and the index of sections holds words alone."""
     if isinstance(tree, And | Or | DisjunctionMax):
-        return (Or if isinstance(tree, And) else type(tree))([*map(_any_word, tree.subqueries)])
+        parts = [_any_word(child) for child in tree.subqueries]
+        return DisjunctionMax(parts) if isinstance(tree, DisjunctionMax) else Or(parts)
     if not tree.is_leaf() or (clause := clause_of(tree)).scope != "text":
         return Or([])
     if not clause.symbols:
         return tree
-    words = Phrase("text", clause.wording) if clause.exact else Term("text", " ".join(clause.words))
-    return words if clause.words else Or([])
+    return Phrase("text", clause.wording) if clause.words else Or([])

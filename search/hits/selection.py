@@ -28,8 +28,7 @@ class Group(NamedTuple):
 
 class Selection(NamedTuple):
     query: Query  # matches the clusters that have a member that passes
-    groups: list[Group]
-    is_empty: bool
+    groups: list[Group] | None  # None if there was no need to look at them
 
 
 class Sieve:
@@ -53,20 +52,25 @@ class Sieve:
         ]
 
     def select(self, query: Query) -> Selection:
+        if self.is_open:
+            return Selection(query, None)
         pages = self._view.pages
         if all(map(goes_by_profile, self._typed)):
-            field = PROFILE
-            groups = [Group(each, count, rows_of(each)) for each, count in pages.profiles(query).items()]
+            field, groups = PROFILE, _by_profile(pages.profiles(query))
         else:
             # The engine knows whether some member passes each filter, which leaves fewer to look at.
             field, needed = CLUSTER, And([each for each in self._typed if not excludes(each)])
             likely = all_of([query, unscored(self._view.in_pages.expand(needed))])
             clusters = (cluster for cluster, _ in pages.search(likely, pages.size).best)
             groups = [Group(each, 1, [(row, 1) for row in self.roster(each)]) for each in clusters]
-        if self.is_open:
-            return Selection(query, groups, not groups)
         passing = [each.term for each in groups if any(self.passes(row) for row, _ in each.rows)]
-        return Selection(all_of([query, among(passing, field)]), groups, not passing)
+        return Selection(all_of([query, among(passing, field)]), groups)
+
+    def groups(self, selection: Selection, matches: int, *, fold: bool) -> list[Group]:
+        if selection.groups is not None:
+            return selection.groups
+        only = self._view.only_profile if fold else None  # which spares a second walk over all matches
+        return _by_profile({only: matches} if only else self._view.pages.profiles(selection.query))
 
     def count(self, groups: Iterable[Group], *, fold: bool) -> tuple[int, Facets]:
         """The hits in all, and those that each value of a facet would give."""
@@ -86,6 +90,10 @@ class Sieve:
                 counted.update({value: group.clusters * (1 if fold else own[value]) for value in own})
         counts["host"] = Counter({site: counts["host"][site] for site in sites})
         return total, Facets(*map(_commonest, counts.values()))
+
+
+def _by_profile(counts: Mapping[str, int]) -> list[Group]:
+    return [Group(profile, count, rows_of(profile)) for profile, count in counts.items()]
 
 
 def _values(row: Row, facet: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from functools import cached_property
 from urllib.parse import quote
 
-from onefold.indexer.sections import aside_of, passages_of
+from onefold.indexer.sections import Passage, Passages, aside_of
 from onefold.indexer.words import composed
 from onefold.search.hits.finding import Stretch, stretches_of
 from onefold.store.documents import Document
@@ -19,11 +19,12 @@ _PAGE = "page="
 class PageText:
     def __init__(self, document: Document) -> None:
         self.title = Stretch(composed(document.title or document.heading))
-        self.passages = passages_of(document)
-        self.other = [*stretches_of(aside_of(document)), *stretches_of(document.other)]
-        self.size = sum(len(each.body) for each in self.passages) + len(document.other)
-        self.is_paged = self.passages[0].anchor.startswith(_PAGE)
+        self.passages = Passages(document)
+        self._passages: dict[int, Passage] = {}
+        self.size = sum(map(len, document.blocks)) + len(document.other)
+        self.is_paged = self.passage(0).anchor.startswith(_PAGE)
         self.main_heading = document.heading
+        self._document = document
         self._sections: dict[int, list[Stretch]] = {}
 
     @cached_property
@@ -31,26 +32,35 @@ class PageText:
         return [stretch for number in range(len(self.passages)) for stretch in self.section(number)]
 
     @cached_property
+    def other(self) -> list[Stretch]:
+        return [*stretches_of(aside_of(self._document)), *stretches_of(self._document.other)]
+
+    @cached_property
     def outline(self) -> list[str]:
         """Two texts with the same outline number their sections alike."""
         return [each.heading for each in self.passages]
 
+    def passage(self, number: int) -> Passage:
+        if number not in self._passages:
+            self._passages[number] = self.passages[number]
+        return self._passages[number]
+
     def section(self, number: int) -> list[Stretch]:
         if number not in self._sections:
-            heading, body, _ = self.passages[number]
+            heading, body, _ = self.passage(number)
             self._sections[number] = stretches_of(f"{heading}\n{body}".strip("\n"), number)
         return self._sections[number]
 
     def heading(self, number: int) -> str:
         """Empty for the top of the page."""
-        heading, _, anchor = self.passages[number]
+        heading, _, anchor = self.passage(number)
         if not heading and anchor.startswith(_PAGE):
             return f"Page {anchor.removeprefix(_PAGE)}"
         return "" if heading == self.main_heading else heading
 
     def link(self, number: int, url: str) -> str:
         """A URL that is a route of its own keeps its fragment."""
-        anchor = self.passages[number].anchor if self.heading(number) and "#" not in url else ""
+        anchor = self.passage(number).anchor if self.heading(number) and "#" not in url else ""
         return f"{url}#{quote(anchor, safe='!$&()*+,/:;=?@')}" if anchor else url
 
 

@@ -30,7 +30,9 @@ def splits(typed: str, word: str, most: int, may_hold: Callable[[str], bool]) ->
 
 def _parts(word: str, count: int, may_hold: Callable[[str], bool]) -> Iterator[tuple[str, ...]]:
     if count == 1:
-        if (len(word) > 1 or word.isdigit()) and (may_hold(word) or may_hold(word.removesuffix("s"))):
+        if (len(word) > 1 or word.isdigit()) and (
+            may_hold(word) or (len(word) > 3 and may_hold(word.removesuffix("s")))
+        ):
             yield (word,)
         return
     for at in range(1 if count == 2 else 2, len(word)):

@@ -1,10 +1,10 @@
 """Rewrites a parsed query into the tree that an engine runs: the forms of its words, in weighted fields."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise, product
+from itertools import pairwise, product
 
 from whoosh.query import (
     And,
@@ -40,13 +40,13 @@ PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.MAIN: 0.2}
 """What two neighbours in the query add where they are neighbours in the page."""
 OTHER_FORM_WEIGHT = 0.85
 
-_OWN_TEXT = (Field.TITLE, Field.MAIN, Field.ADDED)  # where an exclusion looks
+_OWN_TEXT = (Field.TITLE, Field.MAIN, Field.ADDED)
 _EVERYWHERE = (Field.OTHER, Field.ASIDE)  # a word there may be on every page of a site
 _SPARSE = (Field.ADDED, Field.ASIDE)  # most entries have none, so BM25 would take any as endlessly long
 _SYMBOL_WEIGHT = 0.1
 _COMPLETIONS = 5  # a prefix finds all its words, and is ranked by the commonest
 _PHRASE_FORMS = 4  # of the last word of a term such as e-mails
-_PAIR_BUDGET = 40_000  # entries whose positions one query may read for the sake of ranking alone
+_PAIR_BUDGET = 10_000  # entries whose positions one query may read for the sake of ranking alone
 
 
 class Expander:
@@ -57,18 +57,19 @@ class Expander:
         self._lexicon = lexicon
         self._weights = weights
         self._fields = tuple(each for each in weights if each in (*lexicon.fields, Field.HEADINGS))
-        self._frequency = lru_cache(2**16)(snapshot.frequency)
+        self._frequency = lru_cache(2**14)(snapshot.frequency)
         self._forms = lexicon.forms
         self._commonness = lru_cache(4_096)(self._count_holders)
-        self._leaf = lru_cache(1_024)(self._expand_clause)
+        self._leaf = lru_cache(256)(self._expand_clause)
 
-    def expand(self, tree: Query, *, barred: bool = False) -> Query:
+    def expand(self, tree: Query, *, narrow: bool = False) -> Query:
+        """`narrow` looks at titles and main texts alone, as an exclusion does."""
         if tree.is_leaf():
-            return boosted(self._leaf(clause_of(tree), barred), tree.boost)
+            return boosted(self._leaf(clause_of(tree), narrow), tree.boost)
         if isinstance(tree, Or | DisjunctionMax):
-            return any_of(self._expand_each(tree.subqueries, barred), type(tree))
+            return any_of(self._expand_each(tree.subqueries, narrow), type(tree))
         children = [tree] if isinstance(tree, Not) else tree.subqueries
-        wanted = self._expand_each([child for child in children if not isinstance(child, Not)], barred)
+        wanted = self._expand_each([child for child in children if not isinstance(child, Not)], narrow)
         unwanted = any_of(self._expand_each([each.query for each in children if isinstance(each, Not)], True))
         return without(all_of(wanted) if wanted else Every(), unwanted)
 
@@ -81,20 +82,20 @@ class Expander:
         budget = _PAIR_BUDGET
         for cost, pair in sorted((min(map(self._commonness, pair)), pair) for pair in telling):
             budget -= cost
-            if budget < 0 or (nodes and cost > self._size / 2):  # such pairs add next to nothing
-                break
+            if budget < 0 or (nodes and lexicon.is_commonplace(min(map(lexicon.commonness, pair)))):
+                break  # such pairs add next to nothing
             runs = list(product(*([form.word for form in self._forms(word)[:2]] for word in pair)))
             for field, weight in PAIR_WEIGHTS.items():
                 nodes.append(any_of([self._phrase(field, weight, run, 0) for run in runs], DisjunctionMax))
         return nodes
 
-    def _expand_each(self, trees: Sequence[Query], barred: bool) -> list[Query]:
+    def _expand_each(self, trees: Sequence[Query], narrow: bool) -> list[Query]:
         """A repeated word is run once, and counts as often as it was typed."""
         repeats = Counter(map(repr, trees))
         distinct = {repr(tree): tree for tree in trees}
-        return [boosted(self.expand(tree, barred=barred), repeats[key]) for key, tree in distinct.items()]
+        return [boosted(self.expand(tree, narrow=narrow), repeats[key]) for key, tree in distinct.items()]
 
-    def _expand_clause(self, clause: Clause, barred: bool) -> Query:
+    def _expand_clause(self, clause: Clause, narrow: bool) -> Query:
         if clause.day:
             days = [day for day in self._lexicon.tags("day") if clause.admits(int(day))]
             return unscored(any_of([tag(f"day:{day}") for day in days]))
@@ -104,7 +105,7 @@ class Expander:
             return unscored(all_of([Term(Field.SITE.value, clause.site), *self._in_url(clause, 1.0)]))
         if clause.scope == "url":
             return all_of(self._in_url(clause, PAGE_WEIGHTS[Field.PATH]))
-        fields = (Field.TITLE,) if clause.scope == "title" else _OWN_TEXT if barred else self._fields
+        fields = (Field.TITLE,) if clause.scope == "title" else _OWN_TEXT if narrow else self._fields
         parts = [
             (Prefix if clause.is_unfinished(symbol) else Term)(
                 Field.SYMBOLS.value, symbol, boost=_SYMBOL_WEIGHT
@@ -122,7 +123,7 @@ class Expander:
                 [Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS]
             )
             parts.append(maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked]) if common else NullQuery)
-        if clause.address and not barred:
+        if clause.address and not narrow:
             return any_of([all_of(parts), all_of(self._in_url(clause, 1.0))])
         return all_of(parts)
 
@@ -132,23 +133,26 @@ class Expander:
 
     def _word(self, word: str, fields: Sequence[Field], *, exact: bool) -> Query:
         """Its forms count as one word of one rarity, in which the form that was typed weighs most."""
-        forms = [Form(word, 0)] if exact else sorted(self._forms(word), key=lambda form: form.languages)
-        choices = []
+        forms = [Form(word, 0)] if exact else self._forms(word)
+        choices: dict[tuple[str, ...], list[Query]] = defaultdict(
+            list
+        )  # by the languages in which they count
         for field in fields:
             held = [form for form in forms if self._frequency(field, form.word)]
             own = pooled([self._frequency(field, form.word) for form in held])
             value = self._weights.get(field, 0) * self._rarity(max(own, self._commonness(word)))
-            groups = []
-            for languages, group in groupby(held, lambda form: form.languages):
+            for languages in {form.languages for form in held}:
                 terms = [
                     self._worth(
                         field, [each.word], 0, value * (1 if each.word == word else OTHER_FORM_WEIGHT)
                     )
-                    for each in group
+                    for each in held
+                    if each.languages == languages
                 ]
-                groups.append(self._in_languages(any_of(terms, DisjunctionMax), languages))
-            choices.append(any_of(groups, DisjunctionMax))
-        return any_of(choices)
+                # Only in a long text do several forms meet often, and a flat tree runs faster.
+                choices[languages] += [any_of(terms, DisjunctionMax)] if field == Field.MAIN else terms
+        parts = [self._in_languages(any_of(terms), languages) for languages, terms in sorted(choices.items())]
+        return any_of(parts, DisjunctionMax)
 
     def _in_languages(self, query: Query, languages: Sequence[str]) -> Query:
         if not languages or Field.TITLE not in self._weights:  # a section has no language of its own
@@ -157,7 +161,8 @@ class Expander:
 
     def _words(self, clause: Clause, fields: Sequence[Field]) -> Query:
         *first, last = clause.words
-        endings = [last] if clause.exact else [form.word for form in self._forms(last)[:_PHRASE_FORMS]]
+        is_fixed = clause.exact or any(each.endswith(last) for each in clause.symbols)
+        endings = [last] if is_fixed else [form.word for form in self._forms(last)[:_PHRASE_FORMS]]
         choices = []
         for field in fields:
             weight = self._weights.get(field, 0)
@@ -176,7 +181,8 @@ class Expander:
         frequencies = [self._frequency(field, word) for word in words]
         if not all(frequencies):
             return NullQuery
-        rarity = sum(map(self._rarity, map(max, frequencies, map(self._commonness, words))))
+        in_text = (self._frequency(Field.MAIN, word) for word in words)
+        rarity = sum(map(self._rarity, map(max, frequencies, in_text)))
         return self._worth(field, words, slack, weight * rarity)
 
     def _worth(self, field: Field, words: Sequence[str], slack: int, value: float) -> Query:

@@ -38,17 +38,17 @@ class Guesser:
         """The ways in which pages join or part one typed term."""
         leaf = Term(scope, typed)
         clause = clause_of(leaf)
-        words, texts = clause.words, []
+        words, lexicon = clause.words, self._lexicon
+        ways: list[tuple[str, ...]] = []
         if len(words) == 1 and not clause.symbols:
-            is_known = self._lexicon.commonness(words[0])
-            ways = splits(typed, words[0], 2 if is_known else 4, self._lexicon.may_hold)
-            texts = [
-                " ".join(parts) for parts in ways if not (is_known and self._lexicon.is_stop_word(parts[0]))
-            ]
+            is_known = lexicon.commonness(words[0])
+            ways = splits(typed, words[0], 2 if is_known else 4, lexicon.may_hold)
+            ways = [parts for parts in ways if not (is_known and lexicon.is_stop_word(parts[0]))]
         elif whole := joined(words):
             # An identifier is told from its words in a sentence, as long as some page has it.
-            texts = [whole, *([" ".join(words)] if clause.symbols and not self._count(leaf) else [])]
-        return [each for text in texts if self._count(each := Term(scope, text, boost=_SPELLING_WEIGHT))]
+            is_absent = clause.symbols and not self._count(leaf)
+            ways = [(whole,), words] if is_absent else [(whole,)]
+        return [Term(scope, " ".join(way), boost=_SPELLING_WEIGHT) for way in ways if lexicon.holds_run(way)]
 
     def compounds(self, words: list[str]) -> Iterator[tuple[range, Query]]:
         """Each run of typed words that pages write as one. "Log in" is login; "not able" is not notable."""

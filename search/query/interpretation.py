@@ -29,13 +29,13 @@ class Meant(NamedTuple):
 
     all_words: Query
     any_word: Query | None  # None if that is no looser
+    any_rare_word: Query | None  # for a query so long that a page need not hold all its words
     strict: Query  # what holds even for a page that is found by meaning: phrases, operators, exclusions
     exclusions: Query
     filters: list[Query]
     wording: list[tuple[str, ...]]  # each term's words, as they were likely meant
     text: str  # the same for a model
     is_sentence: bool  # it has stop words, or is long
-    is_long: bool  # so that a page need not hold all its words
     corrected: str | None
     suggestion: str | None  # with only those words corrected that no page holds
     excluded: tuple[str, ...]
@@ -72,6 +72,7 @@ class Interpreter:
         telling = telling or wanted
         pieces = [_widened(piece, others) for part in telling for piece in pieces_of(part)]
         strict = [part for part in wanted if not _is_plain(part)]
+        is_long = not strict and len(telling) > (_SHORT_QUESTION if is_question else _SHORT)
         completed = {place: each.word for place, each in guesses.items()}
         wording = [
             (completed[place],) if place in completed else clause_of(leaf).wording
@@ -80,17 +81,22 @@ class Interpreter:
         return Meant(
             all_words=And([*(_widened(part, others) for part in telling), *barred]),
             any_word=And([Or(pieces), *barred]) if len(pieces) > 1 else None,
+            any_rare_word=And([self._any_rare(pieces), *barred]) if is_long else None,
             strict=And([*(_widened(part, others) for part in strict), *barred]),
             exclusions=And(barred),
             filters=[part for part in conjuncts(tree) if is_filter(part)],
             wording=wording,
             text=" ".join(completed.get(place) or _typed(leaf) for place, leaf in enumerate(leaves)),
             is_sentence=is_question or len(telling) > _SHORT_QUESTION,
-            is_long=not strict and len(telling) > (_SHORT_QUESTION if is_question else _SHORT),
             corrected=respelt(query, corrections) if corrections else None,
             suggestion=self._suggestion(query, leaves),
             excluded=tuple(_typed(leaf) for part in barred for leaf in leaves_of(part.query)),
         )
+
+    def _any_rare(self, pieces: list[Query]) -> Query:
+        """A word that most pages hold makes no page a hit."""
+        rare = [each for each in pieces if not self._lexicon.is_everywhere(each)]
+        return Or(rare) if rare else And(pieces)
 
     def _suggestion(self, query: str, leaves: list[Query]) -> str | None:
         words = dict.fromkeys(word for leaf in leaves for word in clause_of(leaf).wording)

@@ -1,17 +1,20 @@
 """The words that an index holds: their forms, their completions, and how common they are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from whoosh.query import Every, Query, Term
 
 from onefold.indexer.engines.interface import Field, Role, Snapshot
 from onefold.indexer.languages import STEMMERS, beginnings, forms_among, is_stop_word, stems
-from onefold.search.query.trees import any_of, tag, without
+from onefold.search.query.clauses import clause_of
+from onefold.search.query.trees import any_of, sequence, tag, without
 
-_FIELDS = (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE, Field.ANCHORS, Field.PATH, Field.OTHER)
+_TEXT = (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE)
+_FIELDS = (*_TEXT, Field.ANCHORS, Field.PATH, Field.OTHER)
 _KEPT = 4_096  # answers of each kind
 _MOST_FORMS = 60
 _COMPLETIONS = 20
@@ -28,8 +31,10 @@ class Lexicon:
 
     def __init__(self, snapshot: Snapshot, *, public_only: bool) -> None:
         self._snapshot = snapshot
-        self.frequency = lru_cache(16 * _KEPT)(snapshot.frequency)
+        self.frequency = lru_cache(4 * _KEPT)(snapshot.frequency)
         self.forms = lru_cache(_KEPT)(self._forms)
+        self.commonness = lru_cache(_KEPT)(self._commonness)
+        self.root = lru_cache(4 * _KEPT)(self._root)
         self.completions = lru_cache(_KEPT)(self._completions)
         roles = (Role.SPARE, Role.PRIVATE if public_only else Role.STAND_IN)
         self._unseen = [tag(role) for role in roles if snapshot.frequency(Field.TAGS, role.value)]
@@ -51,7 +56,7 @@ class Lexicon:
     def stems(self, word: str) -> set[str]:
         return {word}.union(*(stems(word, language) for language in self.languages))
 
-    def root(self, word: str) -> str:
+    def _root(self, word: str) -> str:
         """Its stem in the language of most pages."""
         return min(stems(word, self.languages[0]), default=word) if self.languages else word
 
@@ -59,17 +64,38 @@ class Lexicon:
         """In the language of most pages."""
         return any(is_stop_word(word, language) for language in self.languages[:1])
 
-    def commonness(self, word: str) -> int:
+    def _commonness(self, word: str) -> int:
         """About how many entries hold a word in any form."""
         return pooled([form.pages for form in self.forms(word)])
 
     def is_commonplace(self, commonness: int) -> bool:
         return commonness > self._snapshot.size / 2
 
+    def is_everywhere(self, tree: Query) -> bool:
+        """Whether a term, with or without its alternatives, is an unquoted word that most pages hold."""
+        clause = clause_of(tree if tree.is_leaf() else tree.subqueries[0])
+        return (
+            len(clause.words) == 1
+            and not clause.exact
+            and self.is_commonplace(self.commonness(clause.words[0]))
+        )
+
     def may_hold(self, word: str) -> bool:
         """A quick test of a word as it is written, which private and removed pages pass too."""
         frequency = self._snapshot.frequency
-        return any(frequency(field, word) for field in (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE))
+        return any(frequency(field, word) for field in _TEXT)
+
+    def holds_run(self, words: Sequence[str]) -> bool:
+        """Whether some page has the words together, the last with or without a plural's s."""
+        runs = {tuple(words), (*words[:-1], words[-1].removesuffix("s"))}
+        held = [
+            (field, run)
+            for field in _TEXT
+            for run in runs
+            if all(self.frequency(field, each) for each in run)
+        ]
+        query = any_of([sequence(field, run, 0, 1.0) for field, run in held])
+        return bool(held) and self._snapshot.count(self.visible(query)) > 0
 
     def held_in(self, field: Field, words: Iterable[str]) -> list[str]:
         return [word for word in words if self._snapshot.frequency(field, word)]
@@ -82,10 +108,8 @@ class Lexicon:
         return self._vocabulary(prefix, _COMPLETIONS).most_common(_COMPLETIONS)
 
     def _vocabulary(self, prefix: str, limit: int | None = None) -> Counter[str]:
-        words: Counter[str] = Counter()
-        for field in self.fields:
-            words |= Counter(dict(self.starting(field, prefix, limit)))
-        return words
+        found = (each for field in self.fields for each in self.starting(field, prefix, limit))
+        return Counter(dict(sorted(found, key=itemgetter(1))))  # of a word's counts, the highest stays
 
     def _forms(self, word: str) -> tuple[Form, ...]:
         """Those that some page holds: the word itself first, and then the commonest."""
