@@ -1,5 +1,7 @@
 """Response bodies, kept once each and compressed with what their site's pages have in common."""
 
+from collections.abc import Callable
+
 import xxhash
 import zstandard
 
@@ -20,50 +22,72 @@ def body_key(digest: bytes, payload: bytes) -> bytes:
     return digest + xxhash.xxh3_64_digest(payload)
 
 
-class Bodies(Blobs):
-    def __init__(self, owner: Transaction, name: str) -> None:
-        super().__init__(owner, name)
-        self._dictionaries = Table(owner, "dictionaries", NUMBER, BYTES)
-        self._counts: dict[str, int] = {}
-        self._samples: dict[str, list[bytes]] = {}
+class Packer:
+    """Compresses bodies, with their site's dictionary where it has been given one."""
+
+    def __init__(self, dictionary_of: Callable[[int], bytes] | None = None) -> None:
+        """`dictionary_of` finds those that it was not given, by their number."""
+        self._given: dict[int, bytes] = {}
+        self._dictionary_of = dictionary_of or self._given.__getitem__
         self._compressors: dict[str, zstandard.ZstdCompressor] = {}
         self._decompressors: dict[int, zstandard.ZstdDecompressor] = {}
 
-    def keep(self, key: bytes, body: bytes, site: str = "") -> None:
-        """`site` is given for a page, which is likely to share its template with others there."""
-        if key not in self:
-            compressor = self._compressors.get(site) or (site and self._learn(site, body))
-            self.put(key, compressor.compress(body) if compressor else pack(body))
+    def use(self, site: str, content: bytes) -> None:
+        dictionary = zstandard.ZstdCompressionDict(content)
+        self._given[dictionary.dict_id()] = content
+        self._compressors[site] = zstandard.ZstdCompressor(level=3, dict_data=dictionary)
 
-    def read(self, key: bytes) -> bytes:
-        packed = self[key]
+    def pack(self, body: bytes, site: str) -> bytes:
+        return self._compressors[site].compress(body) if site in self._compressors else pack(body)
+
+    def unpack(self, packed: bytes) -> bytes:
         number = zstandard.get_frame_parameters(packed).dict_id
         if not number:
             return unpack(packed)
         if number not in self._decompressors:
             if len(self._decompressors) > _SITES_WITH_DICTIONARY:
                 self._decompressors.clear()
-            dictionary = zstandard.ZstdCompressionDict(self._dictionaries[number])
+            dictionary = zstandard.ZstdCompressionDict(self._dictionary_of(number))
             self._decompressors[number] = zstandard.ZstdDecompressor(dictionary)
         return self._decompressors[number].decompress(packed)
 
-    def _learn(self, site: str, body: bytes) -> zstandard.ZstdCompressor | None:
+
+class Bodies(Blobs):
+    def __init__(self, owner: Transaction, name: str) -> None:
+        super().__init__(owner, name)
+        self._dictionaries = Table(owner, "dictionaries", NUMBER, BYTES)
+        self._counts: dict[str, int] = {}
+        self._samples: dict[str, list[bytes]] = {}
+        self._packer = Packer(self._dictionaries.__getitem__)
+        self.on_dictionary: list[Callable[[str, bytes], None]] = [self._packer.use]
+        """Each is given a site and the dictionary that has just been made for it."""
+
+    def keep(self, key: bytes, body: bytes, site: str = "", packed: bytes = b"") -> None:
+        """`site` is given for a page, which is likely to share its template with others there."""
+        if key not in self:
+            if site:
+                self._learn(site, body)
+            self.put(key, packed or self._packer.pack(body, site))
+
+    def read(self, key: bytes) -> bytes:
+        return self._packer.unpack(self[key])
+
+    def _learn(self, site: str, body: bytes) -> None:
         count = self._counts[site] = self._counts.get(site, 0) + 1
         if count == _TRAINED_AFTER - _SAMPLES and len(self._samples) < _SITES_WITH_DICTIONARY:
             self._samples[site] = []
         elif site in self._samples and count <= _TRAINED_AFTER:
             self._samples[site].append(body[:_SAMPLE_BYTES] + body[_SAMPLE_BYTES:][-_SAMPLE_BYTES:])
             if count == _TRAINED_AFTER:
-                return self._train(site)
-        return None
+                self._train(site)
 
-    def _train(self, site: str) -> zstandard.ZstdCompressor | None:
+    def _train(self, site: str) -> None:
         samples, self._samples[site] = self._samples[site], []
         number = (self._dictionaries.last_key() or _FIRST_DICTIONARY) + 1
         try:
             trained = zstandard.train_dictionary(_DICTIONARY_BYTES, [*samples], k=1024, d=8, dict_id=number)
         except zstandard.ZstdError:
-            return None  # the pages are too small to learn from
+            return  # the pages are too small to learn from
         self._dictionaries.append(number, trained.as_bytes())
-        self._compressors[site] = zstandard.ZstdCompressor(level=3, dict_data=trained)
-        return self._compressors[site]
+        for listener in self.on_dictionary:
+            listener(site, trained.as_bytes())

@@ -1,5 +1,6 @@
 import os
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,15 @@ import pytest
 from tests import real_sites
 from tests.folder import Folder
 from tests.site import Site
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _workers_confined_to_loopback():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(confined := str(Path(__file__).with_name("confined")))
+        sys.path.append(confined)  # a worker is not given the first entry
+        patch.setenv("PYTHONPATH", confined, prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture(autouse=True)

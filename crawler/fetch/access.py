@@ -2,7 +2,9 @@
 
 import base64
 import re
+import ssl
 from collections.abc import Mapping
+from pathlib import Path
 
 from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.settings import CrawlSettings, HostAccess, Login
@@ -35,6 +37,26 @@ def origins_named(host: str) -> list[str]:
 
 def proxy_url(typed: str) -> str:
     return origin_of(parse_url(f"http://{typed.strip()}" if is_bare(typed) else typed))
+
+
+def read_authorities(ca_file: str | None) -> str:
+    """What `ca_file` holds, which is how it reaches the workers."""
+    try:
+        authorities = Path(ca_file).read_text("ascii", errors="ignore") if ca_file else ""
+        if ca_file:
+            tls_context(authorities or " ")
+    except OSError as error:
+        problem = "holds no PEM certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
+        raise UsageError(f"crawl.ca_file: {ca_file} {problem}. Name your CA's PEM file there.") from None
+    return authorities
+
+
+def tls_context(authorities: str) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    # Python 3.13 turns this on, and then refuses a company's own CA for lacking an optional extension.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.load_verify_locations(cadata=authorities)
+    return context
 
 
 def check_header(name: str, value: str) -> None:

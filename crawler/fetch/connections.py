@@ -1,26 +1,23 @@
 """Opens the HTTP sessions: with or without the guard on private addresses, pooled or forgiving."""
 
 import asyncio
-import contextlib
 import re
 import socket
-import ssl
-import sys
 from functools import partial
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
+from onefold.crawler.fetch.access import tls_context
 from onefold.crawler.fetch.addresses import is_private_address
 from onefold.crawler.fetch.failures import DroppedError, PrivateAddressError
+from onefold.crawler.fetch.pace import socket_allowance
 from onefold.crawler.settings import CrawlSettings
-from onefold.store.errors import UsageError
 
 _HEADER_BYTES = 2**17
 _HEADER_COUNT = 1000
 _CONNECT_SECONDS = 20
 _IDLE_SECONDS = 10
-_OPEN_FILES = 10_240
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:([^\x00-\x08\x0a-\x1f\x7f]*)")
 
@@ -28,9 +25,9 @@ _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:([^\x00-\x08\x0a-\x1
 class Sessions:
     """They share no connection, so one to a private address is never lent to a URL under guard."""
 
-    def __init__(self, settings: CrawlSettings) -> None:
+    def __init__(self, settings: CrawlSettings, authorities: str) -> None:
         self._settings = settings
-        self._tls = _tls_context(settings.ca_file) if settings.ca_file else True
+        self._tls = tls_context(authorities) if authorities else True
         self._open: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
         self._sockets: set[socket.socket] = set()
         self._allowance = socket_allowance()
@@ -140,33 +137,3 @@ def _mended_head(head: bytes) -> bytes:
     if not any(name.lower() == b"transfer-encoding" for name, _ in headers):
         kept += [b"Content-Length: " + length for length in lengths if length.isdigit()]
     return b"\r\n".join([status_line, *kept, b"", b""])
-
-
-def _tls_context(ca_file: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    # Python 3.13 turns this on, and then refuses a company's own CA for lacking an optional extension.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    try:
-        context.load_verify_locations(ca_file)
-    except OSError as error:
-        problem = "holds no PEM certificate" if isinstance(error, ssl.SSLError) else "cannot be read"
-        raise UsageError(f"crawl.ca_file: {ca_file} {problem}. Name your CA's PEM file there.") from None
-    return context
-
-
-def socket_allowance() -> int:
-    """How many connections may be idle, and how many in use. Raises the limit on open files if it can.
-
-    Each gets a quarter of the limit. The rest is for look-ups, second addresses, the workers and the index.
-    """
-    if sys.platform == "win32":
-        return _OPEN_FILES // 4
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    if 0 <= soft < wanted:
-        with contextlib.suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-            soft = wanted
-    return max((soft if soft >= 0 else wanted) // 4, 1)

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from typing import Self
 
 from onefold.crawler.fetch.access import Access, origins_named
-from onefold.crawler.fetch.client import Client, Request, Send
+from onefold.crawler.fetch.client import Carry, Client, Request, Send
 from onefold.crawler.fetch.cookies import set_by, tokens_in
 from onefold.crawler.fetch.session.accounts import Account
 from onefold.crawler.fetch.session.cookie_file import read_cookie_file
@@ -26,7 +25,7 @@ class Fetcher:
     It raises only LoginError. Whatever else happens is part of a Response.
     """
 
-    def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool]) -> None:
+    def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool], carry: Carry) -> None:
         self._body_bytes = settings.limits.body_bytes
         self._access = Access(settings, os.environ)
         self._gates = Gates()
@@ -40,7 +39,7 @@ class Fetcher:
             served = self._served_by.get(origin_of(url)) if self._served_by else None
             return may_be_private(url) or (served is not None and may_be_private(f"{served}/"))
 
-        self._client = Client(settings, self._access, is_allowed)
+        self._client = Client(settings, self._access, is_allowed, carry)
 
     def _open_account(self, host: str, access: HostAccess) -> None:
         origins, secrets, login = origins_named(host), self._access.secrets, None
@@ -51,12 +50,6 @@ class Fetcher:
             self._served_by[origin_of(url)] = origins[0]
         cookies = read_cookie_file(access.cookies_file, origins[0]) if access.cookies_file else []
         self._accounts |= dict.fromkeys(origins, Account(login, cookies, secrets))
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._client.close()
 
     async def fetch(
         self,
@@ -75,7 +68,9 @@ class Fetcher:
         """
         stated = (("If-None-Match", etag), ("If-Modified-Since", last_modified))
         headers = {name: value for name, value in stated if value and value.isascii() and value.isprintable()}
-        request = Request(without_route(url), role, headers, first_bytes=first_bytes)
+        request = Request(
+            without_route(url), role, headers, first_bytes=first_bytes, is_content=not first_bytes
+        )
         response = await self.load(request, referrer, pause)
         self.redact(response)
         return response

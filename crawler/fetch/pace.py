@@ -6,6 +6,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
+from onefold import system
 from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
@@ -15,11 +16,18 @@ LONGEST_PAUSE = 300.0
 """A host that asks for a longer pause is left alone for the rest of the run."""
 FAILURES_IN_A_ROW = 20
 """Different URLs that fail one after another before a host is taken to be down."""
+_OPEN_FILES = 10_240
 _SLOW_ANSWER = 10.0
 _FIRST_PENALTY = 0.25
 _LONGEST_PENALTY = 1.0  # or eight delays, if that is longer
 _STRAIN = (429, 502, 503, 504)
 _NO_ANSWER = ("connection", "timeout", "dns", "proxy")
+
+
+def delay_of(url: str, settings: CrawlSettings) -> float:
+    if settings.delay is not None:
+        return settings.delay
+    return 0.0 if is_loopback(url) else POLITE_DELAY
 
 
 def is_worth_retrying(response: Response) -> bool:
@@ -78,14 +86,8 @@ class Pace:
 
     @classmethod
     def of(cls, origin: str, settings: CrawlSettings) -> "Pace":
-        if is_loopback(origin):
-            delay, connections = 0.0, settings.concurrency
-        else:
-            delay, connections = POLITE_DELAY, POLITE_CONNECTIONS
-        return cls(
-            delay=delay if settings.delay is None else settings.delay,
-            connections=settings.host_connections or connections,
-        )
+        connections = settings.concurrency if is_loopback(origin) else POLITE_CONNECTIONS
+        return cls(delay_of(origin, settings), settings.host_connections or connections)
 
     @property
     def gap(self) -> float:
@@ -131,3 +133,11 @@ class Pace:
 
     def _give_up(self, response: Response, cause: str) -> None:
         self.given_up = GivenUp(response.failure or f"http-{response.status}", cause)
+
+
+def socket_allowance() -> int:
+    """How many connections a process may have idle, and how many in use.
+
+    Each gets a quarter of the limit on open files. The rest is for look-ups, second addresses and pipes.
+    """
+    return max(system.allow_open_files(_OPEN_FILES) // 4, 1)

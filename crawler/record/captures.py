@@ -31,7 +31,8 @@ class Captures:
         """Returns the capture's number. With a `number`, it fills in that capture, a revisit's."""
         if reading.body_key:
             is_plain_page = reading.document_key and not header(response.headers, "content-encoding")
-            self._bodies.keep(reading.body_key, response.body, site_of(response.url) if is_plain_page else "")
+            site = site_of(response.url) if is_plain_page else ""
+            self._bodies.keep(reading.body_key, response.body, site, reading.packed_body)
         capture = Capture(
             url=response.url,
             time=response.time,

@@ -7,8 +7,7 @@ import math
 import time
 from dataclasses import dataclass, field
 
-from onefold.crawler.fetch.connections import socket_allowance
-from onefold.crawler.fetch.pace import Pace
+from onefold.crawler.fetch.pace import Pace, socket_allowance
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import site_of

@@ -1,1 +1,1 @@
-"""Where are responses read? In local worker processes, or on Dask."""
+"""Where are pages fetched and read? In local worker processes, or on Dask."""

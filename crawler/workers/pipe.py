@@ -1,10 +1,60 @@
-"""How messages cross the pipe between a worker process and its parent: a length, then MessagePack."""
+"""What the coordinator and a worker say to each other. Each message is a length, then MessagePack."""
 
 import msgspec
+from msgspec import Struct
+
+from onefold.crawler.fetch.client import Order
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.settings import CrawlSettings
 
 HEADER_BYTES = 8
-OUT_OF_MEMORY = 12  # the exit status of a worker with too little memory left even to answer
 _encode = msgspec.msgpack.Encoder().encode
+
+
+class Brief(Struct):
+    """The first message to a worker."""
+
+    settings: CrawlSettings  # without the hosts' entries
+    authorities: str  # what `ca_file` holds
+
+
+class _Message(Struct, array_like=True, gc=False, tag=True):
+    job: int
+
+
+class Fetch(_Message):
+    order: Order
+
+
+class Read(_Message):
+    response: Response
+
+
+class Dictionary(_Message):
+    """What a site's bodies are compressed with from now on."""
+
+    site: str
+    content: bytes
+
+
+class Ready(_Message): ...
+
+
+class Fetched(_Message):
+    response: Response
+    packed_body: bytes  # if set, it stands for the response's, and the worker goes on to read it
+
+
+class Began(_Message):
+    """Leaves before a response is read, so that the coordinator knows which one a worker died of."""
+
+
+class Done(_Message):
+    reading: Reading
+
+
+Task = Fetch | Read | Dictionary
+Answer = Ready | Fetched | Began | Done
 
 
 def frame(message: object) -> bytes:

@@ -1,32 +1,26 @@
-"""The document stream: responses wait here, within bounds, until a pool of workers has read them."""
+"""The document stream: a pool of workers fetches pages, and responses wait within bounds to be read."""
 
 import asyncio
-import os
-from typing import Protocol, Self
+from typing import Self
 
+from msgspec.structs import replace
+
+from onefold import system
 from onefold.crawler.content.envelope import envelope_of, has_content
-from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.workers.local_pool import LocalPool
+from onefold.crawler.workers.local_host import LocalHost
+from onefold.crawler.workers.pipe import Brief
+from onefold.crawler.workers.pool import Pool
 
 _PARKED_BYTES = 64 << 20
 _SMALL_BYTES = 1 << 14
 
 
-class Pool(Protocol):
-    capacity: int  # how many responses keep it busy
-
-    async def open(self) -> None: ...
-
-    async def close(self) -> None: ...
-
-    def submit(self, response: Response, future: asyncio.Future[Reading]) -> None: ...
-
-
 class DocumentStream:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+        self.fetch, self.share_dictionary = pool.fetch, pool.share_dictionary
         self._parked = 0
         self._parked_bytes = 0
 
@@ -49,10 +43,10 @@ class DocumentStream:
         if size < _SMALL_BYTES and not has_content(response):
             future.set_result(envelope_of(response))
             return future
+        future = self._pool.read(response)
         self._parked += 1
         self._parked_bytes += size
         future.add_done_callback(lambda _: self._release(size))
-        self._pool.submit(response, future)
         return future
 
     def _release(self, size: int) -> None:
@@ -60,15 +54,11 @@ class DocumentStream:
         self._parked_bytes -= size
 
 
-def open_stream(settings: CrawlSettings, cluster: str | None = None) -> DocumentStream:
+def open_stream(settings: CrawlSettings, cluster: str | None = None, authorities: str = "") -> DocumentStream:
     """A stream to local worker processes, or to the Dask scheduler at the address `cluster`."""
-    options = ReadOptions.of(settings)
+    brief = Brief(replace(settings, hosts={}, seeds=()), authorities)
     if cluster is None:
-        return DocumentStream(LocalPool(options, settings.workers or _cores()))
-    from onefold.crawler.workers.dask_pool import DaskPool
+        return DocumentStream(Pool(brief, LocalHost(settings.workers or system.cores())))
+    from onefold.crawler.workers.dask_host import DaskHost
 
-    return DocumentStream(DaskPool(options, cluster))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return DocumentStream(Pool(brief, DaskHost(cluster)))

@@ -1,45 +1,110 @@
-"""A worker process: it reads responses from its standard input, under limits that the kernel enforces."""
+"""A worker process: it fetches many pages at once and reads them one by one, each under limits."""
 
+import asyncio
 import gc
 import os
-import resource
-import select
-import signal
 import sys
 import threading
-from contextlib import suppress
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
+from msgspec.structs import replace
 
+from onefold.crawler.content.envelope import has_content
 from onefold.crawler.content.manager import read
 from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.messages import Response
-from onefold.crawler.workers.pipe import HEADER_BYTES, OUT_OF_MEMORY, frame
+from onefold.crawler.workers.pipe import (
+    HEADER_BYTES,
+    Answer,
+    Began,
+    Brief,
+    Done,
+    Fetch,
+    Fetched,
+    Read,
+    Ready,
+    Task,
+    frame,
+)
+from onefold.dedup.urls.keys import site_of
+from onefold.store.bodies import Packer
+from onefold.system import OUT_OF_MEMORY, JobLimits
+
+if TYPE_CHECKING:
+    from onefold.crawler.fetch.transport import Transport
 
 
-def main() -> None:
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    # A library that prints must not write into the answers.
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    jobs = os.fdopen(sys.stdin.fileno(), "rb", buffering=1 << 18)
-    options = msgspec.msgpack.decode(_receive(jobs), type=ReadOptions)
-    decode = msgspec.msgpack.Decoder(Response).decode
-    tune_garbage_collection()
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    _limit_memory(options.limits.parse_memory_bytes)
-    answer: object = "ready"
-    while True:
-        # Each answer leaves before the next job starts, so the parent knows which one a worker died on.
-        answers.write(frame(answer))
-        answers.flush()
-        response = decode(_receive(jobs))
-        # SIGPROF ends the process even inside C code. It counts CPU time, so a busy machine fails no page.
-        signal.setitimer(signal.ITIMER_PROF, options.limits.parse_seconds)
-        answer = read(response, options)
-        signal.setitimer(signal.ITIMER_PROF, 0)
+class Worker:
+    def __init__(self, brief: Brief, answers: BinaryIO) -> None:
+        self._brief = brief
+        self._answers = answers
+        self._options = ReadOptions.of(brief.settings)
+        self._limits = JobLimits(self._options.limits.parse_seconds, self._options.limits.parse_memory_bytes)
+        self._packer = Packer()
+        self._unread: asyncio.Queue[tuple[int, Response]] = asyncio.Queue()
+        self._fetching: set[asyncio.Task[None]] = set()
+
+    @cached_property
+    def _transport(self) -> "Transport":
+        from onefold.crawler.fetch.transport import Transport  # an import or a rebuild never loads aiohttp
+
+        return Transport(self._brief.settings, self._brief.authorities)
+
+    async def serve(self, messages: Iterator[bytes]) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(DetachedThreads())
+        threading.Thread(target=self._listen, args=(messages, loop), daemon=True).start()
+        self._say(Ready(0))
+        while True:
+            job, response = await self._unread.get()
+            self._say(Began(job))
+            with self._limits.applied():
+                reading = read(response, self._options)
+            self._say(Done(job, reading), at_once=self._unread.empty())
+            await asyncio.sleep(0)
+
+    def _listen(self, messages: Iterator[bytes], loop: asyncio.AbstractEventLoop) -> None:
+        """The pipe ends when the parent does, however it ends."""
+        decode, status = msgspec.msgpack.Decoder(list[Task]).decode, OUT_OF_MEMORY
+        try:
+            for message in messages:
+                loop.call_soon_threadsafe(self._take, decode(message))
+            status = 0
+        finally:
+            os._exit(status)
+
+    def _take(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            if isinstance(task, Read):
+                self._unread.put_nowait((task.job, task.response))
+            elif isinstance(task, Fetch):
+                self._fetching.add(fetching := asyncio.create_task(self._fetch(task)))
+                fetching.add_done_callback(self._end_fetch)
+            else:
+                self._packer.use(task.site, task.content)
+
+    async def _fetch(self, task: Fetch) -> None:
+        response = await self._transport.send(task.order)
+        if task.order.to_be_read and response.body and has_content(response):
+            packed = self._packer.pack(response.body, site_of(response.url))
+            self._say(Fetched(task.job, replace(response, body=b""), packed), at_once=False)
+            self._unread.put_nowait((task.job, response))
+        else:
+            self._say(Fetched(task.job, response, b""))
+
+    def _end_fetch(self, fetching: asyncio.Task[None]) -> None:
+        self._fetching.discard(fetching)
+        if fetching.exception():  # its jobs go to another worker, rather than wait for ever
+            os._exit(OUT_OF_MEMORY)
+
+    def _say(self, answer: Answer, *, at_once: bool = True) -> None:
+        self._answers.write(frame(answer))
+        if at_once:
+            self._answers.flush()
 
 
 def tune_garbage_collection() -> None:
@@ -48,29 +113,19 @@ def tune_garbage_collection() -> None:
     gc.set_threshold(50_000)
 
 
-def _receive(jobs: BinaryIO) -> bytes:
-    size = int.from_bytes(jobs.read(HEADER_BYTES))
-    message = jobs.read(size)
-    if not size or len(message) < size:
-        os._exit(0)
-    return message
+def _messages_in(pipe: BinaryIO) -> Iterator[bytes]:
+    while (size := int.from_bytes(pipe.read(HEADER_BYTES))) and len(message := pipe.read(size)) == size:
+        yield message
 
 
-def _die_with_parent() -> None:
-    """The pipe hangs up when the parent ends, however it ends."""
-    watch = select.poll()
-    watch.register(sys.stdin.fileno(), select.POLLHUP)
-    watch.poll()
-    os._exit(0)
-
-
-def _limit_memory(allowance: int) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(OSError):  # only Linux has this file, and only Linux enforces the limit
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
-        if soft == resource.RLIM_INFINITY or in_use + allowance < soft:
-            resource.setrlimit(resource.RLIMIT_AS, (in_use + allowance, hard))
+def main() -> None:
+    # A library that prints must not write into the answers.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=1 << 18)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    messages = _messages_in(os.fdopen(sys.stdin.fileno(), "rb", buffering=1 << 18))
+    brief = msgspec.msgpack.decode(next(messages), type=Brief)
+    tune_garbage_collection()
+    asyncio.run(Worker(brief, answers).serve(messages))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from onefold.config.loading import build_config, read_config
+from onefold.crawler.fetch.access import read_authorities
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.predict.predictor import Predictor
@@ -62,7 +63,8 @@ def crawl(
     for seed in seeds:
         parse_url(seed)
     settings = build_config(read_config(config_file) or {}, {"crawl": flags}).crawl
-    Fetcher(settings, lambda url: False)
+    Fetcher(settings, lambda url: False, open_stream(settings).fetch)
+    read_authorities(settings.ca_file)
     if settings.render:
         find_chromium(settings.rendering)
     has_seeds = bool(seeds or settings.seeds)
@@ -91,7 +93,9 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
     frontier, settings = run.frontier, run.config.crawl
     asyncio.get_running_loop().set_default_executor(DetachedThreads())
     private = PrivateScope(run.tables, settings, frontier.roots, frontier.queues)
-    async with Fetcher(settings, private.allows) as fetcher, open_stream(settings, cluster) as stream:
+    async with open_stream(settings, cluster, read_authorities(settings.ca_file)) as stream:
+        fetcher = Fetcher(settings, private.allows, stream.fetch)
+        run.tables.bodies.on_dictionary.append(stream.share_dictionary)
         await private.classify([*frontier.roots.seeds, *map(parse_url, typed)])
         seeds = await choose_schemes(run, fetcher, typed)
         frontier.admission.verifying = wanted.verify

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from onefold.crawler.fetch.access import origins_named
-from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.store.errors import UsageError
+from tests.crawler.fetch.nearby import open_fetcher
 from tests.crawler.fetch.wire import answering, certificate, confine_to_loopback, serving, signed_certificate
 from tests.site import Site
 
@@ -35,7 +35,7 @@ def tls(tmp_path):
 
 
 async def fetch(*urls, may_be_private=lambda url: True, **settings):
-    async with Fetcher(CrawlSettings(**settings), may_be_private) as fetcher:
+    async with open_fetcher(CrawlSettings(**settings), may_be_private) as fetcher:
         return [await fetcher.fetch(url) for url in urls]
 
 

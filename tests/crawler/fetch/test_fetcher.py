@@ -4,16 +4,16 @@ import socket
 
 import pytest
 
-from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.settings import CrawlSettings, Limits
 from onefold.store.records import header
+from tests.crawler.fetch.nearby import open_fetcher
 from tests.crawler.fetch.wire import answering, serving
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
 
 def fetcher(**settings):
-    return Fetcher(CrawlSettings(**settings), lambda url: True)
+    return open_fetcher(CrawlSettings(**settings), lambda url: True)
 
 
 async def fetch(url, role="page", **settings):

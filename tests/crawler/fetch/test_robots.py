@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.robots import LIFETIME, LONGEST_DELAY, READ_BYTES, RobotsRules, fetch_robots
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import resolve
 from onefold.store.records import Robots
+from tests.crawler.fetch.nearby import open_fetcher
 
 ORIGIN = "http://site.test"
 
@@ -22,7 +22,7 @@ def allowed(robots, *paths):
 
 
 async def fetched(site):
-    async with Fetcher(CrawlSettings(), lambda url: True) as fetcher:
+    async with open_fetcher(CrawlSettings(), lambda url: True) as fetcher:
         record, _ = await fetch_robots(fetcher, site.url(""))
     return RobotsRules(record, site.url(""), "Onefold/0.1")
 

@@ -1,6 +1,5 @@
 """The spider's limits, its fairness among hosts, and what a folder remembers between runs."""
 
-import socket
 import threading
 import time
 from contextlib import ExitStack
@@ -11,7 +10,7 @@ from onefold.crawler.fetch import robots
 from onefold.run import pipeline
 from onefold.store.errors import OnefoldError
 from onefold.store.records import Progress
-from tests.crawler.fetch.wire import confine_to_loopback
+from tests.confined.sitecustomize import NAMES, confine
 from tests.site import Site, html, prose
 
 
@@ -190,23 +189,17 @@ def test_growing_paths_and_parameters_end_and_are_named(site, folder):
 
 
 @pytest.fixture
-def names(monkeypatch):
-    """Stands in for DNS: a name has the address that the test gives it, or none. Counts the look-ups."""
-    real, addresses, asked = socket.getaddrinfo, {}, []
-
-    def resolve(name, *arguments, **options):
-        asked.append(name)
-        if name not in addresses:
-            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-        return real(addresses[name], *arguments, **options)
-
-    monkeypatch.setattr(socket, "getaddrinfo", resolve)
-    confine_to_loopback(monkeypatch)
-    return addresses, asked
+def names(monkeypatch, tmp_path):
+    """Stands in for DNS, in the workers too: a name has the address in its file, or none."""
+    (names := tmp_path / "names").mkdir()
+    monkeypatch.setenv(NAMES, str(names))
+    confine(monkeypatch.setattr)
+    return names
 
 
 def test_a_private_seed_allows_the_sites_that_it_redirects_to(site, other_site, folder, names):
-    names[0].update({"wiki.test": "127.0.0.1", "files.test": "127.0.0.2"})
+    (names / "wiki.test").write_text("127.0.0.1")
+    (names / "files.test").write_text("127.0.0.2")
     with Site("127.0.0.3") as last, Site("127.0.0.4") as stranger:
         home = last.page("/", footer=f'<img src="{stranger.url("/image.png")}">')
         other_site.redirect("/", home)
@@ -216,7 +209,7 @@ def test_a_private_seed_allows_the_sites_that_it_redirects_to(site, other_site, 
 
 
 def test_follow_adds_hosts_to_a_private_seed(site, other_site, folder, names):
-    names[0]["wiki.test"] = "127.0.0.1"
+    (names / "wiki.test").write_text("127.0.0.1")
     site.page("/", links=[other_site.page("/docs/a"), other_site.page("/b")])
     seed = site.url().replace("127.0.0.1", "wiki.test")
     folder.crawl(seed, follow=[f"{other_site.host}/docs/"], delay=0)
@@ -224,11 +217,10 @@ def test_follow_adds_hosts_to_a_private_seed(site, other_site, folder, names):
 
 
 def test_a_public_seed_gains_nothing_by_turning_private(site, folder, names):
-    addresses, _ = names
-    addresses["shop.test"] = "93.184.216.34"  # only classified: every request goes to the proxy
+    (names / "shop.test").write_text("93.184.216.34")  # only classified: every request goes to the proxy
     site.page("http://shop.test/")
     folder.crawl("http://shop.test/", proxy=site.url(), delay=0)
-    addresses["shop.test"] = "127.0.0.1"
+    (names / "shop.test").write_text("127.0.0.1")
     site.log.clear()
     with pytest.raises(OnefoldError, match="private address"):
         folder.crawl(refresh=True)
@@ -240,4 +232,5 @@ def test_behind_a_proxy_a_name_is_not_looked_up_for_each_request(site, folder, n
     for path in paths:
         site.page(path, links=paths)
     folder.crawl(paths[0], proxy=site.url(), delay=0)
-    assert (len(folder.canonicals()), names[1]) == (5, ["shop.test"] * 2)  # as a seed, and as a host
+    asked = (names / "asked").read_text().split()
+    assert (len(folder.canonicals()), asked) == (5, ["shop.test"] * 2)  # as a seed, and as a host

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from onefold.crawler.settings import CrawlSettings, Limits
-from onefold.crawler.workers import dask_pool
+from onefold.crawler.workers import dask_host
 from onefold.crawler.workers.stream import open_stream
 from onefold.run import pipeline
 from onefold.run.archiving import export_archive, import_archives
@@ -99,7 +99,8 @@ def test_crawl_rebuild_and_import_give_the_clusters_of_a_local_run(dask, site, t
     assert [len(others) for others in expected.values()] == [2] * 60
 
     def kill_a_worker_and_answer(request):
-        dask.kill_a_worker()
+        if len(dask.workers) == 2:  # it may have been the one that asked
+            dask.kill_a_worker()
         return html(prose("30", 200), title="Story 30")
 
     site.add("/page30", kill_a_worker_and_answer)
@@ -130,7 +131,7 @@ async def test_a_cluster_that_has_no_worker_or_goes_away_is_one_clear_error(tmp_
     empty = Cluster(tmp_path)
     try:
         async with open_stream(CrawlSettings(), empty.address) as stream:
-            monkeypatch.setattr(dask_pool, "WORKER_SECONDS", 0.3)
+            monkeypatch.setattr(dask_host, "WORKER_SECONDS", 0.3)
             with pytest.raises(OnefoldError, match="has no worker"):
                 await stream.submit(response_of("Oak"))
         monkeypatch.undo()
@@ -144,7 +145,7 @@ async def test_a_cluster_that_has_no_worker_or_goes_away_is_one_clear_error(tmp_
 
 
 async def test_an_unreachable_scheduler_is_one_clear_error(monkeypatch):
-    monkeypatch.setattr(dask_pool, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_host, "CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(OnefoldError, match="No Dask scheduler answers"):
