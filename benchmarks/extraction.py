@@ -17,7 +17,7 @@ from statistics import harmonic_mean, mean, median
 from selectolax.lexbor import LexborHTMLParser
 
 from onefold.crawler.content.formats import webpage
-from onefold.crawler.workers.local_pool import WORKER_ENVIRONMENT
+from onefold.crawler.workers.local_host import WORKER_ENVIRONMENT
 from onefold.crawler.workers.worker import tune_garbage_collection
 
 TARGET_F1 = 0.94

@@ -57,6 +57,7 @@ class Reading(Struct, array_like=True, gc=False):
     anchors: bytes = b""
 
     cpu: float = 0.0
+    packed_body: bytes = b""  # compressed for the store, if the worker that fetched it has done that
 
 
 class Yield(Struct, gc=False):
