@@ -20,13 +20,13 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/onefold demo $(ARGS)
 
-test: .venv/installed-dev .venv/installed-cluster
+test: .venv/installed-dev .venv/installed-cluster .venv/installed-semantic
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-dev .venv/installed-cluster
+lint: .venv/installed-dev .venv/installed-cluster .venv/installed-semantic
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform || exit; done
 	$(BIN)/lint-imports --no-logo
 
 bench: .venv/installed-bench

@@ -3,15 +3,18 @@
 import faulthandler
 import os
 import signal
-import subprocess
+import stat
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Literal
+from pathlib import Path
+from typing import IO, Any, Literal
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    import msvcrt
+else:
     import fcntl
     import resource
 
@@ -40,13 +43,94 @@ def allow_open_files(wanted: int) -> int:
     return soft if soft >= 0 else wanted
 
 
-# Child processes.
+# Files.
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Locks a whole file until it is closed, also against this process."""
+    try:
+        if sys.platform == "win32":
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def lock_bytes(file: IO[bytes], span: range, *, exclusive: bool, wait: bool = True) -> bool:
+    """Against other processes only. A shared lock needs no more than the right to read the file."""
+    if sys.platform != "win32":
+        how = (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | (0 if wait else fcntl.LOCK_NB)
+        try:
+            fcntl.lockf(file, how, len(span), span.start)
+        except (BlockingIOError, PermissionError):
+            return False
+    return True
+
+
+def unlock_bytes(file: IO[bytes], span: range) -> None:
+    if sys.platform != "win32":
+        fcntl.lockf(file, fcntl.LOCK_UN, len(span), span.start)
+
+
+def copy_access(original: os.stat_result, path: Path) -> None:
+    """Gives a file the mode of another, and its group and owner as far as this user may."""
+    path.chmod(stat.S_IMODE(original.st_mode))
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(path, -1, original.st_gid)
+            os.chown(path, original.st_uid, -1)
+
+
+def sync_folder(path: Path) -> None:
+    """Makes a rename in it outlast a power cut, where the file system can."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+# Processes.
+
+
+def is_root() -> bool:
+    return sys.platform != "win32" and os.geteuid() == 0
+
+
+def end_if_larger(pid: int, limit: int) -> None:
+    """Kills a process whose own memory is over a limit."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # it has ended
+            resident, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+            if (resident - shared) * resource.getpagesize() > limit:
+                os.kill(pid, signal.SIGKILL)
+    else:
+        import psutil
+
+        with suppress(psutil.Error):
+            if (process := psutil.Process(pid)).memory_info().rss > limit:
+                process.kill()
+
+
+@contextmanager
+def on_signals(numbers: Iterable[int], act: Callable[[], object]) -> Iterator[None]:
+    """Only the main thread hears signals. An event loop's own handlers do not exist on Windows."""
+    is_main = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, lambda *_: act()) for number in numbers if is_main}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def deaf_to_ctrl_c() -> dict[str, Any]:
     """Arguments for starting a process that only its parent stops."""
     if sys.platform == "win32":
-        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        return {"creationflags": 0x200}  # CREATE_NEW_PROCESS_GROUP
     return {"process_group": 0}
 
 

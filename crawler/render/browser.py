@@ -1,14 +1,12 @@
 """A Chromium that cannot reach the network, and whose pages share nothing."""
 
 import asyncio
-import os
-import signal
 from contextlib import suppress
 from importlib.resources import files
-from pathlib import Path
 
 from playwright import async_api
 
+from onefold import system
 from onefold.crawler.render.installation import INSTALL
 from onefold.crawler.render.resources import Resource, Resources
 from onefold.crawler.render.results import Rendering, RenderingError
@@ -84,7 +82,7 @@ class Browser:
 
     async def _launch(self) -> async_api.Browser:
         self._driver = self._driver or await async_api.async_playwright().start()
-        sandbox = self._settings.rendering.sandbox and os.geteuid() != 0  # Chromium has none for root
+        sandbox = self._settings.rendering.sandbox and not system.is_root()  # Chromium has none for root
         try:
             return await self._driver.chromium.launch(
                 executable_path=self._executable, args=_FLAGS, chromium_sandbox=sandbox, handle_sigint=False
@@ -107,11 +105,4 @@ class Browser:
                     continue
                 for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
                     if process["type"] == "renderer":
-                        _end_if_larger(process["id"], self._settings.rendering.memory_bytes)
-
-
-def _end_if_larger(pid: int, limit: int) -> None:
-    with suppress(OSError):  # it has ended, or this is not Linux
-        resident, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
-        if (resident - shared) * os.sysconf("SC_PAGE_SIZE") > limit:
-            os.kill(pid, signal.SIGKILL)
+                        system.end_if_larger(process["id"], self._settings.rendering.memory_bytes)

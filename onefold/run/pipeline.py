@@ -2,14 +2,15 @@
 
 import asyncio
 import signal
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from onefold import system
 from onefold.config.loading import build_config, read_config
 from onefold.crawler.fetch.access import read_authorities
 from onefold.crawler.fetch.fetcher import Fetcher
@@ -182,19 +183,9 @@ def _review_key(run: Run) -> str:
     return msgspec.json.encode([crawl, dedup, len(run.frontier.roots.urls)]).decode()
 
 
-@contextmanager
-def _on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+def _on_interrupt(stop: Callable[[], None]) -> AbstractContextManager[None]:
     """Ctrl-C and SIGTERM end the fetching in good order. At other times they undo what is not committed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    loop = asyncio.get_running_loop()
     numbers = [signal.SIGINT]
     if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:  # else it is the calling program's
         numbers.append(signal.SIGTERM)
-    before = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop)) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return system.on_signals(numbers, partial(asyncio.get_running_loop().call_soon_threadsafe, stop))
