@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from onefold.store.system import copy_access, sync_folder, try_lock
+from onefold.system import copy_access, sync_folder, try_lock
 
 _NAME = ".onefold-{}.part"
 _RANDOM_BYTES = 8

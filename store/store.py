@@ -12,8 +12,8 @@ from onefold.store.errors import OnefoldError
 from onefold.store.inbox import Inbox
 from onefold.store.lmdb.environment import Environment
 from onefold.store.marker import FORMAT
-from onefold.store.system import try_lock
 from onefold.store.tables import LAYOUT, Tables
+from onefold.system import try_lock
 
 _DERIVED_UNDER = "format"
 _REMEDY = "Restore it from a backup, or crawl anew into another folder."

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from onefold import system
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
@@ -113,15 +114,13 @@ def _listen(settings: ServeSettings) -> socket.socket:
 
 
 async def _run(app: web.Application, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    stop = asyncio.Event()
-    with suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
     runner = web.AppRunner(app, access_log=None, logger=_log, shutdown_timeout=2)
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
-        on_ready()
-        await stop.wait()
+        with system.on_signals((signal.SIGINT, signal.SIGTERM), lambda: loop.call_soon_threadsafe(stop.set)):
+            on_ready()
+            await stop.wait()
     finally:
         await runner.cleanup()

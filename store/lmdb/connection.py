@@ -10,7 +10,7 @@ import lmdb
 from onefold.store.errors import OnefoldError
 from onefold.store.lmdb import files
 from onefold.store.lmdb.guests import SAFE_COMMITS, Guests
-from onefold.store.system import unlock_bytes
+from onefold.system import unlock_bytes
 
 Layout = dict[str, bool]
 """Each table's name, and whether a key in it holds several values."""

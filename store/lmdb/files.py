@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import lmdb
 
 from onefold.store.drafts import replacing
-from onefold.store.system import lock_bytes
+from onefold.system import lock_bytes
 
 GATE = range(1)
 """The byte of the data file that is locked while the two files are opened or replaced."""

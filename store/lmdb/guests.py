@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from typing import BinaryIO
 
-from onefold.store.system import lock_bytes, unlock_bytes
+from onefold.system import lock_bytes, unlock_bytes
 
 SAFE_COMMITS = 2
 PATIENCE_SECONDS = 10.0

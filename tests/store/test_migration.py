@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from onefold import Onefold
+from onefold import Onefold, system
 from onefold.run import migration
-from onefold.store import system, tables
+from onefold.store import tables
 from onefold.store.marker import FORMAT, format_of
 from onefold.store.store import Store
 from tests.commands import Commands
