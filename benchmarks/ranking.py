@@ -19,7 +19,7 @@ from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 from tests.corpus import Corpus, page
 
-CRANFIELD_TARGET = 0.40
+CRANFIELD_TARGET = 0.402
 OWN_TITLE_TARGET = 0.95
 SITES = ("postgres", "pydocs")
 
@@ -75,7 +75,7 @@ def reciprocal_rank(ranked, right):
 
 def report(name, figure, target=None):
     missed = target is not None and figure < target
-    aim = f"  (at least {target:.2f}: {verdict(not missed)})" if target else ""
+    aim = f"  (at least {target}: {verdict(not missed)})" if target else ""
     print(f"{name:<34}{figure:.4f}{aim}")
     return missed
 

@@ -8,7 +8,7 @@ from onefold.indexer.words import words_of
 from onefold.search.hits.retrieval import Candidate
 from onefold.search.hits.standing import Standings
 
-SECTION_SHARE = 0.5
+SECTION_SHARE = 0.4
 QUALITY_WEIGHT = 0.4
 TITLE_WEIGHT = 1.0
 MEANING_WEIGHT = 3.0
@@ -41,6 +41,7 @@ def rank(
     scores: Scores = {}
     numbers: dict[str, int] = {}
     links: dict[str, set[int]] = {}  # of the listings
+    namesakes = []  # pages whose title is the query, which no other passes
     for cluster, page, section in candidates:
         scores[cluster] = (1 - SECTION_SHARE) * page + SECTION_SHARE * section
         if standing := standings.of(cluster):
@@ -50,6 +51,10 @@ def rank(
             scores[cluster] += MEANING_WEIGHT * cosine(standing.number)
             if standing.is_listing and fit < 1:
                 links[cluster] = standings.links_of(standing.number)
+            if fit == 1:
+                namesakes.append(cluster)
+    best = max(scores.values(), default=0)
+    scores.update({each: scores[each] + best for each in namesakes})
     listed = {each: [item for item in numbers if numbers[item] in links[each]] for each in links}
     scores = _below_their_items(scores, listed)
     first = heapq.nlargest(_FIRST, numbers, key=lambda each: (scores[each], each))

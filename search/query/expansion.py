@@ -35,8 +35,8 @@ PAGE_WEIGHTS = {
     Field.PATH: 0.3,
     Field.OTHER: 0.05,
 }
-SECTION_WEIGHTS = {Field.HEADINGS: 0.7, Field.MAIN: 1.0}
-PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.MAIN: 0.2}
+SECTION_WEIGHTS = {Field.HEADINGS: 1.0, Field.MAIN: 1.0}
+PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.HEADINGS: 0.15, Field.MAIN: 0.15}
 """What two neighbours in the query add where they are neighbours in the page."""
 OTHER_FORM_WEIGHT = 0.85
 

@@ -71,7 +71,10 @@ class Guesser:
         if not likely:
             return None
         titled = next((each for each in likely if self._in_a_title(before, each)), None)
-        if not typing and held > _RARE and (not titled or self._in_a_title(before, word)):
+        is_titled = (
+            self._in_a_title(before, word) if before else held and lexicon.frequency(Field.TITLE, word)
+        )
+        if not typing and (is_titled or (held > _RARE and not titled)):
             return None
         return Guess(Prefix("text", word, boost=_GUESS_WEIGHT), titled or likely[0])
 

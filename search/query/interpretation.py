@@ -149,7 +149,13 @@ class Interpreter:
                     corrections[word] = guess.word
                 if guess:
                     guesses[place] = guess
-        return guesses, corrections
+        # If no word is known as typed, and some have no guess either, a near word is chance.
+        unknown = [at for at, leaf in enumerate(leaves) if not self._is_known(leaf, others)]
+        is_nonsense = len(unknown) == len(leaves) and not guesses.keys() >= set(unknown)
+        return ({}, {}) if is_nonsense else (guesses, corrections)
+
+    def _is_known(self, leaf: Query, others: dict[int, list[Query]]) -> bool:
+        return bool(others[id(leaf)]) or all(map(self._lexicon.commonness, clause_of(leaf).wording))
 
     def _stop_words(self, terms: list[Query]) -> set[str]:
         """In the query's language: the commonest of the index, unless two words show another."""

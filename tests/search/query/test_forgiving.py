@@ -116,6 +116,10 @@ def test_an_unknown_word_is_corrected_marked_and_suggested(corpus):
     assert (literal.total, literal.corrected, literal.suggestion) == (0, None, "database")
 
 
+def test_nonsense_finds_nothing_though_part_of_it_is_near_a_word(corpus):
+    assert (corpus.search("xyzzy smokh").total, corpus.search("smokh").total) == (0, 1)
+
+
 def test_a_finished_word_is_completed_only_while_typing(corpus):
     assert corpus.found("let") == {"archive"}
     assert corpus.found("name") == {"venv", "python"}
