@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Query
+from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Query, Term
 
 from onefold.indexer.engines.interface import Field, Role
 from onefold.indexer.sections import split_key
@@ -20,6 +20,7 @@ WINDOW = 30
 
 _SECTIONS = 150
 _BY_SECTION = 12  # clusters that are in the window for their best section
+_BY_TITLE = 3
 _LIFT = 4096.0  # above any score, so that one search brings those clusters and the best pages
 _OWN_SECTIONS = 3
 _UNSEEN_SECTION = 0.7  # what a section below the best ones is taken to score, against the last of those
@@ -39,6 +40,7 @@ class Retrieval:
         self._tables = tables
         self._view = view
         self._tree = tree
+        self._words = [word for term in meant.wording for word in term]
         self._ranking = maybe(matching, view.in_pages.pairs(meant.wording))
         words = view.in_sections.expand(_any_word(tree))
         self._in_sections = maybe(words, view.in_sections.pairs(meant.wording))
@@ -47,7 +49,7 @@ class Retrieval:
 
     def candidates(self, invited: list[str]) -> tuple[int, list[Candidate]]:
         """The number of matches, and the window: the best by section and by page, and those invited."""
-        by_section = self._best_sections()
+        by_section, invited = self._best_sections(), [*invited, *self._by_title()]
         lifted = dict.fromkeys((*islice(by_section, _BY_SECTION), *invited))
         query = maybe(self._ranking, [ConstantScoreQuery(among(lifted), _LIFT)] if lifted else [])
         total, best = self._view.pages.search(query, WINDOW + len(invited))
@@ -96,6 +98,14 @@ class Retrieval:
             self._sections[page][section] = score / self._best_section
         places = ((self._tables.memberships.get(page), own) for page, own in self._sections.items())
         return {place.cluster: max(own.values()) for place, own in places if place}
+
+    def _by_title(self) -> list[str]:
+        """The shortest titles with all the words, one of which may be the query, however common they are."""
+        words = dict.fromkeys(self._words)
+        if not all(self._view.lexicon.frequency(Field.TITLE, word) for word in words):
+            return []
+        query = self._view.lexicon.visible(all_of([Term(Field.TITLE.value, word) for word in words]))
+        return [cluster for cluster, _ in self._view.pages.search(query, _BY_TITLE).best]
 
     def _spares(self) -> list[tuple[str, float]]:
         """A cluster scores as the best of its canonicals."""

@@ -94,7 +94,7 @@ class Interpreter:
         )
 
     def _any_rare(self, pieces: list[Query]) -> Query:
-        """A word that most pages hold makes no page a hit."""
+        """A word that nearly every page holds makes no page a hit."""
         rare = [each for each in pieces if not self._lexicon.is_everywhere(each)]
         return Or(rare) if rare else And(pieces)
 

@@ -16,6 +16,7 @@ from onefold.search.query.trees import any_of, sequence, tag, without
 _TEXT = (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE)
 _FIELDS = (*_TEXT, Field.ANCHORS, Field.PATH, Field.OTHER)
 _KEPT = 4_096  # answers of each kind
+_NEARLY_ALL = 0.85
 _MOST_FORMS = 60
 _COMPLETIONS = 20
 
@@ -72,13 +73,9 @@ class Lexicon:
         return commonness > self._snapshot.size / 2
 
     def is_everywhere(self, tree: Query) -> bool:
-        """Whether a term, with or without its alternatives, is an unquoted word that most pages hold."""
-        clause = clause_of(tree if tree.is_leaf() else tree.subqueries[0])
-        return (
-            len(clause.words) == 1
-            and not clause.exact
-            and self.is_commonplace(self.commonness(clause.words[0]))
-        )
+        """Whether a term, with or without its alternatives, is a word that nearly every page holds."""
+        words = clause_of(tree if tree.is_leaf() else tree.subqueries[0]).words
+        return len(words) == 1 and self.pages(words[0]) > _NEARLY_ALL * self._snapshot.size
 
     def may_hold(self, word: str) -> bool:
         """A quick test of a word as it is written, which private and removed pages pass too."""
