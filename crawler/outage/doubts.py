@@ -1,19 +1,23 @@
 """Holds back each answer that would replace an indexed page by something else, or stand in for one."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.spool import Place, Spool
-from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, Wording, place_of, redirect_to
-from onefold.dedup.states import destination, holds_text
+from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, place_of, redirect_to
+from onefold.crawler.outage.wording import Wording
+from onefold.dedup.states import destination, holds_text, observed
 from onefold.dedup.text.fingerprints import estimate_similarity
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.store.documents import unpack_document
-from onefold.store.records import Observation, Page, Stage
+from onefold.store.records import Page, Stage
 from onefold.store.views import TextTables
 
-_EDITED = 0.5  # the similarity from which a new text is the old one, edited
+_RETOUCHED = 0.9  # the similarity from which a text under its old name needs no closer look
+_SIBLINGS, _SIBLINGS_WITHIN = 2, (-1, 1, -2, 2, -3, 3, -4, 4)  # URLs that were found together are alike
 _NEW_PAGES_KEPT = 256
 
 
@@ -26,10 +30,11 @@ class Doubt:
     time: float
     place: Place
     was_indexed: bool
+    after: int  # the host's indexed page that had last answered well
     symptom: Symptom | None = None  # None for a redirect, which has that of its target
     target: int = 0
     is_target: bool = False  # only a held redirect led to it
-    expected: Observation | None = None  # the page that a redirect would lead to, had it only moved
+    expected: int = 0  # the page that a redirect would lead to, had it only moved
 
 
 @dataclass(slots=True)
@@ -41,7 +46,6 @@ class Checks:
     last_well: int = 0
     last_well_time: float = 0.0
     texts: Texts = field(default_factory=Texts)
-    stand_ins: dict[bytes, Symptom] = field(default_factory=dict)  # by gist
 
 
 class Doubts:
@@ -52,33 +56,38 @@ class Doubts:
         self.hosts: dict[str, Checks] = defaultdict(Checks)
         self.moved: list[int] = []
         """Held redirects whose target has turned out to be the page."""
-        self.new_pages: deque[tuple[int, bytes]] = deque(maxlen=_NEW_PAGES_KEPT)
-        """With their gists: one may have given the stand-in just before any indexed page did."""
+        self.new_pages: deque[int] = deque(maxlen=_NEW_PAGES_KEPT)
+        """One of them may have given the stand-in just before any indexed page did."""
         self._sources: dict[int, int] = {}  # by the target of a held redirect
 
     def weigh(self, number: int, page: Page, response: Response, reading: Reading) -> Doubt | None:
         """Holds an answer, unless it may be recorded at once."""
         self.held.pop(number, None)
         if page.seen is None and not self.hosts:  # nothing was rechecked
-            self.new_pages.append((number, reading.gist))
+            self.new_pages.append(number)
             return None
         source = None if page.seen else self.held.get(self._sources.get(number, 0))
         site = source.site if source else site_of(page.url)
+        checks = self.hosts[site]
         was_indexed = page.role == "page" and holds_text(page)
-        expected = source.expected if source else page.seen if was_indexed else None
+        expected = source.expected if source else number if was_indexed else 0
         if expected and self._is_still(expected, response, reading):
-            self._note_well(number, self.hosts[site], response.time, was_indexed=was_indexed)
+            self._note_well(number, checks, response.time, was_indexed=was_indexed)
             return None
-        if not (expected or source or self._may_stand_in(page, self.hosts[site], reading)):
+        if not (expected or source or self._may_stand_in(page, checks, response, reading)):
             if page.seen is None:
-                self.new_pages.append((number, reading.gist))
+                self.new_pages.append(number)
             return None
-        doubt = Doubt(site, page.last_capture, response.time, self.spool.put(response, reading), was_indexed)
+        place = self.spool.put(response, reading)
+        doubt = Doubt(site, page.last_capture, response.time, place, was_indexed, checks.last_well)
         doubt.is_target = source is not None
         if reading.redirect:
             doubt.expected = expected
+        elif reading.document_key:
+            title = observed(self._tables.pages[expected]).title if expected else ""
+            doubt.symptom = checks.texts.symptom_of(_wording_in(reading, f"{page.url} {title}"), page.url)
         else:
-            doubt.symptom = self._symptom_in(reading, self.hosts[site], page, expected)
+            doubt.symptom = NOTHING
         self.held[number] = doubt
         return doubt
 
@@ -113,17 +122,33 @@ class Doubts:
         url = end[1].url
         return redirect_to(url if holds_text(end[1]) else place_of(url, self._tables.pages[number].url))
 
-    def _is_still(self, expected: Observation, response: Response, reading: Reading) -> bool:
+    def symptoms_shown_by(self, number: int, site: str) -> set[Symptom]:
+        """Those that a recorded page may be the stand-in of."""
+        page = self._tables.pages[number]
+        document = self._tables.document_of(page) if site_of(page.url) == site else None
+        text = document and self.hosts[site].texts.find(Wording.of(document, page.url))
+        return {redirect_to(page.url), text} if text else {redirect_to(page.url)}
+
+    def _is_still(self, expected: int, response: Response, reading: Reading) -> bool:
         """Whether an answer is the page that was known, perhaps edited."""
-        if response.status == 304 or response.failure or reading.gist == expected.gist:
+        seen = observed(self._tables.pages[expected])
+        if response.status == 304 or response.failure or reading.gist == seen.gist:
             return True  # the only failure that comes this far is a page grown past a limit
-        if reading.fingerprint is None or not expected.document:
+        if reading.fingerprint is None or not seen.document:
             return False
-        before = self._tables.fingerprints[expected.text]
-        if estimate_similarity(before.sketch, reading.fingerprint.sketch) >= _EDITED:
+        now, before = reading.fingerprint, self._tables.fingerprints[seen.text]
+        has_its_name = (reading.title, now.heading) == (seen.title, before.heading)
+        if has_its_name and estimate_similarity(before.sketch, now.sketch) >= _RETOUCHED:
             return True
-        now = Wording.of(unpack_document(reading.packed_document))
-        return now.has_words_of(Wording.of(self._tables.document(expected.document)))
+        siblings = list(islice(self._siblings_of(expected), _SIBLINGS))
+        return _wording_in(reading).is_edit_of(Wording.of(self._tables.document(seen.document)), siblings)
+
+    def _siblings_of(self, number: int) -> Iterator[Wording]:
+        page = self._tables.pages[number]
+        for step in _SIBLINGS_WITHIN:
+            other = self._tables.pages.get(max(number + step, 0))
+            if other and other.seen and other.seen.is_readable and other.seen.gist != observed(page).gist:
+                yield Wording.of(self._tables.document(other.seen.document))
 
     def _note_well(self, number: int, checks: Checks, time: float, *, was_indexed: bool) -> None:
         if was_indexed:
@@ -135,22 +160,21 @@ class Doubts:
             self.moved.append(number)
             checks.well += self.held[number].was_indexed
 
-    def _may_stand_in(self, page: Page, checks: Checks, reading: Reading) -> bool:
-        """For a URL that is not indexed, and so has nothing to lose."""
+    def _may_stand_in(self, page: Page, checks: Checks, response: Response, reading: Reading) -> bool:
+        """For a URL that is not indexed, but may be an asset, an alias, a rule's audit or a new page."""
         if page.seen is None:
-            return reading.gist in checks.stand_ins
+            if page.forced:
+                return not (reading.gist and self._tables.gists.count(reading.gist))
+            return bool(
+                checks.texts and reading.document_key and checks.texts.find(_wording_in(reading, page.url))
+            )
         if reading.redirect:
             return self._tables.number_of(seen_key(reading.redirect)) != page.seen.redirect
+        if response.status >= 400:
+            return bool(page.seen.redirect) or holds_text(page)
         is_new_text = reading.gist != page.seen.gist or page.seen.excluded == "outage"
         return bool(reading.document_key) and is_new_text
 
-    def _symptom_in(
-        self, reading: Reading, checks: Checks, page: Page, expected: Observation | None
-    ) -> Symptom:
-        if not reading.document_key:
-            return NOTHING
-        if reading.gist not in checks.stand_ins:
-            echo = f"{page.url} {expected.title if expected else ''}"
-            wording = Wording.of(unpack_document(reading.packed_document), echo)
-            checks.stand_ins[reading.gist] = checks.texts.symptom_of(wording, page.url)
-        return checks.stand_ins[reading.gist]
+
+def _wording_in(reading: Reading, echo: str = "") -> Wording:
+    return Wording.of(unpack_document(reading.packed_document), echo)

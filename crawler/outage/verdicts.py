@@ -4,20 +4,24 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from itertools import chain
+from typing import Literal, NamedTuple
 
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.symptoms import NOTHING, Symptom
-from onefold.dedup.states import holds_text
+from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.store.records import Stage
 from onefold.store.views import OutageTables
 
 FEWEST_PAGES = 5
 """A host with fewer indexed pages cannot be told from one that was cleared out."""
 
 _ALIKE = 3  # answers with one symptom, from which one of them is asked for again
-_CONTROLS = 2
+_SPREAD = 3  # controls among the pages that were not rechecked
+_COPIES_ASKED = 16
 _DAY = 86_400
+_OUTAGES = "outages"
 
 Ruling = Literal["true", "lasting", "outage", "unconfirmed"]
 
@@ -30,8 +34,25 @@ class Case:
     symptoms: dict[int, Symptom] = field(default_factory=dict)  # by URL
     lost: list[int] = field(default_factory=list)  # those of them that are indexed
     silent: list[int] = field(default_factory=list)  # indexed URLs that gave no answer that could count
+    shared: set[Symptom] = field(default_factory=set)  # by pages that were different
     ruling: Ruling = "true"
     summary: str = ""
+
+    def alike(self) -> dict[Symptom, list[int]]:
+        groups = defaultdict(list)
+        for number in self.lost:
+            groups[self.symptoms[number]].append(number)
+        return groups
+
+
+class _Controls(NamedTuple):
+    recent: list[int]  # pages that answered well in this run
+    spread: list[int]  # pages that it did not ask for
+
+
+def forget_outages(tables: OutageTables) -> None:
+    """The next one begins anew."""
+    tables.remember(_OUTAGES, {})
 
 
 class Verdicts:
@@ -40,32 +61,40 @@ class Verdicts:
         self._doubts = doubts
         self._started = started
         self._days = outage_days
-        self._since = tables.recall("outages", dict[str, float]) or {}  # by site
-        self._controls: dict[str, list[int]] = {}  # by site
-        self._second_looks: dict[int, list[int]] = {}  # a held URL: those that answered as it did
-        self._looked_at: set[tuple[str, Symptom]] = set()
+        self._since = tables.recall(_OUTAGES, dict[str, float]) or {}  # by site
+        self._controls: dict[str, _Controls] = {}  # by site
+        self._second_looks: dict[tuple[str, Symptom], list[int]] = {}  # the first of each was asked again
+        self._lasting: set[str] = set()
         self._down: dict[str, str] = {}  # by site, the summary
 
     def to_ask(self) -> Iterator[int]:
         """The URLs to fetch before a verdict. Call it until there are none."""
-        for number, alike in list(self._second_looks.items()):
-            del self._second_looks[number]
-            if number not in self._doubts.held and not self._tables.pages[number].failure:
-                yield from alike  # it has passed
+        for key, (first, *others) in list(self._second_looks.items()):
+            if self._is_well_again(first):
+                del self._second_looks[key]
+                if others := [number for number in others if number in self._doubts.held]:
+                    yield from others
+                    return
         for case in self._cases():
             if case.site not in self._controls and self._needs_controls(case):
                 self._controls[case.site] = self._choose_controls(case)
-                yield from self._controls[case.site]
+                yield from chain(*self._controls[case.site])
             yield from self._take_second_looks(case)
+
+    def awaited(self) -> list[int]:
+        """The controls and second looks that are still in line."""
+        asked = {numbers[0] for numbers in self._second_looks.values()}
+        asked.update(*chain(*self._controls.values()))
+        return [number for number in asked if self._tables.pages[number].stage == Stage.QUEUED]
 
     def judge(self) -> list[Case]:
         cases = self._cases()
         for case in cases:
             self._rule_on(case)
-        for site, checks in self._doubts.hosts.items():
-            if checks.well and site not in self._down:
-                self._since.pop(site, None)
-        self._tables.remember("outages", self._since)
+        ended = {site for site, checks in self._doubts.hosts.items() if checks.well} - self._down.keys()
+        ended -= {case.site for case in cases if case.ruling == "unconfirmed"}
+        going_on = self._since.keys() - ended - self._lasting
+        self._tables.remember(_OUTAGES, {site: self._since[site] for site in going_on})
         return cases
 
     def _cases(self) -> list[Case]:
@@ -93,61 +122,103 @@ class Verdicts:
         indexed = (number for number in self._indexed(case) if number not in asked)
         return [number for number in indexed if self._tables.pages[number].checked < self._started]
 
-    def _needs_controls(self, case: Case) -> bool:
-        """Not if the host is too small, or mostly well and still so after its last doubtful answer."""
-        if not case.lost or case.site in self._down:
-            return False
+    def _is_well_again(self, number: int) -> bool:
+        page = self._tables.pages[number]
+        return number not in self._doubts.held and page.stage == Stage.DONE and not page.failure
+
+    def _is_mostly_well(self, case: Case) -> bool:
+        """And still so after its last doubtful answer."""
         checks = self._doubts.hosts[case.site]
-        failing = len(case.lost) + len(case.silent)
-        latest = max(self._doubts.held[number].time for number in case.lost)
-        if checks.well > failing and checks.last_well_time > latest:
+        latest = max((self._doubts.held[number].time for number in case.lost), default=0.0)
+        return checks.well > len(case.lost) + len(case.silent) and checks.last_well_time > latest
+
+    def _needs_controls(self, case: Case) -> bool:
+        """A good answer may come late or from a cache, so it clears only a few doubtful ones."""
+        if case.site in self._down or (len(case.lost) < _ALIKE and self._is_mostly_well(case)):
             return False
-        rechecked = checks.well + failing
+        if not case.lost:  # a few pages that always fail may be all that a run asks for
+            return len(case.silent) >= FEWEST_PAGES and bool(self._unchecked(case))
+        rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
         return rechecked >= FEWEST_PAGES or rechecked + len(self._unchecked(case)) >= FEWEST_PAGES
 
-    def _choose_controls(self, case: Case) -> list[int]:
-        """Pages that have just answered well, and a spread of those that this run did not ask for."""
+    def _choose_controls(self, case: Case) -> _Controls:
         checks, unchecked = self._doubts.hosts[case.site], self._unchecked(case)
-        spread = unchecked[len(unchecked) // (2 * _CONTROLS) :: len(unchecked) // _CONTROLS or 1][:_CONTROLS]
-        return list(dict.fromkeys(filter(None, (checks.last_well, checks.first_well, *spread))))
+        just_before = self._doubts.held[case.lost[len(case.lost) // 2]].after if case.lost else 0
+        recent = dict.fromkeys(filter(None, (just_before, checks.last_well, checks.first_well)))
+        places = range(1, 2 * _SPREAD, 2) if unchecked else ()
+        spread = dict.fromkeys(unchecked[len(unchecked) * place // (2 * _SPREAD)] for place in places)
+        return _Controls(list(recent)[:2], list(spread))
 
     def _take_second_looks(self, case: Case) -> Iterator[int]:
         """An outage may be over by the end of the run."""
-        alike = defaultdict(list)
-        for number in case.lost:
-            alike[case.symptoms[number]].append(number)
-        for symptom, (first, *others) in alike.items():
-            if len(others) + 1 >= _ALIKE and (case.site, symptom) not in self._looked_at:
-                self._looked_at.add((case.site, symptom))
-                self._second_looks[first] = others
-                yield first
+        for symptom, numbers in case.alike().items():
+            if len(numbers) >= _ALIKE and (case.site, symptom) not in self._second_looks:
+                self._second_looks[case.site, symptom] = numbers
+                yield numbers[0]
 
     def _rule_on(self, case: Case) -> None:
-        if case.site not in self._down and (summary := self._outage_in(case)):
+        losses = self._losses(case)
+        case.shared = {symptom for symptom, numbers in losses.items() if len(numbers) > 1}
+        if case.site not in self._down and (summary := self._outage_in(case, losses)):
             self._down[case.site] = summary
         if case.site in self._down:
-            since = self._since.setdefault(case.site, self._started)
-            has_lasted = time.time() - since >= self._days * _DAY
-            case.ruling, case.summary = "lasting" if has_lasted else "outage", self._down[case.site]
-        elif case.site not in self._controls and self._needs_controls(case):
-            case.ruling = "unconfirmed"  # the run ended before its controls
+            # A host that gives no answer has said nothing that could last.
+            if (
+                case.lost
+                and time.time() - self._since.setdefault(case.site, self._started) >= self._days * _DAY
+            ):
+                self._lasting.add(case.site)
+            case.ruling = "lasting" if case.site in self._lasting else "outage"
+            case.summary = self._down[case.site]
+        elif self._was_cut_short(case):
+            case.ruling = "unconfirmed"
 
-    def _outage_in(self, case: Case) -> str | None:
+    def _was_cut_short(self, case: Case) -> bool:
+        """Whether the run ended before its controls, or before it could ask again for what has passed."""
+        pages = self._tables.pages
+        if controls := self._controls.get(case.site):
+            if any(pages[number].stage == Stage.QUEUED for number in chain(*controls)):
+                return True
+        elif self._needs_controls(case):
+            return True
+        looks = (self._second_looks.get((case.site, symptom)) for symptom in set(case.symptoms.values()))
+        return any(numbers and self._is_well_again(numbers[0]) for numbers in looks)
+
+    def _losses(self, case: Case) -> dict[Symptom, list[int]]:
+        """By symptom, one URL for each text that the host no longer serves anywhere."""
+        pages, losses = self._tables.pages, {}
+        for symptom, numbers in case.alike().items():
+            by_text = {observed(pages[number]).content: number for number in numbers}
+            losses[symptom] = [number for text, number in by_text.items() if not self._is_served(text, case)]
+        return losses
+
+    def _is_served(self, text: bytes, case: Case) -> bool:
+        copies = (
+            self._tables.pages[each]
+            for each in self._tables.gists.get(text, _COPIES_ASKED)
+            if each not in case.symptoms
+        )
+        return any(page.checked >= self._started and site_of(page.url) == case.site for page in copies)
+
+    def _outage_in(self, case: Case, losses: dict[Symptom, list[int]]) -> str | None:
         """Says what the host's pages did, if that is an outage."""
-        counts = Counter(case.symptoms[number] for number in case.lost)
-        empty = counts.pop(NOTHING, 0) + len(case.silent)
-        symptom, alike = max(counts.items(), key=lambda row: row[1], default=(NOTHING, 0))
-        failing = empty + (alike if alike > 1 else 0)
-        said = (symptom if alike > max(empty, 1) else NOTHING).said
+        # Several stand-in texts add up, but redirects to several places are a site that merges its pages.
+        counts = Counter({NOTHING: len(losses.get(NOTHING, ())) + len(case.silent)})
+        redirects = Counter[Symptom]()
+        for symptom in case.shared - {NOTHING}:
+            is_led_to = all(self._doubts.held[number].symptom is None for number in losses[symptom])
+            (redirects if is_led_to else counts)[symptom] = len(losses[symptom])
+        counts.update(dict(redirects.most_common(1)))
         rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
-        summary = f"{failing:,} of the {rechecked:,} indexed pages rechecked suddenly {said}"
-        controls = self._controls.get(case.site)
-        for control in controls or ():
-            found = case.symptoms.get(control)
-            if failing > 1 and (control in case.silent or found == NOTHING or (found and counts[found] > 1)):
-                return f"{summary}, and so does a control"
+        failing = {*case.silent, *(number for number in case.lost if case.symptoms[number] in counts)}
+        said = counts.most_common(1)[0][0].said
+        summary = f"{len(failing):,} of the {rechecked:,} indexed pages rechecked suddenly {said}"
+        recent, spread = self._controls.get(case.site, ((), ()))
+        if len(failing) > 1 and (
+            failing.intersection(recent) or 2 * len(failing.intersection(spread)) > len(spread)
+        ):
+            return f"{summary}, and so does a control"
+        texts = self._doubts.hosts[case.site].well + sum(map(len, losses.values())) + len(case.silent)
         # Controls that answered well speak for the pages that were not rechecked.
-        known = rechecked + (len(self._unchecked(case)) if controls else 0)
-        if rechecked >= FEWEST_PAGES and 2 * failing > known:
-            return summary
-        return None
+        known = texts + (len(self._unchecked(case)) if any(map(self._is_well_again, spread)) else 0)
+        return summary if rechecked >= FEWEST_PAGES and 2 * counts.total() > known else None

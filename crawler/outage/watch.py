@@ -1,6 +1,5 @@
 """What becomes of a doubtful answer: it waits, and is then recorded or set aside as part of an outage."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.symptoms import NOTHING, Symptom
 from onefold.crawler.outage.verdicts import Case, Verdicts
-from onefold.dedup.states import observed
+from onefold.dedup.states import holds_text, observed
 from onefold.store.records import Page, Progress, Stage, Standing
 from onefold.store.views import OutageTables
 
@@ -97,9 +96,8 @@ class Watch:
                 self._exclude_early_stand_ins(case)
 
     def _part_of_outage(self, case: Case) -> set[int]:
-        counts = Counter(case.symptoms[number] for number in case.lost)
         known = self._symptoms.setdefault(case.site, {NOTHING})
-        known.update(symptom for symptom, count in counts.items() if count > 1)
+        known.update(case.shared)
         return {number for number, symptom in case.symptoms.items() if symptom in known}
 
     def _clear(self, number: int, *, is_accepted: bool = False) -> Iterator[Cleared]:
@@ -118,10 +116,12 @@ class Watch:
             self.admission.put_off(number, page, "outage", _detail_of(case))
 
     def _exclude_early_stand_ins(self, case: Case) -> None:
-        stand_ins = self.doubts.hosts[case.site].stand_ins
-        for number, gist in self.doubts.new_pages:
-            if stand_ins.get(gist) in self._symptoms[case.site]:
-                page = self.tables.pages[number]
+        for number in self.doubts.new_pages:
+            page = self.tables.pages[number]
+            if (
+                holds_text(page)
+                and self.doubts.symptoms_shown_by(number, case.site) & self._symptoms[case.site]
+            ):
                 transitions.observe(page, replace(observed(page), excluded="outage"))
                 self.tables.dirty.put(number, b"")
                 self.admission.put_off(number, page, "outage", _detail_of(case))
