@@ -15,6 +15,7 @@ from onefold.crawler.predict.traps import Traps
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.sitemaps import Sitemaps
 from onefold.dedup.states import holds_text
+from onefold.dedup.urls.keys import origin_of
 from onefold.store.lmdb.table import Table
 from onefold.store.records import Page, Progress, Rule, Stage
 
@@ -41,6 +42,8 @@ class Dispatcher:
     predictor: Predictor
     traps: Traps
     progress: Progress
+    exempt: dict[str, list[int]] = field(default_factory=dict)
+    """By origin, the only URLs that are still handed out once `max_pages` is reached."""
     _unheld: set[int] = field(default_factory=set)  # URLs that the predictor may not hold back again
 
     def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
@@ -49,7 +52,7 @@ class Dispatcher:
 
     def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Request | None:
         for _ in range(_DECISIONS_AT_ONCE):
-            if (peeked := self.queues.peek(origin)) is None:
+            if (peeked := self._peek(origin)) is None:
                 return None
             number, lane = peeked
             page = self.pages[number]
@@ -60,6 +63,22 @@ class Dispatcher:
                 return Request(number, page, lane)
         self.queues.awakened.add(origin)
         return None
+
+    def exempt_from_limit(self, numbers: list[int]) -> None:
+        for number in numbers:
+            self.exempt.setdefault(origin_of(self.pages[number].url), []).append(number)
+        self._unheld.update(numbers)
+        self.queues.awakened.update(self.exempt)
+
+    def _peek(self, origin: str) -> tuple[int, Lane] | None:
+        if not self.exempt:
+            return self.queues.peek(origin)
+        if origin not in self.exempt:
+            return None
+        number = self.exempt[origin].pop()
+        if not self.exempt[origin]:
+            del self.exempt[origin]
+        return number, self.queues.lane_for(self.pages[number])
 
     def _is_turned_away(self, number: int, page: Page, robots: RobotsRules, pace: Pace) -> bool:
         """Takes a URL out of line if its host or its robots.txt keeps it from being asked for."""

@@ -148,13 +148,16 @@ class Spider:
 
     def _has_room(self) -> bool:
         is_behind = self._stream.full or (self._renderer is not None and self._renderer.full)
-        return self._hosts.free_connections > 0 and self._pages_left > 0 and not is_behind
+        return self._hosts.free_connections > 0 and self._has_pages_left() and not is_behind
+
+    def _has_pages_left(self) -> bool:
+        return self._pages_left > 0 or bool(self._dispatcher.exempt)
 
     def _ending(self) -> str | None:
         if self._tasks or self._arrivals or self._retries:
             return None
         if len(self._queues):
-            if not self._pages_left:
+            if not self._has_pages_left():
                 return "max-pages"
             if self._queues.awakened or self._hosts.next_turn < math.inf:
                 return None

@@ -131,8 +131,12 @@ async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
     """Doubtful answers are judged when nothing else is left, and those that count may lead to more."""
     while True:
         ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
-        if ended == "finished" and intake.watch and intake.watch.ask_again():
-            continue
+        if ended != "interrupted" and intake.watch:
+            if intake.watch.ask_again() and ended == "finished":
+                continue
+            if ended == "max-pages" and (controls := intake.watch.verdicts.awaited()):
+                intake.dispatcher.exempt_from_limit(controls)
+                ended = "interrupted" if await spider.run(run.tick) == "interrupted" else ended
         intake.conclude(run.tick)
         if ended != "finished" or not intake.dispatcher.find_more():
             run.progress.ended = ended

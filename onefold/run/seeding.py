@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from onefold.crawler.fetch.fetcher import Fetcher
-from onefold.dedup.states import destination, state_of
+from onefold.dedup.states import destination, page_behind, state_of
 from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
 from onefold.run.folder import Run
 from onefold.store.errors import OnefoldError, UsageError
@@ -91,9 +91,11 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         if state == "failed":
             failed += 1
             cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
+            drop = f"`onefold crawl --drop-seed {shlex.quote(seed)}` forgets it"
+            was_good = page_behind(run.tables, run.tables.number_of(seen_key(seed)))
+            way_on = "what was indexed stays searchable" if was_good else drop
             lines.append(
-                f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; "
-                f"`onefold crawl --drop-seed {shlex.quote(seed)}` forgets it."
+                f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; {way_on}."
             )
         elif state == "excluded" and reason in _ADVICE:
             lines.append(f"{seed} gave no page ({reason}). {detail or _ADVICE[reason]}")

@@ -2,7 +2,7 @@
 
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.outage.doubts import Doubts
-from onefold.crawler.outage.verdicts import Verdicts
+from onefold.crawler.outage.verdicts import Verdicts, forget_outages
 from onefold.crawler.outage.watch import Watch
 from onefold.crawler.predict.precedence import Precedence
 from onefold.crawler.predict.predictor import Predictor
@@ -60,6 +60,8 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     )
     captures = Captures(tables.captures, tables.bodies)
     revalidation = Revalidation(tables, ReadOptions.of(settings), recorder)
+    if accept_changes:
+        forget_outages(tables)
     watch = None if accept_changes else _watch_of(run)
     return Intake(
         tables, settings, rulebook, admission, dispatcher, captures, recorder, revalidation, watch, *judges
