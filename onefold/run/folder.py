@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,10 +11,12 @@ from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.record.reclaiming import reclaim
+from onefold.crawler.workers.spreading import spread_over_workers
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
 from onefold.indexer.indexer import Indexer
+from onefold.indexer.preparation import Spread
 from onefold.run.cadence import STEPS, Cadence
 from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
@@ -25,6 +27,9 @@ from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 OnProgress = Callable[[Progress], None]
+
+WORTH_SPREADING = 2000
+"""Clusters to index, from which workers make up for the time that they take to start."""
 
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
@@ -84,9 +89,9 @@ class Run:
         self._take_inbox()
         self._fold()
 
-    def index(self, seconds: float | None = None) -> None:
+    def index(self, seconds: float | None = None, spread: Spread | None = None) -> None:
         with self._timed("index"):
-            self.progress.indexed += self._indexer.replay(seconds)
+            self.progress.indexed += self._indexer.replay(seconds, spread)
 
     def _take_inbox(self) -> None:
         apply_inbox(
@@ -104,7 +109,7 @@ class Run:
 
     # Ending a run.
 
-    def settle(self) -> None:
+    def settle(self, cluster: str | None = None) -> None:
         """Scores become final, and the index catches up. After Ctrl-C, the slow parts wait for next time."""
         progress = self.progress
         # A long step commits now and then, and each such commit refreshes the progress too.
@@ -119,7 +124,7 @@ class Run:
             self._index_briefly()
         else:
             self._settle_scores()
-            self._index_all()
+            self._index_all(cluster)
             if self.config.index.semantic:
                 self._embed()
         progress.merged, progress.split = self.detector.merges_and_splits()
@@ -135,12 +140,14 @@ class Run:
             self.detector.fold()
             reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
 
-    def _index_all(self) -> None:
+    def _index_all(self, cluster: str | None = None) -> None:
         self._enter("indexing")
-        while left := len(self.tables.index_log):
-            self.index(_FINAL_SLICE)
-            if len(self.tables.index_log) == left:
-                break  # a slice passes over the costly clusters that it wrote lately
+        is_much = len(self.tables.index_log) >= WORTH_SPREADING
+        with spread_over_workers(self.config.crawl, cluster) if is_much else nullcontext() as spread:
+            while left := len(self.tables.index_log):
+                self.index(_FINAL_SLICE, spread)
+                if len(self.tables.index_log) == left:
+                    break  # a slice passes over the costly clusters that it wrote lately
         self.apply_overrides()  # those that came meanwhile
         self.index()
 

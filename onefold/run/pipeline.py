@@ -83,7 +83,7 @@ def crawl(
             )
         )
         failure = report_on_seeds(run, started_from)
-        run.settle()
+        run.settle(cluster)
     if failure:
         raise failure
     return run.progress
@@ -172,7 +172,7 @@ def derive_again(run: Run, cluster: str | None = None) -> None:
     asyncio.run(read())
     _review(run, _Wanted())
     DuplicateDetector.forget(run.tables)
-    run.settle()
+    run.settle(cluster)
 
 
 def _review(run: Run, wanted: _Wanted) -> None:
