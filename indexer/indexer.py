@@ -9,7 +9,6 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Self
 
 from msgspec.structs import replace
@@ -27,8 +26,9 @@ from onefold.indexer.directory import (
 )
 from onefold.indexer.engines.interface import DamagedIndexError, Entry
 from onefold.indexer.engines.pair import Indexes
-from onefold.indexer.entries import build_entries
+from onefold.indexer.entries import Entries
 from onefold.indexer.languages import code_of, require_stemmer
+from onefold.indexer.preparation import Change, Spread, prepare
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import lists_others, sources_of
@@ -65,15 +65,16 @@ class Indexer:
         with suppress(OnefoldError), writing(self._path):
             self._engine.close()
 
-    def replay(self, seconds: float | None = None) -> int:
+    def replay(self, seconds: float | None = None, spread: Spread | None = None) -> int:
         """Works through the log for about that long, or to its end. Returns entries written or removed."""
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         logged = self._tables.index_log.keys()
         if seconds is not None:
             logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
+        prepared = prepare(map(self._change_of, logged), self._tables.documents, self._fallback, spread)
         changes = 0
         try:
-            while (done := self._replay_batch(logged, deadline)) is not None:
+            while (done := self._replay_batch(prepared, deadline)) is not None:
                 changes += done
                 if time.monotonic() >= deadline:
                     break
@@ -112,16 +113,17 @@ class Indexer:
         self._state = state
         keep_state(self._tables, state)
 
-    def _replay_batch(self, logged: Iterator[str], deadline: float) -> int | None:
+    def _replay_batch(self, prepared: Iterator[tuple[Change, Entries | None]], deadline: float) -> int | None:
         """None when nothing was left."""
         pending: dict[str, Receipt | None] = {}
         looked_at = changes = characters = 0
-        for cluster in logged:
-            started = time.monotonic()
-            changed, size = self._rewrite(cluster, pending)
+        started = time.monotonic()
+        for change, entries in prepared:
+            changed, size = self._rewrite(change, entries, pending)
             now = time.monotonic()
             if now - started > _COSTLY_SECONDS:
-                self._resting[cluster] = now + (now - started) * _REST_FACTOR
+                self._resting[change.cluster] = now + (now - started) * _REST_FACTOR
+            started = now
             looked_at, changes, characters = looked_at + 1, changes + changed, characters + size
             if now >= deadline or looked_at >= _BATCH_CLUSTERS or characters >= _BATCH_CHARACTERS:
                 break
@@ -129,21 +131,27 @@ class Indexer:
             self._commit(pending)
         return changes if looked_at else None
 
-    def _rewrite(self, cluster: str, pending: dict[str, Receipt | None]) -> tuple[int, int]:
+    def _change_of(self, cluster: str) -> Change:
+        return Change(cluster, receipt_of(self._tables, cluster), sources_of(self._tables, cluster))
+
+    def _rewrite(
+        self, change: Change, entries: Entries | None, pending: dict[str, Receipt | None]
+    ) -> tuple[int, int]:
         """Hands a cluster's change to the engine. Returns the entries touched and the size of their text."""
-        tables = self._tables
+        tables, (cluster, old, sources) = self._tables, change
         note_changes(tables, cluster)
-        old, sources = receipt_of(tables, cluster), sources_of(tables, cluster)
-        if (old and old.stamp) == (sources and sources.stamp):
+        if change.is_void:
             tables.index_log.delete(cluster)
             return 0, 0
         pages: list[Entry] = []
         sections: list[Entry] = []
         pending[cluster] = None
-        if sources:
-            load, first = lru_cache(2)(tables.document), sources.canonicals[0]
-            listing = bool(first.document) and lists_others(tables, first.number, load(first.document))
-            pages, sections, roster, ledger = build_entries(cluster, sources, load, self._fallback)
+        if sources and entries:
+            first = sources.canonicals[0]
+            listing = bool(first.document) and lists_others(
+                tables, first.number, tables.document(first.document)
+            )
+            pages, sections, roster, ledger = entries
             pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster, listing)
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):

@@ -41,7 +41,7 @@ def import_archives(
     require_readable(files)
     with open_run(data, config_file, "import", on_progress=on_progress) as run:
         asyncio.run(_import(run, files, cluster))
-        run.settle()
+        run.settle(cluster)
     return run.progress
 
 
