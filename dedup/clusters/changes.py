@@ -5,6 +5,7 @@ It is kept by cluster, as the indexer's own log is, and outlives any rebuilding 
 
 import struct
 import time
+from functools import cache
 
 import msgspec
 import xxhash
@@ -33,7 +34,7 @@ def note_changes(tables: Tables, cluster_id: str) -> None:
     after = {url: _Version(url, version.time) for url, version in before.items()}
     cluster = tables.clusters.get(cluster_id)
     if cluster and cluster.searchable:
-        folded = [_duplicate(tables, number) for number in sorted(cluster.members[cluster.canonicals :])]
+        folded = sorted(cluster.members[cluster.canonicals :])
         for rank, number in enumerate(cluster.members[: cluster.canonicals]):
             known = before.get(number) or _Version(number, 0)
             after[number] = _current(tables, tables.pages[number], known, [] if rank else folded)
@@ -68,20 +69,22 @@ def _versions(tables: Tables, cluster_id: str) -> list[_Version]:
     return _decode(raw) if raw else []
 
 
-def _current(tables: Tables, page: Page, known: _Version, duplicates: list[object]) -> _Version:
+def _current(tables: Tables, page: Page, known: _Version, folded: list[int]) -> _Version:
     if not (seen := page.seen) or not seen.document:
         return _Version(known.url, known.time)
-    content = known.content
-    if seen.document != known.document:
-        content = _hash(replace(tables.document(seen.document), other=""))
-    said = (page.url, content, seen.media_type, seen.with_credentials, _main_links(tables, known.url))
-    return _Version(known.url, known.time, _hash((said, duplicates)), seen.document, content)
 
+    @cache
+    def content(key: bytes) -> bytes:
+        if key == known.document:
+            return known.content
+        return key and _hash(replace(tables.document(key), other=""))
 
-def _duplicate(tables: Tables, number: int) -> object:
-    page = tables.pages[number]
-    said = page.seen and (page.seen.title, page.seen.text, page.seen.with_credentials)
-    return page.url, tables.memberships[number].reason, said
+    def said(page: Page) -> object:
+        return page.url, page.seen and (content(page.seen.document), page.seen.with_credentials)
+
+    own = said(page), seen.media_type, seen.date, _main_links(tables, known.url)
+    duplicates = [(said(tables.pages[each]), tables.memberships[each].reason) for each in folded]
+    return _Version(known.url, known.time, _hash((own, duplicates)), seen.document, content(seen.document))
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:

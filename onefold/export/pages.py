@@ -10,6 +10,7 @@ from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
 from onefold.export.times import exact_time, plain_time
+from onefold.indexer.additions import Additions
 from onefold.indexer.languages import UNKNOWN, language_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.store.documents import UNTITLED, Document
@@ -112,12 +113,14 @@ def _sections(url: str, document: Document, parts: list[str]) -> Iterator[Sectio
 
 
 def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[Passage]:
-    read, held = {observed(page).document}, {"", *_lines(document)}
+    """A block is new by its runs of words, since another format may break the same text elsewhere."""
+    lines = _lines(document)
+    read, held, additions = {observed(page).document}, set(lines), Additions("\n".join(lines))
     for other in others:
         if other.seen and other.seen.is_readable and other.seen.document not in read:
             read.add(other.seen.document)
             for line in _lines(tables.document(other.seen.document)):
-                if line not in held:
+                if line not in held and any(additions.of(line)):
                     held.add(line)
                     yield Passage(other.url, line)
 

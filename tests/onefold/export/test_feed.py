@@ -9,7 +9,7 @@ from onefold.export.times import microseconds
 from tests.commands import Commands, stock
 from tests.crawler.content.formats.office_files import xlsx
 from tests.crawler.content.pages import pdf_of
-from tests.site import prose
+from tests.site import html, prose
 
 
 @pytest.fixture
@@ -90,6 +90,61 @@ def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
     assert [(each["url"] in copies, each["text"]) for each in row["passages"]] == [
         (True, "Descale with vinegar.")
     ]
+
+
+def test_a_duplicate_that_only_breaks_its_paragraphs_elsewhere_adds_no_passage(site, folder, export):
+    first, second = prose(1, 204), prose(2, 204)
+    whole = site.page("/whole", f"{first} {second}", title="Kettle")
+    folder.crawl(whole, site.page("/parted", f"{first}</p><p>{second}</p><p>Descale it.", title="Kettle"))
+    folder.override("pin", whole)
+    assert [each["text"] for each in export()["/whole"]["passages"]] == ["Descale it."]
+
+
+def test_a_new_date_and_a_duplicates_new_comment_are_changes(site, folder, export):
+    def post(path, comment, clock):
+        comments = f'<div id="comments"><h2>Comments</h2><div class="comment"><p>{comment}</p></div></div>'
+        return site.add(
+            path, html(prose(1, 300), title="Post", footer=clock).replace("<footer", f"{comments}<footer")
+        )
+
+    def dated(day):
+        return site.page("/dated", title="Dated", head=f'<meta name="date" content="{day}">')
+
+    folder.crawl(post("/post", "Thanks.", "1"), post("/post/2", "I use vinegar.", "1"), dated("2020-03-04"))
+    folder.override("pin", site.url("/post"))
+    export()
+    post("/post/2", "I use vinegar.", "2")
+    folder.crawl(refresh=True)
+    assert export(since=True) == {}
+    post("/post/2", "I use lemons.", "2")
+    dated("2021-05-06")
+    folder.crawl(refresh=True)
+    changes = export(since=True)
+    assert changes.keys() == {"/post", "/dated"}
+    assert [each["text"] for each in changes["/post"]["passages"]] == ["I use lemons."]
+
+
+def test_the_changes_keep_a_copy_equal_to_the_export(site, folder, export):
+    def lasting(rows):
+        return {path: row | {"fetched": ""} for path, row in rows.items() if "removed" not in row}
+
+    folder.crawl(stock(site))
+    kettle, edited, teapot = (site.url(path) for path in ("/kettle", "/kettle-edited", "/teapot"))
+    copy = export()
+    for step in (
+        lambda: folder.override("split", edited),
+        lambda: folder.override("merge", kettle, teapot),
+        lambda: folder.override("pin", teapot),
+        lambda: folder.override("split", edited, undo=True),
+        lambda: folder.override("merge", kettle, teapot, undo=True),
+        lambda: folder.rebuild('[dedup]\nsimilarity = 1.0\n[index]\nengine = "whoosh"'),
+        lambda: folder.rebuild("[index]\ncanonicals_per_cluster = 2"),
+        lambda: folder.crawl(config='[crawl]\nblock = ["contains:teapot"]'),
+    ):
+        before = copy
+        step()
+        copy = lasting(copy | export(since=True))
+        assert before != copy == lasting(export())
 
 
 def test_since_gives_what_changed_left_or_was_folded(site, crawl, export):
