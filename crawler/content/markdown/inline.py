@@ -18,6 +18,7 @@ class Style(NamedTuple):
     link: str = ""
     emphasis: str = ""  # its delimiter
     code: bool = False
+    tag: str = ""  # of an element that changes what the text says, and has no Markdown
 
 
 class Run(NamedTuple):
@@ -69,12 +70,14 @@ def _emphasised(runs: Iterable[Run]) -> str:
 
 def _literal(runs: list[Run]) -> str:
     parts = []
-    for (image, code), group in groupby(runs, lambda run: (run.image, run.style.code)):
+    for (image, code, tag), group in groupby(runs, lambda run: (run.image, run.style.code, run.style.tag)):
         text = "".join(run.text for run in group)
         if image:
             parts.append(f"![{_escaped(text).strip()}]({_destination(image)})")
         else:
-            parts.append(_code_span(text) if code and text.strip() else _escaped(text))
+            shown = _code_span(text) if code and text.strip() else _escaped(text)
+            before, inner, after = _trimmed(shown)
+            parts.append(f"{before}<{tag}>{inner}</{tag}>{after}" if tag and inner else shown)
     return "".join(parts)
 
 

@@ -21,6 +21,7 @@ _BLOCKS = frozenset((*_BOXES.split(), *_HEADINGS, *_LISTINGS))
 _UNREAD = frozenset(("head", "script", "style", "template", "iframe", "rp", "rt", "annotation", "desc"))
 _CODE = frozenset(("code", "tt", "kbd", "samp"))
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+_KEPT_TAGS = {"sup": "sup", "sub": "sub", "del": "del", "s": "del", "strike": "del"}  # 10³ is not 103
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language|lang|highlight(?:-source)?)-(?!default|none)([\w+#.-]+)")
 _SCHEMES = ("http://", "https://", "mailto:", "tel:")
 _DEEPEST = 12  # lists and quotations, each of which indents every line in it
@@ -174,6 +175,8 @@ def _entered(node: LexborNode, context: _Context, base: str) -> _Context:
         return context._replace(style=style._replace(link=_absolute(base, node.attrs["href"])))
     if tag in _CODE:
         return context._replace(style=style._replace(code=True))
+    if tag in _KEPT_TAGS:
+        return context._replace(style=style._replace(tag=_KEPT_TAGS[tag]))
     if tag in _EMPHASIS and not (style.code or place.level):
         return context._replace(style=style._replace(emphasis=style.emphasis or _EMPHASIS[tag]))
     return _entered_block(node, tag, context) if tag in _BLOCKS else context

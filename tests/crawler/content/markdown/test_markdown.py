@@ -34,6 +34,10 @@ def markdown(content, head="", around=""):
             "See [`f()` here](https://example.com/a%20b%281%29.html#x), **now** or *never*.",
         ),
         ('<p>Do <a href="javascript:go()">not</a> run it.</p>', "Do not run it."),
+        (
+            "<p>10<sup>3</sup> l of H<sub>2</sub>O cost <s>£35 </s><b>£24</b>.</p>",
+            "10<sup>3</sup> l of H<sub>2</sub>O cost <del>£35</del> **£24**.",
+        ),
         ("<p>Type <code>a`b</code> in snake_case.</p>", "Type `` a`b `` in snake_case."),
         (
             '<ol start="9"><li>Boil<ul><li>water</li><li>milk</li></ul></li><li><p>Pour</p><p>Wait</p></ol>',
