@@ -75,6 +75,8 @@
   }
 
   const address = (path, params) => new URL(`${path}?${new URLSearchParams(params)}`, SERVER);
+  // Where the snippet's words are, which may be a folded copy, such as an earlier page of comments.
+  const target = (hit) => (hit.section_url !== hit.url && hit.section_url) || hit.matched_url || hit.url;
   const tell = (params) => navigator.sendBeacon(address("api/searches", params));
 
   class SearchBox extends HTMLElement {
@@ -153,8 +155,8 @@
     }
 
     #options(query, { hits, total, suggestion }) {
-      const options = hits.filter((hit) => /^https?:/.test(hit.section_url || hit.url)).map((hit) => {
-        const option = element("a", { href: hit.section_url || hit.url },
+      const options = hits.filter((hit) => /^https?:/.test(target(hit))).map((hit) => {
+        const option = element("a", { href: target(hit) },
           element("b", { dir: "auto" }, ...(hit.title ? marked(hit.title, hit.title_highlights) : [hit.url])),
           hit.section ? element("small", { class: "section", dir: "auto" }, `› ${hit.section}`) : "",
           element("small", { dir: "auto" }, ...marked(hit.snippet, hit.highlights)));

@@ -44,6 +44,11 @@ def box(page, site, server):
     return page.get_by_role("combobox", name="Search")
 
 
+def test_a_hit_opens_the_copy_that_holds_its_words(page, box, shop):
+    box.fill("vellum")
+    expect(page.get_by_role("option")).to_have_attribute("href", shop.url("/archive/print/kettle"))
+
+
 def test_it_works_by_keyboard_as_a_combobox(page, box, shop, start):
     options = page.get_by_role("listbox").get_by_role("option")
     expect(box).to_have_attribute("aria-expanded", "false")
