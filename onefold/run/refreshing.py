@@ -23,12 +23,10 @@ _POLL_SECONDS = 0.2
 def refreshing(store: Store, config_file: Path | None) -> Iterator[None]:
     command = [sys.executable, "-P", "-m", "onefold", "crawl", "--due", "--json"]
     command += ["--data", str(store.path.resolve())]
-    written = read_config(config_file) or {}
-    if written.keys() - {"serve", "search"}:
+    if written := read_config(config_file) or {}:
         command += ["--config", str((config_file or DEFAULT_FILE).resolve())]
-    else:  # a file that is only about serving must not put the crawl's settings back to their defaults
-        with store.read() as tables:
-            written = last_file(tables)
+    with store.read() as tables:
+        written = last_file(tables) | written
     shortest_interval = build_config(written).crawl.recrawl.min_hours * 3600
     pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
     stop = threading.Event()

@@ -1,4 +1,5 @@
 import json
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -159,3 +160,13 @@ def test_the_owners_api_has_the_clean_text(client, shop):
     page = client.get("/api/page", url=shop.url("/old-kettle")).json()
     assert (page["url"], page["markdown"][:17]) == (shop.url("/kettle"), "# Copper kettle\n\n")
     assert client.get("/api/page", url=shop.url("/lost")).status == 404
+
+
+def test_health_fails_while_the_index_cannot_be_read_and_names_no_file(shop, start, data):
+    with Store(data) as store, store.write():  # so that the server cannot make the index again
+        shutil.rmtree(store.index_path)
+        visitor = start(visitors=True)
+        for reply in (visitor.get("/health"), visitor.get("/api/search", q="tea"), visitor.get("/", q="tea")):
+            assert (reply.status, str(data) in reply.text) == (503, False)
+    assert visitor.get("/health").json()["status"] == "ok"
+    assert visitor.get("/api/search", q="copper").json()["total"] == 1
