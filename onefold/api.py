@@ -15,6 +15,7 @@ from typing import Literal, TypeVar
 from onefold.config.loading import load_config
 from onefold.export.feed import Exported, canonical_pages, export_pages
 from onefold.export.pages import PageText, find_text
+from onefold.export.targets import require_replaceable
 from onefold.export.times import microseconds
 from onefold.run.migration import is_outdated, migrate
 from onefold.search.reports.audit import Finding, audit
@@ -172,6 +173,7 @@ class Onefold:
     ) -> Exported:
         """Writes a .jsonl of pages, a .csv of URLs or a .warc.gz. `since` is for the first."""
         target = Path(file).expanduser()
+        require_replaceable(target)
         name = target.name.lower()
         if name.endswith(".jsonl"):
             with Store(self._folder()) as store:

@@ -98,6 +98,9 @@ def test_overrides_reports_text_and_exports(site, data, tmp_path):
     assert folder.export(tmp_path / "all.warc.gz").rows > 3
     with pytest.raises(UsageError, match="jsonl"):
         folder.export(tmp_path / "urls.csv", since="1d")
+    (tmp_path / "seeds.csv").write_text("my own")
+    with pytest.raises(UsageError, match="not an export"):
+        folder.export(tmp_path / "seeds.csv")
 
     assert folder.pin(edited)
     assert folder.why(kettle).canonical == edited

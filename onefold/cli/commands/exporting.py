@@ -7,7 +7,7 @@ from onefold.cli.amounts import counted, size
 from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
-from onefold.cli.targets import require_replaceable
+from onefold.export.targets import require_replaceable
 from onefold.search.reports.export import urls_csv, with_bom, write_lines
 from onefold.store.errors import UsageError
 from onefold.store.store import Store

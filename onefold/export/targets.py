@@ -1,0 +1,33 @@
+"""Which files an export may replace: earlier exports, and nothing that the user made."""
+
+import gzip
+import re
+import zlib
+from pathlib import Path
+
+from onefold.store.errors import UsageError
+
+_HEAD_BYTES = 64 * 1024
+# How a .csv, a .jsonl and a .warc of ours begin; an empty file holds nothing to lose.
+_EXPORT = re.compile(
+    rb"""(?:\xef\xbb\xbf)?url,state,reason,fetched,status,
+       | \{"url":"[^"]*",(?:"title":"(?:[^"\\]|\\.)*+","text":"|"removed":true\}\n)
+       | WARC/1\.1\r\n(?:.+\r\n)+\r\nsoftware:\ Onefold/
+       | \Z""",
+    re.VERBOSE,
+)
+
+
+def require_replaceable(target: Path) -> None:
+    if target.exists() and not target.is_dir() and not (target.is_file() and _is_export(target)):
+        raise UsageError(
+            f"{target} exists, and is not an export of Onefold's. Remove it, or name another file."
+        )
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return bool(_EXPORT.match(file.read(_HEAD_BYTES)))
+    except (OSError, EOFError, zlib.error):
+        return False
