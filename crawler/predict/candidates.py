@@ -15,16 +15,19 @@ _RULES_PER_HOST = 48
 
 
 class Candidates:
-    def __init__(self, tables: RuleTables, rulebook: Rulebook) -> None:
+    def __init__(self, tables: RuleTables, rulebook: Rulebook, with_credentials: set[str]) -> None:
         self._tables = tables
         self._rulebook = rulebook
+        self._with_credentials = with_credentials  # origins
         self._by_origin: dict[str, list[Rule]] = defaultdict(list)  # those that lead from it or to it
         for rule in rulebook.rules.values():
-            if needs_evidence(rule) and not trust.is_over(rule):
+            if needs_evidence(rule) and not trust.is_over(rule) and not self._crosses_a_login(rule):
                 self._list(rule)
 
     def add(self, rule: Rule) -> bool:
         """On a full host, it replaces a rule that has found no support. False if there is none."""
+        if self._crosses_a_login(rule):
+            return False
         own = [known for known in self._by_origin[rule.host] if known.host == rule.host]
         if len(own) >= _RULES_PER_HOST:
             idle = next(filter(_is_idle, own), None)
@@ -38,6 +41,10 @@ class Candidates:
     def remove(self, rule: Rule) -> None:
         for origin in _origins_of(rule):
             self._by_origin[origin] = [listed for listed in self._by_origin[origin] if listed is not rule]
+
+    def _crosses_a_login(self, rule: Rule) -> bool:
+        """Visitors would lose the public pages that it spared, or be shown the private URLs."""
+        return len({origin in self._with_credentials for origin in _origins_of(rule)}) > 1
 
     def _list(self, rule: Rule) -> None:
         for origin in _origins_of(rule):

@@ -56,6 +56,7 @@ class Predictor:
         precedence: Precedence,
         *,
         enabled: bool,
+        with_credentials: set[str],
     ) -> None:
         self._tables = tables
         self._queues = queues
@@ -63,7 +64,7 @@ class Predictor:
         self._discovery = discovery
         self._traps = traps
         self._enabled = enabled
-        self._candidates = Candidates(tables, rulebook)
+        self._candidates = Candidates(tables, rulebook, with_credentials)
         self._audits = Audits(tables, rulebook, admission, self._candidates)
         self._learner = Learner(
             tables, rulebook, admission, discovery, self._candidates, self._audits, precedence

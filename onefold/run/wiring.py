@@ -1,6 +1,7 @@
 """Gives each stage of the crawler the parts of the frontier and the tables that it uses."""
 
 from onefold.crawler.content.options import ReadOptions
+from onefold.crawler.fetch.access import origins_with_credentials
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.verdicts import Verdicts, forget_outages
 from onefold.crawler.outage.watch import Watch
@@ -51,7 +52,12 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     queues, rulebook, admission, discovery = parts
     traps = Traps(tables, *parts, enabled=settings.infinite_space.enabled)
     predictor = Predictor(
-        tables, *parts, traps, Precedence(frontier.roots.urls), enabled=run.config.dedup.predict
+        tables,
+        *parts,
+        traps,
+        Precedence(frontier.roots.urls),
+        enabled=run.config.dedup.predict,
+        with_credentials=origins_with_credentials(settings),
     )
     judges = (predictor, traps, run.progress)
     sitemaps = Sitemaps(tables, frontier.roots, discovery)

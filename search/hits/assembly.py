@@ -163,11 +163,11 @@ class HitMaker:
 
     def _editions_of(self, page: int) -> tuple[str | None, tuple[Link, ...]]:
         """Its own label, and the editions before it that the asker may see."""
-        series = self._editions(page)
+        series = [each for each in self._editions(page) if self._sieve.roster(each.cluster)]
         at = next((at for at, each in enumerate(series) if each.number == page), len(series))
         earlier = (
             Link(each.labels[0], row.url)
             for each in series[at + 1 : at + 1 + _LISTED_EDITIONS]
             for row in self._sieve.roster(each.cluster)[:1]
         )
-        return series[at].labels[0] if at < len(series) else None, tuple(earlier)
+        return series[at].labels[0] if at < len(series) > 1 else None, tuple(earlier)

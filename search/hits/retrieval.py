@@ -92,6 +92,7 @@ class Retrieval:
     def _best_sections(self) -> dict[str, float]:
         """By cluster, the best first."""
         found = self._view.sections.keys(self._in_sections, _SECTIONS)
+        found = [each for each in found if self._view.may_see(self._tables, split_key(each[0])[0])]
         self._best_section = found[0][1] if found and found[0][1] else 1.0
         for key, score in found:
             page, section = split_key(key)

@@ -8,7 +8,7 @@ from whoosh.query import And, Query, Term
 
 from onefold.indexer.addresses import without_port
 from onefold.indexer.engines.interface import CLUSTER, PROFILE
-from onefold.indexer.receipts import Row, roster_of, rows_of
+from onefold.indexer.receipts import Row, rows_of
 from onefold.search.query.filters import excludes, goes_by_profile, passes
 from onefold.search.query.trees import all_of, among, unscored
 from onefold.search.query.view import View
@@ -46,10 +46,7 @@ class Sieve:
         return all(passes(row, each) for each in (*self._typed, *chosen))
 
     def roster(self, cluster: str) -> list[Row]:
-        """The members that the asker may see."""
-        return [
-            row for row in roster_of(self._tables, cluster) if not (row.private and self._view.public_only)
-        ]
+        return self._view.roster(self._tables, cluster)
 
     def select(self, query: Query) -> Selection:
         if self.is_open:

@@ -5,7 +5,6 @@ import re
 from whoosh.query import And, Prefix, Query, Term
 
 from onefold.indexer.engines.interface import Field
-from onefold.indexer.receipts import roster_of
 from onefold.indexer.words import words_of
 from onefold.search.query.view import View
 from onefold.search.results import Suggestions, TitleMatch
@@ -39,8 +38,7 @@ def suggestions(tables: Tables, view: View, typed: str, limit: int) -> Suggestio
 
 
 def _title(tables: Tables, view: View, cluster: str) -> list[TitleMatch]:
-    rows = (row for row in roster_of(tables, cluster) if not (row.private and view.public_only))
-    seen = (row := next(rows, None)) and tables.pages[row.number].seen
+    seen = (row := next(iter(view.roster(tables, cluster)), None)) and tables.pages[row.number].seen
     return [TitleMatch(seen.title, row.url)] if row and seen and seen.title else []
 
 

@@ -5,10 +5,11 @@ from functools import cached_property
 from whoosh.query import Every, Query
 
 from onefold.indexer.engines.pair import Snapshots
-from onefold.indexer.receipts import rows_of
+from onefold.indexer.receipts import Row, roster_of, rows_of
 from onefold.search.query.expansion import PAGE_WEIGHTS, SECTION_WEIGHTS, Expander
 from onefold.search.query.interpretation import Interpreter
 from onefold.search.query.lexicon import Lexicon
+from onefold.store.tables import Tables
 
 
 class View:
@@ -31,3 +32,15 @@ class View:
 
     def count(self, tree: Query) -> int:
         return self.pages.count(self.lexicon.visible(self.in_pages.expand(tree)))
+
+    def roster(self, tables: Tables, cluster: str) -> list[Row]:
+        """The members that the asker may see."""
+        rows = roster_of(tables, cluster)
+        if not self.public_only:
+            return rows
+        return [row for row in rows if not row.private and self.may_see(tables, row.number)]
+
+    def may_see(self, tables: Tables, number: int) -> bool:
+        """By the store, from which the text is shown, and which may be ahead of the index."""
+        page = tables.pages.get(number) if self.public_only else None
+        return not (page and page.seen and page.seen.with_credentials)

@@ -58,7 +58,10 @@ async def search_page(request: web.Request) -> web.Response:
 async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
-    return responses.json(as_json(await _search(request, limit, offset)))
+    answer = as_json(await _search(request, limit, offset))
+    for hit in answer["hits"] if request.app[FRONTEND].public_only else ():
+        del hit["score"], hit["cluster"]  # private pages have a part in both
+    return responses.json(answer)
 
 
 async def _search(request: web.Request, limit: int, offset: int) -> Results:
