@@ -48,6 +48,8 @@ class PageText:
     def section(self, number: int) -> list[Stretch]:
         if number not in self._sections:
             heading, body, _ = self.passage(number)
+            if not body and number + 1 < len(self.passages):  # a bare heading is shown with what it heads
+                body = "\n".join(self.passage(number + 1)[:2])
             self._sections[number] = stretches_of(f"{heading}\n{body}".strip("\n"), number)
         return self._sections[number]
 

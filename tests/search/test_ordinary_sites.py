@@ -80,3 +80,27 @@ def test_the_owners_word_counts_from_the_config_file(site, data):
     config = f'[search]\nsynonyms = [["vpn", "remote access"]]\nbest_bets = {{ vpn = "{seeds[1]}" }}'
     folder.crawl(*seeds, config=config)
     assert paths(folder, site, "VPN") == ["/b", "/a"]
+
+
+def test_a_real_intranet_is_searched_in_three_languages(livesites, data, monkeypatch):
+    intranet = livesites["intranet"]
+    monkeypatch.setenv("INTRANET_PASSWORD", "harbour-2026")
+    login = f"""[crawl.hosts."{intranet}".login]
+        url = "{intranet}login/"
+        fields = {{ username = "staff" }}
+        fields_env = {{ password = "INTRANET_PASSWORD" }}"""
+    folder = Folder(data)
+    folder.crawl(intranet, config=login)
+    for query, expected in {
+        "Ladesäule": "de/parking/",
+        "Fahrrad": "de/parking/",
+        "vélo": "fr/parking/",
+        "imprimante": "fr/helpdesk/",
+        "sabbatical type:docx": "files/handbook.docx",
+        "sabbatical type:pdf": "files/handbook.pdf",
+    }.items():
+        assert [hit.url.removeprefix(intranet) for hit in folder.search(query).hits] == [expected], query
+    current = folder.search("hotel").hits[0]
+    assert (current.edition, [each.label for each in current.earlier_editions]) == ("2026", ["2024"])
+    assert "#page=" in current.section_url
+    assert folder.search("hotel 2024").hits[0].edition == "2024"

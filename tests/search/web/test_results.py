@@ -1,5 +1,6 @@
 """The results page and the stored text, on crawled sites."""
 
+from itertools import combinations
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -93,3 +94,23 @@ def test_the_text_of_an_unfetched_url_says_whose_it_is(site, data, start):
     (notice,) = client.get("/text", url=site.url("/a?utm_source=x")).texts(".notice")
     assert "never fetched" in notice and site.url("/a,") in notice
     assert not client.get("/text", url=site.url("/a")).select(".notice")
+
+
+def test_on_a_phone_and_by_keyboard_the_first_hit_comes_before_the_filters(mirrored, browser):
+    *_, client = mirrored
+    page = browser.new_page(viewport={"width": 320, "height": 568})
+    page.goto(f"{client.origin}/?q=kettle")
+    first = page.locator(".hit h2 a").first
+    assert first.bounding_box()["y"] < 400
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    pills = [pill.bounding_box() for pill in page.locator(".pill").all()]
+    for one, other in combinations(pills, 2):
+        assert any(
+            a[start] + a[size] <= b[start]
+            for a, b in ((one, other), (other, one))
+            for start, size in (("x", "width"), ("y", "height"))
+        )
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert first.evaluate("link => link === document.activeElement")
+    page.close()
