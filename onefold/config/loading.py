@@ -65,6 +65,8 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
         raise UsageError(f"{path}: {error}") from None
     files = [(tables.get(table, {}), key) for table, key in _FILE_SETTINGS]
     files += [(host, "cookies_file") for host in tables.get("crawl", {}).get("hosts", {}).values()]
+    if (model := tables.get("index", {}).get("model")) and (path.parent / model).is_dir():
+        files.append((tables["index"], "model"))  # else it is a name on the hub
     for settings, key in files:
         if named := settings.get(key):
             settings[key] = str((path.parent / Path(named).expanduser()).resolve())
