@@ -3,34 +3,26 @@
 So a page is the same whichever pages came before it, and a gate that wants a cookie still opens.
 """
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from onefold.crawler.fetch.client import Request, Send, content_of, location_of
 from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by
+from onefold.crawler.fetch.session.refusals import is_notice, is_past, is_refusal, place_of
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import origin_of, path_of
-from onefold.store.records import header
 
-_REFUSALS = frozenset((302, 303, 307, 400, 401, 403, 412, 451))
 _FUTILE_TRIES = 8  # at one kind of refusal with one set of cookies
 _MOST_SIFTED = 12  # cookies, each at the cost of a request
 _GATED_DIRECTORIES = 10  # beyond which the whole site is taken to be behind the gate
 _REMEMBERED = 10_000
 _LOOKS_FOR_SESSION_LINKS = 3
-_NOTICE_BYTES = 64 * 1024
-_NOTICE_WORDS = 80
-_NO_PROSE = re.compile(
-    rb"<(script|style|nav|footer|a)\b.*?(?:</\1\s*>|\Z)|<[^>]*>?", re.DOTALL | re.IGNORECASE
-)
-_DEMANDS = re.compile(
-    rb"cookie|consent|passwor|\b(?:sign|log)[ -]?in\b|\bmembers?\b|\b(?:accept|agree|enter|access|denied"
-    rb"|forbidden|verify|confirm|session|age|18|21)\b",
-    re.IGNORECASE,
-)
+_LOOKS_FOR_NOTICES = 20  # in vain, on a site that has set no cookie
+_MOST_ADMISSIONS = 3
 
 
 @dataclass(slots=True)
@@ -40,6 +32,19 @@ class _Site:
     is_gated_throughout: bool = False
     futile: Counter[tuple[str, frozenset[str]]] = field(default_factory=Counter)
     looks: Counter[str] = field(default_factory=Counter)  # by a cookie's name
+    ordinary_pages: int = 0
+    gates: set[str] = field(default_factory=set)  # notices, and where it sent us when a cookie was wanting
+    admissions: dict[str, list[Cookie]] = field(default_factory=dict)  # by the refused URL that they led to
+    openings: int = 0  # how often it gave us reason to try again where we had failed
+
+    def note_opening(self) -> None:
+        self.openings += 1
+        self.futile.clear()
+
+
+class _Attempt(NamedTuple):
+    names: frozenset[str]  # of the cookies tried
+    openings: int  # the site's, when it began
 
 
 class Gates:
@@ -47,22 +52,18 @@ class Gates:
         self._offered = Jar()
         self._offered_in_passing = Jar()  # by redirects, which is how gates hand theirs out
         self._offered_by: dict[str, list[Cookie]] = {}
-        self._sites: dict[str, _Site] = {}
-        self._refused: dict[str, frozenset[str]] = {}  # URLs, with the names of the cookies tried there
+        self._sites = defaultdict[str, _Site](_Site)
+        self._refused: dict[str, _Attempt] = {}  # by URL
         self._asked_again: set[str] = set()
 
     async def visit(self, request: Request, send: Send, referrer: str) -> Response:
         url = request.url
-        site = self._sites.get(origin_of(url))
-        is_gated = site is not None and (site.is_gated_throughout or _directory_of(url) in site.directories)
-        sent = site.passes.for_url(url) if site and is_gated else ()
+        site = self._sites[origin_of(url)]
+        is_gated = site.is_gated_throughout or (site.directories and _directory_of(url) in site.directories)
+        sent = site.passes.for_url(url) if is_gated else ()
         response = await send(request.with_cookies(sent) if sent else request)
-        issued = set_by(response)
-        if not (issued or self._offered or response.status in _REFUSALS):
-            return response
-        site = site or self._sites.setdefault(origin_of(url), _Site())
-        has_cookies = bool(issued or self._offered.for_url(url))
-        is_refused = response.status in _REFUSALS or (has_cookies and _is_notice(response))
+        issued, openings = set_by(response), site.openings
+        is_refused = is_refusal(response) or self._is_notice(site, response, issued)
         keys = list(self._keys(site, response, issued, referrer)) if is_refused else []
         self._take(site, response, issued, () if is_refused else sent)
         self._refused.pop(url, None)
@@ -76,17 +77,35 @@ class Gates:
         keys = [key for key in dict.fromkeys(keys) if key and set(key) != set(sent)]
         if opened := await self._open(site, request, send, response, keys):
             return opened
-        self._remember_refusal(url, _names(chain(sent, issued, *keys)))
+        self._remember_refusal(url, _Attempt(_names(chain(sent, issued, *keys)), openings))
         if issued and location_of(response) == referrer:  # as after "Yes, let me in"
-            self._remember_refusal(referrer, frozenset())
+            self._remember_refusal(referrer, _Attempt(frozenset(), openings))
         return response
 
     def worth_asking_again(self) -> list[str]:
         """The URLs that turned us away before some cookie for them was on offer. None is named twice."""
-        urls = [url for url, tried in self._refused.items() if _names(self._offered.for_url(url)) - tried]
-        self._refused.clear()
+        urls = [
+            url
+            for url, attempt in self._refused.items()
+            if _names(self._offered.for_url(url)) - attempt.names
+            or self._sites[origin_of(url)].openings > attempt.openings
+        ]
+        for url in urls:
+            del self._refused[url]
         self._asked_again.update(urls)
         return urls
+
+    def _is_notice(self, site: _Site, response: Response, issued: list[Cookie]) -> bool:
+        """A gate that sets no cookie before it is answered shows among a site's first pages."""
+        is_early = site.ordinary_pages < _LOOKS_FOR_NOTICES
+        if not (is_early or issued or self._offered.for_url(response.url)):
+            return False
+        if not is_notice(response):
+            site.ordinary_pages += 1
+            return False
+        if len(site.gates) < _REMEMBERED:
+            site.gates.add(response.url.partition("?")[0])
+        return True
 
     def _keys(
         self, site: _Site, refusal: Response, issued: list[Cookie], referrer: str
@@ -95,6 +114,9 @@ class Gates:
         url = refusal.url
         yield site.passes.for_url(url)
         latest = overlaid(self._offered.for_url(url), self._offered_in_passing.for_url(url))
+        for target, cookies in site.admissions.items():
+            if target != place_of(refusal):
+                yield overlaid(latest, Jar(cookies).for_url(url))
         if location_of(refusal) in (None, url) and issued:
             yield overlaid(latest, Jar(issued).for_url(url))
         yield overlaid(latest, Jar(self._offered_by.get(referrer, ())).for_url(url))
@@ -104,8 +126,15 @@ class Gates:
         if not issued:
             return
         self._offered.update(issued)
-        if location_of(response):
+        if target := location_of(response):
             self._offered_in_passing.update(issued)
+            # The answer to a gate leads back to where we were refused, and its session alone is let in.
+            is_back = (
+                target != response.url and target in self._refused and len(site.admissions) < _MOST_ADMISSIONS
+            )
+            if is_back and (place := target.partition("?")[0]) not in site.admissions:
+                site.admissions[place] = issued
+                site.note_opening()
         self._offered_by[response.url] = issued
         if len(self._offered_by) > _REMEMBERED:
             del self._offered_by[next(iter(self._offered_by))]
@@ -114,18 +143,22 @@ class Gates:
     async def _open(
         self, site: _Site, request: Request, send: Send, refusal: Response, keys: list[tuple[Cookie, ...]]
     ) -> Response | None:
-        place = (location_of(refusal) or _directory_of(request.url)).partition("?")[0]
+        place = place_of(refusal) or _directory_of(request.url)
+        lets_in = partial(is_past, refusal, is_known_gate=place_of(refusal) in site.gates)
         for key in keys:
             kind = (place, _names(key))
             if site.futile[kind] >= _FUTILE_TRIES:
                 continue
             answer = await send(request.with_cookies(key))
-            if not _is_past(refusal, answer):
+            if not lets_in(answer):
                 site.futile[kind] += 1
                 continue
             site.futile[kind] = 0
             if key != site.passes.for_url(request.url):
-                key, answer = await _sifted(request, send, refusal, key, answer)
+                key, answer = await _sifted(request, send, lets_in, key, answer)
+                site.note_opening()
+            if location_of(refusal):
+                site.gates.add(place)
             site.passes.update(key)
             site.directories.add(_directory_of(request.url))
             site.is_gated_throughout |= len(site.directories) > _GATED_DIRECTORIES
@@ -133,43 +166,25 @@ class Gates:
             return answer
         return None
 
-    def _remember_refusal(self, url: str, tried: frozenset[str]) -> None:
+    def _remember_refusal(self, url: str, attempt: _Attempt) -> None:
         if len(self._refused) < _REMEMBERED and url not in self._asked_again:
-            self._refused[url] = tried
+            self._refused[url] = attempt
 
 
 async def _sifted(
-    request: Request, send: Send, refusal: Response, key: tuple[Cookie, ...], answer: Response
+    request: Request,
+    send: Send,
+    lets_in: Callable[[Response], bool],
+    key: tuple[Cookie, ...],
+    answer: Response,
 ) -> tuple[tuple[Cookie, ...], Response]:
     """The cookies that a gate needs, found by leaving each out, and the page as it is with those alone."""
     for cookie in key[:_MOST_SIFTED]:
         if fewer := tuple(other for other in key if other is not cookie):
             other_answer = await send(request.with_cookies(fewer))
-            if _is_past(refusal, other_answer):
+            if lets_in(other_answer):
                 key, answer = fewer, other_answer
     return key, answer
-
-
-def _is_past(refusal: Response, answer: Response) -> bool:
-    if refusal.status != 200:
-        return 200 <= answer.status < 300 or answer.status in (301, 304, 308)
-    # A short page that merely gains "recently viewed" was no gate.
-    demand = set(_words_of(refusal))
-    return answer.status == 200 and len(demand - set(_words_of(answer))) > len(demand) / 2
-
-
-def _is_notice(response: Response) -> bool:
-    """Whether a page is no more than a demand to accept, confirm or sign in."""
-    if response.status != 200 or len(response.body) > _NOTICE_BYTES:
-        return False
-    if "html" not in (header(response.headers, "content-type") or ""):
-        return False
-    words = _words_of(response)
-    return len(words) <= _NOTICE_WORDS and _DEMANDS.search(b" ".join(words)) is not None
-
-
-def _words_of(response: Response) -> list[bytes]:
-    return _NO_PROSE.sub(b" ", content_of(response, _NOTICE_BYTES)).split()
 
 
 def _in_links(site: _Site, response: Response, issued: list[Cookie]) -> list[Cookie]:
