@@ -18,6 +18,7 @@ _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _SECONDS = re.compile(r"-?[0-9]+")
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 _SESSION_NAME = re.compile(r"sess|sid\b|auth(?!or(?!i[sz]))|token|[cx]srf|login|jwt", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]{1,14}")
 _RANDOM = re.compile(r"(?=[A-Za-z]{0,11}\d)(?=\d{0,11}[A-Za-z])[A-Za-z\d]{12}")
 
 
@@ -84,7 +85,8 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
 
 
 def tokens_in(cookies: Iterable[Cookie]) -> list[str]:
-    return [cookie.value for cookie in cookies if cookie.is_token]
+    """The values to keep secret. A word, as in login=margaret, is none, and pages may well hold it."""
+    return [cookie.value for cookie in cookies if cookie.is_token and not _WORD.fullmatch(cookie.value)]
 
 
 def overlaid(below: Iterable[Cookie], above: Iterable[Cookie]) -> tuple[Cookie, ...]:

@@ -17,6 +17,6 @@ def find_chromium(settings: Rendering) -> str | None:
         raise UsageError(f"Rendering needs Playwright. {INSTALL}")
     if settings.browser is None:
         return next(filter(None, map(shutil.which, _NAMES)), None)
-    if found := shutil.which(Path(settings.browser).expanduser()):
+    if found := shutil.which(str(Path(settings.browser).expanduser())):
         return found
     raise UsageError(f"crawl.rendering.browser: {settings.browser} is not a program. Give Chromium's path.")

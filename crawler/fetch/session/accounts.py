@@ -9,6 +9,7 @@ from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError, LoginError, Session
 from onefold.crawler.messages import Response
 
+_TURNED_AWAY = (401, 403, 419, 440)  # the last two are how some servers say that a session is over
 _FUTILE_SIGN_INS = 2  # in a row; after them, a page that is known to work must show that the session is over
 
 
@@ -23,6 +24,7 @@ class Account:
         self._signing_in = asyncio.Lock()
         self._error: LoginError | None = None
         self._control: str | None = None  # a page that works while we are signed in
+        self._has_signed_in = self._was_served = False
         self._futile = 0
         secrets.add(tokens_in(self._from_file))
 
@@ -34,6 +36,7 @@ class Account:
                     session = self._session or await self._sign_in(send)
                 response = await self._ask(request, session, send)
                 if not self._is_turned_away(response):
+                    self._was_served |= request.role == "page" and response.status < 400
                     return response
                 async with self._signing_in:
                     if self._session is session:
@@ -44,8 +47,10 @@ class Account:
     async def _recover(self, request: Request, refusal: Response, session: Session, send: Send) -> Response:
         """Other requests wait meanwhile, so that however short sessions are, each settles one URL."""
         assert self._login is not None
-        if not session.is_confirmed and not await self._has_opened_a_page(send):
-            if self._login.is_demanded_by(refusal):
+        # A site may answer a wrong password with a new cookie too.
+        is_in_doubt = not session.is_confirmed or (self._has_signed_in and not self._was_served)
+        if is_in_doubt and not await self._has_opened_a_page(send):
+            if request.role == "page" and self._login.is_demanded_by(refusal):
                 self._session, self._error = None, self._login.refused("the site still asks us to sign in")
                 raise self._error
             return refusal
@@ -55,7 +60,7 @@ class Account:
         if self._is_turned_away(response):
             self._futile += 1
         else:
-            self._futile, self._control = 0, request.url
+            self._futile, self._control, self._was_served = 0, request.url, True
         return response
 
     async def _sign_in(self, send: Send) -> Session:
@@ -68,7 +73,7 @@ class Account:
         except LoginError as error:
             self._error = error
             raise
-        self._session = session
+        self._session, self._has_signed_in = session, True
         self._control = self._control or session.landing
         return session
 
@@ -93,7 +98,7 @@ class Account:
         """With a form to sign in by, that is."""
         if self._login is None or self._login.is_only_for_signing_in(response.url):
             return False
-        return response.status in (401, 403) or self._login.is_demanded_by(response)
+        return response.status in _TURNED_AWAY or self._login.may_be_demanded_by(response)
 
     async def _is_alive(self, session: Session, send: Send) -> bool:
         if self._control is None:

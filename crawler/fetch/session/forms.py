@@ -14,14 +14,16 @@ from onefold.dedup.urls.keys import resolve
 from onefold.store.records import header
 
 _PAGE_BYTES = 2**20
+_FORM = re.compile(rb"<form", re.IGNORECASE)
 _PASSWORD = re.compile(rb"=\s?[\"']?password\b", re.IGNORECASE)
-_CONTROLS = "input[name], button[name], select[name], textarea[name]"
+_CONTROLS = "input, button, select, textarea"
 _KIND_BY_TAG = {"button": "submit", "select": "select"}
-_NEVER_SENT = ("button", "reset", "file", "image")
+_NEVER_SENT = ("button", "reset", "file")
+_BUTTONS = ("submit", "image")
 
 
 class Control(NamedTuple):
-    name: str
+    name: str  # empty only for a button
     kind: str  # an input's type
     value: str | None  # None if a browser would not send it
 
@@ -39,7 +41,7 @@ class Form(NamedTuple):
     @property
     def typed(self) -> list[str]:
         """The names of the fields that a person types into."""
-        untyped = ("hidden", "submit", "checkbox", "radio", "select", *_NEVER_SENT)
+        untyped = ("hidden", "checkbox", "radio", "select", *_BUTTONS, *_NEVER_SENT)
         return list(dict.fromkeys(control.name for control in self.controls if control.kind not in untyped))
 
     @property
@@ -47,24 +49,30 @@ class Form(NamedTuple):
         return sum(control.kind == "password" for control in self.controls)
 
     def filled(self, fields: Mapping[str, str]) -> bytes:
-        """The body of its request, had its first button been pressed."""
-        button = next((control for control in self.controls if control.kind == "submit"), None)
-        kept = [
+        """The body of its request, with those of `fields` that it has, had its first button been pressed."""
+        button = next((control for control in self.controls if control.kind in _BUTTONS), None)
+        pairs = [
             (control.name, control.value)
             for control in self.controls
-            if control.value is not None
-            and control.name not in fields
-            and (control.kind != "submit" or control is button)
+            if control.value is not None and control.name not in fields and control.kind not in _BUTTONS
         ]
-        pairs = [*kept, *fields.items()]
+        if button and button.name and button.name not in fields:
+            point = [(f"{button.name}.x", "1"), (f"{button.name}.y", "1")]
+            pairs += point if button.kind == "image" else [(button.name, button.value or "")]
+        pairs += ((name, value) for name, value in fields.items() if name in self.names)
         return urlencode(pairs, encoding=self.encoding, errors="xmlcharrefreplace").encode()
 
 
 def password_forms(response: Response) -> list[Form]:
     """Few pages have one, and the others are not parsed."""
+    forms = forms_in(response, _PASSWORD)
+    return [form for form in forms if form.passwords == 1]  # two would set a new one
+
+
+def forms_in(response: Response, sign: re.Pattern[bytes] = _FORM) -> list[Form]:
     content_type = header(response.headers, "content-type") or "text/html"
     content = content_of(response, _PAGE_BYTES) if "html" in content_type.lower() else b""
-    if not _PASSWORD.search(content):
+    if not sign.search(content):
         return []
     encoding, text = html_to_unicode(content_type, content)
     page = LexborHTMLParser(text)
@@ -78,7 +86,7 @@ def password_forms(response: Response) -> list[Form]:
         sent_as = "utf-8" if "utf" in accepted else encoding
         target = resolve(base, action) if action else response.url
         forms.append(Form(target, method, sent_as, list(_controls_of(form, page))))
-    return [form for form in forms if form.passwords == 1]  # two would set a new one
+    return forms
 
 
 def _controls_of(form: LexborNode, page: LexborHTMLParser) -> Iterator[Control]:
@@ -87,7 +95,8 @@ def _controls_of(form: LexborNode, page: LexborHTMLParser) -> Iterator[Control]:
         attributes = node.attributes
         kind = (attributes.get("type") or _KIND_BY_TAG.get(node.tag or "", "text")).lower()
         is_sent = "disabled" not in attributes and kind not in _NEVER_SENT
-        yield Control(attributes["name"] or "", kind, _value_of(node, kind) if is_sent else None)
+        if (name := attributes.get("name") or "") or kind in _BUTTONS:
+            yield Control(name, kind, _value_of(node, kind) if is_sent else None)
 
 
 def _value_of(node: LexborNode, kind: str) -> str | None:

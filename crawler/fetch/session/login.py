@@ -5,18 +5,32 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from onefold.crawler.fetch.client import Request, Send, location_of
+from onefold.crawler.fetch.client import Request, Send, content_of, location_of
 from onefold.crawler.fetch.cookies import Jar, set_by, tokens_in
 from onefold.crawler.fetch.secrets import Secrets, is_token
-from onefold.crawler.fetch.session.forms import Form, password_forms
+from onefold.crawler.fetch.session.forms import Form, forms_in, password_forms
 from onefold.crawler.messages import Response
-from onefold.dedup.urls.keys import origin_of, path_of
+from onefold.dedup.urls.keys import origin_of, path_of, resolve
 from onefold.dedup.urls.parameters import base_of, params_of
 from onefold.store.errors import OnefoldError
 
 _REDIRECTS = 10
 _PAGE_NAME = re.compile(r"(?:[A-Za-z][A-Za-z:/._-]{0,30})?")
-_USE_COOKIES = "or sign in with a browser and give its cookies.txt as cookies_file"
+_USE_COOKIES = "sign in with a browser and give its cookies.txt as cookies_file"
+_ABOUT_SIGNING_IN = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[_-]?(?:in|on)|sso|saml2?|o?auth2?|authori[sz]e|authenticate|session|expired|timeout)"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
+_ASSERTIONS = ("SAMLResponse", "id_token", "wresult")  # of SAML, OpenID Connect and WS-Federation
+_SECOND_FACTOR = re.compile(
+    r"(?<![a-z])(?:t?otp|2fa|mfa)|two.?factor|one.?time|(?:verification|authenticator).?code", re.IGNORECASE
+)
+_FORWARD = re.compile(
+    rb"(?:;\s*url\s*=|location(?:\.href)?\s*=|location\.(?:replace|assign)\()\s*[\"']?([^\"'\s<>]+)",
+    re.IGNORECASE,
+)
+_FORWARD_BYTES = 1024  # a page that does nothing but forward
 
 
 class LoginError(OnefoldError):
@@ -44,6 +58,7 @@ class FormLogin:
         self.url = url
         self._table = f'[crawl.hosts."{host}".login]'
         self._fields = fields
+        self._given_before: set[str] = set()  # the fields that a page before the password's asks for
         self._trusted = {*origins, origin_of(url), origin_of(url).replace("http:", "https:", 1)}
         self._secrets = secrets
         self._addresses = {_address_of(url)}
@@ -58,32 +73,59 @@ class FormLogin:
 
     def is_demanded_by(self, response: Response) -> bool:
         """Whether a response leads to the form, or shows it."""
-        if target := location_of(response):
-            return self._is_at(target)
+        if (target := _forward_of(response)) and self._is_at(target):
+            return True
         return response.status < 500 and self._form_in(response) is not None
+
+    def may_be_demanded_by(self, response: Response) -> bool:
+        """An ended session may lead to the form by way of another page, such as /session/expired."""
+        target = None if response.status in (301, 308) else _forward_of(response)
+        is_on_the_way = target is not None and _ABOUT_SIGNING_IN.search(base_of(target)) is not None
+        return is_on_the_way or self.is_demanded_by(response)
 
     async def sign_in(self, send: Send) -> Session:
         jar = Jar()
         page, way = await self._follow(Request(self.url), jar, send)
+        if self._form_in(page) is None and (form := self._name_form_in(page)):
+            self._given_before = form.names.intersection(self._fields)
+            page, _ = await self._submit(form, page, jar, send)
         if page.failure or page.status >= 500:
             raise FormUnreachableError(page)
-        form, action = self._checked_form(page)
+        if (form := self._form_in(page)) is None:
+            raise self._why_no_form(page)
         self._addresses.update(map(_address_of, way))
+        before = {(cookie.name, cookie.value) for cookie in jar}
+        landing, hops = await self._submit(form, page, jar, send)
+        if not hops and (landing.failure or landing.status >= 400):
+            raise self.refused(landing.detail or f"it answered {landing.status}")
+        if self._form_in(landing) or (self._given_before and self._name_form_in(landing)):
+            raise self.refused("it showed the form again")
+        for form in forms_in(landing):
+            if any(map(_SECOND_FACTOR.search, form.typed)):
+                raise self._error(f"it asks for a second factor. Instead of a login, {_USE_COOKIES}")
+            if form.names.intersection(_ASSERTIONS):  # a browser's script would pass it on
+                landing, hops = await self._submit(form, landing, jar, send)
+                break
+        is_confirmed = any((cookie.name, cookie.value) not in before for cookie in jar)
+        return Session(jar, is_confirmed, landing.url if hops and landing.status == 200 else None)
+
+    async def _submit(self, form: Form, page: Response, jar: Jar, send: Send) -> tuple[Response, list[str]]:
+        if form.method != "post" or form.action is None:
+            raise self._error(f"its form is sent by a script. Name a plain form's page, or {_USE_COOKIES}")
+        if origin_of(form.action) not in self._trusted:
+            raise self._error(
+                f"its form would send the password to {origin_of(form.action)}. "
+                f"Set url in {self._table} to the form's page there, or {_USE_COOKIES}"
+            )
         self._secrets.add_passing(c.value for c in form.controls if c.value and is_token(c.value))
         headers = {
             "Content-Type": "application/x-www-form-urlencoded",
             "Origin": origin_of(page.url),
             "Referer": page.url,
         }
-        before = {(cookie.name, cookie.value) for cookie in jar}
-        submission = Request(action, headers=headers, body=form.filled(self._fields))
-        landing, hops = await self._follow(submission, jar, send)
-        if not hops and (landing.failure or landing.status >= 400):
-            raise self.refused(landing.detail or f"it answered {landing.status}")
-        if self._form_in(landing):
-            raise self.refused("it showed the form again")
-        is_confirmed = any((cookie.name, cookie.value) not in before for cookie in jar)
-        return Session(jar, is_confirmed, landing.url if hops and landing.status == 200 else None)
+        return await self._follow(
+            Request(form.action, headers=headers, body=form.filled(self._fields)), jar, send
+        )
 
     def refused(self, sign: str) -> LoginError:
         return self._error(f"{sign}. Check the user name and password that {self._table} names")
@@ -109,31 +151,40 @@ class FormLogin:
 
     def _form_in(self, response: Response) -> Form | None:
         """Of a form to sign in and one to register, the former asks for less."""
-        forms = [form for form in password_forms(response) if form.names.issuperset(self._fields)]
+        needed = self._fields.keys() - self._given_before
+        forms = [form for form in password_forms(response) if form.names >= needed]
         return min(forms, key=lambda form: len(form.typed), default=None)
 
-    def _checked_form(self, page: Response) -> tuple[Form, str]:
-        """The form, and where it goes."""
-        form = self._form_in(page)
-        if form is None:
-            raise self._error(self._why_no_form(page))
-        if form.method != "post" or form.action is None:
-            raise self._error(f"its form is sent by a script. Name a plain form's page, {_USE_COOKIES}")
-        if origin_of(form.action) not in self._trusted:
-            raise self._error(
-                f"its form would send the password to {origin_of(form.action)}. "
-                f"Set url in {self._table} to the form's page there, {_USE_COOKIES}"
-            )
-        return form, form.action
+    def _name_form_in(self, page: Response) -> Form | None:
+        """The first of two steps. A newsletter's form may ask for the same, but is sent elsewhere."""
+        for form in forms_in(page):
+            asks_for_name = form.typed and set(form.typed) < self._fields.keys() and not form.passwords
+            is_to_sign_in = form.action and _ABOUT_SIGNING_IN.search(path_of(form.action))
+            if asks_for_name and is_to_sign_in:
+                return form
+        return None
 
-    def _why_no_form(self, page: Response) -> str:
-        if page.status != 200:
-            return f"it answered {page.status}. Check url in {self._table}"
-        if forms := password_forms(page):
+    def _why_no_form(self, page: Response) -> LoginError:
+        if page.status == 200 and (forms := password_forms(page)):
             form = min(forms, key=lambda form: len(form.typed))
-            missing = ", ".join(name for name in self._fields if name not in form.names)
-            return f"its form has no field {missing}. Name its fields in {self._table}: {_shown(form.typed)}"
-        return f"it has no form with a password. Check url in {self._table}, {_USE_COOKIES}"
+            missing = ", ".join(name for name in self._fields if name not in form.names | self._given_before)
+            return self._error(
+                f"its form has no field {missing}. Name its fields in {self._table}: {_shown(form.typed)}"
+            )
+        if self._given_before:
+            return self.refused("it asked for no password after the name")
+        if page.status != 200:
+            return self._error(f"it answered {page.status}. Check url in {self._table}")
+        return self._error(f"it has no form with a password. Check url in {self._table}, or {_USE_COOKIES}")
+
+
+def _forward_of(response: Response) -> str | None:
+    """Where a redirect leads, or a page that is nothing but a refresh or a script that forwards."""
+    is_page = response.status == 200 and response.role == "page"
+    if not is_page or len(response.body) > _FORWARD_BYTES:
+        return location_of(response)
+    found = _FORWARD.search(content_of(response, _FORWARD_BYTES))
+    return resolve(response.url, found[1].decode(errors="replace")) if found else None
 
 
 def _address_of(url: str) -> tuple[str, frozenset[tuple[str, str]]]:

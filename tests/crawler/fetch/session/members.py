@@ -83,6 +83,8 @@ class Members:
     def _refuse(self, request):
         if self.refusal == "redirect":
             return 302, {"Location": f"/login?next={request.path}"}, ""
+        if isinstance(self.refusal, tuple):
+            return self.refusal
         return self.form() if self.refusal == "form" else (self.refusal, {}, "")
 
     def _page(self, request, session):

@@ -1,4 +1,5 @@
 import gzip
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -29,7 +30,19 @@ def test_the_form_is_sent_once_as_a_browser_would(site, folder, crawl):
         assert all(page.seen.with_credentials for page in tables.pages.values() if page.seen)
 
 
-@pytest.mark.parametrize("refusal", ["redirect", "form", 401, 403])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "redirect",
+        "form",
+        401,
+        403,
+        440,
+        (302, {"Location": "/auth/expired"}, ""),
+        (200, {}, "<script>top.location.href = '/login'</script>"),
+    ],
+    ids=str,
+)
 def test_sessions_that_end_mid_crawl_lose_no_page(site, folder, crawl, refusal):
     members = Members(site, pages=12, lasts=4, refusal=refusal)
     crawl(site.url(), config=members.config())
@@ -47,7 +60,16 @@ def test_pages_that_the_account_may_not_see_do_not_each_cost_a_sign_in(site, fol
     assert len(members.attempts) == 3
 
 
-@pytest.mark.parametrize("answer", [None, (200, {}, "Wrong password"), (401, {}, ""), (500, {}, "")])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        None,
+        (200, {}, "Wrong password"),
+        (200, {"Set-Cookie": "sid=new"}, "Wrong password"),
+        (401, {}, ""),
+        (500, {}, ""),
+    ],
+)
 def test_a_wrong_password_is_tried_once(site, crawl, answer):
     members = Members(site)
     members.password = "another"
@@ -74,6 +96,65 @@ def test_a_form_may_share_its_path_with_the_pages(site, folder, crawl):
     site.add("/index.php?do=login", lambda request: members.form())
     crawl(site.url(), config=members.config(url="/index.php?do=login"))
     assert folder.canonicals(site) == {"/", *members.links}
+
+
+def in_two_steps(site):
+    """The name is asked for first, under a newsletter's form that asks for the same."""
+    members, name = Members(site, lasts=4), '<input name="user"><button>Next</button>'
+    first = (
+        f'<form method="post" action="/news">{name}</form><form method="post" action="/login/2">{name}</form>'
+    )
+    second = '<form method="post" action="/login/3"><input type="password" name="word"></form>'
+
+    def check(request):
+        if dict(parse_qsl(request.body.decode())) != {"word": members.password}:
+            return html(first)
+        return 302, {"Location": "/", "Set-Cookie": f"sid={members.new_session()}; Path=/"}, ""
+
+    site.add("/login", html(first))
+    site.add("/login/2", lambda request: html(second if request.body == b"user=ann" else first))
+    site.add("/login/3", check)
+    return members
+
+
+def test_the_name_and_the_password_may_be_asked_for_on_two_pages(site, folder, crawl):
+    members = in_two_steps(site)
+    crawl(site.url(), config=members.config())
+    assert folder.canonicals(site) == ALL
+    assert "/news" not in site.requests
+
+
+@pytest.mark.parametrize(("user", "tries"), [("ann", 1), ("bob", 0)])
+def test_either_of_two_steps_may_be_refused(site, crawl, user, tries):
+    members = in_two_steps(site)
+    members.password = "another"
+    with pytest.raises(LoginError, match="Check the user name and password"):
+        crawl(site.url(), config=members.config(f'{{ user = "{user}" }}'))
+    assert (site.requests.count("/login/2"), site.requests.count("/login/3")) == (1, tries)
+
+
+def test_a_providers_assertion_is_passed_on_to_the_site(site, other_site, folder, crawl):
+    members = Members(site)
+    other_site.add("/login", html(FORM))
+    assertion = '<input type="hidden" name="SAMLResponse" value="PHNhbWw+">'
+    other_site.add("/session", f'<form method="post" action="{site.url("/acs")}">{assertion}</form>')
+    welcome = 302, {"Location": "/", "Set-Cookie": f"sid={members.new_session()}"}, ""
+    site.add("/acs", lambda request: welcome if request.body == b"SAMLResponse=PHNhbWw%2B" else None)
+    crawl(site.url(), config=members.config().replace(site.url("/login"), other_site.url("/login")))
+    assert folder.canonicals(site) == ALL
+
+
+def test_a_second_factor_is_named(site, crawl):
+    code = html('<form method="post"><input name="otp_token"></form>')
+    site.add("/session", code, headers={"Set-Cookie": "sid=half"})
+    with pytest.raises(LoginError, match=r"second factor.*cookies_file"):
+        crawl(site.url(), config=Members(site).config())
+
+
+def test_a_word_in_a_cookie_is_no_secret(site, folder, crawl):
+    site.page("/", f"By Margaret. {prose(1)}", headers={"Set-Cookie": "login=Margaret"})
+    crawl(site.url(), hosts={site.host: {"username": "ann", "password_env": "TEST_PASSWORD"}})
+    assert folder.search("margaret").total == 1
 
 
 def test_a_session_that_a_password_in_a_header_began_is_not_kept_either(site, folder, crawl):
