@@ -75,26 +75,41 @@ class Tab:
         timing = asyncio.create_task(self._clock.run_until(self._seconds))
         try:
             await asyncio.wait((showing, timing), return_when=asyncio.FIRST_COMPLETED)
-            if not showing.done():
+            if showing.done():
+                showing.result()
+            elif not self._result.markup:
                 raise RenderingError(
                     f"its scripts were still running after {self._seconds:g} seconds "
                     "(seconds in [crawl.rendering])"
                 )
-            self._result.markup = showing.result()
             return self._result
         finally:
             self._requests = _MOST_REQUESTS
             for task in (showing, timing, *self._loads):
                 task.cancel()
 
-    async def _show(self, page: Page) -> str:
+    async def _show(self, page: Page) -> None:
         await page.goto(self._url, wait_until="commit", timeout=0)
+        marks, self._result.markup = await self._first_sight(page)
+        with suppress(Error):  # whatever a click brings about, the page has been seen
+            for number, mark in enumerate(marks):
+                if self._result.forward or self._clock.seconds > _LOADING_SHARE * self._seconds:
+                    break
+                await page.evaluate("number => __onefold.open(number)", number)
+                await self._settle(page)
+                panel = await page.evaluate("number => __onefold.opened(number)", number)
+                self._result.markup = self._result.markup.replace(mark, str(panel), 1)
+
+    async def _first_sight(self, page: Page) -> tuple[list[str], str]:
+        """The marks that stand for closed panels, and the markup that holds them."""
         while True:
             try:
                 await self._settle(page)
                 if await page.evaluate("scrollTo(0, 1e7), scrollY > 0"):  # what loads as one nears the end
                     await self._settle(page)
-                return str(await page.evaluate("url => __onefold.markup(url)", self._url))
+                script = "url => [__onefold.markPanels(), __onefold.markup(url)]"
+                marks, markup = await page.evaluate(script, self._url)
+                return list(map(str, marks)), str(markup)
             except Error as error:
                 if "context was destroyed" not in error.message:  # or else it reloaded itself
                     raise
@@ -137,7 +152,7 @@ class Tab:
             self._visits = 1
             return self._document
         target = resolve(request.url, request.url)
-        if request.method != "GET" or target is None:
+        if request.method != "GET" or target is None or self._result.markup:  # or our click led there
             return _STAY
         if target != without_route(self._url):
             self._result.forward = target + route_of(request.url)

@@ -29,6 +29,16 @@ _SLOT = re.compile(
     rb"<((?:div|section|p|aside)(?=\s[^<>]{0,300}?\b(?:id|data-(?:src|url))=)|main|article|nav|ul|ol|tbody|table"
     rb"|[a-z]+-[a-z-]+)(?:\s[^<>]{0,500})?>\s{0,200}(?:[^<>]{0,30}(?:\.\.\.|\xe2\x80\xa6|[Ll]oading)\s{0,200})?</\1>"
 )
+# Where scripts put what passes, or what is no part of the page.
+_NOT_FOR_CONTENT = re.compile(
+    rb"messages|flash|toast|alert|notif|modal|dialog|overlay|backdrop|tooltip|cookie|consent|captcha|clear|spacer",
+    re.IGNORECASE,
+)
+# Weaker signs, for a page with little text: any empty box, a text that trails off, a blank to fill.
+_UNFINISHED = re.compile(
+    rb"<(?:div|section)\s[^<>]{1,500}>\s{0,200}</|(?:\.\.\.|\xe2\x80\xa6|&hellip;|\}\})\s{0,200}<"
+)
+_HEADLINE = re.compile(rb"<h1\b", re.IGNORECASE)
 _NAME = re.compile(rb"\bid=[\"']?([^\"'\s>]*)")
 _NUMBER = re.compile(rb"\d+")
 _WORD = re.compile(r"\w+")
@@ -41,12 +51,20 @@ def template_of(markup: bytes, fingerprint: Fingerprint | None, *, is_shell: boo
     writes = {found for script in scripts for found in _WRITES.findall(script[2])}
     if not (scripts or is_shell):
         return None
-    slots = {b" ".join([slot[1], *_NAME.findall(slot[0])]) for slot in _SLOT.finditer(markup)}
+    empty = (slot for slot in _SLOT.finditer(markup) if not _NOT_FOR_CONTENT.search(slot[0]))
+    slots = {b" ".join([slot[1], *_NAME.findall(slot[0])]) for slot in empty}
     is_thin = fingerprint is None or fingerprint.words < _THIN_WORDS
-    if not (is_shell or writes or slots or (is_thin and sources)):
+    if not (is_shell or writes or slots or (is_thin and sources and _looks_unfinished(markup))):
         return None
     signs = frozenset(_NUMBER.sub(b"", sign) for sign in (*sources, *writes, *slots))
     return hash((signs, is_shell))
+
+
+def _looks_unfinished(markup: bytes) -> bool:
+    """A short page under a heading of its own, such as an empty basket, may be all that there is."""
+    headline = _HEADLINE.search(markup)
+    signs = _UNFINISHED.findall(markup, headline.end()) if headline else ()
+    return headline is None or not all(map(_NOT_FOR_CONTENT.search, signs))
 
 
 class Gain(NamedTuple):

@@ -83,7 +83,50 @@
     return target?.closest("h1, h2, h3, h4, h5, h6") ? target.id : null;
   };
 
+  // Some tabs and accordions make a panel only when it is opened. What they then show is kept as hidden text.
+  const MOST_PANELS = 30;
+  const CLOSED = '[role="tab"][aria-selected="false"], [aria-expanded="false"]';
+  const NO_PANEL = 'nav, aside, footer, body > header, [aria-haspopup], [role="combobox"], a[href]:not([href^="#"])';
+  const panelOf = (control) => document.getElementById(control.getAttribute("aria-controls"));
+  const lacksPanel = (control) => !control.closest(NO_PANEL) && !panelOf(control)?.textContent.trim();
+  let closed = [];
+  let added = [];
+  const additions = new MutationObserver((records) => {
+    for (const { type, target, addedNodes } of records) added.push(...(type === "childList" ? addedNodes : [target]));
+  });
+
   window.__onefold = {
+    // Leaves a comment where each closed panel belongs, and returns those comments as markup.
+    markPanels() {
+      closed = [...document.querySelectorAll(CLOSED)].filter(lacksPanel).slice(0, MOST_PANELS);
+      return closed.map((control, number) => {
+        const mark = document.createComment(`onefold panel ${number}`);
+        (control.closest('[role="tablist"], h2, h3, h4, h5, h6') ?? control).after(mark);
+        return `<!--${mark.data}-->`;
+      });
+    },
+
+    open(number) {
+      added = [];
+      additions.observe(document, watched);
+      for (const type of ["mousedown", "mouseup", "click"]) {
+        closed[number].dispatchEvent(new MouseEvent(type, { bubbles: true, cancelable: true }));
+      }
+    },
+
+    opened(number) {
+      const grown = new Set(added.filter((node) => node.isConnected && !closed[number].contains(node)));
+      const isOutermost = (node) => !node || (!grown.has(node) && isOutermost(node.parentNode));
+      const panel = panelOf(closed[number]);
+      const copy = document.createElement("div");
+      copy.hidden = true;
+      for (const node of panel ? panel.childNodes : grown) {
+        if (panel || isOutermost(node.parentNode)) copy.append(node.cloneNode(true));
+      }
+      for (const node of copy.querySelectorAll("script, noscript")) node.remove();
+      return copy.outerHTML.toWellFormed();
+    },
+
     async state() {
       const before = changes;
       await new Promise((resolve) => setTimeout(resolve, QUIET_MS));

@@ -89,6 +89,36 @@ def test_the_ways_in_which_scripts_show_text(site, folder, crawl):
     assert "/popup" not in site.requests
 
 
+def test_panels_that_are_made_only_when_opened(site, folder, crawl):
+    site.add("/sizes", "<p>fetched <a href='/chart'>chart</a></p>")
+    site.page("/chart")
+    controls = """<div role=tablist><button role=tab aria-selected=false id=away>Shop</button>
+        <button role=tab aria-selected=false aria-controls=panel id=tab>Sizes</button></div>
+        <div id=slot><p>initial</p></div><h3><button aria-expanded=false id=question>Why?</button></h3>
+        <nav><button aria-expanded=false id=menu>Menu</button></nav>"""
+    script = f"""show(`<main><h1>Coat</h1><p>{prose(1)}</p>{controls}</main>`);
+        away.onclick = () => location.assign('/else' + 'where');
+        menu.onclick = () => fetch('/menu');
+        tab.onmousedown = () => fetch('/sizes').then(r => r.text())
+            .then(text => slot.innerHTML = `<div id=panel>${{text}}</div>`);
+        question.onclick = () => question.parentNode.insertAdjacentHTML('afterend', '<p>answered</p>');"""
+    crawl(site.add("/", shell(script)), render=True)
+    assert [found(folder, word) for word in ("initial", "fetched", "answered")] == [[site.url()]] * 3
+    assert folder.canonicals(site) == {"/", "/chart"}
+    assert not {"/menu", "/elsewhere"} & set(site.requests)
+
+
+def test_an_app_that_answers_every_path_with_one_shell(site, folder, crawl):
+    paths = [f"/{kind}/{number}" for kind in ("guide", "news") for number in range(4)]
+    menu = "".join(f'<a href="{path}">go</a>' for path in paths)
+    site.add("/app.js", "fetch('/api' + location.pathname).then(r => r.text()).then(t => root.innerHTML = t)")
+    for path in ("/", *paths):
+        site.add(path, '<title>App</title><div id="root">Starting up</div><script src="/app.js"></script>')
+        site.add(f"/api{path}", f"<nav>{menu}</nav><main><p>{prose(path)}</p></main>")
+    crawl(site.url(), render=True)
+    assert folder.canonicals(site) == {"/", *paths}
+
+
 def test_a_template_that_gains_nothing_is_soon_left_alone(site, folder, crawl):
     site.add("/count", headers={"Cache-Control": "no-store"})
     script = "<script>fetch('/count'); document.querySelector('footer').append('We use biscuits')</script>"
