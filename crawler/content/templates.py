@@ -3,6 +3,7 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _SHADOW_ROOTS = "template[shadowrootmode],template[shadowroot]"
+_CONDITIONAL = "template[x-if],template[v-if],template[v-else-if],template[v-else]"
 
 
 def fill_templates(tree: LexborHTMLParser) -> None:
@@ -10,6 +11,18 @@ def fill_templates(tree: LexborHTMLParser) -> None:
     roots = tree.css(_SHADOW_ROOTS)
     while roots:
         roots += _attach_shadow(roots.pop())
+    for template in tree.css(_CONDITIONAL):
+        _place_hidden(template, tree)
+
+
+def _place_hidden(template: LexborNode, tree: LexborHTMLParser) -> None:
+    """A script shows it when its condition holds, as when a panel is opened."""
+    for content in template.template_fragments()[:1]:
+        box = tree.create_node("div")
+        box.attrs["hidden"] = ""
+        for child in list(content.iter(include_text=True)):
+            box.insert_child(child, move=True)
+        template.insert_before(box, move=True)
 
 
 def _attach_shadow(template: LexborNode) -> list[LexborNode]:

@@ -72,6 +72,12 @@ def test_a_declarative_shadow_root_is_shown_with_its_slots_filled():
     assert (document.blocks, document.other) == (["Wok", "Made of steel, new", "Dry it"], "")
 
 
+def test_a_template_that_a_script_shows_on_a_condition_is_hidden_text():
+    panels = '<template x-if="open"><p>Free</p></template><template v-else><p>By post</p></template>'
+    document = document_of(f"<main><h1>Returns</h1><p>{STORY}</p>{panels}</main>")
+    assert (document.blocks, document.hidden_text) == (["Returns", STORY], "Free\nBy post")
+
+
 COMMENT = "<li class=comment><article><b>Ann</b><p>{}</p></article></li>"
 DISCUSSION = f"""<div id=comments><ol>{COMMENT.format("Fine")}{COMMENT.format(prose("reply", 90))}</ol>
     <form class=comment-form>Your name</form></div>"""
