@@ -1,11 +1,10 @@
 """Turns a cluster into its index entries. It reads no table, so it can run anywhere."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from onefold.indexer.additions import Additions
 from onefold.indexer.addresses import site_terms, split_address, telling_part
 from onefold.indexer.engines.interface import Entry, Field, Role
 from onefold.indexer.languages import language_of
@@ -14,6 +13,9 @@ from onefold.indexer.sections import Passages, aside_of, section_key
 from onefold.indexer.sources import Member, Sources
 from onefold.indexer.words import PART, capitals_of, fold, spaced, symbols_of, tokens
 from onefold.store.documents import Document
+
+WINDOW = 6
+"""Every run of this many words in any member is indexed unbroken. Longer phrases are sought in such runs."""
 
 Load = Callable[[bytes], Document]
 _NO_DOCUMENT = Document("", "", [], [], "")
@@ -131,13 +133,13 @@ def _pooled(cluster: str, members: list[Member], load: Load, anchors: list[str])
     draft = _Draft(cluster, first, document, anchors)
     addresses = [draft.add_url(member.url) for member in others]
     titles, documents = {first.title, ""}, {first.document, b""}
-    main, aside = Additions(_whole_text(document)), Additions(aside_of(document))
+    main, aside = _Additions(_whole_text(document)), _Additions(aside_of(document))
     lines = []
     for member in others:
         new = []
         if member.title not in titles:
             titles.add(member.title)
-            new.append((Field.ADDED, Additions("").of(member.title)))
+            new.append((Field.ADDED, _Additions("").of(member.title)))
         if member.document not in documents:
             documents.add(member.document)
             own = load(member.document)
@@ -155,3 +157,46 @@ def _pooled(cluster: str, members: list[Member], load: Load, anchors: list[str])
 
 def _whole_text(document: Document) -> str:
     return f"{document.text}\n{document.hidden_text}" if document.hidden else document.text
+
+
+def _runs(words: list[bytes]) -> Iterator[int]:
+    if len(words) < WINDOW:
+        return iter([hash(tuple(words))] if words else [])
+    return map(hash, zip(*(words[start:] for start in range(WINDOW)), strict=False))
+
+
+class _Additions:
+    """Remembers the runs of words that a cluster's texts have held so far."""
+
+    def __init__(self, first: str) -> None:
+        self._first = first  # not cut into runs until a text differs from it
+        self._texts = {hash(first), hash("")}
+        self._seen: set[int] = set()
+        self._symbols: set[bytes] = set()
+
+    def of(self, text: str) -> tuple[list[bytes], set[bytes]]:
+        """The passages and symbols that are new in a text."""
+        if hash(text) in self._texts:
+            return [], set()
+        self._texts.add(hash(text))
+        if self._first:
+            folded = fold(self._first)
+            self._seen, self._symbols = set(_runs(tokens(folded).split())), symbols_of(folded)
+            self._first = ""
+        folded = fold(text)
+        symbols = (symbols_of(folded) | capitals_of(text)) - self._symbols
+        self._symbols |= symbols
+        return self._passages(tokens(folded).split()), symbols
+
+    def _passages(self, words: list[bytes]) -> list[bytes]:
+        """The stretches of a text that cover all its new runs."""
+        seen = self._seen
+        spans: list[list[int]] = []
+        for start, run in enumerate(_runs(words)):
+            if run not in seen:
+                seen.add(run)
+                if spans and start <= spans[-1][1]:
+                    spans[-1][1] = start + WINDOW
+                else:
+                    spans.append([start, start + WINDOW])
+        return [b" ".join(words[start:end]) for start, end in spans]

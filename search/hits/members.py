@@ -6,8 +6,8 @@ from itertools import islice
 
 from whoosh.query import And, Not, Query
 
-from onefold.indexer.additions import WINDOW
 from onefold.indexer.addresses import site_terms, split_address
+from onefold.indexer.entries import WINDOW
 from onefold.indexer.receipts import ledger_of
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import fold

@@ -19,8 +19,8 @@ from whoosh.query import (
     Term,
 )
 
-from onefold.indexer.additions import WINDOW
 from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.indexer.entries import WINDOW
 from onefold.search.query.clauses import Clause, clause_of
 from onefold.search.query.lexicon import Form, Lexicon, pooled
 from onefold.search.query.trees import all_of, any_of, boosted, maybe, sequence, tag, unscored, without

@@ -92,10 +92,10 @@ def test_a_word_of_any_length_is_survived(corpus):
 
 def test_other_settings_start_the_index_afresh(corpus, engine):
     corpus.index({"a": [page("/1", "chevaux running")]})
-    assert (corpus.found("cheval"), corpus.found("run")) == (set(), {"a"})
+    assert (corpus.found("cheval"), corpus.found("runs")) == (set(), {"a"})
     corpus.settings = IndexSettings(engine=engine, language="french")
     assert corpus.index() == 1
-    assert (corpus.found("cheval"), corpus.found("run")) == ({"a"}, set())
+    assert (corpus.found("cheval"), corpus.found("runs")) == ({"a"}, set())
     corpus.settings = IndexSettings(engine="whoosh" if engine == "tantivy" else "tantivy", language="none")
     assert corpus.index() == 1
     assert (corpus.found("cheval"), corpus.found("chevaux")) == (set(), {"a"})
