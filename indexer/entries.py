@@ -133,13 +133,13 @@ def _pooled(cluster: str, members: list[Member], load: Load, anchors: list[str])
     draft = _Draft(cluster, first, document, anchors)
     addresses = [draft.add_url(member.url) for member in others]
     titles, documents = {first.title, ""}, {first.document, b""}
-    main, aside = _Additions(_whole_text(document)), _Additions(aside_of(document))
+    main, aside = Additions(_whole_text(document)), Additions(aside_of(document))
     lines = []
     for member in others:
         new = []
         if member.title not in titles:
             titles.add(member.title)
-            new.append((Field.ADDED, _Additions("").of(member.title)))
+            new.append((Field.ADDED, Additions("").of(member.title)))
         if member.document not in documents:
             documents.add(member.document)
             own = load(member.document)
@@ -165,7 +165,7 @@ def _runs(words: list[bytes]) -> Iterator[int]:
     return map(hash, zip(*(words[start:] for start in range(WINDOW)), strict=False))
 
 
-class _Additions:
+class Additions:
     """Remembers the runs of words that a cluster's texts have held so far."""
 
     def __init__(self, first: str) -> None:

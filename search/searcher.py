@@ -16,8 +16,8 @@ from onefold.search.hits.assembly import marks_of
 from onefold.search.hits.finding import Finder
 from onefold.search.hits.meaning import Meaning
 from onefold.search.hits.members import Sought
+from onefold.search.hits.ranking import Memory, Standings
 from onefold.search.hits.snippets import highlights
-from onefold.search.hits.standing import Memory, Standings
 from onefold.search.hits.suggesting import suggestions
 from onefold.search.hits.texts import Texts
 from onefold.search.query.owner import OwnersWord

@@ -9,10 +9,9 @@ from whoosh.query import Query
 from onefold.dedup.urls.keys import find_url
 from onefold.search.hits.assembly import HitMaker
 from onefold.search.hits.meaning import Closeness
-from onefold.search.hits.ranking import SECTION_SHARE, rank
+from onefold.search.hits.ranking import SECTION_SHARE, Standings, rank
 from onefold.search.hits.retrieval import Candidate, Retrieval
 from onefold.search.hits.selection import Selection, Sieve
-from onefold.search.hits.standing import Standings
 from onefold.search.hits.texts import Texts
 from onefold.search.query.interpretation import Meant
 from onefold.search.query.trees import all_of, among, any_of, unscored
