@@ -137,8 +137,8 @@ def _current_first(
 ) -> Scores:
     """Editions that answer alike swap scores: first the one that the query names, then the latest."""
     swapped = dict(scores)
-    for editions in series:
-        hits = [each for each in editions if each.cluster in scores]
+    for one_series in series:
+        hits = [each for each in one_series if each.cluster in scores]
         best = max((swapped[each.cluster] for each in hits), default=0)
         named = [each.cluster for each in hits if _is_named(each, wording)]
         rivals = [each.cluster for each in hits if swapped[each.cluster] >= _RIVAL * best]
