@@ -10,7 +10,7 @@ from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
 from onefold.export.times import exact_time, plain_time
-from onefold.indexer.additions import Additions
+from onefold.indexer.entries import Additions
 from onefold.indexer.languages import UNKNOWN, language_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.store.documents import UNTITLED, Document
