@@ -17,6 +17,7 @@ SITEMAP_URLS = 50_000
 
 _LONGEST_VALUE = 3500  # nginx refuses a parameter of 4,096 bytes, and Apache a line of 8,192
 _NOT_LITERAL = re.compile(r"[^A-Za-z0-9/_=:,-]")
+_READING = "(?:GET|HEAD)"  # a redirect would lose what a form posts
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 
@@ -62,10 +63,10 @@ def nginx_rules(found: list[Fix]) -> Iterator[str]:
         effect = f'return 301 "{target}"'
         if fix.action == "canonical":
             effect = f"set $onefold_link {_link(target)}"
-        return [f'if ($onefold_url ~ "^{pattern}$") {{ {effect}; }}']
+        return [f'if ($onefold_url ~ "^{_READING} {pattern}$") {{ {effect}; }}']
 
     yield "# Written by Onefold. Include it in the site's server block.\n"
-    yield f'set $onefold_url "{"$http_host" if by_host else ""}$request_uri";\n'
+    yield f'set $onefold_url "$request_method {"$http_host" if by_host else ""}$request_uri";\n'
     yield 'set $onefold_link "";\n'
     yield "add_header Link $onefold_link;  # repeat this in a location that has an add_header of its own\n"
     yield from _rules(found, rule)
@@ -76,7 +77,7 @@ def apache_rules(found: list[Fix]) -> Iterator[str]:
     by_host = _spans_hosts(found)
 
     def rule(fix: Fix, target: str) -> list[str]:
-        tests = {"THE_REQUEST": rf"^\S+\x20{_literal(path_of(fix.url))}\x20"}
+        tests = {"THE_REQUEST": rf"^{_READING}\x20{_literal(path_of(fix.url))}\x20"}
         if by_host:
             tests["HTTP_HOST"] = f"^{_literal(host_of(fix.url))}$"
         if fix.action == "canonical":

@@ -1,18 +1,20 @@
 """Which URL should redirect or name a canonical, and which belong in a sitemap."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from onefold.dedup.states import holds_text, observed, redirect_chain
-from onefold.dedup.urls.clues import part_of
-from onefold.dedup.urls.keys import host_of, site_of
+from onefold.dedup.urls.keys import host_of, path_of, route_of, site_of
 from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.audit.canonicals import is_own_part, seen_at
 from onefold.search.reports.urls import host_test
 from onefold.store.records import Page
 from onefold.store.tables import Tables
+
+_IGNORED_IN_A_PATH = re.compile(r"/(?=/)|(?:/(?:index|default)\.(?:s?html?|php|aspx?|jsp)|\.html?|/)$")
 
 
 class Fix(Struct):
@@ -31,11 +33,13 @@ def fixes(tables: Tables, host: str | None = None) -> list[Fix]:
         best, canonical = cluster.members[0], tables.pages[cluster.members[0]]
         if not (cluster.searchable and (is_owned(canonical.url) or is_chosen(canonical.url))):
             continue  # no owner wants their visitors sent to a stranger's copy
+        if route_of(canonical.url):
+            continue  # neither a server nor a search engine sees what follows a "#"
         for number in (best, *cluster.members[cluster.canonicals :]):
             page = tables.pages[number]
             if is_chosen(page.url) and _needs_fixing(tables, number, page, best):
                 action: Literal["redirect", "canonical"]
-                action = "redirect" if _may_redirect(tables, page, canonical) else "canonical"
+                action = "redirect" if _may_redirect(tables, number, best) else "canonical"
                 found.append(Fix(page.url, action, canonical.url, tables.memberships[number].reason))
     return found
 
@@ -49,7 +53,7 @@ def sitemap_urls(tables: Tables, host: str | None = None) -> list[str]:
 
 def _representatives(tables: Tables) -> Iterator[Page]:
     pages = (tables.pages[cluster.members[0]] for cluster in tables.clusters.values() if cluster.searchable)
-    return filter(holds_text, pages)
+    return (page for page in pages if holds_text(page) and not route_of(page.url))
 
 
 def _ownership(tables: Tables, host: str | None) -> Callable[[str], bool]:
@@ -62,7 +66,7 @@ def _ownership(tables: Tables, host: str | None) -> Callable[[str], bool]:
 
 
 def _needs_fixing(tables: Tables, number: int, page: Page, best: int) -> bool:
-    if (page.seen and page.seen.redirect) or is_own_part(tables, number, page):
+    if route_of(page.url) or (page.seen and page.seen.redirect) or is_own_part(tables, number, page):
         return False
     seen = seen_at(tables, page)
     if seen and seen.declared:
@@ -70,16 +74,27 @@ def _needs_fixing(tables: Tables, number: int, page: Page, best: int) -> bool:
     return number != best
 
 
-def _may_redirect(tables: Tables, page: Page, canonical: Page) -> bool:
-    """Only where a visitor loses nothing by it. Anywhere else, rel=canonical does no harm."""
+def _may_redirect(tables: Tables, number: int, best: int) -> bool:
+    """Only to the same page under another spelling of its URL. Anywhere else, rel=canonical does no harm.
+
+    At another address even the same bytes may show another picture, or have a script load other words.
+    """
+    page, canonical = tables.pages[number], tables.pages[best]
     if not (holds_text(page) and holds_text(canonical)) or has_params(page.url):
         return False  # a parameter may mean something to the site: a campaign, a session, a download
-    if part_of(page.url):
-        return False  # a later page of a list may have a text of its own tomorrow
     if page.url.partition(":")[2] == canonical.url.partition(":")[2]:
         return False  # behind a proxy, a server cannot tell http from https
-    ours, theirs = (tables.document(observed(each).document) for each in (page, canonical))
-    same_kind = observed(page).media_type == observed(canonical).media_type
-    return same_kind and all(
-        getattr(ours, part) == getattr(theirs, part) for part in ("blocks", "hidden", "comments", "language")
-    )
+    return _essence(tables, number, page) == _essence(tables, best, canonical)
+
+
+def _essence(tables: Tables, number: int, page: Page) -> tuple[object, ...]:
+    """Its place, every word in it, who may read it and where its links lead."""
+    seen = observed(page)
+    links = {_place(tables.pages[target].url) for target in tables.link_targets(number)}
+    return _place(page.url), seen.document, seen.media_type, seen.with_credentials, links
+
+
+def _place(url: str) -> str:
+    """The URL without what servers commonly ignore."""
+    path, mark, query = path_of(url).partition("?")
+    return site_of(url) + _IGNORED_IN_A_PATH.sub("", path.lower()) + mark + query

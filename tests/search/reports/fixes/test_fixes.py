@@ -58,10 +58,10 @@ def applied(server, rules, home):
     (home / "server.conf").write_text(config)
     flags = ["-e", "stderr", "-c"] if server == "nginx" else ["-X", "-f"]
 
-    def ask(url):
+    def ask(url, method="GET"):
         _, _, host, path = url.split("/", 3)
         connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
-        connection.request("GET", f"/{path}", headers={"Host": host, "Connection": "close"})
+        connection.request(method, f"/{path}", headers={"Host": host, "Connection": "close"})
         with connection.getresponse() as reply:
             return reply.headers["Location"] or reply.headers["Link"]
 
@@ -84,7 +84,7 @@ def canonical(url):
 
 @pytest.fixture
 def cli(site, other_site, folder, capsys):
-    for path in ("/kettle", "/Kettle", "/copies/kettle", "/kettle?print=1"):
+    for path in ("/kettle", "/Kettle", "/kettle/index.html", "/copies/kettle", "/kettle?print=1"):
         site.page(path, prose("kettle", 240), title="Kettle")
     site.page("/edited/kettle", f"{prose('kettle', 240)} Descale it.", title="Kettle")
     site.page(
@@ -101,11 +101,12 @@ def cli(site, other_site, folder, capsys):
     return Commands(folder.path, capsys)
 
 
-def test_only_the_very_same_text_is_redirected(cli, site):
+def test_only_another_spelling_of_the_same_page_is_redirected(cli, site):
     rows = list(csv.DictReader(cli.text("fixes", "--format", "csv").splitlines()))
     assert {row["url"].removeprefix(site.url("")): row["action"] for row in rows} == {
         "/Kettle": "redirect",
-        "/copies/kettle": "redirect",
+        "/kettle/index.html": "redirect",
+        "/copies/kettle": "canonical",
         "/kettle?print=1": "canonical",
         "/kettle?utm_source=x": "canonical",
         "/edited/kettle": "canonical",
@@ -125,6 +126,7 @@ def test_a_server_applies_each_fix_and_nothing_else(cli, site, tmp_path, server,
                 fix["target"] if fix["action"] == "redirect" else canonical(fix["target"])
             )
         assert [ask(site.url(path)) for path in ("/kettle", "/Kettle/", "/Kettle?a", "/")] == [None] * 4
+        assert ask(site.url("/Kettle"), "POST") is None
 
 
 @pytest.mark.parametrize(("server", "rules"), [("nginx", nginx_rules), ("apache2", apache_rules)])
@@ -158,12 +160,32 @@ def test_a_sitemap_past_the_protocols_limit_comes_in_parts():
     assert locations("".join(sitemap_xml(urls, 2))) == urls[-1:]
 
 
-def test_a_page_of_comments_stays_its_own_canonical(site, folder, capsys):
-    for path in ("/post/", "/post/comment-page-2/"):
-        comments = f'<section id="comments"><h2>Comments</h2><p>{prose(path, 36)}</p></section>'
-        head = f'<link rel="canonical" href="{path}">'
+@pytest.mark.parametrize(
+    ("later", "is_declared"), [("/post/comment-page-2/", True), ("/post/?cpage=2", False)]
+)
+def test_a_page_of_comments_stays_its_own_canonical(site, folder, capsys, later, is_declared):
+    for path in ("/post/", later):
+        comments = f'<div id="comments"><ol><li class="comment"><p>{prose(path, 36)}</p></li></ol></div>'
+        head = f'<link rel="canonical" href="{path}">' * is_declared
         site.page(path, f"{prose('post', 480)}</p>{comments}<p>", title="Post", head=head)
     folder.crawl(site.page("/", title="Home", links=list(site.routes)))
     cli = Commands(folder.path, capsys)
-    assert folder.clusters(site) == {"/post/": {"/post/comment-page-2/"}}
+    assert folder.clusters(site) == {"/post/": {later}}
     assert cli.rows("fixes") == cli.rows("audit") == []
+
+
+def test_nothing_with_words_of_its_own_is_redirected_away(site, folder, capsys):
+    pairs = {
+        ("/branch", "/branch/"): lambda path: {"footer": f"Call us on {len(path)}"},
+        ("/files", "/files/"): lambda _: {"links": ["report.txt"]},
+        ("/item/1", "/item/2"): lambda _: {"head": '<script src="/fill.js"></script>'},
+        ("/docs/1.0/intro", "/docs/latest/intro"): lambda _: {},
+        ("/about", "/about.html"): lambda path: {"head": f'<meta name="description" content="{path}">'},
+    }
+    for paths, parts in pairs.items():
+        for path in paths:
+            site.page(path, prose(paths, 240), title=paths[0], **parts(path))
+    folder.crawl(site.page("/", links=list(site.routes)))
+    assert [fix["action"] for fix in Commands(folder.path, capsys).rows("fixes")] == ["canonical"] * len(
+        pairs
+    )
