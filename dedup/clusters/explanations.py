@@ -6,7 +6,7 @@ from onefold.dedup.clusters.gathering import gather
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.rules.trust import predictive_url
-from onefold.dedup.score.representative import Selector
+from onefold.dedup.score.representative import Claim, Selector
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import holds_text, redirect_chain
 from onefold.dedup.urls.keys import seen_key
@@ -46,23 +46,32 @@ def _id_of(url: str) -> str:
 
 
 def choice(tables: Tables, cluster_id: str) -> str:
-    """What put a cluster's representative ahead of the runner-up: the name of a field of its `Claim`.
+    """What put a cluster's representative ahead of the runner-up."""
+    return choices(tables, cluster_id)[tables.clusters[cluster_id].members[0]]
 
-    It is "alone" if no other member serves a page, and "pending" while a crawl has evidence left to fold.
+
+def choices(tables: Tables, cluster_id: str) -> dict[int, str]:
+    """What put the representative ahead of each member: the name of a field of their `Claim`.
+
+    One that is no rival, such as a redirect or the representative, has the runner-up's entry. That is
+    "alone" if there is none, and "pending" while a crawl has evidence left to fold.
     """
-    first, *others = tables.clusters[cluster_id].members
-    settings, overrides, page = settings_of(tables), Overrides(tables), tables.pages[first]
+    members = tables.clusters[cluster_id].members
+    settings, overrides = settings_of(tables), Overrides(tables)
+    first, page = members[0], tables.pages[members[0]]
     if first in overrides.pins:
-        return "pin"
-    if not others:
-        return "alone"
+        return dict.fromkeys(members, "pin")
+    if len(members) == 1:
+        return {first: "alone"}
     if len(tables.dirty) or not holds_text(page):
-        return "pending"
+        return dict.fromkeys(members, "pending")
     gathered = gather(Texts(tables, settings.similarity), overrides, first, page)
     claims = Selector(tables, settings, overrides.pins).claims(gathered)
     best = claims.pop(first)
-    if not claims:
-        return "alone"
-    if (runner_up := min(claims.values())) < best:
-        return "pending"
-    return next(name for name in best._fields if getattr(best, name) != getattr(runner_up, name))
+    if not claims or (runner_up := min(claims.values())) < best:
+        return dict.fromkeys(members, "pending" if claims else "alone")
+    return {number: _first_difference(best, claims.get(number, runner_up)) for number in members}
+
+
+def _first_difference(best: Claim, rival: Claim) -> str:
+    return next(name for name in best._fields if getattr(best, name) != getattr(rival, name))

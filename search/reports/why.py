@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct, field, structs
 
 from onefold.dedup.clusters.editions import editions
-from onefold.dedup.clusters.explanations import choice, identities
+from onefold.dedup.clusters.explanations import choices, identities
 from onefold.dedup.clusters.listings import is_listing
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination, leads_to
@@ -66,7 +66,7 @@ class Why(UrlRow):
     cluster_size: int = 0
     duplicates: list[Duplicate] = field(default_factory=list)  # of a representative, the first few
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
-    chosen_by: str | None = None  # a key of CHOSEN_BY
+    chosen_by: str | None = None  # what put the representative ahead of it; a key of CHOSEN_BY
     score: Score | None = None
     representative_score: Score | None = None
     rule: RuleRow | None = None
@@ -104,7 +104,7 @@ def why(tables: Tables, typed: str) -> Why:
         if number == members[0]:
             story.duplicates = duplicates_among(tables, members[1 : LISTED_DUPLICATES + 1])
         story.evidence = steps_to_representative(tables, number)
-        story.chosen_by = choice(tables, story.cluster)
+        story.chosen_by = choices(tables, story.cluster)[number]
         document = tables.document_of(page)
         story.listing = bool(document and is_listing(tables, number, document))
         story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.clusters.explanations import choices
 from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
 from onefold.dedup.urls.clues import part_of
 from onefold.dedup.urls.keys import host_of
@@ -17,7 +17,7 @@ from onefold.store.tables import Tables
 
 def canonical_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
     serving: dict[str, str] = {}
-    chosen_by = cache(partial(choice, tables))  # it costs as much as the cluster is large
+    chosen_by = cache(partial(choices, tables))  # it costs as much as the cluster is large
     for number, page, state, _ in known:
         if state in ("canonical", "duplicate") and holds_text(page) and observed(page).document:
             serving.setdefault(host_of(page.url), page.url)
@@ -38,17 +38,21 @@ def seen_at(tables: Tables, page: Page) -> Observation | None:
 def is_own_part(tables: Tables, number: int, page: Page) -> bool:
     """A later page of comments or of a list is one result with the first, yet rightly its own canonical."""
     best, seen = tables.pages[tables.memberships[number].representative], seen_at(tables, page)
-    if not (seen and seen.document and best.seen) or seen.document == best.seen.document:
+    if (
+        not (seen and seen.document and best.seen and best.seen.document)
+        or seen.document == best.seen.document
+    ):
         return False
     if part_of(page.url) != part_of(best.url) and seen.text != best.seen.text:
         return True
-    if seen.declared != number:
+    if seen.declared not in (0, number):
         return False
-    return tables.document(seen.document).comments not in ("", tables.document(best.seen.document).comments)
+    ours, theirs = (tables.document(each.document).comments.splitlines() for each in (seen, best.seen))
+    return not set(ours) <= set(theirs)
 
 
 def _bad_declaration(
-    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], str]
+    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], dict[int, str]]
 ) -> Finding | None:
     membership, declared = tables.memberships[number], observed(page).declared
     representative = tables.pages[membership.representative].url
@@ -63,7 +67,7 @@ def _bad_declaration(
         return None
     theirs = tables.memberships.get(named)
     if theirs and theirs.cluster == membership.cluster:
-        because = CHOSEN_BY[chosen_by(membership.cluster)]
+        because = CHOSEN_BY[chosen_by(membership.cluster)[named]]
         detail = f"{representative} represents the page instead: {because}."
     elif theirs:
         detail = "The canonical that it names is another page, so both are kept."

@@ -90,3 +90,9 @@ def test_a_page_whose_last_request_failed_says_so(cli, url, site, folder):
     site.add("/teapot", status=503)
     folder.crawl(refresh=True, retries=0)
     assert "earlier answer" in cli.json("why", url("/teapot"))["summary"]
+
+
+def test_a_tie_with_the_runner_up_is_not_told_of_a_member_that_scored_less(cli, site, folder):
+    copies = [site.page(path, prose("tea"), title="Tea") for path in ("/a", "/b", "/deep/down/below/a")]
+    folder.crawl(site.page("/", links=copies))
+    assert [cli.json("why", url)["chosen_by"] for url in copies] == ["url", "url", "score"]
