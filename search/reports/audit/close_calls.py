@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.settings import settings_of
-from onefold.search.reports.audit.lookalikes import lookalikes
+from onefold.search.reports.audit.lookalikes import lookalikes, served
 from onefold.search.reports.diff import Diff
 from onefold.search.reports.pair import why_pair
 from onefold.store.tables import Tables
@@ -54,27 +54,22 @@ def close_call(tables: Tables, candidate: Candidate) -> CloseCall:
 
 
 def _folds(tables: Tables, threshold: float) -> Iterator[Candidate]:
-    """One for each text that was folded with another."""
-    texts = set()
+    """The closest of each cluster, so that one list in a hundred orders does not fill the page."""
+    closest: dict[str, Candidate] = {}
     for number, member in tables.memberships.items():
         if member.evidence in ("near", "declared") and member.similarity and member.similarity < 1:
-            seen = tables.pages[number].seen
-            if seen and seen.text not in texts:
-                texts.add(seen.text)
-                yield Candidate(max(member.similarity - threshold, 0), "folded", number, member.via)
+            candidate = Candidate(max(member.similarity - threshold, 0), "folded", number, member.via)
+            closest[member.cluster] = min(candidate, closest.get(member.cluster, candidate))
+    return iter(closest.values())
 
 
 def _misses(tables: Tables, threshold: float) -> Iterator[Candidate]:
     """One for each group of look-alikes, so that a template's thousand pages do not fill the list."""
     firsts = (cluster.members[0] for cluster in tables.clusters.values() if cluster.searchable)
-    pages = {number: tables.pages[number] for number in firsts}
-    subjects = {
-        number: text.subject
-        for number, page in pages.items()
-        if page.seen and (text := tables.texts.get(page.seen.text))
-    }
+    pages = served(tables, firsts)
+    subjects = {each.number: text.subject for each in pages if (text := tables.texts.get(each.seen.text))}
     closest: dict[int, Candidate] = {}
-    for number, leader, similarity in lookalikes(tables, pages.items(), threshold - _REACH):
+    for number, leader, similarity in lookalikes(tables, pages, threshold - _REACH):
         margin = max(threshold - similarity, 0)
         if subjects.get(number) != subjects.get(leader):
             margin += _OTHER_SUBJECT + (1 - similarity) / 2

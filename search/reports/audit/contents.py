@@ -1,14 +1,13 @@
 """Findings about what pages say: their titles, descriptions and texts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import site_of
 from onefold.search.reports.audit.findings import Finding
-from onefold.search.reports.audit.lookalikes import lookalikes
+from onefold.search.reports.audit.lookalikes import Served, lookalikes
 from onefold.search.reports.urls import Known
-from onefold.store.records import Page
+from onefold.store.records import Observation
 from onefold.store.tables import Tables
 
 THIN_WORDS = 50
@@ -20,37 +19,34 @@ _QUOTED_CHARACTERS = 160
 _Groups = dict[tuple[str, str], list[str]]  # URLs by site and wording
 
 
-def content_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
-    """Only representatives are looked at: that a duplicate repeats one is a finding of its own."""
-    representatives: dict[int, Page] = {}
-    for number, page, state, reason in known:
+def script_findings(known: list[Known]) -> Iterator[Finding]:
+    for _, page, _, reason in known:
         if page.seen and reason == "empty" and "JavaScript" in (page.seen.detail or ""):
             yield Finding("needs-javascript", page.url, "It has no text until a script has run.")
-        elif (
-            state == "canonical"
-            and tables.memberships[number].representative == number
-            and _is_web_page(page)
-        ):
-            representatives[number] = page
-    yield from _labels_and_length(tables, list(representatives.values()))
+
+
+def content_findings(tables: Tables, representatives: Iterable[Served]) -> Iterator[Finding]:
+    """That a duplicate repeats its representative is a finding of another kind."""
+    pages = {each.number: each for each in representatives if _is_web_page(each.seen)}
+    yield from _labels_and_length(tables, pages.values())
     groups: dict[int, list[str]] = defaultdict(list)
-    for number, leader, _ in lookalikes(tables, representatives.items(), SAME_TEXT):
-        groups[leader].append(representatives[number].url)
+    for number, leader, _ in lookalikes(tables, pages.values(), SAME_TEXT):
+        groups[leader].append(pages[number].url)
     for leader, others in groups.items():
-        urls = [representatives[leader].url, *others]
+        urls = [pages[leader].url, *others]
         detail = f"{len(urls):,} pages are kept apart, and share nearly all their text."
         yield Finding("same-text", urls[0], detail, pages=urls)
 
 
-def _is_web_page(page: Page) -> bool:
-    return holds_text(page) and bool(observed(page).document) and "html" in observed(page).media_type
+def _is_web_page(seen: Observation) -> bool:
+    return bool(seen.document) and "html" in seen.media_type
 
 
-def _labels_and_length(tables: Tables, pages: list[Page]) -> Iterator[Finding]:
+def _labels_and_length(tables: Tables, pages: Iterable[Served]) -> Iterator[Finding]:
     titles: _Groups = defaultdict(list)
     descriptions: _Groups = defaultdict(list)
     for page in pages:
-        seen, site = observed(page), site_of(page.url)
+        seen, site = page.seen, site_of(page.url)
         document = tables.document(seen.document)
         if document.title:
             titles[site, document.title].append(page.url)

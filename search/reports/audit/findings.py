@@ -31,6 +31,9 @@ KINDS = {
         "Different pages with nearly the same text", "Give each a text of its own, or make them one page."
     ),
     "needs-javascript": Kind("Pages that are empty without JavaScript", "Render their text on the server."),
+    "needs-browser": Kind(
+        "Links that only a browser can follow", "Serve the page with status 200, so that crawlers get it too."
+    ),
     "missing-title": Kind("Pages with no title", "Add a <title> that says what the page is."),
     "duplicate-title": Kind("Pages that share a title", "Give each a title that tells it from the others."),
     "duplicate-description": Kind("Pages that share a description", "Describe each page, or leave it out."),

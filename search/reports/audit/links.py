@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from onefold.dedup.states import destination
+from onefold.dedup.states import destination, redirect_chain
+from onefold.search.reports.audit.canonicals import is_own_part
 from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.audit.outcomes import is_broken
 from onefold.search.reports.evidence import folded_because
@@ -54,9 +55,15 @@ def _fault(tables: Tables, known: Known) -> Finding | None:
         return None
     chain = _chain(tables, page) if redirects else []
     if (end := destination(tables, number)) is None:
+        if any(_is_scripted(tables.pages[hop]) for hop in redirect_chain(tables, number)):
+            detail = "Its redirects go round in a circle until a script has set a cookie."
+            return Finding("needs-browser", page.url, detail, chain=chain)
         return Finding("redirect-loop", page.url, "Its redirects never reach a page.", chain=chain)
     target = end[1].url if end[0] != number else None
     if is_broken(end[1], state, reason):
+        if _is_scripted(end[1]):
+            detail = "It ends in status 404, with a page that is empty until a script has run."
+            return Finding("needs-browser", page.url, detail, target, chain)
         fate = meaning(state, reason)
         detail = f"It redirects to a URL that fails: {fate}." if chain else sentence(fate)
         return Finding("broken-link", page.url, detail, target, chain)
@@ -72,6 +79,10 @@ def _fault(tables: Tables, known: Known) -> Finding | None:
     return None
 
 
+def _is_scripted(page: Page) -> bool:
+    return bool(page.seen and page.seen.scripted)
+
+
 def _chain(tables: Tables, page: Page) -> list[str]:
     """The URL and those that it redirects through, as far as a browser would go."""
     chain = [page.url]
@@ -83,12 +94,12 @@ def _chain(tables: Tables, page: Page) -> list[str]:
 
 def _entry_fault(tables: Tables, known: Known, fault: Finding | None) -> Finding | None:
     number, page, state, reason = known
-    if fault and fault.kind in ("broken-link", "redirect-loop"):
+    if fault and fault.kind in ("broken-link", "redirect-loop", "needs-browser"):  # it is for crawlers
         return Finding("sitemap-broken", page.url, fault.detail, fault.target, fault.chain)
     if page.seen and page.seen.redirect:
         chain = _chain(tables, page)
         return Finding("sitemap-redirect", page.url, "It is listed, but redirects.", chain[-1], chain)
-    if state == "duplicate":
+    if state == "duplicate" and not is_own_part(tables, number, page):
         member = tables.memberships[number]
         detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
         return Finding("sitemap-duplicate", page.url, detail, tables.pages[member.representative].url)

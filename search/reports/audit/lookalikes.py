@@ -7,12 +7,20 @@ from typing import NamedTuple
 from onefold.dedup.near.verdicts import MIN_WORDS
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.fingerprints import estimate_similarity
-from onefold.store.records import Page
+from onefold.store.records import Observation
 from onefold.store.tables import Tables
 
 _BAND_BYTES = 8  # two permutations: twelve such bands propose 99.5% of the pairs at 0.6
 _LEADERS_A_BUCKET = 8
 _LEADERS_TRIED = 8
+
+
+class Served(NamedTuple):
+    """A page as it is, or as it was before the latest run."""
+
+    number: int
+    url: str
+    seen: Observation
 
 
 class Lookalike(NamedTuple):
@@ -21,12 +29,17 @@ class Lookalike(NamedTuple):
     similarity: float  # an estimate
 
 
-def lookalikes(tables: Tables, pages: Iterable[tuple[int, Page]], least: float) -> Iterator[Lookalike]:
+def served(tables: Tables, numbers: Iterable[int]) -> list[Served]:
+    pages = ((number, tables.pages[number]) for number in numbers)
+    return [Served(number, page.url, observed(page)) for number, page in pages if holds_text(page)]
+
+
+def lookalikes(tables: Tables, pages: Iterable[Served], least: float) -> Iterator[Lookalike]:
     """Each page joins the likest of the leaders before it, or leads, so no crowd is compared in pairs."""
     buckets: dict[tuple[int, bytes], list[int]] = defaultdict(list)
     sketches: dict[int, bytes] = {}
-    for number, page in sorted(pages, key=lambda entry: entry[1].url):
-        fingerprint = tables.fingerprints.get(observed(page).text) if holds_text(page) else None
+    for number, _, seen in sorted(pages, key=lambda page: page.url):
+        fingerprint = tables.fingerprints.get(seen.text)
         if fingerprint is None or fingerprint.words < MIN_WORDS:
             continue
         minhash = fingerprint.minhash

@@ -1,10 +1,14 @@
 """The audit as a whole. It reads every URL, so cache it by `tables.version`."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 from onefold.dedup.states import state_of
 from onefold.search.reports.audit.canonicals import canonical_findings
-from onefold.search.reports.audit.contents import content_findings
+from onefold.search.reports.audit.contents import content_findings, script_findings
 from onefold.search.reports.audit.findings import KINDS, Finding
 from onefold.search.reports.audit.links import link_findings
+from onefold.search.reports.audit.lookalikes import served
 from onefold.search.reports.audit.outcomes import was_never_asked
 from onefold.search.reports.urls import Known, reported_pages
 from onefold.store.tables import Tables
@@ -12,15 +16,20 @@ from onefold.store.tables import Tables
 
 def audit(tables: Tables) -> list[Finding]:
     """In the order of `KINDS`, and within a kind those that touch most pages first."""
+    firsts = sorted(cluster.members[0] for cluster in tables.clusters.values() if cluster.searchable)
+    findings = chain(url_findings(tables), content_findings(tables, served(tables, firsts)))
+    order = {kind: at for at, kind in enumerate(KINDS)}
+    return sorted(findings, key=lambda finding: (order[finding.kind], -finding.reach))
+
+
+def url_findings(tables: Tables) -> Iterator[Finding]:
+    """Those about links, redirects and canonicals: the cheaper part of the audit."""
     known = [
         Known(number, page, *state_of(tables, number, page))
         for number, page in reported_pages(tables)
         if page.skipped != "scope"
     ]
-    checks = (link_findings, canonical_findings, content_findings)
-    order = {kind: at for at, kind in enumerate(KINDS)}
-    findings = (finding for check in checks for finding in check(tables, known))
-    return sorted(findings, key=lambda finding: (order[finding.kind], -finding.reach))
+    return chain(link_findings(tables, known), canonical_findings(tables, known), script_findings(known))
 
 
 def blind_spot(tables: Tables) -> str | None:

@@ -1,7 +1,9 @@
 """Notes how things stand when a crawl or import begins. A first crawl has nothing to note."""
 
 from onefold.dedup.states import holds_text
-from onefold.search.reports.audit import audit
+from onefold.search.reports.audit.contents import content_findings
+from onefold.search.reports.audit.lookalikes import Served
+from onefold.search.reports.audit.survey import url_findings
 from onefold.store.records import Baseline, Page, Progress
 from onefold.store.tables import Tables
 
@@ -27,13 +29,25 @@ def take_baseline(tables: Tables, run: Progress) -> None:
             tables.baseline.delete(number)
     for number, membership in tables.memberships.items():
         page = tables.pages[number]
-        now = Baseline(membership.cluster, page.seen if serves_a_page(page) else None)
+        seen = page.seen if serves_a_page(page) else None
+        now = Baseline(membership.cluster, seen, represents=membership.representative == number)
         if now != tables.baseline.get(number):
             tables.baseline.put(number, now)
     tables.baseline_findings.clear()
-    for at, finding in enumerate(audit(tables)):
+    for at, finding in enumerate(url_findings(tables)):
         tables.baseline_findings.append(at, (finding.kind, finding.url, finding.detail))
     tables.remember(_TAKEN, run.started)
+
+
+def earlier_findings(tables: Tables) -> dict[tuple[str, str], str]:
+    """By kind and URL. Those about texts are worked out only now, so that no crawl pays for them."""
+    representatives = (
+        Served(number, tables.pages[number].url, before.seen)
+        for number, before in tables.baseline.items()
+        if before.represents and before.seen
+    )
+    noted = {(kind, url): detail for kind, url, detail in tables.baseline_findings.values()}
+    return noted | {(each.kind, each.url): each.detail for each in content_findings(tables, representatives)}
 
 
 def serves_a_page(page: Page) -> bool:

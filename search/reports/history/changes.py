@@ -9,7 +9,7 @@ from msgspec import Struct
 from onefold.dedup.states import observed, state_of
 from onefold.search.reports.audit import KINDS, audit
 from onefold.search.reports.diff import Diff, diff_blocks
-from onefold.search.reports.history.baseline import baseline_time, serves_a_page
+from onefold.search.reports.history.baseline import baseline_time, earlier_findings, serves_a_page
 from onefold.search.reports.urls import UnknownError, look_up
 from onefold.search.reports.wording import meaning, sentence
 from onefold.store.records import Observation, Page
@@ -19,13 +19,16 @@ CHANGE_KINDS = {
     "new": "New pages",
     "changed": "Changed pages",
     "gone": "Pages that are gone",
-    "cluster-made": "Clusters made or grown",
-    "cluster-broken": "Clusters broken",
+    "cluster-made": "Clusters made or grown by new URLs",
+    "cluster-merged": "Clusters merged",
+    "cluster-broken": "Clusters split",
     "finding-new": "New findings",
     "finding-fixed": "Fixed findings",
 }
 PAGE_KINDS = ("new", "changed", "gone")
 NO_BASELINE = "No crawl has noted an earlier state yet. The next `onefold crawl --refresh` will."
+
+_Groups = dict[str, list[int]]  # a cluster's URLs, by their cluster at the other time
 
 
 class Change(Struct):
@@ -46,7 +49,7 @@ def changes(tables: Tables) -> list[Change]:
     if baseline_time(tables) is None:
         return []
     order = {kind: at for at, kind in enumerate(CHANGE_KINDS)}
-    found = chain(page_changes(tables), _cluster_changes(tables), _finding_changes(tables))
+    found = chain(page_changes(tables), _growth(tables), merges_and_splits(tables), _finding_changes(tables))
     return sorted(found, key=lambda change: order[change.kind])
 
 
@@ -110,30 +113,40 @@ def _fate(tables: Tables, number: int, page: Page) -> str:
     return sentence(meaning(*state_of(tables, number, page)))
 
 
-def _cluster_changes(tables: Tables) -> Iterator[Change]:
-    before: dict[str, list[int]] = defaultdict(list)
-    for number, baseline in tables.baseline.items():
-        before[baseline.cluster].append(number)
-    was_in = {number: name for name, members in before.items() for number in members}
+def _growth(tables: Tables) -> Iterator[Change]:
     for summary in tables.folded.values():
-        members = tables.clusters[summary.cluster].members
-        if joined := _strangers(members, was_in):
-            yield _cluster_change(tables, "cluster-made", members[0], joined, "now one page with it")
-    for members in before.values():
-        places = {number: place for number in members if (place := tables.memberships.get(number))}
-        members.sort(
-            key=lambda number: bool(places[number].reason) if number in places else 2
-        )  # canonicals first
-        if left := _strangers(members, {number: place.cluster for number, place in places.items()}):
-            yield _cluster_change(tables, "cluster-broken", members[0], left, "no longer one page with it")
+        first, *others = tables.clusters[summary.cluster].members
+        # A new representative makes a cluster even of URLs that were all known.
+        joined = [number for number in others if number not in tables.baseline]
+        if joined or first not in tables.baseline:
+            yield _cluster_change(tables, "cluster-made", first, joined or others, "now one page with it")
 
 
-def _strangers(members: list[int], cluster_of: dict[int, str]) -> list[int]:
-    """The members that, at the other time, are not with the first."""
-    first, *others = members
-    return [
-        number for number in others if number not in cluster_of or cluster_of[number] != cluster_of.get(first)
-    ]
+def merges_and_splits(tables: Tables) -> Iterator[Change]:
+    """A change for each group of URLs that came to another's cluster, and each that left one."""
+    sources: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
+    ends: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
+    were_first, are_first = set(), set()
+    for number, before in tables.baseline.items():
+        if now := tables.memberships.get(number):
+            sources[now.cluster][before.cluster].append(number)
+            ends[before.cluster][now.cluster].append(number)
+            are_first.add(now.representative)
+            if before.represents:
+                were_first.add(number)
+    yield from _moves(tables, sources, are_first, "cluster-merged", "now one page with it")
+    yield from _moves(tables, ends, were_first, "cluster-broken", "no longer one page with it")
+
+
+def _moves(
+    tables: Tables, clusters: dict[str, _Groups], representatives: set[int], kind: str, how: str
+) -> Iterator[Change]:
+    """The group with the cluster's representative counts as the one that stayed."""
+    for groups in clusters.values():
+        if len(groups) > 1:
+            stayed, *moved = sorted(groups.values(), key=representatives.isdisjoint)
+            first = next(filter(representatives.__contains__, stayed), stayed[0])
+            yield from (_cluster_change(tables, kind, first, group, how) for group in moved)
 
 
 def _cluster_change(tables: Tables, kind: str, first: int, moved: list[int], how: str) -> Change:
@@ -144,7 +157,7 @@ def _cluster_change(tables: Tables, kind: str, first: int, moved: list[int], how
 
 
 def _finding_changes(tables: Tables) -> Iterator[Change]:
-    before = {(kind, url): detail for kind, url, detail in tables.baseline_findings.values()}
+    before = earlier_findings(tables)
     now = {(finding.kind, finding.url): finding.detail for finding in audit(tables)}
     # While URLs wait to be asked again, a finding that is missing may only be untested.
     fixed = {} if len(tables.queue) else before

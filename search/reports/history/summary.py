@@ -1,7 +1,7 @@
 """A run's closing figures, taken from the reports that list what they count."""
 
 from onefold.search.reports.history.baseline import FETCHING_COMMANDS
-from onefold.search.reports.history.changes import PAGE_KINDS, count_changes, page_changes
+from onefold.search.reports.history.changes import PAGE_KINDS, count_changes, merges_and_splits, page_changes
 from onefold.search.reports.stats import Census
 from onefold.search.reports.urls import UrlFilter, matching_pages
 from onefold.store.records import Progress
@@ -22,3 +22,5 @@ def tally(tables: Tables, run: Progress) -> None:
     if run.command in FETCHING_COMMANDS:
         changed = count_changes(page_changes(tables))
         run.new, run.changed, run.gone = (changed.get(kind, 0) for kind in PAGE_KINDS)
+        moved = count_changes(merges_and_splits(tables))
+        run.merged, run.split = moved.get("cluster-merged", 0), moved.get("cluster-broken", 0)

@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 from onefold.search.reports.audit.survey import audit, blind_spot
 from tests.commands import Commands
 from tests.site import Site, html, prose
+
+GZIPPED = {"Content-Encoding": "gzip"}
 
 
 @pytest.fixture
@@ -166,3 +169,26 @@ def test_www_and_the_bare_host_both_serving(folder):
     with folder.tables() as tables:
         (finding,) = (each for each in audit(tables) if each.kind == "www-and-bare")
     assert (finding.url, finding.target) == ("http://shop.test/", "http://www.shop.test/")
+
+
+def test_a_404_that_a_script_fills_is_no_broken_link(findings, site):
+    shell = '<title>Shop</title><noscript>404</noscript><div id="app">{}</div><script src="/a.js"></script>'
+    site.add("/route", gzip.compress(shell.format("Loading").encode()), status=404, headers=GZIPPED)
+    site.redirect("/old-route", "/route")
+    site.add("/lost", shell.format("Page not found"), status=404)
+    site.add("/perdu", shell.format(prose("sorry", 36)), status=404)
+    site.add("/blank", "<title>Shop</title>", status=404)
+    assert {path: kind for kind, path in findings(*site.routes)} == {
+        **dict.fromkeys(("/route", "/old-route"), "needs-browser"),
+        **dict.fromkeys(("/lost", "/perdu", "/blank"), "broken-link"),
+    }
+
+
+def test_a_circle_that_a_cookie_ends_is_no_loop(findings, site):
+    bounce = 302, {"Location": "/by-header", "Set-Cookie": "seen=1"}, ""
+    site.add("/by-header", lambda request: html(prose("in")) if request.headers["Cookie"] else bounce)
+    site.redirect("/by-script", "/check", 302)
+    site.add("/check", '<script>document.cookie = "ok=1"; location.href = "/by-script"</script>')
+    site.add("/endless", status=302, headers={"Location": "/endless", "Set-Cookie": "visit=1; Path=/endless"})
+    found = findings("/by-header", "/by-script", "/endless")
+    assert list(found) == [("redirect-loop", "/endless"), ("needs-browser", "/by-script")]

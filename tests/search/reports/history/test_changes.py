@@ -49,13 +49,14 @@ def test_pages_clusters_and_findings(refreshed, cli, site, folder):
         "new": {"/later"},
         "changed": {"/price", "/a2", "/b2"},
         "gone": {"/leaves"},
-        "cluster-made": {"/b"},
+        "cluster-merged": {"/b"},
         "cluster-broken": {"/a"},
         "finding-new": {"broken-link/leaves", "no-canonical/b2"},
         "finding-fixed": {"broken-link/later", "no-canonical/a2"},
     }
     assert kinds(cli, site) == expected
     assert (refreshed.new, refreshed.changed, refreshed.gone) == (1, 3, 1)
+    assert (refreshed.merged, refreshed.split) == (1, 1)
     folder.rebuild()
     assert (kinds(cli, site), folder.check()) == (expected, [])
     folder.crawl(refresh=True)
@@ -100,3 +101,40 @@ def test_nothing_counts_as_fixed_until_it_was_asked_for_again(cli, site, folder)
     folder.crawl(site.page("/", links=[site.add(f"/error/{n}", status=400) for n in range(3)]))
     folder.crawl(refresh=True, max_pages=1)
     assert "finding-fixed" not in kinds(cli, site)
+
+
+def test_merged_and_split_are_the_lengths_of_their_lists(cli, site, folder):
+    def serve(**texts):
+        return [site.page(f"/{name}", prose(text), title="Tea") for name, text in texts.items()]
+
+    folder.crawl(site.page("/", links=serve(a=1, aa=2, aaa=3, b=4, bb=4, bbb=4)))
+    site.page("/", links=serve(a=1, aa=1, aaa=1, aaaa=1, b=4, bb=5, bbb=6))
+    run = folder.crawl(accept_changes=True, refresh=True)
+    moves = {
+        (row["kind"], *(url.removeprefix(site.url()) for url in (row["url"], *row["urls"])))
+        for row in cli.rows("changes")
+        if row["urls"]
+    }
+    assert (run.merged, run.split) == (2, 2)
+    assert moves == {
+        ("cluster-made", "a", "aaaa"),
+        ("cluster-merged", "a", "aa"),
+        ("cluster-merged", "a", "aaa"),
+        ("cluster-broken", "b", "bb"),
+        ("cluster-broken", "b", "bbb"),
+    }
+
+
+def test_findings_about_texts_that_were_replaced(cli, site, folder):
+    short, stays = site.page("/short", "Coming soon.", title="Tea"), site.page("/stays", "Yes.", title="Tea")
+    folder.crawl(site.page("/", title="Home", links=[short, stays]))
+    site.page("/short", heading="Cake")
+    folder.crawl(refresh=True)
+    expected = {
+        "changed": {"/short"},
+        "finding-new": {"missing-title/short"},
+        "finding-fixed": {"thin/short", "duplicate-title/short"},
+    }
+    assert kinds(cli, site) == expected
+    folder.rebuild()
+    assert (kinds(cli, site), folder.check()) == (expected, [])
