@@ -87,6 +87,7 @@ class Observation(Record):
     with_credentials: bool = False  # so it is not for the public
     rendered: bool = False
     later_headers: Headers = []  # of 304s since the capture, as far as they bear on indexing
+    scripted: bool = False  # a 404 or a redirect whose script may yet bring a browser to a page
 
     @property
     def content(self) -> bytes:
@@ -326,6 +327,7 @@ class Baseline(Record):
 
     cluster: str
     seen: Observation | None = None  # None unless it served a page itself
+    represents: bool = False  # its cluster
 
 
 class Progress(Struct):

@@ -4,6 +4,7 @@ from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.reclaiming import note_replacement
+from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
 from onefold.store.records import Observation, Page, header
@@ -65,6 +66,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     """All but the URLs that it leads to, which are known by number only once the frontier has them."""
     seen = Observation(capture, response.time, response.status, len(response.body), reading.media_type)
     seen.with_credentials, seen.rendered = response.with_credentials, response.rendered
+    seen.scripted = is_scripted(response, reading)
     if response.status >= 400:
         seen.failure = f"http-{response.status}"
     elif response.failure:

@@ -26,13 +26,15 @@ def reclaim(tables: Tables, keep_versions: int) -> None:
     if not tables.recall(_RECLAIMABLE, bool):
         return
     # A filter takes four bytes a key where a set takes a hundred, and errs only by keeping something.
-    needed = Bloom(3 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
+    needed = Bloom(4 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
     for page in _checkpointing(tables, tables.pages.values()):
         if page.seen:
             needed.update((page.seen.document, page.seen.text))
         if keep_versions:
             _trim_history(tables, page, keep_versions)
-    needed.update(before.seen.document for before in tables.baseline.values() if before.seen)
+    for before in tables.baseline.values():
+        if before.seen:
+            needed.update((before.seen.document, before.seen.text))
     needed.update(capture.body for capture in tables.captures.values())
     for table in (tables.documents, tables.bodies, tables.fingerprints):
         for key in _checkpointing(tables, table.keys()):

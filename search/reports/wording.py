@@ -67,7 +67,7 @@ CHOSEN_BY = {
     "pin": "you pinned it",
     "prefer": "a prefer pattern matches it",
     "declared": "rel=canonical names it",
-    "view": "the other is only a view of it",
+    "view": "it is the page itself, and the other only a view of it",
     "version": "it is the most current version",
     "original": "it is the original, and the other a copy",
     "score": "it has the best quality score",
