@@ -79,12 +79,15 @@ class Onefold:
         concurrency: int | None = None,
         refresh: bool = False,
         verify: bool = False,
+        render: bool | None = None,
+        accept_changes: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Progress:
         """Crawls, folds and indexes, and returns the summary. With no seed, resumes."""
         from onefold.run import pipeline  # a script that only searches never loads the crawler
 
         given = {"max_pages": max_pages, "max_depth": max_depth, "delay": delay, "concurrency": concurrency}
+        given["render"] = render
 
         def run(listener: _Listener | None) -> Progress:
             return pipeline.crawl(
@@ -94,6 +97,7 @@ class Onefold:
                 flags={name: value for name, value in given.items() if value is not None},
                 refresh=refresh,
                 verify=verify,
+                accept_changes=accept_changes,
                 on_progress=listener,
             )
 
