@@ -5,6 +5,7 @@ They have an LMDB file of their own, so that leaving one never waits for a crawl
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from onefold.store.records import Click, Override
 
 Message = Override | Click
 _MESSAGE: Codec[Message] = Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(Message).decode)
+_APPLIED_KEPT = 1000  # a power cut may take the commit that applied the last of them
 _REMEDY = "Remove it; overrides that were applied are kept in the store."
 
 
@@ -30,6 +32,8 @@ class Inbox:
         with self._messages(write=True) as messages:
             serial = max(messages.last_key() or 0, applied) + 1
             messages.append(serial, message)
+            for old in takewhile(lambda old: old <= applied - _APPLIED_KEPT, messages.keys()):
+                messages.delete(old)
         return serial
 
     def after(self, serial: int) -> list[tuple[int, Message]]:

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from onefold.store.errors import OnefoldError
+from onefold.store.records import Click
 from onefold.store.store import FolderBusyError, Store
 
 GROW = """
@@ -42,6 +43,17 @@ def test_an_exception_undoes_only_what_followed_the_last_checkpoint(store):
         raise KeyboardInterrupt
     with store.read() as tables:
         assert list(tables.clicks.keys()) == [1]
+
+
+def test_the_inbox_lets_go_of_old_messages_once_they_are_applied(store, monkeypatch):
+    monkeypatch.setattr("onefold.store.inbox._APPLIED_KEPT", 2)
+    for _ in range(6):
+        store.inbox.leave(Click("http://a.test/"))
+    assert len(store.inbox.after(0)) == 6
+    with store.write() as tables:
+        tables.remember("inbox", 5)
+    store.inbox.leave(Click("http://a.test/"))
+    assert [serial for serial, _ in store.inbox.after(0)] == [4, 5, 6, 7]
 
 
 def test_there_is_one_writer(store):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -98,11 +99,20 @@ def test_so_does_a_refresh(site, seed, folder):
     with copied_before_each_commit(folder) as copies:
         folder.crawl(refresh=True)
     expected = outcome(folder)
+    once_more = Counter({url: 1 if url.endswith("/added") else 2 for url in expected.pop("captures")})
     with folder.tables() as tables:
         stored = len(tables.bodies), len(tables.documents)
     for copy in copies[1:]:  # the first is from before the refresh had begun
+        with copy.tables() as tables:
+            before = Counter(each.url for each in tables.captures.values() if each.role == "page")
+        site.log.clear()
         copy.crawl()
-        assert outcome(copy) == expected, copy.path.name
+        found = outcome(copy)
+        captures = found.pop("captures")
+        assert found == expected, copy.path.name
+        assert captures == before + Counter(map(site.url, site.page_requests)) >= once_more
+        # Only the two answers that awaited their verdict, and their controls, are asked for again.
+        assert (captures - once_more).total() <= 2 + 5
         with copy.tables() as tables:
             assert (len(tables.bodies), len(tables.documents)) == stored
 
