@@ -20,12 +20,12 @@ from onefold.dedup.urls.lists import (
 )
 from onefold.store.errors import UsageError
 
-_COUNT_NAMES = ("visits", "views", "sessions", "hits", "clicks", "count")  # the likeliest first
+_COUNT_NAMES = ("visits", "views", "sessions", "hits", "clicks", "visitors", "count")  # the likeliest first
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[%/]")
 _FILLERS = {"page", "screen", "total", "all", "ga", "nb", "number", "of"}
 _NOT_COUNTS = re.compile(
     r"per|avg|average|mean|rate|ratio|ctr|share|percent(?:age)?|[%/]"
-    r"|change|diff(?:erence)?|duration|rank|position"
+    r"|change|diff(?:erence)?|duration|rank|position|status"
 )
 _NO_COUNT = ("", "-", "–", "n/a", "#n/a", "na", "null", "none", "nan")
 # Visits are whole, so three digits after any mark are a group, and zeros after the last are decimals.
@@ -133,7 +133,13 @@ def _header_among(above: list[list[str]], row: list[str]) -> list[str] | None:
 
 
 def _words(name: str) -> set[str]:
-    return {word.lower().replace("pageviews", "views") for word in _NAME_WORD.findall(name)} - _FILLERS
+    words = {word.lower().replace("pageview", "view") for word in _NAME_WORD.findall(name)} - _FILLERS
+    counted = words - {"count"}  # "View count" is views, and "Word count" is no more than words
+    return {word.removesuffix("s") + "s" for word in counted} if counted and counted != words else words
+
+
+def _is_no_count(name: str) -> bool:
+    return any(_NOT_COUNTS.fullmatch(word.lower()) for word in _NAME_WORD.findall(name))
 
 
 def _count_columns(names: list[str], rows: list[list[str]], urls: list[int]) -> list[int]:
@@ -142,7 +148,7 @@ def _count_columns(names: list[str], rows: list[list[str]], urls: list[int]) -> 
     for place, name in enumerate(names):
         words = _words(name)
         cells = [cell for cell in column(rows, place) if cell.lower() not in _NO_COUNT]
-        if place in urls or any(map(_NOT_COUNTS.fullmatch, words)) or not any(map(_is_number, cells)):
+        if place in urls or _is_no_count(name) or not any(map(_is_number, cells)):
             continue
         if ranks := [rank for rank, word in enumerate(_COUNT_NAMES) if word in words]:
             merits[place] = (len(words) > 1, ranks[0])  # "Views" before "New visits"

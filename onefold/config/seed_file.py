@@ -24,11 +24,16 @@ _COLUMN_NAME = re.compile(r"(?:\w+[ _-])?(?:ur[li]|seed|address|link|(?:web ?)?s
 _COMMENT = re.compile(r"\s#.*")
 _BULLET = re.compile(r"\A(?:[-*+•>]|\d+[.)])[ \t]+(?:\[[ xX]\] +)?")
 _MARKDOWN_LINK = re.compile(r"""\[[^\[\]]*\]\( *<?((?:[^\s()<>]|\([^\s()]*\))++)>?(?: +"[^"]*")? *\)""")
+_MARKDOWN_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
+_MARKDOWN_REFERENCE = re.compile(r"""\A\[[^\[\]]+\]: +(\S+)(?: +["'(].*)?""")
+_LINK_OR_URL = re.compile(rf"{_MARKDOWN_LINK.pattern}|(https?://[^\s<>|]*[^\s<>|.,;:)])")
 _REMARK = re.compile(r"\A(https?://\S+?):? +(?:[-–—:] |\()(?!.*(?:://|\.\w{2,4}$)).*")
 _RULE = re.compile(r"[-=*_|:+ ]{3,}")
 _WHOLE_URL = re.compile(r"https?://", re.IGNORECASE)
 _FIGURE = re.compile(r"[-+]?[\d.,% ]*")
-_LOCATION = re.compile(r"<loc>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*))")
+_LOCATION = r"<{}loc>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*))"
+_URLSET = re.compile(r"<(\w+:|)urlset")
+_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _OTHER_FORMATS = {
     "a sitemap index, which lists sitemaps and not pages": re.compile(r"(?s)<.*?<sitemapindex|<sitemapindex"),
     "HTML or XML, and no sitemap": re.compile(r"<(?:[?!]|[a-zA-Z]+(?:>| ))"),
@@ -65,13 +70,14 @@ def read_seeds(path: Path, say: Callable[[str], None] = lambda remark: None) -> 
 
 def _entries(path: Path, lines: list[Line], say: Callable[[str], None]) -> Iterator[Line]:
     whole = "\n".join(line.text for line in lines)
-    if whole.startswith("<") and "<urlset" in whole:
-        yield from _locations(lines, whole)
+    if whole.startswith("<") and (urlset := _URLSET.search(whole)):
+        yield from _locations(lines, whole, prefix=urlset[1])
         return
     for name, start in _OTHER_FORMATS.items():
         if start.match(whole):
             raise UsageError(f"The seed file {path} is {name}. {_ADVICE}")
-    lines = [Line(number, _without_markdown(text)) for number, text in lines if not _RULE.fullmatch(text)]
+    lines = [Line(number, _without_markdown(text)) for number, text in lines]
+    lines = [line for line in lines if line.text and not _RULE.fullmatch(line.text)]
     table = _table_in(lines)
     begin = table.start if table else _start_of_list(lines)
     for number, text in lines[: begin - bool(table and any(table.header))]:
@@ -84,9 +90,10 @@ def _entries(path: Path, lines: list[Line], say: Callable[[str], None]) -> Itera
             raise UsageError(f"{path}, line {number}: {error}") from None
 
 
-def _locations(lines: list[Line], sitemap: str) -> Iterator[Line]:
+def _locations(lines: list[Line], sitemap: str, prefix: str) -> Iterator[Line]:
+    sitemap = _XML_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), sitemap)
     index = position = 0
-    for found in _LOCATION.finditer(sitemap):
+    for found in re.finditer(_LOCATION.format(prefix), sitemap):
         index, position = index + sitemap.count("\n", position, found.start()), found.start()
         # Only whole entities, since "&copy=1" is a parameter.
         url = found[1] or re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), found[2] or "")
@@ -94,9 +101,12 @@ def _locations(lines: list[Line], sitemap: str) -> Iterator[Line]:
 
 
 def _without_markdown(text: str) -> str:
+    text = _MARKDOWN_IMAGE.sub("", text)
     if text.startswith("|"):  # a row of a table
         return _MARKDOWN_LINK.sub(r"\1", text)
-    return "\t".join(_MARKDOWN_LINK.findall(text)) or _BULLET.sub("", text)
+    if _MARKDOWN_LINK.search(text):
+        return "\t".join(link or url for link, url in _LINK_OR_URL.findall(text))
+    return _MARKDOWN_REFERENCE.sub(r"\1", _BULLET.sub("", text))
 
 
 def _start_of_list(lines: list[Line]) -> int:
@@ -109,7 +119,7 @@ def _start_of_list(lines: list[Line]) -> int:
 
 
 def _table_in(lines: list[Line]) -> _Table | None:
-    """Separators occur inside URLs too, so a table needs a header, or figures all the way down."""
+    """Separators occur inside URLs too, so a table needs a header, figures throughout, or titles."""
     start = first_row(lines)
     if start is None:
         return None
@@ -118,7 +128,7 @@ def _table_in(lines: list[Line]) -> _Table | None:
         header = cells_of(lines[start - 1].text, separator) if start else []
         is_named = any(map(_COLUMN_NAME.fullmatch, header)) and f"{separator} " not in lines[start - 1].text
         if len(header) < 2 or not (is_named or 2 * sum(len(row) > 1 for row in rows) > len(rows)):
-            if len(rows) < 2 or not all(len(row) == len(rows[0]) > 1 and _has_figures(row) for row in rows):
+            if not _is_table_without_header(rows):
                 continue
             header = [""] * len(rows[0])
         if places := url_columns(header, rows):
@@ -126,8 +136,11 @@ def _table_in(lines: list[Line]) -> _Table | None:
     return None
 
 
-def _has_figures(row: list[str]) -> bool:
-    return bool(_FIGURE.fullmatch(row[-1])) and sum(map(looks_like_address, row)) == 1 and bool(row[-1])
+def _is_table_without_header(rows: list[list[str]]) -> bool:
+    if not all(len(row) == len(rows[0]) > 1 and sum(map(looks_like_address, row)) == 1 for row in rows):
+        return False
+    has_titles = any(" " in row[-1] and "?" not in row[0] for row in rows)
+    return len(rows) > 1 and (has_titles or all(row[-1] and _FIGURE.fullmatch(row[-1]) for row in rows))
 
 
 def _cell_of(text: str, table: _Table) -> list[str]:

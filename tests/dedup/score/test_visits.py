@@ -29,6 +29,8 @@ def read(tmp_path, text, encoding="utf-8"):
         f"url,Discount,Previews,screenPageViews\n{A},1,3,1200\n{B},2,4,7\n",
         f"Page,Views per active user,New visits,Views\n{A},2,3,1200\n{B},1,4,7\n",
         f"Referrer URL,Page,% of views,Unique views\n{B},{A},2,1200\n{B},{B},1,7\n",
+        f"url,Word count,Status code,Unique visitors\n{A},900,200,1200\n{B},800,200,7\n",
+        f"url,Review count,New visits,view_count\n{A},3,2,1200\n{B},4,1,7\n",
         f"Seite;Aufrufe\n“{A}”;1200\n\u200b{B};7\n",
         f"url,Reviews,Views\n-,stars,-\n{A},3,1200\n{B},4,7\n",
         f"Title,URL,Views\n2024,{A},1200\nTea,{B},7\n",

@@ -42,6 +42,9 @@ def read(tmp_path, text, encoding="utf-8"):
         f"Shop – «{A}»\n{B}\n",
         f'Links\n=====\n- [x] [The shop]({A} "Shop")\n* **{B}**\n',
         f"1. [Shop, main]({A}): open all day\n2. `{B}`\n",
+        f"[![Logo](https://example.com/a.png)]({A})\n![Map](map.png)\n{B}\n",
+        f'[shop]: {A}\n[docs]: {B} "The docs"\n',
+        f"<s:urlset><s:loc>{A}</s:loc><!--\n<s:loc>{A}old</s:loc> --><s:loc>{B}</s:loc></s:urlset>",
         f"| Name | Where |\n|:--|--:|\n| Shop | [here]({A}) |\n| Docs | {B} |\n",
         f'<?xml version="1.0"?>\n<urlset><url><loc>\n{A.replace("é", "&#233;")}</loc>'
         f"<image:loc>https://example.com/a.png</image:loc></url><url><loc><![CDATA[{B}]]></loc></url></urlset>",
@@ -49,6 +52,12 @@ def read(tmp_path, text, encoding="utf-8"):
 )
 def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
     assert read(tmp_path, text) == [A, B]
+
+
+@pytest.mark.parametrize("text", ["- [One]({}), or {}.", "{},The shop\n{},Docs"])
+def test_urls_beside_a_link_or_a_title(tmp_path, text):
+    urls = ["http://a.test/x", "http://a.test/y"]
+    assert read(tmp_path, text.format(*urls)) == urls
 
 
 def test_utf16_as_windows_writes_it(tmp_path):
