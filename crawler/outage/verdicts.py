@@ -8,9 +8,10 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from onefold.crawler.outage.doubts import Doubts
-from onefold.crawler.outage.symptoms import NOTHING, Symptom
+from onefold.crawler.outage.symptoms import NOTHING, Symptom, redirect_to
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.dedup.urls.parameters import base_of
 from onefold.store.records import Stage
 from onefold.store.views import OutageTables
 
@@ -211,7 +212,10 @@ class Verdicts:
         counts.update(dict(redirects.most_common(1)))
         rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
         failing = {*case.silent, *(number for number in case.lost if case.symptoms[number] in counts)}
-        said = counts.most_common(1)[0][0].said
+        chief = counts.most_common(1)[0][0]
+        said = (
+            redirect_to(base_of(chief.key)) if chief in redirects and chief.kind == "text" else chief
+        ).said
         summary = f"{len(failing):,} of the {rechecked:,} indexed pages rechecked suddenly {said}"
         recent, spread = self._controls.get(case.site, ((), ()))
         if len(failing) > 1 and (

@@ -72,6 +72,7 @@ def test_the_last_good_pages_outlive_an_outage(site, folder, kind):
     for _ in range(2):
         run = folder.crawl(refresh=True)
         assert run.went_wrong and "seems to be down" in run.problems[0]
+        assert (f"redirect to {site.url('/login')}" in run.problems[0]) == (kind == "sign-in")
         assert (folder.canonicals(site), run.gone, run.changed, run.stale) == ({"/", *paths}, 0, 0, 13)
         assert (kettles(folder), folder.search("maintenance").total, folder.check()) == (12, 0, [])
     assert "seemed to be down" in Onefold(folder.path).why(site.url(paths[0])).detail
