@@ -163,12 +163,10 @@ class Verdicts:
         if case.site not in self._down and (summary := self._outage_in(case, losses)):
             self._down[case.site] = summary
         if case.site in self._down:
-            # A host that gives no answer has said nothing that could last.
-            if (
-                case.lost
-                and time.time() - self._since.setdefault(case.site, self._started) >= self._days * _DAY
-            ):
-                self._lasting.add(case.site)
+            if case.lost:  # a host that gives no answer has said nothing that could last
+                since = self._since.setdefault(case.site, self._started)
+                if time.time() - since >= self._days * _DAY:
+                    self._lasting.add(case.site)
             case.ruling = "lasting" if case.site in self._lasting else "outage"
             case.summary = self._down[case.site]
         elif self._was_cut_short(case):
@@ -194,11 +192,8 @@ class Verdicts:
         return losses
 
     def _is_served(self, text: bytes, case: Case) -> bool:
-        copies = (
-            self._tables.pages[each]
-            for each in self._tables.gists.get(text, _COPIES_ASKED)
-            if each not in case.symptoms
-        )
+        numbers = self._tables.gists.get(text, _COPIES_ASKED)
+        copies = (self._tables.pages[number] for number in numbers if number not in case.symptoms)
         return any(page.checked >= self._started and site_of(page.url) == case.site for page in copies)
 
     def _outage_in(self, case: Case, losses: dict[Symptom, list[int]]) -> str | None:
@@ -213,14 +208,13 @@ class Verdicts:
         rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
         failing = {*case.silent, *(number for number in case.lost if case.symptoms[number] in counts)}
         chief = counts.most_common(1)[0][0]
-        said = (
-            redirect_to(base_of(chief.key)) if chief in redirects and chief.kind == "text" else chief
-        ).said
-        summary = f"{len(failing):,} of the {rechecked:,} indexed pages rechecked suddenly {said}"
+        if chief in redirects and chief.kind == "text":
+            chief = redirect_to(base_of(chief.key))
+        summary = f"{len(failing):,} of the {rechecked:,} indexed pages rechecked suddenly {chief.said}"
         recent, spread = self._controls.get(case.site, ((), ()))
-        if len(failing) > 1 and (
-            failing.intersection(recent) or 2 * len(failing.intersection(spread)) > len(spread)
-        ):
+        # A page that was not rechecked may have been removed like the others, so it takes most of those.
+        controls_fail = failing.intersection(recent) or 2 * len(failing.intersection(spread)) > len(spread)
+        if controls_fail and len(failing) > 1:
             return f"{summary}, and so does a control"
         texts = self._doubts.hosts[case.site].well + sum(map(len, losses.values())) + len(case.silent)
         # Controls that answered well speak for the pages that were not rechecked.

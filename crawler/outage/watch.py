@@ -13,8 +13,9 @@ from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.symptoms import NOTHING, Symptom
-from onefold.crawler.outage.verdicts import Case, Verdicts
+from onefold.crawler.outage.verdicts import FEWEST_PAGES, Case, Verdicts
 from onefold.dedup.states import holds_text, observed
+from onefold.dedup.urls.keys import path_of, site_of
 from onefold.store.records import Page, Progress, Stage, Standing
 from onefold.store.views import OutageTables
 
@@ -98,7 +99,17 @@ class Watch:
     def _part_of_outage(self, case: Case) -> set[int]:
         known = self._symptoms.setdefault(case.site, {NOTHING})
         known.update(case.shared)
+        if known == {NOTHING}:
+            known.update(case.symptoms[number] for number in case.lost if self._is_placeholder(number))
         return {number for number, symptom in case.symptoms.items() if symptom in known}
+
+    def _is_placeholder(self, number: int) -> bool:
+        """A server that has lost its site shows a front page that leads nowhere, and errors elsewhere."""
+        page, doubt = self.tables.pages[number], self.doubts.held[number]
+        if page.depth and path_of(page.url) != "/":
+            return False
+        links = self.doubts.spool.get(doubt.place)[1].link_urls
+        return sum(site_of(url) == doubt.site for url in links) < FEWEST_PAGES
 
     def _clear(self, number: int, *, is_accepted: bool = False) -> Iterator[Cleared]:
         doubt, page = self.doubts.held.pop(number, None), self.tables.pages[number]

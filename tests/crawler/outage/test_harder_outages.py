@@ -83,6 +83,16 @@ def test_stand_ins_that_vary_under_a_home_page_that_stays_up(site, folder, kind)
     assert (run.went_wrong, kettles(folder), folder.search("maintenance").total) == (True, 12, 0)
 
 
+@pytest.mark.parametrize("leads_on", [False, True])
+def test_a_new_front_page_over_errors_counts_only_if_it_leads_somewhere(site, folder, leads_on):
+    paths = publish(site)
+    folder.crawl(site.url())
+    break_down(site, OUTAGES["404"])
+    site.page("/", "Welcome! This server works.", title="Welcome", links=paths if leads_on else [])
+    assert folder.crawl(refresh=True).went_wrong
+    assert (kettles(folder), folder.search("welcome").total) == (12, leads_on)
+
+
 @pytest.mark.parametrize("kind", ["parked", "one target", "404"])
 def test_copies_aliases_and_rules_outlive_an_outage(site, folder, kind):
     paths = publish(site, 30)
