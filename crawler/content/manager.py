@@ -1,8 +1,11 @@
 """The content manager's one job: turn a response into a reading."""
 
 import time
+from collections.abc import Callable
 
 import xxhash
+from msgspec import Struct
+from msgspec.structs import replace
 from w3lib.encoding import html_to_unicode
 
 from onefold.crawler.content import media
@@ -43,21 +46,44 @@ class _SitemapTooLargeError(Exception):
     pass
 
 
+class HalfRead(Struct):
+    """A response that has been parsed, and whose text still lacks its fingerprints."""
+
+    response: Response
+    options: ReadOptions
+    reading: Reading
+    parsed: Parsed | None = None
+
+
 def read(response: Response, options: ReadOptions) -> Reading:
     """Never raises: whatever goes wrong with a page is part of its reading."""
-    started = time.thread_time()
-    reading = _read_or_explain(response, options)
-    reading.cpu = time.thread_time() - started
-    return reading
+    return finish_reading(begin_reading(response, options))
 
 
-def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
-    limits = options.limits
+def begin_reading(response: Response, options: ReadOptions) -> HalfRead:
+    page = HalfRead(response, options, Reading())
+    _take_step(_read_response, page)
+    return page
+
+
+def finish_reading(page: HalfRead) -> Reading:
+    if page.parsed is not None:
+        _take_step(_describe, page)
+    return page.reading
+
+
+def _take_step(step: Callable[[HalfRead], None], page: HalfRead) -> None:
+    started = time.thread_time() - page.reading.cpu
+    if failed := _failure_of(step, page):
+        page.reading, page.parsed = failed, None
+    page.reading.cpu = time.thread_time() - started
+
+
+def _failure_of(step: Callable[[HalfRead], None], page: HalfRead) -> Reading | None:
+    response, limits = page.response, page.options.limits
     try:
-        reading = envelope_of(response)
-        if has_content(response):
-            _read_content(response, options, reading)
-        return reading
+        step(page)
+        return None
     except TooLargeError:
         return past_limit(response, f"The body is larger than {limits.body_bytes:,} bytes", "body_bytes")
     except _SitemapTooLargeError:
@@ -70,11 +96,8 @@ def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
     except BadFileError as error:
         return unreadable(response, "parse", str(error))
     except ScannedError:
-        reading.excluded, reading.detail = (
-            "empty",
-            "It has pictures but no text, as a scan has. Run OCR on it.",
-        )
-        return reading
+        detail = "It has pictures but no text, as a scan has. Run OCR on it."
+        return replace(page.reading, excluded="empty", detail=detail)
     except MemoryError:
         pass  # answered below, when the traceback no longer holds what filled the memory
     except (KeyboardInterrupt, SystemExit):
@@ -86,7 +109,11 @@ def _read_or_explain(response: Response, options: ReadOptions) -> Reading:
     return out_of_memory(response, limits.parse_memory_bytes)
 
 
-def _read_content(response: Response, options: ReadOptions, reading: Reading) -> None:
+def _read_response(page: HalfRead) -> None:
+    response, options = page.response, page.options
+    reading = page.reading = envelope_of(response)
+    if not has_content(response):
+        return
     if response.truncated:
         _exclude_for_type(reading)
         return
@@ -124,7 +151,7 @@ def _read_content(response: Response, options: ReadOptions, reading: Reading) ->
         reading.excluded = "links-only"
     elif parsed is not None:
         parsed.document.language = language_of(parsed.document.language, declared.language)
-        _describe(parsed, response, reading)
+        page.parsed = parsed
     elif response.role == "asset" or options.assets:
         _read_asset(content, response, reading, links)
     else:
@@ -194,7 +221,9 @@ def _is_redirect(refresh: Refresh, parsed: Parsed | None) -> bool:
     return refresh.seconds <= (_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS)
 
 
-def _describe(parsed: Parsed, response: Response, reading: Reading) -> None:
+def _describe(page: HalfRead) -> None:
+    parsed, response, reading = page.parsed, page.response, page.reading
+    assert parsed is not None
     document = parsed.document
     document.title = document.title[:_TITLE_CHARACTERS]
     reading.title = document.title or document.heading[:_TITLE_CHARACTERS]

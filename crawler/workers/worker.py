@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onefold.crawler.content.envelope import has_content
-from onefold.crawler.content.manager import read
+from onefold.crawler.content.manager import begin_reading, finish_reading
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.messages import Response
@@ -40,6 +40,9 @@ from onefold.system import OUT_OF_MEMORY, JobLimits
 if TYPE_CHECKING:
     from onefold.crawler.fetch.transport import Transport
 
+_GROUP_PAGES = 8
+_GROUP_SECONDS = 0.03  # of parsing, so that fetches are not kept waiting
+
 
 class Worker:
     def __init__(self, brief: Brief, answers: BinaryIO) -> None:
@@ -63,12 +66,27 @@ class Worker:
         threading.Thread(target=self._listen, args=(messages, loop), daemon=True).start()
         self._say(Ready(0))
         while True:
-            job, response = await self._unread.get()
+            self._read_group(*await self._unread.get())
+            await asyncio.sleep(0)
+
+    def _read_group(self, job: int, response: Response) -> None:
+        """Parse a few pages, then fingerprint them: each step finds its code still in the CPU's caches."""
+        group, seconds = [], 0.0
+        while True:
             self._say(Began(job))
             with self._limits.applied():
-                reading = read(response, self._options)
-            self._say(Done(job, reading), at_once=self._unread.empty())
-            await asyncio.sleep(0)
+                page = begin_reading(response, self._options)
+            group.append((job, page))
+            seconds += page.reading.cpu
+            if self._unread.empty() or len(group) == _GROUP_PAGES or seconds > _GROUP_SECONDS:
+                break
+            job, response = self._unread.get_nowait()
+        for job, page in group:
+            self._say(Began(job))
+            with self._limits.applied():
+                reading = finish_reading(page)
+            self._say(Done(job, reading), at_once=False)
+        self._answers.flush()
 
     def _listen(self, messages: Iterator[bytes], loop: asyncio.AbstractEventLoop) -> None:
         """The pipe ends when the parent does, however it ends."""
