@@ -30,7 +30,7 @@ def spread_over_workers(
             if not sent:
                 return
             batch, task = sent.popleft()
-            yield from runner.run(asyncio.wait_for(task, None)) or map(work, batch)
+            yield from runner.get_loop().run_until_complete(task) or map(work, batch)
 
     with asyncio.Runner() as runner:
         runner.run(stream.__aenter__())
