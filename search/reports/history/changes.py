@@ -19,7 +19,7 @@ CHANGE_KINDS = {
     "new": "New pages",
     "changed": "Changed pages",
     "gone": "Pages that are gone",
-    "cluster-made": "Clusters made or grown by new URLs",
+    "cluster-made": "Clusters made or grown",
     "cluster-merged": "Clusters merged",
     "cluster-broken": "Clusters split",
     "finding-new": "New findings",
