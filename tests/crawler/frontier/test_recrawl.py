@@ -206,8 +206,8 @@ def test_what_nothing_refers_to_is_reclaimed(site, folder, keep_versions, bodies
         site.page("/", prose(version))
         folder.crawl(refresh=True)
     with folder.tables() as tables:
-        # The text before the latest run is kept, for `changes`.
-        assert (len(tables.bodies), len(tables.documents), len(tables.fingerprints)) == (bodies, 2, 1)
+        # The text before the latest run is kept with its fingerprint, for `changes`.
+        assert (len(tables.bodies), len(tables.documents), len(tables.fingerprints)) == (bodies, 2, 2)
     folder.rebuild()
     assert (found(folder, site, prose(3).split()[1]), folder.check()) == (["/"], [])
 
