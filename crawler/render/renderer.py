@@ -91,7 +91,9 @@ class Renderer:
             is_needed = url != plain.url or (bool(self._always) and self._always.matches(url))
             if is_needed:
                 return (await self._try(url, plain, reading, seen, is_needed=True))[0]
-            return None if reading.redirect else await self._try_if_promising(plain, reading, seen)
+            if reading.redirect or (reading.is_sign_in and not (seen and seen.rendered)):
+                return None
+            return await self._try_if_promising(plain, reading, seen)
         finally:
             self._waiting -= 1
 

@@ -38,7 +38,7 @@ _NOT_FOR_CONTENT = re.compile(
 _UNFINISHED = re.compile(
     rb"<(?:div|section)\s[^<>]{1,500}>\s{0,200}</|(?:\.\.\.|\xe2\x80\xa6|&hellip;|\}\})\s{0,200}<"
 )
-_HEADLINE = re.compile(rb"<h1\b", re.IGNORECASE)
+_UNDER_HEADLINE = re.compile(rb"<h1\b(.*?)(?:</main|<footer|\Z)", re.DOTALL | re.IGNORECASE)
 _NAME = re.compile(rb"\bid=[\"']?([^\"'\s>]*)")
 _NUMBER = re.compile(rb"\d+")
 _WORD = re.compile(r"\w+")
@@ -62,8 +62,8 @@ def template_of(markup: bytes, fingerprint: Fingerprint | None, *, is_shell: boo
 
 def _looks_unfinished(markup: bytes) -> bool:
     """A short page under a heading of its own, such as an empty basket, may be all that there is."""
-    headline = _HEADLINE.search(markup)
-    signs = _UNFINISHED.findall(markup, headline.end()) if headline else ()
+    headline = _UNDER_HEADLINE.search(markup)
+    signs = _UNFINISHED.findall(headline[1]) if headline else ()
     return headline is None or not all(map(_NOT_FOR_CONTENT.search, signs))
 
 

@@ -20,6 +20,7 @@ SCRIPT = '<script src="/site.js"></script>'
         (f'{SCRIPT}<h1>Shops</h1><p>Find us in these towns.</p><div class="towns"></div>', THIN, True),
         (f"{SCRIPT}<h1>Acme</h1><p>Wird geladen …</p>", THIN, True),
         (SCRIPT + "<h1>{{ title }}</h1>", THIN, True),
+        (f"{SCRIPT}<main><h1>About</h1><p>We sell woks.</p></main><label>Search…</label>", THIN, False),
         (SCRIPT, THIN, True),
         (f'{SCRIPT}<div class="a" id="reviews">\n</div>', LONG, True),
         (f"{SCRIPT}<section id=stock>Loading…</section>", LONG, True),
