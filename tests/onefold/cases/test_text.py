@@ -113,3 +113,12 @@ def test_a_hits_title_holds_its_heading_where_pages_share_one_title(site, folder
     for number, heading in enumerate(headings):
         assert [hit.title for hit in folder.search(f"word{number}").hits] == [f"{heading} – Acme Handbook"]
     assert [hit.title for hit in folder.search("walrus").hits] == ["Acme Handbook of travel"]
+
+
+def test_hits_with_one_title_and_one_heading_show_what_differs(site, folder, crawl):
+    for name, price in {"long": "£35.00", "short": "£24.00"}.items():
+        site.page(f"/{name}", f"In stock<p>{price}<p>{prose(name)}", title="Linen apron")
+    site.page("/cotton", f"£9.00<p>{prose('cotton')}", title="Cotton apron")
+    crawl(*map(site.url, site.routes))
+    titles = {hit.title for hit in folder.search("apron").hits}
+    assert titles == {"Linen apron – £35.00", "Linen apron – £24.00", "Cotton apron"}
