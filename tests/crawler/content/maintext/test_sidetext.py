@@ -78,6 +78,19 @@ def test_a_template_that_a_script_shows_on_a_condition_is_hidden_text():
     assert (document.blocks, document.hidden_text) == (["Returns", STORY], "Free\nBy post")
 
 
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "Wird geladen …",
+        "Loading your workspace...",
+        "<h1>{{ title }}</h1>",
+        "<a href=#main>Skip to content</a>",
+    ],
+)
+def test_what_stands_in_for_a_page_is_not_its_text(shown):
+    assert reading_of(f"<div id=app>{shown}</div><script src=app.js></script>").needs_script
+
+
 COMMENT = "<li class=comment><article><b>Ann</b><p>{}</p></article></li>"
 DISCUSSION = f"""<div id=comments><ol>{COMMENT.format("Fine")}{COMMENT.format(prose("reply", 90))}</ol>
     <form class=comment-form>Your name</form></div>"""
