@@ -13,6 +13,7 @@ from onefold.search.hits.ranking import SECTION_SHARE, Standings, rank
 from onefold.search.hits.retrieval import Candidate, Retrieval
 from onefold.search.hits.selection import Selection, Sieve
 from onefold.search.hits.texts import Texts
+from onefold.search.hits.titles import told_apart
 from onefold.search.query.interpretation import Meant
 from onefold.search.query.trees import all_of, among, any_of, unscored
 from onefold.search.query.view import View
@@ -163,7 +164,7 @@ class Answer:
         hits = [
             hit for cluster, score in ranked if (hit := maker.folded(cluster, score, listed.get(cluster)))
         ]
-        return hits, len(ranked) - len(hits)
+        return told_apart(self._tables, hits), len(ranked) - len(hits)
 
     def _unfolded(
         self,

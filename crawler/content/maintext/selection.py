@@ -27,7 +27,8 @@ _QUESTION_BYTES = 20  # a button that says less is a control, such as "Show more
 _PLACEHOLDER_BYTES = 400
 _PLACEHOLDER_BLOCKS = 8
 _PLACEHOLDER = re.compile(
-    r"\W*+(?:loading|please wait)\W*+$"
+    r"\W*+(?:loading|please wait|skip to (?:main )?content)\W*+$|\{\{.{0,80}\}\}$"
+    r"|.{0,30}\b(?:loading|laden|geladen|lädt|chargement|cargando|caricamento|carregando)\b.{0,30}(?:\.\.\.|…)$"
     r"|(?:please|you (?:need to|must)) (?:enable|turn on) javascript\b.{0,80}$"
     r"|.{0,40}\brequires javascript\b.{0,60}$",
     re.IGNORECASE,
