@@ -16,13 +16,15 @@ _SAYS_SO = re.compile(
 )
 _NOTICE_CHARACTERS = 600  # what a page that calls itself a sign-in page may say beside its forms
 _MOST_FIELDS = 8
+_FIRST_STEP_BLOCKS = 10
+_FIRST_STEP_CHARACTERS = 250
 _BARE_CHARACTERS = 60  # and what any other may
 
 
 def is_sign_in(main: MainText) -> bool:
     page, document = main.page, main.document
     if not page.passwords:
-        return False
+        return len(document.blocks) < _FIRST_STEP_BLOCKS and _asks_for_name_first(main)
     says_so = _SAYS_SO.search(f"{document.title} {document.heading}") is not None
     fields = [node for at, node in page.passwords[:_MOST_FIELDS] if says_so or touches(main.kept, at)]
     forms = list(map(_form_of, fields))
@@ -39,6 +41,19 @@ def is_sign_in(main: MainText) -> bool:
         return sum(map(len, said)) < _NOTICE_CHARACTERS
     # Under a heading of its own, even one line is content.
     return not said or (not document.heading and sum(map(len, said)) < _BARE_CHARACTERS)
+
+
+def _asks_for_name_first(main: MainText) -> bool:
+    """The first of two steps, whose field tells password managers that it takes a user's name."""
+    document, headings = main.document, main.page.headings
+    if len(document.text) > _FIRST_STEP_CHARACTERS or not _SAYS_SO.search(
+        f"{document.title} {document.heading}"
+    ):
+        return False
+    node = headings[0].node if headings else None
+    while node is not None and node.tag != "body":
+        node = node.parent
+    return node is not None and node.css_first("form input[autocomplete~=username]") is not None
 
 
 def _form_of(field: LexborNode) -> LexborNode:

@@ -16,6 +16,7 @@ TWICE = "<form method=post><p>New <input type=password><p>Again <input type=pass
         f"<title>Anmelden</title><main><h1>Acme</h1><p>{prose('notice', 30)}</p>{FORM}</main>",
         f"<h1>Log in or register</h1>{FORM}{TWICE}",
         f"<title>Log in or register</title><div>{FORM}</div><div><h2>Register</h2>{TWICE}</div>",
+        "<h1>Sign in</h1><form><label>Email</label><input autocomplete='username webauthn'></form>",
         f"<div class=modal>{FORM}</div>",
     ],
 )
@@ -32,6 +33,7 @@ def test_a_page_that_is_little_but_a_password_form(markup):
         f"<h1>How to sign in</h1><p>{prose('help', 200)}</p>{FORM}",
         f"<h1>Change your password</h1>{TWICE}",
         "<h1>Sign in</h1><p>Ask at the desk.</p>",
+        "<h1>Protected areas</h1><p>Moors</p><form><input type=email name=newsletter></form>",
         f"<form><h1>Minutes</h1><p>{prose('minutes', 200)}</p><div><input type=password></div></form>",
     ],
 )
