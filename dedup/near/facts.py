@@ -8,8 +8,11 @@ from typing import NamedTuple
 import xxhash
 
 from onefold.dedup.near.overlap import Body
+from onefold.dedup.near.swaps import contrast, renames
 from onefold.dedup.text import vocabulary
-from onefold.dedup.text.statements import Kind, Passage, Statement, Value, sentences
+from onefold.dedup.text.remarks import is_count
+from onefold.dedup.text.statements import Passage, Statement, Value, sentences
+from onefold.dedup.text.vocabulary import Kind
 from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.versions import is_label_of
 
@@ -33,6 +36,7 @@ class Fact(NamedTuple):
 class Side(NamedTuple):
     body: Body
     versions: Sequence[str]  # of a manual, that its URLs name
+    url: str = ""
 
 
 def differing_fact(first: Side, second: Side, *, on_one_site: bool) -> Fact | None:
@@ -109,12 +113,20 @@ def _paired(ours: list[Statement], theirs: list[Statement]) -> list[tuple[Statem
 
 
 def _clues(statement: Statement) -> list[object]:
-    return [*statement.words, statement.words, (statement.label,), *filter(None, [statement.follows])]
+    return [
+        *statement.words,
+        statement.words,
+        (statement.label,),
+        *filter(None, [statement.follows, statement.field]),
+    ]
 
 
 def _closeness(first: Statement, second: Statement) -> float:
     """0 unless they say the same kind of thing."""
-    in_one_place = first.is_code and second.is_code and first.follows == second.follows
+    if first.is_code and second.is_code:
+        in_one_place = first.follows == second.follows
+    else:
+        in_one_place = bool(first.field) and first.field == second.field
     words = _dice(first.words, second.words)
     if words < _SAME_STATEMENT and not in_one_place and first.label != second.label:
         return 0
@@ -150,7 +162,13 @@ class _Reading:
             return None
         if not self._on_one_site and self._are_datelines(our, their):
             return None
-        return self._changed_value(our, their) or ("negation" if _negates(our, their) else None)
+        if kind := self._changed_value(our, their):
+            return kind
+        if _negates(our, their) and not (is_count(our.lowered) and is_count(their.lowered)):
+            return "negation"
+        # Another site puts in its own name, addresses and credits.
+        is_renamed = self._on_one_site and renames(our, their, *(side.url for side in self._sides))
+        return contrast(our, their) or ("variant" if is_renamed else None)
 
     def _unpaired_fact(self, ours: list[Statement], theirs: list[Statement]) -> Fact | None:
         """A price or a command is a fact however differently the two texts word it."""
@@ -192,8 +210,9 @@ class _Reading:
         remaining = iter(value.text for value in more)
         changed = next((value for value in fewer if value.text not in remaining), None)
         if changed is None and fewer and len(fewer) < len(more):  # "£20", and "£20, now £15"
-            prices = [sum(value.kind == "price" for value in values) for values in (fewer, more)]
-            return "price" if 0 < prices[0] < prices[1] else None
+            kinds: tuple[Kind, ...] = ("price", "figure") if counts_alike else ("price",)
+            few, many = (Counter(value.kind for value in values) for values in (fewer, more))
+            return next((kind for kind in kinds if 0 < few[kind] < many[kind]), None)
         return changed and changed.kind
 
     def _are_labels(self, *values: Value) -> bool:

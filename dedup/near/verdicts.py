@@ -68,7 +68,7 @@ def judge(first: Text, second: Text, bodies: tuple[Body, Body], threshold: float
 
 
 def fact_between(first: Text, second: Text, bodies: tuple[Body, Body]) -> Fact | None:
-    sides = Side(bodies[0], first.versions), Side(bodies[1], second.versions)
+    sides = Side(bodies[0], first.versions, first.url), Side(bodies[1], second.versions, second.url)
     return differing_fact(*sides, on_one_site=_share_a_site(first, second))
 
 

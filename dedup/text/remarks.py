@@ -14,8 +14,14 @@ _RANDOM = re.compile(
     r"|(?=[0-9a-f]{2,}?[a-f])(?=[a-f]*+\d)[0-9a-f]{12,}"
     r"|(?=\d*+(?:[a-z]++\d++){3})[0-9a-z]{16,})\b"
 )
+_COUNTED = re.compile(r"\d ([a-z]+)")
 _SIGNED = re.compile(r"\b(?:by|von|par|por) \S+$")
+_SOURCE = re.compile(r"\b(?:by|from|in|under|via|von|par|por) [^\W\d].*")
+_USER = re.compile(r"(?<=\bby )[^\W\d]+\d+\b")
+_CHECKSUM = re.compile(r"\b(?:sha-?\d*|md5|checksum|checkout|digest|fingerprint)")
+_REVIEWS = re.compile(r"\d[\d.,]*(?= (?:customer )?(?:reviews|ratings)\b)")
 _CLOCK = r"\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[+-]\d\d:?\d\d)?"
+_NOUGHT = re.compile(r"^(?:no|keine|aucun|sin) | yet\b")
 _MACHINE_TIME = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d|\d:\d\d:\d\d")
 _OF_A_YEAR = re.compile("©|copyright|updated")
 _TO_THE_SECOND = re.compile(r"\b\d{4}\b.{0,12}\d:\d\d:(?!00|59)\d\d")
@@ -30,9 +36,18 @@ def _times() -> re.Pattern[str]:
     return re.compile(
         rf"\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}|{_CLOCK}"
         rf"|(?:{day} (?:de |of )?)?{month}(?:\.? {day}(?!\d))?|{weekday}"
-        rf"|(?:\d+(?:[.,]\d+)?|\b(?:an?|one|two|three|einer?|einem|une?)) ?(?:{unit}|小时|[秒分時天日月年])"
+        rf"|(?:\d+(?:[.,]\d+)?|\b(?:an?|one|two|three|einer?|einem|une?))"
+        rf" ?(?:{unit}|[dwy]\b|小时|[秒分時天日月年])"
         r"|\b(?:19|20)\d\d\b|\b1\d{9}(?:\d{3})?\b"
     )
+
+
+@cache
+def _periods() -> re.Pattern[str]:
+    """Lengths of time, such as "14 days". No page takes that long to make."""
+    units = (word for word, unit in words.DURATIONS.items() if unit not in ("ms", "s", "am", "pm"))
+    spelled = Phrases(" ".join(unit for unit in units if len(unit) > 1)).pattern
+    return re.compile(rf"(?:(?<![\d:])\d{{1,3}}|\b(?:one|two|three)) ?{spelled}")
 
 
 @cache
@@ -41,19 +56,39 @@ def _named_tokens() -> re.Pattern[str]:
         rf"{words.MACHINE.pattern}(?: is)?[ :=#]++(?!\d{{1,7}}(?![\w.]))"
         rf"(?=[\w.:+/-]{{0,40}}\d)[\w.:+/-]{{5,}}"
         rf"|{words.SERVER.pattern}[ :#]+[{LETTER}._-]{{0,40}}\d[\w.-]*"
+        r"|\bmirror[ :#]+\d\d?\b(?! ?[a-z×])|^(?:server|host):? [a-z-]+\d+$"
     )
 
 
 def without_remarks(clause: str) -> str:
     """A clause in lower case, less the figures that only tell when, how often or to whom it was served."""
-    clause = _named_tokens().sub(" ", _RANDOM.sub(" ", clause))
+    if not _CHECKSUM.search(clause):
+        clause = _RANDOM.sub(" ", clause)
+    clause = _named_tokens().sub(" ", clause)
     if len(clause) > _LONGEST_REMARK or has_price(clause):
         return clause
+    clause = _REVIEWS.sub(" ", _USER.sub(" ", clause))
     if _is_stamp(clause):
         clause = _times().sub(" ", clause)
         if not _telling_words(_SIGNED.sub("", clause)):
             return _NUMBER.sub(" ", clause)
     return ", ".join(_NUMBER.sub(" ", each) if _is_counter(each) else each for each in clause.split(", "))
+
+
+def is_remark(statement: str) -> bool:
+    """Whether a statement in lower case is about its page and not about the page's subject."""
+    return len(statement) <= _LONGEST_REMARK and bool(
+        words.CREDIT.regex.search(statement)
+        or words.MACHINE.regex.match(statement)
+        or words.THIS_PAGE.regex.search(statement)
+        or _is_stamp(statement)
+        or _is_counter(statement)
+    )
+
+
+def is_count(statement: str) -> bool:
+    """Such as "No comments yet", where a counter stands at nought."""
+    return len(statement) <= _LONGEST_REMARK and _is_counter(_NOUGHT.sub("", statement))
 
 
 def has_price(clause: str) -> bool:
@@ -91,14 +126,25 @@ def _is_stamp(clause: str) -> bool:
         return True
     if YEAR.sub(" ", clause) == timeless and not _OF_A_YEAR.search(clause):
         return False  # "Built in 1920"
+    is_past = words.AGO.regex.search(clause)
+    if _periods().search(clause) and not is_past and "mirror" not in clause:
+        return False  # "Made to order in 2 weeks"
     if cue := words.STAMP.regex.search(timeless):
-        return not _telling_words(timeless[: cue.start()]) or bool(words.THIS_PAGE.regex.search(clause))
-    if words.AGO.regex.search(clause):
+        stands_alone = not (_telling_words(timeless[: cue.start()]) or _says_more(timeless[cue.end() :]))
+        return stands_alone or bool(words.THIS_PAGE.regex.search(clause))
+    if is_past:
         is_recent = any(words.DURATIONS.get(word) in words.JUST_NOW for word in _WORD.findall(clause))
         return len(_telling_words(timeless)) <= (4 if is_recent else 1)
     if words.THIS_PAGE.regex.search(clause):
         return "mirror" in clause or not _telling_words(words.THIS_PAGE.regex.sub(" ", timeless))
     return bool(_MACHINE_TIME.search(clause)) and not _telling_words(timeless)
+
+
+def _says_more(rest: str) -> bool:
+    """Whether more than a name follows a stamp's word, as in "As of 3 May, the fee is waived"."""
+    rest = _SOURCE.sub("", rest)
+    verb = words.VERB.regex.search(rest)
+    return len(_telling_words(rest)) > 3 or bool(verb and _telling_words(rest[verb.end() :]))
 
 
 def _is_signature(clause: str) -> bool:
@@ -118,4 +164,7 @@ def _is_counter(phrase: str) -> bool:
         return False
     if words.THIS_PAGE.regex.search(phrase):
         return len(_telling_words(phrase)) <= 3
+    counted = _COUNTED.search(phrase, counter.end())
+    if counted and _telling_words(counted[1]):
+        return False  # "Views over 20 acres"
     return not _telling_words(phrase[: counter.end()]) and len(_telling_words(phrase)) <= (3 if sure else 0)

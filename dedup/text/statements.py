@@ -5,14 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from onefold.dedup.text import vocabulary
-from onefold.dedup.text.remarks import has_price, is_dateline, without_remarks
-from onefold.dedup.text.vocabulary import CURRENCIES
+from onefold.dedup.text.remarks import has_price, is_dateline, is_remark, without_remarks
+from onefold.dedup.text.vocabulary import CURRENCIES, Kind
 from onefold.store.documents import Document
-
-Kind = Literal["price", "quantity", "version", "date", "figure", "variant", "command", "negation"]
 
 _LONGEST_CELL = 32
 _LONGEST_LABEL = 80
@@ -21,7 +19,7 @@ _CELLS = " | "
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _PRERELEASE = r"\d+(?:\.\d+)++(?:\.x|[-.]?(?:[ab](?=\d)|rc|alpha|beta|dev|pre)\.?\d*)\b"
 _TOKEN = re.compile(
-    rf"{_PRERELEASE}|(?<![^\s(])[-−]\d+(?:[.,]\d+)*|\d{{1,3}}(?: \d{{3}})+\b|\d+(?:[.,:]\d+)*"
+    rf"{_PRERELEASE}|(?<![^\s(])[-−–]\d+(?:[.,]\d+)*|\d{{1,3}}(?: \d{{3}})+\b|\d+(?:[.,:]\d+)*"
     rf"|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|[€$£¥₽₹₩¢%✓✔✅✗✘❌]"
 )
 _CODE_TOKEN = re.compile(rf"{_PRERELEASE}|\d+(?:\.\d+)+|\w+|[-+*/<>=!&|~^%]")
@@ -31,6 +29,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{4}[.!?])\s+|(?<=[.!?])\s+(?=[A-ZА-Я][^\W\d]* [^\W\d])|(?<=[。！？])")
 _CLAUSE_END = re.compile(r" [|·•–—-] |[()\[\]]|; ")
 _THOUSANDS = re.compile(r"(?<=\d)[,. ](?=\d{3}(?!\d))")
+_PADDING = re.compile(r"^0(?=\d(?::|$))")
 _NUMBERING = re.compile(r"^(?:\d+|[a-z])(?:\.\d+)*\. (?=\D)|\[\d{1,3}\]")
 _ARGUMENTS = re.compile(r"(?: (?!(?:to|and|or|then|in|on|as|if|is|for|with|from)\b)[-\w./=@:+]*[\w/]){1,4}")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
@@ -41,7 +40,7 @@ class Passage(NamedTuple):
 
     text: str
     is_code: bool = False
-    follows: str = ""  # for code, the block before it
+    follows: str = ""  # for code or what may be a cell, the block before it
 
 
 class Value(NamedTuple):
@@ -58,19 +57,22 @@ def passages(document: Document) -> Iterator[Passage]:
         for first, listing in document.code.items()
         for line in range(sum(1 for each in listing.splitlines() if each.strip()))
     }
-    headings, row, before = set(document.headings), list[str](), ""
+    headings, row, before, label = set(document.headings), list[str](), "", ""
     for at, block in enumerate(document.blocks):
         is_cell = at not in code and block not in headings and _is_cell(block, before)
         if row and not (is_cell and len(row[0]) <= _LONGEST_LABEL):
-            yield Passage(_CELLS.join(row))
+            yield Passage(_CELLS.join(row), follows=label)
             row = []
         if at in code:
             yield Passage(block, True, before)
         elif block != document.heading:
+            if not row:
+                is_pair = all(len(each) <= _LONGEST_CELL and each not in headings for each in (before, block))
+                label = before if is_pair else ""
             row.append(block)
         before = block
     if row:
-        yield Passage(_CELLS.join(row))
+        yield Passage(_CELLS.join(row), follows=label)
 
 
 def _is_cell(block: str, before: str) -> bool:
@@ -87,7 +89,7 @@ def _is_cell(block: str, before: str) -> bool:
 
 
 def sentences(passage: Passage) -> Iterator[Passage]:
-    if passage.is_code or _CELLS in passage.text:
+    if passage.is_code or passage.follows or _CELLS in passage.text:
         yield passage
         return
     for sentence in _SENTENCE_END.split(passage.text):
@@ -132,7 +134,9 @@ class Statement:
         if self.is_code:
             plain = without_remarks(self.lowered)
             return _CODE_TOKEN.findall(_PROMPT.sub("", self.text if plain == self.lowered else plain))
-        quoted = " ".join([*self.invocations, *_FLAG.findall(self.lowered)])
+        cued = (_ARGUMENTS.match(self.lowered, cue.end()) for cue in vocabulary.RUN.finditer(self.lowered))
+        run = self.invocations or [arguments[0] for arguments in cued if arguments]
+        quoted = " ".join([*run, *_FLAG.findall(self.lowered)])
         return _CODE_TOKEN.findall(without_remarks(quoted))
 
     @cached_property
@@ -150,6 +154,18 @@ class Statement:
         marked = vocabulary.UNSPACED_NEGATION.sub("\0", vocabulary.NEGATION.regex.sub("\0", self.lowered))
         parts = [_TOKEN.findall(part) for part in marked.split("\0")]
         return Counter(token for part in parts for token in part), [len(part) for part in parts[:-1]]
+
+    @cached_property
+    def field(self) -> str:
+        """The "Fuel" of "Fuel: Diesel", or of the same in two cells."""
+        label, colon, value = self.text.partition(": ")
+        if colon and max(len(label), len(value)) <= _LONGEST_CELL:
+            return label
+        return "" if self.is_code else self.follows
+
+    @cached_property
+    def is_remark(self) -> bool:
+        return is_remark(self.lowered) or is_remark(self.field.lower())
 
     @property
     def has_price(self) -> bool:
@@ -197,4 +213,5 @@ def _is_date(before: str, token: str, after: str) -> bool:
 
 def _plain(number: str) -> str:
     digits = "".join(str(unicodedata.decimal(character, character)) for character in number)
-    return _THOUSANDS.sub("", digits).replace(",", ".").replace("−", "-")
+    digits = _PADDING.sub("", digits)
+    return _THOUSANDS.sub("", digits).replace(",", ".").replace("−", "-").replace("–", "-")

@@ -34,6 +34,21 @@ def test_a_remark_is_none(change):
     assert fact_of(*map(page_with, change)) is None
 
 
+def test_a_plain_word_is_a_fact_where_each_url_names_its_own():
+    def fact(*urls):
+        bodies = (Body(document_of(page_with(f"<p>It tastes of {x}.</p>"))) for x in ("mango", "lemon"))
+        return differing_fact(*map(Side, bodies, ([], []), urls), on_one_site=True)
+
+    assert fact("http://a.test/tea-mango", "http://a.test/tea?kind=lemon").kind == "variant"
+    assert fact("http://a.test/tea", "http://a.test/tea/copy") is None
+
+
+def test_another_site_may_put_in_its_own_name():
+    pages = [page_with(f"<p>Write to the {name} with your story.</p>") for name in ("Gazette", "Courier")]
+    assert fact_of(*pages).kind == "variant"
+    assert fact_of(*pages, on_one_site=False) is None
+
+
 def test_a_remark_hides_no_fact_beside_it():
     first, second = (page_with(f"<p>{n} views · Holds {n} litres · Updated {n} May</p>") for n in (2, 3))
     assert fact_of(first, second).kind == "quantity"
