@@ -25,7 +25,16 @@ class Lists:
         if not source.fruitful and (source.standing < Standing.FRUITFUL or month_of(page.url)):
             return False
         listed = self._found_on(page.found_on)[outline_of(page.url)]
-        return listed >= (_LIST if source.fruitful else _BARE_LIST)
+        if source.fruitful:
+            return listed >= _LIST
+        return listed >= _BARE_LIST and not self._breeds(source, page)
+
+    def _breeds(self, source: Page, page: Page) -> bool:
+        """Whether one of a list only lists more of its kind, as a facet or a catch-all server's page does."""
+        place, _, names = outline_of(source.url).partition("?")
+        own_place, _, own_names = outline_of(page.url).partition("?")
+        is_alike = place == own_place and set(names.split("&")) <= set(own_names.split("&"))
+        return is_alike and self._found_on(source.found_on)[outline_of(source.url)] >= _LIST
 
     def _count_found_on(self, source: int) -> Counter[str]:
         linked = (self._tables.pages[target] for target in self._tables.link_targets(source))

@@ -1,5 +1,6 @@
 """The fourth stage: how many URLs have a page's content, and whether it brought its host anything new."""
 
+from collections import Counter
 from datetime import date
 
 from onefold.crawler.frontier import transitions
@@ -9,12 +10,13 @@ from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
 from onefold.dedup.text.phrases import PhraseMemory, with_pictures, without_figures
 from onefold.dedup.urls.keys import origin_of, site_of
-from onefold.store.records import Observation, Page
-from onefold.store.views import (
-    TextTables,
-)
+from onefold.store.records import Observation, Page, Standing
+from onefold.store.views import TextTables
 
 _PRIMING_PAGES = 500
+_WORDLESS_RUN = 1000
+"""Pages in a row whose only news is figures or pictures. A server can make those up without end."""
+_NEAR_A_SEED = 2  # links; so few cannot lead on for ever
 
 
 class Novelty:
@@ -23,6 +25,7 @@ class Novelty:
         self._offline = offline
         self._phrases = PhraseMemory()
         self._primed: set[str] = set()
+        self._wordless: Counter[str] = Counter()  # each site's run
 
     def weigh(self, number: int, page: Page, before: Observation | None, reading: Reading | None) -> int:
         """Returns how many URLs have the page's content. A stored page that is read anew has no `reading`."""
@@ -52,7 +55,14 @@ class Novelty:
             phrases = without_figures(phrases)
         elif reading.images:
             phrases = with_pictures(phrases, reading.images)
-        return self._phrases.brings_news(site_of(page.url), phrases)
+        site = site_of(page.url)
+        news = self._phrases.news(site, phrases)
+        if news.in_words:
+            del self._wordless[site]
+        elif news.at_all and page.depth > _NEAR_A_SEED and page.standing < Standing.LISTED:
+            self._wordless[site] += 1
+            return self._wordless[site] <= _WORDLESS_RUN
+        return news.at_all
 
     def _prime(self, url: str) -> None:
         """Reminds a resumed crawl of a host's latest phrases, or its traps would look fruitful again."""
@@ -64,4 +74,4 @@ class Novelty:
             page = self._tables.pages[number]
             document = self._tables.document_of(page) if page.fruitful and page.url != url else None
             if analysis := document and analyse(document, page.url):
-                self._phrases.brings_news(site_of(url), analysis.phrases)
+                self._phrases.news(site_of(url), analysis.phrases)

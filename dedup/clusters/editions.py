@@ -1,5 +1,6 @@
 """Editions: pages that stay apart because they state one document at different times."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -56,6 +57,8 @@ def _by_version(tables: Tables, page: Page) -> list[Edition]:
         if (version and releases)
         or any(_likeness(tables, pages[number], other) >= _ALIKE for other in releases or [page])
     }
+    # /help/12/ and /help/13/ may be two articles.
+    named = {number: version for number, version in named.items() if _is_akin(tables, page, pages[number])}
     if page not in (pages[number] for number in named):
         return []
     versions: dict[tuple[str, int], list[str]] = defaultdict(list)
@@ -68,6 +71,11 @@ def _by_version(tables: Tables, page: Page) -> list[Edition]:
     ]
     found.sort(key=lambda edition: (currency(edition.labels[0]), edition.cluster), reverse=True)
     return found if len(found) > 1 else []
+
+
+def _is_akin(tables: Tables, *pages: Page) -> bool:
+    names = (tables.fingerprints[seen.text].heading or seen.title for seen in map(observed, pages))
+    return len({re.sub(r"[\d\W]", "", name) for name in names}) == 1 or _likeness(tables, *pages) >= _ALIKE
 
 
 def _pages(tables: Tables, numbers: Iterable[int]) -> dict[int, Page]:

@@ -1,5 +1,6 @@
 """What differs between two near texts: a fact, which makes them two pages, or only a remark."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -166,9 +167,15 @@ class _Reading:
             return kind
         if _negates(our, their) and not (is_count(our.lowered) and is_count(their.lowered)):
             return "negation"
-        # Another site puts in its own name, addresses and credits.
-        is_renamed = self._on_one_site and renames(our, their, *(side.url for side in self._sides))
-        return contrast(our, their) or ("variant" if is_renamed else None)
+        return contrast(our, their) or ("variant" if self._renames(our, their) else None)
+
+    def _renames(self, our: Statement, their: Statement) -> bool:
+        """Another site puts in its own name and addresses, and another version a name such as "stable"."""
+        first, second = self._sides
+        is_label = not (our.words.isdisjoint(first.versions) and their.words.isdisjoint(second.versions))
+        if not self._on_one_site or (self._in_two_versions and is_label):
+            return False
+        return renames(our, their, first.url, second.url)
 
     def _unpaired_fact(self, ours: list[Statement], theirs: list[Statement]) -> Fact | None:
         """A price or a command is a fact however differently the two texts word it."""
@@ -210,7 +217,11 @@ class _Reading:
         remaining = iter(value.text for value in more)
         changed = next((value for value in fewer if value.text not in remaining), None)
         if changed is None and fewer and len(fewer) < len(more):  # "£20", and "£20, now £15"
-            kinds: tuple[Kind, ...] = ("price", "figure") if counts_alike else ("price",)
+            # "One" is as often a pronoun.
+            numerals = {sum(token[0].isdigit() for token in each.tokens) for each in (our, their)}
+            kinds: tuple[Kind, ...] = (
+                ("price", "figure") if counts_alike and len(numerals) > 1 else ("price",)
+            )
             few, many = (Counter(value.kind for value in values) for values in (fewer, more))
             return next((kind for kind in kinds if 0 < few[kind] < many[kind]), None)
         return changed and changed.kind
@@ -229,10 +240,12 @@ class _Reading:
 
 
 def _is_own_version(value: Value, side: Side) -> bool:
-    title = side.body.document.title
-    looks_like_one = value.names_version or "." in value.text or value.text in title.split()
-    is_in_title = "." in value.text and value.text in title
-    return is_in_title or (looks_like_one and any(is_label_of(value.text, each) for each in side.versions))
+    document, is_dotted = side.body.document, "." in value.text
+    if not any(is_label_of(value.text, each) for each in side.versions):
+        return is_dotted and value.text in document.title
+    follows_a_name = rf"\w [A-Z]\w* {re.escape(value.text)}\b"  # "This page documents Acme 10"
+    is_in_title = value.text in re.findall(r"\d+", document.title)
+    return value.names_version or is_dotted or is_in_title or bool(re.search(follows_a_name, document.text))
 
 
 def _negates(our: Statement, their: Statement) -> bool:

@@ -14,6 +14,7 @@ _REPEATED = 0.6
 _SAME_ITEMS = 0.95
 _FORM_SHINGLES = 60
 """What a view may add to its page: a form's labels, and not a book's other chapters."""
+_LONGEST_LABEL = 200  # characters
 _OPENING_WORDS = 2 * MIN_WORDS
 
 
@@ -56,4 +57,7 @@ def _is_about(view: Text, page: Text, bodies: tuple[Body, Body], overlap: Overla
         return False  # /reviews/kettle is an article of its own
     opening = shingles(bodies[1].words[:_OPENING_WORDS])
     opens_alike = among(opening, bodies[0].shingles).sum() >= _REPEATED * len(opening) > 0
-    return bool(opens_alike) or overlap.unshared[0] <= _FORM_SHINGLES
+    # /film/review may be a critic's short review, unlike /film/review/add.
+    has_prose = any(len(block) > _LONGEST_LABEL for block in bodies[0].blocks)
+    is_article = has_prose and view.url.removeprefix(page.url).strip("/").isalpha()
+    return bool(opens_alike) or (overlap.unshared[0] <= _FORM_SHINGLES and not is_article)

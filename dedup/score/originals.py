@@ -4,14 +4,14 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from onefold.dedup.states import observed
-from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.dedup.urls.versions import Currency, currency, split_version
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 _CLEAR_LEAD = 2
 """The votes by which a site leads when the evidence is more than chance. Short of that, the score decides."""
-_CITED, _OLDER = 4, 2
+_CITED, _CREDITED, _OLDER = 4, 2, 2
 _FULLER = 1.1  # a mirror's note is less
 _DAY = 86_400
 
@@ -20,6 +20,7 @@ class Provenance(NamedTuple):
     """What one site's pages in a cluster have to show."""
 
     cites: frozenset[str]  # the other sites whose page they link to
+    credits: frozenset[str]  # the sites whose front page they link to
     date: float | None
     words: int
     working_links: int  # from the text to its site's pages, other than siblings
@@ -46,7 +47,11 @@ def copies(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -
     if len(by_site) < 2:
         return set()
     members = pages | followers
-    shown = {site: _provenance(tables, numbers, members) for site, numbers in by_site.items()}
+    fronts = {
+        site: tables.number_of(seen_key(f"{origin_of(pages[numbers[0]].url)}/"))
+        for site, numbers in by_site.items()
+    }
+    shown = {site: _provenance(tables, numbers, members, fronts) for site, numbers in by_site.items()}
     beaten = [
         site
         for site in shown
@@ -55,12 +60,15 @@ def copies(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -
     return {number for site in beaten for number in by_site[site]}
 
 
-def _provenance(tables: Tables, numbers: list[int], members: dict[int, Page]) -> Provenance:
+def _provenance(
+    tables: Tables, numbers: list[int], members: dict[int, Page], fronts: dict[str, int]
+) -> Provenance:
     seen = [observed(members[number]) for number in numbers]
     signals = [tables.signals(number) for number in numbers]
-    linked = {target for number in numbers for target in members.keys() & tables.link_targets(number)}
+    linked = {target for number in numbers for target in tables.link_targets(number)}
     return Provenance(
-        cites=frozenset(site_of(members[target].url) for target in linked),
+        cites=frozenset(site_of(members[target].url) for target in members.keys() & linked),
+        credits=frozenset(site for site, front in fronts.items() if front in linked),
         date=min((each.date for each in seen if each.date), default=None),
         words=max(tables.fingerprints[each.text].words if each.document else 0 for each in seen),
         working_links=max(each.main_outlinks for each in signals),
@@ -76,6 +84,7 @@ def _votes(site: str, ours: Provenance, theirs: Provenance) -> int:
     is_older = bool(ours.date and theirs.date and ours.date + _DAY <= theirs.date)
     return (
         _CITED * (site in theirs.cites)
+        + _CREDITED * (site in theirs.credits)
         + _OLDER * is_older
         + (ours.words > _FULLER * theirs.words)
         + (ours.working_links > theirs.working_links)

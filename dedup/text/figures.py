@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _FIGURES = re.compile(r"[^\w\n]{0,3}\d[\d\W]*+(?:[^\W\d]{1,3}\W?)?")  # with a sign or a short unit
 _DATE = re.compile(r"\d{4}[-/.]\d|\d[-/.] ?\d\d?[-/.] ?\d\d")
+_SCORE = re.compile(r"(?<!\S)(\d{1,3}) ?[-–] ?(\d{1,3})(?!\S)")
 _LINE_CHARACTERS = 120
 _FIGURES_IN_A_LINE = 3
 
@@ -29,13 +30,15 @@ def _runs(blocks: list[str]) -> Iterator[Row]:
             continue
         if figures:
             yield Row(label, figures)
-        label, figures = _split_line(block) if block[-1:].isdigit() else (block, [])
+        label, figures = _split_line(block) if len(block) <= _LINE_CHARACTERS else (block, [])
     yield Row(label, figures)
 
 
 def _split_line(line: str) -> Row:
-    """A table in plain text has a row in each line."""
-    words = line.split() if len(line) <= _LINE_CHARACTERS and not _DATE.search(line) else []
+    """A table in plain text has a row in each line, and so has a list of scores."""
+    if ("-" in line or "–" in line) and (score := _SCORE.search(line)):
+        return Row(line, list(score.groups()))
+    words = line.split() if line[-1:].isdigit() and not _DATE.search(line) else []
     figures: list[str] = []
     while words and _FIGURES.fullmatch(words[-1]):
         figures.append(words.pop())

@@ -5,6 +5,7 @@ it, since a trap makes those up without end. Figures in a row, and a picture, ar
 """
 
 from itertools import islice
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -23,9 +24,18 @@ _WITH_NUMBER, _IN_SENTENCE, _AT_EDGE, _FIGURE = range(4)
 _WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT, 2])
 _FIGURES_ENOUGH = 6
 _MOST_ROWS = 200
+_PICTURE = np.array([xxhash.xxh3_64_intdigest(bytes([n])) | 1 for n in range(_FIGURES_ENOUGH + 1)], np.uint64)
+"""Makes one picture's hash into enough figures, and one to spare since the memory may err."""
 
 _SLOT_BITS = 21
 _CAPACITY = 5_000_000
+
+
+class News(NamedTuple):
+    """Whether enough of a page is new."""
+
+    in_words: bool
+    at_all: bool  # with its figures and pictures
 
 
 def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
@@ -58,8 +68,8 @@ def _figures_of(blocks: list[str], url_words: Hashes) -> Hashes:
 
 def with_pictures(phrases: bytes, pictures: list[int]) -> bytes:
     """One new picture is enough. `pictures` are hashes of their addresses."""
-    spread = (xxhash.xxh3_64_intdigest(b"%d" % picture) & ~3 | _AT_EDGE for picture in pictures)
-    return phrases + np.fromiter(spread, np.uint64).tobytes()
+    spread = np.fromiter((xxhash.xxh3_64_intdigest(b"%d" % picture) for picture in pictures), np.uint64)
+    return phrases + bytes((np.outer(spread, _PICTURE) | np.uint64(_FIGURE)).tobytes())
 
 
 def without_figures(phrases: bytes) -> bytes:
@@ -98,8 +108,8 @@ class PhraseMemory:
         self._older: Hashes | None = None
         self._held = 0
 
-    def brings_news(self, host: str, phrases: bytes) -> bool:
-        """Whether enough of the phrases are new to the host. It remembers them."""
+    def news(self, host: str, phrases: bytes) -> News:
+        """What the phrases bring to the host. It remembers them."""
         hashes = np.frombuffer(phrases, np.uint64)
         salted = hashes ^ np.uint64(xxhash.xxh3_64_intdigest(host.encode()))
         slots = (salted >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
@@ -115,4 +125,6 @@ class PhraseMemory:
         self._held += len(new)
         if self._held > _CAPACITY:
             self._older, self._recent, self._held = self._recent, np.zeros_like(self._recent), 0
-        return int(_WEIGHTS[(hashes & KIND).astype(np.intp)].sum()) >= FRUITFUL_WEIGHT
+        weights = (np.bincount((hashes & KIND).astype(np.intp), minlength=len(_WEIGHTS)) * _WEIGHTS).tolist()
+        in_words = weights[_IN_SENTENCE] + weights[_AT_EDGE]
+        return News(in_words >= FRUITFUL_WEIGHT, sum(weights) >= FRUITFUL_WEIGHT)

@@ -8,15 +8,22 @@ _CURRENT = ("current", "latest", "stable")  # the last is the best
 _UNRELEASED = "dev|devel|development|next|nightly|master|main|trunk|beta|unstable|preview|snapshot"
 _STAGE = r"(?:[-._]?(?:a|b|rc|m|alpha|beta|pre|preview|dev|snapshot)[-.]?\d{0,9})?"
 _NUMBERED = rf"\d{{1,9}}(?:\.(?:\d{{1,9}}|x))+{_STAGE}"  # 1.10, 3.x or 2.0.0-rc1
+_UNDERSCORED = r"\d\d?(?:_\d\d?){1,2}"
 
 _MANUAL = "docs?|documentation|manuals?|guides?|handbook|reference|api|help|versions?|doku|handbuch"
 _IN_MANUAL = re.compile(rf"\b(?:{_MANUAL})\b", re.IGNORECASE)
 _DIRECTORY = re.compile(
-    rf"/(?:(?:[a-z]+[-_])?v?({_NUMBERED})|v(\d{{1,3}}{_STAGE})|({'|'.join(_CURRENT)}|{_UNRELEASED}))(?=/)",
+    rf"/(?:(?:[a-z]+[-_])?v?({_NUMBERED}|{_UNDERSCORED})|(?:v|(?:release|version)[-_])(\d{{1,3}}{_STAGE})"
+    rf"|({'|'.join(_CURRENT)}|{_UNRELEASED}))(?=/)",
     re.IGNORECASE,
 )
-_MAJOR = re.compile(rf"/(?:{_MANUAL})(/(\d{{1,2}}))(?=/)", re.IGNORECASE)
-_PARAMETER = re.compile(rf"[?&]version=v?({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)})$", re.IGNORECASE)
+_MAJOR = re.compile(  # /docs/15/, docs.acme.test/3/ or /17/docs/
+    rf"(?:/(?:{_MANUAL})|//docs?\.[^/]+|(?=/\d+/(?:docs|manual)/))(/(\d{{1,2}}))(?=/)", re.IGNORECASE
+)
+_PARAMETER = re.compile(
+    rf"(?<=[?&])(?:version=v?|(?:v|ver)=(?=\d+\.))({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)})(?:&|$)",
+    re.IGNORECASE,
+)
 _LABEL = re.compile(
     rf"[ ,:(\[–—-]{{1,4}}(version |release |v)?"
     rf"({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)}|dev)(?![\w.])[)\]]?",
@@ -41,11 +48,13 @@ def split_version(url: str) -> Versioned:
         if found[1] and found.end() + 1 == end and found.start() > start and not _IN_MANUAL.search(url):
             continue
         version = found[1] or found[2] or found[3]
-        return Versioned(version.lower(), url[: found.start()] + url[found.end() :])
-    if major := _MAJOR.search(url, start, end):
+        return Versioned(version.lower().replace("_", "."), url[: found.start()] + url[found.end() :])
+    if major := _MAJOR.search(url, 0, end):
         return Versioned(major[2], url[: major.start(1)] + url[major.end(1) :])
     if parameter := _PARAMETER.search(url, end):
-        return Versioned(parameter[1].lower(), url[: parameter.start()])
+        return Versioned(
+            parameter[1].lower(), (url[: parameter.start()] + url[parameter.end() :]).rstrip("?&")
+        )
     return Versioned("", url)
 
 
@@ -60,7 +69,7 @@ def currency(version: str) -> Currency:
     if release is None:
         return 0, (), version
     numbers = tuple(10**9 if part == "x" else int(part) for part in release[1].split(".") if part)
-    return 1 if release[2] else 2, numbers, release[2] or ""
+    return 1 if release[2] else 2, numbers, re.sub(r"\d+", lambda n: n[0].zfill(9), release[2] or "")
 
 
 def is_label_of(printed: str, version: str) -> bool:

@@ -38,6 +38,10 @@ CHAINS = {
         "/t?league={1}&week={2}",
         lambda n, links: html(table(n, "{} {} {} {}\n", "<pre>{}</pre>"), title="Table", links=links),
     ),
+    "scores": (
+        "/r?league={1}&week={2}",
+        lambda n, links: html(table(n, "<li>{} {} - {} Leeds", "<ul>{}</ul>"), title="Results", links=links),
+    ),
     "photos": ("/p?album=1&id={}", lambda n, links: html(picture(n), title=f"Photo {n}", links=links)),
     "a comic without a word": ("/comic/{}/", lambda n, links: html(picture(n), links=links)),
     "titles": ("/c/{}", lambda n, links: html("Read on.", title=prose(n, 3), heading="Comic", links=links)),
@@ -48,6 +52,19 @@ CHAINS = {
 def test_new_figures_pictures_and_titles_are_news(site, folder, concurrency, kind):
     folder.crawl(chain(site, *CHAINS[kind]), concurrency=concurrency)
     assert not missed(site)
+
+
+def test_figures_and_pictures_alone_do_not_lead_on_for_ever(site, folder, concurrency, monkeypatch):
+    def endless(request):
+        n = int(request.path.removeprefix("/n/"))
+        text = table(n) + picture(n) + "".join(f"<p>Lot {n * 7919 + k} sold" for k in range(20))
+        return html(text, title="Draw", links=[f"/n/{2 * n}", f"/n/{2 * n + 1}"])
+
+    monkeypatch.setattr("onefold.crawler.record.novelty._WORDLESS_RUN", 40)
+    site.handler = lambda request: endless(request) if request.path.startswith("/n/") else None
+    folder.crawl(site.page("/", links=["/n/1"]), concurrency=concurrency, max_pages=400)
+    assert 40 < len(site.requests) < 250
+    assert [rule.state for rule in folder.rules() if rule.origin == "trap"] == ["active"]
 
 
 @pytest.mark.parametrize("index", ["prose", "bare"])

@@ -91,6 +91,9 @@ TRAPS = {
     "a relative picture": lambda request: html(
         f'You are in {request.path}<img src="map.png" width="600">', title="Maze", links=["a/", "b/"]
     ),
+    "forty new links on every page": lambda request: html(
+        "Nothing", links=[f"/trap/{n}" for n in random.Random(request.path).sample(range(10**8), 40)]
+    ),
     "many facets": many_facets,
     "calendar in the query": calendar("/trap/?month={}-{}"),
     "calendar in the path": calendar("/trap/{}/{}"),

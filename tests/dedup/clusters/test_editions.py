@@ -45,6 +45,11 @@ def chosen(folder):
         ("/main/acme-2.0.0-rc1/a", "2.0.0-rc1"),
         ("/3.x/", "3.x"),
         ("/help?version=4", "4"),
+        ("/a?v=2.1&lang=en", "2.1"),
+        ("/libs/1_82_0/a", "1.82.0"),
+        ("/release-10/a", "10"),
+        ("/javase/17/docs/a", "17"),
+        ("/watch?v=12", ""),
         ("/shoes/9.5/", ""),
         ("/product/15/a", ""),
         ("/2024/09/post/", ""),
@@ -175,3 +180,37 @@ def test_the_original_represents_against_a_better_url(folder, original, copy):
     ingest(folder, [page_at(f"{COPY}/t", copy, 1.8e9), page_at(ORIGINAL, original, 1.8e9), *siblings])
     assert chosen(folder) == (ORIGINAL, "original")
     assert folder.check() == []
+
+
+def test_a_major_version_printed_after_the_name_is_a_label(folder):
+    def page(version):
+        text = f"This page documents Acme {version}.</p><p>{GUIDE}"
+        return page_at(f"{SITE}/docs/{version}/a", html(text, title="Setup"))
+
+    ingest(folder, map(page, (9, 10)))
+    assert list(folder.clusters()) == [f"{SITE}/docs/10/a"]
+
+
+def test_the_tenth_beta_follows_the_second(folder):
+    ingest(folder, map(guide, ("2.0.0-beta.2", "2.0.0-beta.10")))
+    assert list(folder.clusters()) == [f"{SITE}/docs/2.0.0-beta.10/install"]
+
+
+def test_numbered_articles_are_no_versions_of_each_other(folder):
+    ingest(folder, [page_at(f"{SITE}/help/{n}/", html(prose(n), title=prose(n, 2))) for n in (12, 13)])
+    assert labels(folder, f"{SITE}/help/12/") == []
+
+
+def test_a_copy_that_links_to_the_front_page_of_its_source(folder):
+    original = f"{SITE}/blog/2024/the-long-story"
+    reprint = html(f'{GUIDE}</p><p>First published by <a href="{SITE}/">Acme</a>', title="Story")
+    ingest(folder, [page_at(f"{COPY}/s", reprint), page_at(original, html(GUIDE, title="Story"))])
+    assert list(folder.clusters()) == [original]
+
+
+def test_a_named_version_printed_on_the_page_is_a_label(folder):
+    def page(version):
+        return page_at(f"{SITE}/docs/{version}/a", html(f"Version: {version}</p><p>{GUIDE}", title="Setup"))
+
+    ingest(folder, map(page, ("dev", "stable")))
+    assert list(folder.clusters()) == [f"{SITE}/docs/stable/a"]

@@ -160,3 +160,10 @@ def test_what_is_a_listing(folder, markup, expected):
     with folder.tables() as tables:
         number = find_url(tables, f"{SHOP}/page")
         assert is_listing(tables, number, tables.document_of(tables.pages[number])) == expected
+
+
+def test_a_short_review_by_a_critic_is_no_form(folder):
+    film = page_at("http://films.test/up", html(prose("plot"), title="Up"))
+    review = page_at("http://films.test/up/review", html(prose("verdict", 50), title="Up review"))
+    ingest(folder, [film, review])
+    assert not folder.clusters()

@@ -60,7 +60,7 @@ def test_what_is_news_to_a_host():
     memory = PhraseMemory()
 
     def is_news(*blocks, url="http://site.test/", host="site.test"):
-        return memory.brings_news(host, analysis(*blocks, url=url).phrases)
+        return memory.news(host, analysis(*blocks, url=url).phrases).at_all
 
     assert is_news("No events are planned in May 2031 so far", "Oak table", "Elm chair")
     assert not is_news("No events are planned in June 2032 so far", "Elm chair", "Oak table")
