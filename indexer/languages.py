@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -30,7 +30,7 @@ _STOP_WORDS = {
     "ro": "și în de la cu pe un o este sunt care pentru din nu se că mai sau ce cum",
     "tr": "ve bir bu da de için ile ne çok daha olarak gibi ama veya her nasıl",
 }
-_WITHOUT_STOP_WORDS = ("ar", "el", "ta")
+_WITH_STOP_WORDS = tuple(code for code in STEMMERS if code not in ("ar", "el", "ta"))
 _SCRIPTS = {
     "ja": "\u3040-\u30ff",
     "ko": "\uac00-\ud7af",
@@ -94,28 +94,28 @@ def _by_script(sample: str) -> str | None:
 
 def _by_stop_words(sample: str, fallback: str) -> str:
     # Whole words of prose alone: the com of com.example and an initialism such as SE are not Portuguese.
-    bare = (word.strip(".,;:!?()") for word in sample.split())
+    bare = [word.strip(".,;:!?()") for word in set(sample.split())]
     words = {word.lower() for word in bare if len(word) > 1 and not word.isupper()}
-    votes = Counter(code for word in words for code in _stopped_in(word))
+    votes = Counter(chain.from_iterable(map(_stopped_in, words)))
     best, count = max(votes.items(), key=lambda vote: (vote[1], vote[0]), default=(fallback, 0))
     return best if count >= max(2, len(words) / 10) and count > 1.5 * votes[fallback] else fallback
 
 
 @cache
-def _stop_filters() -> dict[str, TextAnalyzer]:
-    filters = {
-        code: Filter.custom_stopword(_STOP_WORDS[code].split())
-        if code in _STOP_WORDS
-        else Filter.stopword(name)
-        for code, name in STEMMERS.items()
-        if code not in _WITHOUT_STOP_WORDS
-    }
-    return {code: TextAnalyzerBuilder(Tokenizer.raw()).filter(each).build() for code, each in filters.items()}
+def _stop_filter(languages: tuple[str, ...]) -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.raw())
+    for code in languages:
+        own = _STOP_WORDS.get(code)
+        stop = Filter.custom_stopword(own.split()) if own else Filter.stopword(STEMMERS[code])
+        builder = builder.filter(stop)
+    return builder.build()
 
 
 @lru_cache(maxsize=2**16)
 def _stopped_in(word: str) -> tuple[str, ...]:
-    return tuple(code for code, stop_filter in _stop_filters().items() if not stop_filter.analyze(word))
+    if _stop_filter(_WITH_STOP_WORDS).analyze(word):  # as most words do, it passes them all
+        return ()
+    return tuple(code for code in _WITH_STOP_WORDS if not _stop_filter((code,)).analyze(word))
 
 
 def is_stop_word(word: str, language: str) -> bool:

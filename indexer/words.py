@@ -42,6 +42,7 @@ _FULL_STOP = re.compile(
     rb"""\.["')]? (?<![ .]\. )(?<!\b\w\. )(?<!\b(?:\d\d|dr|mr|ms|no|nr|st|vs)\. )"""
     rb"(?<!\b(?:bzw|etc|fig|inc|ltd|mrs|vol)\. )(?<!\bprof\. )"
 )
+_QUESTION, _EXCLAMATION = re.compile(rb"\? "), re.compile(rb"! ")  # several times faster than `replace`
 _NOT = re.compile(r"NOT (?<!\wNOT )(?=(\w+))")
 _OR = re.compile(r" OR (?=(\w+))")
 
@@ -122,7 +123,7 @@ def spaced(folded: bytes) -> bytes:
 
 def in_sentences(folded: bytes) -> bytes:
     """A line for each sentence."""
-    return _FULL_STOP.sub(b"\n", folded).replace(b"? ", b"\n").replace(b"! ", b"\n")
+    return _EXCLAMATION.sub(b"\n", _QUESTION.sub(b"\n", _FULL_STOP.sub(b"\n", folded)))
 
 
 def tokens(folded: bytes) -> bytes:

@@ -55,12 +55,11 @@ def comments_in(page: Outline, measures: Measures, content: bytearray, headline:
         if box.hints & (hints.ARTICLE | hints.ARTICLE_BODY) and box.end > first and outside[box.start]
     ]
     # A sentence is a post only if the comments have a section of their own: a thread may have a notice.
-    has_section = any(map(holds, comments[1:], comments))
+    if not posts and not any(map(holds, comments[1:], comments)):
+        return []
     if posts:
         opening = (number for number in range(min(posts), len(outside)) if content[number])
     else:
         opening = (number for number in range(first, len(outside)) if measures.prose.values[number])
     post = next((number for number in opening if outside[number] and content[number]), None)
-    if post is None or not (posts or has_section):
-        return []
-    return [box for box in comments if box.start > post]
+    return [] if post is None else [box for box in comments if box.start > post]
