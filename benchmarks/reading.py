@@ -1,5 +1,7 @@
 """The content manager's CPU time on a folder of HTML files, with and without fingerprints.
 
+It ends with a digest of all the readings, which a change made for speed must leave as it is.
+
 python -m benchmarks.reading /usr/share/doc/openjdk-17-doc/api [--every N]
 """
 
@@ -8,12 +10,16 @@ import asyncio
 import time
 from pathlib import Path
 
+import msgspec
+import xxhash
+
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.workers.stream import open_stream
 from onefold.dedup.text.fingerprints import analyse
 from onefold.store.documents import unpack_document
 
+FETCHED = 1_800_000_000
 HEADERS = [("Content-Type", "text/html")]
 
 
@@ -28,6 +34,11 @@ async def read_all(responses, cluster):
         return await asyncio.gather(*futures), time.process_time() - started
 
 
+def digest_of(readings):
+    timeless = [msgspec.structs.replace(reading, cpu=0) for reading in readings]
+    return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(timeless))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -36,8 +47,7 @@ def main():
     arguments = parser.parse_args()
     paths = sorted(arguments.folder.rglob("*.html"))[:: arguments.every]
     responses = [
-        Response(f"http://site.test{path}", time.time(), 200, "", HEADERS, path.read_bytes())
-        for path in paths
+        Response(f"http://site.test{path}", FETCHED, 200, "", HEADERS, path.read_bytes()) for path in paths
     ]
     readings, sending = asyncio.run(read_all(responses, arguments.cluster))
     documents = [unpack_document(reading.packed_document) for reading in readings if reading.packed_document]
@@ -57,6 +67,7 @@ def main():
         ("in the coordinator, to send and receive", sending),
     ):
         print(f"{name:42}{seconds * 1000 / len(paths):6.2f}")
+    print(f"Digest of the readings: {digest_of(readings)}")
 
 
 if __name__ == "__main__":
