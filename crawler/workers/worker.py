@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onefold.crawler.content.envelope import has_content
-from onefold.crawler.content.manager import begin_reading, finish_reading
+from onefold.crawler.content.manager import HalfRead, begin_reading, finish_reading
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.messages import Response
@@ -70,23 +70,25 @@ class Worker:
             await asyncio.sleep(0)
 
     def _read_group(self, job: int, response: Response) -> None:
-        """Parse a few pages, then fingerprint them: each step finds its code still in the CPU's caches."""
-        group, seconds = [], 0.0
+        """Parse a few pages, then fingerprint them: each step finds its code still in the CPU's caches.
+
+        A costly page ends the group, and is finished under its limits. The others are too small to matter.
+        """
+        parsed: list[tuple[int, HalfRead]] = []
+        seconds = 0.0
         while True:
             self._say(Began(job))
             with self._limits.applied():
                 page = begin_reading(response, self._options)
-            group.append((job, page))
-            seconds += page.reading.cpu
-            if self._unread.empty() or len(group) == _GROUP_PAGES or seconds > _GROUP_SECONDS:
-                break
+                seconds += page.reading.cpu
+                if self._unread.empty() or len(parsed) + 1 == _GROUP_PAGES or seconds > _GROUP_SECONDS:
+                    last = Done(job, finish_reading(page))
+                    break
+            parsed.append((job, page))
             job, response = self._unread.get_nowait()
-        for job, page in group:
-            self._say(Began(job))
-            with self._limits.applied():
-                reading = finish_reading(page)
-            self._say(Done(job, reading), at_once=False)
-        self._answers.flush()
+        for job, page in parsed:
+            self._say(Done(job, finish_reading(page)), at_once=False)
+        self._say(last, at_once=self._unread.empty())
 
     def _listen(self, messages: Iterator[bytes], loop: asyncio.AbstractEventLoop) -> None:
         """The pipe ends when the parent does, however it ends."""
