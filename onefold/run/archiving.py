@@ -16,8 +16,8 @@ from onefold.crawler.warc.importer import Importer
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
 from onefold.crawler.workers.stream import open_stream
+from onefold.run.crawling.wiring import adoption_of
 from onefold.run.folder import OnProgress, Run, open_run
-from onefold.run.wiring import adoption_of
 from onefold.store.archive.payloads import Ledger
 from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing

@@ -23,11 +23,11 @@ from onefold.crawler.spider.spider import Spider
 from onefold.crawler.workers.stream import open_stream
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.urls.keys import parse_url
+from onefold.run.crawling.rendering import start_rendering
+from onefold.run.crawling.rereading import read_again, read_again_if_needed
+from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
+from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
-from onefold.run.rendering import start_rendering
-from onefold.run.rereading import read_again, read_again_if_needed
-from onefold.run.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
-from onefold.run.wiring import intake_of, recorder_of
 from onefold.store.errors import UsageError
 from onefold.store.records import Progress
 

@@ -3,8 +3,8 @@
 from onefold.crawler.content.manager import read
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.messages import Response
+from onefold.run.crawling.wiring import adoption_of
 from onefold.run.folder import open_run
-from onefold.run.wiring import adoption_of
 
 
 def page_at(url, markup, time=1):
