@@ -83,9 +83,9 @@ class Searcher:
             known = self._standings(tables)
             try:
                 closeness = self._meaning.closeness(tables, meant.text, public_only=public_only)
-                return Answer(tables, view, meant, asked, closeness, known).results(query, self._texts)
+                return Answer(tables, view, meant, asked, closeness, known, self._texts).results(query)
             except NoMeaningError as error:
-                results = Answer(tables, view, meant, asked, None, known).results(query, self._texts)
+                results = Answer(tables, view, meant, asked, None, known, self._texts).results(query)
                 return msgspec.structs.replace(results, notice=None if public_only else str(error))
 
         return self._ask(answer, public_only) or Results(query)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from whoosh.query import Query
 
 from onefold.dedup.urls.keys import find_url
@@ -17,7 +18,7 @@ from onefold.search.hits.titles import told_apart
 from onefold.search.query.interpretation import Meant
 from onefold.search.query.trees import all_of, among, any_of, unscored
 from onefold.search.query.view import View
-from onefold.search.results import Hit, HostCount, Results
+from onefold.search.results import Count, Facets, Hit, HostCount, Results
 from onefold.store.tables import Tables
 
 
@@ -39,6 +40,15 @@ class _Found(NamedTuple):
     window: list[tuple[str, float]]  # the first of them, in order
 
 
+class _Tally(NamedTuple):
+    found: _Found
+    is_relaxed: bool
+    maker: HitMaker
+    sifted: dict[str, list[int]]  # of some clusters, the members that pass and match by themselves
+    total: int
+    facets: Facets
+
+
 class Answer:
     """Serves one search."""
 
@@ -50,6 +60,7 @@ class Answer:
         asked: Asked,
         closeness: Closeness | None,
         standings: Standings,
+        texts: Texts,
     ) -> None:
         self._tables = tables
         self._view = view
@@ -57,12 +68,35 @@ class Answer:
         self._asked = asked
         self._closeness = closeness
         self._standings = standings
+        self._texts = texts
         self._sieve = Sieve(tables, view, meant.filters, asked.chosen)
         places = (tables.memberships.get(find_url(tables, url)) for url in asked.best_bets)
         self._bets = [place.cluster for place in places if place]
 
-    def results(self, query: str, texts: Texts) -> Results:
-        meant, sieve = self._meant, self._sieve
+    def results(self, query: str) -> Results:
+        meant, asked = self._meant, self._asked
+        tally = self._tally()
+        if asked.by_date and not (asked.fold and self._sieve.is_open):
+            hits, gone = self._by_shown_date(tally), 0
+        elif asked.fold:
+            hits, gone = self._folded(tally)
+        else:
+            hits, gone = self._unfolded(tally) if tally.total else [], 0
+        facets = self._recounted(tally.facets) if tally.is_relaxed else tally.facets
+        return Results(
+            query,
+            tally.total - gone,
+            relaxed=tally.is_relaxed and tally.total > len(self._bets),
+            suggestion=meant.suggestion if tally.total or self._would_find(meant.suggestion) else None,
+            hits=tuple(told_apart(self._tables, hits) if asked.fold else hits),
+            hosts=tuple(HostCount(each.value, each.count) for each in facets.host),
+            corrected=meant.corrected if tally.total else None,
+            excluded=meant.excluded,
+            facets=facets,
+        )
+
+    def _tally(self) -> _Tally:
+        meant, sieve, fold = self._meant, self._sieve, self._asked.fold
         nearest = self._nearest()
         admitted = nearest if meant.is_sentence else []
         # Unless more than all the words may do, the search itself tells whether a page has them.
@@ -73,34 +107,34 @@ class Answer:
             looser = meant.any_word if is_relaxed else meant.any_rare_word
             tree = meant.all_words if looser is None else looser
             found = self._find(tree, nearest, nearest if is_relaxed else admitted)
-        tree, selection, retrieval, matches, window = found
+        tree, selection, retrieval, matches, _ = found
 
+        editions = self._standings.editions
         maker = HitMaker(
-            self._tables, texts, self._view, tree, sieve, retrieval, self._closeness, self._standings.editions
+            self._tables, self._texts, self._view, tree, sieve, retrieval, self._closeness, editions
         )
-        is_sifted = not (self._asked.fold and sieve.is_open)
-        sifted = {cluster: maker.sift(cluster) for cluster, _ in window} if is_sifted else {}
-        groups = [
-            *sieve.groups(selection, matches, fold=self._asked.fold),
-            *(group for each in sifted.values() for group in each.corrections),
-        ]
-        total, facets = sieve.count(groups, fold=self._asked.fold)
-        listed = {cluster: each.members for cluster, each in sifted.items()}
-        if self._asked.fold:
-            hits, gone = self._folded(window, listed, total, retrieval, maker)
-        else:
-            hits, gone = self._unfolded(window, listed, retrieval, maker) if total else [], 0
-        return Results(
-            query,
-            total - gone,
-            relaxed=is_relaxed and total > len(self._bets),
-            suggestion=meant.suggestion if total or self._would_find(meant.suggestion) else None,
-            hits=tuple(hits),
-            hosts=tuple(HostCount(each.value, each.count) for each in facets.host),
-            corrected=meant.corrected if total else None,
-            excluded=meant.excluded,
-            facets=facets,
-        )
+        groups = sieve.groups(selection, matches, fold=fold)
+        sifted = {cluster: maker.sift(cluster) for cluster in sieve.doubtful(selection, groups, fold=fold)}
+        corrections = [group for each in sifted.values() for group in each.corrections]
+        # With no filter, a folded hit shows the representative, whichever member has the words.
+        members = {} if fold and sieve.is_open else {name: each.members for name, each in sifted.items()}
+        return _Tally(found, is_relaxed, maker, members, *sieve.count(groups + corrections, fold=fold))
+
+    def _recounted(self, facets: Facets) -> Facets:
+        """Under another value of a chosen facet a page may have all the words, and nothing be relaxed."""
+
+        def recount(facet: str, value: str) -> Count:
+            asked = self._asked._replace(chosen={**self._asked.chosen, facet: value})
+            other = Answer(
+                self._tables, self._view, self._meant, asked, self._closeness, self._standings, self._texts
+            )
+            return Count(value, other._tally().total)
+
+        counts = {
+            facet: [recount(facet, each.value) for each in getattr(facets, facet)]
+            for facet in self._asked.chosen
+        }
+        return replace(facets, **{facet: tuple(c for c in own if c.count) for facet, own in counts.items()})
 
     def _would_find(self, query: str | None) -> bool:
         return query is not None and not self._asked.chosen and self._view.interpreter.finds(query)
@@ -143,49 +177,47 @@ class Answer:
         bets = {cluster: ranked[0][1] for cluster in self._bets if cluster in scores}
         return [*bets.items(), *(hit for hit in ranked if hit[0] not in bets)]
 
-    def _folded(
-        self,
-        window: list[tuple[str, float]],
-        listed: Mapping[str, list[int]],
-        total: int,
-        retrieval: Retrieval,
-        maker: HitMaker,
-    ) -> tuple[list[Hit], int]:
+    def _folded(self, tally: _Tally) -> tuple[list[Hit], int]:
         """Also tells how many of them have gone from the store."""
-        page = self._asked.page
-        first = [hit for hit in window if listed.get(hit[0], True)]
+        page, window, sifted = self._asked.page, tally.found.window, tally.sifted
+        emptied = [cluster for cluster, members in sifted.items() if not members]
+        first = [hit for hit in window if hit[0] not in emptied]
         ranked = first[page.start : page.stop]
         start = max(page.start, len(first))
-        if start < min(page.stop, total):
-            later = retrieval.later(
-                dict(window), start - len(first), page.stop - start, by_date=self._asked.by_date
+        if start < min(page.stop, tally.total):
+            later = tally.found.retrieval.later(
+                [*dict(window), *emptied], start - len(first), page.stop - start, by_date=self._asked.by_date
             )
             ranked += _after(window, later)
-        hits = [
-            hit for cluster, score in ranked if (hit := maker.folded(cluster, score, listed.get(cluster)))
-        ]
-        return told_apart(self._tables, hits), len(ranked) - len(hits)
+        made = (tally.maker.folded(cluster, score, sifted.get(cluster)) for cluster, score in ranked)
+        hits = [hit for hit in made if hit]
+        return hits, len(ranked) - len(hits)
 
-    def _unfolded(
-        self,
-        window: list[tuple[str, float]],
-        listed: Mapping[str, list[int]],
-        retrieval: Retrieval,
-        maker: HitMaker,
-    ) -> list[Hit]:
-        """The window's clusters list the members that match by themselves; later ones, all that pass."""
-        page = self._asked.page
+    def _unfolded(self, tally: _Tally) -> list[Hit]:
+        page, window, sifted, maker = self._asked.page, tally.found.window, tally.sifted, tally.maker
         hits: list[Hit] = []
         passed = 0
-        later = retrieval.all_later(list(listed), by_date=self._asked.by_date)
+        later = tally.found.retrieval.all_later([cluster for cluster, _ in window])
         for cluster, score in chain(window, _after(window, later)):
-            members = listed[cluster] if cluster in listed else maker.passing(cluster)
+            members = sifted[cluster] if cluster in sifted else [row.number for row in maker.passing(cluster)]
             if shown := members[max(page.start - passed, 0) : page.stop - passed]:
                 hits += maker.unfolded(cluster, score, shown)
             passed += len(members)
             if passed >= page.stop:
                 break
         return hits
+
+    def _by_shown_date(self, tally: _Tally) -> list[Hit]:
+        """The index knows one date of a cluster, and the members that are shown may have others."""
+        page, fold, maker = self._asked.page, self._asked.fold, tally.maker
+        shown = sorted(
+            (-row.day, row.number, cluster)
+            for cluster in tally.found.retrieval.all()
+            for row in maker.passing(cluster, tally.sifted.get(cluster))[: 1 if fold else None]
+        )[page.start : page.stop]
+        if fold:
+            return [hit for *_, name in shown if (hit := maker.folded(name, 0, tally.sifted.get(name)))]
+        return [hit for _, number, cluster in shown for hit in maker.unfolded(cluster, 0, [number])]
 
 
 def _after(

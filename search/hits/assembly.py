@@ -74,8 +74,10 @@ class HitMaker:
         self._sought = Sought(tree, view.lexicon)
         self._marks = marks_of(self._sought, view.lexicon)
 
-    def passing(self, cluster: str) -> list[int]:
-        return [number for number, row in self._rows(cluster).items() if self._sieve.passes(row)]
+    def passing(self, cluster: str, sifted: list[int] | None = None) -> list[Row]:
+        """The best first."""
+        rows = self._rows(cluster).values()
+        return [row for row in rows if (self._sieve.passes(row) if sifted is None else row.number in sifted)]
 
     def sift(self, cluster: str) -> Sifted:
         rows = self._rows(cluster)

@@ -116,11 +116,20 @@ class Members:
     def _grade(self, number: int, clause: Clause) -> int:
         if (number, clause) not in self._grades:
             finders = self._sought.finders(clause)
+            if self._is_copy(number) and clause.in_words and self._grade(self.first, clause) == _HELD:
+                return _HELD
             grade = _grade_text(self.text(number), clause, finders) if clause.in_words else _ABSENT
             if not grade and clause.scope != "title":
                 grade = _grade_url(self._tables.pages[number].url, clause, finders)
             self._grades[number, clause] = grade
         return self._grades[number, clause]
+
+    def _is_copy(self, number: int) -> bool:
+        """Whether another member has the representative's title and main text, and so need not be read."""
+        if number == self.first:
+            return False
+        own, first = (searchable_content(self._tables.pages[each]) for each in (number, self.first))
+        return bool(own and first and (own.text, own.title) == (first.text, first.title))
 
     @cached_property
     def _suspects(self) -> list[int]:

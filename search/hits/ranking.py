@@ -65,8 +65,9 @@ class Standings:
             self._memory.editions[page] = editions(self._tables, page)
         return self._memory.editions[page]
 
-    def links_of(self, page: int) -> set[int]:
-        return set(self._tables.link_targets(page))
+    def linked(self, page: int, among: Mapping[int, str]) -> list[str]:
+        """The clusters of those pages to which a page links."""
+        return [among[each] for each in among.keys() & self._tables.link_targets(page)]
 
     def _read(self, name: str) -> Standing | None:
         tables, scorer = self._tables, self._scorer
@@ -100,7 +101,7 @@ def rank(
     query = tuple(word for term in wording for word in term)
     scores: Scores = {}
     numbers: dict[str, int] = {}
-    links: dict[str, set[int]] = {}  # of the listings
+    listings = []
     namesakes = []  # pages whose title is the query, which no other passes
     for cluster, page, section in candidates:
         scores[cluster] = (1 - SECTION_SHARE) * page + SECTION_SHARE * section
@@ -110,13 +111,13 @@ def rank(
             scores[cluster] *= (1 + QUALITY_WEIGHT * standing.quality) * (1 + TITLE_WEIGHT * fit)
             scores[cluster] += MEANING_WEIGHT * cosine(standing.number)
             if standing.is_listing and fit < 1:
-                links[cluster] = standings.links_of(standing.number)
+                listings.append(cluster)
             if fit == 1:
                 namesakes.append(cluster)
     best = max(scores.values(), default=0)
     scores.update({each: scores[each] + best for each in namesakes})
-    listed = {each: [item for item in numbers if numbers[item] in links[each]] for each in links}
-    scores = _below_their_items(scores, listed)
+    items = {number: each for each, number in numbers.items() if each not in listings}
+    scores = _below_their_items(scores, {each: standings.linked(numbers[each], items) for each in listings})
     first = heapq.nlargest(_FIRST, numbers, key=lambda each: (scores[each], each))
     series = {tuple(found) for each in first if (found := standings.editions(numbers[each]))}
     scores = _current_first(scores, sorted(series), wording)
@@ -124,11 +125,16 @@ def rank(
 
 
 def _below_their_items(scores: Scores, listed: Mapping[str, list[str]]) -> Scores:
-    """A listing loses weight, and stays below the best hit that it lists."""
+    """A listing loses weight, and stays below the best hit that it lists.
+
+    If that hit is the better of the two anyway, the listing only repeats it, and follows all other pages.
+    """
     lowered = dict(scores)
+    last = min((score for each, score in scores.items() if each not in listed), default=0)
     for listing, items in listed.items():
-        best = max((scores[each] for each in items if each not in listed), default=scores[listing])
-        lowered[listing] = min(LISTING_WEIGHT * scores[listing], _JUST_BELOW * best)
+        own, best = scores[listing], max((scores[each] for each in items), default=scores[listing])
+        is_echo = own < best
+        lowered[listing] = min(LISTING_WEIGHT * own, last * own / best if is_echo else _JUST_BELOW * best)
     return lowered
 
 

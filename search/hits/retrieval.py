@@ -46,6 +46,7 @@ class Retrieval:
         self._in_sections = maybe(words, view.in_sections.pairs(meant.wording))
         self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
         self._best_page = self._best_section = 1.0
+        self._is_cut = False  # more sections match than were fetched
 
     def candidates(self, invited: list[str]) -> tuple[int, list[Candidate]]:
         """The number of matches, and the window: the best by section and by page, and those invited."""
@@ -58,10 +59,8 @@ class Retrieval:
             if cluster in scores:
                 scores[cluster] = max(scores[cluster], score)
         self._best_page = max(scores.values(), default=0) or 1.0
-        is_cut = sum(map(len, self._sections.values())) == _SECTIONS
-        unseen = (
-            _UNSEEN_SECTION * min(min(each.values()) for each in self._sections.values()) if is_cut else 0
-        )
+        least = min((min(each.values()) for each in self._sections.values()), default=0)
+        unseen = _UNSEEN_SECTION * least if self._is_cut else 0
         return total, [
             Candidate(cluster, score / self._best_page, by_section.get(cluster, unseen))
             for cluster, score in scores.items()
@@ -74,11 +73,15 @@ class Retrieval:
         found = self._view.pages.search(without(self._ranking, among(window)), count, start, by_key=by_date)
         return [(cluster, 0.0 if by_date else score / self._best_page) for cluster, score in found.best]
 
-    def all_later(self, window: list[str], *, by_date: bool) -> Iterator[tuple[str, float]]:
+    def all_later(self, window: list[str]) -> Iterator[tuple[str, float]]:
         start = 0
-        while found := self.later(window, start, max(_WALK, start), by_date=by_date):
+        while found := self.later(window, start, max(_WALK, start), by_date=False):
             start += len(found)
             yield from found
+
+    def all(self) -> list[str]:
+        pages = self._view.pages
+        return [cluster for cluster, _ in pages.search(self._ranking, pages.size).best]
 
     def sections(self, cluster: str, page: int) -> dict[int, float] | None:
         """The scores of a page's best sections. None if the query has no word for them."""
@@ -92,6 +95,7 @@ class Retrieval:
     def _best_sections(self) -> dict[str, float]:
         """By cluster, the best first."""
         found = self._view.sections.keys(self._in_sections, _SECTIONS)
+        self._is_cut = len(found) == _SECTIONS
         found = [each for each in found if self._view.may_see(self._tables, split_key(each[0])[0])]
         self._best_section = found[0][1] if found and found[0][1] else 1.0
         for key, score in found:

@@ -16,6 +16,7 @@ from onefold.search.results import Count, Facets
 from onefold.store.tables import Tables
 
 _LISTED = 12  # values of a facet
+_EXAMINED = 40  # clusters whose members' own words are read
 
 
 class Group(NamedTuple):
@@ -28,7 +29,9 @@ class Group(NamedTuple):
 
 class Selection(NamedTuple):
     query: Query  # matches the clusters that have a member that passes
-    groups: list[Group] | None  # None if there was no need to look at them
+    unfiltered: Query
+    groups: list[Group] | None = None  # None if there was no need to look at them
+    field: str = PROFILE  # of the groups' terms
 
 
 class Sieve:
@@ -50,7 +53,7 @@ class Sieve:
 
     def select(self, query: Query) -> Selection:
         if self.is_open:
-            return Selection(query, None)
+            return Selection(query, query)
         pages = self._view.pages
         if all(map(goes_by_profile, self._typed)):
             field, groups = PROFILE, _by_profile(pages.profiles(query))
@@ -61,13 +64,27 @@ class Sieve:
             clusters = (cluster for cluster, _ in pages.search(likely, pages.size).best)
             groups = [Group(each, 1, [(row, 1) for row in self.roster(each)]) for each in clusters]
         passing = [each.term for each in groups if any(self.passes(row) for row, _ in each.rows)]
-        return Selection(all_of([query, among(passing, field)]), groups)
+        return Selection(all_of([query, among(passing, field)]), query, groups, field)
 
     def groups(self, selection: Selection, matches: int, *, fold: bool) -> list[Group]:
         if selection.groups is not None:
             return selection.groups
         only = self._view.only_profile if fold else None  # which spares a second walk over all matches
         return _by_profile({only: matches} if only else self._view.pages.profiles(selection.query))
+
+    def doubtful(self, selection: Selection, groups: list[Group], *, fold: bool) -> list[str]:
+        """The best clusters for whose count it matters which members have the words.
+
+        They are the same whichever facets are chosen, so a count is the total that choosing it gives.
+        """
+        terms = [
+            group.term
+            for group in groups
+            if (len(group.rows) if fold else sum(number for _, number in group.rows)) > 1
+            and any(all(passes(row, each) for each in self._typed) for row, _ in group.rows)
+        ]
+        query = all_of([selection.unfiltered, among(terms, selection.field)])
+        return [cluster for cluster, _ in self._view.pages.search(query, _EXAMINED).best] if terms else []
 
     def count(self, groups: Iterable[Group], *, fold: bool) -> tuple[int, Facets]:
         """The hits in all, and those that each value of a facet would give."""

@@ -46,7 +46,7 @@ _SPARSE = (Field.ADDED, Field.ASIDE)  # most entries have none, so BM25 would ta
 _SYMBOL_WEIGHT = 0.1
 _COMPLETIONS = 5  # a prefix finds all its words, and is ranked by the commonest
 _PHRASE_FORMS = 4  # of the last word of a term such as e-mails
-_PAIR_BUDGET = 10_000  # entries whose positions one query may read for the sake of ranking alone
+_PAIR_BUDGET = 3_000  # entries whose positions one query may read for the sake of ranking alone
 
 
 class Expander:
@@ -78,21 +78,26 @@ class Expander:
         lexicon = self._lexicon
         pairs = dict.fromkeys((left[-1], right[0]) for left, right in pairwise(filter(None, wording)))
         telling = [pair for pair in pairs if not all(map(lexicon.is_stop_word, pair))]
+        costs = [
+            (min(self._frequency(field, word) for word in pair), pair, field)
+            for pair in telling
+            for field in PAIR_WEIGHTS
+        ]
         nodes: list[Query] = []
         budget = _PAIR_BUDGET
-        for cost, pair in sorted((min(map(self._commonness, pair)), pair) for pair in telling):
+        for cost, pair, field in sorted(costs):
             budget -= cost
-            if budget < 0 or (nodes and lexicon.is_commonplace(min(map(lexicon.commonness, pair)))):
-                break  # such pairs add next to nothing
-            runs = list(product(*([form.word for form in self._forms(word)[:2]] for word in pair)))
-            for field, weight in PAIR_WEIGHTS.items():
-                nodes.append(any_of([self._phrase(field, weight, run, 0) for run in runs], DisjunctionMax))
+            if budget < 0:
+                break  # such common pairs add next to nothing
+            runs = product(*([form.word for form in self._forms(word)[:2]] for word in pair))
+            phrases = [self._phrase(field, PAIR_WEIGHTS[field], run, 0) for run in runs]
+            nodes.append(any_of(phrases, DisjunctionMax))
         return nodes
 
     def _expand_each(self, trees: Sequence[Query], narrow: bool) -> list[Query]:
         """A repeated word is run once, and counts as often as it was typed."""
-        repeats = Counter(map(repr, trees))
-        distinct = {repr(tree): tree for tree in trees}
+        keys = [repr(tree) for tree in trees]
+        repeats, distinct = Counter(keys), dict(zip(keys, trees, strict=True))
         return [boosted(self.expand(tree, narrow=narrow), repeats[key]) for key, tree in distinct.items()]
 
     def _expand_clause(self, clause: Clause, narrow: bool) -> Query:

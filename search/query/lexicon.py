@@ -35,6 +35,8 @@ class Lexicon:
         self.frequency = lru_cache(4 * _KEPT)(snapshot.frequency)
         self.forms = lru_cache(_KEPT)(self._forms)
         self.commonness = lru_cache(_KEPT)(self._commonness)
+        self.pages = lru_cache(4 * _KEPT)(self._pages)
+        self.may_hold = lru_cache(4 * _KEPT)(self._may_hold)
         self.root = lru_cache(4 * _KEPT)(self._root)
         self.completions = lru_cache(_KEPT)(self._completions)
         roles = (Role.SPARE, Role.PRIVATE if public_only else Role.STAND_IN)
@@ -73,11 +75,12 @@ class Lexicon:
         return commonness > self._snapshot.size / 2
 
     def is_everywhere(self, tree: Query) -> bool:
-        """Whether a term, with or without its alternatives, is a word that nearly every page holds."""
+        """Whether a term, with or without its alternatives, is a word that nearly every page has in one form."""
         words = clause_of(tree if tree.is_leaf() else tree.subqueries[0]).words
-        return len(words) == 1 and self.pages(words[0]) > _NEARLY_ALL * self._snapshot.size
+        forms = self.forms(words[0]) if len(words) == 1 else ()
+        return any(form.pages > _NEARLY_ALL * self._snapshot.size for form in forms)
 
-    def may_hold(self, word: str) -> bool:
+    def _may_hold(self, word: str) -> bool:
         """A quick test of a word as it is written, which private and removed pages pass too."""
         frequency = self._snapshot.frequency
         return any(frequency(field, word) for field in _TEXT)
@@ -127,7 +130,7 @@ class Lexicon:
             forms.append(Form(form, pages[form], () if is_everywhere else tuple(languages[form])))
         return tuple(forms)
 
-    def pages(self, word: str) -> int:
+    def _pages(self, word: str) -> int:
         """About how many entries hold a word as it is written."""
         held = [field for field in self.fields if self.frequency(field, word)]
         if self.hides_private:

@@ -54,6 +54,18 @@ def test_a_listing_ranks_below_what_it_lists(site, data):
     assert paths(folder, site, "our kettle range")[0] == "/"
 
 
+def test_listings_that_repeat_a_hit_follow_the_other_pages(site, data):
+    excerpt = "A copper kettle boils fast."
+    site.page("/post", f"{excerpt} {prose(1)}", title="Copper kettle")
+    aside = site.page("/aside", f"{prose(2, 400)} The kettle stood on a copper tray.", title="Breakfast")
+    item = f'</p><h2><a href="/post">Copper kettle</a></h2><p>{excerpt}'
+    archives = [site.page(f"/{name}", f"{item} {prose(name, 30)}", title=name) for name in ("May", "Ines")]
+    folder = Folder(data)
+    folder.crawl(aside, *archives)
+    found = paths(folder, site, "copper kettle")
+    assert (found[:2], set(found[2:])) == (["/post", "/aside"], {"/May", "/Ines"})
+
+
 def test_the_current_edition_is_first_unless_the_query_names_another(site, data):
     seeds = [
         site.page(

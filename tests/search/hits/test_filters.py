@@ -78,6 +78,42 @@ def test_sorting_by_date_puts_the_undated_last(reports):
     assert reports.search("report", sort="date", offset=1, limit=1).hits == hits[1:2]
 
 
+def test_dates_are_those_of_the_members_that_are_shown(corpus):
+    corpus.index(
+        {
+            name: [
+                page(f"/{name}", "report", seen=dated(own)),
+                page(f"/{name}.pdf", "report", seen=PDF | dated(pdf)),
+            ]
+            for name, own, pdf in [("a", 2020, 2025), ("b", 2022, 2021), ("c", 2023, 2024)]
+        }
+    )
+
+    def years(query, **options):
+        return [hit.date.year for hit in corpus.search(query, sort="date", **options).hits]
+
+    assert years("report") == [2023, 2022, 2020]
+    assert years("report", type="pdf") == years("report type:pdf") == [2025, 2024, 2021]
+    assert years("report after:2021") == [2025, 2023, 2022]
+    assert years("report", fold=False, offset=1, limit=4) == [2024, 2023, 2022, 2021]
+
+
+@pytest.mark.parametrize("fold", [True, False])
+def test_counts_hold_where_members_differ_in_their_words(corpus, fold):
+    twins = {
+        f"n{n}": [page(f"/{n}", f"copper kettle {n}"), page(f"http://mirror.test/{n}", f"copper pot {n}")]
+        for n in range(45)
+    }
+    corpus.index(twins | {"lid": [page("/lid.pdf", "kettle lid", seen=PDF)]})
+    for query, chosen in [("kettle", {}), ("pot", {}), ("kettle lid", {"type": "html"}), ("kettle 7", {})]:
+        facets = corpus.search(query, fold=fold, **chosen).facets
+        for facet in ("host", "type"):
+            for each in getattr(facets, facet):
+                results = corpus.search(query, fold=fold, limit=100, **chosen | {facet: each.value})
+                assert each.count == results.total == len(results.hits), (query, each)
+    assert corpus.search("kettle 7", fold=fold).facets.host == (Count("site.test", 1),)
+
+
 def test_a_date_that_is_none_is_refused(reports):
     with pytest.raises(UsageError, match="after:2024-13 names no date"):
         reports.search("report after:2024-13")
