@@ -130,7 +130,10 @@ class HitMaker:
         title = telling_title(self._tables, self._view, cluster, own.title.text, own.main_heading)
         is_indexed = matched.number == members.first or text.outline == members.text(members.first).outline
         scores = self._section_scores(cluster, members.first) if is_indexed else None
-        place = place_of(text, scores, self._marks, by_meaning=self._is_close(members.first))
+        by_title = self._sought.is_all_in(text.title.words)
+        place = place_of(
+            text, scores, self._marks, by_title=by_title, by_meaning=self._is_close(members.first)
+        )
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
         is_deep = bool(links) and links[0].url != matched.url
         edition, earlier = self._editions_of(members.first)

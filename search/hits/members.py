@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
-from whoosh.query import And, Not, Query
+from whoosh.query import And, DisjunctionMax, Not, Query
 
 from onefold.indexer.addresses import site_terms, split_address
 from onefold.indexer.entries import WINDOW
@@ -45,6 +45,15 @@ class Sought:
             return has(self._leaves[id(node)])
         verdicts = (self.holds(has, child) for child in node.children())
         return all(verdicts) if isinstance(node, And) else any(verdicts)
+
+    def is_all_in(self, text: Folded, node: Query | None = None) -> bool:
+        """Whether a text has every term, as it was typed or as it may have been meant."""
+        node = self.tree if node is None else node
+        if node.is_leaf():
+            clause = clause_of(node)
+            return not clause.in_words or all(finder.first(text) for finder in self.finders(clause))
+        verdicts = (self.is_all_in(text, each) for each in node.children() if not isinstance(each, Not))
+        return any(verdicts) if isinstance(node, DisjunctionMax) else all(verdicts)
 
 
 class Members:

@@ -19,21 +19,23 @@ class Place(NamedTuple):
     sections: list[int]  # the snippet's first; none if it comes from outside the main text
 
 
-def place_of(text: PageText, scores: Mapping[int, float] | None, marks: Marks, *, by_meaning: bool) -> Place:
+def place_of(
+    text: PageText, scores: Mapping[int, float] | None, marks: Marks, *, by_title: bool, by_meaning: bool
+) -> Place:
     """`scores` holds those of the best sections, or is None if the index cannot tell."""
     known = {each: score for each, score in (scores or {}).items() if each < len(text.passages)}
     ranked = sorted(known, key=lambda each: (-known[each], each))[:_TRIED]
     rivals = [each for each in ranked if known[each] >= _RIVAL * known[ranked[0]]]
-    in_title = [finder.first(text.title.words) for finder in marks.finders]
     # The page as a whole answers a query for its title.
-    firsts = [0, *ranked[:1]] if in_title and all(in_title) and not text.is_paged else ranked[:1]
+    firsts = [0, *ranked[:1]] if by_title and not text.is_paged else ranked[:1]
     found = next(filter(None, (snippet(text.section(each), marks) for each in firsts)), None)
     if found is None and by_meaning and firsts:
         found = opening(text.section(firsts[0]))
     if found is None and scores != {}:
         found = snippet(text.main, marks)
     if found is None:
-        aside = None if any(in_title) else snippet(text.other, marks)
+        in_title = any(finder.first(text.title.words) for finder in marks.finders)
+        aside = None if in_title else snippet(text.other, marks)
         words, spans, _ = aside or opening(text.section(0))
         return Place(words, spans, [])
     words, spans, section = found

@@ -127,14 +127,15 @@ def rank(
 def _below_their_items(scores: Scores, listed: Mapping[str, list[str]]) -> Scores:
     """A listing loses weight, and stays below the best hit that it lists.
 
-    If that hit is the better of the two anyway, the listing only repeats it, and follows all other pages.
+    If that hit answers about as well, the listing only repeats it, and follows all other pages.
     """
     lowered = dict(scores)
     last = min((score for each, score in scores.items() if each not in listed), default=0)
+    top = max(scores.values(), default=0) or 1.0
     for listing, items in listed.items():
         own, best = scores[listing], max((scores[each] for each in items), default=scores[listing])
-        is_echo = own < best
-        lowered[listing] = min(LISTING_WEIGHT * own, last * own / best if is_echo else _JUST_BELOW * best)
+        ceiling = last * own / top if items and best >= _RIVAL * own else best
+        lowered[listing] = min(LISTING_WEIGHT * own, _JUST_BELOW * ceiling)
     return lowered
 
 

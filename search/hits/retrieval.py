@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Query, Term
+from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Prefix, Query, Term
 
 from onefold.indexer.engines.interface import Field, Role
 from onefold.indexer.sections import split_key
@@ -85,8 +85,10 @@ class Retrieval:
 
     def sections(self, cluster: str, page: int) -> dict[int, float] | None:
         """The scores of a page's best sections. None if the query has no word for them."""
-        if page in self._sections or self._in_sections is NullQuery:
-            return self._sections.get(page)
+        if self._in_sections is NullQuery:
+            return None
+        if page in self._sections or not self._is_cut:
+            return self._sections.get(page, {})
         found = self._view.sections.keys(all_of([self._in_sections, among([cluster])]), _OWN_SECTIONS)
         return {
             split_key(key)[1]: score / self._best_section for key, score in found if split_key(key)[0] == page
@@ -131,4 +133,6 @@ def _any_word(tree: Query) -> Query:
         return Or([])
     if not clause.symbols:
         return tree
+    if clause.prefix:
+        return Prefix("text", " ".join((*clause.wording, clause.prefix)))
     return Phrase("text", clause.wording) if clause.words else Or([])

@@ -124,10 +124,14 @@ class Expander:
         if clause.prefix:
             common = [word for word, _ in self._lexicon.completions(clause.prefix)[:_COMPLETIONS]]
             ranked = any_of([self._word(word, fields, exact=True) for word in common], DisjunctionMax)
+            names = (Clause(clause.scope, (*clause.words, word), exact=True) for word in common)
+            whole = any_of([self._words(each, fields) for each in names if clause.words], DisjunctionMax)
             found = any_of(
                 [Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS]
             )
-            parts.append(maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked]) if common else NullQuery)
+            parts.append(
+                maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked, whole]) if common else NullQuery
+            )
         if clause.address and not narrow:
             return any_of([all_of(parts), all_of(self._in_url(clause, 1.0))])
         return all_of(parts)

@@ -15,7 +15,7 @@ from onefold.search.query.lexicon import Lexicon
 from onefold.search.query.literal import as_text
 from onefold.search.query.owner import OwnersWord
 from onefold.search.query.parser import conjuncts, parse, pieces_of
-from onefold.search.query.spelling import respelt
+from onefold.search.query.spelling import is_likely_slip, respelt
 
 _SHORT = 4  # words, of which none is a stop word
 _SHORT_QUESTION = 2  # words besides stop words
@@ -145,8 +145,9 @@ class Interpreter:
                 word = clause.words[0]
                 guess = self._guesser.completed(word, "".join(before), typing=typing) if is_last else None
                 may_correct = len(corrections) < _MOST_CORRECTED and type(leaf) is Term
-                if not guess and may_correct and (guess := self._guesser.corrected(leaf.fieldname, word)):
-                    corrections[word] = guess.word
+                better = self._guesser.corrected(leaf.fieldname, word) if may_correct and not guess else None
+                if better and is_likely_slip(word, better.word):
+                    guess, corrections[word] = better, better.word
                 if guess:
                     guesses[place] = guess
         # If no word is known as typed, and some have no guess either, a near word is chance.

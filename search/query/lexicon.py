@@ -75,7 +75,7 @@ class Lexicon:
         return commonness > self._snapshot.size / 2
 
     def is_everywhere(self, tree: Query) -> bool:
-        """Whether a term, with or without its alternatives, is a word that nearly every page has in one form."""
+        """Whether a term, with or without its alternatives, is a word with a form on nearly all pages."""
         words = clause_of(tree if tree.is_leaf() else tree.subqueries[0]).words
         forms = self.forms(words[0]) if len(words) == 1 else ()
         return any(form.pages > _NEARLY_ALL * self._snapshot.size for form in forms)

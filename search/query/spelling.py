@@ -11,6 +11,8 @@ from onefold.search.query.lexicon import Lexicon
 _LENGTHS = range(3, 31)
 _TWO_EDITS_FROM = 6  # letters; in a shorter word two slips make another word
 _HELD_SLIP_FROM = 5
+_ANY_SLIP_FROM = 5
+_DROPPED_LETTER_FROM = 4
 _ODDS = {1: 3, 2: 20, 3: 60}  # by the pages that hold a word, those that its correction needs
 _NEIGHBOURS = 1_000
 _TYPED_WORD = re.compile(r"(?<![\w-])(?:site|url|type|lang):\S*|\btitle:|[^\W_]+", re.IGNORECASE)
@@ -30,6 +32,13 @@ def correction(word: str, lexicon: Lexicon) -> str | None:
         return None
     better = _one_slip_away(word, lexicon)
     return better if better and better[0] == word[0] and lexicon.commonness(better) >= _ODDS[held] else None
+
+
+def is_likely_slip(word: str, better: str) -> bool:
+    """Whether to search for a correction unasked. A short word is a letter from many: vpn and von."""
+    if len(word) >= _ANY_SLIP_FROM or sorted(word) == sorted(better):
+        return True
+    return _DROPPED_LETTER_FROM <= len(word) < len(better)
 
 
 def _one_slip_away(word: str, lexicon: Lexicon) -> str | None:

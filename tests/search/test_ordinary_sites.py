@@ -66,6 +66,19 @@ def test_listings_that_repeat_a_hit_follow_the_other_pages(site, data):
     assert (found[:2], set(found[2:])) == (["/post", "/aside"], {"/May", "/Ines"})
 
 
+def test_a_post_is_dated_by_its_footer_and_a_list_of_posts_is_not(site, data):
+    def footers(*years):
+        times = (f'<time class="entry-date published" datetime="{year}-05-01">May</time>' for year in years)
+        return "".join(f"<footer>{each}</footer>" for each in times)
+
+    dates = {"/old": [2021], "/new": [2024], "/archive": [2024, 2021]}
+    seeds = [site.page(path, f"kettle {prose(path)}</p>{footers(*own)}<p>") for path, own in dates.items()]
+    folder = Folder(data)
+    folder.crawl(*seeds)
+    assert paths(folder, site, "kettle after:2023") == ["/new"]
+    assert paths(folder, site, "kettle before:2023") == ["/old"]
+
+
 def test_the_current_edition_is_first_unless_the_query_names_another(site, data):
     seeds = [
         site.page(

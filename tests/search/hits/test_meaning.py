@@ -51,7 +51,7 @@ def test_pages_are_found_by_meaning_and_syntax_stays_strict(corpus):
     assert run(corpus) is None
     assert order(corpus, "automobile servicing") == ["car"]
     assert order(corpus, "how much time off do employees have")[0] == "leave"
-    (hit,) = corpus.search("where can I eat food").hits
+    (hit,) = corpus.search("when does the cafeteria open").hits
     assert (hit.section_url, hit.section) == ("http://site.test/o#lunch", "Lunch")
     assert "canteen" in hit.snippet
     assert order(corpus, "vacation_days") == ["name"]

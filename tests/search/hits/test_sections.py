@@ -55,6 +55,14 @@ def test_a_hit_opens_at_its_best_section_and_lists_two_more(corpus):
     assert place("vinegar", host="mirror.test")[1] == "http://mirror.test/g#de%20scaling"
 
 
+def test_a_forgiven_query_opens_where_the_right_one_would(corpus):
+    text = "A kettle boils.\npot.fill\nCall pot.fill on a kettle, or pot.fill a kettle.\npot.drain\nEmpty."
+    sections = [Section(1, "fill", TERM), Section(3, "drain", TERM)]
+    corpus.index({"guide": [page(URL, text, "Kettle", sections=sections)]})
+    assert corpus.search("ketlte").hits[0].section_url == corpus.search("kettle").hits[0].section_url == URL
+    assert corpus.search("pot.dra").hits[0].section_url == f"{URL}#drain"
+
+
 def test_a_pdf_opens_at_its_page(corpus):
     pages = [Section(0, "page=1", UNTITLED), Section(1, "page=2", UNTITLED)]
     corpus.index({"c": [page("/a.pdf", "Preface\nThe warranty lasts a year.", sections=pages)]})

@@ -107,6 +107,16 @@ def test_a_slip_is_corrected_even_when_a_page_has_it(corpus):
     assert order(corpus, "vaccum", literal=True) == order(corpus, '"vaccum"') == ["slip"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "corrected"),
+    [("rwos", "rows"), ("smke", "smoke"), ("odl", "old"), ("rug", None), ("rowd", None)],
+)
+def test_a_short_word_is_corrected_only_for_swapped_or_dropped_letters(corpus, typed, corrected):
+    results = corpus.search(typed)
+    assert (results.corrected, bool(results.hits)) == (corrected, bool(corrected))
+    assert results.suggestion
+
+
 def test_an_unknown_word_is_corrected_marked_and_suggested(corpus):
     results = corpus.search("restore datbase")
     assert (results.corrected, results.suggestion) == ("restore database", "restore database")
