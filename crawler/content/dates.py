@@ -14,6 +14,7 @@ _META_NAMES = """article:published_time datepublished dc.date.issued dcterms.iss
     pubdate dc.created dcterms.created article:modified_time datemodified dcterms.modified og:updated_time"""
 _NAMES = tuple(_META_NAMES.split())
 _LINKED_DATA = re.compile(r'"datePublished"\s*:\s*"([^"]{4,40})"')
+_PUBLISHED = frozenset(("published", "dt-published"))  # the classes of hAtom and h-entry
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC).timestamp()  # earlier ones are unset clocks
 _JUST_NOW = 60.0
 _CLOCK_SKEW = 86_400.0
@@ -30,8 +31,16 @@ def stated_dates(page: Outline, named: dict[str, str], kept: bytearray) -> Itera
     for block, node in page.times[:5]:
         attributes = node.attributes
         is_own = "pubdate" in attributes or attributes.get("itemprop") == "datePublished"
-        if is_own or kept[block : block + 1] == b"\1":
+        if block < len(kept) and (is_own or kept[block] == 1):  # skimmed furniture has no block
             yield attributes.get("datetime") or ""
+    # A post's date is often in its byline or footer. Several such dates are those of listed posts.
+    posted = {
+        node.attributes.get("datetime") or ""
+        for _, node in page.times
+        if _PUBLISHED.intersection((node.attributes.get("class") or "").split())
+    }
+    if len(posted) == 1:
+        yield from posted
 
 
 def date_of(response: Response, stated: Iterator[str]) -> float | None:

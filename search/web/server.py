@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import pkgutil
@@ -61,6 +62,9 @@ def serve(
         app = build_app(store, access, settings, services, visitors=visitors)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}/"
+        # A search makes hardly a cycle, and a full collection would hold one up for tens of milliseconds.
+        gc.freeze()
+        gc.set_threshold(50_000)
         asyncio.run(_run(app, listener, lambda: on_ready(url)))
 
 

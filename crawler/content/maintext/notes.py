@@ -7,7 +7,7 @@ from onefold.crawler.content.maintext.tags import BOX, INLINE, KINDS, META, SCRI
 
 _LINKS = ("a", "iframe", "area")
 _ADDRESSES = ("href", "xlink:href", "data-src", "src")  # a lazy frame has a stand-in as its src
-_NOT_JUST_TEXT = (*_LINKS, "img", "script", "style", "meta", "link", "b", "strong", "em", "wbr")
+_NOT_JUST_TEXT = (*_LINKS, "img", "time", "script", "style", "meta", "link", "b", "strong", "em", "wbr")
 _IN_FURNITURE = {number: tag for number, (tag, _, _) in TRAITS.items() if tag in _NOT_JUST_TEXT}
 
 
@@ -25,6 +25,8 @@ def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLP
             page.skimmed_links.append(node)
         elif tag == "img":
             page.asides.append(described(node))
+        elif tag == "time":
+            page.times.append((len(page.blocks), node))
         elif kind == INLINE:
             node.unwrap(delete_empty=True)
             has_joined = True
