@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from onefold.run import rereading
+from onefold.run.crawling import rereading
 from tests.commands import Commands, stock
 
 BLOCK = "[crawl]\nblock = ['/teapot']\n"
