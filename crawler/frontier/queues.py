@@ -15,6 +15,7 @@ from onefold.store.views import QueueTables
 TAKEN, WAITING = 1, 2
 
 _LANES_PER_HOST = 5000
+_SEEDS, _FIRST_SEEDS = LaneKey(Kind.URGENT), 8
 
 _Entry = tuple[int, int, bool, int, int, Lane]
 """A lane's place in its host's heap: what it is sorted by, then its ticket. An old ticket voids the entry."""
@@ -145,7 +146,10 @@ class Queues:
 
     def _better_may_come(self, lane: Lane, host: _Host) -> bool:
         """An unpromising lane waits while better pages, and so their links, are on their way."""
-        if host.stalls or not LIKELY_NEW < lane.rank < ASSETS:
+        # So does any for a host's first seeds, or a copy could be fetched before its original is known.
+        seeds = host.lanes.get(_SEEDS)
+        is_starting = seeds is not None and seeds.record.tried < _FIRST_SEEDS
+        if host.stalls or not (LIKELY_NEW < lane.rank < ASSETS or (is_starting and lane.rank == LIKELY_NEW)):
             return False
         return any(count and rank < lane.rank for rank, count in host.flying.items())
 

@@ -24,6 +24,7 @@ _COPIES_THAT_PROPOSE = 12
 _PROPOSALS_PER_PAGE = 3
 _RULES_PER_WITNESS = 8
 _FREE_EXCEPTIONS = 8
+_SUMMONED = 12  # witnesses of one copy that no trap may stop; more may be a trap themselves
 _NEAR = 2  # in the order of discovery
 
 
@@ -136,8 +137,12 @@ class Learner:
 
     def _compare_links(self, rule: Rule, number: int, page: Page, twin: int) -> None:
         """A link that only the copy has is a witness against the rule, should it lead somewhere new."""
-        for target, linked in self._own_links(rule, number, twin):
+        own = self._own_links(rule, number, twin)
+        for target, linked in own:
             self._call_witness(rule, target, linked, number, twin)
+            if linked.standing == Standing.BARREN and not linked.seen and len(own) <= _SUMMONED:
+                lead = Lead(number, "link", linked.depth, Standing.FRUITFUL, linked.role)
+                self._discovery.offer(linked.url, lead)
         if mirrors_links(rule):
             urls = {page.url, *(self._tables.pages[link].url for link in self._tables.link_targets(number))}
             mirrored = self._candidates.mirrored_links(rule, twin)
@@ -163,8 +168,6 @@ class Learner:
             return
         cases = [*(self._tables.witnesses.get(number) or []), (rule.id, copy, twin)]
         self._tables.witnesses.put(number, cases[-_RULES_PER_WITNESS:])
-        if page.standing == Standing.BARREN:
-            self._discovery.offer(page.url, Lead(copy, "link", page.depth, Standing.FRUITFUL, page.role))
 
     def _hear_witness(self, number: int, page: Page) -> None:
         if cases := self._tables.witnesses.get(number):
