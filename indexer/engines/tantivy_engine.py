@@ -121,7 +121,7 @@ class TantivySnapshot:
         return [(key, score) for key, (score, _) in zip(keys, hits, strict=True)]
 
     def count(self, query: Any) -> int:
-        return int(self._top(query, 1).count)
+        return int(self._top(query, 1, order_by_field="key").count)  # which spares the scoring
 
     def profiles(self, query: Any) -> dict[str, int]:
         request = {"terms": {"field": PROFILE, "size": _MOST_BUCKETS, "segment_size": _MOST_BUCKETS}}

@@ -189,6 +189,7 @@ class Answer:
                 [*dict(window), *emptied], start - len(first), page.stop - start, by_date=self._asked.by_date
             )
             ranked += _after(window, later)
+        tally.found.retrieval.expect(cluster for cluster, _ in ranked)
         made = (tally.maker.folded(cluster, score, sifted.get(cluster)) for cluster, score in ranked)
         hits = [hit for hit in made if hit]
         return hits, len(ranked) - len(hits)

@@ -83,7 +83,8 @@ class Standings:
 
 def title_fit(title: Sequence[str], query: Sequence[str], root: Callable[[str], str]) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
-    if not query or title == query:
+    # A query loses its possessives, so the s of "What's new" counts on neither side.
+    if not query or [each for each in title if each != "s"] == [each for each in query if each != "s"]:
         return float(bool(query))
     ours, theirs = set(map(root, title)), set(map(root, query))
     return 0.4 * (len(ours & theirs) / len(ours | theirs)) ** 2

@@ -23,6 +23,7 @@ _BY_SECTION = 12  # clusters that are in the window for their best section
 _BY_TITLE = 3
 _LIFT = 4096.0  # above any score, so that one search brings those clusters and the best pages
 _OWN_SECTIONS = 3
+_SHOWN_SECTIONS = 400
 _UNSEEN_SECTION = 0.7  # what a section below the best ones is taken to score, against the last of those
 _WALK = 1_000
 
@@ -46,7 +47,8 @@ class Retrieval:
         self._in_sections = maybe(words, view.in_sections.pairs(meant.wording))
         self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
         self._best_page = self._best_section = 1.0
-        self._is_cut = False  # more sections match than were fetched
+        self._is_cut = True  # more sections may match than were fetched
+        self._fetched: set[str] = set()  # clusters whose best sections are known
 
     def candidates(self, invited: list[str]) -> tuple[int, list[Candidate]]:
         """The number of matches, and the window: the best by section and by page, and those invited."""
@@ -83,16 +85,29 @@ class Retrieval:
         pages = self._view.pages
         return [cluster for cluster, _ in pages.search(self._ranking, pages.size).best]
 
+    def expect(self, clusters: Iterable[str]) -> None:
+        """Fetches the sections of the hits to be shown in one search, which is quicker than one for each."""
+        wanted = [each for each in clusters if each not in self._fetched] if self._is_cut else []
+        query = all_of([self._in_sections, among(wanted)])
+        found = self._view.sections.keys(query, _SHOWN_SECTIONS) if wanted else []
+        self._keep(found, _OWN_SECTIONS)
+        if len(found) < _SHOWN_SECTIONS:
+            self._fetched.update(wanted)
+
     def sections(self, cluster: str, page: int) -> dict[int, float] | None:
         """The scores of a page's best sections. None if the query has no word for them."""
         if self._in_sections is NullQuery:
             return None
-        if page in self._sections or not self._is_cut:
-            return self._sections.get(page, {})
-        found = self._view.sections.keys(all_of([self._in_sections, among([cluster])]), _OWN_SECTIONS)
-        return {
-            split_key(key)[1]: score / self._best_section for key, score in found if split_key(key)[0] == page
-        }
+        if page not in self._sections:
+            self.expect([cluster])
+        return self._sections.get(page, {})
+
+    def _keep(self, found: list[tuple[int, float]], most: int) -> None:
+        """At most so many of each page."""
+        for key, score in found:
+            page, section = split_key(key)
+            if len(self._sections[page]) < most:
+                self._sections[page][section] = score / self._best_section
 
     def _best_sections(self) -> dict[str, float]:
         """By cluster, the best first."""
@@ -100,11 +115,11 @@ class Retrieval:
         self._is_cut = len(found) == _SECTIONS
         found = [each for each in found if self._view.may_see(self._tables, split_key(each[0])[0])]
         self._best_section = found[0][1] if found and found[0][1] else 1.0
-        for key, score in found:
-            page, section = split_key(key)
-            self._sections[page][section] = score / self._best_section
+        self._keep(found, _SECTIONS)
         places = ((self._tables.memberships.get(page), own) for page, own in self._sections.items())
-        return {place.cluster: max(own.values()) for place, own in places if place}
+        best = {place.cluster: max(own.values()) for place, own in places if place}
+        self._fetched.update(best)
+        return best
 
     def _by_title(self) -> list[str]:
         """The shortest titles with all the words, one of which may be the query, however common they are."""

@@ -129,3 +129,11 @@ def test_a_snippet_keeps_headings_and_items_apart(corpus):
     (hit,) = corpus.search('kettles "a kettle boils" copper').hits
     assert hit.snippet == "Kettles · A kettle boils. It is made of copper"
     assert hit.highlights == ((0, 7), (10, 24), (40, 46))
+
+
+def test_a_title_with_an_apostrophe_is_the_query_that_quotes_it(corpus):
+    rivals = {f"v{n}": [page(f"/{n}", "What is new, new, new.", f"What’s new {n}")] for n in range(3)}
+    corpus.index(rivals | {"all": [page("/all/news/index", "Pick a version.", "What’s new")]})
+    first, second = corpus.search("What’s new").hits[:2]
+    assert first.cluster == "all"
+    assert first.score > 1.5 * second.score

@@ -63,6 +63,12 @@ def test_a_forgiven_query_opens_where_the_right_one_would(corpus):
     assert corpus.search("pot.dra").hits[0].section_url == f"{URL}#drain"
 
 
+def test_sections_are_found_in_date_order_too(corpus):
+    corpus.index({"guide": [page(URL, GUIDE, "Kettle guide", sections=SECTIONS)]})
+    (hit,) = corpus.search("limescale", sort="date").hits
+    assert (hit.section, len(hit.more_sections)) == ("Descaling", 2)
+
+
 def test_a_pdf_opens_at_its_page(corpus):
     pages = [Section(0, "page=1", UNTITLED), Section(1, "page=2", UNTITLED)]
     corpus.index({"c": [page("/a.pdf", "Preface\nThe warranty lasts a year.", sections=pages)]})
