@@ -10,7 +10,7 @@ from onefold.crawler.outage.spool import Place, Spool
 from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, place_of, redirect_to
 from onefold.crawler.outage.wording import Wording
 from onefold.dedup.states import destination, holds_text, observed
-from onefold.dedup.text.fingerprints import estimate_similarity
+from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.store.documents import unpack_document
 from onefold.store.records import Page, Stage

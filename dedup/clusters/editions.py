@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from onefold.dedup.clusters.kin import series_key, versions_key
 from onefold.dedup.states import holds_text, observed
+from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key
 from onefold.dedup.urls.versions import currency, split_version
 from onefold.store.records import Fingerprint, Page
@@ -37,8 +38,6 @@ def _fingerprint(tables: Tables, page: Page) -> Fingerprint | None:
 
 
 def _likeness(tables: Tables, *pages: Page) -> float:
-    from onefold.dedup.text.fingerprints import estimate_similarity  # most searches can do without numpy
-
     return estimate_similarity(*(tables.fingerprints[observed(page).text].sketch for page in pages))
 
 
@@ -88,7 +87,7 @@ def _by_time(tables: Tables, number: int, page: Page) -> list[Edition]:
     pages = _alike_in_series(tables, number, page)
     if len(pages) < 2:
         return []
-    from onefold.dedup.near.dating import dated  # as in _likeness
+    from onefold.dedup.near.dating import dated  # most searches can do without NumPy
 
     labels = dated(number, pages, {each: tables.document(observed(p).document) for each, p in pages.items()})
     # Of several with one label, the one most like this page is its edition.

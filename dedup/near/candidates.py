@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from onefold.dedup.near.anchoring import Anchoring
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.near.verdicts import MIN_WORDS
-from onefold.dedup.text.fingerprints import estimate_similarity
+from onefold.dedup.text.sketches import estimate_similarity
 from onefold.store.records import Text
 
 FIRST_SITES = "first_sites"

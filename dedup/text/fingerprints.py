@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from onefold.dedup.text.phrases import phrases_of_page
 from onefold.dedup.text.shingles import distinct, shingles
+from onefold.dedup.text.sketches import SKETCH_BYTES
 from onefold.dedup.text.words import Hashes, hash_blocks, hash_words, without_breaks
 from onefold.store.documents import Document
 from onefold.store.records import Fingerprint
@@ -22,8 +23,7 @@ _MULTIPLIERS = np.array(
 ).reshape(-1, 1)
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8).reshape(-1, 1), axis=1).astype(np.float64)
 _BYTE_OFFSETS = np.arange(8, dtype=np.uint16) * 256
-_SKETCH_BYTES = 256
-_RANGE_STARTS = np.arange(_SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
+_RANGE_STARTS = np.arange(SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
 _CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
 
 
@@ -61,17 +61,9 @@ def sketch(features: Hashes) -> bytes:
     """One byte of the lowest hash in each of 256 ranges; 0 for an empty range. The features are sorted."""
     starts = features.searchsorted(_RANGE_STARTS)
     filled = starts != np.append(starts[1:], len(features))
-    lowest = np.zeros(_SKETCH_BYTES, np.uint8)
+    lowest = np.zeros(SKETCH_BYTES, np.uint8)
     lowest[filled] = features[starts[filled]] % np.uint64(255) + np.uint64(1)
     return lowest.tobytes()
-
-
-def estimate_similarity(first: bytes, second: bytes) -> float:
-    """Jaccard's similarity from two sketches, with a standard error of at most 0.03."""
-    ours, theirs = int.from_bytes(first), int.from_bytes(second)
-    unused = (ours | theirs).to_bytes(_SKETCH_BYTES).count(0)
-    equal = (ours ^ theirs).to_bytes(_SKETCH_BYTES).count(0)
-    return (equal - unused) / (_SKETCH_BYTES - unused or 1)
 
 
 def _identify(text: str) -> bytes:

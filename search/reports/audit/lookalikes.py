@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onefold.dedup.near.verdicts import MIN_WORDS
 from onefold.dedup.states import holds_text, observed
-from onefold.dedup.text.fingerprints import estimate_similarity
+from onefold.dedup.text.sketches import estimate_similarity
 from onefold.store.records import Observation
 from onefold.store.tables import Tables
 

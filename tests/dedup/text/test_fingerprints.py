@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from simhash import Simhash
 
-from onefold.dedup.text.fingerprints import analyse, estimate_similarity, simhash
+from onefold.dedup.text.fingerprints import analyse, simhash
 from onefold.dedup.text.phrases import PhraseMemory
 from onefold.dedup.text.shingles import distinct, shingles
+from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.text.words import hash_words
 from onefold.store.documents import Document
 from tests.site import prose
