@@ -7,7 +7,7 @@ from pathlib import Path
 from onefold.crawler.settings import Rendering
 from onefold.store.errors import UsageError
 
-INSTALL = "Install it with: pip install 'onefold[render]' && playwright install chromium"
+INSTALL = "In Onefold's folder, run: pip install '.[render]' && playwright install chromium"
 _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 

@@ -88,13 +88,13 @@ class Assignment:
         self._on_fetched = on_fetched
         self._on_change = on_change
         self._received = bytearray()
-        self._to_read = self._bytes_to_read = 0
+        self.to_read = self._bytes_to_read = 0
         self._current: Job | None = None
         self._began = 0.0
 
     @property
     def has_room(self) -> bool:
-        return self._to_read < _MOST_TO_READ and self._bytes_to_read < _MOST_BYTES
+        return self.to_read < _MOST_TO_READ and self._bytes_to_read < _MOST_BYTES
 
     @property
     def is_stuck(self) -> bool:
@@ -114,7 +114,7 @@ class Assignment:
         self._received += data
         for message in take_frames(self._received):
             self._take(_decode(message))
-        if self._to_read > _MOST_TO_READ // 4 and not self._received:
+        if self.to_read > _MOST_TO_READ // 4 and not self._received:
             # It has work for a while. Taking answers in batches keeps both sides' code in the CPU's caches.
             self.channel.rest(_BATCH_SECONDS)
         self._on_change()
@@ -140,7 +140,7 @@ class Assignment:
 
     def _count(self, job: Job, step: int) -> None:
         if job.response:
-            self._to_read += step
+            self.to_read += step
             self._bytes_to_read += step * len(job.response.body)
 
     def orphans(self, limits: Limits) -> list[Job]:

@@ -17,7 +17,7 @@ from onefold.dedup.urls.keys import site_of
 from onefold.store.bodies import Packer
 from onefold.store.errors import OnefoldError
 
-_BACKLOG = 6  # jobs by which a worker may be ahead of another, or have before another is started
+_BACKLOG = 6  # unread responses by which a worker may be ahead of another, or have before another is started
 _MOST_FAILED_STARTS = 10
 _MOST_UNCLAIMED = 2048
 
@@ -119,17 +119,15 @@ class Pool:
             worker.flush()
 
     def _fetcher_of(self, order: Order) -> Assignment | None:
-        """A site stays with one worker. If it has no delay to keep, it spreads when that one falls behind."""
+        """A site stays with the worker that has its connections, until that one falls behind."""
         site = site_of(order.url)
         home = self._homes.get(site)
-        if home and not home.has_ended and order.gap:
-            return home
+        if home and home.has_ended:
+            home = None
+        if home and home.is_stuck and order.gap:
+            return home  # its earlier request may be waiting there, and only that worker can keep the gap
         best = self._least_busy(to_read=False, must_be_near=is_loopback(order.url))
-        if (
-            home
-            and not (home.has_ended or home.is_stuck)
-            and len(home.jobs) < len((best or home).jobs) + _BACKLOG
-        ):
+        if home and not home.is_stuck and home.to_read < (best or home).to_read + _BACKLOG:
             return home
         if best:
             self._homes[site] = best
@@ -138,16 +136,15 @@ class Pool:
     def _least_busy(self, *, to_read: bool = True, must_be_near: bool = False) -> Assignment | None:
         # A worker that is stuck on a page gets no more, so that the page holds up few others.
         free = [
-            worker
-            for worker in self._workers
-            if not worker.is_stuck
-            and (worker.has_room or not to_read)
-            and (worker.channel.is_near or not must_be_near)
+            worker for worker in self._workers if not worker.is_stuck and (worker.has_room or not to_read)
         ]
-        best = min(free, key=lambda worker: len(worker.jobs), default=None)
-        if best is None or len(best.jobs) >= _BACKLOG:
-            return self._start_worker(must_be_near=must_be_near) or best
-        return best
+        free = [worker for worker in free if worker.channel.is_near or not must_be_near]
+        if all(worker.to_read >= _BACKLOG for worker in free) and (
+            new := self._start_worker(must_be_near=must_be_near)
+        ):
+            free.append(new)
+        # One that is still starting would keep its jobs waiting.
+        return min(free, key=lambda worker: (not worker.is_ready, len(worker.jobs)), default=None)
 
     def _start_worker(self, *, must_be_near: bool) -> Assignment | None:
         worker = Assignment(self._take_fetched, self._changed)

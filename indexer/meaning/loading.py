@@ -18,4 +18,4 @@ def needing_the_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise NoMeaningError('index.semantic needs an extra: pip install "onefold[semantic]"') from error
+        raise NoMeaningError('index.semantic needs an extra: pip install ".[semantic]"') from error

@@ -109,16 +109,16 @@ def _add_writers(commands: _Commands) -> None:
         "--render", action="store_const", const=True, help="run the scripts of pages that need them"
     )
 
-    archives = commands.add("import", "running.import_", "Read WARC or ARC files as if they were crawled")
+    archives = commands.add(
+        "import", "running.import_", "Read WARC, ARC or WACZ files as if they were crawled"
+    )
     archives.add_argument("files", nargs="+", type=_path, metavar="FILE")
 
     rebuild = commands.add(
         "rebuild", "running.rebuild", "Fold and index again with today's settings, offline"
     )
     for parser in (crawl, archives, rebuild):
-        parser.add_argument(
-            "--cluster", metavar="ADDRESS", help="parse on the workers of this Dask scheduler"
-        )
+        parser.add_argument("--cluster", metavar="ADDRESS", help="use the workers of this Dask scheduler")
 
 
 def _add_readers(commands: _Commands) -> None:

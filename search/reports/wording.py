@@ -24,7 +24,7 @@ EXCLUDED = {
     "private": "it is at a private address",
     "trap": "it lies in a crawler trap",
     "limit": "it is past a limit",
-    "type": "it is not HTML, plain text or PDF",
+    "type": "it is of a type that is not read",
     "empty": "it has no text",
     "soft-404": "it is an error page sent with status 200",
     "gone": "it was a page, and is gone",

@@ -46,7 +46,7 @@ def mcp(call: Invocation) -> None:
     try:
         from onefold.mcp_server import build_server
     except ModuleNotFoundError as error:
-        raise OnefoldError("`mcp` needs the MCP SDK. Install it with: pip install 'onefold[mcp]'") from error
+        raise OnefoldError("`mcp` needs the MCP SDK. Install it with: pip install '.[mcp]'") from error
 
     with Store(call.data) as store:
         build_server(store, Searcher(store, call.config.search)).run("stdio")
