@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.measuring import verdict
@@ -54,7 +54,7 @@ def run(arguments, folder, life=None):
     process.kill()
     process.join()
     if process.exitcode > 0:
-        sys.exit(f"onefold {' '.join(arguments)} failed: {log.read_text()}")
+        sys.exit(f"onefold {' '.join(arguments)} exited with {process.exitcode}: {log.read_text()}")
     return None if process.exitcode else time.monotonic() - started
 
 
@@ -152,7 +152,8 @@ def main():
     if not set(commands) <= set(COMMANDS):
         parser.error(f"choose among {', '.join(COMMANDS)}")
     shares = [len(range(at, options.kills, len(commands))) for at in range(len(commands))]
-    with ThreadPoolExecutor(2) as lanes:
+    # Not threads: starting a process polls all others, and may take the exit status that a thread waits for.
+    with ProcessPoolExecutor(2) as lanes:
         wrong = sum(lanes.map(torment, commands, shares, [options] * len(commands)))
     print(f"{options.kills:,} kills; {wrong} trials lost or doubled something: {verdict(not wrong)}")
     sys.exit(bool(wrong))
