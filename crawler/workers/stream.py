@@ -38,9 +38,9 @@ class DocumentStream:
 
     def submit(self, response: Response) -> asyncio.Future[Reading]:
         """The reading to come. It fails, with an OnefoldError, only when no worker is to be had."""
-        future: asyncio.Future[Reading] = asyncio.get_running_loop().create_future()
         size = len(response.body)
         if size < _SMALL_BYTES and not has_content(response):
+            future: asyncio.Future[Reading] = asyncio.get_running_loop().create_future()
             future.set_result(envelope_of(response))
             return future
         future = self._pool.read(response)
