@@ -45,14 +45,15 @@ _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtie
 class Indexer:
     """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
 
-    def __init__(self, store: Store, tables: Tables, settings: IndexSettings) -> None:
+    def __init__(self, store: Store, tables: Tables, settings: IndexSettings, *, verify: bool = True) -> None:
+        """`verify` reads the whole index, to find the damage that opening it does not show."""
         require_stemmer(settings.language)  # before anything is discarded
         self._fallback = code_of(settings.language)
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
         tables.remember("index", settings)
-        self._state, self._engine = self._resume(settings) or self._start(settings)
+        self._state, self._engine = self._resume(settings, verify=verify) or self._start(settings)
 
     def __enter__(self) -> Self:
         return self
@@ -86,14 +87,15 @@ class Indexer:
             self._tables.checkpoint()
         return changes
 
-    def _resume(self, settings: IndexSettings) -> tuple[IndexState, Indexes] | None:
+    def _resume(self, settings: IndexSettings, *, verify: bool) -> tuple[IndexState, Indexes] | None:
         state = state_of(self._tables)
         if not state or not state.manifest.suits(settings):
             return None
         try:
             engine = open_index(self._path, state.manifest)
             with reading(self._path):
-                engine.verify()
+                if verify:
+                    engine.verify()
                 engine.snapshot()
                 generation = engine.generation()
         except DamagedIndexError:

@@ -322,12 +322,18 @@ class Site(Record):
     age: float = 0.0  # years from its oldest document to the folder's newest
 
 
-class Baseline(Record):
-    """A URL in a cluster, as it was when the latest crawl or import began."""
+class Tally(Record):
+    """A block of URLs as a run's summary counts them."""
 
-    cluster: str
-    seen: Observation | None = None  # None unless it served a page itself
-    represents: bool = False  # its cluster
+    counts: dict[str, int]
+    leads_to: list[int]  # the blocks of the URLs whose fate some of these share
+
+
+class Outlook(Record):
+    """When a review may find something to do in a block of URLs."""
+
+    due: float
+    waits_for_scope: bool
 
 
 class Progress(Struct):
@@ -361,3 +367,4 @@ class Progress(Struct):
     notes: list[str] = []  # remarks that are no failure
     went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1
     stale: int = 0  # URLs whose last request failed, so that an earlier answer stands
+    assets: int = 0  # among `canonicals`

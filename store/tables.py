@@ -2,7 +2,8 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from copy import copy
+from typing import Any, Self, TypeVar
 
 import msgspec
 import xxhash
@@ -11,9 +12,9 @@ from onefold.store.bodies import Bodies
 from onefold.store.documents import Document, unpack_document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
-from onefold.store.pages import Pages
+from onefold.store.lmdb.tracking import Earlier, Tracked
+from onefold.store.pages import EarlierPages, Pages, Summaries
 from onefold.store.records import (
-    Baseline,
     Capture,
     Cluster,
     ClusterSummary,
@@ -21,12 +22,14 @@ from onefold.store.records import (
     LaneRecord,
     Links,
     Membership,
+    Outlook,
     Override,
     Page,
     Robots,
     Rule,
     Signals,
     Site,
+    Tally,
     Text,
     Ties,
 )
@@ -36,11 +39,14 @@ T = TypeVar("T")
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
-vectors embedded
-lifted baseline baseline_findings"""
+vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
+
+SMALL_FOLDER = 50_000
+"""Pages up to which every run ends with the passes over the whole folder."""
+_PASS_PER_CHANGE = 50
 
 SIGNAL_BLOCK = 127
 """URLs to a row of `signals`, which settling compares and writes a block at a time."""
@@ -65,18 +71,16 @@ class Tables(Transaction):
         self._meta = Table(self, "meta", NAME, BYTES)
 
         # Evidence.
-        self.pages = Pages(self)
+        self.pages = Pages(self, self._expire_summaries)
         self.seen = Table(self, "seen", BYTES, NUMBER)  # by digest_key of the seen key
         self.captures = Table(self, "captures", NUMBER, record(Capture))
         self.bodies = Bodies(self, "bodies")
         self.documents = Blobs(self, "documents")
         self.fingerprints = RecordBlobs(self, "fingerprints", record(Fingerprint))  # by text
-        self.links = Table(self, "links", NUMBER, record(Links))
+        self.links = Tracked(self, "links", record(Links))
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
         self.overrides = Table(self, "overrides", _HASHED, record(Override))
         self.lifted = Table(self, "lifted", NUMBER, record(tuple[str, int]))  # an overridden rule and twin
-        self.baseline = Table(self, "baseline", NUMBER, record(Baseline))
-        self.baseline_findings = Table(self, "baseline_findings", NUMBER, record(tuple[str, str, str]))
         self.clicks = Table(self, "clicks", NUMBER, NUMBER)
         self.visits = Table(self, "visits", NUMBER, NUMBER)  # from the user's CSV file
         self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
@@ -97,6 +101,7 @@ class Tables(Transaction):
         # Derived by the duplicate detector.
         self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence
         self.loose = Table(self, "loose", NUMBER, BYTES)  # URLs whose cluster must be gathered again
+        self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # taken in since all links were last weighed
         self.ties = Table(self, "ties", NUMBER, record(Ties))
         self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
         self.pointers = SetTable(
@@ -108,12 +113,16 @@ class Tables(Transaction):
         self.joined = SetTable(self, "joined", BYTES, BYTES)  # anchor: texts
         self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
         self.kin = SetTable(self, "kin", BYTES, NUMBER)  # URLs that may be views or editions of one page
-        self.memberships = Table(self, "memberships", NUMBER, record(Membership))
+        self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first
         self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
         self.anchors = Table(self, "anchors", NUMBER, record(list[str]))  # texts of the links to a URL
         self.sites = Table(self, "sites", _HASHED, record(Site))
+
+        # By block of URLs.
+        self.tallies = Summaries(self, "tallies", record(Tally))
+        self.outlooks = Summaries(self, "outlooks", record(Outlook))
 
         # The indexer's.
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
@@ -121,6 +130,27 @@ class Tables(Transaction):
         self.changes = Table(self, "changes", NAME, BYTES)  # cluster: when its canonicals changed or left
         self.vectors = Table(self, "vectors", BYTES, BYTES)  # a hash of model and text: its embedding
         self.embedded = Table(self, "embedded", NUMBER, record(tuple[bytes, list[bytes]]))  # document, hashes
+
+    def _expire_summaries(self, url: int) -> None:
+        self.tallies.expire(url)
+        self.outlooks.expire(url)
+
+    def mark_baseline(self) -> None:
+        for table in (self.pages, self.links, self.memberships):
+            table.mark(len(self.pages))
+
+    def at_baseline(self) -> Self:
+        """For reading: URLs, their links and their places in clusters as they were. All else is today's."""
+        earlier = copy(self)
+        earlier.pages = EarlierPages(self, self._expire_summaries)
+        earlier.links = Earlier(self, "links", record(Links))
+        earlier.memberships = Earlier(self, "memberships", record(Membership))
+        return earlier
+
+    def is_worth_a_pass(self, changes: int) -> bool:
+        """Whether work on the whole folder is in proportion to so many changed URLs."""
+        size = len(self.ties)
+        return size <= SMALL_FOLDER or size <= changes * _PASS_PER_CHANGE
 
     def checkpoint(self) -> None:
         """Commits what was written so far. Call it only where the tables agree with each other."""

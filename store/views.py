@@ -5,8 +5,9 @@ from typing import Protocol, TypeVar
 from onefold.store.documents import Document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
-from onefold.store.pages import Pages
-from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Page
+from onefold.store.lmdb.tracking import Tracked
+from onefold.store.pages import Pages, Summaries
+from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Outlook, Page
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class NamedUrls(Named, Urls, Protocol): ...
 
 
 class LinkTables(Urls, Protocol):
-    links: Table[int, Links]
+    links: Tracked[Links]
 
     def link_targets(self, url: int) -> tuple[int, ...]: ...
 
@@ -55,8 +56,9 @@ class AdmissionTables(Urls, Protocol):
     dirty: Table[int, bytes]
 
 
-class ReviewTables(Urls, Protocol):
-    memberships: Table[int, Membership]
+class ReviewTables(NamedUrls, Protocol):
+    memberships: Tracked[Membership]
+    outlooks: Summaries[Outlook]
 
     def checkpoint(self) -> None: ...
 

@@ -22,6 +22,5 @@ def note_check(page: Page, time: float, settings: Recrawl, *, changed: bool) -> 
     transitions.schedule(page, time, next_interval(page.interval, settings, changed=changed))
 
 
-def is_due(page: Page, now: float, settings: Recrawl, *, duplicate: bool) -> bool:
-    wait = _bounded(page.interval, settings) * (settings.duplicate_factor if duplicate else 1)
-    return now >= page.checked + wait
+def due_time(page: Page, settings: Recrawl, *, duplicate: bool) -> float:
+    return page.checked + _bounded(page.interval, settings) * (settings.duplicate_factor if duplicate else 1)

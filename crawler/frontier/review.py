@@ -1,21 +1,25 @@
 """Goes through the known URLs when the settings have changed, or the user asks for some to be fetched."""
 
+import math
 import time
+from collections.abc import Iterable
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission, limit_passed
 from onefold.crawler.frontier.queues import TAKEN
-from onefold.crawler.frontier.recrawl import is_due
+from onefold.crawler.frontier.recrawl import due_time
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
-from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.settings import CrawlSettings, Recrawl
 from onefold.dedup.rules.trust import needs_evidence
-from onefold.store.records import Page, Stage, Standing
+from onefold.store.records import Outlook, Page, Stage, Standing
 from onefold.store.views import (
     ReviewTables,
 )
 
-_BETWEEN_CHECKPOINTS = 100_000
+_BLOCKS_A_CHECKPOINT = 800
+_SCHEDULE = "outlooks_under"
+_UP_TO_THE_SITE = ("robots", "private")  # these reasons may lapse with no change to a setting
 
 
 class Review:
@@ -37,33 +41,72 @@ class Review:
         self._predict = predict
 
     def run(self, *, refresh: bool = False, due: bool = False, verify: bool = False) -> None:
+        self._review(self._tables.pages.blocks, refresh=refresh, due=due, verify=verify)
+
+    def catch_up(self, *, due: bool = False, wider: bool = False) -> None:
+        """A review under unchanged settings: of what has fallen due, or what a wider scope takes in."""
+        outlooks, now = self._outlooks(), time.time()
+        blocks = [
+            block
+            for block in self._tables.pages.blocks
+            if not (outlook := outlooks.get(block))
+            or (due and outlook.due <= now)
+            or (wider and outlook.waits_for_scope)
+        ]
+        self._review(blocks, refresh=due, due=due, verify=False)
+
+    def look_ahead(self) -> None:
+        """Notes for `catch_up` when each block that has changed will next need a look."""
+        tables, outlooks = self._tables, self._outlooks()
+        for block in tables.pages.blocks:
+            if block not in outlooks:
+                pages = [entry for entry in tables.pages.in_block(block) if _is_reviewed(entry[1])]
+                due = min((self._next_look(*entry) for entry in pages), default=math.inf)
+                waits = any(page.stage == Stage.QUEUED or page.skipped == "scope" for _, page in pages)
+                tables.outlooks.put(block, Outlook(due, waits))
+
+    def _outlooks(self) -> dict[int, Outlook]:
+        tables = self._tables
+        if tables.recall(_SCHEDULE, Recrawl) != self._settings.recrawl:
+            tables.outlooks.clear()
+            tables.remember(_SCHEDULE, self._settings.recrawl)
+        return dict(tables.outlooks.items())
+
+    def _review(self, blocks: Iterable[int], *, refresh: bool, due: bool, verify: bool) -> None:
         tables, now = self._tables, time.time()
         self._roots.scope_grew = False
-        for number in range(1, len(tables.pages) + 1):
-            page = tables.pages[number]
-            if page.lane == TAKEN or transitions.awaits_a_lead(page):
-                continue
-            refusal = self._roots.refusal(page, page.url)
-            if page.seen or page.stage == Stage.DONE:
-                self._review_fetched(number, page, refusal)
-                is_wanted = refresh and (not due or self._is_due(number, page, now))
-                if is_wanted and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
-                    transitions.forget_attempts(page)
-                    self._admission.requeue(number, page)
-            elif verify and page.stage == Stage.PREDICTED:
-                transitions.force(page, forced=page.standing > Standing.TRAPPED and not refusal)
-                self._admission.requeue(number, page)
-            elif self._is_open_to_review(page, refusal, refresh=refresh):
-                if page.standing == Standing.NOFOLLOW and not self._settings.obey_nofollow:
-                    transitions.lift_nofollow(page, tables.pages[page.found_on])
-                self._admission.requeue(number, page)
-            if number % _BETWEEN_CHECKPOINTS == 0:
+        for count, block in enumerate(blocks, 1):
+            for number, page in tables.pages.in_block(block):
+                if _is_reviewed(page):
+                    is_wanted = refresh and (not due or self._due_time(number, page) <= now)
+                    self._review_url(number, page, is_wanted=is_wanted, refresh=refresh, verify=verify)
+            if count % _BLOCKS_A_CHECKPOINT == 0:
                 tables.checkpoint()
         self._forget_withdrawn_rules()
 
-    def _is_due(self, number: int, page: Page, now: float) -> bool:
+    def _review_url(self, number: int, page: Page, *, is_wanted: bool, refresh: bool, verify: bool) -> None:
+        refusal = self._roots.refusal(page, page.url)
+        if _was_asked_for(page):
+            self._review_fetched(number, page, refusal)
+            if is_wanted and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
+                transitions.forget_attempts(page)
+                self._admission.requeue(number, page)
+        elif verify and page.stage == Stage.PREDICTED:
+            transitions.force(page, forced=page.standing > Standing.TRAPPED and not refusal)
+            self._admission.requeue(number, page)
+        elif self._is_open_to_review(page, refusal, refresh=refresh):
+            if page.standing == Standing.NOFOLLOW and not self._settings.obey_nofollow:
+                transitions.lift_nofollow(page, self._tables.pages[page.found_on])
+            self._admission.requeue(number, page)
+
+    def _next_look(self, number: int, page: Page) -> float:
+        if _was_asked_for(page):
+            return self._due_time(number, page)
+        return 0.0 if page.skipped in _UP_TO_THE_SITE else math.inf
+
+    def _due_time(self, number: int, page: Page) -> float:
         membership = self._tables.memberships.get(number)
-        return is_due(page, now, self._settings.recrawl, duplicate=bool(membership and membership.reason))
+        return due_time(page, self._settings.recrawl, duplicate=bool(membership and membership.reason))
 
     def _is_open_to_review(self, page: Page, refusal: str | None, *, refresh: bool) -> bool:
         """Whether today's settings might decide otherwise. What was learned stands while its switch is on."""
@@ -110,3 +153,11 @@ class Review:
         for rule in list(self._rulebook.rules.values()):
             if rule.origin in ("user", "tracking") and rule.id not in current:
                 self._rulebook.discard(rule)
+
+
+def _is_reviewed(page: Page) -> bool:
+    return page.lane != TAKEN and not transitions.awaits_a_lead(page)
+
+
+def _was_asked_for(page: Page) -> bool:
+    return page.seen is not None or page.stage == Stage.DONE

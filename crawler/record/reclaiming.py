@@ -11,19 +11,20 @@ from onefold.store.views import Named
 
 T = TypeVar("T")
 
-_RECLAIMABLE = "reclaimable"
+_REPLACED = "replaced"
 _WRONGLY_KEPT = 1e-7
 _BETWEEN_CHECKPOINTS = 50_000
 
 
 def note_replacement(tables: Named) -> None:
     """Tells the next `reclaim`, even that of a later run, that something may have fallen out of use."""
-    tables.remember(_RECLAIMABLE, True)
+    tables.remember(_REPLACED, (tables.recall(_REPLACED, int) or 0) + 1)
 
 
 def reclaim(tables: Tables, keep_versions: int) -> None:
     """Drops the texts that no URL has or had before this run, and its bodies beyond `keep_versions`."""
-    if not tables.recall(_RECLAIMABLE, bool):
+    replaced = tables.recall(_REPLACED, int)
+    if not (replaced and tables.is_worth_a_pass(replaced)):
         return
     # A filter takes four bytes a key where a set takes a hundred, and errs only by keeping something.
     needed = Bloom(4 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
@@ -32,7 +33,7 @@ def reclaim(tables: Tables, keep_versions: int) -> None:
             needed.update((page.seen.document, page.seen.text))
         if keep_versions:
             _trim_history(tables, page, keep_versions)
-    for before in tables.baseline.values():
+    for before in tables.pages.replaced_values():
         if before.seen:
             needed.update((before.seen.document, before.seen.text))
     needed.update(capture.body for capture in tables.captures.values())
@@ -40,7 +41,7 @@ def reclaim(tables: Tables, keep_versions: int) -> None:
         for key in _checkpointing(tables, table.keys()):
             if key not in needed:
                 table.delete(key)
-    tables.remember(_RECLAIMABLE, False)
+    tables.remember(_REPLACED, 0)
 
 
 def _checkpointing(tables: Tables, rows: Iterable[T]) -> Iterator[T]:

@@ -122,7 +122,7 @@ class Dispatcher:
     def find_more(self) -> bool:
         """Called when nothing is left to fetch. True if that has changed."""
         if self.roots.scope_grew:
-            self.review.run()
+            self.review.catch_up(wider=True)
         if number := self.queues.first_if_all_wait():  # they wait in a circle
             self.insist_on(number)
         if not len(self.queues):

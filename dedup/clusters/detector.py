@@ -122,6 +122,7 @@ class DuplicateDetector:
                 self._tie(number, now)
                 touched.add(now.text)
             tables.dirty.delete(number)
+            tables.unsettled.put(number, b"")
             tables.loose.put(number, b"")
         described = {text: description(tables, text) for text in touched if text}
         changed = {

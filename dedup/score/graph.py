@@ -1,18 +1,20 @@
-"""The folder's links as arrays, indexed by URL number."""
+"""The folder's links as arrays: the URLs by their number, and the links a batch at a time."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.store.records import LinkFlag
+from onefold.dedup.score.partitions import Numbers
+from onefold.store.records import LinkFlag, Links, Ties
 from onefold.store.tables import Tables
 
-Numbers = NDArray[np.uint32]
 Mask = NDArray[np.bool_]
 
 _NO_SITE = -1
+_BATCH = 500_000  # links
 _DOUBLINGS = 6  # so chains of up to 64 hops are followed
 
 
@@ -54,11 +56,24 @@ def pair(high: Numbers, low: Numbers) -> NDArray[np.uint64]:
     return high.astype(np.uint64) << np.uint64(32) | low
 
 
-def read_nodes(tables: Tables, size: int) -> Nodes:
+def ties_around(tables: Tables, sources: list[int]) -> Iterator[tuple[int, Ties]]:
+    """Of these URLs, and of all that they link or lead to."""
+    met = set(sources).union(*map(tables.link_targets, sources))
+    unread = sorted(met)
+    while unread:
+        number = unread.pop()
+        if ties := tables.ties.get(number):
+            yield number, ties
+            if (target := ties.leads_to or ties.declared) and target not in met:
+                met.add(target)
+                unread.append(target)
+
+
+def read_nodes(all_ties: Iterable[tuple[int, Ties]], size: int) -> Nodes:
     numbers = np.arange(size, dtype=np.uint32)
     nodes = Nodes(numbers, np.full(size, _NO_SITE, np.int32), numbers.astype(np.uint64))
     site_numbers: dict[str, int] = {}
-    for number, ties in tables.ties.items():
+    for number, ties in all_ties:
         if ties.leads_to:
             nodes.ends[number] = ties.leads_to
             if ties.redirects:
@@ -77,21 +92,26 @@ def read_nodes(tables: Tables, size: int) -> Nodes:
     return nodes
 
 
-def read_edges(tables: Tables, nodes: Nodes) -> Edges:
-    """Links from one URL to another. A sitemap's entries are none."""
-    sources, counts = [], []
-    targets, flags, anchors = bytearray(), bytearray(), bytearray()
-    for source, links in tables.links.items():
-        sources.append(source)
-        counts.append(len(links.flags))
-        targets += links.targets
-        flags += links.flags
-        anchors += links.anchor_hashes
+def read_edges(all_links: Iterable[tuple[int, Links]], nodes: Nodes) -> Iterator[Edges]:
+    """Links from one URL to another; a sitemap's entries are none. All those of a page are in one batch."""
+    batch, size = [], 0
+    for entry in all_links:
+        batch.append(entry)
+        size += len(entry[1].flags)
+        if size >= _BATCH:
+            yield _edges_of(batch, nodes)
+            batch, size = [], 0
+    if batch:
+        yield _edges_of(batch, nodes)
+
+
+def _edges_of(batch: list[tuple[int, Links]], nodes: Nodes) -> Edges:
+    sources, links = zip(*batch, strict=True)
     edges = Edges(
-        np.repeat(np.array(sources, np.uint32), np.array(counts, np.intp)),
-        np.frombuffer(targets, "<u4"),
-        np.frombuffer(flags, np.uint8),
-        np.frombuffer(anchors, "<u4"),
+        np.repeat(np.array(sources, np.uint32), [len(each.flags) for each in links]),
+        np.frombuffer(b"".join(each.targets for each in links), "<u4"),
+        np.frombuffer(b"".join(each.flags for each in links), np.uint8),
+        np.frombuffer(b"".join(each.anchor_hashes for each in links), "<u4"),
     )
     edges = edges.where(edges.lack(LinkFlag.LISTED | LinkFlag.SITEMAP) & (edges.sources != edges.targets))
     return _with_credit(edges, nodes.ends)

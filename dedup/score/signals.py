@@ -1,23 +1,32 @@
-"""What settling learns from the links: their counts and texts, PageRank, and the standing of sites."""
+"""What settling learns from the links: their counts and texts, PageRank, and the standing of sites.
 
-from collections import defaultdict
-from itertools import groupby
-from operator import itemgetter
+Memory holds a row for each URL. The links pass through in batches, and wait in a temporary file.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.dedup.score.graph import Edges, Mask, Nodes, Numbers, pair, read_edges, read_nodes
+from onefold.dedup.score.anchors import anchor_checksums, commonest_anchors, keep_anchors, write_anchors
+from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read_nodes, ties_around
+from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.score.quality import YEAR, saturate
-from onefold.store.lmdb.packing import unpack
+from onefold.dedup.text.shingles import among
+from onefold.store.lmdb.environment import cannot_use
 from onefold.store.records import LinkFlag, Links, Site
 from onefold.store.tables import SIGNAL_BLOCK, Tables
 
-ANCHORS_KEPT = 16
+_SETTLED = "settled"  # the last URL that was known when all links were last weighed
+_PART_BYTES = 16 << 20  # of stored links
+_IN_MEMORY_BYTES = 64 << 20
 _DAMPING = 0.85
 _ROUNDS = 20
 _RANKS_A_DOUBLING = 8  # PageRank moves in steps of 9%, so that a few new links leave most ranks as they are
-_POSITION_WEIGHTS = np.array([0, 2, 3, 0], np.uint8)  # furniture, main text, its first third
+_POSITION_WEIGHTS = np.array([0, 2, 3, 0], np.uint32)  # furniture, main text, its first third
 _ROW = np.dtype(  # as SIGNAL_ROW reads it
     [
         ("inlinks", "<u4"),
@@ -36,47 +45,116 @@ _ROW = np.dtype(  # as SIGNAL_ROW reads it
 Rows = NDArray[np.void]
 
 
-def settle_signals(tables: Tables) -> None:
-    """Stores the signals that changed, and marks the clusters that they may rank or index differently."""
-    blocks = (tables.pages.last_key() or 0) // SIGNAL_BLOCK + 1
-    size = blocks * SIGNAL_BLOCK
-    nodes = read_nodes(tables, size)
-    edges = read_edges(tables, nodes)
-    rows = np.zeros(size, _ROW)
-    rows["inlinks"] = np.bincount(edges.targets, minlength=size)
-    rows["redirects"] = _short_counts(nodes.ends[nodes.redirecting], size)
-    rows["declarations"] = _short_counts(nodes.ends[nodes.declared], size)
+def settle_signals(tables: Tables, scratch: Path) -> None:
+    """Stores the signals that changed, and marks the clusters that they may rank or index differently.
 
-    # Copies of one text that link to each other, as in infinite space, endorse nothing.
-    endorsing = nodes.texts[edges.sources] != nodes.texts[edges.targets]
-    edges = edges.where(endorsing & nodes.is_page[edges.targets] & edges.lack(LinkFlag.ASSET))
-    positions = _POSITION_WEIGHTS[edges.flags & LinkFlag.POSITION]
-    rows["outlinks"] = np.bincount(edges.sources, minlength=size)
-    rows["main_inlinks"] = np.bincount(edges.targets, positions, size)
-    rows["pagerank"] = _pagerank(edges, nodes.is_page)
-    changed_sites = _write_sites(tables, nodes, edges)
-    if len(nodes.site_names) > 1:  # these only tell one site's page from another's copy
-        inner = edges.where(nodes.sites[edges.sources] == nodes.sites[edges.targets])
-        is_mutual = np.isin(pair(inner.sources, inner.targets), pair(inner.targets, inner.sources))
-        rows["main_outlinks"] = _short_counts(
-            inner.sources[~(is_mutual | inner.lack(LinkFlag.POSITION))], size
-        )
-        rows["siblings"] = _short_counts(inner.sources[is_mutual], size)
-
-    edges = edges.where(edges.anchors != 0)
-    chosen = _commonest_anchors(edges)
-    rows["described_inlinks"] = np.bincount(edges.targets, minlength=size)
-    rows["anchors"] = _anchor_checksums(chosen, size)
-
+    After few changes to a large folder only the URLs that are new get theirs. All links to those are on the
+    pages that changed, so no other page's links are read.
+    """
+    last = tables.pages.last_key() or 0
+    size = (last // SIGNAL_BLOCK + 1) * SIGNAL_BLOCK
+    is_whole = tables.is_worth_a_pass(len(tables.unsettled))
+    first_open = 0 if is_whole else (tables.recall(_SETTLED, int) or 0) + 1
+    if first_open > last:
+        return
+    all_links: Iterable[tuple[int, Links]]
+    if is_whole:
+        nodes, all_links = read_nodes(tables.ties.items(), size), tables.links.items()
+    else:
+        sources = list(tables.unsettled.keys())
+        nodes = read_nodes(ties_around(tables, sources), size)
+        all_links = ((source, links) for source in sources if (links := tables.links.get(source)))
     stored = _read_rows(tables, size)
-    _write_anchors(tables, edges, chosen, rows["anchors"] != stored["anchors"])
+    try:
+        with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(scratch)) as file:
+            survey = _Survey(nodes, file, tables.links.size // _PART_BYTES + 1)
+            for edges in read_edges(all_links, nodes):
+                survey.take(edges)
+            rows = survey.rows
+            rows["pagerank"] = _pagerank(survey, stored["pagerank"][:first_open])
+            _count_siblings(survey)
+            _settle_anchors(tables, survey, stored["anchors"], first_open)
+    except OSError as error:
+        raise cannot_use(scratch, error) from error
+    rows[:first_open] = stored[:first_open]
     changed = rows != stored
     _write_rows(tables, rows, changed)
-    _loosen_contests(tables, nodes.is_page, changed | np.isin(nodes.sites, changed_sites))
+    changed_sites = _write_sites(tables, survey, first_open)
+    _loosen_contests(tables, survey.is_page & (changed | np.isin(nodes.sites, changed_sites)))
+    if is_whole:
+        tables.unsettled.clear()
+        tables.remember(_SETTLED, last)
 
 
-def _short_counts(numbers: Numbers, size: int) -> NDArray[np.intp]:
-    return np.bincount(numbers, minlength=size).clip(max=0xFFFF)
+class _Survey:
+    """Counts what a batch of links can tell alone, and files the links for what takes them all."""
+
+    def __init__(self, nodes: Nodes, file: IO[bytes], parts: int) -> None:
+        size = len(nodes.ends)
+        self.nodes, self.is_page = nodes, nodes.is_page
+        self.rows = np.zeros(size, _ROW)
+        self.rows["redirects"] = _short(np.bincount(nodes.ends[nodes.redirecting], minlength=size))
+        self.rows["declarations"] = _short(np.bincount(nodes.ends[nodes.declared], minlength=size))
+        self.followed_outlinks = np.zeros(size, np.uint32)
+        self.from_outside = np.zeros(len(nodes.site_names), np.uint32)  # links to each site
+        self.followed = Partitions(file, parts)  # target, source
+        self.inner = Partitions(file, parts)  # the lower of its two numbers, source, target, position
+        self.described = Partitions(file, parts)  # target, source, anchor
+
+    def take(self, edges: Edges) -> None:
+        rows, nodes = self.rows, self.nodes
+        _count(rows["inlinks"], edges.targets)
+        # Copies of one text that link to each other, as in infinite space, endorse nothing.
+        endorsing = nodes.texts[edges.sources] != nodes.texts[edges.targets]
+        edges = edges.where(endorsing & self.is_page[edges.targets] & edges.lack(LinkFlag.ASSET))
+        _count(rows["outlinks"], edges.sources)
+        np.add.at(rows["main_inlinks"], edges.targets, _POSITION_WEIGHTS[edges.flags & LinkFlag.POSITION])
+
+        followed = edges.where(edges.lack(LinkFlag.NOFOLLOW))
+        _count(self.followed_outlinks, followed.sources)
+        self.followed.add(followed.targets, followed.sources)
+
+        homes, sites = nodes.sites[edges.sources], nodes.sites[edges.targets]
+        _count(self.from_outside, sites[(homes != sites) & (homes >= 0)].astype(np.uint32))
+        inner = edges.where(homes == sites)
+        positions = (inner.flags & LinkFlag.POSITION).astype(np.uint32)
+        self.inner.add(np.minimum(inner.sources, inner.targets), inner.sources, inner.targets, positions)
+
+        described = edges.where(edges.anchors != 0)
+        _count(rows["described_inlinks"], described.targets)
+        self.described.add(described.targets, described.sources, described.anchors)
+
+
+def _count(counts: Numbers, numbers: Numbers) -> None:
+    np.add.at(counts, numbers, np.uint32(1))
+
+
+def _short(counts: NDArray[np.intp] | Numbers) -> NDArray[np.uint16]:
+    return counts.clip(max=0xFFFF).astype(np.uint16)
+
+
+def _count_siblings(survey: _Survey) -> None:
+    """These tell one site's page from another's copy."""
+    siblings, main_outlinks = np.zeros((2, len(survey.rows)), np.uint32)
+    for _, (_, sources, targets, positions) in survey.inner:
+        is_mutual = among(pair(sources, targets), np.sort(pair(targets, sources)))
+        _count(siblings, sources[is_mutual])
+        _count(main_outlinks, sources[~is_mutual & (positions != 0)])
+    survey.rows["siblings"], survey.rows["main_outlinks"] = _short(siblings), _short(main_outlinks)
+
+
+def _settle_anchors(tables: Tables, survey: _Survey, stored: Numbers, first_open: int) -> None:
+    """The checksums are stored last, so that the next run makes up for one that is cut short."""
+    checksums = survey.rows["anchors"]
+    for _, links in survey.described:
+        chosen = commonest_anchors(links[:, links[0] >= first_open])
+        targets, sums = anchor_checksums(chosen)
+        checksums[targets] = sums
+        write_anchors(tables, chosen, checksums[chosen[0]] != stored[chosen[0]])
+        tables.checkpoint()
+    is_bare = (checksums == 0) & (stored != 0)
+    for target in (np.flatnonzero(is_bare[first_open:]) + first_open).tolist():
+        keep_anchors(tables, target, [])
 
 
 def _read_rows(tables: Tables, size: int) -> Rows:
@@ -91,85 +169,46 @@ def _write_rows(tables: Tables, rows: Rows, changed: Mask) -> None:
         tables.signal_blocks.put(block, rows.reshape(-1, SIGNAL_BLOCK)[block].tobytes())
 
 
-def _loosen_contests(tables: Tables, is_page: Mask, rescored: Mask) -> None:
+def _loosen_contests(tables: Tables, rescored: Mask) -> None:
     """Only a cluster with two pages or more has a choice to make."""
-    for summary in tables.folded.values():
-        pages = [number for number in tables.clusters[summary.cluster].members if is_page[number]]
-        if len(pages) > 1 and rescored[pages].any():
-            tables.loose.put(pages[0], b"")
+    met: set[str] = set()
+    for number in np.flatnonzero(rescored).tolist():
+        place = tables.memberships.get(number)
+        if place and place.cluster not in met and (others := tables.clusters[place.cluster].members[1:2]):
+            met.add(place.cluster)
+            if tables.memberships[others[0]].reason not in ("redirect", "predicted"):  # which come last
+                tables.loose.put(number, b"")
 
 
-def _pagerank(edges: Edges, is_page: Mask) -> NDArray[np.float64]:
-    """1 is the average page."""
-    followed = edges.lack(LinkFlag.NOFOLLOW)
-    sources, targets = edges.sources[followed], edges.targets[followed].astype(np.intp)
-    size, pages = len(is_page), max(int(is_page.sum()), 1)
-    share = _DAMPING / np.maximum(np.bincount(sources, minlength=size), 1)
+def _pagerank(survey: _Survey, fixed: NDArray[np.float32]) -> NDArray[np.float64]:
+    """1 is the average page. The first URLs keep the `fixed` ranks."""
+    is_page, links = survey.is_page, survey.followed
+    pages = max(int(is_page.sum()), 1)
+    share = _DAMPING / np.maximum(survey.followed_outlinks, 1)
     rank = is_page.astype(np.float64)
     for _ in range(_ROUNDS):
-        rank = np.bincount(targets, (rank * share)[sources], size).astype(np.float64)
-        rank += is_page * (1 - rank.sum() / pages)  # what no link passed on is shared out evenly
+        rank[: len(fixed)] = fixed
+        given, rank = rank * share, np.zeros(len(rank))
+        for part, (targets, sources) in links:
+            own = rank[part :: links.count]
+            own += np.bincount(targets // links.count, given[sources], len(own))
+        # What no link passed on is shared out evenly.
+        rank += is_page * (1 - _DAMPING if len(fixed) else 1 - rank.sum() / pages)
     steps = np.round(np.log2(np.maximum(rank, 1e-9)) * _RANKS_A_DOUBLING)
     rounded: NDArray[np.float64] = is_page * 2 ** (steps / _RANKS_A_DOUBLING)
     return rounded
 
 
-def _write_sites(tables: Tables, nodes: Nodes, edges: Edges) -> list[int]:
-    """Returns the sites whose standing changed."""
-    count = len(nodes.site_names)
-    pages = np.bincount(nodes.sites[nodes.is_page], minlength=count)
-    sources, targets = nodes.sites[edges.sources], nodes.sites[edges.targets]
-    from_outside = np.bincount(targets[(sources != targets) & (sources >= 0)], minlength=count)
+def _write_sites(tables: Tables, survey: _Survey, first_open: int) -> list[int]:
+    """Returns the sites whose standing changed. Part of a folder tells only of the sites that are new."""
+    nodes = survey.nodes
+    pages = np.bincount(nodes.sites[survey.is_page], minlength=len(nodes.site_names))
     changed = []
     for number, name in enumerate(nodes.site_names):
-        quality = (saturate(int(pages[number]), 100) + saturate(int(from_outside[number]), 5)) / 2
+        quality = (saturate(int(pages[number]), 100) + saturate(int(survey.from_outside[number]), 5)) / 2
         age = (nodes.newest - nodes.oldest.get(number, nodes.newest)) / YEAR
-        site = Site(round(quality, 2), round(age, 1))
-        if site != tables.sites.get(name):
+        site, stored = Site(round(quality, 2), round(age, 1)), tables.sites.get(name)
+        if site != stored and not (first_open and stored):
             tables.sites.put(name, site)
             changed.append(number)
     return changed
-
-
-def _commonest_anchors(edges: Edges) -> NDArray[np.uint64]:
-    """Pairs of a target and the hash of a link text, at most ANCHORS_KEPT for each target."""
-    pairs, counts = np.unique(pair(edges.targets, edges.anchors), return_counts=True)
-    targets = pairs >> np.uint64(32)
-    commonest_first = np.lexsort((-counts, targets))
-    place_within_target = np.arange(len(pairs)) - targets.searchsorted(targets)
-    return pairs[commonest_first[place_within_target < ANCHORS_KEPT]]
-
-
-def _anchor_checksums(chosen: NDArray[np.uint64], size: int) -> Numbers:
-    """For each URL, a number that changes with the link texts chosen for it."""
-    targets, hashes = (chosen >> 32).astype(np.intp), chosen & 0xFFFFFFFF
-    return np.bincount(targets, hashes, size).astype(np.uint64).astype(np.uint32)
-
-
-def _write_anchors(tables: Tables, edges: Edges, chosen: NDArray[np.uint64], changed: Mask) -> None:
-    texts = _anchor_texts(tables, edges.where(changed[edges.targets]), chosen)
-    for target in np.flatnonzero(changed).tolist():
-        if target in texts:
-            tables.anchors.put(target, sorted(texts[target]))
-        else:
-            tables.anchors.delete(target)
-        if membership := tables.memberships.get(target):
-            tables.index_log.put(membership.cluster, b"")
-
-
-def _anchor_texts(tables: Tables, edges: Edges, chosen: NDArray[np.uint64]) -> dict[int, list[str]]:
-    """The chosen texts of each target. Each is looked up on the first page that uses it."""
-    pairs, first = np.unique(pair(edges.targets, edges.anchors), return_index=True)
-    edges = edges.where(np.sort(first[np.isin(pairs, chosen)]))
-    links = zip(edges.sources.tolist(), edges.targets.tolist(), edges.anchors.tolist(), strict=True)
-    texts: dict[int, list[str]] = defaultdict(list)
-    for source, its_links in groupby(links, key=itemgetter(0)):
-        by_hash = _texts_by_hash(tables.links[source])
-        for _, target, anchor in its_links:
-            texts[target].append(by_hash[anchor])
-    return texts
-
-
-def _texts_by_hash(links: Links) -> dict[int, str]:
-    hashes = np.frombuffer(links.anchor_hashes, "<u4").tolist()
-    return dict(zip(hashes, unpack(links.anchors).decode().split("\n"), strict=True))

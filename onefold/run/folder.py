@@ -127,6 +127,7 @@ class Run:
             self._index_all(cluster)
             if self.config.index.semantic:
                 self._embed()
+            self.frontier.review.look_ahead()
         progress.merged, progress.split = self.detector.merges_and_splits()
         tally(self.tables, progress)
         progress.ended = progress.ended or "finished"
@@ -136,7 +137,7 @@ class Run:
         with self._timed("settle"):
             if self.visits is not None:
                 _keep_visits(self.tables, self.visits)
-            settle_signals(self.tables)
+            settle_signals(self.tables, self.store.path)
             self.detector.fold()
             reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
 
@@ -229,7 +230,8 @@ def running(
 ) -> Iterator[Run]:
     """With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
-    with Indexer(store, tables, config.index) as indexer:
+    is_thorough = command == "rebuild" or tables.is_worth_a_pass(0)
+    with Indexer(store, tables, config.index, verify=is_thorough) as indexer:
         run = Run(store, tables, config, indexer, command, on_progress)
         run.progress.notes += changes
         yield run

@@ -146,8 +146,7 @@ async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
 def _fill_frontier(run: Run, predictor: Predictor, seeds: list[str], wanted: _Wanted) -> None:
     run.frontier.admission.resume()
     retry_seeds(run, seeds)
-    if any(wanted) or run.tables.recall("reviewed", str) != _review_key(run):
-        _review(run, wanted)
+    _review(run, wanted)
     # A scheduled run with nothing due makes no request at all.
     is_idle = wanted.due and not len(run.tables.queue)
     if wanted.refresh and not is_idle:
@@ -170,21 +169,30 @@ def derive_again(run: Run, cluster: str | None = None) -> None:
             await read_again(run, recorder_of(run), stream)
 
     asyncio.run(read())
+    run.tables.remember("reviewed", "")
     _review(run, _Wanted())
     DuplicateDetector.forget(run.tables)
     run.settle(cluster)
 
 
 def _review(run: Run, wanted: _Wanted) -> None:
-    run.frontier.review.run(refresh=wanted.refresh, due=wanted.due, verify=wanted.verify)
-    run.tables.remember("reviewed", _review_key(run))
+    """Of as many URLs as it takes. A seed or its redirect may have widened the scope since the last."""
+    tables, review, roots = run.tables, run.frontier.review, len(run.frontier.roots.urls)
+    is_wider = roots != tables.recall("roots_reviewed", int)
+    wants_all = wanted.verify or (wanted.refresh and not wanted.due)
+    if wants_all or tables.recall("reviewed", str) != _review_key(run):
+        review.run(refresh=wanted.refresh, due=wanted.due, verify=wanted.verify)
+    elif wanted.due or is_wider:
+        review.catch_up(due=wanted.due, wider=is_wider)
+    tables.remember("reviewed", _review_key(run))
+    tables.remember("roots_reviewed", roots)
 
 
 def _review_key(run: Run) -> str:
-    """Changes with a setting that decides on URLs, and when a seed or its redirect widens the scope."""
+    """Changes with a setting that decides on URLs."""
     crawl = [getattr(run.config.crawl, name) for name in _CRAWL_DECIDERS.split()]
     dedup = [getattr(run.config.dedup, name) for name in _DEDUP_DECIDERS.split()]
-    return msgspec.json.encode([crawl, dedup, len(run.frontier.roots.urls)]).decode()
+    return msgspec.json.encode([crawl, dedup]).decode()
 
 
 def _on_interrupt(stop: Callable[[], None]) -> AbstractContextManager[None]:

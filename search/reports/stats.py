@@ -1,6 +1,7 @@
 """The whole folder in figures. It reads every URL, so cache it by `tables.version`."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -9,7 +10,7 @@ from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.rules import rule_groups, rule_rows
 from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, marks_of, matching_pages
 from onefold.store.archive.repeats import Repeats, repeats_of
-from onefold.store.records import Progress, Stage
+from onefold.store.records import Page, Progress, Stage
 from onefold.store.tables import Tables
 
 HOSTS_SHOWN = 50
@@ -37,15 +38,15 @@ class Stats(Struct):
 
 
 class Census:
-    """The URLs that a filter keeps, counted. A run's summary, `stats` and the pages all count here."""
+    """Some URLs, counted. A run's summary, `stats` and the pages all count here."""
 
-    def __init__(self, tables: Tables, wanted: UrlFilter = EVERY_URL) -> None:
+    def __init__(self, tables: Tables, pages: Iterable[tuple[int, Page]]) -> None:
         reasons: dict[str, Counter[str]] = {state: Counter() for state in STATES}
         self.marks: Counter[str] = Counter()
         self.hosts: Counter[str] = Counter()  # of those that answered
         self.predicted = self.bytes_fetched = self.bytes_saved = self.duplicate_bytes = 0
         self.rechecks = 0  # queued again, and meanwhile in the state that they had
-        for number, page in matching_pages(tables, wanted):
+        for number, page in pages:
             state, reason = state_of(tables, number, page)
             reasons[state][reason or ""] += 1
             self.rechecks += page.stage == Stage.QUEUED and state != "queued"
@@ -73,8 +74,12 @@ class Census:
         return sum(self.states[each] for each in states)
 
 
+def census_of(tables: Tables, wanted: UrlFilter = EVERY_URL) -> Census:
+    return Census(tables, matching_pages(tables, wanted))
+
+
 def stats(tables: Tables) -> Stats:
-    census, groups = Census(tables), rule_groups(rule_rows(tables))
+    census, groups = census_of(tables), rule_groups(rule_rows(tables))
     return Stats(
         seeds=tables.recall("seeds", list[str]) or [],
         urls=census.urls,

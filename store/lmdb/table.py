@@ -1,6 +1,7 @@
 """Typed views of LMDB tables."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, takewhile
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -49,7 +50,7 @@ class _Empty:
     set_key = set_range = set_range_dup = last = get
 
     def stat(self, _: object) -> dict[str, int]:
-        return {"entries": 0}
+        return defaultdict(int)
 
     def cursor(self, _: object) -> "_Empty":
         return self
@@ -70,6 +71,12 @@ class _View(Generic[K, V]):
 
     def __len__(self) -> int:
         return int(self._owner.txn.stat(self._db)["entries"])
+
+    @property
+    def size(self) -> int:
+        """In bytes, as stored."""
+        stat = self._owner.txn.stat(self._db)
+        return int(stat["psize"] * (stat["leaf_pages"] + stat["overflow_pages"]))
 
     def delete(self, key: K) -> bool:
         return bool(self._owner.txn.delete(self._key(key), db=self._db))

@@ -74,12 +74,10 @@ def _print_summary(call: Invocation, run: Progress) -> None:
     elif run.command == "import":
         out.field("Read", f"{counted(run.fetched, 'record')}, {size(run.bytes)}")
     out.field("Changes", changes_of(run) or "none")
-    with call.tables() as tables:
-        assets = sum(not cluster.searchable for cluster in tables.clusters.values())
     out.field(
         "Indexed",
-        counted(run.canonicals - assets, "page"),
-        f", beside {counted(assets, 'asset')} kept" if assets else "",
+        counted(run.canonicals - run.assets, "page"),
+        f", beside {counted(run.assets, 'asset')} kept" if run.assets else "",
         f", with {counted(run.folded, 'duplicate')} folded in",
     )
     if run.failed:

@@ -15,9 +15,10 @@ from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 
-def canonical_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
+def canonical_findings(tables: Tables, known: list[Known], *, explain_choices: bool) -> Iterator[Finding]:
+    """Only today's choices of a representative can be explained."""
     serving: dict[str, str] = {}
-    chosen_by = cache(partial(choices, tables))  # it costs as much as the cluster is large
+    chosen_by = cache(partial(choices, tables)) if explain_choices else None  # dear in a large cluster
     for number, page, state, _ in known:
         if state in ("canonical", "duplicate") and holds_text(page) and observed(page).document:
             serving.setdefault(host_of(page.url), page.url)
@@ -52,7 +53,7 @@ def is_own_part(tables: Tables, number: int, page: Page) -> bool:
 
 
 def _bad_declaration(
-    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], dict[int, str]]
+    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], dict[int, str]] | None
 ) -> Finding | None:
     membership, declared = tables.memberships[number], observed(page).declared
     representative = tables.pages[membership.representative].url
@@ -67,8 +68,8 @@ def _bad_declaration(
         return None
     theirs = tables.memberships.get(named)
     if theirs and theirs.cluster == membership.cluster:
-        because = CHOSEN_BY[chosen_by(membership.cluster)[named]]
-        detail = f"{representative} represents the page instead: {because}."
+        because = f": {CHOSEN_BY[chosen_by(membership.cluster)[named]]}" if chosen_by else ""
+        detail = f"{representative} represents the page instead{because}."
     elif theirs:
         detail = "The canonical that it names is another page, so both are kept."
     else:

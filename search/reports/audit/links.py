@@ -27,17 +27,17 @@ class _Sources:
     linked: set[int] = field(default_factory=set)  # every URL that a page links to
 
 
-def link_findings(tables: Tables, known: list[Known]) -> Iterator[Finding]:
+def link_findings(tables: Tables, known: list[Known], *, is_finished: bool) -> Iterator[Finding]:
     faults = {each.number: fault for each in known if (fault := _fault(tables, each))}
     sources = _read_sources(tables, set(faults))
-    is_finished = not len(tables.queue)
+    orphans = _orphans(tables, known, sources) if is_finished and sources.sitemaps else set()
     for each in known:
         fault = faults.get(each.number)
         if sitemaps := sources.sitemaps.get(each.number):
             if finding := _entry_fault(tables, each, fault):
                 finding.sources = sitemaps
                 yield finding
-            elif is_finished and _is_orphan(tables, each, sources.linked):
+            elif each.number in orphans:
                 yield Finding("orphan", each.page.url, "No crawled page links to it.", sources=sitemaps)
         links = sources.pages.get(each.number, {})
         # A bad redirect is one whoever follows it, but a later hop is part of the first one's finding.
@@ -108,11 +108,12 @@ def _entry_fault(tables: Tables, known: Known, fault: Finding | None) -> Finding
     return None
 
 
-def _is_orphan(tables: Tables, known: Known, linked: set[int]) -> bool:
-    if known.state != "canonical" or known.number in linked:
-        return False
-    members = tables.clusters[tables.memberships[known.number].cluster].members
-    return linked.isdisjoint(members) and all(tables.pages[each].found_by != "seed" for each in members)
+def _orphans(tables: Tables, known: list[Known], sources: _Sources) -> set[int]:
+    """The canonicals of the clusters that hold no seed, and that no page links to."""
+    entered = (each.number for each in known if each.number in sources.linked or each.page.found_by == "seed")
+    reached = {place.cluster for place in map(tables.memberships.get, entered) if place}
+    canonicals = (each.number for each in known if each.state == "canonical")
+    return {number for number in canonicals if tables.memberships[number].cluster not in reached}
 
 
 def _read_sources(tables: Tables, wanted: set[int]) -> _Sources:

@@ -17,19 +17,24 @@ from onefold.store.tables import Tables
 def audit(tables: Tables) -> list[Finding]:
     """In the order of `KINDS`, and within a kind those that touch most pages first."""
     firsts = sorted(cluster.members[0] for cluster in tables.clusters.values() if cluster.searchable)
-    findings = chain(url_findings(tables), content_findings(tables, served(tables, firsts)))
+    about_urls = url_findings(tables, is_finished=not len(tables.queue))
+    findings = chain(about_urls, content_findings(tables, served(tables, firsts)))
     order = {kind: at for at, kind in enumerate(KINDS)}
     return sorted(findings, key=lambda finding: (order[finding.kind], -finding.reach))
 
 
-def url_findings(tables: Tables) -> Iterator[Finding]:
+def url_findings(tables: Tables, *, is_finished: bool, explain_choices: bool = True) -> Iterator[Finding]:
     """Those about links, redirects and canonicals: the cheaper part of the audit."""
     known = [
         Known(number, page, *state_of(tables, number, page))
         for number, page in reported_pages(tables)
         if page.skipped != "scope"
     ]
-    return chain(link_findings(tables, known), canonical_findings(tables, known), script_findings(known))
+    return chain(
+        link_findings(tables, known, is_finished=is_finished),
+        canonical_findings(tables, known, explain_choices=explain_choices),
+        script_findings(known),
+    )
 
 
 def blind_spot(tables: Tables) -> str | None:

@@ -58,7 +58,8 @@ def count_changes(found: Iterable[Change]) -> dict[str, int]:
 
 
 def page_changes(tables: Tables) -> Iterator[Change]:
-    return filter(None, (_change_of(tables, number, page) for number, page in tables.pages.items()))
+    earlier, numbers = tables.at_baseline(), tables.pages.changed_keys()
+    return filter(None, (_change_of(tables, earlier, number, tables.pages[number]) for number in numbers))
 
 
 def page_change(tables: Tables, typed: str, page: int | None = 1) -> PageChange:
@@ -67,32 +68,31 @@ def page_change(tables: Tables, typed: str, page: int | None = 1) -> PageChange:
         raise UnknownError(f"{typed} is not a known URL. `onefold changes` lists those that changed.")
     if baseline_time(tables) is None:
         raise UnknownError(NO_BASELINE)
-    now = tables.pages[number]
-    if (change := _change_of(tables, number, now)) is None:
+    earlier, now = tables.at_baseline(), tables.pages[number]
+    if (change := _change_of(tables, earlier, number, now)) is None:
         return PageChange("unchanged", now.url, detail="The latest run did not change it.")
     before, after = (
         tables.document(seen.document).blocks if seen and seen.document else []
-        for seen in (_seen_before(tables, number), now.seen if serves_a_page(now) else None)
+        for seen in (_seen_before(earlier, number), now.seen if serves_a_page(now) else None)
     )
     return PageChange(
         change.kind, change.url, change.title, change.detail, diff=diff_blocks(before, after, page)
     )
 
 
-def _seen_before(tables: Tables, number: int) -> Observation | None:
-    baseline = tables.baseline.get(number)
-    return baseline.seen if baseline else None
+def _seen_before(earlier: Tables, number: int) -> Observation | None:
+    page = earlier.pages.get(number)
+    return page.seen if page and serves_a_page(page) and number in earlier.memberships else None
 
 
-def _change_of(tables: Tables, number: int, page: Page) -> Change | None:
-    before = _seen_before(tables, number) if page.seen else None
+def _change_of(tables: Tables, earlier: Tables, number: int, page: Page) -> Change | None:
+    before = _seen_before(earlier, number) if page.seen else None
     if not serves_a_page(page):
         return Change("gone", page.url, before.title or None, _fate(tables, number, page)) if before else None
     now = observed(page)
     if before is None:
-        return (
-            None if _was_only_verified(tables, number, page) else Change("new", page.url, now.title or None)
-        )
+        is_known = number in earlier.memberships and _was_only_verified(tables, number, page)
+        return None if is_known else Change("new", page.url, now.title or None)
     if before.checksum == now.checksum:  # a rebuild may read the same bytes differently
         return None
     if before.title != now.title:
@@ -102,7 +102,7 @@ def _change_of(tables: Tables, number: int, page: Page) -> Change | None:
 
 def _was_only_verified(tables: Tables, number: int, page: Page) -> bool:
     """Whether it was predicted, and its first fetch showed the duplicate that it was taken for."""
-    if number not in tables.baseline or tables.captures[page.last_capture].previous:
+    if tables.captures[page.last_capture].previous:
         return False
     return state_of(tables, number, page)[0] == "duplicate"
 
@@ -114,11 +114,12 @@ def _fate(tables: Tables, number: int, page: Page) -> str:
 
 
 def _growth(tables: Tables) -> Iterator[Change]:
+    before = tables.at_baseline().memberships
     for summary in tables.folded.values():
         first, *others = tables.clusters[summary.cluster].members
         # A new representative makes a cluster even of URLs that were all known.
-        joined = [number for number in others if number not in tables.baseline]
-        if joined or first not in tables.baseline:
+        joined = [number for number in others if number not in before]
+        if joined or first not in before:
             yield _cluster_change(tables, "cluster-made", first, joined or others, "now one page with it")
 
 
@@ -127,15 +128,27 @@ def merges_and_splits(tables: Tables) -> Iterator[Change]:
     sources: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
     ends: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
     were_first, are_first = set(), set()
-    for number, before in tables.baseline.items():
-        if now := tables.memberships.get(number):
+    earlier = tables.at_baseline()
+    for number in _members_of_changed_clusters(tables, earlier):
+        if (before := earlier.memberships.get(number)) and (now := tables.memberships.get(number)):
             sources[now.cluster][before.cluster].append(number)
             ends[before.cluster][now.cluster].append(number)
             are_first.add(now.representative)
-            if before.represents:
+            if before.representative == number:
                 were_first.add(number)
     yield from _moves(tables, sources, are_first, "cluster-merged", "now one page with it")
     yield from _moves(tables, ends, were_first, "cluster-broken", "no longer one page with it")
+
+
+def _members_of_changed_clusters(tables: Tables, earlier: Tables) -> list[int]:
+    """Now or at the baseline."""
+    numbers, names = set(), set()
+    for number in tables.memberships.changed_keys():
+        before = earlier.memberships.get(number)
+        if before and (now := tables.memberships.get(number)):
+            numbers.add(number)
+            names |= {before.cluster, now.cluster}
+    return sorted(numbers.union(*(each.members for each in map(tables.clusters.get, names) if each)))
 
 
 def _moves(

@@ -1,26 +1,76 @@
 """A run's closing figures, taken from the reports that list what they count."""
 
+from collections import Counter
+
+from onefold.dedup.states import leads_to
 from onefold.search.reports.history.baseline import FETCHING_COMMANDS
 from onefold.search.reports.history.changes import PAGE_KINDS, count_changes, merges_and_splits, page_changes
 from onefold.search.reports.stats import Census
-from onefold.search.reports.urls import UrlFilter, matching_pages
-from onefold.store.records import Progress
+from onefold.search.reports.urls import status_of
+from onefold.store.pages import BLOCK
+from onefold.store.records import Page, Progress, Tally
 from onefold.store.tables import Tables
+
+_FIGURES = ("canonicals", "folded", "failed", "stale", "predicted", "queued", "assets")
+_SKIPPED = "skipped:"
 
 
 def tally(tables: Tables, run: Progress) -> None:
-    census = Census(tables)
-    run.canonicals, run.folded = census.states["canonical"], census.states["duplicate"]
-    run.failed, run.stale = census.states["failed"], census.marks["stale"]
-    run.predicted, run.skipped = census.predicted, census.reasons["excluded"]
-    run.queued = census.states["queued"] + census.rechecks
+    counts = _count_folder(tables)
+    for name in _FIGURES:
+        setattr(run, name, counts[name])
+    run.skipped = {
+        name.removeprefix(_SKIPPED): count for name, count in counts.most_common() if name not in _FIGURES
+    }
     if run.command == "crawl":
-        answered = (
-            page for _, page in matching_pages(tables, UrlFilter(only="fetched")) if page.last_capture
-        )
-        run.fetched = sum(tables.captures[page.last_capture].time >= run.started for page in answered)
+        pages = map(tables.pages.__getitem__, tables.pages.changed_keys())
+        run.fetched = sum(_has_answered(tables, page, run.started) for page in pages)
     if run.command in FETCHING_COMMANDS:
         changed = count_changes(page_changes(tables))
         run.new, run.changed, run.gone = (changed.get(kind, 0) for kind in PAGE_KINDS)
         moved = count_changes(merges_and_splits(tables))
         run.merged, run.split = moved.get("cluster-merged", 0), moved.get("cluster-broken", 0)
+
+
+def _has_answered(tables: Tables, page: Page, since: float) -> bool:
+    has_status = bool(page.is_reported and page.last_capture and status_of(tables, page))
+    return has_status and tables.captures[page.last_capture].time >= since
+
+
+def _count_folder(tables: Tables) -> Counter[str]:
+    """Only the blocks of URLs that have changed are counted again."""
+    kept, total = dict(tables.tallies.items()), Counter[str]()
+    for block in tables.pages.blocks:
+        counted = kept.get(block)
+        if counted is None or any(other not in kept for other in counted.leads_to):
+            counted = _count_block(tables, block)
+            tables.tallies.put(block, counted)
+        total.update(counted.counts)
+    return total
+
+
+def _count_block(tables: Tables, block: int) -> Tally:
+    pages = [(number, page) for number, page in tables.pages.in_block(block) if page.is_reported]
+    census = Census(tables, pages)
+    counts = {
+        "canonicals": census.states["canonical"],
+        "folded": census.states["duplicate"],
+        "failed": census.states["failed"],
+        "stale": census.marks["stale"],
+        "predicted": census.predicted,
+        "queued": census.states["queued"] + census.rechecks,
+        "assets": sum(_is_kept_asset(tables, *entry) for entry in pages),
+    }
+    skipped = {_SKIPPED + reason: count for reason, count in census.reasons["excluded"].items()}
+    ahead: set[int] = set()
+    for number, page in pages:
+        following = 0 if number in tables.memberships else leads_to(page)
+        while following and following not in ahead:
+            ahead.add(following)
+            following = leads_to(tables.pages[following])
+    return Tally(counts | skipped, sorted({number // BLOCK for number in ahead}))
+
+
+def _is_kept_asset(tables: Tables, number: int, page: Page) -> bool:
+    place = tables.memberships.get(number) if page.seen and not page.seen.document else None
+    return place is not None and place.representative == number

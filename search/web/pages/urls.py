@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from onefold.search.reports.export import urls_csv
 from onefold.search.reports.pair import why_pair
-from onefold.search.reports.stats import Census
+from onefold.search.reports.stats import Census, census_of
 from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import why
 from onefold.search.web import responses
@@ -94,5 +94,5 @@ async def _listing(
     library, scope = library_of(request), replace(wanted, state=None, reason=None)
     rows = await library.look_up(lambda tables: list(islice(url_rows(tables, wanted, offset), limit)))
     if scope == EVERY_URL:
-        return rows, await library.survey(Census)
-    return rows, await library.look_up(lambda tables: Census(tables, scope))
+        return rows, await library.survey(census_of)
+    return rows, await library.look_up(lambda tables: census_of(tables, scope))

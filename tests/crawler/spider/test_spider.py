@@ -158,7 +158,7 @@ def test_pages_are_searchable_while_the_crawl_waits(site, folder):
 def test_the_stored_progress_stays_fresh_within_a_long_step(site, folder, monkeypatch):
     stored = []
 
-    def long_step(tables):
+    def long_step(tables, _):
         for _ in range(2):
             tables.checkpoint()
             stored.append(tables.recall("progress", Progress))

@@ -1,0 +1,56 @@
+"""The commonest texts of the links to each URL."""
+
+from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onefold.dedup.score.graph import Mask, pair
+from onefold.dedup.score.partitions import Numbers
+from onefold.store.lmdb.packing import unpack
+from onefold.store.records import Links
+from onefold.store.tables import Tables
+
+ANCHORS_KEPT = 16
+
+
+def commonest_anchors(links: Numbers) -> Numbers:
+    """`links` has the columns target, source and hash of the text. The first link with each chosen text."""
+    pairs, first, counts = np.unique(pair(links[0], links[2]), return_index=True, return_counts=True)
+    targets = pairs >> np.uint64(32)
+    commonest_first = np.lexsort((-counts, targets))
+    place_within_target = np.arange(len(pairs)) - targets.searchsorted(targets)
+    return links[:, np.sort(first[commonest_first[place_within_target < ANCHORS_KEPT]])]
+
+
+def anchor_checksums(chosen: Numbers) -> tuple[Numbers, Numbers]:
+    """The targets, and for each a number that changes with the texts chosen for it."""
+    targets, places = np.unique(chosen[0], return_inverse=True)
+    sums: NDArray[np.float64] = np.bincount(places, chosen[2]).astype(np.float64)
+    return targets, sums.astype(np.uint64).astype(np.uint32)
+
+
+def write_anchors(tables: Tables, chosen: Numbers, changed: Mask) -> None:
+    texts: dict[int, list[str]] = defaultdict(list)
+    for source, its_links in groupby(chosen[:, changed].T.tolist(), key=itemgetter(1)):
+        by_hash = _texts_by_hash(tables.links[source])
+        for target, _, anchor in its_links:
+            texts[target].append(by_hash[anchor])
+    for target in sorted(texts):
+        keep_anchors(tables, target, sorted(texts[target]))
+
+
+def keep_anchors(tables: Tables, target: int, texts: list[str]) -> None:
+    if texts:
+        tables.anchors.put(target, texts)
+    else:
+        tables.anchors.delete(target)
+    if membership := tables.memberships.get(target):
+        tables.index_log.put(membership.cluster, b"")
+
+
+def _texts_by_hash(links: Links) -> dict[int, str]:
+    hashes = np.frombuffer(links.anchor_hashes, "<u4").tolist()
+    return dict(zip(hashes, unpack(links.anchors).decode().split("\n"), strict=True))

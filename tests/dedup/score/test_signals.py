@@ -1,0 +1,81 @@
+"""Settling: in parts as in one piece, and after few changes to a large folder."""
+
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from onefold.dedup.score.signals import settle_signals
+from onefold.store.store import Store
+from tests.site import prose
+
+PAGES = 40
+
+
+def weave(site, path, targets):
+    links = " ".join(f'<a href="{target}">{label}</a>' for target, label in targets)
+    return site.page(path, f"{prose(path)} {links}", title=path)
+
+
+@pytest.fixture
+def woven(site, other_site, folder):
+    rng = random.Random(1)
+    paths = [f"/p{number}" for number in range(PAGES)]
+    targets = [*paths, "/moved", "/missing", other_site.page("/")]
+    site.redirect("/moved", "/p1")
+    for path in paths:
+        chosen = [(each, f"label{rng.randrange(3)}") for each in rng.sample(targets, 6)]
+        weave(site, path, [("/p0", f"home{path}"), *chosen])
+    folder.crawl(site.page("/", links=paths), other_site.url())
+
+
+def signals(folder):
+    with folder.tables() as tables:
+        rows = {page.url: (tables.signals(at), tables.anchors.get(at)) for at, page in tables.pages.items()}
+        return rows, list(tables.sites.values())
+
+
+def test_many_batches_and_parts_give_what_one_gives(woven, folder, monkeypatch):
+    whole = signals(folder)
+    small = {"graph._BATCH": 20, "signals._PART_BYTES": 700, "signals._IN_MEMORY_BYTES": 1}
+    for name, value in small.items():
+        monkeypatch.setattr(f"onefold.dedup.score.{name}", value)
+    files = sorted(folder.path.iterdir())
+    with Store(folder.path) as store, store.write() as tables:
+        for table in (tables.signal_blocks, tables.anchors, tables.sites):
+            table.clear()
+        settle_signals(tables, store.path)
+    assert signals(folder) == whole
+    assert sorted(folder.path.iterdir()) == files
+
+
+def test_after_few_changes_new_pages_get_their_signals_and_the_rest_wait(woven, site, folder, monkeypatch):
+    monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 0)
+    monkeypatch.setattr("onefold.store.tables._PASS_PER_CHANGE", 5)
+    before, _ = signals(folder)
+    site.redirect("/renamed", "/new/b")
+    weave(site, "/new/a", [("/renamed", "quince"), ("/p5", "medlar")])
+    weave(site, "/new/b", [("/new/a", "damson")])
+    folder.crawl(site.url("/new/a"))
+    partial, _ = signals(folder)
+    assert {url: partial[url] for url in before} == before
+    assert site.url("/new/b") in [hit.url for hit in folder.search("quince").hits]
+    assert folder.check() == []
+
+    folder.rebuild()
+    whole, _ = signals(folder)
+    assert "medlar" in whole[site.url("/p5")][1]
+    for url in whole.keys() - before.keys():
+        (ours, our_texts), (exact, texts) = partial[url], whole[url]
+        assert (replace(ours, pagerank=0), our_texts) == (replace(exact, pagerank=0), texts)
+        assert ours.pagerank == pytest.approx(exact.pagerank, rel=0.3)
+
+
+def test_few_changes_add_up_to_a_whole_settling(woven, site, folder, monkeypatch):
+    monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 0)
+    monkeypatch.setattr("onefold.store.tables._PASS_PER_CHANGE", 15)
+    is_known = []
+    for number in range(4):
+        folder.crawl(weave(site, f"/new{number}", [("/p5", "medlar")]))
+        is_known.append("medlar" in signals(folder)[0][site.url("/p5")][1])
+    assert is_known == [False, False, False, True]
