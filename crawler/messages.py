@@ -37,6 +37,7 @@ class Reading(Struct, array_like=True, gc=False):
 
     document_key: bytes = b""
     packed_document: bytes = b""
+    substance: bytes = b""
     title: str = ""
     text: bytes = b""
     gist: bytes = b""
@@ -45,6 +46,8 @@ class Reading(Struct, array_like=True, gc=False):
     images: list[int] = []  # hashes of the URLs of the main content's images
     needs_script: bool = False  # it has no main text, or only a heading, and a script would supply it
     is_sign_in: bool = False  # it is little but a password form
+    is_listing: bool = False
+    is_index: bool = False
 
     declared: str | None = None
     noindex: bool = False

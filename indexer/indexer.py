@@ -31,7 +31,7 @@ from onefold.indexer.languages import code_of, require_stemmer
 from onefold.indexer.preparation import Change, Spread, prepare
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.sources import lists_others, sources_of
+from onefold.indexer.sources import sources_of
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -149,12 +149,8 @@ class Indexer:
         sections: list[Entry] = []
         pending[cluster] = None
         if sources and entries:
-            first = sources.canonicals[0]
-            listing = bool(first.document) and lists_others(
-                tables, first.number, tables.document(first.document)
-            )
             pages, sections, roster, ledger = entries
-            pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster, listing)
+            pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster)
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):
             if old:

@@ -44,7 +44,6 @@ class Receipt(Record):
     entries: int = 0
     ledger: bytes = b""  # packed; empty for a cluster of one
     roster: list[Row] = msgspec.field(default_factory=list)
-    listing: bool = False
 
 
 _decode_receipt = msgspec.msgpack.Decoder(Receipt).decode

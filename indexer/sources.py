@@ -1,6 +1,5 @@
 """Reads from the store all that a cluster's entries depend on."""
 
-import re
 import time
 from collections.abc import Callable
 from functools import cache
@@ -10,18 +9,14 @@ from typing import NamedTuple
 import msgspec
 import xxhash
 
-from onefold.dedup.clusters.listings import is_listing
 from onefold.indexer.sections import aside_of
 from onefold.store.documents import Document
-from onefold.store.records import LinkFlag, Observation, Page
+from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 MAX_ANCHORS = 200
 """Distinct link texts to a cluster."""
 
-_INDEX_LINKS = 50  # pages that the main text of an index leads to, at least
-_INDEX_LINE, _INDEX_TEXT = 60, 250  # its characters for each line and for each of those pages, at most
-_INDEX_TITLE = re.compile(r"\b[ií]nd(?:ex|ice)\b", re.IGNORECASE)
 _OFFICE, _OPEN_DOCUMENT = "vnd.openxmlformats-officedocument", "vnd.oasis.opendocument"
 _TYPES = {
     "": "html",
@@ -87,18 +82,6 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
     rest = [each._replace(document=indexed(each.document)) for each in duplicates]
     stamp = xxhash.xxh3_64_digest(msgspec.msgpack.encode((canonicals, rest, anchors, public[:1])))
     return Sources(canonicals, duplicates, anchors, public, stamp)
-
-
-def lists_others(tables: Tables, number: int, document: Document) -> bool:
-    """Whether a page is a listing, or an index: short lines that lead to many pages."""
-    links = tables.links.get(number)
-    targets = sum(1 for flags in links.flags if flags & LinkFlag.POSITION) if links else 0
-    if targets >= _INDEX_LINKS:
-        size = sum(map(len, document.blocks))
-        is_terse = size <= min(_INDEX_LINE * len(document.blocks), _INDEX_TEXT * targets)
-        if is_terse or _INDEX_TITLE.search(document.title):
-            return True
-    return is_listing(tables, number, document)
 
 
 def _indexed_part(representative: bytes, load: Callable[[bytes], Document]) -> Callable[[bytes], bytes]:

@@ -53,5 +53,10 @@ def pack_document(document: Document) -> tuple[bytes, bytes]:
     return xxhash.xxh3_128_digest(encoded), pack(encoded)
 
 
+def substance_of(document: Document) -> bytes:
+    """Identifies all of a document but its menus and footers."""
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(msgspec.structs.replace(document, other="")))
+
+
 def unpack_document(packed: bytes) -> Document:
     return _decode_document(unpack(packed))

@@ -88,6 +88,13 @@ class Observation(Record):
     rendered: bool = False
     later_headers: Headers = []  # of 304s since the capture, as far as they bear on indexing
     scripted: bool = False  # a 404 or a redirect whose script may yet bring a browser to a page
+    substance: bytes = b""  # identifies the document without its menus and footers
+    is_listing: bool = False  # it is mostly other pages' names, each with a caption
+    is_index: bool = False  # it is short lines that lead to many pages
+
+    @property
+    def lists_others(self) -> bool:
+        return self.is_listing or self.is_index
 
     @property
     def content(self) -> bytes:

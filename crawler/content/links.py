@@ -123,6 +123,11 @@ class LinkRows:
         if row := self._rows.get(target):
             self._rows[target] = (row[0] | LinkFlag.UNSAFE, *row[1:])
 
+    def in_main_text(self) -> list[tuple[str, str]]:
+        """The text and target of each link there. Call it after `write`, which drops those to the page."""
+        rows = self._rows.items()
+        return [(row[2][:_ANCHOR_CHARACTERS], target) for target, row in rows if row[0] & LinkFlag.POSITION]
+
     def write(self, reading: Reading, *, nofollow: bool = False) -> None:
         rows = self._rows
         own_key = seen_key(self._url)

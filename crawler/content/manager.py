@@ -27,12 +27,13 @@ from onefold.crawler.content.formats.files import FILE_TYPES, file_type, read_fi
 from onefold.crawler.content.formats.plaintext import document_of_text
 from onefold.crawler.content.formats.webpage import Parsed, as_html, read_webpage
 from onefold.crawler.content.links import LinkRows, TooManyLinksError
+from onefold.crawler.content.listings import is_index, is_listing
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.owner import cuts_for
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.documents import pack_document
+from onefold.store.documents import pack_document, substance_of
 from onefold.store.records import LinkFlag
 
 _AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
@@ -158,6 +159,9 @@ def _read_response(page: HalfRead) -> None:
         _exclude_for_type(reading)
     reading.declared, reading.noindex = declared.canonical, declared.noindex
     links.write(reading, nofollow=declared.nofollow)
+    if page.parsed and (named := links.in_main_text()):
+        reading.is_listing = is_listing(page.parsed.document, response.url, dict(named))
+        reading.is_index = is_index(page.parsed.document, len(named))
 
 
 def _decode(content: bytes, response: Response) -> tuple[str, str]:
@@ -235,5 +239,6 @@ def _describe(page: HalfRead) -> None:
         reading.detail = "The page is empty without JavaScript." if parsed.needs_script else "It has no text."
         return
     reading.document_key, reading.packed_document = pack_document(document)
+    reading.substance = substance_of(document)
     reading.text, reading.gist = analysis.text, analysis.gist
     reading.fingerprint, reading.phrases = analysis.fingerprint, analysis.phrases

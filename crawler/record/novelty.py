@@ -49,7 +49,8 @@ class Novelty:
         seen = observed(page)
         if page.role != "page" or not (seen.is_readable or seen.excluded == "empty"):
             return False
-        self._prime(page.url)
+        if not page.fruitful:  # else the verdict changes nothing
+            self._prime(page.url)
         phrases = reading.phrases
         if may_be_made_up(page.url, date.today()):  # and so may its figures and its pictures' addresses
             phrases = without_figures(phrases)

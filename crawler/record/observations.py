@@ -74,6 +74,8 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     elif response.status < 300:
         seen.checksum, seen.text, seen.gist = reading.checksum, reading.text, reading.gist
         seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
+        seen.substance = reading.substance
+        seen.is_listing, seen.is_index = reading.is_listing, reading.is_index
         seen.etag = header(response.headers, "etag")
         seen.last_modified = header(response.headers, "last-modified")
         seen.excluded, seen.detail = _exclusion(reading, obey_noindex=obey_noindex)

@@ -3,26 +3,23 @@
 It is kept by cluster, as the indexer's own log is, and outlives any rebuilding of the index.
 """
 
-import struct
 import time
-from functools import cache
+from itertools import compress
 
 import msgspec
 import xxhash
-from msgspec.structs import replace
 
 from onefold.store.records import LinkFlag, Page, Record
 from onefold.store.tables import Tables
 
 _SPAN = "changes_span"
+_POSITIONS = bytes(flags & LinkFlag.POSITION for flags in range(256))
 
 
 class _Version(Record):
     url: int
     time: int  # microseconds since 1970; no two are equal
     stamp: bytes = b""  # empty once the page is no canonical of this cluster
-    document: bytes = b""
-    content: bytes = b""  # of that document, less its menus and footers
 
 
 _decode = msgspec.msgpack.Decoder(list[_Version]).decode
@@ -73,25 +70,18 @@ def _current(tables: Tables, page: Page, known: _Version, folded: list[int]) -> 
     if not (seen := page.seen) or not seen.document:
         return _Version(known.url, known.time)
 
-    @cache
-    def content(key: bytes) -> bytes:
-        if key == known.document:
-            return known.content
-        return key and _hash(replace(tables.document(key), other=""))
+    own = _said(page), seen.media_type, seen.date, _main_links(tables, known.url)
+    duplicates = [(_said(tables.pages[each]), tables.memberships[each].reason) for each in folded]
+    return _Version(known.url, known.time, _hash((own, duplicates)))
 
-    def said(page: Page) -> object:
-        return page.url, page.seen and (content(page.seen.document), page.seen.with_credentials)
 
-    own = said(page), seen.media_type, seen.date, _main_links(tables, known.url)
-    duplicates = [(said(tables.pages[each]), tables.memberships[each].reason) for each in folded]
-    return _Version(known.url, known.time, _hash((own, duplicates)), seen.document, content(seen.document))
+def _said(page: Page) -> object:
+    return page.url, page.seen and (page.seen.substance, page.seen.with_credentials)
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:
-    if not (links := tables.links.get(number)):
-        return []
-    rows = zip(struct.unpack(f"<{len(links.flags)}I", links.targets), links.flags, strict=True)
-    return [target for target, flags in rows if flags & LinkFlag.POSITION]
+    links = tables.links.get(number)
+    return list(compress(tables.link_targets(number), links.flags.translate(_POSITIONS))) if links else []
 
 
 def _next_time(tables: Tables) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from onefold.dedup.clusters.kin import orders_key, views_key
-from onefold.dedup.clusters.listings import is_listing
 from onefold.dedup.near.candidates import family
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.near.verdicts import describe
@@ -42,11 +41,8 @@ def resorted_subject(texts: Texts, pages: dict[int, Page]) -> str | None:
     views = [view_of(page.url) for page in pages.values()]
     if not all(view and view.listing for view in views):
         return None
-    number = min(pages, key=lambda number: pages[number].url)
-    document = texts.tables.document_of(pages[number])
-    if not (document and is_listing(texts.tables, number, document)):
-        return None
-    return _described(texts, pages[number]).subject
+    first = min(pages.values(), key=lambda page: page.url)
+    return _described(texts, first).subject if _has_words(first) and observed(first).is_listing else None
 
 
 def _has_words(page: Page) -> bool:

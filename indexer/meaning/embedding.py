@@ -77,7 +77,7 @@ def _wanted(tables: Tables) -> dict[int, bytes]:
     wanted = {}
     for name, cluster in tables.clusters.items():
         receipt, seen = receipt_of(tables, name), searchable_content(tables.pages[cluster.members[0]])
-        if receipt and seen and not receipt.listing:
+        if receipt and seen and not seen.lists_others:
             wanted[cluster.members[0]] = seen.document
     return wanted
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from onefold.dedup.clusters.editions import Edition, editions
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
-from onefold.indexer.receipts import receipt_of
 from onefold.indexer.words import words_of
 from onefold.search.hits.retrieval import Candidate
 from onefold.store.tables import Tables
@@ -71,14 +70,14 @@ class Standings:
 
     def _read(self, name: str) -> Standing | None:
         tables, scorer = self._tables, self._scorer
-        cluster, receipt = tables.clusters.get(name), receipt_of(tables, name)
+        cluster = tables.clusters.get(name)
         if cluster is None:
             return None
         number = cluster.members[0]
         page = tables.pages[number]
         quality = max(scorer.score(number, page), 0) / scorer.maximum if scorer.maximum else 0
         title = tuple(words_of(page.seen.title if page.seen else ""))
-        return Standing(number, title, quality, bool(receipt and receipt.listing))
+        return Standing(number, title, quality, bool(page.seen and page.seen.lists_others))
 
 
 def title_fit(title: Sequence[str], query: Sequence[str], root: Callable[[str], str]) -> float:

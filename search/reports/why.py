@@ -8,7 +8,6 @@ from msgspec import Struct, field, structs
 
 from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choices, identities
-from onefold.dedup.clusters.listings import is_listing
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination, leads_to
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, seen_key, site_of
@@ -105,8 +104,7 @@ def why(tables: Tables, typed: str) -> Why:
             story.duplicates = duplicates_among(tables, members[1 : LISTED_DUPLICATES + 1])
         story.evidence = steps_to_representative(tables, number)
         story.chosen_by = choices(tables, story.cluster)[number]
-        document = tables.document_of(page)
-        story.listing = bool(document and is_listing(tables, number, document))
+        story.listing = bool(page.seen and page.seen.is_listing)
         story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]
         story.score = score_of(scorer, number, page)
         story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])

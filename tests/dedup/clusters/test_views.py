@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from onefold.dedup.clusters.listings import is_listing
 from onefold.dedup.urls.keys import find_url
 from tests.dedup.arrivals import ingest, page_at
 from tests.folder import Folder
@@ -159,7 +158,7 @@ def test_what_is_a_listing(folder, markup, expected):
     ingest(folder, shop({"/page": markup}))
     with folder.tables() as tables:
         number = find_url(tables, f"{SHOP}/page")
-        assert is_listing(tables, number, tables.document_of(tables.pages[number])) == expected
+        assert tables.pages[number].seen.is_listing == expected
 
 
 def test_a_short_review_by_a_critic_is_no_form(folder):
