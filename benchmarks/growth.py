@@ -48,7 +48,7 @@ def pages(on_each_host: int, host: int, path: str) -> str | None:
     links = [f"/page-{target}" for target in targets if 0 < target < count]
     if is_revised.value:
         paragraphs.append(" ".join(rng.choices(sentences(), k=3)))
-    return page(" ".join(title.split()[:6]), [*paragraphs, f"Edition {number}."], links)
+    return page(" ".join(title.split()[:6]), [*paragraphs, f"Viewed {number} times."], links)
 
 
 def search_times(data: Path) -> dict[str, list[float]]:

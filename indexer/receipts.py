@@ -1,6 +1,8 @@
 """What the store keeps of each indexed cluster, in its `indexed` table."""
 
 from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,7 +22,7 @@ class Ledger(Record):
     addresses: bytes
 
 
-class Row(Record):
+class Row(NamedTuple):
     """What filters and facets know of a member."""
 
     number: int
@@ -37,6 +39,10 @@ class Row(Record):
     @property
     def tags(self) -> list[str]:
         return [f"type:{self.type}", f"lang:{self.language}", *([f"day:{self.day}"] if self.day else [])]
+
+
+Kinds = tuple[tuple[Row, int], ...]
+"""A row for each kind of member of a cluster, with their number."""
 
 
 class Receipt(Record):
@@ -70,9 +76,9 @@ def profile_of(roster: list[Row]) -> str:
     return msgspec.json.encode(sorted(kinds.most_common(_MAX_KINDS))).decode()
 
 
-def rows_of(profile: str) -> list[tuple[Row, int]]:
-    """A row for each kind of member, with their number."""
-    return [(Row(0, *kind), count) for kind, count in msgspec.json.decode(profile)]
+@lru_cache(maxsize=2**14)
+def rows_of(profile: str) -> Kinds:
+    return tuple((Row(0, *kind), count) for kind, count in msgspec.json.decode(profile))
 
 
 def pack_ledger(ledger: Ledger) -> bytes:

@@ -1,8 +1,6 @@
 """Reads from the store all that a cluster's entries depend on."""
 
 import time
-from collections.abc import Callable
-from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -78,25 +76,17 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
     texts = (text for each in canonicals + duplicates for text in tables.anchors.get(each.number) or ())
     anchors = list(islice(dict.fromkeys(texts), MAX_ANCHORS))
     public = [each for each in members if each.document and not each.private] if has_private else []
-    indexed = _indexed_part(canonicals[0].document, tables.document)
-    rest = [each._replace(document=indexed(each.document)) for each in duplicates]
+    keys = {each.document for each in duplicates} - {b"", canonicals[0].document}
+    indexed = {key: _indexed_part(tables.document(key)) for key in keys}
+    rest = [each._replace(document=indexed.get(each.document, each.document)) for each in duplicates]
     stamp = xxhash.xxh3_64_digest(msgspec.msgpack.encode((canonicals, rest, anchors, public[:1])))
     return Sources(canonicals, duplicates, anchors, public, stamp)
 
 
-def _indexed_part(representative: bytes, load: Callable[[bytes], Document]) -> Callable[[bytes], bytes]:
+def _indexed_part(document: Document) -> bytes:
     """Identifies a duplicate's document without its menus, so that its footer clock may run."""
-
-    @cache
-    def digest(key: bytes) -> bytes:
-        if key in (b"", representative):
-            return key
-        document = load(key)
-        return xxhash.xxh3_64_digest(
-            msgspec.msgpack.encode((document.language, document.hidden_text, aside_of(document)))
-        )
-
-    return digest
+    parts = document.language, document.hidden_text, aside_of(document)
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(parts))
 
 
 def _member(number: int, page: Page, has_private: bool) -> Member:

@@ -107,13 +107,13 @@ class Answer:
             looser = meant.any_word if is_relaxed else meant.any_rare_word
             tree = meant.all_words if looser is None else looser
             found = self._find(tree, nearest, nearest if is_relaxed else admitted)
-        tree, selection, retrieval, matches, _ = found
+        tree, selection, retrieval, matches, window = found
 
         editions = self._standings.editions
         maker = HitMaker(
             self._tables, self._texts, self._view, tree, sieve, retrieval, self._closeness, editions
         )
-        groups = sieve.groups(selection, matches, fold=fold)
+        groups = sieve.groups(selection, matches, dict(window), fold=fold)
         sifted = {cluster: maker.sift(cluster) for cluster in sieve.doubtful(selection, groups, fold=fold)}
         corrections = [group for each in sifted.values() for group in each.corrections]
         # With no filter, a folded hit shows the representative, whichever member has the words.

@@ -15,7 +15,7 @@ from onefold.search.hits.members import Members, Sought
 from onefold.search.hits.places import place_of
 from onefold.search.hits.ranking import MEANING_WEIGHT
 from onefold.search.hits.retrieval import Retrieval
-from onefold.search.hits.selection import Group, Sieve
+from onefold.search.hits.selection import Group, Sieve, one_each
 from onefold.search.hits.snippets import Marks, highlights
 from onefold.search.hits.texts import Texts
 from onefold.search.hits.titles import telling_title
@@ -82,7 +82,7 @@ class HitMaker:
     def sift(self, cluster: str) -> Sifted:
         rows = self._rows(cluster)
         matching = self._members(cluster, rows).matching() if len(rows) > 1 else list(rows)
-        whole, part = [(row, 1) for row in rows.values()], [(rows[number], 1) for number in matching]
+        whole, part = one_each(rows.values()), one_each(rows[number] for number in matching)
         corrections = [Group(cluster, -1, whole), Group(cluster, 1, part)] if len(part) < len(whole) else []
         return Sifted([number for number in matching if self._sieve.passes(rows[number])], corrections)
 

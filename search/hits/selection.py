@@ -1,20 +1,23 @@
 """Applies filters member by member, and counts what passes."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from whoosh.query import And, Query, Term
 
 from onefold.indexer.addresses import without_port
 from onefold.indexer.engines.interface import CLUSTER, PROFILE
-from onefold.indexer.receipts import Row, rows_of
+from onefold.indexer.receipts import Kinds, Row, rows_of
 from onefold.search.query.filters import excludes, goes_by_profile, passes
 from onefold.search.query.trees import all_of, among, unscored
 from onefold.search.query.view import View
 from onefold.search.results import Count, Facets
 from onefold.store.tables import Tables
 
+_FACETS = ("host", "type", "lang")
 _LISTED = 12  # values of a facet
 _EXAMINED = 40  # clusters whose members' own words are read
 
@@ -24,7 +27,7 @@ class Group(NamedTuple):
 
     term: str
     clusters: int
-    rows: list[tuple[Row, int]]  # each kind of member of one such cluster, with their number
+    rows: Kinds  # of one such cluster
 
 
 class Selection(NamedTuple):
@@ -62,15 +65,20 @@ class Sieve:
             field, needed = CLUSTER, And([each for each in self._typed if not excludes(each)])
             likely = all_of([query, unscored(self._view.in_pages.expand(needed))])
             clusters = (cluster for cluster, _ in pages.search(likely, pages.size).best)
-            groups = [Group(each, 1, [(row, 1) for row in self.roster(each)]) for each in clusters]
+            groups = [Group(each, 1, one_each(self.roster(each))) for each in clusters]
         passing = [each.term for each in groups if any(self.passes(row) for row, _ in each.rows)]
         return Selection(all_of([query, among(passing, field)]), query, groups, field)
 
-    def groups(self, selection: Selection, matches: int, *, fold: bool) -> list[Group]:
+    def groups(
+        self, selection: Selection, matches: int, first: Collection[str], *, fold: bool
+    ) -> list[Group]:
         if selection.groups is not None:
             return selection.groups
-        only = self._view.only_profile if fold else None  # which spares a second walk over all matches
-        return _by_profile({only: matches} if only else self._view.pages.profiles(selection.query))
+        # Either way spares a second walk over all that the words are in.
+        if fold and (only := self._view.only_profile):
+            return _by_profile({only: matches})
+        query = self._view.lexicon.visible(among(first)) if len(first) == matches else selection.query
+        return _by_profile(self._view.pages.profiles(query))
 
     def doubtful(self, selection: Selection, groups: list[Group], *, fold: bool) -> list[str]:
         """The best clusters for whose count it matters which members have the words.
@@ -80,7 +88,7 @@ class Sieve:
         terms = [
             group.term
             for group in groups
-            if (len(group.rows) if fold else sum(number for _, number in group.rows)) > 1
+            if (len(group.rows) > 1 or (not fold and any(number > 1 for _, number in group.rows)))
             and any(all(passes(row, each) for each in self._typed) for row, _ in group.rows)
         ]
         query = all_of([selection.unfiltered, among(terms, selection.field)])
@@ -88,22 +96,48 @@ class Sieve:
 
     def count(self, groups: Iterable[Group], *, fold: bool) -> tuple[int, Facets]:
         """The hits in all, and those that each value of a facet would give."""
-        total = 0
-        counts: dict[str, Counter[str]] = {"host": Counter(), "type": Counter(), "lang": Counter()}
+        total, counts = 0, defaultdict[tuple[str, str], int](int)
         sites: set[str] = set()
-        for group in groups:
-            members = sum(number for row, number in group.rows if self.passes(row))
-            total += group.clusters * (min(members, 1) if fold else members)
-            sites.update(row.site for row, _ in group.rows)
-            for facet, counted in counts.items():
-                own: Counter[str] = Counter()
-                for row, number in group.rows:
-                    own.update(
-                        dict.fromkeys(_values(row, facet) if self.passes(row, but=facet) else (), number)
-                    )
-                counted.update({value: group.clusters * (1 if fold else own[value]) for value in own})
-        counts["host"] = Counter({site: counts["host"][site] for site in sites})
-        return total, Facets(*map(_commonest, counts.values()))
+        for _, clusters, rows in groups:
+            share = _open_share(rows, fold) if self.is_open else _share(rows, fold, self.passes)
+            total += clusters * share.hits
+            sites.update(share.sites)
+            for value, hits in share.by_value:
+                counts[value] += clusters * hits
+        return total, Facets(
+            _commonest((site, counts["host", site]) for site in sites),
+            *(
+                _commonest((value, count) for (of, value), count in counts.items() if of == facet)
+                for facet in _FACETS[1:]
+            ),
+        )
+
+
+class _Share(NamedTuple):
+    """What one cluster adds to the counts."""
+
+    hits: int
+    by_value: list[tuple[tuple[str, str], int]]  # by facet and value
+    sites: list[str]
+
+
+def _share(rows: Kinds, fold: bool, passes: Callable[..., bool]) -> _Share:
+    members = sum(number for row, number in rows if passes(row))
+    own: dict[tuple[str, str], int] = {}
+    for facet in _FACETS:
+        for row, number in rows:
+            for value in set(_values(row, facet)) if passes(row, but=facet) else ():
+                own[facet, value] = 1 if fold else own.get((facet, value), 0) + number
+    return _Share(min(members, 1) if fold else members, list(own.items()), [row.site for row, _ in rows])
+
+
+@lru_cache(maxsize=2**14)
+def _open_share(rows: Kinds, fold: bool) -> _Share:
+    return _share(rows, fold, lambda row, but="": True)
+
+
+def one_each(rows: Iterable[Row]) -> Kinds:
+    return tuple((row, 1) for row in rows)
 
 
 def _by_profile(counts: Mapping[str, int]) -> list[Group]:
@@ -116,6 +150,6 @@ def _values(row: Row, facet: str) -> tuple[str, ...]:
     return (row.type if facet == "type" else row.language,)
 
 
-def _commonest(counts: Counter[str]) -> tuple[Count, ...]:
-    ordered = sorted((+counts).items(), key=lambda each: (-each[1], each[0]))
-    return tuple(Count(*each) for each in ordered[:_LISTED])
+def _commonest(counts: Iterable[tuple[str, int]]) -> tuple[Count, ...]:
+    first = heapq.nsmallest(_LISTED, ((-count, value) for value, count in counts if count > 0))
+    return tuple(Count(value, -count) for count, value in first)
