@@ -20,7 +20,9 @@ CONNECT_SECONDS = 5.0
 WORKER_SECONDS = 30.0  # how long to wait when the scheduler has no worker
 _WATCH_SECONDS = 0.5
 _MOST_LOSSES = 5
-_POLL_SECONDS = 0.02  # how long an exchange waits for answers, and so the most that a job waits to be sent
+# An exchange costs several ms of CPU however little it carries, so it gathers answers for a while.
+_GATHER_SECONDS = 0.04
+_TURN_SECONDS = 0.005  # between exchanges, in which the coordinator makes the orders for the next
 _LEASE_SECONDS = 600.0  # after which a relay takes its coordinator to be gone
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
@@ -129,7 +131,7 @@ class _Remote:
             with client.as_current():  # by which an actor finds it
                 self._relay = await client.submit(Relay, actor=True, workers=[self.address], pure=False)
                 while status is None:
-                    await asyncio.sleep(self._rest)
+                    await asyncio.sleep(max(self._rest, _TURN_SECONDS))
                     sent, self._unsent, self._rest = bytes(self._unsent), bytearray(), 0.0
                     received, status = await self._relay.exchange(sent)
                     listener.received(received)
@@ -147,7 +149,6 @@ class Relay:
         self._process: Process | None = None
         self._said = bytearray()
         self._status: int | None = None
-        self._has_news = asyncio.Event()
 
     async def exchange(self, sent: bytes) -> tuple[bytes, int | None]:
         """Returns what the process has said meanwhile, and its status once it has ended."""
@@ -157,9 +158,7 @@ class Relay:
             self._lease.cancel()
         self._lease: asyncio.Task[None] = asyncio.create_task(self.stop(after=_LEASE_SECONDS))
         self._process.write(sent)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._has_news.wait(), _POLL_SECONDS)
-        self._has_news.clear()
+        await asyncio.sleep(_GATHER_SECONDS)
         said, self._said = bytes(self._said), bytearray()
         return said, self._status
 
@@ -170,11 +169,9 @@ class Relay:
 
     def received(self, data: bytes) -> None:
         self._said += data
-        self._has_news.set()
 
     def ended(self, status: int | None) -> None:
         self._status = status
-        self._has_news.set()
 
 
 def _is_near(address: str) -> bool:
