@@ -38,6 +38,7 @@ from onefold.store.tables import Tables
 
 _BATCH_CHARACTERS = 64_000_000  # bounds the text that waits for the engine's thread
 _BATCH_CLUSTERS = 50_000
+_VERIFIED, _VERIFIED_FOR = "verified", 7 * 86_400
 _COSTLY_SECONDS = 0.02
 _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
 
@@ -45,15 +46,21 @@ _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtie
 class Indexer:
     """For the holder of the folder's lock. An index that is lost, damaged or set otherwise starts afresh."""
 
-    def __init__(self, store: Store, tables: Tables, settings: IndexSettings, *, verify: bool = True) -> None:
-        """`verify` reads the whole index, to find the damage that opening it does not show."""
+    def __init__(
+        self, store: Store, tables: Tables, settings: IndexSettings, *, thorough: bool = True
+    ) -> None:
+        """Unless `thorough`, a large index is read through for hidden damage only once a week."""
         require_stemmer(settings.language)  # before anything is discarded
         self._fallback = code_of(settings.language)
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
         tables.remember("index", settings)
+        is_overdue = abs(time.time() - (tables.recall(_VERIFIED, float) or 0)) > _VERIFIED_FOR
+        verify = thorough or is_overdue or tables.is_worth_a_pass(0)
         self._state, self._engine = self._resume(settings, verify=verify) or self._start(settings)
+        if is_overdue:
+            tables.remember(_VERIFIED, time.time())
 
     def __enter__(self) -> Self:
         return self

@@ -50,6 +50,7 @@ class QueueTables(Protocol):
 
 class AdmissionTables(Urls, Protocol):
     waiting: SetTable[int, int]
+    pointers: SetTable[int, int]
     unanswered: Table[int, bytes]
     rule_urls: SetTable[str, int]
     gists: SetTable[bytes, int]

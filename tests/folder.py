@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from onefold.crawler.frontier import transitions
 from onefold.dedup.states import state_of
 from onefold.run import checking, overriding, pipeline
 from onefold.search.searcher import Searcher
@@ -33,6 +34,13 @@ class Folder:
             verify=verify,
             accept_changes=accept_changes,
         )
+
+    def make_due(self, urls):
+        with Store(self.path) as store, store.write() as tables:
+            for number, page in tables.pages.items():
+                if page.url in urls:
+                    transitions.schedule(page, 0.0, page.interval)
+                    tables.pages.put(number, page)
 
     def rebuild(self, config=None):
         return pipeline.rebuild(self.path, self._configure(config))

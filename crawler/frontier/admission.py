@@ -154,10 +154,18 @@ class Admission:
         transitions.skip(page, reason, detail, trap, failure)
         if page.seen:
             self._tables.dirty.put(number, b"")
+            self._reopen_predictions_of(number)
         if trap:
             self._tables.rule_urls.add(trap.id, number)
             self._rulebook.note_example(trap, page.url)
         self.release(number)
+
+    def _reopen_predictions_of(self, twin: int) -> None:
+        """A page that is left out stands in for no other URL, unless a fixed rule says so."""
+        for number in self._tables.pointers.get(twin):
+            page = self._tables.pages[number]
+            if page.twin == twin and not self.stand_in(page):
+                self.requeue(number, page)
 
     def predict(self, number: int, page: Page, twin: int, rule: Rule) -> None:
         transitions.predict(page, twin, rule)

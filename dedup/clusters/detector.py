@@ -11,6 +11,7 @@ from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.candidates import FIRST_SITES, is_redescribed, regroup
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.near.verdicts import describe
+from onefold.dedup.score.backlog import note_unsettled
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
@@ -122,8 +123,8 @@ class DuplicateDetector:
                 self._tie(number, now)
                 touched.add(now.text)
             tables.dirty.delete(number)
-            tables.unsettled.put(number, b"")
             tables.loose.put(number, b"")
+        note_unsettled(tables, batch)
         described = {text: description(tables, text) for text in touched if text}
         changed = {
             text: record

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onefold.dedup.score.anchors import anchor_checksums, commonest_anchors, keep_anchors, write_anchors
+from onefold.dedup.score.backlog import backlog_of, note_settled
 from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read_nodes, ties_around
 from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.score.quality import YEAR, saturate
@@ -20,7 +21,6 @@ from onefold.store.lmdb.environment import cannot_use
 from onefold.store.records import LinkFlag, Links, Site
 from onefold.store.tables import SIGNAL_BLOCK, Tables
 
-_SETTLED = "settled"  # the last URL that was known when all links were last weighed
 _PART_BYTES = 16 << 20  # of stored links
 _IN_MEMORY_BYTES = 64 << 20
 _DAMPING = 0.85
@@ -48,23 +48,19 @@ Rows = NDArray[np.void]
 def settle_signals(tables: Tables, scratch: Path) -> None:
     """Stores the signals that changed, and marks the clusters that they may rank or index differently.
 
-    After few changes to a large folder only the URLs that are new get theirs. All links to those are on the
-    pages that changed, so no other page's links are read.
+    After few changes to a large folder only the URLs that are new get theirs, from the pages that changed.
     """
-    last = tables.pages.last_key() or 0
-    size = (last // SIGNAL_BLOCK + 1) * SIGNAL_BLOCK
-    is_whole = tables.is_worth_a_pass(len(tables.unsettled))
-    first_open = 0 if is_whole else (tables.recall(_SETTLED, int) or 0) + 1
-    if first_open > last:
+    backlog = backlog_of(tables)
+    is_due = tables.is_worth_a_pass(backlog.changes)
+    if not (is_due or backlog.is_fresh):
         return
+    stored = _read_rows(tables, (len(tables.pages) // SIGNAL_BLOCK + 1) * SIGNAL_BLOCK)
     all_links: Iterable[tuple[int, Links]]
-    if is_whole:
-        nodes, all_links = read_nodes(tables.ties.items(), size), tables.links.items()
-    else:
-        sources = list(tables.unsettled.keys())
-        nodes = read_nodes(ties_around(tables, sources), size)
+    if not is_due and (nodes := _changed_part(tables, stored, backlog.first_new)):
+        first_open, sources = backlog.first_new, tables.unsettled.keys()
         all_links = ((source, links) for source in sources if (links := tables.links.get(source)))
-    stored = _read_rows(tables, size)
+    else:
+        first_open, nodes, all_links = 0, read_nodes(tables.ties.items(), len(stored)), tables.links.items()
     try:
         with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(scratch)) as file:
             survey = _Survey(nodes, file, tables.links.size // _PART_BYTES + 1)
@@ -81,9 +77,16 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
     _write_rows(tables, rows, changed)
     changed_sites = _write_sites(tables, survey, first_open)
     _loosen_contests(tables, survey.is_page & (changed | np.isin(nodes.sites, changed_sites)))
-    if is_whole:
-        tables.unsettled.clear()
-        tables.remember(_SETTLED, last)
+    note_settled(tables, whole=not first_open)
+
+
+def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
+    """None if links on other pages count too: a known URL has become a page, or leads to a new one."""
+    sources = list(tables.unsettled.keys())
+    nodes = read_nodes(ties_around(tables, sources), len(stored))
+    known = [source for source in sources if source < first_new]
+    is_unranked = nodes.is_page[known] & (stored["pagerank"][known] == 0)
+    return None if is_unranked.any() or (nodes.ends[known] >= first_new).any() else nodes
 
 
 class _Survey:
@@ -134,7 +137,7 @@ def _short(counts: NDArray[np.intp] | Numbers) -> NDArray[np.uint16]:
 
 
 def _count_siblings(survey: _Survey) -> None:
-    """These tell one site's page from another's copy."""
+    """These tell one site's page from another's copy. A lone site has them too, for when a second comes."""
     siblings, main_outlinks = np.zeros((2, len(survey.rows)), np.uint32)
     for _, (_, sources, targets, positions) in survey.inner:
         is_mutual = among(pair(sources, targets), np.sort(pair(targets, sources)))

@@ -230,8 +230,7 @@ def running(
 ) -> Iterator[Run]:
     """With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
-    is_thorough = command == "rebuild" or tables.is_worth_a_pass(0)
-    with Indexer(store, tables, config.index, verify=is_thorough) as indexer:
+    with Indexer(store, tables, config.index, thorough=command == "rebuild") as indexer:
         run = Run(store, tables, config, indexer, command, on_progress)
         run.progress.notes += changes
         yield run

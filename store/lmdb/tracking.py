@@ -58,7 +58,7 @@ class Tracked(Table[int, V]):
 
 
 class Earlier(Tracked[V]):
-    """Reads a tracked table as it was at its mark."""
+    """Reads a tracked table as it was at its mark, by key or by `items`. Other methods tell of today."""
 
     def get(self, key: int) -> V | None:
         if not _LAST_KEY < key <= self._last_marked:

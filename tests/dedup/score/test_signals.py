@@ -79,3 +79,17 @@ def test_few_changes_add_up_to_a_whole_settling(woven, site, folder, monkeypatch
         folder.crawl(weave(site, f"/new{number}", [("/p5", "medlar")]))
         is_known.append("medlar" in signals(folder)[0][site.url("/p5")][1])
     assert is_known == [False, False, False, True]
+
+
+@pytest.mark.parametrize("path", ["/missing", "/p3"])
+def test_a_page_that_comes_late_or_moves_has_its_links_at_once(woven, site, folder, monkeypatch, path):
+    monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 0)
+    monkeypatch.setattr("onefold.store.tables._PASS_PER_CHANGE", 5)
+    url = site.page("/missing") if path == "/missing" else site.page("/new")
+    site.redirect("/p3", "/new")
+    folder.make_due([site.url(path)])
+    folder.crawl(due=True)
+    ours = signals(folder)[0][url]
+    folder.rebuild()
+    assert ours == signals(folder)[0][url]
+    assert ours[0].inlinks > 1

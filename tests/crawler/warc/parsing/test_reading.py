@@ -92,7 +92,7 @@ def test_an_archive_inside_a_payload_stays_a_payload(read, form):
     assert (list(responses), damage) == (["http://site.test/x.warc"], [])
 
 
-@pytest.mark.parametrize("content", [b"", b"hello\n", gzip.compress(b"hello\n")])
+@pytest.mark.parametrize("content", [b"", b"hello\n", gzip.compress(b"hello\n", mtime=0)])
 def test_another_kind_of_file_is_told_from_a_damaged_one(read, content):
     with pytest.raises(NotAnArchiveError):
         read(content)

@@ -4,9 +4,7 @@ import random
 
 import pytest
 
-from onefold.crawler.frontier import transitions
 from onefold.search.reports.stats import census_of
-from onefold.store.store import Store
 from tests.site import prose
 
 PATHS = [f"/{name}" for name in "abcdefghijklmnopqrstuvwx"]
@@ -16,14 +14,6 @@ PATHS = [f"/{name}" for name in "abcdefghijklmnopqrstuvwx"]
 def _small_blocks(monkeypatch):
     for module in ("store.pages", "search.reports.history.summary"):
         monkeypatch.setattr(f"onefold.{module}.BLOCK", 3)
-
-
-def make_due(folder, site, paths):
-    with Store(folder.path) as store, store.write() as tables:
-        for number, page in tables.pages.items():
-            if page.url in map(site.url, paths):
-                transitions.schedule(page, 0.0, page.interval)
-                tables.pages.put(number, page)
 
 
 def rewrite(site, path, rng):
@@ -48,7 +38,7 @@ def test_the_summary_agrees_with_a_census_after_each_small_refresh(site, folder,
         changed = rng.sample(PATHS, 3)
         for path in changed:
             rewrite(site, path, rng)
-        make_due(folder, site, changed)
+        folder.make_due([site.url(path) for path in changed])
         site.log.clear()
         run = folder.crawl(due=True)
         assert set(site.page_requests) >= set(changed)
@@ -65,7 +55,7 @@ def test_a_redirect_shares_the_new_fate_of_a_target_in_another_block(site, folde
     site.add("/end", status=404)
     assert folder.crawl(site.page("/", links=["/a", *map(site.page, PATHS[1:9])])).failed == 2
     site.page("/end", head='<meta name="robots" content="noindex">')
-    make_due(folder, site, ["/end"])
+    folder.make_due([site.url("/end")])
     run = folder.crawl(due=True)
     assert (run.failed, run.skipped) == (0, {"noindex": 2})
 
@@ -81,3 +71,16 @@ def test_a_new_seed_takes_in_what_was_out_of_scope_in_blocks_that_did_not_change
     folder.crawl(site.page("/", links=[other_site.page("/far"), *map(site.page, PATHS[:9])]))
     folder.crawl(other_site.page("/"))
     assert other_site.page_requests == ["/", "/far"]
+
+
+def test_a_predicted_url_is_asked_for_once_robots_txt_shuts_its_twin(site, folder):
+    pages = [site.page(path) for path in PATHS]
+    site.handler = lambda request: site.routes.get(request.path.partition("?")[0])
+    variants = [f"{url}?visit={at}" for at, url in enumerate(pages)]
+    folder.crawl(site.page("/", links=[*pages, *variants]), concurrency=1)
+    url = next(url for url, state in folder.states(site).items() if state == ("duplicate", "predicted"))
+    twin = url.partition("?")[0]
+    site.add("/robots.txt", f"User-agent: *\nDisallow: {twin}$")
+    folder.make_due([site.url(twin)])
+    folder.crawl(due=True)
+    assert folder.states(site)[url] == ("canonical", None)
