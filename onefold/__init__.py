@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from onefold.search.reports.why import Why
     from onefold.search.results import Hit, Results
     from onefold.store.errors import OnefoldError, UsageError
-    from onefold.store.records import Progress
+    from onefold.store.progress import Progress
 else:
     # Every worker and every command imports this package, so the API is loaded only when it is named.
     def __getattr__(name: str) -> object:

@@ -28,7 +28,8 @@ from onefold.search.reports.why import Why, why
 from onefold.search.results import Hit, Results
 from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import OverrideKind, Progress, Reason, State
+from onefold.store.progress import Progress
+from onefold.store.records import OverrideKind, Reason, State
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 

@@ -16,7 +16,8 @@ from onefold.crawler.outage.symptoms import NOTHING, Symptom
 from onefold.crawler.outage.verdicts import FEWEST_PAGES, Case, Verdicts
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import path_of, site_of
-from onefold.store.records import Page, Progress, Stage, Standing
+from onefold.store.progress import Progress
+from onefold.store.records import Page, Stage, Standing
 from onefold.store.views import OutageTables
 
 _UNCONFIRMED = "Its last answer was very unlike the page, and waits for the next run to confirm it."

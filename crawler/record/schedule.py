@@ -3,7 +3,8 @@
 from onefold.crawler.frontier.recrawl import note_check
 from onefold.crawler.settings import Recrawl
 from onefold.dedup.states import holds_text, observed
-from onefold.store.records import Observation, Page, Progress
+from onefold.store.progress import Progress
+from onefold.store.records import Observation, Page
 
 
 class Schedule:

@@ -17,7 +17,8 @@ from onefold.crawler.spider.sitemaps import Sitemaps
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.lmdb.table import Table
-from onefold.store.records import Page, Progress, Rule, Stage
+from onefold.store.progress import Progress
+from onefold.store.records import Page, Rule, Stage
 
 _DECISIONS_AT_ONCE = 500  # then other hosts get their turn
 

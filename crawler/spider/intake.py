@@ -22,7 +22,8 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.dedup.states import goes_in_a_circle, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.records import Page, Progress
+from onefold.store.progress import Progress
+from onefold.store.records import Page
 from onefold.store.views import (
     Urls,
 )

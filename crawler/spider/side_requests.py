@@ -14,7 +14,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.hosts import Hosts, Origin
 from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 
 
 class SideRequests:

@@ -28,7 +28,8 @@ from onefold.crawler.spider.side_requests import SideRequests
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import route_of, seen_key
 from onefold.store.lmdb.table import Table
-from onefold.store.records import Observation, Progress, Robots, Stage
+from onefold.store.progress import Progress
+from onefold.store.records import Observation, Robots, Stage
 
 _LONGEST_WAIT = 0.2
 _STALL_SECONDS = 2.0

@@ -20,7 +20,8 @@ from onefold.crawler.warc.parsing.exchanges import Exchange
 from onefold.crawler.warc.parsing.http import with_coding_of
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.records import Capture, Progress, Role, header
+from onefold.store.progress import Progress
+from onefold.store.records import Capture, Role, header
 from onefold.store.tables import Tables
 
 _MOST_IN_LINE = 256

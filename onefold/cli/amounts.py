@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

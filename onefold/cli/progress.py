@@ -7,7 +7,7 @@ from typing import Self
 
 from onefold.cli.amounts import duration
 from onefold.cli.terminal import Terminal
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 
 _LOG_SECONDS = 5.0
 _RATE_SECONDS = 10.0

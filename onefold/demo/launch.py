@@ -11,7 +11,7 @@ from onefold.demo.server import serving
 from onefold.demo.site import almanac, courier
 from onefold.run import pipeline
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.store import Store
 
 _REMEMBERED_AS = "demo"

@@ -22,7 +22,8 @@ from onefold.store.archive.payloads import Ledger
 from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import Progress, Stage
+from onefold.store.progress import Progress
+from onefold.store.records import Stage
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables
 

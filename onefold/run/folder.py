@@ -22,7 +22,7 @@ from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
 from onefold.search.reports.history.baseline import take_baseline
 from onefold.search.reports.history.summary import tally
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.marker import FORMAT, format_of
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.store import (
     FolderBusyError,
     NoDataError,

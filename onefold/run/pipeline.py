@@ -29,7 +29,7 @@ from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_s
 from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
 from onefold.store.errors import UsageError
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 
 _NO_SEEDS = "There is nothing to crawl yet. Give a URL: onefold crawl https://example.com/"
 # The settings under which a known URL would be decided on differently.

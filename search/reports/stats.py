@@ -10,7 +10,8 @@ from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.rules import rule_groups, rule_rows
 from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, marks_of, matching_pages
 from onefold.store.archive.repeats import Repeats, repeats_of
-from onefold.store.records import Page, Progress, Stage
+from onefold.store.progress import Progress
+from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
 HOSTS_SHOWN = 50

@@ -8,7 +8,7 @@ from onefold.config.seed_file import read_seeds
 from onefold.run import pipeline
 from onefold.search.reports.urls import MARKS
 from onefold.search.reports.wording import EXCLUDED
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 
 _SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets", "render")
 _INTERRUPTED = 130

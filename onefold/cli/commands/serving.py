@@ -20,7 +20,7 @@ from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.web import server
 from onefold.store.errors import OnefoldError
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.store import Store
 
 

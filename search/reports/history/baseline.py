@@ -4,7 +4,8 @@ from onefold.dedup.states import holds_text
 from onefold.search.reports.audit.contents import content_findings
 from onefold.search.reports.audit.lookalikes import served
 from onefold.search.reports.audit.survey import url_findings
-from onefold.store.records import Page, Progress
+from onefold.store.progress import Progress
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 FETCHING_COMMANDS = ("crawl", "import")

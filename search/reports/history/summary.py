@@ -8,7 +8,8 @@ from onefold.search.reports.history.changes import PAGE_KINDS, count_changes, me
 from onefold.search.reports.stats import Census
 from onefold.search.reports.urls import status_of
 from onefold.store.pages import BLOCK
-from onefold.store.records import Page, Progress, Tally
+from onefold.store.progress import Progress
+from onefold.store.records import Page, Tally
 from onefold.store.tables import Tables
 
 _FIGURES = ("canonicals", "folded", "failed", "stale", "predicted", "queued", "assets")

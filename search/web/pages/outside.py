@@ -16,7 +16,7 @@ from onefold.search.web.frontend import FRONTEND, STATIC, library_of, may_change
 from onefold.search.web.guard import RefusalError
 from onefold.search.web.params import Params
 from onefold.store.errors import OnefoldError
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.tables import Tables
 
 SUGGESTIONS, MOST_SUGGESTIONS = 5, 20

@@ -13,7 +13,7 @@ from onefold.search.reports.stats import stats
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
 from onefold.search.web.params import Params
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.tables import Tables
 
 RULES_A_PAGE = 25

@@ -9,7 +9,7 @@ import pytest
 from onefold.crawler.fetch import robots
 from onefold.run import pipeline
 from onefold.store.errors import OnefoldError
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from tests.confined.sitecustomize import NAMES, confine
 from tests.site import Site, html, prose
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from onefold.store.records import Progress
+from onefold.store.progress import Progress
 from onefold.store.store import Store
 
 LISTS = [
