@@ -1,0 +1,37 @@
+"""A run in figures, which the folder keeps of its latest."""
+
+from msgspec import Struct
+
+
+class Progress(Struct):
+    """A run in figures: live while it lasts, and its summary afterwards."""
+
+    command: str = "crawl"
+    started: float = 0.0
+    seconds: float = 0.0
+    phase: str = "fetching"  # then settling, indexing and done
+    ended: str | None = None  # finished, max-pages or interrupted
+    requests: int = 0  # robots.txt, sitemaps and retries included
+    fetched: int = 0
+    bytes: int = 0
+    queued: int = 0
+    folded: int = 0
+    failed: int = 0
+    canonicals: int = 0
+    predicted: int = 0  # in the whole folder, as is `skipped`
+    skipped: dict[str, int] = {}  # excluded URLs by reason
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    gone: int = 0
+    merged: int = 0
+    split: int = 0
+    indexed: int = 0  # index entries written or removed
+    embedded: int = 0  # pages, of `to_embed`
+    to_embed: int = 0
+    problems: list[str] = []  # one line each, such as an unreachable seed
+    cpu: dict[str, float] = {}  # seconds by stage
+    notes: list[str] = []  # remarks that are no failure
+    went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1
+    stale: int = 0  # URLs whose last request failed, so that an earlier answer stands
+    assets: int = 0  # among `canonicals`
