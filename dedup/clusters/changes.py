@@ -3,8 +3,8 @@
 It is kept by cluster, as the indexer's own log is, and outlives any rebuilding of the index.
 """
 
+import struct
 import time
-from itertools import compress
 
 import msgspec
 import xxhash
@@ -13,7 +13,6 @@ from onefold.store.records import LinkFlag, Page, Record
 from onefold.store.tables import Tables
 
 _SPAN = "changes_span"
-_POSITIONS = bytes(flags & LinkFlag.POSITION for flags in range(256))
 
 
 class _Version(Record):
@@ -80,8 +79,10 @@ def _said(page: Page) -> object:
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:
-    links = tables.links.get(number)
-    return list(compress(tables.link_targets(number), links.flags.translate(_POSITIONS))) if links else []
+    if not (links := tables.links.get(number)):
+        return []
+    rows = zip(struct.unpack(f"<{len(links.flags)}I", links.targets), links.flags, strict=True)
+    return [target for target, flags in rows if flags & LinkFlag.POSITION]
 
 
 def _next_time(tables: Tables) -> int:
