@@ -47,7 +47,7 @@ class Traps:
     def stopping(self, lane: Lane, page: Page) -> Rule | None:
         """The trap that stops the next URL of a lane, unless that URL is to be fetched as a probe."""
         judge, trap = lane.judge, self.trap_of(lane)
-        if judge is None or trap is None or _has_own_tries(lane, self._queues.fruitful_in_place(lane)):
+        if judge is None or trap is None or self._has_own_tries(lane):
             return None
         if self._is_let_go(lane, page) or (not _names_an_action(lane) and self._lists.holds(page)):
             return None
@@ -57,6 +57,17 @@ class Traps:
             return None
         trap.state, trap.support = "active", judge.record.barren_run
         return trap
+
+    def _has_own_tries(self, lane: Lane) -> bool:
+        """Whether a pooled shape goes on though its pool has stopped.
+
+        One parameter on a path that has given many real pages often selects another version of them, which
+        has few new phrases or none.
+        """
+        shape = lane.record.shape
+        has_one_param = "?" in shape and "&" not in shape
+        is_rich = self._queues.fruitful_in_place(lane) >= _RICH_PLACE
+        return lane.pool is not None and has_one_param and is_rich and lane.record.barren_run < _RICH_RUN
 
     def _is_let_go(self, lane: Lane, page: Page) -> bool:
         """Whether the user switched off a trap of its kind. No other takes that one's place."""
@@ -105,10 +116,12 @@ class Traps:
 
     def _reopen(self, lane: Lane) -> Rule | None:
         """Ends a lane's run of barren pages. Returns the trap that has thus proved to be none."""
-        trap = self.trap_of(lane)
+        trap, reopened = self.trap_of(lane), lane.counted_in
+        if trap and self._has_own_tries(lane):
+            trap, reopened = None, {lane}  # it was no probe, and says nothing of the pool's other shapes
         if trap and trap.state == "active":
             trap.state = "ended"
-        for counted in lane.counted_in:
+        for counted in reopened:
             counted.record.barren_run = counted.record.passed = 0
             self._queues.touch(counted)
         return trap
@@ -145,18 +158,6 @@ def _name(record: LaneRecord) -> str:
         return f"URLs in ever new directories of {record.host}, linked only from pages with nothing new,"
     sort = {"?": " with a query", "#": " with a number"}.get(record.shape[-1], "")
     return f"URLs{sort} below {place}, linked only from pages with nothing new,"
-
-
-def _has_own_tries(lane: Lane, fruitful_in_place: int) -> bool:
-    """Whether a pooled shape goes on though its pool has stopped.
-
-    One parameter on a path that has given many real pages often selects another version of them, which
-    has few new phrases or none.
-    """
-    shape = lane.record.shape
-    has_one_param = "?" in shape and "&" not in shape
-    is_promising = lane.pool is not None and has_one_param and fruitful_in_place >= _RICH_PLACE
-    return is_promising and lane.record.barren_run < _RICH_RUN
 
 
 def _takes_probe(judge: Lane) -> bool:

@@ -14,6 +14,7 @@ from onefold.store.records import Rule
 
 EXAMPLES = 3
 _PAIRS = 4
+_MOST_PAIRS_ONCE_NARROWED = 12
 _MOST_FACETS = 2000
 _LINKED = "linked"
 # Once so many values or file names have agreed, a further one needs no pair of its own.
@@ -111,10 +112,16 @@ def pairs_missing(rule: Rule, scope: Scope) -> int:
     if rule.kind in mirrors.KINDS:
         return mirrors.pairs_missing(rule, scope.directory, support, needed)
     if rule.barred:
-        return max(needed - agreed.get(scope.whole, 0), 0)
+        return max(_pairs_once_narrowed(rule) - agreed.get(scope.whole, 0), 0)
     if support < needed:
         return needed - support
     return int(any(facet not in agreed and not _is_waived(rule, facet) for facet in scope.facets))
+
+
+def _pairs_once_narrowed(rule: Rule) -> int:
+    """A parameter that matters in many circumstances may well matter on some pages of the next one."""
+    failures = len(rule.barred) // 2  # each bars its circumstances and its path
+    return min(pairs_needed(rule) * failures, _MOST_PAIRS_ONCE_NARROWED)
 
 
 def is_trusted(rule: Rule, scope: Scope) -> bool:
@@ -217,9 +224,9 @@ def _holds_somewhere(rule: Rule) -> bool:
             name for name, pairs in rule.agreed.items() if pairs and name.startswith(mirrors.DIRECTORY)
         )
         return any(is_trusted(rule, Scope((directory,), "")) for directory in directories)
-    needed = pairs_needed(rule)
     if not rule.barred:
-        return rule.support >= needed
+        return rule.support >= pairs_needed(rule)
+    needed = _pairs_once_narrowed(rule)
     proven = {name for name, count in rule.agreed.items() if name.startswith("all ") and count >= needed}
     return not is_over(rule) and not proven.issubset(rule.barred)
 
