@@ -77,6 +77,13 @@ class Lane:
         """Its shape without the parameters."""
         return self.record.shape.partition("?")[0]
 
+    def may_mirror(self, other: "Lane") -> bool:
+        """Whether their shapes differ in the top directory alone, as /de/api/ and /en/api/ do."""
+        (top, _, rest), (other_top, _, other_rest) = (
+            lane.record.shape[1:].partition("/") for lane in (self, other)
+        )
+        return top != other_top and rest == other_rest != ""
+
     @property
     def with_pool(self) -> tuple["Lane", ...]:
         return (self, self.pool) if self.pool else (self,)

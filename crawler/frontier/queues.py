@@ -26,6 +26,7 @@ class _Host:
     lanes: dict[LaneKey, Lane] = field(default_factory=dict)
     heap: list[_Entry] = field(default_factory=list)
     held: set[Lane] = field(default_factory=set)  # out of the heap until a page comes back
+    opening: set[Lane] = field(default_factory=set)  # those whose first page is on its way
     shapes: Shapes = field(default_factory=Shapes)
     flying: Counter[int] = field(default_factory=Counter)  # by rank
     fruitful: Counter[str] = field(default_factory=Counter)  # pages, by place
@@ -138,6 +139,9 @@ class Queues:
         is_untried = lane.in_flight > lane.record.tried + 2 * host.stalls
         if is_untried and lane.record.kind in (Kind.SAFE, Kind.SHAPE, Kind.POOLED):
             return True
+        # No rule can be learned while the original's first page is late, so its copy must not run ahead.
+        if lane.record.tried and not host.stalls and any(map(lane.may_mirror, host.opening)):
+            return True
         # Pages on their way count as barren, so that many connections overshoot no limit.
         judge = lane.judge if self._stop_traps else None
         if judge is None or not judge.in_flight:
@@ -186,6 +190,8 @@ class Queues:
 
     def start(self, lane: Lane) -> None:
         self._count_flight(lane, 1)
+        if not lane.record.tried:
+            self._hosts[lane.record.host].opening.add(lane)
 
     def finish(self, lane: Lane, fruitful: bool | None) -> None:
         """None is neither fruitful nor barren."""
@@ -197,6 +203,7 @@ class Queues:
         host = self._hosts[lane.record.host]
         host.fruitful[lane.place] += bool(fruitful)
         host.stalls = 0
+        host.opening.discard(lane)
         host.held.add(lane)  # its place in the order has changed
         self._wake(lane.record.host)
 

@@ -38,7 +38,7 @@ class _Outlook:
     """What the rules make of a URL."""
 
     proven: tuple[Rule, int] | None = None  # a rule that is trusted here, and the fetched twin
-    trial: _Trial | None = None  # one that has a fetched twin, but too little evidence
+    trials: list[_Trial] = field(default_factory=list)  # those with a fetched twin, but too little evidence
     queued_twin: int = 0
     coming_trial: _Trial | None = None  # of a mirror, once that twin is fetched
     twinless: list[tuple[Rule, str]] = field(default_factory=list)  # each with the unknown twin's URL
@@ -69,7 +69,7 @@ class Predictor:
         self._learner = Learner(
             tables, rulebook, admission, discovery, self._candidates, self._audits, precedence
         )
-        self._on_trial: dict[int, _Trial] = {}  # by URL on its way
+        self._on_trial: dict[int, list[_Trial]] = {}  # by URL on its way
         self._awaited_origins: set[str] = set()
 
     def intercept(self, number: int, page: Page, lane: Lane) -> bool:
@@ -87,7 +87,7 @@ class Predictor:
         if outlook.queued_twin:
             # It keeps its turn, so that a mirror's sample does not depend on which answers come first.
             if (trial := outlook.coming_trial) and not is_exempt and self._has_room_for(trial):
-                self._on_trial[number] = trial
+                self._on_trial[number] = [trial]
             self._admission.wait_for(number, page, outlook.queued_twin)
             return True
         if is_exempt:
@@ -96,13 +96,13 @@ class Predictor:
             return True
         for rule, reduced in outlook.twinless:
             self._candidates.hold(rule, reduced, number)
-        if outlook.trial:
-            self._on_trial[number] = outlook.trial
+        if outlook.trials:
+            self._on_trial[number] = outlook.trials
         return False
 
     def learn(self, number: int, page: Page) -> None:
         """Takes in what a fetch showed, or that it showed nothing."""
-        if trial := self._on_trial.pop(number, None):
+        for trial in self._on_trial.pop(number, ()):
             self._learner.idle_trials[trial.rule.id] += 1
         if self._enabled and page.role == "page" and page.seen and not page.failure:
             self._learner.learn(number, page)
@@ -141,7 +141,7 @@ class Predictor:
                 if trust.is_barred(rule, scope):
                     continue
                 if trust.pairs_missing(rule, scope):
-                    outlook.trial = outlook.trial or _Trial(rule, scope)
+                    outlook.trials.append(_Trial(rule, scope))
                 else:
                     outlook.proven = outlook.proven or (rule, twin)
         return outlook
@@ -164,7 +164,7 @@ class Predictor:
     def _hold_back(self, number: int, page: Page, lane: Lane, outlook: _Outlook) -> bool:
         """Makes a likely duplicate wait for what may spare it, or go last. False if it is its turn."""
         plainer = self._plainer(page.url)
-        awaited = self._trial_to_await(outlook.trial) if outlook.trial else 0
+        awaited = next(filter(None, map(self._trial_to_await, outlook.trials)), 0)
         if not awaited and plainer and plainer[1].stage == Stage.QUEUED:
             awaited = plainer[0]
         if awaited:
@@ -172,7 +172,7 @@ class Predictor:
             return True
         # The first URL of a shape goes at once, so that its rule is known early.
         is_first = not (lane.record.tried or lane.in_flight)
-        is_suspect = outlook.trial or outlook.twinless or (plainer and not is_first)
+        is_suspect = outlook.trials or outlook.twinless or (plainer and not is_first)
         if is_suspect and lane.record.shape and not lane.record.later:
             self._queues.remove(number, page)
             self._queues.add(number, page, later=True)
@@ -198,7 +198,8 @@ class Predictor:
         lacks_support = rule.support < trust.pairs_needed(rule) and mirrors.edition_of(rule) != "language"
         return [
             number
-            for number, other in self._on_trial.items()
+            for number, others in self._on_trial.items()
+            for other in others
             if other.rule is rule and (lacks_support or other.scope.whole == scope.whole)
         ]
 
