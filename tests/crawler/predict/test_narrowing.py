@@ -100,11 +100,11 @@ def test_untranslated_directories_are_predicted(site, folder, concurrency, trans
     assert folder.check() == []
 
 
-def slow_down(site, paths, seconds):
+def slow_down(site, paths):
     answers = {path: site.routes[path] for path in paths}
 
     def late(request):
-        time.sleep(seconds)
+        time.sleep(0.5)
         return answers[request.path]
 
     site.routes.update(dict.fromkeys(paths, late))
@@ -112,17 +112,16 @@ def slow_down(site, paths, seconds):
 
 def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, folder, concurrency):
     seeds = tree(site, "/en/", {}), tree(site, "/de/", {"ch1": range(50)})
-    slow_down(site, ["/en/ch1/p0.html", "/en/api/p0.html"], 0.5)
+    slow_down(site, ["/en/ch1/p0.html", "/en/api/p0.html"])
     folder.crawl(*seeds, concurrency=concurrency)
     assert fetched(site, "/de/api/") <= 20
 
 
 def test_one_fetch_counts_as_a_trial_of_every_rule_that_it_tests(site, folder, concurrency):
-    folder.crawl(tree(site, "/de/", {"ch2": range(8, 50, 8)}), tree(site, "/en/", {}))
+    folder.crawl(tree(site, "/de/", {"ch2": range(15, 50, 4)}), tree(site, "/en/", {}))
     seed = tree(site, "/fr/", {})
-    # The rest of the sample is still on its way when page 8 shows that /fr/ copies /en/, and not /de/.
-    slow_down(site, ["/fr/ch2/p8.html"], 0.1)
-    slow_down(site, [f"/fr/ch2/p{n}.html" for n in range(9, 16)], 0.3)
+    # Half of the sample is still on its way when page 15 shows that /fr/ copies /en/, and not /de/.
+    slow_down(site, [f"/fr/ch2/p{n}.html" for n in range(7, 15)])
     folder.crawl(seed, concurrency=concurrency)
     assert fetched(site, "/fr/ch2/") <= 20
 

@@ -200,6 +200,22 @@ def test_pages_behind_bare_listings(site, folder, concurrency):
     assert sum(path.startswith("/item") for path in folder.canonicals(site)) == 300
 
 
+def test_another_version_of_a_page_is_found_without_reopening_the_trap_beside_it(site, folder, concurrency):
+    files = [site.page(f"/repo/tree/file{n}") for n in range(12)]
+    screens = [f"/repo/log/?from={n}&{name}={n}" for n in range(30) for name in "abcdefgh"]
+    versions = [f"/repo/tree/old{n}?at={n}" for n in range(12)]
+    for n, path in enumerate(screens + versions):
+        site.page(path, f"Entry {n}")
+    changed = site.page(versions[10])
+    for name, links in {"log": screens, "old": versions}.items():
+        for step in range(3):  # too far from the front page to be taken for its list
+            links = [site.page(f"/{name}{step}", "Choose.", links=links)]
+        files += links
+    folder.crawl(site.page("/", links=files), concurrency=concurrency)
+    assert changed in folder.canonicals()
+    assert sum("/log/" in path for path in site.requests) <= 50
+
+
 def test_a_probe_crosses_a_gap_of_deleted_pages(site, folder, concurrency):
     links = [f"/post?forum=1&id={n}" for n in range(300)]
     for link in links[:20] + links[80:]:
