@@ -100,11 +100,11 @@ def test_untranslated_directories_are_predicted(site, folder, concurrency, trans
     assert folder.check() == []
 
 
-def slow_down(site, paths):
+def slow_down(site, paths, seconds=0.5):
     answers = {path: site.routes[path] for path in paths}
 
     def late(request):
-        time.sleep(0.5)
+        time.sleep(seconds)
         return answers[request.path]
 
     site.routes.update(dict.fromkeys(paths, late))
@@ -115,6 +115,14 @@ def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, fol
     slow_down(site, ["/en/ch1/p0.html", "/en/api/p0.html"])
     folder.crawl(*seeds, concurrency=concurrency)
     assert fetched(site, "/de/api/") <= 20
+
+
+def test_a_mirror_that_starts_late_is_still_sampled_from_its_first_pages(site, other_site, folder, concurrency):
+    seeds = manual(site, "/", 120), manual(other_site, "/m/", 120, differing=[2])
+    slow_down(other_site, ["/m/"])
+    slow_down(site, [f"/p{n}.html" for n in range(10, 60)], 0.7 if concurrency > 1 else 0)
+    folder.crawl(*seeds, concurrency=concurrency)
+    assert other_site.url("/m/p2.html") in folder.canonicals()
 
 
 def test_one_fetch_counts_as_a_trial_of_every_rule_that_it_tests(site, folder, concurrency):
