@@ -16,6 +16,7 @@ TAKEN, WAITING = 1, 2
 
 _LANES_PER_HOST = 5000
 _SEEDS, _FIRST_SEEDS = LaneKey(Kind.URGENT), 8
+_FIRST_PAGES = 8
 
 _Entry = tuple[int, int, bool, int, int, Lane]
 """A lane's place in its host's heap: what it is sorted by, then its ticket. An old ticket voids the entry."""
@@ -31,6 +32,7 @@ class _Host:
     flying: Counter[int] = field(default_factory=Counter)  # by rank
     fruitful: Counter[str] = field(default_factory=Counter)  # pages, by place
     size: int = 0
+    answered: int = 0  # URLs in this run, other than seeds and sitemaps
     stalls: int = 0  # calls of `relax` since a page last came back
 
 
@@ -42,6 +44,7 @@ class Queues:
         self._lanes: dict[int, Lane] = {}
         self._changed: set[Lane] = set()
         self._tickets = 0
+        self._starting: list[str] = []  # the origins of the first new seeds; each waits for those before it
         self.awakened: set[str] = set()
         """Origins that may have a URL to give again. The spider empties it."""
         for number, record in tables.lanes.items():
@@ -64,6 +67,9 @@ class Queues:
     def add(self, number: int, page: Page, *, later: bool = False) -> None:
         """`later` is for a likely duplicate."""
         lane = self.lane_for(page, later=later)
+        is_first = not (lane.record.tried or lane.in_flight or lane.size)
+        if is_first and page.found_by == "seed" and not page.seen and len(self._starting) < _FIRST_SEEDS:
+            self._starting.append(lane.record.host)
         transitions.move(page, lane.number)
         self._tables.queue.add(lane.number, number)
         self._grow(lane, 1)
@@ -126,7 +132,7 @@ class Queues:
             elif self._must_wait(lane, host):
                 host.held.add(lane)
                 heapq.heappop(host.heap)
-            elif self._better_may_come(lane, host):
+            elif self._better_may_come(lane, host) or self._is_ahead(origin, lane):
                 return None
             else:
                 lane.head = self._first(lane)
@@ -157,6 +163,20 @@ class Queues:
             return False
         return any(count and rank < lane.rank for rank, count in host.flying.items())
 
+    def _is_ahead(self, origin: str, lane: Lane) -> bool:
+        """A mirror that answers sooner than its original could be fetched in full before a rule is known."""
+        has_started = self._hosts[origin].answered >= _FIRST_PAGES
+        return has_started and lane.rank >= LIKELY_NEW and origin in self._starting[1:]
+
+    def release_ahead(self) -> None:
+        """Lets a host go on once those of earlier seeds have given their first pages too, or have none."""
+        while self._starting:
+            first = self._starting[0]
+            if self.is_busy(first) and self._hosts[first].answered < _FIRST_PAGES:
+                return
+            del self._starting[0]
+            self.awakened.update(self._starting[:1])
+
     def _enlist(self, lane: Lane) -> None:
         """Gives a lane its place in the heap, and voids its earlier one."""
         record, host = lane.record, self._hosts[lane.record.host]
@@ -180,7 +200,9 @@ class Queues:
         self.awakened.add(origin)
 
     def relax(self) -> None:
-        """Called every few seconds, so that a page that hangs does not hold its host up."""
+        """Called every few seconds, so that a page that hangs does not hold its host up, nor others."""
+        self.awakened.update(self._starting)
+        self._starting.clear()
         for origin, host in self._hosts.items():
             if host.size and host.flying.total():
                 host.stalls += 1
@@ -202,6 +224,7 @@ class Queues:
             self.touch(counted)
         host = self._hosts[lane.record.host]
         host.fruitful[lane.place] += bool(fruitful)
+        host.answered += lane.record.kind != Kind.URGENT
         host.stalls = 0
         host.opening.discard(lane)
         host.held.add(lane)  # its place in the order has changed

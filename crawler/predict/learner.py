@@ -48,7 +48,7 @@ class Learner:
         self._precedence = precedence
         self._origins: dict[str, list[str]] = defaultdict(list)  # by site, the best first
         self.idle_trials: Counter[str] = Counter()
-        """By rule: the URLs fetched to test it since one last brought it nearer to being trusted."""
+        """By rule: the URLs fetched to test it since one last told something about it."""
 
     # Finding rules.
 
@@ -186,6 +186,7 @@ class Learner:
             is_telling = _is_telling(rule, number, page, by_link=by_link)
             trust.note_exception(self._rulebook.touch(rule), scope, pair, number, is_telling=is_telling)
             self._audits.queue_beside(rule, number)
+            self.idle_trials[rule.id] = 0  # it may yet hold in its other directories
         else:
             trust.note_counter_example(self._rulebook.touch(rule), scope, pair)
         if trust.is_over(rule):

@@ -134,7 +134,7 @@ class Predictor:
             if twin_page.stage == Stage.QUEUED:
                 if not (outlook.queued_twin or trust.is_barred_at(rule, page.url)):
                     outlook.queued_twin = twin
-                    if _is_plain_mirror(rule):
+                    if _is_being_sampled(rule):
                         outlook.coming_trial = _Trial(rule, self._candidates.scope(rule, number, page, twin))
             elif holds_text(twin_page):
                 scope = self._candidates.scope(rule, number, page, twin)
@@ -174,7 +174,7 @@ class Predictor:
         is_first = not (lane.record.tried or lane.in_flight)
         is_suspect = outlook.trials or outlook.twinless or (plainer and not is_first)
         if is_suspect and lane.record.shape and not lane.record.later:
-            if any(_is_plain_mirror(trial.rule) for trial in outlook.trials):
+            if any(_is_being_sampled(trial.rule) for trial in outlook.trials):
                 self._on_trial[number] = outlook.trials  # it keeps its turn, like one whose twin is queued
             self._queues.remove(number, page)
             self._queues.add(number, page, later=True)
@@ -226,5 +226,7 @@ class Predictor:
         return None
 
 
-def _is_plain_mirror(rule: Rule) -> bool:
-    return rule.kind == "prefix" and not mirrors.edition_of(rule)
+def _is_being_sampled(rule: Rule) -> bool:
+    """Whether it is a mirror whose first pages are yet to be compared."""
+    is_mirror = rule.kind == "prefix" and not mirrors.edition_of(rule)
+    return is_mirror and rule.support < trust.pairs_needed(rule)

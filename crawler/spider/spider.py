@@ -131,6 +131,7 @@ class Spider:
         if now - self._relaxed_at > _STALL_SECONDS:
             self._queues.relax()
             self._relaxed_at = now
+        self._queues.release_ahead()
         self._dispatcher.predictor.release_held()
 
     def _dispatch(self) -> None:

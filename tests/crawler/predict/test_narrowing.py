@@ -1,10 +1,12 @@
 """A rule with exceptions is narrowed, says how, and loses no page."""
 
 import random
+import threading
 import time
 
 import pytest
 
+from onefold.crawler.spider import spider
 from tests.crawler.predict.test_prediction import article, manual, serve
 from tests.site import html, prose
 
@@ -100,6 +102,12 @@ def test_untranslated_directories_are_predicted(site, folder, concurrency, trans
     assert folder.check() == []
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """On a busy machine, a slow answer must not pass for one that hangs."""
+    monkeypatch.setattr(spider, "_STALL_SECONDS", 60)
+
+
 def slow_down(site, paths, seconds=0.5):
     answers = {path: site.routes[path] for path in paths}
 
@@ -110,6 +118,7 @@ def slow_down(site, paths, seconds=0.5):
     site.routes.update(dict.fromkeys(paths, late))
 
 
+@pytest.mark.usefixtures("patient")
 def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, folder, concurrency):
     seeds = tree(site, "/en/", {}), tree(site, "/de/", {"ch1": range(50)})
     slow_down(site, ["/en/ch1/p0.html", "/en/api/p0.html"])
@@ -117,7 +126,23 @@ def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, fol
     assert fetched(site, "/de/api/") <= 20
 
 
-def test_a_mirror_that_starts_late_is_still_sampled_from_its_first_pages(site, other_site, folder, concurrency):
+@pytest.mark.usefixtures("patient")
+def test_a_mirror_does_not_run_ahead_of_a_slow_host(site, other_site, folder, concurrency):
+    seeds = manual(site, "/", 120), manual(other_site, "/m/", 120)
+    slow_down(site, ["/"])
+    folder.crawl(*seeds, concurrency=concurrency)
+    assert len(other_site.page_requests) <= 35
+
+
+def test_a_host_that_hangs_holds_up_no_later_seed_for_long(site, other_site, folder, concurrency):
+    seeds, ended, waits = (site.url(), manual(other_site, "/", 60)), threading.Event(), []
+    other_site.add("/p59.html", lambda _: ended.set() or article(59))
+    site.add("/", lambda _: waits.append(ended.wait(20)) or article("home"))
+    folder.crawl(*seeds, concurrency=concurrency + 1)
+    assert waits == [True] and len(folder.canonicals()) == 62
+
+
+def test_a_mirror_that_starts_late_is_sampled_from_its_first_pages(site, other_site, folder, concurrency):
     seeds = manual(site, "/", 120), manual(other_site, "/m/", 120, differing=[2])
     slow_down(other_site, ["/m/"])
     slow_down(site, [f"/p{n}.html" for n in range(10, 60)], 0.7 if concurrency > 1 else 0)
