@@ -16,7 +16,6 @@ TAKEN, WAITING = 1, 2
 
 _LANES_PER_HOST = 5000
 _SEEDS, _FIRST_SEEDS = LaneKey(Kind.URGENT), 8
-_FIRST_PAGES = 8
 
 _Entry = tuple[int, int, bool, int, int, Lane]
 """A lane's place in its host's heap: what it is sorted by, then its ticket. An old ticket voids the entry."""
@@ -32,7 +31,7 @@ class _Host:
     flying: Counter[int] = field(default_factory=Counter)  # by rank
     fruitful: Counter[str] = field(default_factory=Counter)  # pages, by place
     size: int = 0
-    answered: int = 0  # URLs in this run, other than seeds and sitemaps
+    has_started: bool = False  # a URL other than a seed or a sitemap has come back in this run
     stalls: int = 0  # calls of `relax` since a page last came back
 
 
@@ -165,14 +164,13 @@ class Queues:
 
     def _is_ahead(self, origin: str, lane: Lane) -> bool:
         """A mirror that answers sooner than its original could be fetched in full before a rule is known."""
-        has_started = self._hosts[origin].answered >= _FIRST_PAGES
-        return has_started and lane.rank >= LIKELY_NEW and origin in self._starting[1:]
+        return origin in self._starting[1:] and self._hosts[origin].has_started and lane.rank >= LIKELY_NEW
 
     def release_ahead(self) -> None:
-        """Lets a host go on once those of earlier seeds have given their first pages too, or have none."""
+        """Lets a host go on once those of earlier seeds have started too, or have nothing to fetch."""
         while self._starting:
             first = self._starting[0]
-            if self.is_busy(first) and self._hosts[first].answered < _FIRST_PAGES:
+            if self.is_busy(first) and not self._hosts[first].has_started:
                 return
             del self._starting[0]
             self.awakened.update(self._starting[:1])
@@ -224,7 +222,7 @@ class Queues:
             self.touch(counted)
         host = self._hosts[lane.record.host]
         host.fruitful[lane.place] += bool(fruitful)
-        host.answered += lane.record.kind != Kind.URGENT
+        host.has_started |= lane.record.kind != Kind.URGENT
         host.stalls = 0
         host.opening.discard(lane)
         host.held.add(lane)  # its place in the order has changed
