@@ -1,6 +1,7 @@
 """Finds URL rules, and weighs each fetched page as evidence for or against them."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.discovery import Discovery
@@ -183,8 +184,8 @@ class Learner:
         if trust.is_over(rule) or (scope.path if is_mirror else scope.whole) in rule.barred:
             return
         if is_mirror:
-            is_telling = _is_telling(rule, number, page, by_link=by_link)
-            trust.note_exception(self._rulebook.touch(rule), scope, pair, number, is_telling=is_telling)
+            weight = _weight(rule, number, page, by_link=by_link)
+            trust.note_exception(self._rulebook.touch(rule), scope, pair, number, weight=weight)
             self._audits.queue_beside(rule, number)
             self.idle_trials[rule.id] = 0  # it may yet hold in its other directories
         else:
@@ -196,13 +197,18 @@ class Learner:
             self._audits.queue_untrusted(rule)
 
 
-def _is_telling(rule: Rule, number: int, page: Page, *, by_link: bool) -> bool:
-    """Whether an exception suggests others. A front page doesn't, nor a mirror's way to its own pages."""
+def _weight(rule: Rule, number: int, page: Page, *, by_link: bool) -> int:
+    """1 if an exception suggests others. A front page doesn't, nor a mirror's one way to its own pages."""
     if INDEX_FILE.sub("", page.url) == rule.source:
-        return False
+        return 0
     if not by_link or mirrors.edition_of(rule) or len(rule.exceptions) >= _FREE_EXCEPTIONS:
-        return True
-    return bool(rule.exceptions) and all(abs(number - other) > _NEAR for other in rule.exceptions)
+        return 1
+    # They come in any order, so one may close the gap for which another was counted.
+    return _gaps([*rule.exceptions, number]) - _gaps(rule.exceptions)
+
+
+def _gaps(numbers: list[int]) -> int:
+    return sum(after - before > _NEAR for before, after in pairwise(sorted(numbers)))
 
 
 def _is_settled(page: Page) -> bool:

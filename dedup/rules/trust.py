@@ -184,13 +184,15 @@ def note_counter_example(rule: Rule, scope: Scope, pair: tuple[str, str]) -> Non
     _note_failure(rule, pair)
 
 
-def note_exception(rule: Rule, scope: Scope, pair: tuple[str, str], number: int, *, is_telling: bool) -> None:
-    """Takes one URL out of a mirror. `is_telling` if it suggests that other pages differ too."""
+def note_exception(rule: Rule, scope: Scope, pair: tuple[str, str], number: int, *, weight: int) -> None:
+    """Takes one URL out of a mirror. `weight` is added to its directory's count of differing pages."""
     if not mirrors.is_barred(rule, scope.directory):
         rule.barred.append(scope.path)
         rule.exceptions.append(number)
-    if is_telling:
-        rule.differing[scope.directory] = rule.differing.get(scope.directory, 0) + 1
+    if (differing := rule.differing.get(scope.directory, 0) + weight) > 0:
+        rule.differing[scope.directory] = differing
+    else:
+        rule.differing.pop(scope.directory, None)
     _note_failure(rule, pair)
 
 

@@ -150,6 +150,16 @@ def test_a_mirror_that_starts_late_is_sampled_from_its_first_pages(site, other_s
     assert other_site.url("/m/p2.html") in folder.canonicals()
 
 
+def test_a_run_of_exceptions_counts_alike_in_any_order(site, other_site, folder, concurrency):
+    seeds = manual(site, "/", 120), manual(other_site, "/m/", 120)
+    for n, name in enumerate(EXTRA):
+        other_site.add(f"/m/p{2 * n}.html", article(2 * n, ["./", other_site.page(f"/m/{name}")]))
+    slow_down(other_site, ["/m/own1.html"])
+    folder.crawl(*seeds, concurrency=concurrency)
+    rule = mirror_rule(folder, seeds[1])
+    assert (len(rule.exceptions), rule.differing) == (5, {})
+
+
 def test_one_fetch_counts_as_a_trial_of_every_rule_that_it_tests(site, folder, concurrency):
     folder.crawl(tree(site, "/de/", {"ch2": range(15, 50, 4)}), tree(site, "/en/", {}))
     seed = tree(site, "/fr/", {})
