@@ -28,6 +28,7 @@ from onefold.indexer.engines.interface import DamagedIndexError, Entry
 from onefold.indexer.engines.pair import Indexes
 from onefold.indexer.entries import Entries
 from onefold.indexer.languages import code_of, require_stemmer
+from onefold.indexer.meaning.purging import purge_vectors
 from onefold.indexer.preparation import Change, Spread, prepare
 from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
 from onefold.indexer.settings import IndexSettings
@@ -52,6 +53,7 @@ class Indexer:
         """Unless `thorough`, a large index is read through for hidden damage only once a week."""
         require_stemmer(settings.language)  # before anything is discarded
         self._fallback = code_of(settings.language)
+        self._settings = settings
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
@@ -93,6 +95,16 @@ class Indexer:
             self._keep(replace(self._state, filled=True))
             self._tables.checkpoint()
         return changes
+
+    def purge(self) -> None:
+        """Leaves no term and no vector of a page that has gone in any file or table of the index.
+
+        An engine only marks an entry as deleted, so this makes the whole index again.
+        """
+        self.close()
+        self._state, self._engine = self._start(self._settings)
+        self.replay()
+        purge_vectors(self._tables, self._path.parent)
 
     def _resume(self, settings: IndexSettings, *, verify: bool) -> tuple[IndexState, Indexes] | None:
         state = state_of(self._tables)

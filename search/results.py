@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 LISTED_DUPLICATES = 20
+LISTED_VARIANTS = 20
 
 Span = tuple[int, int]
 """The start and end of a slice of a string, in characters."""
@@ -22,8 +23,14 @@ class Link(Struct, frozen=True):
     url: str
 
 
+class Variant(Struct, frozen=True):
+    url: str
+    title: str
+    difference: str  # the few words that set it apart in its family
+
+
 class Hit(Struct, frozen=True):
-    """A cluster that matched, or one of its members when folding is off."""
+    """The best page of a family or a cluster that matched, or any of their pages when folding is off."""
 
     url: str
     title: str  # empty when the page has none
@@ -44,11 +51,11 @@ class Hit(Struct, frozen=True):
     date: datetime.date | None = None
     edition: str | None = None  # its version, year or date, if it has other editions
     earlier_editions: tuple[Link, ...] = ()
-
-
-class HostCount(Struct, frozen=True):
-    host: str  # with its port and without www, as the host filter takes it
-    count: int
+    variant_count: int = 0  # the other members of its family that pass the filters
+    variants: tuple[Variant, ...] = ()  # the first LISTED_VARIANTS, those that fit the query best first
+    difference: str | None = None  # what sets this page apart from its variants
+    label: str | None = None  # its version or language, if another row would look the same without it
+    explanation: tuple[str, ...] = ()  # why it stands where it does, if that was asked
 
 
 class Count(Struct, frozen=True):
@@ -70,11 +77,14 @@ class Results(Struct, frozen=True):
     relaxed: bool = False  # no page held all the words, so these hold some
     suggestion: str | None = None  # the whole query, spelt better
     hits: tuple[Hit, ...] = ()
-    hosts: tuple[HostCount, ...] = ()  # matching clusters by host, most first, whatever the host filter
     corrected: str | None = None  # the whole query as it was also searched, with its slips mended
     excluded: tuple[str, ...] = ()  # the words and phrases that no hit holds
     facets: Facets = Facets()
     notice: str | None = None  # why meaning was not used, though it is switched on
+    approximate: bool = False  # the total and the facets' counts are estimates
+    dropped: tuple[str, ...] = ()  # of a relaxed query, the words that its first hit lacks
+    filtered_out: int = 0  # if there is no hit, how many there would be without the filters
+    explanation: tuple[str, ...] = ()  # how the query was read, and what became of the expected page
 
 
 class TitleMatch(Struct, frozen=True):
@@ -94,11 +104,15 @@ def as_json(results: Results) -> dict[str, Any]:
     return {
         "query": results.query,
         "total": results.total,
+        "approximate": results.approximate,
         "relaxed": results.relaxed,
         "suggestion": results.suggestion,
         "corrected": results.corrected,
         "excluded": list(results.excluded),
+        "dropped": list(results.dropped),
+        "filtered_out": results.filtered_out,
         "notice": results.notice,
+        **_explained(results),
         "facets": {
             facet: [to_builtins(each) for each in getattr(results.facets, facet)]
             for facet in Facets.__struct_fields__
@@ -127,10 +141,19 @@ def as_json(results: Results) -> dict[str, Any]:
                 "earlier_editions": [
                     {"edition": each.label, "url": each.url} for each in hit.earlier_editions
                 ],
+                "variant_count": hit.variant_count,
+                "variants": [to_builtins(each) for each in hit.variants],
+                "difference": hit.difference,
+                "label": hit.label,
+                **_explained(hit),
             }
             for hit in results.hits
         ],
     }
+
+
+def _explained(subject: Results | Hit) -> dict[str, list[str]]:
+    return {"explanation": list(subject.explanation)} if subject.explanation else {}
 
 
 def pieces(text: str, highlights: Sequence[Span]) -> list[tuple[str, bool]]:

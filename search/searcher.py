@@ -60,10 +60,16 @@ class Searcher:
         literal: bool = False,
         typing: bool = False,
         public_only: bool = False,
+        context: str | None = None,
+        path: str | None = None,
+        explain: bool = False,
+        expected: str | None = None,
     ) -> Results:
         """Raises UsageError for a query past the limits. A lost index is made again if the folder is free.
 
         `literal` corrects and completes nothing, and `typing` always takes the last word as unfinished.
+        `context` is the URL that the reader is on, and `path` a path or URL that every hit must start with.
+        `expected` is a URL whose place among the hits, or absence, is explained.
         """
         query = _encodable(query)
         text = tidied(query)
@@ -90,7 +96,15 @@ class Searcher:
 
         return self._ask(answer, public_only) or Results(query)
 
-    def suggest(self, prefix: str, *, limit: int = 5, public_only: bool = False) -> Suggestions:
+    def suggest(
+        self,
+        prefix: str,
+        *,
+        limit: int = 5,
+        public_only: bool = False,
+        context: str | None = None,
+        path: str | None = None,
+    ) -> Suggestions:
         typed = tidied(_encodable(prefix))
         return (
             self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only)

@@ -1,9 +1,11 @@
-"""What is said when meaning cannot be had. It is the one module here that needs no extra."""
+"""What is said when meaning cannot be had. It needs no extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from onefold.store.errors import OnefoldError
+
+FILE = "meaning.usearch"
 
 
 class NoMeaningError(OnefoldError):

@@ -18,7 +18,7 @@ from onefold.search.hits.titles import told_apart
 from onefold.search.query.interpretation import Meant
 from onefold.search.query.trees import all_of, among, any_of, unscored
 from onefold.search.query.view import View
-from onefold.search.results import Count, Facets, Hit, HostCount, Results
+from onefold.search.results import Count, Facets, Hit, Results
 from onefold.store.tables import Tables
 
 
@@ -89,7 +89,6 @@ class Answer:
             relaxed=tally.is_relaxed and tally.total > len(self._bets),
             suggestion=meant.suggestion if tally.total or self._would_find(meant.suggestion) else None,
             hits=tuple(told_apart(self._tables, hits) if asked.fold else hits),
-            hosts=tuple(HostCount(each.value, each.count) for each in facets.host),
             corrected=meant.corrected if tally.total else None,
             excluded=meant.excluded,
             facets=facets,

@@ -73,6 +73,19 @@ def test_only_a_real_change_is_rewritten(corpus):
     assert corpus.index({"a": [copy, first, twin]}) == 1
 
 
+def test_a_purge_keeps_no_file_that_held_a_removed_page(corpus):
+    def segments():
+        return {each.name for each in corpus.store.index_path.rglob("*") if each.suffix in (".term", ".seg")}
+
+    corpus.index({f"c{n}": [page(f"/{n}", "tree")] for n in range(9)} | {"a": [page("/a", "quokka")]})
+    before = segments()
+    corpus.put({"a": None})
+    with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+        indexer.purge()
+    assert before and before.isdisjoint(segments())
+    assert (len(corpus.found("tree")), corpus.found("quokka"), corpus.problems()) == (9, set(), [])
+
+
 def test_assets_get_no_entry(corpus):
     assert corpus.index({"a": OAK}, searchable=False) == 0
     assert (corpus.found("oak"), corpus.problems()) == (set(), [])

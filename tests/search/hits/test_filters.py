@@ -15,9 +15,9 @@ def dated(year, month=1):
     return {"date": datetime(year, month, 1, tzinfo=UTC).timestamp()}
 
 
-@pytest.fixture(params=["tantivy", "whoosh"])
-def corpus(request, data):
-    with Corpus(data, engine=request.param) as corpus:
+@pytest.fixture
+def corpus(data):
+    with Corpus(data) as corpus:
         yield corpus
 
 

@@ -21,9 +21,9 @@ ORIGINAL, COPY, PRINT, SESSION = (
 )
 
 
-@pytest.fixture(params=["tantivy", "whoosh"])
-def corpus(request, data):
-    with Corpus(data, engine=request.param) as corpus:
+@pytest.fixture
+def corpus(data):
+    with Corpus(data) as corpus:
         members = [
             page(ORIGINAL, SHARED, "Tides"),
             page(COPY, EDITED, "Crossings explained"),

@@ -26,9 +26,9 @@ SECTIONS = [
 ]
 
 
-@pytest.fixture(params=["tantivy", "whoosh"])
-def corpus(request, data):
-    with Corpus(data, engine=request.param) as corpus:
+@pytest.fixture
+def corpus(data):
+    with Corpus(data) as corpus:
         yield corpus
 
 

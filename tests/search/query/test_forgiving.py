@@ -34,9 +34,9 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module", params=["tantivy", "whoosh"])
-def corpus(request, tmp_path_factory):
-    with Corpus(tmp_path_factory.mktemp("data"), engine=request.param) as corpus:
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    with Corpus(tmp_path_factory.mktemp("data")) as corpus:
         corpus.index({name: [member] for name, member in PAGES.items()})
         yield corpus
 

@@ -1,4 +1,4 @@
-"""One suite of queries, with the same hits on both engines."""
+"""The syntax of queries, and what counts as a word."""
 
 import random
 import unicodedata
@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from onefold.search.query.parser import MAX_DEPTH, MAX_LENGTH
-from onefold.search.results import HostCount, as_json, pieces
+from onefold.search.results import Count, as_json, pieces
 from onefold.store.errors import UsageError
 from tests.corpus import Corpus, page
 
@@ -36,9 +36,16 @@ PAGES = {
 KETTLES = {"copper", "steel"}
 
 
-@pytest.fixture(scope="module", params=["tantivy", "whoosh"])
-def corpus(request, tmp_path_factory):
-    with Corpus(tmp_path_factory.mktemp("data"), engine=request.param) as corpus:
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    with Corpus(tmp_path_factory.mktemp("data")) as corpus:
+        corpus.index({name: [member] for name, member in PAGES.items()})
+        yield corpus
+
+
+@pytest.fixture(scope="module")
+def in_whoosh(tmp_path_factory):
+    with Corpus(tmp_path_factory.mktemp("data"), engine="whoosh") as corpus:
         corpus.index({name: [member] for name, member in PAGES.items()})
         yield corpus
 
@@ -154,8 +161,8 @@ def corpus(request, tmp_path_factory):
         ("cluster:copper", set()),
     ],
 )
-def test_query(corpus, query, expected):
-    assert corpus.found(query) == expected
+def test_query(corpus, in_whoosh, query, expected):
+    assert corpus.found(query) == in_whoosh.found(query) == expected
 
 
 @pytest.mark.parametrize(
@@ -180,10 +187,13 @@ def test_finding_nothing_is_not_called_relaxed(corpus):
     assert as_json(corpus.search("zzzz qqqq")) == {
         "query": "zzzz qqqq",
         "total": 0,
+        "approximate": False,
         "relaxed": False,
         "suggestion": None,
         "corrected": None,
         "excluded": [],
+        "dropped": [],
+        "filtered_out": 0,
         "notice": None,
         "facets": {"host": [], "type": [], "lang": []},
         "hits": [],
@@ -241,9 +251,9 @@ def test_host_filter_and_counts(corpus):
     for host in ("docs.plays.test", "docs.plays.test:8080"):
         assert corpus.found("the", host=host) == {"cafe"}
     assert corpus.found("the", host="nowhere.test") == set()
-    hosts = corpus.search("the", host="plays.test").hosts
-    assert hosts[0] == HostCount("site.test", 2)
-    assert set(hosts[1:]) == {HostCount("plays.test", 1), HostCount("docs.plays.test:8080", 1)}
+    hosts = corpus.search("the", host="plays.test").facets.host
+    assert hosts[0] == Count("site.test", 2)
+    assert set(hosts[1:]) == {Count("plays.test", 1), Count("docs.plays.test:8080", 1)}
 
 
 def test_limits(corpus):
