@@ -5,9 +5,43 @@ from pathlib import Path
 
 import pytest
 
+from onefold.crawler.workers import stream
+from onefold.crawler.workers.local_host import LocalHost
 from tests import real_sites
+from tests.clock import Clock
 from tests.folder import Folder
+from tests.in_process import InProcessHost
 from tests.site import Site
+
+_SLOW_FIXTURES = {"realweb", "livesites", "moresites"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _workers_in_this_process():
+    """For fixtures that outlive a test. Starting an interpreter would be most of a small crawl's cost."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stream, "LocalHost", lambda size: InProcessHost(None))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def clock(request, monkeypatch):
+    """The crawler's clock, which skips the waits of a crawl that has nothing else to do."""
+    if request.node.get_closest_marker("real_workers") or _SLOW_FIXTURES & set(request.fixturenames):
+        monkeypatch.setattr(stream, "LocalHost", LocalHost)
+        return None
+    movable = Clock()
+    monkeypatch.setattr("onefold.clock.now", movable.now)
+    monkeypatch.setattr("onefold.clock.monotonic", movable.monotonic)
+    monkeypatch.setattr(stream, "LocalHost", lambda size: InProcessHost(movable))
+    return movable
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -72,6 +106,13 @@ def livesites(shared):
     """The seeds of the blog, the app, the intranet and the shop by name."""
     _require_server("127.0.3.1", real_sites.LIVE_PORT, f"{shared}/livesites/livesites up")
     return real_sites.live_seeds()
+
+
+@pytest.fixture(scope="session")
+def moresites(shared):
+    """The seeds of the versioned docs, the list archive, the translated book and the job board by name."""
+    _require_server("127.0.4.1", real_sites.MORE_PORT, f"{shared}/moresites/moresites up")
+    return real_sites.more_seeds()
 
 
 def _require_server(host, port, command):

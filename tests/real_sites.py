@@ -13,6 +13,8 @@ _PATHS = {
 }
 _LIVE = ("blog", "app", "intranet", "shop")
 LIVE_PORT = 8482
+_MORE = {"docs": 1, "lists": 4, "book": 5, "jobs": 6}
+MORE_PORT = 8483
 
 
 def port():
@@ -25,3 +27,7 @@ def seeds():
 
 def live_seeds():
     return {name: f"http://127.0.3.{n}:{LIVE_PORT}/" for n, name in enumerate(_LIVE, 1)}
+
+
+def more_seeds():
+    return {name: f"http://127.0.4.{n}:{MORE_PORT}/" for name, n in _MORE.items()}

@@ -2,10 +2,11 @@
 
 import random
 import threading
-import time
 from dataclasses import dataclass
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from onefold import clock
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -107,7 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.do_GET(self.rfile.read(int(self.headers["Content-Length"] or 0)))
 
     def do_GET(self, sent=None):
-        request = Request(self.requestline.split(" ")[1], self.headers, time.monotonic(), sent)
+        request = Request(self.requestline.split(" ")[1], self.headers, clock.monotonic(), sent)
         self.server.site.log.append(request)
         status, headers, body = self.server.site.answer(request)
         body = body.encode() if isinstance(body, str) else body

@@ -2,11 +2,11 @@
 
 import math
 import re
-import time
 from collections.abc import Iterable, Iterator
 from http.cookiejar import http2time  # type: ignore[attr-defined]
 from typing import NamedTuple
 
+from onefold import clock
 from onefold.crawler.content.envelope import values_of
 from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.messages import Response
@@ -50,7 +50,7 @@ class Cookie(NamedTuple):
             self.is_for_host(name_and_port(url)[0])
             and f"{path}/".startswith(self.path.removesuffix("/") + "/")
             and (not self.secure or url.startswith("https:") or is_loopback(url))
-            and self.expires > time.time()
+            and self.expires > clock.now()
         )
 
 

@@ -1,12 +1,12 @@
 """robots.txt as RFC 9309 defines it, with Crawl-delay and Sitemap."""
 
 import re
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from w3lib.encoding import read_bom
 
+from onefold import clock
 from onefold.crawler.content.codings import CodingError, TooLargeError, decode_content
 from onefold.crawler.content.options import product_token
 from onefold.crawler.fetch.client import location_of
@@ -46,7 +46,7 @@ async def fetch_robots(
 
 def _record_of(response: Response) -> Robots:
     """The record of a failed read holds the sentence on its failure in place of a body."""
-    now = time.time()  # rather than the request's start, or a very slow answer would be stale on arrival
+    now = clock.now()  # rather than the request's start, or a very slow answer would be stale on arrival
     if response.failure:
         return Robots(now, response.status, (response.detail or "").encode(), response.failure)
     if not 200 <= response.status < 300:
@@ -115,7 +115,7 @@ class RobotsRules:
         self.delay = min(max(delays), LONGEST_DELAY) if delays else None
 
     def is_stale(self) -> bool:
-        return time.time() > self.expires
+        return clock.now() > self.expires
 
     def allows(self, url: str) -> bool:
         if self.unreachable:

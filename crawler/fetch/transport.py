@@ -1,13 +1,13 @@
 """Makes one HTTP request and turns whatever happens into a Response. It runs in the workers."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Awaitable
 
 import aiohttp
 from yarl import URL
 
+from onefold import clock
 from onefold.crawler.content.formats.packages import may_be_package
 from onefold.crawler.fetch.addresses import PROXIED_LOOKUP_SECONDS, is_private
 from onefold.crawler.fetch.client import Order
@@ -46,7 +46,7 @@ class Transport:
     async def send(self, order: Order) -> Response:
         if order.gap:
             await self._take_turn(site_of(order.url), order.gap)
-        response = Response(order.url, time.time(), role=order.role)
+        response = Response(order.url, clock.now(), role=order.role)
         try:
             async with await self._ask(order) as answer:
                 _read_head(answer, response, order.proxy)
@@ -61,9 +61,9 @@ class Transport:
 
     async def _take_turn(self, site: str, gap: float) -> None:
         """Orders leave the coordinator at the site's pace, but may bunch up behind a slow parse."""
-        while (wait := self._turns.get(site, 0.0) - time.monotonic()) > 0:
+        while (wait := self._turns.get(site, 0.0) - clock.monotonic()) > 0:
             await asyncio.sleep(wait)
-        self._turns[site] = time.monotonic() + gap
+        self._turns[site] = clock.monotonic() + gap
 
     async def _ask(self, order: Order) -> aiohttp.ClientResponse:
         url, guarded = order.url, order.guarded
@@ -98,7 +98,7 @@ class Transport:
 
     async def _is_private(self, url: str) -> bool:
         """One look-up serves a host's requests for some minutes."""
-        host, now = host_of(url), time.monotonic()
+        host, now = host_of(url), clock.monotonic()
         if host not in self._verdicts or self._verdicts[host][0] < now:
             lookup = asyncio.create_task(is_private(url, PROXIED_LOOKUP_SECONDS))
             self._verdicts[host] = now + _VERDICT_SECONDS, lookup

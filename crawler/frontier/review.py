@@ -1,9 +1,9 @@
 """Goes through the known URLs when the settings have changed, or the user asks for some to be fetched."""
 
 import math
-import time
 from collections.abc import Iterable
 
+from onefold import clock
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission, limit_passed
 from onefold.crawler.frontier.queues import TAKEN
@@ -45,7 +45,7 @@ class Review:
 
     def catch_up(self, *, due: bool = False, wider: bool = False) -> None:
         """A review under unchanged settings: of what has fallen due, or what a wider scope takes in."""
-        outlooks, now = self._outlooks(), time.time()
+        outlooks, now = self._outlooks(), clock.now()
         blocks = [
             block
             for block in self._tables.pages.blocks
@@ -73,7 +73,7 @@ class Review:
         return dict(tables.outlooks.items())
 
     def _review(self, blocks: Iterable[int], *, refresh: bool, due: bool, verify: bool) -> None:
-        tables, now = self._tables, time.time()
+        tables, now = self._tables, clock.now()
         self._roots.scope_grew = False
         for count, block in enumerate(blocks, 1):
             for number, page in tables.pages.in_block(block):

@@ -1,12 +1,12 @@
 """Judges each host by its doubtful answers, and by controls: pages that it is asked for once more."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from onefold import clock
 from onefold.crawler.outage.doubts import Doubts
 from onefold.crawler.outage.symptoms import NOTHING, Symptom, redirect_to
 from onefold.dedup.states import holds_text, observed
@@ -165,7 +165,7 @@ class Verdicts:
         if case.site in self._down:
             if case.lost:  # a host that gives no answer has said nothing that could last
                 since = self._since.setdefault(case.site, self._started)
-                if time.time() - since >= self._days * _DAY:
+                if clock.now() - since >= self._days * _DAY:
                     self._lasting.add(case.site)
             case.ruling = "lasting" if case.site in self._lasting else "outage"
             case.summary = self._down[case.site]

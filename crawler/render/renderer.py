@@ -1,11 +1,11 @@
 """Decides whether a fetched page is rendered, and whether the rendering is the better evidence."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from onefold import clock
 from onefold.crawler.content import media
 from onefold.crawler.fetch.client import content_of
 from onefold.crawler.messages import Reading, Response
@@ -140,7 +140,7 @@ class Renderer:
             if reading.text and not (before or reading.needs_script or url != plain.url):
                 return None, Gain()
             detail = f"it could not be rendered: {error}"
-            failure = Response(url, time.time(), failure="render", detail=detail, role=plain.role)
+            failure = Response(url, clock.now(), failure="render", detail=detail, role=plain.role)
             return Rendered(failure, Reading()), Gain()
         if anew.excluded == "empty" and rendering.refusal:
             anew.detail = f"It has no text in a browser either: {rendering.refusal}."
@@ -162,7 +162,7 @@ class Renderer:
         headers.append(("Content-Type", "text/html; charset=utf-8"))
         if rendering.forward:
             headers.append(("Refresh", f"0; url={rendering.forward}"))
-        response = Response(url, time.time(), 200, "HTTP/1.1 200 OK", headers, rendering.markup.encode())
+        response = Response(url, clock.now(), 200, "HTTP/1.1 200 OK", headers, rendering.markup.encode())
         response.role, response.rendered = plain.role, True
         response.with_credentials = rendering.with_credentials
         self._redact(response)

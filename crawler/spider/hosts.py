@@ -4,9 +4,9 @@ import asyncio
 import heapq
 import itertools
 import math
-import time
 from dataclasses import dataclass, field
 
+from onefold import clock
 from onefold.crawler.fetch.pace import Pace, socket_allowance
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.settings import CrawlSettings
@@ -67,7 +67,7 @@ class Hosts:
     def schedule(self, origin: Origin) -> None:
         if not origin.is_scheduled:
             origin.is_scheduled = True
-            turn = max(origin.host.pace.next_request, time.monotonic())
+            turn = max(origin.host.pace.next_request, clock.monotonic())
             heapq.heappush(self._turns, (turn, next(self._tickets), origin))
 
     def wake(self, host: Host) -> None:
@@ -76,7 +76,7 @@ class Hosts:
 
     def take_turn(self) -> Origin | None:
         """An origin that may be asked now. It leaves the line until it is scheduled again."""
-        now = time.monotonic()
+        now = clock.monotonic()
         while self.next_turn <= now:
             origin = heapq.heappop(self._turns)[-1]
             origin.is_scheduled = False
@@ -93,7 +93,7 @@ class Hosts:
         host.waiting += 1
         try:
             while True:
-                delay = host.pace.next_request - time.monotonic()
+                delay = host.pace.next_request - clock.monotonic()
                 if delay <= 0 and (is_connected or (self.free_connections > 0 and host.pace.has_room)):
                     return
                 await asyncio.sleep(max(delay, _LOOK_AGAIN_SECONDS))
@@ -108,7 +108,7 @@ class Hosts:
 
     def connect(self, host: Host) -> None:
         self.free_connections -= 1
-        host.pace.start(time.monotonic())
+        host.pace.start(clock.monotonic())
 
     def disconnect(self, host: Host) -> None:
         self.free_connections += 1

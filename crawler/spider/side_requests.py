@@ -1,8 +1,8 @@
 """A login's, a gate's and a browser's requests: for no URL of the frontier, but with its manners."""
 
 import asyncio
-import time
 
+from onefold import clock
 from onefold.crawler.fetch.client import Request
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
@@ -31,9 +31,9 @@ class SideRequests:
     async def pause(self, url: str) -> None:
         """Between two requests of one fetch, which keeps its connection meanwhile."""
         host = self._hosts.origin(origin_of(url)).host
-        host.pace.rest(time.monotonic())
+        host.pace.rest(clock.monotonic())
         await self._hosts.wait_for_turn(host, is_connected=True)
-        host.pace.rest(time.monotonic())
+        host.pace.rest(clock.monotonic())
         self._progress.requests += 1
 
     async def admit(self, url: str) -> None:
@@ -56,8 +56,8 @@ class SideRequests:
             raise RefusedError(f"was not asked for: its host {given_up.cause}")
 
     async def load(self, request: Request, referrer: str) -> Response:
-        host, started = self._hosts.origin(origin_of(request.url)).host, time.monotonic()
-        response = Response(request.url, time.time())  # if the page is closed first, the host is not to blame
+        host, started = self._hosts.origin(origin_of(request.url)).host, clock.monotonic()
+        response = Response(request.url, clock.now())  # if the page is closed first, the host is not to blame
         self._hosts.connect(host)
         try:
             response = await self._fetcher.load(request, referrer, self.pause)
@@ -70,7 +70,7 @@ class SideRequests:
         finally:
             self._progress.requests += 1
             self._progress.bytes += len(response.body)
-            host.pace.finish(response, started, time.monotonic(), first_try=False)
+            host.pace.finish(response, started, clock.monotonic(), first_try=False)
             self._hosts.disconnect(host)
 
     async def _robots_of(self, origin: Origin) -> RobotsRules:
@@ -82,11 +82,11 @@ class SideRequests:
         host = origin.host
         await self._hosts.wait_for_turn(host)
         self._hosts.connect(host)
-        started = time.monotonic()
+        started = clock.monotonic()
         record, responses = await fetch_robots(self._fetcher, origin.name, self.pause)
         self._progress.requests += len(responses)
-        host.pace.finish(responses[-1], started, time.monotonic(), first_try=False)
+        host.pace.finish(responses[-1], started, clock.monotonic(), first_try=False)
         self._hosts.disconnect(host)
         rules = RobotsRules(record, origin.name, self._settings.user_agent)
-        host.pace.keep_crawl_delay(max(rules.delay or 0.0, host.crawl_delay), time.monotonic())
+        host.pace.keep_crawl_delay(max(rules.delay or 0.0, host.crawl_delay), clock.monotonic())
         return rules

@@ -7,12 +7,12 @@ so the tables agree with each other at every turn of it.
 import asyncio
 import heapq
 import math
-import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import nullcontext
 from functools import partial
 
+from onefold import clock
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.pace import LONGEST_PAUSE, backoff, is_worth_retrying, retry_after
 from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
@@ -78,7 +78,7 @@ class Spider:
         self._tasks: set[asyncio.Task[None]] = set()
         self._arrivals: deque[Callable[[], None]] = deque()
         self._retries: list[tuple[float, int, Request]] = []
-        self._relaxed_at = time.monotonic()
+        self._relaxed_at = clock.monotonic()
         self._wake = asyncio.Event()
         self._stopped = False
         self._being_read = 0
@@ -123,7 +123,7 @@ class Spider:
     # The main loop's steps.
 
     def _release_waiting(self) -> None:
-        now = time.monotonic()
+        now = clock.monotonic()
         while self._retries and self._retries[0][0] <= now:
             request = heapq.heappop(self._retries)[-1]
             self._pages_left += request.page.is_reported  # its next try is counted instead
@@ -174,7 +174,7 @@ class Spider:
 
     async def _sleep(self) -> None:
         """Until a task ends, or a host or a retry is due."""
-        now = time.monotonic()
+        now = clock.monotonic()
         until = now if self._queues.awakened else now + _LONGEST_WAIT
         if self._retries:
             until = min(until, self._retries[0][0])
@@ -185,7 +185,7 @@ class Spider:
         await self._wake.wait()
         timer.cancel()
         if is_idle:
-            self.idle_seconds += time.monotonic() - now
+            self.idle_seconds += clock.monotonic() - now
 
     # Requests.
 
@@ -203,7 +203,7 @@ class Spider:
     def _end_request(self, host: Host, response: Response, started: float, *, first_try: bool) -> None:
         self._progress.requests += 1
         was_given_up = host.pace.given_up
-        host.pace.finish(response, started, time.monotonic(), first_try=first_try)
+        host.pace.finish(response, started, clock.monotonic(), first_try=first_try)
         if host.pace.given_up and not was_given_up:
             self._progress.problems.append(
                 f"{host.name} {host.pace.given_up.cause}. Run `onefold crawl` later to fetch the rest."
@@ -212,7 +212,7 @@ class Spider:
         self._wake.set()
 
     async def _fetch(self, request: Request, host: Host) -> None:
-        page, started = request.page, time.monotonic()
+        page, started = request.page, clock.monotonic()
         etag, modified = self._validators(page.seen)
         response = await self._fetcher.fetch(
             page.url,
@@ -254,7 +254,7 @@ class Spider:
             self._shells.add(request.number)
         if not self._intake.take(request, response, reading):
             heapq.heappush(
-                self._retries, (time.monotonic() + backoff(page.attempts), request.number, request)
+                self._retries, (clock.monotonic() + backoff(page.attempts), request.number, request)
             )
         elif reading.redirect and page.depth == 0 and page.role == "page":
             self._pages_left += 1  # so that `--max-pages 1` gives the page that a seed leads to
@@ -286,7 +286,7 @@ class Spider:
 
     async def _ask_for_robots(self, origin: Origin) -> tuple[Robots, Response]:
         """The file, and the last response on the way to it."""
-        started = time.monotonic()
+        started = clock.monotonic()
         record, responses = await fetch_robots(self._fetcher, origin.name, self._side.pause)
         self._progress.requests += len(responses) - 1
         self._end_request(origin.host, responses[-1], started, first_try=False)
@@ -306,6 +306,6 @@ class Spider:
     def _use_robots(self, origin: Origin, rules: RobotsRules) -> None:
         origin.robots, origin.is_reading_robots = rules, False
         if self._settings.obey_robots:
-            origin.host.pace.keep_crawl_delay(origin.host.crawl_delay, time.monotonic())
+            origin.host.pace.keep_crawl_delay(origin.host.crawl_delay, clock.monotonic())
         self._dispatcher.add_sitemaps(origin.name, rules)
         self._hosts.wake(origin.host)

@@ -45,11 +45,11 @@ _GROUP_SECONDS = 0.03  # of parsing, so that fetches are not kept waiting
 
 
 class Worker:
-    def __init__(self, brief: Brief, answers: BinaryIO) -> None:
+    def __init__(self, brief: Brief, answers: BinaryIO, limits: JobLimits) -> None:
         self._brief = brief
         self._answers = answers
         self._options = ReadOptions.of(brief.settings)
-        self._limits = JobLimits(self._options.limits.parse_seconds, self._options.limits.parse_memory_bytes)
+        self._limits = limits
         self._packer = Packer()
         self._unread: asyncio.Queue[tuple[int, Response]] = asyncio.Queue()
         self._fetching: set[asyncio.Task[None]] = set()
@@ -60,10 +60,7 @@ class Worker:
 
         return Transport(self._brief.settings, self._brief.authorities)
 
-    async def serve(self, messages: Iterator[bytes]) -> None:
-        loop = asyncio.get_running_loop()
-        loop.set_default_executor(DetachedThreads())
-        threading.Thread(target=self._listen, args=(messages, loop), daemon=True).start()
+    async def serve(self) -> None:
         self._say(Ready(0))
         while True:
             self._read_group(*await self._unread.get())
@@ -90,17 +87,7 @@ class Worker:
             self._say(Done(job, finish_reading(page)), at_once=False)
         self._say(last, at_once=self._unread.empty())
 
-    def _listen(self, messages: Iterator[bytes], loop: asyncio.AbstractEventLoop) -> None:
-        """The pipe ends when the parent does, however it ends."""
-        decode, status = msgspec.msgpack.Decoder(list[Task]).decode, OUT_OF_MEMORY
-        try:
-            for message in messages:
-                loop.call_soon_threadsafe(self._take, decode(message))
-            status = 0
-        finally:
-            os._exit(status)
-
-    def _take(self, tasks: list[Task]) -> None:
+    def take(self, tasks: list[Task]) -> None:
         for task in tasks:
             if isinstance(task, Read):
                 self._unread.put_nowait((task.job, task.response))
@@ -149,6 +136,24 @@ def _messages_in(pipe: BinaryIO) -> Iterator[bytes]:
         yield message
 
 
+def _listen(messages: Iterator[bytes], worker: Worker, loop: asyncio.AbstractEventLoop) -> None:
+    """The pipe ends when the parent does, however it ends."""
+    decode, status = msgspec.msgpack.Decoder(list[Task]).decode, OUT_OF_MEMORY
+    try:
+        for message in messages:
+            loop.call_soon_threadsafe(worker.take, decode(message))
+        status = 0
+    finally:
+        os._exit(status)
+
+
+async def _serve(worker: Worker, messages: Iterator[bytes]) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(DetachedThreads())
+    threading.Thread(target=_listen, args=(messages, worker, loop), daemon=True).start()
+    await worker.serve()
+
+
 def main() -> None:
     # A library that prints must not write into the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=1 << 18)
@@ -156,7 +161,8 @@ def main() -> None:
     messages = _messages_in(os.fdopen(sys.stdin.fileno(), "rb", buffering=1 << 18))
     brief = msgspec.msgpack.decode(next(messages), type=Brief)
     tune_garbage_collection()
-    asyncio.run(Worker(brief, answers).serve(messages))
+    limits = JobLimits(brief.settings.limits.parse_seconds, brief.settings.limits.parse_memory_bytes)
+    asyncio.run(_serve(Worker(brief, answers, limits), messages))
 
 
 if __name__ == "__main__":

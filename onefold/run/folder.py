@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from onefold import clock
 from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
@@ -49,7 +50,7 @@ class Run:
         on_progress: OnProgress | None,
     ) -> None:
         self.store, self.tables, self.config = store, tables, config
-        self.progress = Progress(command, time.time())
+        self.progress = Progress(command, clock.now())
         self.frontier = Frontier(tables, config.crawl, config.dedup, offline=command == "import")
         self.detector = DuplicateDetector(tables, config.dedup, config.index.canonicals_per_cluster)
         self._indexer = indexer

@@ -2,11 +2,11 @@
 
 import math
 import re
-import time
 from pathlib import Path
 
 from w3lib.encoding import read_bom
 
+from onefold import clock
 from onefold.crawler.fetch.cookies import Cookie
 from onefold.dedup.urls.keys import name_and_port
 from onefold.store.errors import UsageError
@@ -27,7 +27,7 @@ def read_cookie_file(path: str, origin: str) -> list[Cookie]:
     lines = (line.strip() for line in text.splitlines() if len(line) <= _LONGEST_LINE)
     cookies = [_cookie_of(match) for match in map(_LINE.fullmatch, lines) if match]
     ours = [cookie for cookie in cookies if cookie.is_for_host(host) and cookie.is_sendable]
-    if alive := [cookie for cookie in ours if cookie.expires > time.time()]:
+    if alive := [cookie for cookie in ours if cookie.expires > clock.now()]:
         return alive
     if ours:
         problem = f"holds only expired cookies for {host}"

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 import time
 from itertools import count
 
@@ -223,12 +224,20 @@ def test_an_earlier_outage_does_not_age_a_new_one(site, other_site, folder, earl
 def test_a_kill_in_an_outage_and_what_the_commands_then_say(site, folder):
     paths = publish(site)
     folder.crawl(site.url())
-    break_down(site, lambda request: time.sleep(0.2) or maintenance(request))
+    answers, killed = threading.Semaphore(8), threading.Event()
+
+    def hang_after_a_few(request):
+        if not answers.acquire(blocking=False):
+            killed.wait(60)
+        return maintenance(request)
+
+    break_down(site, hang_after_a_few)
     refresh = [*ONEFOLD, "crawl", "--refresh", "--concurrency", "1", "--data", folder.path]
     with subprocess.Popen(refresh, stderr=subprocess.DEVNULL) as running:
         while running.poll() is None and not is_held(folder):
             time.sleep(0.05)
         running.kill()
+    killed.set()
     assert kettles(folder) == 12
 
     site.handler = maintenance

@@ -2,11 +2,9 @@
 
 import random
 import threading
-import time
 
 import pytest
 
-from onefold.crawler.spider import spider
 from tests.crawler.predict.test_prediction import article, manual, serve
 from tests.site import html, prose
 
@@ -103,31 +101,25 @@ def test_untranslated_directories_are_predicted(site, folder, concurrency, trans
 
 
 @pytest.fixture
-def patient(monkeypatch):
-    """On a busy machine, a slow answer must not pass for one that hangs."""
-    monkeypatch.setattr(spider, "_STALL_SECONDS", 60)
+def slow_down(clock):
+    def slow_down(site, paths, seconds=0.5):
+        answers = {path: site.routes[path] for path in paths}
+        site.routes.update(
+            dict.fromkeys(paths, lambda request: clock.sleep(seconds) or answers[request.path])
+        )
+
+    clock.stop()
+    return slow_down
 
 
-def slow_down(site, paths, seconds=0.5):
-    answers = {path: site.routes[path] for path in paths}
-
-    def late(request):
-        time.sleep(seconds)
-        return answers[request.path]
-
-    site.routes.update(dict.fromkeys(paths, late))
-
-
-@pytest.mark.usefixtures("patient")
-def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, folder, concurrency):
+def test_a_copy_does_not_run_ahead_while_the_original_is_slow_to_start(site, folder, concurrency, slow_down):
     seeds = tree(site, "/en/", {}), tree(site, "/de/", {"ch1": range(50)})
     slow_down(site, ["/en/ch1/p0.html", "/en/api/p0.html"])
     folder.crawl(*seeds, concurrency=concurrency)
     assert fetched(site, "/de/api/") <= 20
 
 
-@pytest.mark.usefixtures("patient")
-def test_a_mirror_does_not_run_ahead_of_a_slow_host(site, other_site, folder, concurrency):
+def test_a_mirror_does_not_run_ahead_of_a_slow_host(site, other_site, folder, concurrency, slow_down):
     seeds = manual(site, "/", 120), manual(other_site, "/m/", 120)
     slow_down(site, ["/"])
     folder.crawl(*seeds, concurrency=concurrency)
@@ -142,7 +134,9 @@ def test_a_host_that_hangs_holds_up_no_later_seed_for_long(site, other_site, fol
     assert waits == [True] and len(folder.canonicals()) == 62
 
 
-def test_a_mirror_that_starts_late_is_sampled_from_its_first_pages(site, other_site, folder, concurrency):
+def test_a_mirror_that_starts_late_is_sampled_from_its_first_pages(
+    site, other_site, folder, concurrency, slow_down
+):
     seeds = manual(site, "/", 120), manual(other_site, "/m/", 120, differing=[2])
     slow_down(other_site, ["/m/"])
     slow_down(site, [f"/p{n}.html" for n in range(10, 60)], 0.7 if concurrency > 1 else 0)
@@ -150,7 +144,7 @@ def test_a_mirror_that_starts_late_is_sampled_from_its_first_pages(site, other_s
     assert other_site.url("/m/p2.html") in folder.canonicals()
 
 
-def test_a_run_of_exceptions_counts_alike_in_any_order(site, other_site, folder, concurrency):
+def test_a_run_of_exceptions_counts_alike_in_any_order(site, other_site, folder, concurrency, slow_down):
     seeds = manual(site, "/", 120), manual(other_site, "/m/", 120)
     for n, name in enumerate(EXTRA):
         other_site.add(f"/m/p{2 * n}.html", article(2 * n, ["./", other_site.page(f"/m/{name}")]))
@@ -160,7 +154,7 @@ def test_a_run_of_exceptions_counts_alike_in_any_order(site, other_site, folder,
     assert (len(rule.exceptions), rule.differing) == (5, {})
 
 
-def test_one_fetch_counts_as_a_trial_of_every_rule_that_it_tests(site, folder, concurrency):
+def test_one_fetch_counts_as_a_trial_of_every_rule_that_it_tests(site, folder, concurrency, slow_down):
     folder.crawl(tree(site, "/de/", {"ch2": range(15, 50, 4)}), tree(site, "/en/", {}))
     seed = tree(site, "/fr/", {})
     # Half of the sample is still on its way when page 15 shows that /fr/ copies /en/, and not /de/.

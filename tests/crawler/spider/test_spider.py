@@ -1,7 +1,6 @@
 """The spider's limits, its fairness among hosts, and what a folder remembers between runs."""
 
 import threading
-import time
 from contextlib import ExitStack
 
 import pytest
@@ -126,13 +125,12 @@ def test_the_end_does_not_wait_for_a_pause_that_nothing_follows(site, folder):
     assert folder.crawl(site.page("/", links=["/last"]), retries=0, sitemaps=False).seconds < 290
 
 
-def test_robots_is_read_again_when_it_expires_during_a_run(site, folder, monkeypatch):
+def test_robots_is_read_again_when_it_expires_during_a_run(site, folder, clock):
     def close_the_rest(request):
         site.add("/robots.txt", "User-agent: *\nDisallow: /step-2")
-        time.sleep(robots.LIFETIME)
+        clock.move_date(robots.LIFETIME)
         return html(prose("late"), links=["/step-2"])
 
-    monkeypatch.setattr(robots, "LIFETIME", 1.0)
     seed = chain(site, 3)
     site.add("/step-1", close_the_rest)
     folder.crawl(seed)

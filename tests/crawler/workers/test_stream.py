@@ -15,7 +15,10 @@ from onefold.store.errors import OnefoldError
 from tests.crawler.content.pages import reading_of, response_of, timeless
 from tests.site import prose
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds workers in /proc")
+pytestmark = [
+    pytest.mark.real_workers,
+    pytest.mark.skipif(sys.platform != "linux", reason="finds workers in /proc"),
+]
 
 PAGES = [f"<h1>Page {number}</h1><p>{prose(number)}</p>" for number in range(200)]
 SLOW = "<div>" * 200_000

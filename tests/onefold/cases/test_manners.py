@@ -2,7 +2,6 @@
 
 import gzip
 import threading
-import time
 from itertools import pairwise
 
 import msgspec
@@ -14,7 +13,6 @@ from tests.site import html, prose
 
 CLOSED = "User-agent: *\nDisallow: /private/"
 XML = {"Content-Type": "application/xml"}
-SLACK = 0.1  # the server notes a request a little after it was sent, and not always equally late
 
 
 def sitemap(*urls, root="urlset", entry="url"):
@@ -107,7 +105,8 @@ def test_nofollow_counts_in_a_link_a_tag_or_a_header(site, folder, crawl):
     assert not {"/x", "/y", "/z"} & set(site.requests)
 
 
-def test_crawl_delay_and_retry_after_are_kept(site, folder, crawl):
+def test_crawl_delay_and_retry_after_are_kept(site, folder, crawl, clock):
+    clock.stop()
     site.add("/robots.txt", "User-agent: *\nCrawl-delay: 1")
     answers = iter([(429, {"Retry-After": "2"}, ""), html(prose("p2"))])
     site.add("/p2", lambda request: next(answers))
@@ -117,7 +116,7 @@ def test_crawl_delay_and_retry_after_are_kept(site, folder, crawl):
     pages = [request for request in site.log if request.path.startswith("/p")]
     refused = next(request for request in pages if request.path == "/p2")
     for earlier, later in pairwise(pages):
-        assert later.time - earlier.time >= (2 if earlier is refused else 1) - SLACK
+        assert later.time - earlier.time >= (2 if earlier is refused else 1)
     assert folder.canonicals(site) == {"/p1", "/p2", "/p3", "/p4"}
 
 
@@ -150,13 +149,14 @@ def test_a_host_that_hangs_holds_up_no_other(site, other_site, folder, crawl):
     assert waited == [True] * 20
 
 
-def test_the_per_host_limit_holds(site, crawl):
+def test_the_per_host_limit_holds(site, crawl, clock):
+    clock.stop()
     active, most = set(), []
 
     def slow(request):
         active.add(request.path)
         most.append(len(active))
-        time.sleep(0.03)
+        clock.sleep(1)
         active.remove(request.path)
         return html(prose(request.path))
 
@@ -165,7 +165,7 @@ def test_the_per_host_limit_holds(site, crawl):
         site.add(path, slow)
     crawl(site.page("/", links=paths), host_connections=2)
     assert len(most) == 12
-    assert max(most) <= 2
+    assert max(most) == 2
 
 
 def test_white_space_does_not_void_a_sitemap(site, folder, crawl):
