@@ -10,6 +10,7 @@ __all__ = [
     "Hit",
     "Onefold",
     "OnefoldError",
+    "OverrideRow",
     "PageText",
     "Pair",
     "Progress",
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from onefold.export.pages import PageText
     from onefold.search.reports.audit import Finding
     from onefold.search.reports.clusters import ClusterRow
+    from onefold.search.reports.overrides import OverrideRow
     from onefold.search.reports.pair import Pair
     from onefold.search.reports.stats import Stats
     from onefold.search.reports.urls import UrlRow

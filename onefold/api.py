@@ -21,6 +21,7 @@ from onefold.run.migration import is_outdated, migrate
 from onefold.search.reports.audit import Finding, audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.reports.export import urls_csv, write_lines
+from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.stats import Stats, stats
 from onefold.search.reports.urls import UrlFilter, UrlRow, url_rows
@@ -40,6 +41,7 @@ __all__ = [
     "Hit",
     "Onefold",
     "OnefoldError",
+    "OverrideRow",
     "PageText",
     "Pair",
     "Progress",
@@ -201,9 +203,9 @@ class Onefold:
         """Makes a URL its cluster's representative. False if that was left for a running crawl to apply."""
         return self._override("pin", [url], undo=undo)
 
-    def split(self, url: str, *, undo: bool = False) -> bool:
-        """Takes a URL out of its cluster."""
-        return self._override("split", [url], undo=undo)
+    def split(self, url: str, other: str | None = None, *, undo: bool = False) -> bool:
+        """Takes a URL out of its cluster. With `other`, two texts part: the URL's copies leave with it."""
+        return self._override("split", [url, other] if other else [url], undo=undo)
 
     def merge(self, url: str, other: str, *, undo: bool = False) -> bool:
         """Puts two URLs in one cluster."""
@@ -212,6 +214,18 @@ class Onefold:
     def rule_off(self, rule: str, *, undo: bool = False) -> bool:
         """Switches off a URL rule or a trap, by its id, and queues what it skipped."""
         return self._override("rule-off", [rule], undo=undo)
+
+    def overrides(self) -> list[OverrideRow]:
+        """Every decision of the owner's, the oldest first, with whether it is in force."""
+        with self._tables() as tables:
+            return overrides(tables)
+
+    def undo(self, decision: int) -> bool:
+        """Takes back a decision, by its `id` in `overrides()`."""
+        from onefold.run.overriding import undo_by_id
+
+        with Store(self._folder()) as store:
+            return undo_by_id(store, decision)[1]
 
     def _override(self, kind: OverrideKind, subjects: list[str], *, undo: bool) -> bool:
         from onefold.run.overriding import override

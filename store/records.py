@@ -15,7 +15,9 @@ Headers = list[tuple[str, str]]
 State = Literal["canonical", "duplicate", "excluded", "failed", "queued"]
 Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual", "view"]
 Role = Literal["page", "asset", "sitemap", "probe"]
-OverrideKind = Literal["pin", "split", "merge", "rule-off"]
+OverrideKind = Literal[
+    "pin", "split", "merge", "rule-off", "site", "block", "refresh", "best-bet", "synonym", "accept", "forget"
+]
 
 
 class Record(Struct, array_like=True, gc=False):
@@ -198,11 +200,13 @@ class Robots(Record):
 
 
 class Override(Record, tag=True):
+    """A decision of the owner's. `store/overrides.py` describes each kind."""
+
     kind: OverrideKind
-    subjects: tuple[str, ...]  # one URL, two for a merge, or a rule's id
+    subjects: tuple[str, ...]  # the kind's fields; for a split, a URL and the copies that left with it
     undo: bool = False
     serial: int = 0  # later overrides beat earlier ones
-    earlier: tuple[int, ...] = ()  # its serials before it was overruled and made again, for undo
+    earlier: tuple[int, ...] = ()  # not read: it holds the place of a field that format 2 stored
 
 
 class Click(Record, tag=True):

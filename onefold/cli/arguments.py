@@ -199,6 +199,11 @@ def _add_others(commands: _Commands) -> None:
         override = commands.add(name, "changing.override", summary)
         override.add_argument("urls", nargs=count, type=_text, metavar="URL")
         override.add_argument("--undo", action="store_true", help=f"take the {name} back")
+    commands.parsers["split"].add_argument(
+        "--from", dest="other", type=_text, metavar="OTHER", help="part two texts: URL's copies leave with it"
+    )
+    decisions = commands.add("overrides", "changing.decisions", "List your decisions, or undo one")
+    decisions.add_argument("--undo", type=_at_least(1), metavar="ID", help="take this one back")
 
     export = commands.add(
         "export", "exporting.export", "Write a .csv of URLs, a .jsonl of pages or a .warc.gz"

@@ -1,4 +1,4 @@
-"""Applies the overrides and clicks that were left for the folder's writer. An undo restores exactly."""
+"""Applies the overrides and clicks that were left for the folder's writer."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.inbox import Inbox
+from onefold.store.overrides import KINDS, ON_CLUSTERS
 from onefold.store.records import Click, Override, Page, Rule, Stage
 from onefold.store.store import last_applied
 from onefold.store.tables import Tables
@@ -22,7 +23,8 @@ _RECENT_KEPT = 100
 
 
 def override_key(override: Override) -> str:
-    return "\n".join((override.kind, *sorted(map(seen_key, override.subjects))))
+    names = map(seen_key, override.subjects[: KINDS[override.kind].named_by])
+    return "\n".join((override.kind, *(sorted(names) if override.kind == "merge" else names)))
 
 
 def recent_overrides(tables: Tables) -> list[Override]:
@@ -37,44 +39,28 @@ def apply_inbox(
     for serial, message in inbox.after(last_applied(tables)):
         if isinstance(message, Click):
             _count_click(tables, message)
-        elif (
-            _is_known(tables, message) and not _is_repeat(tables, message) and _note(tables, message, serial)
-        ):
-            tables.remember(_RECENT, [*recent_overrides(tables), message][-_RECENT_KEPT:])
-            effects.apply(message)
+        elif message.undo or _is_known(tables, message):
+            _take(tables, effects, replace(message, serial=serial))
         tables.remember("inbox", serial)
 
 
 def _is_known(tables: Tables, override: Override) -> bool:
     """A store that was restored from a backup may lack a URL that the inbox names."""
-    return override.kind == "rule-off" or all(tables.number_of(seen_key(url)) for url in override.subjects)
+    urls = override.subjects if override.kind in ON_CLUSTERS else ()
+    return all(tables.number_of(seen_key(url)) for url in urls)
 
 
-def _is_repeat(tables: Tables, override: Override) -> bool:
-    last = [(override_key(each), each.undo) for each in recent_overrides(tables)[-1:]]
-    return last == [(override_key(override), override.undo)]
-
-
-def _note(tables: Tables, override: Override, serial: int) -> bool:
-    """False if it changes nothing. One that is made again keeps its earlier place, for the undo."""
-    key, overrides = override_key(override), Overrides(tables)
-    standing = tables.overrides.get(key)
-    if standing is None:
-        if not override.undo:
-            tables.overrides.put(key, replace(override, serial=serial))
-        return not override.undo
-    if override.undo:
+def _take(tables: Tables, effects: "_Effects", override: Override) -> None:
+    """A decision that is made again becomes the latest, and one that is undone is gone."""
+    key = override_key(override)
+    before = tables.overrides.get(key)
+    if before and (override.undo or before.subjects != override.subjects):
         tables.overrides.delete(key)
-        if standing.earlier:
-            before = replace(standing, serial=standing.earlier[-1], earlier=standing.earlier[:-1])
-            if overrides.is_overruled(before):
-                tables.overrides.put(key, before)
-        return True
-    if is_overruled := overrides.is_overruled(standing):
-        tables.overrides.put(
-            key, replace(standing, serial=serial, earlier=(*standing.earlier, standing.serial))
-        )
-    return is_overruled
+        effects.apply(replace(before, undo=True))
+    if not override.undo:
+        tables.overrides.put(key, override)
+        effects.apply(override)
+    tables.remember(_RECENT, [*recent_overrides(tables), override][-_RECENT_KEPT:])
 
 
 def _count_click(tables: Tables, click: Click) -> None:
@@ -96,7 +82,7 @@ class _Effects:
     def apply(self, override: Override) -> None:
         if override.kind == "rule-off":
             self._switch_rule(override)
-        else:
+        elif override.kind in ON_CLUSTERS:
             self._apply_to_urls(override)
 
     def _switch_rule(self, override: Override) -> None:
@@ -116,7 +102,7 @@ class _Effects:
     def _apply_to_urls(self, override: Override) -> None:
         overrides = Overrides(self.tables)
         subjects = overrides.subjects(override)
-        for number in subjects:
+        for number in filter(None, subjects):
             self.tables.dirty.put(number, b"")
             page = self.tables.pages[number]
             if page.stage == Stage.PREDICTED and not override.undo:

@@ -1,15 +1,16 @@
-"""Checks the user's word on a cluster or a rule, leaves it in the inbox, and applies it if it can."""
+"""Checks a decision of the owner's, leaves it in the inbox, and applies it if it can."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
-from onefold.dedup.states import holds_text, page_behind, state_of
+from onefold.dedup.states import holds_text, observed, page_behind, state_of
 from onefold.run.folder import open_writer
 from onefold.run.inbox import override_key, recent_overrides
 from onefold.search.reports.urls import known_rule, look_up
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.overrides import KINDS, ON_CLUSTERS, overrides_of
 from onefold.store.records import Click, Override, OverrideKind, Stage
 from onefold.store.store import FolderBusyError, Store, last_applied
 from onefold.store.tables import Tables
@@ -20,10 +21,15 @@ _PAUSE_SECONDS = 0.05
 
 def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo: bool = False) -> bool:
     """True if it is applied; False if it is left for the command that is writing to the folder."""
-    if len(subjects) != (2 if kind == "merge" else 1):
-        raise UsageError(f"{kind} takes {'two URLs' if kind == 'merge' else 'one argument'}.")
+    fields = KINDS[kind].fields
+    least = KINDS[kind].named_by if undo else len(fields) - KINDS[kind].optional
+    if not (least <= len(subjects) <= len(fields) and all(subjects)):
+        raise UsageError(f"{kind} takes {' and '.join(fields) or 'no argument'}.")
     with store.read() as tables:
-        message = _message(store, tables, kind, subjects, undo)
+        if undo:
+            message = _undoing(store, tables, kind, subjects)
+        else:
+            message = Override(kind, CHECKS[kind](tables, *subjects) if kind in CHECKS else tuple(subjects))
     serial = store.inbox.leave(message)
     # A writer that is about to end may not look in the inbox again.
     deadline = time.monotonic() + PATIENCE_SECONDS
@@ -33,6 +39,15 @@ def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo:
                 return False
         time.sleep(_PAUSE_SECONDS)
     return True
+
+
+def undo_by_id(store: Store, serial: int) -> tuple[Override, bool]:
+    """Takes back the decision that is listed with this id. Returns it, and whether the undo is applied."""
+    with store.read() as tables:
+        found = next((each for each in overrides_of(tables) if each.serial == serial), None)
+    if found is None:
+        raise OnefoldError(f"There is no decision {serial}. `onefold overrides` lists them with their ids.")
+    return found, override(store, found.kind, found.subjects[: KINDS[found.kind].named_by], undo=True)
 
 
 def click(store: Store, url: str) -> None:
@@ -50,27 +65,27 @@ def _apply_now(store: Store) -> bool:
     return True
 
 
-def _message(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str], undo: bool) -> Override:
-    """Asking again is no error, although the first time may have changed the URL's state."""
-    if kind == "rule-off":
-        return Override(kind, (known_rule(tables, typed[0]),), undo)
-    numbers = [_known_url(tables, each) for each in typed]
+def _undoing(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override:
+    """Undoing twice is no error, as long as the folder remembers the first time."""
     waiting = [each for _, each in store.inbox.after(last_applied(tables)) if isinstance(each, Override)]
-    standing = [*tables.overrides.values(), *waiting]
-    if undo:
-        # A merge was noted by the pages that its URLs led to then, which may have moved since.
-        spellings = [_spellings(tables, number, follow=kind == "merge") for number in numbers]
-        readings = [Override(kind, urls, undo) for urls in product(*spellings)]
-        if found := _first_among(readings, standing) or _first_among(readings, recent_overrides(tables)):
-            return found
-        raise OnefoldError(f"There is no {kind} of {' and '.join(readings[0].subjects)} to undo.")
-    as_typed = Override(kind, tuple(tables.pages[number].url for number in numbers))
-    if kind != "merge" and _first_among([as_typed], standing):
+    stored = [*overrides_of(tables, kind), *waiting]
+    as_typed = Override(kind, tuple(typed), undo=True)
+    if _first_among([as_typed], stored):
         return as_typed
-    urls = tuple(_page_to_change(tables, kind, number) for number in numbers)
-    if len(set(urls)) < len(urls):
-        raise UsageError("Those two are one page already. Give two different URLs.")
-    return Override(kind, urls)
+    if kind in ON_CLUSTERS:
+        # A merge was noted by the pages that its URLs led to then, which may have moved since.
+        spellings = [_spellings(tables, _known_url(tables, each), follow=kind == "merge") for each in typed]
+        readings = [Override(kind, urls, undo=True) for urls in product(*spellings)]
+    elif kind in CHECKS and len(typed) == len(KINDS[kind].fields):
+        readings = [Override(kind, CHECKS[kind](tables, *typed), undo=True)]
+    else:
+        readings = [as_typed]
+    if found := _first_among(readings, stored) or _first_among(readings, recent_overrides(tables)):
+        return found
+    if kind == "rule-off":
+        return readings[0]  # Switching on a rule that is on is no error.
+    named = f" of {' and '.join(readings[0].subjects)}" if typed else ""
+    raise OnefoldError(f"There is no {kind}{named} to undo.")
 
 
 def _first_among(readings: list[Override], known: list[Override]) -> Override | None:
@@ -90,8 +105,33 @@ def _known_url(tables: Tables, typed: str) -> int:
     return number
 
 
-def _page_to_change(tables: Tables, kind: OverrideKind, number: int) -> str:
+def _check_split(tables: Tables, url: str, other: str | None = None) -> tuple[str, ...]:
+    """With `other`, two texts are to part, so the URL's exact copies leave with it."""
+    url = _page_to_change(tables, "split", url)
+    number = _known_url(tables, url)
+    if other is None or not holds_text(page := tables.pages[number]):
+        return (url,)
+    text, end = observed(page).text, page_behind(tables, _known_url(tables, other))
+    if end and observed(end[1]).text == text:
+        return (url,)
+    place = tables.memberships.get(number)
+    members = (tables.pages[each] for each in (tables.clusters[place.cluster].members if place else ()))
+    copies = (each.url for each in members if holds_text(each) and observed(each).text == text)
+    return (url, *sorted(set(copies) - {url}))
+
+
+def _check_merge(tables: Tables, *typed: str) -> tuple[str, ...]:
+    urls = tuple(_page_to_change(tables, "merge", each) for each in typed)
+    if len(set(urls)) < len(urls):
+        raise UsageError("Those two are one page already. Give two different URLs.")
+    return urls
+
+
+def _page_to_change(tables: Tables, kind: OverrideKind, typed: str) -> str:
+    number = _known_url(tables, typed)
     page, end = tables.pages[number], page_behind(tables, number)
+    if kind != "merge" and override_key(Override(kind, (page.url,))) in tables.overrides:
+        return page.url  # Asking again is no error, although the first time may have queued the URL.
     if kind == "merge" and end:
         return end[1].url
     if kind != "merge" and (holds_text(page) or page.stage == Stage.PREDICTED):
@@ -103,3 +143,12 @@ def _page_to_change(tables: Tables, kind: OverrideKind, number: int) -> str:
     state, reason = state_of(tables, number, page)
     fate = f"{state} ({meaning(state, reason)})" if reason else state
     raise OnefoldError(f"{page.url} is {fate}, so there is no page to {kind}. `onefold why` tells more.")
+
+
+CHECKS: dict[OverrideKind, Callable[..., tuple[str, ...]]] = {
+    "pin": lambda tables, url: (_page_to_change(tables, "pin", url),),
+    "split": _check_split,
+    "merge": _check_merge,
+    "rule-off": lambda tables, rule: (known_rule(tables, rule),),
+}
+"""Each takes the tables and a kind's fields as typed. It returns them as they are to be stored, or raises."""

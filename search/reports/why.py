@@ -8,9 +8,8 @@ from msgspec import Struct, field, structs
 
 from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choices, identities
-from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination, leads_to
-from onefold.dedup.urls.keys import find_url, host_of, parse_url, seen_key, site_of
+from onefold.dedup.urls.keys import find_url, host_of, parse_url, site_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.search.reports.evidence import (
     Hop,
@@ -22,6 +21,7 @@ from onefold.search.reports.evidence import (
     scorer_of,
     steps_to_representative,
 )
+from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
@@ -42,12 +42,6 @@ class CaptureRow(Struct):
     digest: str | None  # SHA-1 of the payload
     failure: str | None
     imported: bool
-
-
-class OverrideRow(Struct, omit_defaults=True):
-    kind: str
-    urls: list[str]
-    overruled: bool = False  # by a later one, until that is undone
 
 
 class Why(UrlRow):
@@ -94,7 +88,7 @@ def why(tables: Tables, typed: str) -> Why:
         target_id=ids.target,
         predictive_id=ids.predictive,
         rule=rule_row(tables, rule) if rule else None,
-        overrides=[each for each in overrides(tables) if seen_key(page.url) in map(seen_key, each.urls)],
+        overrides=overrides(tables, [page.url]),
         captures=_captures(tables, page),
     )
     if story.cluster:
@@ -119,15 +113,6 @@ def why(tables: Tables, typed: str) -> Why:
     if not find_url(tables, typed):
         story.summary = f"The crawl knows it without the parameters that change nothing. {story.summary}"
     return story
-
-
-def overrides(tables: Tables) -> list[OverrideRow]:
-    """The pins, splits and merges, the oldest first."""
-    made, rulings = (each for each in tables.overrides.values() if each.kind != "rule-off"), Overrides(tables)
-    return [
-        OverrideRow(each.kind, list(each.subjects), rulings.is_overruled(each))
-        for each in sorted(made, key=lambda each: each.serial)
-    ]
 
 
 def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:

@@ -1,6 +1,11 @@
 """States and reasons in plain words, for the terminal and the web alike."""
 
+from collections.abc import Iterable, Iterator
 from http import HTTPStatus
+from string import Formatter
+
+from onefold.store.overrides import KINDS, URL_FIELDS
+from onefold.store.records import OverrideKind
 
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
 
@@ -100,6 +105,20 @@ def meaning(state: str, reason: str | None) -> str:
         status = reason.removeprefix("http-")
         return f"the server answered {status} {_PHRASES.get(status, '')}".rstrip()
     return FAILED.get(reason or "", (reason or "").replace("-", " "))
+
+
+def fields_of(kind: OverrideKind, subjects: Iterable[str]) -> dict[str, str]:
+    """A decision's subjects by the names that a form gives them."""
+    return dict(zip(KINDS[kind].fields, subjects, strict=False))
+
+
+def phrases(kind: OverrideKind, subjects: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """A decision's sentence in pieces, each with whether it is a URL."""
+    named = fields_of(kind, subjects)
+    for text, field, _, _ in Formatter().parse(KINDS[kind].sentence):
+        yield text, False
+        if field:
+            yield named[field], field in URL_FIELDS
 
 
 def sentence(text: str) -> str:

@@ -1,9 +1,10 @@
-"""`pin`, `split`, `merge` and `rules --off`, and `check`, which says whether all is still in order."""
+"""`pin`, `split`, `merge`, `rules --off` and `overrides`, and `check`, which says whether all is in order."""
 
 from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
-from onefold.cli.terminal import link
+from onefold.cli.terminal import Part, bold, dim, link
 from onefold.run import overriding
+from onefold.search.reports.overrides import OverrideRow, describe, overrides
 from onefold.search.reports.why import why
 from onefold.store.store import Store
 
@@ -12,6 +13,8 @@ _LEFT_FOR_THE_WRITER = "Noted. The command that is now writing to the folder wil
 
 def override(call: Invocation) -> None:
     kind, urls, undo = call.args.command, call.args.urls, call.args.undo
+    if other := vars(call.args).get("other"):
+        urls = [*urls, other]
     with Store(call.data) as store:
         applied = overriding.override(store, kind, urls, undo=undo)
         with store.read() as tables:
@@ -26,10 +29,41 @@ def override(call: Invocation) -> None:
         for story in stories:
             call.out.line(link(story.url))
             call.out.line(f"  {story.summary}")
+        if not undo and (note := next((each.note for each in stories[0].overrides[-1:]), None)):
+            call.out.line(note)
         if any(story.state == "queued" for story in stories):
             call.out.line(f"The {kind} takes effect once it is fetched: {call.command('crawl')}")
         if not undo:
-            call.out.line(f"To take it back: {call.command(kind, *urls, '--undo')}")
+            call.out.line(f"To take it back: {call.command(kind, *call.args.urls, '--undo')}")
+
+
+def decisions(call: Invocation) -> None:
+    if call.args.undo is not None:
+        _undo_by_id(call)
+        return
+    with call.tables() as tables:
+        rows = overrides(tables)
+    for row in rows:
+        if call.json:
+            call.out.json(row)
+        else:
+            call.out.paragraph(*decision_parts(row), indent=f"{row.id:>6}  ", hanging=" " * 8)
+    if not call.json:
+        undo = f"To take one back: {call.command('overrides', '--undo', 'ID')}"
+        call.err.line(undo if rows else "You have decided nothing in this folder.")
+
+
+def decision_parts(row: OverrideRow) -> list[Part]:
+    return [row.description, bold("" if row.in_force else " Not in force."), dim(f" {row.note or ''}")]
+
+
+def _undo_by_id(call: Invocation) -> None:
+    with Store(call.data) as store:
+        undone, applied = overriding.undo_by_id(store, call.args.undo)
+    if call.json:
+        call.out.json({"kind": undone.kind, "subjects": undone.subjects, "undo": True, "applied": applied})
+    else:
+        call.out.line(f"Undone: {describe(undone)}" if applied else _LEFT_FOR_THE_WRITER)
 
 
 def switch_rule(call: Invocation) -> None:

@@ -1,6 +1,7 @@
 """`why URL` and `why URL OTHER`."""
 
 from onefold.cli.amounts import counted, percent, size
+from onefold.cli.commands.changing import decision_parts
 from onefold.cli.commands.listing import print_duplicates
 from onefold.cli.diffs import has_changes, print_diff
 from onefold.cli.invocation import Invocation
@@ -90,11 +91,7 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         label = "Trap" if rule.origin == "trap" else "Rule"
         out.field(label, rule.description, dim(f" (id {rule.id}, {rule.origin}, {rule.state})"))
     for override in story.overrides:
-        out.field(
-            "Your override",
-            f"{override.kind} {' '.join(override.urls)}",
-            dim(" (overruled)" * override.overruled),
-        )
+        out.field("Your decision", *decision_parts(override))
 
 
 def _print_steps(out: Terminal, heading: str, steps: list[Step]) -> None:

@@ -1,4 +1,4 @@
-"""Pins, splits, merges and rule switches, and the token that allows them on a public server."""
+"""The owner's decisions, and the token that allows them on a public server."""
 
 import re
 import secrets
@@ -8,12 +8,13 @@ from typing import cast, get_args
 from aiohttp import web
 from yarl import URL
 
-from onefold.search.reports.why import overrides
+from onefold.search.reports.overrides import overrides
 from onefold.search.web import responses
 from onefold.search.web.frontend import FRONTEND, Notice, library_of, may_change, session_cookie
 from onefold.search.web.guard import RefusalError
 from onefold.search.web.params import Params
 from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.overrides import KINDS
 from onefold.store.records import OverrideKind
 
 DECISIONS_A_PAGE = 50
@@ -91,8 +92,9 @@ async def _override(request: web.Request, form: Params) -> Notice:
         raise RefusalError(403, f"This server is read-only. {remedy}")
     form.required("kind")
     kind, undo = cast(OverrideKind, form.choice("kind", get_args(OverrideKind))), form.switch("undo")
-    names = {"merge": ["url", "other"], "rule-off": ["rule"]}.get(kind, ["url"])
-    subjects = [form.required(name) for name in names]
+    fields = KINDS[kind].fields
+    required = KINDS[kind].named_by if undo else len(fields) - KINDS[kind].optional
+    subjects = [*map(form.required, fields[:required]), *filter(None, map(form.text, fields[required:]))]
     try:
         applied = await frontend.library.change(partial(frontend.override, kind, subjects, undo=undo))
     except OnefoldError as error:

@@ -13,8 +13,8 @@ from onefold.search.reports.clusters import (
 )
 from onefold.search.reports.evidence import hops_from, score_of, scorer_of
 from onefold.search.reports.export import clusters_csv
+from onefold.search.reports.overrides import overrides
 from onefold.search.reports.urls import look_up
-from onefold.search.reports.why import overrides
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
 from onefold.search.web.guard import RefusalError
@@ -119,7 +119,7 @@ def _view(tables: Tables, params: Params, paging: Paging) -> dict[str, Any] | No
             (ties[number], page, score_of(scorer, number, page), hops_from(tables, number, page))
             for number, page in pages.items()
         ],
-        "decisions": [each for each in overrides(tables) if not urls.isdisjoint(each.urls)],
+        "decisions": overrides(tables, urls),
     }
 
 

@@ -71,7 +71,8 @@ def test_overrides_apply_outlive_a_rebuild_and_are_undone(cli, site):
     assert "It represents 4 other URLs" in cli.text("pin", copy)
     assert "Rebuild finished" in cli.text("rebuild")
     story = cli.json("why", copy)
-    assert (story["chosen_by"], story["overrides"]) == ("pin", [{"kind": "pin", "urls": [copy]}])
+    (pin,) = story["overrides"]
+    assert (story["chosen_by"], pin["kind"], pin["urls"], pin["in_force"]) == ("pin", "pin", [copy], True)
     cli.text("pin", copy, "--undo")
     assert cli.json("why", copy)["canonical"] == kettle
     assert "It has no duplicate" in cli.text("split", copy)

@@ -5,9 +5,60 @@ import threading
 import pytest
 
 from onefold.run import overriding
+from onefold.search.reports.overrides import overrides
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
-from tests.commands import stock
+from tests.commands import Commands, stock
+from tests.site import prose
+
+
+def rows(folder):
+    with folder.tables() as tables:
+        return overrides(tables)
+
+
+def test_each_row_says_whether_it_is_in_force(site, folder):
+    folder.crawl(stock(site))
+    kettle, copy, teapot = map(site.url, ("/kettle", "/kettle-copy", "/teapot"))
+    folder.override("split", copy)
+    folder.override("merge", copy, teapot)
+    assert [row.in_force for row in rows(folder)] == [True, True]
+    folder.override("merge", teapot, kettle)
+    assert [row.in_force for row in rows(folder)] == [False, True, True]
+    folder.override("pin", teapot)
+    folder.override("pin", kettle)
+    assert [row.overruled for row in rows(folder)] == [True, False, False, True, False]
+    folder.override("split", teapot)
+    assert [(row.kind, row.in_force) for row in rows(folder) if not row.in_force] == [("merge", False)] * 2
+
+
+def test_two_texts_part_with_their_copies(site, folder):
+    paths = {"/a": "a", "/b": "b", "/b-copy": "b"}
+    pages = [site.page(path, prose(text), title=text) for path, text in paths.items()]
+    folder.crawl(*pages)
+    a, b, copy = pages
+    folder.override("merge", a, b)
+    folder.override("merge", a, copy)
+    folder.override("split", b, a)
+    assert folder.clusters(site) == {"/b": {"/b-copy"}}
+    site.page("/b-copy", prose("c"), title="c")
+    folder.crawl(refresh=True)
+    assert folder.clusters(site) == {}
+    folder.override("split", b, undo=True)
+    assert len(folder.canonicals()) == 1
+    assert folder.check() == []
+
+
+def test_any_decision_is_listed_and_undone_by_its_id(site, folder, capsys):
+    folder.crawl(stock(site))
+    cli = Commands(folder.path, capsys)
+    folder.override("pin", site.url("/kettle-copy"))
+    folder.override("synonym", "kettle", "boiler")
+    assert "Made “kettle” a synonym of “boiler”." in cli.text("overrides")
+    for row in rows(folder):
+        assert f"Undone: {row.description}" in cli.text("overrides", "--undo", str(row.id))
+    assert rows(folder) == []
+    assert "no decision 99" in cli.run("overrides", "--undo", "99").err
 
 
 def test_a_merge_can_be_undone_after_one_of_its_pages_has_moved(site, folder):
@@ -47,10 +98,13 @@ def test_a_predicted_url_is_fetched_to_be_pinned_or_split(site, folder, kind):
     site.routes[tracked] = site.routes["/kettle"]
     folder.crawl(seed)
     folder.override(kind, site.url(tracked))
+    (row,) = rows(folder)
+    assert not row.in_force and "A crawl must fetch" in row.note
     for step in (folder.crawl, folder.rebuild):
         step()
         assert tracked in folder.canonicals(site)
         assert ("/kettle" in folder.canonicals(site)) == (kind == "split")
+        assert rows(folder)[0].in_force
     folder.override(kind, site.url(tracked), undo=True)
     assert folder.states(site)[tracked] == ("duplicate", "checksum")
     assert folder.check() == []

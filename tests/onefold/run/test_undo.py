@@ -7,6 +7,7 @@ import pytest
 
 from onefold.search.reports.rules import rule_rows
 from onefold.search.reports.urls import url_rows
+from onefold.store.overrides import overrides_of
 from tests.commands import Commands
 from tests.folder import Folder
 from tests.search.web.conftest import serving
@@ -75,7 +76,7 @@ def picture(folder):
         return {
             "urls": list(url_rows(tables)),
             "rules": {row.id: (row.state, row.fetches_saved) for row in rule_rows(tables)},
-            "overrides": list(tables.overrides.values()),
+            "overrides": [(each.kind, each.subjects) for each in overrides_of(tables)],
             "pages": [(page.stage, page.rule, page.twin, page.forced) for page in tables.pages.values()],
             "queued": len(tables.queue),
         }
@@ -96,6 +97,8 @@ def test_undoing_in_reverse_passes_through_every_earlier_state(crawled, change, 
     for _ in range(16):
         kind, before = rng.choice(["pin", "split", "merge", "rule-off"]), picture(folder)
         subjects = [rng.choice(rules)] if kind == "rule-off" else rng.sample(urls, 1 + (kind == "merge"))
+        if any(kind == made and set(subjects) & set(named) for (made, *named), _ in done):
+            continue  # Made again, it would replace the first, and one undo would take back both.
         if change(kind, *subjects) and (after := picture(folder)) != before:
             done.append(((kind, *subjects), before))
             if rng.random() < 0.3:
@@ -109,16 +112,21 @@ def test_undoing_in_reverse_passes_through_every_earlier_state(crawled, change, 
     assert folder.check() == []
 
 
-def test_a_merge_made_again_over_a_split_is_undone_step_by_step(crawled, change, folder):
-    b, c = crawled[1][3:5]
-    steps, pictures = [("merge", b, c), ("split", c), ("merge", b, c), ("split", c)], []
-    for step, together in zip(steps, [True, False, True, False], strict=True):
-        pictures.append(picture(folder))
-        assert change(*step)
-        assert (not {b, c} <= folder.canonicals()) == together
-    for step in reversed(steps):
-        assert change(*step, undo=True) and change(*step, undo=True)
-        assert picture(folder) == pictures.pop()
+@pytest.mark.parametrize("kinds", [("merge", "split"), ("pin", "pin")])
+def test_a_decision_made_again_is_gone_after_one_undo(crawled, change, folder, kinds):
+    a, copy, _, b, c = crawled[1][:5]
+    first, second = {"merge": (("merge", b, c), ("split", c)), "pin": (("pin", a), ("pin", copy))}[kinds[0]]
+    untouched = picture(folder)
+    assert change(*second)
+    second_alone = picture(folder)
+    assert change(*second, undo=True)
+    assert all(change(*step) for step in (first, second, first))
+    assert not {b, c} <= folder.canonicals() if "merge" in kinds else a in folder.canonicals()
+    for _ in range(2):
+        assert change(*first, undo=True)
+        assert picture(folder) == second_alone
+    assert change(*second, undo=True)
+    assert picture(folder) == untouched
 
 
 def test_each_rule_and_prediction_comes_back_in_either_order(crawled, change, folder):

@@ -1,0 +1,120 @@
+"""The owner's decisions as rows, each saying whether it is in force."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.states import holds_text, observed, state_of
+from onefold.dedup.urls.keys import seen_key
+from onefold.search.reports.wording import fields_of, meaning, phrases
+from onefold.store.overrides import URL_FIELDS, overrides_of
+from onefold.store.records import Override, OverrideKind
+from onefold.store.tables import Tables
+
+
+class OverrideRow(Struct, omit_defaults=True):
+    id: int  # for `onefold overrides --undo`
+    kind: OverrideKind
+    subjects: list[str]
+    urls: list[str]  # those of the subjects that are URLs
+    description: str
+    in_force: bool
+    note: str | None = None  # why it is not in force, or what came of it
+    overruled: bool = False  # by a later one, until that is undone
+
+
+class Effect(NamedTuple):
+    """What has come of a decision."""
+
+    in_force: bool = True
+    note: str | None = None
+    overruled: bool = False
+
+
+def overrides(tables: Tables, naming: Collection[str] | None = None) -> list[OverrideRow]:
+    """The decisions, the oldest first: all, or those that name one of these URLs."""
+    keys, folding = set(map(seen_key, naming or ())), Overrides(tables)
+    return [
+        _row(tables, folding, each)
+        for each in overrides_of(tables)
+        if naming is None or not keys.isdisjoint(map(seen_key, _urls(each)))
+    ]
+
+
+def describe(override: Override) -> str:
+    return "".join(text for text, _ in phrases(override.kind, override.subjects))
+
+
+def _row(tables: Tables, folding: Overrides, override: Override) -> OverrideRow:
+    find = EFFECTS.get(override.kind)
+    return OverrideRow(
+        override.serial,
+        override.kind,
+        list(override.subjects),
+        _urls(override),
+        describe(override),
+        *(find(tables, folding, override) if find else Effect()),
+    )
+
+
+def _urls(override: Override) -> list[str]:
+    if override.kind == "split":
+        return list(override.subjects)
+    named = fields_of(override.kind, override.subjects).items()
+    return [subject for field, subject in named if field in URL_FIELDS]
+
+
+def _of_pin(tables: Tables, folding: Overrides, override: Override) -> Effect:
+    (number,) = folding.subjects(override)
+    if lack := _lack_of_page(tables, number):
+        return lack
+    winner = tables.memberships[number].representative
+    if winner == number:
+        return Effect()
+    return Effect(False, f"Your later pin of {tables.pages[winner].url} overrules it.", overruled=True)
+
+
+def _of_split(tables: Tables, folding: Overrides, override: Override) -> Effect:
+    """A merge joins a page to another cluster, which ends its split only if that is the one that it left."""
+    number, *copies = folding.subjects(override)
+    if lack := _lack_of_page(tables, number):
+        return lack
+    members = tables.clusters[tables.memberships[number].cluster].members
+    text = observed(tables.pages[number]).text
+    for other in (tables.pages[each] for each in members if each != number and each not in copies):
+        if holds_text(other) and observed(other).text == text:
+            return Effect(False, f"A later merge has put it back with {other.url}.", overruled=True)
+    if copies:
+        return Effect(note=f"Its {'copy' if len(copies) == 1 else f'{len(copies):,} copies'} left with it.")
+    return Effect()
+
+
+def _of_merge(tables: Tables, folding: Overrides, override: Override) -> Effect:
+    first, second = folding.subjects(override)
+    if second not in folding.merges.get(first, ()):
+        return Effect(False, "A later split of one of them overrules it.", overruled=True)
+    if lack := _lack_of_page(tables, first) or _lack_of_page(tables, second):
+        return lack
+    return Effect(note=f"{tables.pages[tables.memberships[first].representative].url} represents them.")
+
+
+def _lack_of_page(tables: Tables, number: int) -> Effect | None:
+    """Only a URL that serves a page itself can be pinned, split or merged."""
+    if not (page := tables.pages.get(number)):
+        return Effect(False, "The folder no longer knows its URL.")
+    if holds_text(page) and number in tables.memberships:
+        return None
+    state, reason = state_of(tables, number, page)
+    if state == "queued":
+        return Effect(False, f"A crawl must fetch {page.url} first: until then it is in no result.")
+    return Effect(False, f"{page.url} is no longer a page of its own: {meaning(state, reason)}.")
+
+
+EFFECTS: dict[OverrideKind, Callable[[Tables, Overrides, Override], Effect]] = {
+    "pin": _of_pin,
+    "split": _of_split,
+    "merge": _of_merge,
+}
+"""A decision of any other kind is in force for as long as it is stored."""
