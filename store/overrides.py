@@ -23,9 +23,10 @@ KINDS: dict[OverrideKind, Kind] = {
     "site": Kind(("url",), "Added the site {url}."),
     "block": Kind(("pattern",), "Blocked {pattern}."),
     "refresh": Kind((), "Switched on regular refreshes.", named_by=0),
+    "box": Kind(("origin",), "Let the pages of {origin} show the search box."),
     "best-bet": Kind(("query", "url"), "Made {url} the best bet for “{query}”.", named_by=2),
     "synonym": Kind(("word", "same"), "Made “{word}” a synonym of “{same}”.", named_by=2),
-    "accept": Kind(("finding", "target"), "Accepted the finding {finding} for {target}.", named_by=2),
+    "accept": Kind(("finding", "target"), "Accepted the finding {target}."),
     "forget": Kind(("pattern",), "Forgot {pattern}."),
 }
 

@@ -16,7 +16,18 @@ State = Literal["canonical", "duplicate", "excluded", "failed", "queued"]
 Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual", "view"]
 Role = Literal["page", "asset", "sitemap", "probe"]
 OverrideKind = Literal[
-    "pin", "split", "merge", "rule-off", "site", "block", "refresh", "best-bet", "synonym", "accept", "forget"
+    "pin",
+    "split",
+    "merge",
+    "rule-off",
+    "site",
+    "block",
+    "refresh",
+    "box",
+    "best-bet",
+    "synonym",
+    "accept",
+    "forget",
 ]
 
 
