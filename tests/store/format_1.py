@@ -1,4 +1,4 @@
-"""The packed folder that release e0a60b7 wrote."""
+"""The packed folders that the releases wrote: format 1 by e0a60b7, and format 2 by 667016b."""
 
 import json
 import tarfile
@@ -9,9 +9,9 @@ from tests.store.make_folder import packed_folder
 class Release:
     """Unpacks the folder as `data` in a directory, and gives what the release said of it."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, version=1):
         self._directory = directory
-        with tarfile.open(packed_folder(1)) as archive:
+        with tarfile.open(packed_folder(version)) as archive:
             archive.extraction_filter = getattr(tarfile, "tar_filter", None)
             archive.extractall(directory)
         self.data = directory / "data"
