@@ -6,7 +6,7 @@ from pathlib import Path
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
 
-FORMAT = 2
+FORMAT = 3
 _BEING_MADE = b"Onefold is making this folder."
 _OUR_FILES = ("FORMAT", "store.lmdb", "store.lmdb-lock", "inbox.lmdb", "inbox.lmdb-lock", "meaning.usearch")
 

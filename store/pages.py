@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from onefold.store.lmdb.table import NUMBER, Codec, Table, Transaction, V, record
+from onefold.store.lmdb.table import BYTES, NUMBER, Codec, Table, Transaction, V, record
 from onefold.store.lmdb.tracking import Earlier, Tracked
 from onefold.store.records import Page
 
@@ -15,10 +15,23 @@ class Pages(Tracked[Page]):
         super().__init__(owner, "pages", record(Page), on_write)
         self.chain_ends: dict[int, int] = {}
         """Where redirects were found to end since the last change, so that a chain is walked only once."""
+        self.private = Table(owner, "private", NUMBER, BYTES)
+        """The URLs whose `Page.private` is true. Writing a page keeps it so."""
+        self._dirty = Table(owner, "dirty", NUMBER, BYTES)
 
     def put(self, key: int, value: Page) -> None:
         self.chain_ends.clear()
         super().put(key, value)
+        if value.private != (key in self.private):
+            if not self.private.delete(key):
+                self.private.put(key, b"")
+            if value.seen or value.twin:
+                self._dirty.put(key, b"")
+
+    def append(self, key: int, value: Page) -> None:
+        super().append(key, value)
+        if value.private:
+            self.private.put(key, b"")
 
     @property
     def blocks(self) -> range:

@@ -97,7 +97,7 @@ class Observation(Record):
     date: float | None = None  # the document's own date
     etag: str | None = None
     last_modified: str | None = None
-    with_credentials: bool = False  # so it is not for the public
+    with_credentials: bool = False  # ask `Page.private` whether it is for the public
     rendered: bool = False
     later_headers: Headers = []  # of 304s since the capture, as far as they bear on indexing
     scripted: bool = False  # a 404 or a redirect whose script may yet bring a browser to a page
@@ -167,6 +167,15 @@ class Page(Record):
     alternate: bool = False  # named by hreflang, so no guessed or learned rule skips it
     refused: bool = False  # its last answer outside an outage was a 4xx such as 403
     unsafe: bool = False  # a link to it says that it signs out, deletes or adds to a basket
+    credentials_sent: bool = False  # with the latest request, or with one since the observation
+    no_public_lead: bool = False  # no seed, public sitemap or public page has ever led to it
+    behind_sign_in: bool = False  # its host now asks for a login everywhere
+
+    @property
+    def private(self) -> bool:
+        """The one test of whether a visitor may know of it."""
+        body_took_credentials = self.seen is not None and self.seen.with_credentials
+        return body_took_credentials or self.credentials_sent or self.no_public_lead or self.behind_sign_in
 
     @property
     def is_reported(self) -> bool:

@@ -123,6 +123,7 @@ class Store:
             remove_abandoned(self.path)
             if marker.format_of(self.path) < FORMAT:
                 marker.mark_as_current(self.path)  # an older Onefold must not meet what is written next
+                environment.drop_other_tables()
         with environment.explained():
             tables = Tables(*environment.begin(write=True), checkpoint)
             try:

@@ -39,10 +39,16 @@ T = TypeVar("T")
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
-vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks"""
+vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
+
+# A migration keeps these tables and empties all others, whose records may so change from format to format.
+_KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
+fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived revisits queue lanes
+waiting unanswered rules rule_urls twins witnesses gists host_pages changes vectors"""
+_DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
 SMALL_FOLDER = 50_000
 """Pages up to which every run ends with the passes over the whole folder."""
@@ -134,6 +140,19 @@ class Tables(Transaction):
     def _expire_summaries(self, url: int) -> None:
         self.tallies.expire(url)
         self.outlooks.expire(url)
+
+    @property
+    def holds_private(self) -> bool:
+        return bool(len(self.pages.private))
+
+    def discard_derived(self) -> None:
+        """Decodes nothing, so it works on a folder of any format."""
+        for name in self.handles.keys() - _KEPT.split():
+            Table(self, name, BYTES, BYTES).clear()
+        for name in _DERIVED_VALUES:
+            self._meta.delete(name)
+        for cluster in self.changes.keys():  # noqa: SIM118
+            self.index_log.put(cluster, b"")  # Exports must hear of the clusters that do not come back.
 
     def mark_baseline(self) -> None:
         for table in (self.pages, self.links, self.memberships):

@@ -5,6 +5,7 @@ from collections import deque
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.leads import SEED, Lead, lead_of_link
+from onefold.crawler.frontier.privacy import is_public_lead, note_public_leads
 from onefold.crawler.frontier.queues import TAKEN
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
@@ -76,7 +77,9 @@ class Discovery:
         numbers = []
         offered, depth = self._offered, page.depth + 1
         needed_depth = _ANY_DEPTH if self._settings.max_depth is None else depth
-        if len(offered) > _CACHED_LINKS:
+        if page.private:
+            offered = {}  # The same link on a public page says more, so it must not be found in the cache.
+        elif len(offered) > _CACHED_LINKS:
             offered.clear()
         for url, flag in zip(urls, flags, strict=True):
             earlier_flags = 0
@@ -118,6 +121,8 @@ class Discovery:
             return number
         self.known = number
         page = transitions.discover(url, lead)
+        if not is_public_lead(self._tables, lead):
+            transitions.hide(page)
         if self._rulebook.fixed.may_rewrite(url):
             # Placing it may enter its twin, and `append` needs this URL to come first.
             self._tables.pages.append(number, page)
@@ -131,6 +136,10 @@ class Discovery:
     def _reconsider(self, number: int, lead: Lead) -> None:
         """Takes in another lead to a known URL, and passes what it gains on to the URLs behind it."""
         page = self._tables.pages[number]
+        # That an archive holds a URL does not say who may know of it.
+        if page.no_public_lead and lead.found_by != "import" and is_public_lead(self._tables, lead):
+            note_public_leads(self._tables, [number])
+            page = self._tables.pages[number]
         if lead.is_from_seed and not self._admission.offline:
             self._roots.add(page.url)
         depth, was_listed = page.depth, page.in_sitemap

@@ -51,6 +51,14 @@ def improve(page: Page, lead: Lead) -> bool:
     return True
 
 
+def hide(page: Page) -> None:
+    page.no_public_lead = True
+
+
+def note_public_lead(page: Page) -> None:
+    page.no_public_lead = False
+
+
 def unseed(page: Page) -> None:
     page.depth, page.standing = max(page.depth, 1), Standing.BARREN
 
@@ -106,6 +114,14 @@ def finish(page: Page, failure: str | None = None, detail: str | None = None) ->
 
 def capture(page: Page, number: int) -> None:
     page.last_capture = number
+
+
+def note_credentials(page: Page, *, sent: bool) -> None:
+    page.credentials_sent = sent
+
+
+def note_sign_in_wall(page: Page, *, walled: bool) -> None:
+    page.behind_sign_in = walled
 
 
 def count_attempt(page: Page) -> None:

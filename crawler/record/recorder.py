@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Reading, Response, Yield
 from onefold.crawler.record.links import Linker
 from onefold.crawler.record.novelty import Novelty
@@ -42,6 +43,7 @@ class Recorder:
         self.soft404s.judge(number, page)
         copies = self.novelty.weigh(number, page, before.seen, None if again else reading)
         if not again:
+            transitions.note_credentials(page, sent=response.with_credentials)
             self.schedule.note(before, page, response.time)
         self.pages.put(number, page)
         self.dirty.put(number, b"")

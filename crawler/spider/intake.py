@@ -50,6 +50,8 @@ class Intake:
         number, pages = request.number, self.tables.pages
         page = pages[number]
         transitions.capture(page, self.captures.keep(response, reading, previous=page.last_capture))
+        if response.with_credentials:
+            transitions.note_credentials(page, sent=True)
         unchanged = response.status == 304 and page.seen is not None
         failure = None if unchanged else failure_of(response, reading)
         if failure and is_worth_retrying(response) and page.attempts < self.settings.retries:

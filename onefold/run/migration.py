@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from onefold.dedup.urls.keys import origin_of
+from onefold.store.errors import OnefoldError
 from onefold.store.marker import FORMAT, format_of
 from onefold.store.progress import Progress
 from onefold.store.store import (
@@ -16,12 +16,10 @@ from onefold.store.store import (
     derived_under,
     note_migrated,
 )
-from onefold.store.tables import Tables
 
 Say = Callable[[str], None]
 OnProgress = Callable[[Progress], None]
 
-_BETWEEN_CHECKPOINTS = 10_000
 _PAUSE_SECONDS = 0.1
 _PAUSES_FOR_THE_MARK = 10  # a migration that has the lock raises FORMAT at once, and an older Onefold never
 
@@ -36,22 +34,25 @@ def is_outdated(data: Path) -> bool:
 
 
 def migrate(data: Path, say: Say, on_progress: OnProgress | None = None) -> None:
-    """Waits for a migration under way. A folder that cannot be written to is left to be read as it is."""
+    """Waits for a migration under way. Until one has ended, nothing says which pages are private."""
     for pauses in count():
         try:
             with Store(data) as store:
                 _migrate(store, say, on_progress)
             return
-        except ReadOnlyError:
-            say(f"{data} awaits a migration to data format {FORMAT}, by a user who may write to it.")
-            return
-        except FolderBusyError:
+        except ReadOnlyError as error:
+            raise OnefoldError(
+                f"{data} awaits a migration to data format {FORMAT}. "
+                "Run `onefold stats` once as a user who may write to it."
+            ) from error
+        except FolderBusyError as error:
             if not is_outdated(data):
                 return
             if pauses == _PAUSES_FOR_THE_MARK:
                 if format_of(data) < FORMAT:
-                    say(f"An older Onefold is writing to {data}. It will be migrated once that has ended.")
-                    return
+                    raise OnefoldError(
+                        f"An older Onefold is writing to {data}. Wait for it or stop it, and try again."
+                    ) from error
                 say(f"Waiting for another command to migrate {data} to data format {FORMAT}.")
             time.sleep(_PAUSE_SECONDS)
 
@@ -60,6 +61,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
     # A search in a current folder never loads the crawler.
     from onefold.crawler.fetch.access import origins_with_credentials
     from onefold.run.folder import running
+    from onefold.run.older_formats import mark_credentials, mark_private
     from onefold.run.pipeline import derive_again
 
     with store.write() as tables:
@@ -70,26 +72,14 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
             "and indexed again, with no network. Overrides, rules, frontier and history are kept. "
             "It is safe to stop; older versions of Onefold can no longer open the folder."
         )
+        tables.discard_derived()
         with running(store, tables, "migration", on_progress=on_progress) as run:
             if older == 1:  # which did not note that
-                _mark_fetched_with_credentials(tables, origins_with_credentials(run.config.crawl))
+                mark_credentials(tables, origins_with_credentials(run.config.crawl))
+            mark_private(tables)
             derive_again(run)
+            tables.mark_baseline()
             note_migrated(tables)
     for note in run.progress.notes:
         say(note)
     say(f"Migrated {store.path}: {run.progress.fetched:,} stored responses were read again.")
-
-
-def _mark_fetched_with_credentials(tables: Tables, origins: set[str]) -> None:
-    """So that the public is not shown what took the owner's password to see."""
-    for number, page in tables.pages.items() if origins else ():
-        if number % _BETWEEN_CHECKPOINTS == 0:
-            tables.checkpoint()
-        if origin_of(page.url) not in origins:
-            continue
-        for at, capture in tables.history(page):
-            capture.with_credentials = not capture.imported
-            tables.captures.put(at, capture)
-        if page.seen:
-            page.seen.with_credentials = tables.captures[page.seen.capture].with_credentials
-            tables.pages.put(number, page)

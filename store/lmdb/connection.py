@@ -75,6 +75,14 @@ class Connection:
                 handles[name] = self.env.open_db(name.encode(), dupsort=many, create=False)
         return handles
 
+    def drop_other_tables(self) -> None:
+        """Those that the file has and the layout has not."""
+        with self.env.begin(write=True) as txn:
+            for name in list(txn.cursor().iternext(values=False)):
+                if name.decode() not in self._layout:
+                    txn.drop(self.env.open_db(name, txn, create=False), delete=True)
+        self._pad()
+
     def _last_commit(self) -> int:
         return int(self.env.info()["last_txnid"])
 

@@ -67,6 +67,13 @@ class Environment:
         with self._idle, self.explained(OSError):
             files.replace_with_compact_copy(self.path, self._connected(writable=True).env)
 
+    def drop_other_tables(self) -> None:
+        """For the only writer, between its transactions."""
+        with self._idle, self.explained(OSError):
+            connection = self._connected(writable=True)
+            self._resize(connection, 2 * files.used_bytes(connection.env) + HEADROOM)
+            connection.drop_other_tables()
+
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Transaction]:
         """One that is committed at its end, unless an exception ends it."""

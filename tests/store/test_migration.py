@@ -3,6 +3,7 @@
 import asyncio
 import threading
 
+import lmdb
 import pytest
 
 from onefold import Onefold, system
@@ -53,10 +54,26 @@ def assert_as_released(folder, release):
     assert folder.check() == []
 
 
-def test_the_fixture_uses_every_table_that_it_has(release, folder):
-    with folder.tables() as stored:
-        sizes = [stored.txn.stat(handle)["entries"] for handle in stored.handles.values()]
-    assert (format_of(folder.path), len(sizes), min(sizes) > 0) == (1, 46, True)
+def table_sizes(data):
+    with lmdb.open(str(data / "store.lmdb"), subdir=False, max_dbs=128) as env, env.begin() as txn:
+        names = list(txn.cursor().iternext(values=False))
+        return {name.decode(): txn.stat(env.open_db(name, txn))["entries"] for name in names}
+
+
+def test_the_fixture_uses_every_table_that_it_has(release):
+    sizes = table_sizes(release.data).values()
+    assert (format_of(release.data), len(sizes), min(sizes) > 0) == (1, 46, True)
+
+
+def test_derived_records_are_never_decoded_and_tables_out_of_use_go(release, folder):
+    with lmdb.open(str(release.data / "store.lmdb"), subdir=False, max_dbs=128) as env:
+        for name in (b"clusters", b"memberships", b"texts", b"ties", b"indexed", b"sites", b"out_of_use"):
+            with env.begin(env.open_db(name), write=True) as txn:
+                for key in [b"key", *txn.cursor().iternext(values=False)]:
+                    txn.put(key, b"no record")
+    migration.migrate(release.data, print)
+    assert table_sizes(release.data).keys() == tables.LAYOUT.keys()
+    assert_as_released(folder, release)
 
 
 def test_the_first_search_migrates_and_says_so_once(release, folder, cli):
@@ -87,14 +104,11 @@ def test_a_migration_cut_short_anywhere_is_finished_by_the_next_command(release,
         assert_as_released(copy, release)
 
 
-def test_under_an_older_writer_the_folder_is_read_as_it_is(release, cli, monkeypatch):
-    monkeypatch.setitem(tables.LAYOUT, "newer", False)
+def test_under_an_older_writer_the_folder_is_left_alone(release, cli):
     with (release.data / "writer.lock").open("ab") as lock:
         assert system.try_lock(lock)
         outcome = cli.run("why", release.url("/kettle"), "--json")
-        assert (outcome.code, '"state": "duplicate"' in outcome.out) == (0, True)
-        assert "An older Onefold is writing" in outcome.err
-        assert "made by another version" in cli.run("search", "kettle").err
+        assert (outcome.code, "An older Onefold is writing" in outcome.err) == (1, True)
     assert format_of(release.data) == 1
 
 
@@ -126,5 +140,5 @@ def test_what_was_fetched_with_a_password_stays_private(release, folder):
         stored.remember("config", {"crawl": {"hosts": {release.origin: {"username": "me"}}}})
     migration.migrate(release.data, print)
     with folder.tables() as stored:
-        seen = {page.url: page.seen.with_credentials for page in stored.pages.values() if page.seen}
-    assert seen == {url: url.startswith(release.origin) for url in seen}
+        seen = {page.url: page.private for page in stored.pages.values() if page.seen}
+    assert all(private for url, private in seen.items() if url.startswith(release.origin))

@@ -1,6 +1,5 @@
 """Readers beside a writer: another user's, a paused one, and those that meet a compaction."""
 
-import json
 import os
 import shutil
 import stat
@@ -94,11 +93,11 @@ def test_a_user_who_may_only_read_can_search_and_follows_the_writer(site, folder
         assert (totals, guest.communicate()[1]) == (["1\n", "2\n"], "")
 
 
-def test_such_a_user_reads_an_older_folder_as_it_is(tmp_path):
+def test_such_a_user_is_told_who_can_migrate_an_older_folder(tmp_path):
     release = Release(tmp_path)
     why = as_a_guest(release.data, *ONEFOLD, "why", release.url("/old"), "--json", "--data", release.data)
     done = subprocess.run(why, capture_output=True, text=True)
-    assert (json.loads(done.stdout)["state"], "awaits a migration" in done.stderr) == ("duplicate", True)
+    assert (done.returncode, "awaits a migration" in done.stderr) == (1, True)
 
 
 def rewrite(tables, rounds):

@@ -1,0 +1,49 @@
+"""Works out from a folder's captures and links what older formats did not store."""
+
+from collections.abc import Iterator
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.privacy import hide_behind_private
+from onefold.dedup.urls.keys import origin_of
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+_BETWEEN_CHECKPOINTS = 10_000
+
+
+def mark_credentials(tables: Tables, origins: set[str]) -> None:
+    """Format 1 did not note which requests carried credentials, so all to these origins count."""
+    for number, page in _pages(tables) if origins else ():
+        if origin_of(page.url) not in origins:
+            continue
+        for at, capture in tables.history(page):
+            capture.with_credentials = not capture.imported
+            tables.captures.put(at, capture)
+        if page.seen:
+            page.seen.with_credentials = tables.captures[page.seen.capture].with_credentials
+            tables.pages.put(number, page)
+
+
+def mark_private(tables: Tables) -> None:
+    """Formats 1 and 2 knew only of the credentials that a stored body was fetched with."""
+    undecided = set()
+    for number, page in _pages(tables):
+        for at, capture in tables.history(page):
+            if page.seen and at == page.seen.capture:
+                break
+            if capture.with_credentials:
+                transitions.note_credentials(page, sent=True)
+        if page.found_on in tables.pages.private:
+            transitions.hide(page)
+        elif page.found_on > number or (page.found_by == "import" and page.depth):
+            undecided.add(number)
+        if page.private:
+            tables.pages.put(number, page)
+    hide_behind_private(tables, undecided)
+
+
+def _pages(tables: Tables) -> Iterator[tuple[int, Page]]:
+    for number, page in tables.pages.items():
+        yield number, page
+        if number % _BETWEEN_CHECKPOINTS == 0:
+            tables.checkpoint()
