@@ -19,6 +19,19 @@ TERM = 7
 UNTITLED = 0
 
 
+class Markup(msgspec.Struct, array_like=True, gc=False):
+    """What the audit checks in a page's HTML. Addresses are as written: resolve them against `base`."""
+
+    base: str = ""  # the href of <base>, itself relative to the page's URL
+    ids: list[str] = []  # every id and <a name>, which a fragment can lead to
+    fragment_links: list[str] = []  # the distinct hrefs that have a fragment
+    images: list[str] = []
+    images_without_alt: list[str] = []  # an empty alt is one: it marks an ornament
+    h1_count: int = 0
+    alternates: list[tuple[str, str]] = []  # each hreflang with its href
+    asks_for_account: bool = False  # its content has a password field, or posts an email address
+
+
 class Document(msgspec.Struct, array_like=True, gc=False):
     """The text of a page. As in any record, a field may only be added at the end, with a default."""
 
@@ -28,12 +41,16 @@ class Document(msgspec.Struct, array_like=True, gc=False):
     headings: list[str]  # every heading of the main text
     other: str  # text outside the main text: menus, footers, teasers
     sections: list[Section] = []  # in order; the blocks before the first belong to none
-    language: str = ""  # as declared, in lower case, such as "de" or "pt-br"
+    language: str = ""  # of the text, in lower case, such as "de" or "pt-br"; empty if unknown
     code: dict[int, str] = {}  # each listing verbatim, by its first block; every line with text is a block
     hidden: dict[int, str] = {}  # lines of the content that a click or script reveals, by the block before
     comments: str = ""  # what readers wrote under the text, a line for each paragraph
     description: str = ""  # the meta description
     labels: str = ""  # keywords, and what describes the pictures, a line each
+    details: list[str] = []  # what else it says of its subject: date lines, bylines, captions, asides
+    data: list[tuple[str, str]] = []  # its subject's structured data, such as ("location.name", "Leeds")
+    quoted: list[int] = []  # the blocks that quote someone else
+    markup: bytes = b""  # an encoded Markup, which few readers need; empty unless the page is HTML
 
     @property
     def text(self) -> str:
@@ -45,6 +62,7 @@ class Document(msgspec.Struct, array_like=True, gc=False):
 
 
 _decode_document = msgspec.msgpack.Decoder(Document).decode
+_decode_markup = msgspec.msgpack.Decoder(Markup).decode
 
 
 def pack_document(document: Document) -> tuple[bytes, bytes]:
@@ -55,7 +73,12 @@ def pack_document(document: Document) -> tuple[bytes, bytes]:
 
 def substance_of(document: Document) -> bytes:
     """Identifies all of a document but its menus and footers."""
-    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(msgspec.structs.replace(document, other="")))
+    bare = msgspec.structs.replace(document, other="", markup=b"")
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(bare))
+
+
+def markup_of(document: Document) -> Markup | None:
+    return _decode_markup(document.markup) if document.markup else None
 
 
 def unpack_document(packed: bytes) -> Document:

@@ -22,7 +22,6 @@ _DIRECTIVES_WITH_VALUES = frozenset(
 )
 _AGENT_PREFIX = re.compile(r"\s*+([\w*-]++)\s*+:")
 _VALUE = re.compile(r":\s*+[\w-]*+")
-_LANGUAGE = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{1,8}){0,4}")
 _WORD = re.compile(r"[\w-]+")
 
 
@@ -37,6 +36,7 @@ class Declarations(Struct):
     nofollow: bool = False
     canonicals: list[str] = []
     refresh: Refresh | None = None
+    alternates: list[tuple[str, str]] = []  # each hreflang with its href
     language: str = ""  # by Content-Language
     named: dict[str, str] = {}  # the content of each <meta>, by its name or property in lower case
 
@@ -63,12 +63,6 @@ def declared_in_headers(headers: Headers, agent: str, links: LinkRows) -> Declar
         elif name == "refresh":
             declared.refresh = _refresh(escape_raw_bytes(value), links) or declared.refresh
     return declared
-
-
-def language_of(*declared: str) -> str:
-    """The first that is one language tag, in lower case. A list of several names none."""
-    tags = (text.strip().lower().replace("_", "-") for text in declared)
-    return next(filter(_LANGUAGE.fullmatch, tags), "")
 
 
 def base_of(page: Outline) -> str | None:
@@ -103,6 +97,8 @@ def _relate(
     relations = (attributes.get("rel") or "").lower().split()
     media_type = (attributes.get("type") or "").strip().lower()
     is_feed = "alternate" in relations and media_type in _FEED_TYPES
+    if "alternate" in relations and (language := attributes.get("hreflang")):
+        declared.alternates.append((language, href))
     if "canonical" in relations:
         # In the body, anyone who can post a comment could have written it.
         if in_head and (target := links.resolve(href)):

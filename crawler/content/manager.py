@@ -19,13 +19,14 @@ from onefold.crawler.content.codings import (
     gzip_start,
 )
 from onefold.crawler.content.dates import date_of
-from onefold.crawler.content.declarations import Refresh, declared_in_headers, language_of
+from onefold.crawler.content.declarations import Refresh, declared_in_headers
 from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
 from onefold.crawler.content.formats import sitemaps
 from onefold.crawler.content.formats.drafts import BadFileError, ScannedError
 from onefold.crawler.content.formats.files import FILE_TYPES, file_type, read_file
 from onefold.crawler.content.formats.plaintext import document_of_text
 from onefold.crawler.content.formats.webpage import Parsed, as_html, read_webpage
+from onefold.crawler.content.language import language_of
 from onefold.crawler.content.links import LinkRows, TooManyLinksError
 from onefold.crawler.content.listings import is_index, is_listing
 from onefold.crawler.content.options import ReadOptions
@@ -151,7 +152,10 @@ def _read_response(page: HalfRead) -> None:
     if parsed is not None and cuts_for(response.url, options.rules).links_only:
         reading.excluded = "links-only"
     elif parsed is not None:
-        parsed.document.language = language_of(parsed.document.language, declared.language)
+        document = parsed.document
+        document.language = language_of(document, document.language, declared.language)
+        if marked := [at for at, block in enumerate(document.blocks) if block[:1] == ">"]:  # as in mail
+            document.quoted = sorted({*document.quoted, *marked})
         page.parsed = parsed
     elif response.role == "asset" or options.assets:
         _read_asset(content, response, reading, links)

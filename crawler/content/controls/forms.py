@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.controls.scripts import is_address, jumps_in
 from onefold.crawler.content.maintext.outline import Anchor, Attributes
 
 # Such a menu gives other views of the same page, sets a preference or offers commands.
+_OTHER_VIEW = re.compile(r"sort|order|limit|page|theme|view|display|lang|locale|version", re.IGNORECASE)
 _VIEW = re.compile(
     r"sort|order|limit|per.?page|size|currency|quantity|qty|theme|style|view|display|action|\b(?:do|op|cmd)\b",
     re.IGNORECASE,
 )
+_CHOSEN = ":is(main,article,[role=main]) form :is(option[selected],input[type=radio][checked])"
 _ONE_TIME = re.compile(r"csrf|xsrf|token|nonce|^_method$|^__VIEWSTATE", re.IGNORECASE)
 _BUTTONS = frozenset(("submit", "image"))
 _PASSIVE = frozenset(("hidden", "button", "reset"))
@@ -68,6 +70,17 @@ def form_links(form: LexborNode) -> Iterator[Anchor]:
                 yield control(_asked(action, [*fields, (name, value)]), buttons[0] if buttons else option)
 
 
+def choices_in(tree: LexborHTMLParser) -> Iterator[Field]:
+    """What the menus and radio buttons of the content are set to, which may be all that names a variant."""
+    for node in tree.css(_CHOSEN):
+        field = node
+        while field.tag in ("option", "optgroup") and field.parent is not None:
+            field = field.parent
+        name = field.attributes.get("name")
+        if name and not _is_view(field.attributes, _OTHER_VIEW) and (label := _label(node)):
+            yield name, label
+
+
 def control(href: str, node: LexborNode) -> Anchor:
     """An element that is no <a>, as a link that lies in no block."""
     return Anchor(href, _label(node), -1, -1, node.attributes)
@@ -85,8 +98,8 @@ def _kind_of(field: LexborNode) -> str:
     return (field.attributes.get("type") or ("submit" if field.tag == "button" else "text")).lower()
 
 
-def _is_view(menu: Attributes) -> bool:
-    return _VIEW.search(f"{menu.get('name') or ''} {menu.get('id') or ''}") is not None
+def _is_view(menu: Attributes, names: re.Pattern[str] = _VIEW) -> bool:
+    return names.search(f"{menu.get('name') or ''} {menu.get('id') or ''}") is not None
 
 
 def _options(select: LexborNode) -> Iterator[tuple[str, LexborNode]]:

@@ -4,6 +4,7 @@ import html
 import re
 from typing import NamedTuple
 
+import msgspec
 import xxhash
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,21 +12,23 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from onefold.crawler.content.assets import assets_of_page
 from onefold.crawler.content.controls.elements import controls_of, script_links
+from onefold.crawler.content.controls.forms import choices_in
 from onefold.crawler.content.controls.unsafe import unsafe_targets
 from onefold.crawler.content.dates import date_of, stated_dates
 from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page, base_of
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import anchor_of, note_unread
-from onefold.crawler.content.maintext.outline import Anchor, Outline, clear
+from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.owner import NO_CUTS, Cuts, cut, cuts_for
 from onefold.crawler.content.signin import is_sign_in
+from onefold.crawler.content.structured import data_of, linked_data
 from onefold.crawler.content.templates import fill_templates
 from onefold.crawler.messages import Response
-from onefold.store.documents import Document
+from onefold.store.documents import Document, Markup
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -41,6 +44,8 @@ _IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # a la
 _ICON_SIZES = frozenset(map(str, range(33)))
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1[5-9]\d{8}(?:\d{3}){0,3}|\d+\.\d{5,})(?=&|$)")  # a time, or chance
 _MOST_IMAGES = 100
+_ACCOUNT_FIELDS = "input[type=password i], form[method=post i] input[type=email i]"
+_AROUND_THE_CONTENT = frozenset(("header", "footer", "nav", "aside", "dialog"))
 
 
 class Parsed(Struct, frozen=True):
@@ -56,6 +61,8 @@ class Extract(NamedTuple):
     main: MainText
     controls: list[Anchor]
     assets: list[str]  # their addresses, if they are wanted
+    markup: Markup
+    chosen: list[tuple[str, str]]  # what its menus and radio buttons are set to
 
 
 def read_webpage(
@@ -67,19 +74,26 @@ def read_webpage(
     links: LinkRows,
 ) -> Parsed:
     """Adds what the page declares to `declared`, and what it links to to `links`."""
-    main, controls, assets = extract(text, cuts_for(response.url, options.rules), with_assets=options.assets)
+    cuts = cuts_for(response.url, options.rules)
+    main, controls, assets, markup, chosen = extract(text, cuts, with_assets=options.assets)
     page, document = main.page, main.document
     base = base_of(page)
     links.rebase((links.resolve(base) if base else None) or response.url, encoding)
     add_declared_in_page(declared, page, options.agent, links)
     jumps, forward = script_links(page)
-    _add_links(main, [*controls, *jumps], links)
+    anchors = _add_links(main, [*controls, *jumps], links)
     for href in assets:
         links.add_asset(href)
     if forward is not None and declared.refresh is None:
         declared.refresh = Refresh(0, links.locate(forward), is_conditional=True)
     _add_summary(document, declared.named)
     document.language = page.language
+    document.data = (
+        data_of(page, linked_data(page, document.heading), either(main.kept, main.details)) + chosen
+    )
+    markup.base, markup.alternates = base or "", declared.alternates
+    markup.fragment_links = list({a.href: None for a in anchors if "#" in a.href[:-1]})
+    document.markup = msgspec.msgpack.encode(markup)
     return Parsed(
         document,
         date_of(response, stated_dates(page, declared.named, main.kept)),
@@ -93,12 +107,39 @@ def read_webpage(
 def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extract:
     tree = parse(text)
     controls, assets = controls_of(tree), list(assets_of_page(tree)) if with_assets else []
+    markup, chosen = (
+        _markup_of(tree),
+        list(choices_in(tree)) if "selected" in text or "checked" in text else [],
+    )
     main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree
         main = _main_text_of(parse(text), text, cuts, skim=False)
     assert main is not None
-    return Extract(main, controls, assets)
+    return Extract(main, controls, assets, markup, chosen)
+
+
+def _markup_of(tree: LexborHTMLParser) -> Markup:
+    ids = [node.id for node in tree.css("[id]")] + [node.attrs["name"] for node in tree.css("a[name]")]
+    images = [(_address_of(attributes := node.attributes), "alt" in attributes) for node in tree.tags("img")]
+    return Markup(
+        ids=list(filter(None, ids)),
+        images=list({address: None for address, _ in images if address}),
+        images_without_alt=list({address: None for address, has_alt in images if address and not has_alt}),
+        h1_count=len(tree.tags("h1")),
+        asks_for_account=bool(tree.tags("input")) and any(map(_is_in_content, tree.css(_ACCOUNT_FIELDS))),
+    )
+
+
+def _is_in_content(node: LexborNode | None) -> bool:
+    while node is not None and node.tag not in _AROUND_THE_CONTENT and "comment" not in (node.id or ""):
+        node = node.parent
+    return node is None
+
+
+def _address_of(image: Attributes) -> str:
+    address = next(filter(None, map(image.get, _IMAGE_ADDRESSES)), "")
+    return "" if address.startswith("data:") else address
 
 
 def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) -> MainText | None:
@@ -109,7 +150,8 @@ def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) 
     return whole_text(page) if is_named else main_text(page)
 
 
-def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> None:
+def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> list[Anchor]:
+    """Returns the links that were found."""
     page = main.page
     anchors = [*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))]
     unread = list(filter(None, map(anchor_of, page.unread_links)))
@@ -117,6 +159,7 @@ def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> None:
     links.add_controls(controls)
     for target in unsafe_targets([*anchors, *unread, *controls], links.locate):
         links.flag_unsafe(target)
+    return anchors + unread
 
 
 def parse(text: str) -> LexborHTMLParser:
@@ -149,9 +192,9 @@ def _image_hashes(pictures: list[LexborNode], links: LinkRows) -> list[int]:
     urls = set()
     for picture in pictures[:_MOST_IMAGES]:
         attributes = picture.attributes
-        href = next(filter(None, map(attributes.get, _IMAGE_ADDRESSES)), "")
+        href = _address_of(attributes)
         is_icon = attributes.get("width") in _ICON_SIZES
-        if href and not is_icon and not href.startswith("data:") and (url := links.resolve(href)):
+        if href and not is_icon and (url := links.resolve(href)):
             urls.add(_CACHE_BUSTER.sub("", url))
     return sorted(xxhash.xxh32_intdigest(url.encode()) for url in urls)
 

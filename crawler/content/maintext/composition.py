@@ -22,6 +22,7 @@ class Division(Struct, frozen=True):
     """What each block of an outline is. The arrays hold a 1 for each block that is so."""
 
     kept: bytearray  # main text
+    details: bytearray
     visible: bytearray
     content: bytearray  # where the page's own text lies, whether it is shown or not
     comments: list[Box]
@@ -44,10 +45,9 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
     rest = without(bytearray(b"\1") * len(kept), kept)
     comments = both(rest, _written_by_readers(page, division.comments))
     hidden = both(rest, without(division.content, division.visible))
-    captions = both(rest, both(division.content, _captions(page)))
-    other = without(without(without(rest, comments), hidden), captions)
+    other = without(without(without(rest, comments), hidden), division.details)
     pictures, ornaments = _sort_pictures(page, division)
-    labels = dict.fromkeys([*map(described, pictures), *compress(page.blocks, captions)])
+    labels = dict.fromkeys(map(described, pictures))
     asides = filter(_LETTER.search, (*page.asides, *map(described, ornaments)))
     document = Document(
         title=page.title,
@@ -60,6 +60,8 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         hidden=_by_place(page, hidden, places),
         comments="\n".join(compress(page.blocks, comments)),
         labels="\n".join(label for label in labels if label and label != heading),
+        details=list(filter(_LETTER.search, compress(page.blocks, division.details))),
+        quoted=_quoted(page, places),
     )
     return document, pictures
 
@@ -147,12 +149,9 @@ def _written_by_readers(page: Outline, comments: list[Box]) -> bytearray:
     return marks
 
 
-def _captions(page: Outline) -> bytearray:
-    marks = bytearray(len(page.blocks))
-    for box in page.labelled:
-        if box.tag == "figcaption":
-            mark(marks, box.start, box.end)
-    return marks
+def _quoted(page: Outline, places: list[int]) -> list[int]:
+    quotations = (box for box in page.boxes if box.tag == "blockquote")
+    return sorted({at for box in quotations for at in range(places[box.start], places[box.end])})
 
 
 def _lines(page: Outline, marks: bytearray, visible: bytearray) -> list[str]:

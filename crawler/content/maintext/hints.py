@@ -25,15 +25,18 @@ OWN = 65536  # part of the text, though it may be marked up as an aside or a hea
 COMMENTS = 131072  # what readers wrote, or the form for it
 TEASERS = 262144  # other products or posts, shown beside this one
 TOGGLE = 524288  # a button that opens a panel: a menu's, or the question of an answer
+SITE = 1048576  # says nothing of the page's subject, wherever it stands; an aside or a byline may
+FOOTER = 2097152  # of the site or of an article, depending on where it stands
+_CHROME = FURNITURE | CERTAIN | SITE
 
 OF_TAG = {
-    "nav": FURNITURE | CERTAIN,
+    "nav": _CHROME,
     "aside": FURNITURE | CERTAIN,
-    "footer": FURNITURE | CERTAIN,
-    "dialog": FURNITURE | CERTAIN,
-    "search": FURNITURE | CERTAIN,
-    "button": FURNITURE | CERTAIN | WIDGET,
-    "select": FURNITURE | CERTAIN | WIDGET,
+    "footer": FURNITURE | CERTAIN | FOOTER,
+    "dialog": _CHROME,
+    "search": _CHROME,
+    "button": _CHROME | WIDGET,
+    "select": _CHROME | WIDGET,
     "noscript": FURNITURE | NOSCRIPT,
     "noframes": FURNITURE | NOSCRIPT,
     "menu": MENU,
@@ -43,11 +46,9 @@ OF_TAG = {
     "article": ARTICLE,
 }
 _OF_ROLE = {
-    **dict.fromkeys(
-        ("navigation", "contentinfo", "complementary", "search", "dialog", "alertdialog", "menu", "menubar"),
-        FURNITURE | CERTAIN,
-    ),
-    **dict.fromkeys(("toolbar", "tooltip", "timer"), FURNITURE | CERTAIN),
+    **dict.fromkeys(("navigation", "contentinfo", "search", "dialog", "alertdialog", "menu"), _CHROME),
+    **dict.fromkeys(("menubar", "toolbar", "tooltip", "timer"), _CHROME),
+    "complementary": FURNITURE | CERTAIN,
     "tablist": MENU,  # that of an accordion holds its panels too
     "banner": HEADER,
     "main": MAIN,
@@ -57,21 +58,24 @@ _OF_ROLE = {
 _NOTE_ROLES = frozenset(("note", "doc-footnote", "doc-endnote", "doc-endnotes", "doc-tip", "doc-notice"))
 
 _VOCABULARY = {
-    FURNITURE: """nav navbar navigation navheader navfooter navlinks navbox topnav subnav sidenav mainnav
-        breadcrumb breadcrumbs crumbs footer foot colophon copyright sidebar sidebars rail topbar toolbar
+    FURNITURE: "sidebar sidebars rail noprint",
+    FURNITURE | FOOTER: "footer foot",
+    FURNITURE | SITE: """nav navbar navigation navheader navfooter navlinks navbox topnav subnav sidenav
+        mainnav breadcrumb breadcrumbs crumbs colophon copyright topbar toolbar
         cookie cookies cookiebar consent gdpr cmp newsletter share sharing sharedaddy social pagination pager
-        paging prevnext modal popup printfooter noprint skiplinks searchbox searchform
+        paging prevnext modal popup printfooter skiplinks searchbox searchform
         linenumbers linenos lineno linenodiv""",
-    FURNITURE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle adslot
-        adunit dfp sponsor sponsored clock headerlink permalink editsection editlink sronly visuallyhidden
-        screenreader skiplink skipto skipnav tooltip""",
+    FURNITURE | SITE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle
+        adslot adunit dfp sponsor sponsored clock headerlink permalink editsection editlink sronly
+        visuallyhidden screenreader skiplink skipto skipnav tooltip""",
     MENU: "menu menus menubar submenu mainmenu topmenu tabs tools banner dropdown",
     HEADER: "header masthead",
     LOGO: "logo brand branding sitetitle sitename blogtitle",
     CONTENTS: "toc tableofcontents",
-    EXTRA: """recommended popular trending promo promos teaser subscribe subscription signup byline author bio
-        caption credit credits tags meta postmeta timestamp dateline widget widgets outbrain taboola readmore
-        morestories gallery slideshow carousel overlay cta disclaimer""",
+    EXTRA: """byline author bio caption credit credits tags meta postmeta timestamp dateline widget widgets
+        gallery slideshow carousel overlay cta disclaimer""",
+    EXTRA | SITE: """recommended popular trending promo promos teaser subscribe subscription signup outbrain
+        taboola readmore morestories""",
     EXTRA | COMMENTS: "comment comments commentlist disqus respond",
     EXTRA | TEASERS: """related relatedposts relatedproducts recommendations recommendedproducts alsobought
         similarproducts upsell upsells crosssell crosssells crossselling recentlyviewed viewedproducts""",

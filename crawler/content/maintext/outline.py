@@ -64,6 +64,10 @@ def both(first: bytearray, second: bytearray) -> bytearray:
     return bytearray((int.from_bytes(first) & int.from_bytes(second)).to_bytes(len(first)))
 
 
+def either(first: bytearray, second: bytearray) -> bytearray:
+    return bytearray((int.from_bytes(first) | int.from_bytes(second)).to_bytes(len(first)))
+
+
 def without(first: bytearray, second: bytearray) -> bytearray:
     return bytearray((int.from_bytes(first) & ~int.from_bytes(second)).to_bytes(len(first)))
 

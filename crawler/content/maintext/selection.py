@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborNode
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.composition import Division, compose
 from onefold.crawler.content.maintext.container import container_of
+from onefold.crawler.content.maintext.details import details_in
 from onefold.crawler.content.maintext.headline import find_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark, without
@@ -41,6 +42,7 @@ class MainText(Struct):
     page: Outline
     document: Document
     kept: bytearray  # for each block of the outline, 1 if it is main text
+    details: bytearray  # likewise
     pictures: list[LexborNode]  # those of the content
     needs_script: bool = False  # there is no main text, or only a heading, and a script would supply it
 
@@ -88,10 +90,14 @@ def main_text(page: Outline) -> MainText | None:
         bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
     )
     needs_script |= is_only_heading and page.has_vacancy and bool(page.scripts)
-    document, pictures = compose(page, Division(kept, visible, content, comments, headline))
+    unsorted = without(visible, kept)
+    for box in (*site_names, *comments, *teasers):
+        clear(unsorted, box.start, box.end)
+    details = details_in(page, measures, kept, unsorted, main, headline)
+    document, pictures = compose(page, Division(kept, details, visible, content, comments, headline))
     if not (document.blocks or needs_script):  # a page that is only pictures is what they are said to show
         document.blocks, document.labels = document.labels.splitlines(), ""
-    return MainText(page, document, kept, pictures, needs_script)
+    return MainText(page, document, kept, details, pictures, needs_script)
 
 
 def whole_text(page: Outline) -> MainText:
@@ -99,8 +105,9 @@ def whole_text(page: Outline) -> MainText:
     measures = Measures(page)
     visible, content = visible_blocks(page, measures), bytearray(b"\1") * len(page.blocks)
     visible = visible if 1 in visible else content
-    document, pictures = compose(page, Division(visible, visible, content, [], None))
-    return MainText(page, document, visible, pictures)
+    details = bytearray(len(visible))
+    document, pictures = compose(page, Division(visible, details, visible, content, [], None))
+    return MainText(page, document, visible, details, pictures)
 
 
 def _span(boxes: list[Box]) -> Box | None:

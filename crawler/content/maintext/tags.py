@@ -21,8 +21,8 @@ _TAGS = {
     LINE: "li td th tr dd caption summary legend option optgroup",
     TERM: "dt",
     BOX: """body div p section article main nav aside header footer menu dir form fieldset figure
-        figcaption blockquote address center details dialog search hgroup button select noscript marquee""",
-    LIST: "ul ol dl table",
+        figcaption address center details dialog search hgroup button select noscript marquee""",
+    LIST: "ul ol dl table blockquote",
     HEADING: "h1 h2 h3 h4 h5 h6",
     PRE: "pre textarea listing xmp plaintext",
 }

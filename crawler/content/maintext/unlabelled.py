@@ -4,7 +4,7 @@ import re
 from itertools import accumulate, compress, count
 
 from onefold.crawler.content.maintext.measures import PROSE_BYTES, Measures
-from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
+from onefold.crawler.content.maintext.outline import Anchor, Box, Outline, clear, holds
 
 _COOKIES = ("ookie", "OOKIE", "куки", "クッキー", "쿠키", "çerez", "ciasteczk")
 _CONSENT = re.compile(
@@ -61,6 +61,17 @@ def _clear_rim(page: Outline, kept: bytearray, container: Box, own: Box) -> None
     for number in range(max(own.end, container.end - 2), container.end):
         if _is_imprint(page.blocks[number]):
             kept[number] = 0
+
+
+def is_notice(text: str) -> bool:
+    """Whether a line is an imprint, asks for consent or labels an advertisement."""
+    is_consent = _mentions_cookies(text) and _CONSENT.search(text) is not None
+    return is_consent or _is_imprint(text) or _ADVERTISEMENT.match(text) is not None
+
+
+def is_signpost(anchor: Anchor) -> bool:
+    """Whether a link leads to the previous or next page."""
+    return anchor.attributes.get("rel") in ("prev", "next") or _STEP.match(anchor.text) is not None
 
 
 def _is_imprint(text: str) -> bool:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import label_of, note, note_root, skim_furniture
 from onefold.crawler.content.maintext.outline import Anchor, Box, Outline
-from onefold.crawler.content.maintext.products import NEAR_BLOCKS, announces_teasers
+from onefold.crawler.content.maintext.products import announces_teasers
 from onefold.crawler.content.maintext.tags import (
     BOX,
     BREAK,
@@ -51,7 +51,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     skimmed: list[LexborNode] = []
     spine, has_main = _spine_of(tree) if skim else (set(), False)
     kind_of, traits_of, hints_of, of_names = KINDS.get, TRAITS.get, hints.of_element, hints.OF_NAMES
-    in_pre = in_heading = in_main = 0
+    in_pre = in_heading = in_main = in_aside = 0
     is_outside = has_main  # of the main landmark
     has_begun = False  # the content, as far as labels tell
     first_heading = sys.maxsize  # in the main landmark, where no plain division after it matters
@@ -98,8 +98,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     found = of_names[names] if names else hints_of(found, attributes, trust_id)
                 if (found or is_outside) and skim and not (in_heading or found & _NEVER_SKIMMED):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != HEADING
-                    may_hold_price = tag in ("aside", "div") and 0 < len(blocks) - first_heading < NEAR_BLOCKS
-                    is_plain = found & to_skim and not (found & hints.CONTENTS or may_hold_price)
+                    may_hold_details = has_begun and not found & hints.SITE
+                    is_plain = found & to_skim and not (found & hints.CONTENTS or may_hold_details)
                     if (is_outside or is_above or is_plain) and node.mem_id not in spine and tag != "body":
                         skimmed.append(node)
                         node = node.next
@@ -110,6 +110,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     has_begun = has_begun or bool(found & _OPENS_CONTENT)
                     in_main += bool(found & _READ_WHOLE)
                     is_outside = is_outside and not in_main
+                if found & hints.FURNITURE:
+                    in_aside += 1
                 if kind == HEADING:
                     in_heading += 1
                 elif kind == TERM:
@@ -174,9 +176,11 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
         if (
             not found
             and kind <= BOX
-            and (start > first_heading or (kind <= TERM and len(blocks) - start < 2))
+            and ((start > first_heading and not in_aside) or (kind <= TERM and len(blocks) - start < 2))
         ):
             continue
+        if found & hints.FURNITURE:
+            in_aside -= 1
         if found & _READ_WHOLE:
             in_main -= 1
             is_outside = has_main and not in_main
@@ -194,7 +198,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             if kind == HEADING:
                 box.node = element
                 page.headings.append(box)
-                has_begun = has_begun or box.tag == "h1"
+                if box.tag == "h1":  # what stands between it and the main landmark may belong to it
+                    has_begun, is_outside = True, False
                 if announces_teasers(blocks[start]):  # it takes the plain divisions to tell where they end
                     page.teaser_headings.append(box)
                     first_heading = sys.maxsize
@@ -222,13 +227,24 @@ def _end_block(run: list[str], page: Outline, in_pre: int) -> None:
         blocks.append(text if text.isprintable() and "  " not in text else " ".join(text.split()))
 
 
+def _element_before(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before
+
+
 def _spine_of(tree: LexborHTMLParser) -> tuple[set[int], bool]:
-    """The elements that are or hold a main landmark or an h1, and whether there is such a landmark."""
+    """The elements that are or hold a main landmark, an h1 or the line above it, and if there is a main."""
     spine: set[int] = set()
     landmarks = tree.css("main,h1,[role=main]")
+    has_main = any(landmark.tag != "h1" for landmark in landmarks)
     for landmark in landmarks:
         node: LexborNode | None = landmark
+        above = _element_before(landmark) if has_main and landmark.tag == "h1" else None
+        if above is not None and above.tag in ("p", "div") and not above.css_matches("a,img"):
+            spine.add(above.mem_id)
         while node is not None and node.mem_id not in spine:
             spine.add(node.mem_id)
             node = node.parent
-    return spine, any(landmark.tag != "h1" for landmark in landmarks)
+    return spine, has_main

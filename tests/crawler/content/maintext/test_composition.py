@@ -77,10 +77,10 @@ def test_the_words_that_describe_a_page_and_its_pictures():
     assert document.labels.split("\n") == ["pan, steel", "A flame Gas", "A chart"]
 
 
-def test_a_caption_that_leaves_an_article_is_a_label():
+def test_a_caption_that_leaves_an_article_is_a_detail():
     figure = "<figure><img src=a><figcaption>At dawn</figcaption></figure>"
     document = document_of(f"<article><h1>Woks</h1>{figure}<p>{prose('long', 200)}</p></article>")
-    assert (document.labels, document.other) == ("At dawn", "")
+    assert (document.details, document.other) == (["At dawn"], "")
 
 
 def test_a_page_of_pictures_is_what_they_show():

@@ -139,7 +139,8 @@ def test_an_article_loses_its_comments_and_teasers():
         <div class=related-posts><p>{STORY}</p></div><div id=comments><p>{FOOT}</p></div>"""
     )
     assert document.blocks == ["Kettles", *LONG_STORY]
-    assert words(STORY) | {"Ann", "Tweet"} <= words(document.other)
+    assert words(STORY) | {"Tweet"} <= words(document.other)
+    assert document.details == ["By Ann"]
     assert document.comments == FOOT
 
 

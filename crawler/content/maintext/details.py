@@ -1,0 +1,91 @@
+"""Find what a page says of its subject beside its main text: a date line, a byline, a box of facts.
+
+The main text aims to be the article alone. Details err the other way: whatever stands with the content is
+one, unless something shows that it belongs to the site or presents other pages.
+"""
+
+from bisect import bisect_left
+from itertools import compress, count
+
+from onefold.crawler.content.maintext import hints
+from onefold.crawler.content.maintext.measures import PROSE_BYTES, Measures
+from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark
+from onefold.crawler.content.maintext.unlabelled import is_notice, is_signpost
+
+_FEWEST_LINKS = 3  # of a list of pages; one or two may be a town and an organiser
+_LINKED_SHARE = 0.5
+_LINES_ABOVE = 2  # so many lines above a headline may belong to it
+_NOT_OF_THE_SUBJECT = hints.SITE | hints.CONTENTS | hints.LOGO | hints.NOSCRIPT | hints.TOGGLE
+
+
+def details_in(
+    page: Outline,
+    measures: Measures,
+    kept: bytearray,
+    rest: bytearray,
+    main: Box | None,
+    headline: Box | None,
+) -> bytearray:
+    """Those of the `rest` that are details."""
+    details = bytearray(len(rest))
+    if 1 not in rest or 1 not in kept:
+        return details
+    region = main or _around_the_text(page, kept)
+    mark(details, region.start, region.end)
+    if headline is not None:
+        mark(details, headline.start, max(headline.start, region.start))
+        for at in range(max(headline.start - _LINES_ABOVE, 0), headline.start):
+            details[at] |= measures.text.values[at] < PROSE_BYTES and not measures.linked.values[at]
+    details = both(details, rest)
+    if 1 not in details:
+        return details
+    articles = [box for box in page.labelled if box.hints & (hints.ARTICLE | hints.MAIN)]
+    for box in page.labelled:
+        if holds(box, headline) or holds(box, region):
+            continue
+        is_of_site = box.hints & (hints.FOOTER | hints.HEADER) and not any(holds(a, box) for a in articles)
+        is_below = headline is not None and box.start >= headline.end
+        if box.hints & _NOT_OF_THE_SUBJECT or (is_of_site and (box.hints & hints.FOOTER or not is_below)):
+            clear(details, box.start, box.end)
+    if 1 in details:
+        _clear_lists_of_pages(page, measures, details, headline)
+        for anchor in page.anchors:
+            if anchor.start == anchor.end < len(details) and details[anchor.start] and is_signpost(anchor):
+                details[anchor.start] = 0
+    for at in compress(count(), details):
+        if is_notice(page.blocks[at]):
+            details[at] = 0
+    return details
+
+
+def _around_the_text(page: Outline, kept: bytearray) -> Box:
+    """The article, or else the smallest element, that holds all the main text, with an aside next to it."""
+    text = Box(kept.find(1), kept.rfind(1) + 1, "", 0)
+    holders = [box for box in page.boxes if holds(box, text)] or [text]
+    own = next((box for box in holders if box.hints & hints.ARTICLE), holders[0])
+    asides = (box.end for box in page.labelled if box.tag == "aside" and box.start == own.end)
+    return Box(own.start, max(asides, default=own.end), "", 0)
+
+
+def _clear_lists_of_pages(
+    page: Outline, measures: Measures, details: bytearray, headline: Box | None
+) -> None:
+    text, linked = measures.text.values, measures.linked.values
+    starts = sorted(anchor.start for anchor in page.anchors if anchor.end >= 0)
+    headings = {box.start for box in page.headings}
+    lines = [Box(at, at + 1, "p", 0) for at in compress(count(), details) if linked[at]]
+    for box in (*lines, *page.boxes):
+        if details.find(1, box.start, box.end) < 0 or holds(box, headline):
+            continue
+        links = bisect_left(starts, box.end) - bisect_left(starts, box.start)
+        is_teaser = box.start in headings and linked[box.start] == text[box.start]
+        fewest = 2 if headline is not None and box.end <= headline.start else _FEWEST_LINKS  # breadcrumbs
+        is_linked = links >= fewest and measures.link_share(box) > _LINKED_SHARE
+        if is_teaser or (is_linked and box.tag in ("ul", "ol")):
+            clear(details, box.start, box.end)
+            if box.start - 1 in headings:
+                details[box.start - 1] = 0
+        elif is_linked and box.tag not in ("dl", "table"):  # in those, a link is the value beside a label
+            for at in range(box.start, box.end):
+                if at in headings or linked[at] > _LINKED_SHARE * text[at]:
+                    details[at] = 0
