@@ -35,3 +35,4 @@ class Progress(Struct):
     went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1
     stale: int = 0  # URLs whose last request failed, so that an earlier answer stands
     assets: int = 0  # among `canonicals`
+    seconds_left: float | None = None  # for the URLs now queued, while fetching; None if unknown

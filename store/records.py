@@ -170,6 +170,11 @@ class Page(Record):
     credentials_sent: bool = False  # with the latest request, or with one since the observation
     no_public_lead: bool = False  # no seed, public sitemap or public page has ever led to it
     behind_sign_in: bool = False  # its host now asks for a login everywhere
+    failures: int = 0  # runs in a row in which it gave no conclusive answer
+    postponed: float = 0.0  # when a rule first predicted it, or its request last failed
+    lastmod: float = 0.0  # as a sitemap or feed last gave it
+    idle_lastmods: int = 0  # times in a row that `lastmod` moved and the page did not change
+    lapsed: bool = False  # it is dead and nothing links to it, so it is not rechecked
 
     @property
     def private(self) -> bool:
@@ -259,6 +264,7 @@ class Rule(Record):
     absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
     exceptions: list[int] = []  # URLs that are not their twins, on a mirror that otherwise is one
     differing: dict[str, int] = {}  # by directory, the exceptions that make others likely
+    differed: int = 0  # pairs that were not the same
 
 
 class LaneRecord(Record):
