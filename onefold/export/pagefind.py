@@ -1,0 +1,143 @@
+"""The public pages as a Pagefind bundle, which searches in the browser with no server of ours."""
+
+import asyncio
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from onefold.dedup.states import observed
+from onefold.export.times import plain_time
+from onefold.store.documents import UNTITLED, Document, Section
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.records import Page
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+_ENTRY = "pagefind-entry.json"
+_OF_A_BUNDLE = re.compile(r"pagefind[.-].+|wasm\..+|index|fragment|filter")
+_LANGUAGE = re.compile(r"[a-z]{2,3}\b")
+_DEEPEST_HEADING = 6
+
+
+class Bundle(Struct):
+    file: str  # the folder
+    rows: int
+    languages: dict[str, int]  # pages by language; those under "" join the largest
+    left_out: int  # private pages
+
+
+class _PromptLoop(asyncio.SelectorEventLoop):
+    """Pagefind's client sleeps 0.1 s before it reads each answer, which would allow ten pages a second."""
+
+    def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> asyncio.TimerHandle:
+        return super().call_later(0 if delay < 1 else delay, callback, *args, context=context)
+
+
+def export_pagefind(
+    store: Store, target: Path, on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> Bundle:
+    """An earlier bundle is replaced whole, so that no page that has left stays in a file of it."""
+    _require_replaceable(target)
+    folder = target.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        new, bundle = Path(scratch, "new"), Bundle(str(target), 0, {}, 0)
+        with asyncio.Runner(loop_factory=_PromptLoop) as runner:
+            runner.run(_write(_pages(store, bundle, on_progress), new))
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        new.rename(folder)
+    return bundle
+
+
+def _require_replaceable(target: Path) -> None:
+    if not target.exists():
+        return
+    names = [entry.name for entry in target.iterdir()] if target.is_dir() else [""]
+    if names and not (_ENTRY in names and all(map(_OF_A_BUNDLE.fullmatch, names))):
+        example = f", such as {target / 'pagefind'}" if target.is_dir() else ""
+        raise UsageError(f"{target} holds more than a Pagefind bundle. Name a folder of its own{example}.")
+
+
+async def _write(pages: Iterator[tuple[str, str]], folder: Path) -> None:
+    try:
+        from pagefind.index import PagefindIndex
+    except ImportError as error:
+        raise OnefoldError('This needs Pagefind. Install it with `pip install ".[pagefind]"`.') from error
+
+    async with PagefindIndex({"output_path": str(folder)}) as index:
+        for url, html in pages:
+            await index.add_html_file(url=url, content=html)
+
+
+def _pages(store: Store, bundle: Bundle, on_progress: Callable[[int, int], None]) -> Iterator[tuple[str, str]]:
+    """Each public canonical page's URL and HTML, counted in `bundle`. Each has a snapshot of its own."""
+    with store.read() as tables:
+        numbers = [number for number, place in tables.memberships.items() if not place.reason]
+    languages = Counter[str]()
+    for done, number in enumerate(numbers):
+        on_progress(done, len(numbers))
+        with store.read() as tables:
+            page, place = tables.pages[number], tables.memberships.get(number)
+            if not (place and not place.reason and page.seen and page.seen.is_readable):
+                continue
+            if page.private:
+                bundle.left_out += 1
+                continue
+            document = tables.document(page.seen.document)
+            html = "\n".join(_html(tables, number, page, document))
+        languages[_language(document)] += 1
+        yield page.url, html
+    if not languages:
+        raise OnefoldError("The folder holds no public page, so there is nothing to search.")
+    bundle.rows, bundle.languages = languages.total(), dict(languages.most_common())
+
+
+def _language(document: Document) -> str:
+    """Without the region: Pagefind searches one language at a time, and a PDF names no region."""
+    found = _LANGUAGE.match(document.language)
+    return found[0] if found else ""
+
+
+def _html(tables: Tables, number: int, page: Page, document: Document) -> Iterator[str]:
+    """Any kind of file as a plain page. Pagefind links to the headings that have an id."""
+    seen, language = observed(page), _language(document)
+    yield f'<html lang="{language}"><head>' if language else "<html><head>"
+    yield _meta("meta", "title", document.title or document.heading or page.url)
+    yield _meta("filter", "type", seen.media_type)
+    if seen.date:
+        yield _meta("sort", "date", plain_time(seen.date))
+    yield "</head><body>"
+    if not document.heading:
+        yield _element("h1", document.title)
+    sections = {section.start: section for section in document.sections}
+    yield _element("p", document.hidden.get(-1, ""))
+    for at, block in enumerate(document.blocks):
+        yield _opening(sections[at], block) if at in sections else _element("p", block)
+        yield _element("p", document.hidden.get(at, ""))
+    for lines in (*document.details, document.description, document.labels, document.comments):
+        yield _element("p", lines)
+    yield "</body></html>"
+
+
+def _opening(section: Section, block: str) -> str:
+    """A part without a heading, such as a PDF's page, is named after its anchor."""
+    if section.level == UNTITLED:
+        name = section.anchor.replace("=", " ")
+        return _element(f"h{_DEEPEST_HEADING}", name, section.anchor) + _element("p", block)
+    return _element(f"h{min(section.level, _DEEPEST_HEADING)}", block, section.anchor)
+
+
+def _element(tag: str, text: str, anchor: str = "") -> str:
+    named = f' id="{escape(anchor)}"' if anchor else ""
+    return f"<{tag}{named}>{escape(text)}</{tag}>" if text else ""
+
+
+def _meta(role: str, name: str, value: str) -> str:
+    return f'<meta data-pagefind-{role}="{name}[content]" content="{escape(value)}">'
