@@ -220,9 +220,17 @@ def _add_others(commands: _Commands) -> None:
         help="earlier WARC, CDX or CDXJ files, whose payloads become revisits",
     )
     export.add_argument("--since", type=_text, metavar="TIME", help="only what changed or left since then")
+    export.add_argument(
+        "--pagefind",
+        dest="handler",
+        action="store_const",
+        const="pagefind.export",
+        help="write FILE as a folder: a Pagefind bundle of the public pages",
+    )
     _add_bom(export)
     export.usage = (
-        "%(prog)s FILE [--bom] [--since TIME] [--against EARLIER ...] [--data DIR] [--config FILE] [--json]"
+        "%(prog)s FILE [--bom] [--since TIME] [--against EARLIER ...] [--pagefind]"
+        " [--data DIR] [--config FILE] [--json]"
     )
 
     publish = commands.add(

@@ -17,7 +17,6 @@ from onefold.store.documents import UNTITLED, Document, Section
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Page
 from onefold.store.store import Store
-from onefold.store.tables import Tables
 
 _ENTRY = "pagefind-entry.json"
 _OF_A_BUNDLE = re.compile(r"pagefind[.-].+|wasm\..+|index|fragment|filter")
@@ -28,7 +27,7 @@ _DEEPEST_HEADING = 6
 class Bundle(Struct):
     file: str  # the folder
     rows: int
-    languages: dict[str, int]  # pages by language; those under "" join the largest
+    languages: dict[str, int]  # pages by language
     left_out: int  # private pages
 
 
@@ -76,27 +75,35 @@ async def _write(pages: Iterator[tuple[str, str]], folder: Path) -> None:
             await index.add_html_file(url=url, content=html)
 
 
-def _pages(store: Store, bundle: Bundle, on_progress: Callable[[int, int], None]) -> Iterator[tuple[str, str]]:
-    """Each public canonical page's URL and HTML, counted in `bundle`. Each has a snapshot of its own."""
+def _pages(
+    store: Store, bundle: Bundle, on_progress: Callable[[int, int], None]
+) -> Iterator[tuple[str, str]]:
+    """Each public canonical page's URL and HTML, counted in `bundle`."""
     with store.read() as tables:
-        numbers = [number for number, place in tables.memberships.items() if not place.reason]
+        canonicals = [number for number, place in tables.memberships.items() if not place.reason]
+        bundle.left_out = sum(number in tables.pages.private for number in canonicals)
+    spoken = Counter(_language(document) for _, document in _public(store, canonicals))
+    if not spoken:
+        raise OnefoldError("The folder holds no public page, so there is nothing to search.")
+    # Pagefind would add the pages of no known language to any one index, where few would find them.
+    commonest = max(filter(None, spoken), key=spoken.__getitem__, default="")
     languages = Counter[str]()
-    for done, number in enumerate(numbers):
-        on_progress(done, len(numbers))
+    for page, document in _public(store, canonicals):
+        on_progress(languages.total(), spoken.total())
+        languages[language := _language(document) or commonest] += 1
+        yield page.url, "\n".join(_html(page, document, language))
+    bundle.rows, bundle.languages = languages.total(), dict(languages.most_common())
+
+
+def _public(store: Store, numbers: list[int]) -> Iterator[tuple[Page, Document]]:
+    """Each is read in a snapshot of its own, since a long one makes a running crawl's store grow."""
+    for number in numbers:
         with store.read() as tables:
-            page, place = tables.pages[number], tables.memberships.get(number)
-            if not (place and not place.reason and page.seen and page.seen.is_readable):
-                continue
-            if page.private:
-                bundle.left_out += 1
+            page = tables.pages.get(number)
+            if not (page and page.seen and page.seen.is_readable) or page.private:
                 continue
             document = tables.document(page.seen.document)
-            html = "\n".join(_html(tables, number, page, document))
-        languages[_language(document)] += 1
-        yield page.url, html
-    if not languages:
-        raise OnefoldError("The folder holds no public page, so there is nothing to search.")
-    bundle.rows, bundle.languages = languages.total(), dict(languages.most_common())
+        yield page, document
 
 
 def _language(document: Document) -> str:
@@ -105,9 +112,9 @@ def _language(document: Document) -> str:
     return found[0] if found else ""
 
 
-def _html(tables: Tables, number: int, page: Page, document: Document) -> Iterator[str]:
+def _html(page: Page, document: Document, language: str) -> Iterator[str]:
     """Any kind of file as a plain page. Pagefind links to the headings that have an id."""
-    seen, language = observed(page), _language(document)
+    seen = observed(page)
     yield f'<html lang="{language}"><head>' if language else "<html><head>"
     yield _meta("meta", "title", document.title or document.heading or page.url)
     yield _meta("filter", "type", seen.media_type)

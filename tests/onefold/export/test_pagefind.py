@@ -18,10 +18,11 @@ from tests.site import prose
 pytest.importorskip("pagefind")
 
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-KETTLE = f"""<html lang="en-GB"><title>Kettles &lt;img src=x&gt;</title><main><h1>Kettles</h1><p>{prose("k")}</p>
+KETTLE = f"""<html lang="en-GB"><title>Kettles &lt;img src=x&gt;</title>
+<main><h1>Kettles</h1><p>{prose("k")}</p>
 <h2 id="care">Care</h2><p>Descale it with vinegar, and never with &lt;b&gt;bleach&lt;/b&gt;.</p></main>"""
 GERMAN = """<html lang="de"><title>Häuser</title><main><h1>Häuser</h1>
-<p>Die alten Häuser stehen am Fluss, und wir haben sie im letzten Sommer mit unseren Kindern besucht.</p></main>"""
+<p>Die alten Häuser stehen am Fluss, und wir haben sie im Sommer mit unseren Kindern besucht.</p></main>"""
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_the_printed_lines_give_a_box_that_finds_sections_files_and_languages(cl
     for file in filter(Path.is_file, (tmp_path / "pagefind").rglob("*")):
         media_type = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
         site.add(f"/{file.relative_to(tmp_path)}", file.read_bytes(), headers={"Content-Type": media_type})
-    site.handler = lambda request: site.routes.get(request.path.partition("?")[0])
+    site.handler = lambda request: site.routes.get(request.path.partition("?")[0])  # it adds ?ts=
     for language in ("en", "de"):
         site.add(f"/search-{language}", f'<!doctype html><html lang="{language}">{box}')
     search = """async (words) => {
