@@ -1,6 +1,6 @@
 """Every URL's state and reason, read from the store."""
 
-from onefold.store.records import Observation, Page, Stage, State
+from onefold.store.records import Family, Observation, Page, Stage, State
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
 
@@ -65,6 +65,13 @@ def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
     """The destination, if it holds text."""
     end = destination(tables, number)
     return end if end and holds_text(end[1]) else None
+
+
+def family_of(tables: Tables, number: int) -> tuple[str, Family] | None:
+    """The id and the members of the family that a URL's cluster is in."""
+    membership = tables.memberships.get(number)
+    name = tables.clusters[membership.cluster].family if membership else ""
+    return (name, tables.families[name]) if name else None
 
 
 def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None]:

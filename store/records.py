@@ -329,6 +329,22 @@ class Cluster(Record):
     members: list[int]  # best first: the representative, other pages, then redirects and predicted URLs
     canonicals: int = 1  # how many of the first members are indexed
     searchable: bool = True  # assets are not
+    family: str = ""  # empty if it has no variant
+
+
+class Variant(Record):
+    """A cluster's place in its family."""
+
+    cluster: str
+    difference: str = ""  # the few words that set it apart
+    editions: list[str] = []  # the versions that it holds, the most current first; or its year; or its date
+    similarity: float = 1.0  # to the family's first member, as estimated
+
+
+class Family(Record):
+    """Clusters that are alike and not the same. Each is indexed in full, and together they are one result."""
+
+    members: list[Variant]  # the current edition first, or else the one that would represent the others
 
 
 class ClusterSummary(Record):

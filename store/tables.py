@@ -18,6 +18,7 @@ from onefold.store.records import (
     Capture,
     Cluster,
     ClusterSummary,
+    Family,
     Fingerprint,
     LaneRecord,
     Links,
@@ -39,7 +40,8 @@ T = TypeVar("T")
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
-vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private"""
+vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
+families"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -121,6 +123,7 @@ class Tables(Transaction):
         self.kin = SetTable(self, "kin", BYTES, NUMBER)  # URLs that may be views or editions of one page
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
+        self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters
         self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first
         self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
         self.anchors = Table(self, "anchors", NUMBER, record(list[str]))  # texts of the links to a URL

@@ -29,6 +29,17 @@ def language_of(url: str) -> str:
     return found[1].lower() if found else ""
 
 
+def without_language(url: str) -> str:
+    """What the addresses of a page's translations have in common."""
+    found = _LANGUAGE.search(url)
+    if found is None:
+        return url
+    mark, before, after = found[0], url[: found.start()], url[found.end() :]
+    if mark[0] == "/":
+        return f"{before}/{after}"
+    return before + mark[0] + after if after else before
+
+
 def file_words(url: str) -> str:
     """The "copper kettle" of /shop/copper-kettle-12.html."""
     _, name = _directories_and_name(url.partition("?")[0].rstrip("/"))
