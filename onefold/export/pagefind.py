@@ -34,8 +34,8 @@ class Bundle(Struct):
 class _PromptLoop(asyncio.SelectorEventLoop):
     """Pagefind's client sleeps 0.1 s before it reads each answer, which would allow ten pages a second."""
 
-    def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> asyncio.TimerHandle:
-        return super().call_later(0 if delay < 1 else delay, callback, *args, context=context)
+    def call_later(self, delay: float, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+        return super().call_later(0 if delay < 1 else delay, *args, **options)
 
 
 def export_pagefind(

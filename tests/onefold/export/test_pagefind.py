@@ -32,11 +32,13 @@ def cli(site, folder, capsys):
     site.add("/de", GERMAN)
     manual = pdf(lines("Read this before you use it."), lines("The warranty is good for the whistle."))
     site.add("/manual.pdf", manual, headers={"Content-Type": "application/pdf"})
-    prices = docx(paragraph("This is the price of a samovar with all of its parts."), "Prices")
+    prices = docx(paragraph("Das ist der Preis für einen Samowar."), "Preise")
     site.add("/prices.docx", prices, headers={"Content-Type": WORD})
-    site.page("/staff", title="Salaries")
+    site.page("/staff", "This is what we pay to each of the people who work here.", title="Salaries")
     links = ["/kettle", "/kettle-copy", "/de", "/manual.pdf", "/prices.docx", "/staff"]
-    folder.crawl(site.page("/", links=links))
+    folder.crawl(
+        site.page("/", "We sell all that you need for a cup of tea, and we are open every day.", links=links)
+    )
     return Commands(folder.path, capsys)
 
 
@@ -89,7 +91,6 @@ def test_the_printed_lines_give_a_box_that_finds_sections_files_and_languages(cl
         for words, path in {
             "descaling": "/kettle#care",
             "warranty": "/manual.pdf#page=2",
-            "samovar": "/prices.docx",
         }.items():
             assert page.evaluate(search, words) == [site.url(path)]
         page.locator("pagefind-searchbox input").fill("bleach")
@@ -97,3 +98,4 @@ def test_the_printed_lines_give_a_box_that_finds_sections_files_and_languages(cl
         assert page.locator("pagefind-searchbox img, pagefind-searchbox b").count() == 0
         page.goto(site.url("/search-de"))
         assert page.evaluate(search, "Haus") == [site.url("/de")]
+        assert page.evaluate(search, "Samowar") == [site.url("/prices.docx")]
