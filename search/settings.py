@@ -21,7 +21,7 @@ class SearchSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class ServeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65_535)] = 8080  # 0 takes any free port
-    token_env: str = "ONEFOLD_TOKEN"  # the environment variable that holds the token for changes
+    token_env: str = "ONEFOLD_TOKEN"  # the environment variable that holds the owner's token
     public_hosts: tuple[str, ...] = ()  # names under which others reach it, as through a reverse proxy
     base_path: str = "/"  # where a reverse proxy puts it, such as "/search/"
     allow_origins: tuple[str, ...] = ()  # sites whose pages may call the search API

@@ -5,22 +5,32 @@ import ipaddress
 import re
 import secrets
 from collections.abc import Iterable, Mapping
+from enum import Enum, auto
 from typing import Self
-from urllib.parse import urlsplit
 
 from msgspec import Struct, field
+from yarl import URL
 
 from onefold.search.settings import ServeSettings
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
 _DEFAULT_PORT = re.compile(r"(?:(http://.*):80|(https://.*):443)$")
-_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 _PREFETCH_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+
+
+class Role(Enum):
+    """Who a request is from."""
+
+    OWNER = auto()  # gave the token
+    READER = auto()  # gave none, on a server that only this machine reaches and that holds nothing private
+    VISITOR = auto()  # gets the public search alone
+    STRANGER = auto()  # gets the page that asks for the token
 
 
 class Access(Struct, frozen=True):
     exposed: bool  # other machines can reach the server
-    token: str | None = None
+    token: str = field(default_factory=secrets.token_urlsafe)
+    is_token_made: bool = False  # the owner set none, and must be told this one
     token_env: str = ServeSettings().token_env
     names: frozenset[str] = frozenset()  # host names that are ours, besides localhost
     session: str = field(default_factory=secrets.token_urlsafe)  # the cookie of a browser that gave the token
@@ -30,9 +40,11 @@ class Access(Struct, frozen=True):
         """The policy of a server that listens on `address` of the machine with that name."""
         loopback = ipaddress.ip_address(address).is_loopback
         names = [settings.host, *settings.public_hosts, *([] if loopback else [machine, f"{machine}.local"])]
+        token = environ.get(settings.token_env, "").strip()
         return cls(
             exposed=not loopback or bool(settings.public_hosts),
-            token=environ.get(settings.token_env, "").strip() or None,
+            token=token or secrets.token_urlsafe(),
+            is_token_made=not token,
             token_env=settings.token_env,
             names=frozenset(filter(None, map(_host_name, names))),
         )
@@ -43,14 +55,15 @@ class Access(Struct, frozen=True):
         return name == "localhost" or name.endswith(".localhost") or name in self.names or _is_address(name)
 
     def is_token(self, offered: str) -> bool:
-        return self.token is not None and _same(offered.strip(), self.token)
+        return _same(offered.strip(), self.token)
 
-    def may_change(self, headers: Mapping[str, str], cookie: str) -> bool:
-        if self.token is None:
-            # A reverse proxy makes a loopback server public without its knowing.
-            return not self.exposed and not any(name in headers for name in _PROXY_HEADERS)
-        scheme, _, offered = headers.get("Authorization", "").partition(" ")
-        return _same(cookie, self.session) or (scheme.lower() == "bearer" and self.is_token(offered))
+    def is_session(self, cookie: str) -> bool:
+        return _same(cookie, self.session)
+
+
+def bearer_token(headers: Mapping[str, str]) -> str | None:
+    scheme, _, offered = headers.get("Authorization", "").partition(" ")
+    return offered if scheme.lower() == "bearer" else None
 
 
 def is_cross_site(headers: Mapping[str, str]) -> bool:
@@ -80,9 +93,9 @@ def _same(offered: str, secret: str) -> bool:
 
 
 def _host_name(host: str) -> str:
+    """In lower case and punycode, as a browser sends it."""
     try:
-        parts = urlsplit(host if "://" in host else f"//{host}")
-        return (parts.hostname or "").rstrip(".") if parts.port != 0 else ""  # a bad port raises
+        return (URL(host if "://" in host else f"//{host}").raw_host or "").rstrip(".")
     except ValueError:
         return ""
 

@@ -11,12 +11,15 @@ from yarl import URL
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
-from onefold.search.web.access import Access, is_listed
+from onefold.search.visitors.rates import GuessLimit, client_of, forwarded_hops
+from onefold.search.web.access import Access, Role
 from onefold.search.web.library import Library
 from onefold.store.records import OverrideKind
 from onefold.store.tables import Tables
 
 STATIC = Path(__file__).resolve().parent / "static"
+VISITORS_PATH = "/visitors"
+"""Where the owner's server has the visitors' search, so that one command gives a site its box."""
 
 FindText = Callable[[Tables, str], object | None]
 """A URL's clean text. Making it takes the content manager, which searching does not import."""
@@ -48,18 +51,12 @@ class Frontend:
     click: Callable[[str], None]
     find_text: FindText
     notices: dict[str, Notice] = field(default_factory=dict)  # by a random key, so that none can be forged
-
-    @property
-    def public_only(self) -> bool:
-        """Whether what was fetched with credentials is left out."""
-        return self.visitors and not self.settings.show_private
-
-    @property
-    def logs_queries(self) -> bool:
-        return self.visitors and self.settings.keep_queries_days > 0
+    guesses: GuessLimit = field(default_factory=GuessLimit)
 
 
 FRONTEND = web.AppKey("frontend", Frontend)
+ROLE = web.RequestKey("role", Role)
+ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)  # another site, which may read the answer
 HITS = web.RequestKey("hits", int)
 
 
@@ -78,23 +75,58 @@ def session_cookie(request: web.Request) -> str:
 
 
 def may_change(request: web.Request) -> bool:
-    frontend, cookie = request.app[FRONTEND], request.cookies.get(session_cookie(request), "")
-    return not frontend.visitors and frontend.access.may_change(request.headers, cookie)
+    return request.get(ROLE) is Role.OWNER
 
 
-def allowed_origin(request: web.Request) -> str | None:
-    """The other site that asks, if its pages may call this part of the API."""
-    frontend, origin = request.app[FRONTEND], request.headers.get("Origin")
-    if not origin or not own_address(request).path.startswith("/api/"):
-        return None
-    # One file may configure both servers, and "*" must not open the owner's to every site that they visit.
-    is_open = frontend.visitors and "*" in frontend.settings.allow_origins
-    return origin if is_open or is_listed(origin, frontend.settings.allow_origins) else None
+def may_read(request: web.Request) -> bool:
+    """Whether the owner's pages are open to the caller."""
+    return request.get(ROLE) in (Role.OWNER, Role.READER)
+
+
+def is_visitor(request: web.Request) -> bool:
+    return request.get(ROLE) is Role.VISITOR
+
+
+def public_only(request: web.Request) -> bool:
+    """Whether private pages are left out. `show_private` is for a server that serves visitors alone."""
+    frontend = request.app[FRONTEND]
+    return not may_read(request) and not (frontend.visitors and frontend.settings.show_private)
+
+
+def logs_queries(request: web.Request) -> bool:
+    """The owner's own searches, as in the preview of the box, say nothing of visitors."""
+    frontend = request.app[FRONTEND]
+    is_owners = frontend.access.is_session(request.cookies.get(session_cookie(request), ""))
+    return is_visitor(request) and frontend.settings.keep_queries_days > 0 and not is_owners
+
+
+def client_address(request: web.Request) -> str:
+    hops = forwarded_hops(request.headers.getall)
+    return client_of(request.remote or "", hops, request.app[FRONTEND].settings.proxies)
+
+
+def is_under_visitors_path(request: web.Request) -> bool:
+    return not request.app[FRONTEND].visitors and _path(request).startswith(f"{VISITORS_PATH}/")
+
+
+def link_prefix(request: web.Request) -> str:
+    """What goes before each link in the answer."""
+    return request.app[FRONTEND].settings.prefix + (VISITORS_PATH if is_under_visitors_path(request) else "")
+
+
+def root_url(request: web.Request) -> str:
+    """The address at which the caller reaches this server, with no slash at its end."""
+    scheme = "https" if request.headers.get("X-Forwarded-Proto") == "https" else "http"
+    return f"{scheme}://{request.host}{link_prefix(request)}"
 
 
 def own_address(request: web.Request) -> URL:
-    """What was asked for, less the base path, which a proxy may or may not have taken off."""
-    prefix, address = request.app[FRONTEND].settings.prefix, request.rel_url.raw_path
-    if prefix and address.startswith(f"{prefix}/"):
-        address = address.removeprefix(prefix)
-    return URL.build(path=address, query_string=request.rel_url.raw_query_string, encoded=True)
+    """What was asked for, less what `link_prefix` gives."""
+    path = _path(request).removeprefix(VISITORS_PATH if is_under_visitors_path(request) else "")
+    return URL.build(path=path, query_string=request.rel_url.raw_query_string, encoded=True)
+
+
+def _path(request: web.Request) -> str:
+    """A proxy may or may not have taken the base path off."""
+    prefix, path = request.app[FRONTEND].settings.prefix, request.rel_url.raw_path
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path

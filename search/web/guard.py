@@ -1,4 +1,4 @@
-"""What every request passes through: the Host and cross-site checks, error pages and safety headers."""
+"""What every request passes through: its checks, error pages and safety headers."""
 
 import logging
 
@@ -8,7 +8,9 @@ from aiohttp.typedefs import Handler
 from onefold.search.reports.urls import UnknownError
 from onefold.search.web import responses
 from onefold.search.web.access import is_cross_site
-from onefold.search.web.frontend import FRONTEND, allowed_origin, own_address
+from onefold.search.web.admission import LockedError, identify, require_access, unlocked
+from onefold.search.web.frontend import ALLOWED_ORIGIN, FRONTEND, link_prefix, may_read, own_address
+from onefold.search.web.params import RefusalError
 from onefold.store.errors import OnefoldError, UsageError
 
 SAFETY_HEADERS = {
@@ -42,25 +44,24 @@ _ADVICE = {
 _log = logging.getLogger(__name__)
 
 
-class RefusalError(OnefoldError):
-    """A request that is answered with this status and message."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 @web.middleware
 async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     if not request.app[FRONTEND].access.knows_host(request.host):
         return web.Response(status=403, text=_UNKNOWN_HOST)
     try:
-        if request.method == "OPTIONS" and allowed_origin(request):
+        here, is_reading = own_address(request), request.method in ("GET", "HEAD")
+        if is_reading and "token" in here.query and not request.app[FRONTEND].visitors:
+            # The link that `serve` prints. The redirect takes the token out of the address bar.
+            return unlocked(request, here.query["token"], here.without_query_params("token"))
+        await identify(request)
+        if request.method == "OPTIONS" and ALLOWED_ORIGIN in request:
             return web.Response(status=204, headers=_PREFLIGHT)
-        is_widget = own_address(request).path == "/api/searches" and allowed_origin(request)
-        if request.method not in ("GET", "HEAD") and is_cross_site(request.headers) and not is_widget:
+        if not is_reading and is_cross_site(request.headers) and ALLOWED_ORIGIN not in request:
             raise RefusalError(403, "Another site cannot make changes here. Use the buttons on these pages.")
+        require_access(request)
         return await handler(request)
+    except LockedError as error:
+        return _ask_for_token(request, error)
     except RefusalError as error:
         return refusal(request, error.status, str(error))
     except UsageError as error:
@@ -68,7 +69,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     except UnknownError as error:
         return refusal(request, 404, str(error))
     except OnefoldError as error:
-        if request.app[FRONTEND].visitors:  # the message names the owner's files
+        if not may_read(request):  # the message names the owner's files
             _log.error("%s", error)
             return refusal(request, 503, _UNAVAILABLE)
         return refusal(request, 503, str(error))
@@ -79,7 +80,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         return response
     except Exception:
         _log.exception("Could not answer %s %r", request.method, request.raw_path)
-        return refusal(request, 500, _UNAVAILABLE if request.app[FRONTEND].visitors else _FAILED)
+        return refusal(request, 500, _FAILED if may_read(request) else _UNAVAILABLE)
 
 
 async def add_safety_headers(request: web.Request, response: web.StreamResponse) -> None:
@@ -88,7 +89,7 @@ async def add_safety_headers(request: web.Request, response: web.StreamResponse)
         headers.setdefault(name, value)
     headers["Server"] = "Onefold"
     headers.add("Vary", "Origin")
-    if origin := allowed_origin(request):
+    if origin := request.get(ALLOWED_ORIGIN):
         headers["Access-Control-Allow-Origin"] = origin
         headers["Access-Control-Expose-Headers"] = "X-Total-Count, Retry-After"
         headers["Cross-Origin-Resource-Policy"] = "cross-origin"
@@ -96,10 +97,26 @@ async def add_safety_headers(request: web.Request, response: web.StreamResponse)
 
 async def prefix_redirect(request: web.Request, response: web.StreamResponse) -> None:
     if (location := response.headers.get("Location", "")).startswith("/"):
-        response.headers["Location"] = request.app[FRONTEND].settings.prefix + location
+        response.headers["Location"] = link_prefix(request) + location
 
 
 def refusal(request: web.Request, status: int, message: str) -> web.Response:
-    if own_address(request).path.startswith(("/api/", "/health")):
+    if _is_for_programs(request):
         return responses.json({"error": message}, status=status)
     return responses.page(request, "error.html", status=status, code=status, message=message)
+
+
+def _ask_for_token(request: web.Request, error: LockedError) -> web.Response:
+    if _is_for_programs(request):
+        response = refusal(request, error.status, str(error))
+    else:
+        problem = "" if error.status == 401 else str(error)
+        response = responses.page(
+            request, "unlock.html", status=error.status, back=error.back, problem=problem
+        )
+    response.headers.update(error.headers)
+    return response
+
+
+def _is_for_programs(request: web.Request) -> bool:
+    return own_address(request).path.startswith(("/api/", "/health"))

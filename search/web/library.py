@@ -12,6 +12,7 @@ from onefold.store.tables import Tables
 T = TypeVar("T")
 Report = Callable[[Tables], T]
 
+_SEARCHES_AT_ONCE = 16  # more than there are cores, so that a quick search need not queue behind slow ones
 _REST = 5
 """During a crawl, a survey is reused for this many times as long as it took to make."""
 
@@ -29,14 +30,16 @@ class Library:
         self._store = store
         self.path = store.path
         self._is_live = is_live
-        self._searches = ThreadPoolExecutor(2, "search")
+        self._searches = ThreadPoolExecutor(_SEARCHES_AT_ONCE, "search")
+        self._glances = ThreadPoolExecutor(2, "glance")
+        self._probes = ThreadPoolExecutor(1, "probe")
         self._lookups = ThreadPoolExecutor(4, "lookup")
         self._surveys = ThreadPoolExecutor(1, "survey")  # one, so that a crowd shares one computation
         self._changes = ThreadPoolExecutor(1, "change")
         self._kept: dict[Report[Any], _Kept] = {}
 
     def close(self) -> None:
-        for pool in (self._searches, self._lookups, self._surveys):
+        for pool in (self._searches, self._glances, self._probes, self._lookups, self._surveys):
             pool.shutdown(cancel_futures=True)
         self._changes.shutdown()
 
@@ -44,9 +47,13 @@ class Library:
         """Runs a search, which takes its own snapshot."""
         return await asyncio.wrap_future(self._searches.submit(work))
 
+    async def probe(self, work: Callable[[], T]) -> T:
+        """Runs the search that tests the server's health, however many others are waiting."""
+        return await asyncio.wrap_future(self._probes.submit(work))
+
     async def glance(self, report: Report[T]) -> T:
-        """Reads a few records on behalf of a search."""
-        return await self.search(lambda: self._read(report))
+        """Reads a few records."""
+        return await asyncio.wrap_future(self._glances.submit(self._read, report))
 
     async def look_up(self, report: Report[T]) -> T:
         """Runs a report on one URL, cluster or list."""

@@ -1,13 +1,41 @@
 """A request's parameters: read with a clear refusal, and written back into links."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from onefold.store.errors import UsageError
+from aiohttp import web
+from yarl import URL
+
+from onefold.store.errors import OnefoldError, UsageError
 
 LARGEST = 10**9
 LISTED = 1000
+_FORM = "application/x-www-form-urlencoded"
+_OWN_PAGE = re.compile(r"/[a-z.]*(\?[!-~]*)?")
+
+
+class RefusalError(OnefoldError):
+    """A request that is answered with this status and message."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+async def form_of(request: web.Request) -> "Params":
+    try:
+        if request.content_type == _FORM:
+            return Params(await request.post())
+    except (ValueError, LookupError) as error:
+        raise UsageError("The form cannot be read. Send it in UTF-8.") from error
+    raise RefusalError(415, f"Send the fields as a form ({_FORM}).")
+
+
+def own_page(address: str, otherwise: str = "/") -> URL:
+    """An address to send the browser back to, if it is one of our pages."""
+    return URL(address if _OWN_PAGE.fullmatch(address) else otherwise, encoded=True)
 
 
 def link(path: str, **params: object) -> str:

@@ -15,7 +15,15 @@ from onefold.search.reports.export import json_line
 from onefold.search.results import pieces
 from onefold.search.visitors.querylog import LONGEST_QUERY
 from onefold.search.web import display
-from onefold.search.web.frontend import FRONTEND, may_change, own_address
+from onefold.search.web.frontend import (
+    FRONTEND,
+    is_visitor,
+    link_prefix,
+    logs_queries,
+    may_change,
+    may_read,
+    own_address,
+)
 from onefold.search.web.params import link
 
 _FOR_VISITORS = {"home.html": "visitor-home.html", "error.html": "visitor-error.html"}
@@ -50,21 +58,22 @@ def rendered(template: str, **values: object) -> str:
 
 
 def page(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
-    frontend = request.app[FRONTEND]
+    frontend, visitors = request.app[FRONTEND], is_visitor(request)
     html = rendered(
-        _FOR_VISITORS.get(template, template) if frontend.visitors else template,
-        here=own_address(request).without_query_params("done"),
-        visitors=frontend.visitors,
+        _FOR_VISITORS.get(template, template) if visitors else template,
+        here=own_address(request).without_query_params("done", "token"),
+        visitors=visitors,
         site_name=frontend.settings.site_name,
         way_out=partial(_way_out, request),
         access=frontend.access,
         may_change=may_change(request),
-        notice=frontend.notices.get(request.query.get("done", "")),
+        may_read=may_read(request),
+        notice=frontend.notices.get(request.query.get("done", "")) if may_change(request) else None,
         **values,
     )
-    if not frontend.visitors:
+    if may_read(request):
         html = display.html_with_folder(html, frontend.library.path)
-    if prefix := frontend.settings.prefix:
+    if prefix := link_prefix(request):
         html = _OWN_LINK.sub(rf"\g<0>{prefix}", html)
     return web.Response(text=html, status=status, content_type="text/html")
 
@@ -73,7 +82,7 @@ def _way_out(request: web.Request, url: str) -> str:
     """The link to a result, which passes through the server where clicks are counted."""
     if not display.is_web_url(url):
         return ""
-    if request.app[FRONTEND].logs_queries:
+    if logs_queries(request):
         return link("/go", url=url, q=request.query.get("q", "")[:LONGEST_QUERY])
     return link("/go", url=url) if may_change(request) else url
 

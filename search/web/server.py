@@ -22,11 +22,12 @@ from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
 from onefold.search.web import pages
 from onefold.search.web.access import Access
-from onefold.search.web.frontend import FRONTEND, STATIC, FindText, Frontend, Overrider
+from onefold.search.web.admission import is_for_visitors
+from onefold.search.web.frontend import FRONTEND, STATIC, VISITORS_PATH, FindText, Frontend, Overrider
 from onefold.search.web.guard import add_safety_headers, guard, prefix_redirect
 from onefold.search.web.library import Library
 from onefold.search.web.pages import overview
-from onefold.search.web.visitors import is_open, receive_visitors
+from onefold.search.web.visitors import receive_visitors
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 
@@ -52,10 +53,10 @@ def serve(
     settings: ServeSettings,
     services: Services,
     *,
-    on_ready: Callable[[str], None],
+    on_ready: Callable[[str, Access], None],
     visitors: bool = False,
 ) -> None:
-    """Blocks until Ctrl-C or SIGTERM. `on_ready` is given the frontend's URL."""
+    """Blocks until Ctrl-C or SIGTERM. `on_ready` is given the frontend's URL, and who may use it."""
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
         access = Access.of(settings, address, os.environ, socket.gethostname())
@@ -65,7 +66,7 @@ def serve(
         # A search makes hardly a cycle, and a full collection would hold one up for tens of milliseconds.
         gc.freeze()
         gc.set_threshold(50_000)
-        asyncio.run(_run(app, listener, lambda: on_ready(url)))
+        asyncio.run(_run(app, listener, lambda: on_ready(url, access)))
 
 
 def build_app(
@@ -75,11 +76,12 @@ def build_app(
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
     app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
     app[FRONTEND] = Frontend(library, access, settings, visitors, QueryLog(store.path), *services)
-    if visitors:
-        receive_visitors(app)
-    routes = [route for route in all_routes() if not visitors or is_open(route.path)]
+    receive_visitors(app)
+    public = [route for route in all_routes() if is_for_visitors(route.path)]
+    parts = {"": public} if visitors else {"": list(all_routes()), VISITORS_PATH: public}
     for prefix in {"", settings.prefix}:  # some proxies take the base path off, and some pass it on
-        app.add_routes(web.route(each.method, prefix + each.path, each.handler) for each in routes)
+        for part, routes in parts.items():
+            app.add_routes(web.route(each.method, prefix + part + each.path, each.handler) for each in routes)
     app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
     app.on_cleanup.append(lambda _: asyncio.to_thread(library.close))
     return app

@@ -1,4 +1,4 @@
-"""What `serve --visitors` adds to the guard: the allow-list, the rate limit and the log of queries."""
+"""What visitors' requests pass through after the guard: the rate limit and the log of queries."""
 
 import asyncio
 import math
@@ -9,23 +9,17 @@ from datetime import date
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from onefold.search.visitors.rates import RateLimit, client_of
+from onefold.search.visitors.rates import RateLimit
 from onefold.search.web.access import is_by_hand
-from onefold.search.web.frontend import FRONTEND, HITS, own_address
+from onefold.search.web.frontend import FRONTEND, HITS, client_address, is_visitor, logs_queries, own_address
 from onefold.search.web.guard import refusal
 from onefold.search.web.params import Params
 
 MOST_HITS = 50
 
-_LIMITED = frozenset(("/", "/go", "/api/search", "/api/suggest", "/api/searches", "/opensearch.xml"))
-_UNLIMITED = frozenset(("/widget.js", "/health", "/robots.txt"))
+_LIMITED = frozenset(("/", "/api/search", "/api/suggest", "/opensearch.xml"))
 _RATES = web.AppKey("rates", RateLimit)
 _EXPIRY_SECONDS = 600
-
-
-def is_open(path: str) -> bool:
-    """A route that is not named here does not exist for visitors."""
-    return path in _LIMITED or path in _UNLIMITED or path.startswith("/static/")
 
 
 def receive_visitors(app: web.Application) -> None:
@@ -36,10 +30,8 @@ def receive_visitors(app: web.Application) -> None:
 
 @web.middleware
 async def _limit(request: web.Request, handler: Handler) -> web.StreamResponse:
-    if own_address(request).path in _LIMITED:
-        forwarded_for = request.headers.getall("X-Forwarded-For", [])
-        client = client_of(request.remote or "", forwarded_for, request.app[FRONTEND].settings.proxies)
-        if wait := math.ceil(request.app[_RATES].wait(client, time.monotonic())):
+    if is_visitor(request) and own_address(request).path in _LIMITED:
+        if wait := math.ceil(request.app[_RATES].wait(client_address(request), time.monotonic())):
             response = refusal(request, 429, f"That was too many searches at once. Try again in {wait} s.")
             response.headers["Retry-After"] = str(wait)
             return response
@@ -53,7 +45,7 @@ async def _log_search(request: web.Request, handler: Handler) -> web.StreamRespo
     # A further page is the same search, and the widget says for itself when its typing has come to rest.
     is_new = params.text("page") in ("", "1") and params.text("offset") in ("", "0")
     is_search = HITS in request and response.status == 200 and is_by_hand(request.method, request.headers)
-    if frontend.logs_queries and is_search and is_new and not params.switch("typing"):
+    if logs_queries(request) and is_search and is_new and not params.switch("typing"):
         frontend.queries.searched(params.text("q"), request[HITS], date.today())
     return response
 

@@ -95,7 +95,7 @@ def _json_of_commands(run, url):
 
 def _routes(data, url):
     command = [*PYTHON, "-m", "onefold", "serve", "--port", "0", "--json", *data]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"ONEFOLD_TOKEN": "t"}) as server:
         try:
             yield from _answers(urlsplit(json.loads(server.stdout.readline())["url"]).netloc, url)
         finally:
@@ -106,7 +106,7 @@ def _answers(host, url):
     def send(method, path, fields):
         with closing(http.client.HTTPConnection(host, timeout=60)) as connection:
             query, form = (urlencode(fields), None) if method == "GET" else ("", urlencode(fields))
-            headers = {"Content-Type": "application/x-www-form-urlencoded"}
+            headers = {"Content-Type": "application/x-www-form-urlencoded", "Authorization": "Bearer t"}
             connection.request(method, f"{path}?{query}", form, headers)
             response = connection.getresponse()
             return response.status, response.headers.get_content_type(), response.read()

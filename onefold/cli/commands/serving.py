@@ -13,12 +13,15 @@ from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, link
 from onefold.export.pages import find_text
 from onefold.run import overriding
-from onefold.run.refreshing import refreshing
+from onefold.run.background import BackgroundCrawls
 from onefold.search.reports.clusters import ClusterFilter, cluster_rows
 from onefold.search.reports.rules import rule_rows
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
+from onefold.search.visitors.supply import has_pages
 from onefold.search.web import server
+from onefold.search.web.access import Access
+from onefold.search.web.params import link as with_query
 from onefold.store.errors import OnefoldError
 from onefold.store.progress import Progress
 from onefold.store.store import Store
@@ -30,16 +33,19 @@ def serve(call: Invocation) -> None:
         call.config.serve, **{name: value for name, value in given.items() if value is not None}
     )
     settings.check()
+    visitors = call.args.visitors
     with Store(call.data) as store, ExitStack() as beside:
+        crawls = BackgroundCrawls(store, call.args.config, always_refreshes=call.args.refresh)
 
-        def on_ready(url: str) -> None:
-            if call.args.refresh:
-                beside.enter_context(refreshing(store, call.args.config))
-            _announce(call, call.data, url)
-            if call.args.visitors and not call.json:
+        def on_ready(url: str, access: Access) -> None:
+            beside.enter_context(crawls)
+            if visitors:
+                _warn_if_empty(call, store, settings)
+            _announce(call, call.data, url, None if visitors else access)
+            if visitors and not call.json:
                 _print_terms(call, settings)
 
-        server.serve(store, settings, _services(call, store), on_ready=on_ready, visitors=call.args.visitors)
+        server.serve(store, settings, _services(call, store), on_ready=on_ready, visitors=visitors)
 
 
 def mcp(call: Invocation) -> None:
@@ -79,19 +85,33 @@ def _services(call: Invocation, store: Store) -> server.Services:
     return server.Services(Searcher(store, call.config.search), override, click, find_text)
 
 
-def _announce(call: Invocation, data: Path, url: str) -> None:
+def _announce(call: Invocation, data: Path, url: str, access: Access | None) -> None:
+    """A token that the owner set is never printed, since the output may end in a log."""
+    token = access.token if access and access.is_token_made else None
+    unlock_url = token and with_query(url, token=token)
     if call.json:
-        call.out.json({"url": url, "data": str(data)})
+        call.out.json({"url": url, "data": str(data), "token": token, "unlock_url": unlock_url})
     else:
+        if unlock_url:
+            call.out.line(bold("Open this link, which unlocks your browser: "), link(unlock_url))
         call.out.line(bold("Onefold is at "), link(url), " (Ctrl-C stops it)")
     call.out.flush()
 
 
+def _warn_if_empty(call: Invocation, store: Store, settings: ServeSettings) -> None:
+    with store.read() as tables:
+        if not len(tables.indexed):
+            cause = "the folder holds no page yet. `onefold urls` tells what became of each URL"
+        elif not has_pages(tables, public_only=not settings.show_private):
+            cause = "every page is private. If they may see those, set show_private = true under [serve]"
+        else:
+            return
+    call.err.line(call.advice(f"Visitors will find nothing: {cause}."))
+
+
 def _print_terms(call: Invocation, settings: ServeSettings) -> None:
     out, rate, days = call.out, settings.requests_per_minute, settings.keep_queries_days
-    out.field(
-        "Serves", "search alone, ", "with" if settings.show_private else "without", " pages behind a login"
-    )
+    out.field("Serves", "search alone, ", "with" if settings.show_private else "without", " private pages")
     out.field("Each client", f"{counted(rate, 'request')} a minute" if rate else "no limit")
     out.field("Queries", f"kept for {counted(days, 'day')}, with no addresses" if days else "not kept")
     out.field(

@@ -17,10 +17,9 @@ from onefold.search.reports.overrides import overrides
 from onefold.search.reports.urls import look_up
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
-from onefold.search.web.guard import RefusalError
 from onefold.search.web.pages.downloads import download
 from onefold.search.web.pages.picture import Tie, draw_narrow, draw_wide, outline
-from onefold.search.web.params import Paging, Params, link
+from onefold.search.web.params import Paging, Params, RefusalError, link
 from onefold.store.tables import Tables
 
 CLUSTERS_A_PAGE = 25

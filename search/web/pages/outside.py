@@ -9,12 +9,20 @@ from aiohttp import web
 from yarl import URL
 
 from onefold.dedup.urls.keys import find_url, place_of
+from onefold.search.visitors.supply import has_pages
 from onefold.search.web import responses
 from onefold.search.web.access import is_by_hand, is_cross_site
 from onefold.search.web.display import is_web_url
-from onefold.search.web.frontend import FRONTEND, STATIC, library_of, may_change
-from onefold.search.web.guard import RefusalError
-from onefold.search.web.params import Params
+from onefold.search.web.frontend import (
+    FRONTEND,
+    STATIC,
+    library_of,
+    logs_queries,
+    may_change,
+    public_only,
+    root_url,
+)
+from onefold.search.web.params import Params, RefusalError
 from onefold.store.errors import OnefoldError
 from onefold.store.progress import Progress
 from onefold.store.tables import Tables
@@ -41,7 +49,7 @@ async def suggest(request: web.Request) -> web.Response:
     typed, limit = params.text("q"), params.number("limit", SUGGESTIONS, 1, MOST_SUGGESTIONS)
     finished = " " if typed and request.query["q"][-1].isspace() else ""  # its last word is whole
     found = await frontend.library.search(
-        partial(frontend.searcher.suggest, typed + finished, limit=limit, public_only=frontend.public_only)
+        partial(frontend.searcher.suggest, typed + finished, limit=limit, public_only=public_only(request))
     )
     if not params.choice("format", ("opensearch",)):
         return responses.json({"query": typed, "titles": found.titles, "completions": found.completions})
@@ -62,12 +70,15 @@ async def page_json(request: web.Request) -> web.Response:
 
 @routes.get("/health")
 async def health(request: web.Request) -> web.Response:
-    """503 unless the store and the index can be read."""
+    """503 unless the store and the index can be read. Having nothing to show is no fault of the server's."""
     frontend = request.app[FRONTEND]
-    await frontend.library.search(partial(frontend.searcher.search, "health", limit=0))
+    await frontend.library.probe(partial(frontend.searcher.search, "health", limit=0))
     run = await library_of(request).glance(lambda tables: tables.recall("progress", Progress))
+    is_filled = await library_of(request).glance(partial(has_pages, public_only=public_only(request)))
     updated = datetime.fromtimestamp(int(run.started + run.seconds), UTC) if run else None
-    return responses.json({"status": "ok", "updated": updated})
+    if is_filled:
+        return responses.json({"status": "ok", "updated": updated})
+    return responses.json({"status": "empty", "updated": updated, "problem": "There is no page to show."})
 
 
 @routes.get("/go")
@@ -75,7 +86,7 @@ async def follow_result(request: web.Request) -> web.Response:
     """Counts a click. It leads only to pages that the crawl holds, never to an address of the caller's."""
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed = params.required("url")
-    url = await frontend.library.glance(partial(_held_url, typed, public_only=frontend.public_only))
+    url = await frontend.library.glance(partial(_held_url, typed, public_only=public_only(request)))
     if url is None:
         raise RefusalError(404, "That is not one of the crawled pages. Search again to find it.")
 
@@ -86,17 +97,15 @@ async def follow_result(request: web.Request) -> web.Response:
     if is_by_hand(request.method, request.headers) and not is_cross_site(request.headers):
         if may_change(request):
             await asyncio.wait([frontend.library.change(count)], timeout=_CLICK_SECONDS)
-        elif frontend.logs_queries:  # a visitor's click counts for the query, and never for the page
+        elif logs_queries(request):  # a visitor's click counts for the query, and never for the page
             frontend.queries.clicked(params.text("q"), date.today())
     return responses.redirect(url + str(URL(f"#{place_of(typed)}")))
 
 
 @routes.get("/opensearch.xml")
 async def opensearch(request: web.Request) -> web.Response:
-    settings = request.app[FRONTEND].settings
-    scheme = "https" if request.headers.get("X-Forwarded-Proto") == "https" else "http"
-    root = f"{scheme}://{request.host}{settings.prefix}"
-    description = responses.rendered("opensearch.xml", root=root, name=settings.site_name or "Onefold")
+    name = request.app[FRONTEND].settings.site_name or "Onefold"
+    description = responses.rendered("opensearch.xml", root=root_url(request), name=name)
     return web.Response(text=description, content_type="application/opensearchdescription+xml")
 
 
@@ -107,9 +116,7 @@ async def robots(_: web.Request) -> web.Response:
 
 def _held_url(typed: str, tables: Tables, *, public_only: bool) -> str | None:
     number = find_url(tables, typed)
-    if not (membership := tables.memberships.get(number)):
+    if number not in tables.memberships:
         return None
     page = tables.pages[number]
-    seen = page.seen or tables.pages[membership.representative].seen
-    is_hidden = public_only and (not seen or seen.with_credentials)
-    return page.url if is_web_url(page.url) and not is_hidden else None
+    return page.url if is_web_url(page.url) and not (public_only and page.private) else None

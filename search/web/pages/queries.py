@@ -6,7 +6,7 @@ from aiohttp import web
 
 from onefold.search.visitors.querylog import QueryReport
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND
+from onefold.search.web.frontend import FRONTEND, logs_queries
 from onefold.search.web.params import Params
 
 QUERIES_A_LIST = 25
@@ -19,9 +19,9 @@ async def note_from_widget(request: web.Request) -> web.Response:
     """A search that typing came to rest on, with its `hits`; or without them, a click on one."""
     frontend, params = request.app[FRONTEND], Params(request.query)
     query = params.required("q")
-    if frontend.logs_queries and params.text("hits"):
+    if logs_queries(request) and params.text("hits"):
         frontend.queries.searched(query, params.number("hits", 0), date.today())
-    elif frontend.logs_queries:
+    elif logs_queries(request):
         frontend.queries.clicked(query, date.today())
     return web.Response(status=204)
 

@@ -8,7 +8,7 @@ from onefold.indexer.languages import STEMMERS, UNKNOWN
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.results import Results, as_json
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND, library_of, note_search
+from onefold.search.web.frontend import FRONTEND, is_visitor, library_of, note_search, public_only
 from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
 from onefold.store.tables import Tables
@@ -59,7 +59,7 @@ async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
     answer = as_json(await _search(request, limit, offset))
-    for hit in answer["hits"] if request.app[FRONTEND].public_only else ():
+    for hit in answer["hits"] if is_visitor(request) and public_only(request) else ():
         del hit["score"], hit["cluster"]  # private pages have a part in both
     return responses.json(answer)
 
@@ -79,7 +79,7 @@ async def _search(request: web.Request, limit: int, offset: int) -> Results:
             fold=params.switch("fold", default=True),
             literal=params.switch("literal"),
             typing=params.switch("typing"),
-            public_only=frontend.public_only,
+            public_only=public_only(request),
         )
     )
     note_search(request, results.total)

@@ -1,6 +1,6 @@
 import pytest
 
-from onefold.search.visitors.rates import RateLimit, client_of
+from onefold.search.visitors.rates import GuessLimit, RateLimit, client_of, forwarded_hops
 
 
 def test_a_client_has_a_minutes_requests_and_earns_them_back():
@@ -30,4 +30,27 @@ def test_zero_is_no_limit():
     ],
 )
 def test_only_the_owners_proxies_are_believed(peer, forwarded_for, proxies, client):
-    assert client_of(peer, forwarded_for, proxies) == client
+    assert client_of(peer, forwarded_hops({"X-Forwarded-For": forwarded_for}.get), proxies) == client
+
+
+@pytest.mark.parametrize(
+    ("headers", "client"),
+    [
+        ({"X-Real-IP": ["192.0.2.7"]}, "192.0.2.7"),
+        ({"Forwarded": ["for=198.51.100.1, by=10.0.0.1;For=192.0.2.7;proto=https"]}, "192.0.2.7"),
+        ({"Forwarded": ['for="[2001:db8::5]:4711"']}, "2001:db8::/64"),
+    ],
+)
+def test_a_proxy_may_name_the_client_in_other_headers(headers, client):
+    assert client_of("127.0.0.1", forwarded_hops(headers.get), 1) == client
+
+
+def test_guesses_are_limited_even_from_ever_new_addresses():
+    limit = GuessLimit()
+    for _ in range(10):
+        assert limit.wait("a", 0) == 0
+        limit.note_wrong("a", 0)
+    assert (limit.wait("a", 0), limit.wait("b", 0), limit.wait("a", 6)) == (6, 0, 0)
+    for n in range(90):
+        limit.note_wrong(str(n), 0)
+    assert limit.wait("b", 0) > 0

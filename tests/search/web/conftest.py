@@ -45,15 +45,22 @@ class Reply:
 
 
 class Client:
-    """Plain HTTP to a frontend on loopback. It follows no redirect."""
+    """Plain HTTP to a frontend on loopback, with the token if it has one. It follows no redirect."""
 
-    def __init__(self, port):
-        self.port, self.origin = port, f"http://127.0.0.1:{port}"
+    def __init__(self, port, token=None):
+        self.port, self.origin, self.token = port, f"http://127.0.0.1:{port}", token
+        self.unlock_url = f"{self.origin}/?token={token}"
+
+    @property
+    def stranger(self):
+        """The same server, for someone who lacks the token."""
+        return Client(self.port)
 
     def send(self, method, target, headers=None, body=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         try:
-            connection.request(method, target, body, headers or {})
+            connection.request(method, target, body, bearer | (headers or {}))
             return Reply(connection.getresponse())
         finally:
             connection.close()
@@ -84,7 +91,7 @@ def serving(data, access=None, *, visitors=False, **settings):
         run(runner.setup())
         run(web.TCPSite(runner, "127.0.0.1", 0).start())
         try:
-            yield Client(runner.addresses[0][1])
+            yield Client(runner.addresses[0][1], None if visitors else access.token)
         finally:
             run(runner.cleanup())
             loop.call_soon_threadsafe(loop.stop)

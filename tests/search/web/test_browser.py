@@ -17,7 +17,7 @@ def page(browser):
 
 def test_from_a_query_to_a_cluster_a_diff_and_a_pin(page, client, shop):
     printed = shop.url("/archive/print/kettle")
-    page.goto(client.origin)
+    page.goto(client.unlock_url)
     page.get_by_role("searchbox").fill("copper kettle")
     page.keyboard.press("Enter")
     page.get_by_text("5 duplicates folded").click()
@@ -51,7 +51,7 @@ def test_the_keyboard_reaches_the_duplicates_and_the_page(page, client, shop):
 
 
 def test_the_token_brings_the_buttons(page, shop, start):
-    client = start(Access(exposed=True, token="sesame"))
+    client = start(Access(exposed=False, token="sesame"))
     page.goto(f"{client.origin}/cluster?url={shop.url('/kettle')}")
     expect(page.get_by_role("button", name="Split")).to_have_count(0)
     page.get_by_role("link", name="Read-only: unlock").click()
@@ -82,6 +82,7 @@ def test_every_page_fits_a_phone_and_keeps_its_own_policy(browser, client, shop)
         page, complaints, requests = context.new_page(), [], []
         page.on("console", lambda message: complaints.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
+        page.goto(client.unlock_url)
         for target in targets:
             page.goto(client.origin + target)
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")

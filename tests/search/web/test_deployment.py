@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from onefold.store.store import Store
 from tests.commands import Commands, started
 from tests.search.web.conftest import Client
 from tests.site import prose
@@ -24,15 +27,14 @@ http {
     server {
         listen 127.0.0.1:PORT;
         location / { return 418; }
-        location /search/ {
-            proxy_pass UPSTREAM;
-            proxy_set_header Host $http_host;
-            proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
-            proxy_set_header X-Forwarded-Proto $scheme;
-        }
+        location ~* \\.(js|css)$ { return 404; }
+        DOCUMENTED
     }
 }
 """
+DOCUMENTED = (
+    (Path(__file__).parents[3] / "docs/deployment.md").read_text().split("```nginx")[1].split("```")[0]
+)
 
 
 def eventually(condition):
@@ -53,7 +55,9 @@ def nginx(upstream, folder):
         pytest.skip("nginx is not installed")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    (folder / "nginx.conf").write_text(NGINX.replace("PORT", str(port)).replace("UPSTREAM", upstream))
+    block = DOCUMENTED.replace("http://127.0.0.1:8080", upstream)
+    assert upstream in block
+    (folder / "nginx.conf").write_text(NGINX.replace("PORT", str(port)).replace("DOCUMENTED", block))
     with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
             eventually(lambda: is_listening(port))
@@ -141,3 +145,28 @@ def test_refresh_keeps_the_index_fresh_under_the_folders_own_settings(site, craw
 def test_a_setting_that_could_not_work_is_refused(setting, data, tmp_path, capsys):
     (tmp_path / "config.toml").write_text(f"[serve]\n{setting}")
     assert f"serve.{setting.split()[0]}" in Commands(data, capsys).refusal(2, "serve")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
+def test_the_crawl_ends_with_its_server(site, crawl, data, ending):
+    crawl(site.page("/", links=[site.page(f"/{n}") for n in range(50)]), max_pages=1)
+    Path("config.toml").write_text("[crawl]\ndelay = 60")
+    before = len(site.requests)
+    with started("serve", "--data", data, "--port", 0, "--visitors", "--refresh") as server:
+        eventually(lambda: len(site.requests) > before)
+        server.send_signal(ending)
+        server.communicate(
+            timeout=90
+        )  # the crawl shares its standard error, which closes when both have ended
+    with Store(data) as store, store.write() as tables:
+        assert len(tables.queue) > 40
+
+
+def test_a_visitors_server_says_when_every_page_is_private(site, crawl, data, monkeypatch):
+    monkeypatch.setenv("SECRET", "s3cret")
+    crawl(site.page("/"), config=f'[crawl.hosts."{site.host}"]\nheaders_env = {{X-Key = "SECRET"}}')
+    with started("serve", "--data", data, "--port", 0, "--visitors", "--json") as server:
+        said = json.loads(server.stdout.readline())
+        assert (said["token"], "every page is private" in server.stderr.readline()) == (None, True)
+        assert Client(urlsplit(said["url"]).port).get("/health").json()["status"] == "empty"

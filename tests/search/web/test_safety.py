@@ -1,12 +1,16 @@
 import csv
 import io
 import re
+from urllib.parse import urlencode
 
 import pytest
 
 from onefold.search.settings import ServeSettings
 from onefold.search.web.access import Access
+from onefold.search.web.server import all_routes
+from tests.search.web.conftest import Client
 from tests.search.web.shop import HOSTILE, HOSTILE_TITLE
+from tests.site import prose
 
 COPY = "/copies/of/kettle"
 
@@ -37,15 +41,27 @@ def is_popular(client, shop):
         ("127.0.0.1", ("search.example",), True),
     ],
 )
-def test_only_a_server_that_others_cannot_reach_takes_changes_without_a_token(address, public_hosts, exposed):
-    access = Access.of(ServeSettings(public_hosts=public_hosts), address, {"ONEFOLD_TOKEN": " "}, "box")
-    assert access.may_change({}, "") is not exposed
+def test_a_server_is_exposed_off_loopback_or_under_a_public_name(address, public_hosts, exposed):
+    assert Access.of(ServeSettings(public_hosts=public_hosts), address, {}, "box").exposed is exposed
 
 
-def test_the_token_comes_from_the_named_variable():
+def test_the_token_comes_from_the_named_variable_or_is_made():
     access = Access.of(ServeSettings(token_env="KEY"), "0.0.0.0", {"KEY": "sesame\n"}, "box")
-    assert access.may_change({"Authorization": "Bearer sesame"}, "")
-    assert not access.may_change({"Authorization": "Bearer sésame"}, "")
+    assert (access.is_token("sesame"), access.is_token("sésame"), access.is_token_made) == (
+        True,
+        False,
+        False,
+    )
+    one, other = (Access.of(ServeSettings(), "127.0.0.1", {"ONEFOLD_TOKEN": " "}, "box") for _ in range(2))
+    assert one.is_token_made and len(one.token) > 40 and one.token != other.token
+    assert not one.is_token("")
+
+
+def test_a_public_name_matches_its_punycode():
+    access = Access.of(
+        ServeSettings(public_hosts=("Bücher.example", "straße.example:8443")), "::1", {}, "box"
+    )
+    assert access.knows_host("xn--bcher-kva.example") and access.knows_host("xn--strae-oqa.example:8443")
 
 
 def test_the_names_of_an_exposed_server():
@@ -82,35 +98,87 @@ def test_another_site_cannot_make_changes(client, shop):
     assert is_pinned(client, shop)
 
 
-def test_a_request_through_a_proxy_is_not_local(client, shop):
-    assert pin(client, shop, {"X-Forwarded-For": "192.0.2.7"}).status == 403
+def test_without_the_token_a_local_server_is_read_only_and_hides_the_queries(client, shop):
+    reader = client.stranger  # as behind a proxy that adds no header
+    refused = pin(reader, shop)
+    assert (refused.status, "token" in refused.text) == (403, True)
+    assert (
+        reader.post("/unlock", token="").status
+        == pin(reader, shop, {"Authorization": "Bearer "}).status
+        == 403
+    )
+    assert not reader.get("/cluster", url=shop.url("/kettle")).select("form[method=post]")
+    assert reader.get("/", q="copper").select(".hit h2 a")[0].attrs["href"] == shop.url("/kettle")
+    assert reader.get("/go", url=shop.url("/kettle")).status == 303
+    assert reader.get("/queries").status == reader.get("/api/queries").status == 401
+    assert not is_pinned(reader, shop) and not is_popular(reader, shop)
 
 
-def test_an_exposed_server_is_read_only(shop, start):
+def open_to_strangers(client, **params):
+    stranger, query = client.stranger, urlencode(params)
+    return {
+        prefix + route.path
+        for route in all_routes()
+        for prefix in ("", "/visitors")
+        if not route.path.startswith("/static/")
+        and stranger.send(route.method, f"{prefix}{route.path}?{query}").status not in (401, 403, 404)
+    }
+
+
+HARMLESS = {"/unlock", "/lock", "/health", "/robots.txt", "/widget.js"}
+HARMLESS |= {"/visitors/health", "/visitors/robots.txt", "/visitors/widget.js"}
+
+
+def test_an_exposed_server_shows_strangers_nothing(shop, start):
     client = start(Access(exposed=True))
-    refused = pin(client, shop, {"Authorization": "Bearer "})
-    assert (refused.status, "ONEFOLD_TOKEN" in refused.text) == (403, True)
-    assert client.post("/unlock", token="").status == 403
-    assert not client.get("/cluster", url=shop.url("/kettle")).select("form[method=post]")
-    assert client.get("/", q="copper").select(".hit h2 a")[0].attrs["href"] == shop.url("/kettle")
-    assert client.get("/go", url=shop.url("/kettle")).status == 303
-    assert not is_pinned(client, shop) and not is_popular(client, shop)
+    assert open_to_strangers(client, url=shop.url("/kettle"), q="copper") == HARMLESS
+    locked = client.stranger.get("/why", url="a.test")
+    assert locked.headers["WWW-Authenticate"] == "Bearer"
+    assert locked.select("input[name=back]")[0].attrs["value"] == "/why?url=a.test"
+
+
+def test_a_local_server_locks_once_the_folder_holds_a_private_page(site, crawl, start, monkeypatch):
+    monkeypatch.setenv("SECRET", "s3cret")
+    client = start(allow_origins=("https://tea.example",))
+    assert client.stranger.get("/api/urls").status == 200
+    url = site.page("/", f"Salaries. {prose(1)}")
+    crawl(url, config=f'[crawl.hosts."{site.host}"]\nheaders_env = {{X-Key = "SECRET"}}')
+    assert {path for path in open_to_strangers(client, url=url) if "/visitors/" not in path} <= HARMLESS
+    assert client.get("/api/search", q="salaries").json()["total"] == 1
+    # What a named origin opens is what visitors get, even with the token.
+    assert client.get("/api/search", {"Origin": "https://tea.example"}, q="salaries").json()["total"] == 0
+    assert client.stranger.get("/visitors/api/search", q="salaries").json()["total"] == 0
+
+
+def test_the_link_unlocks_a_browser_and_leaves_no_token_in_the_address(client, shop):
+    reply = client.stranger.get("/clusters", token=client.token, host="a.test")
+    assert (reply.status, reply.headers["Location"]) == (303, "/clusters?host=a.test")
+    assert pin(client.stranger, shop, {"Cookie": reply.headers["Set-Cookie"].partition(";")[0]}).status == 303
+    wrong = client.stranger.get("/", token="guessed")
+    assert (wrong.status, wrong.headers["Set-Cookie"], "guessed" in wrong.text) == (403, None, False)
+
+
+def test_wrong_guesses_are_slowed_down_and_lock_nobody_else_out(client):
+    guesser = {"X-Forwarded-For": "192.0.2.7"}
+    assert any(client.stranger.post("/unlock", guesser, token=n).status == 429 for n in range(100))
+    assert client.get("/api/stats").status == 200
 
 
 def test_a_token_unlocks_changes(shop, start):
-    client = start(Access(exposed=True, token="sesame"))
+    client = start(Access(exposed=True, token="sesame")).stranger
     assert pin(client, shop).status == pin(client, shop, {"Authorization": "Bearer sesam"}).status == 403
     assert client.post("/unlock", token="sesam").status == 403
     cookie = client.post("/unlock", token="sesame").headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=Strict" in cookie and "sesame" not in cookie
     session = {"Cookie": cookie.partition(";")[0]}
     assert pin(client, shop, session | {"Sec-Fetch-Site": "same-site"}).status == 403
-    assert not is_pinned(client, shop)
+    owner = Client(client.port, "sesame")
+    assert not is_pinned(owner, shop)
     assert pin(client, shop, session).status == 303
-    assert is_pinned(client, shop)
+    assert is_pinned(owner, shop)
     bearer = {"Authorization": "Bearer sesame"}
     assert client.post("/api/overrides", bearer, kind="pin", url=shop.url(COPY), undo=1).json()["applied"]
-    assert not is_pinned(client, shop)
+    assert not is_pinned(owner, shop)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
 from onefold.run.overriding import override
+from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.web.library import Library
 from onefold.search.web.server import serve
@@ -28,7 +30,9 @@ def test_it_serves_on_loopback_until_it_is_stopped(shop, data, stop):
     command = [sys.executable, "-m", "onefold", "serve", "--data", data, "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            url = json.loads(process.stdout.readline())["url"]
+            said = json.loads(process.stdout.readline())
+            url = said["url"]
+            assert said["unlock_url"] == f"{url}?token={said['token']}"
             assert url.startswith("http://127.0.0.1:")
             assert json.load(build_opener(ProxyHandler({})).open(f"{url}api/search?q=copper"))["total"] == 1
         finally:
@@ -83,3 +87,24 @@ async def test_a_change_gets_through_a_crowd_of_readers(shop, data):
         await asyncio.gather(reader(), reader())
         library.close()
     assert pinned.result() is True
+
+
+def test_slow_queries_hold_up_neither_others_nor_health(client, monkeypatch):
+    search, begun, release = Searcher.search, threading.Semaphore(0), threading.Event()
+
+    def slow_search(searcher, query, **options):
+        if query == "slow":
+            begun.release()
+            release.wait(60)
+        return search(searcher, query, **options)
+
+    monkeypatch.setattr(Searcher, "search", slow_search)
+    with ThreadPoolExecutor(4) as threads:
+        slow = [threads.submit(client.get, "/api/search", q="slow") for _ in range(4)]
+        try:
+            assert all(begun.acquire(timeout=30) for _ in slow)
+            assert client.stranger.get("/api/search", q="copper").json()["total"] == 1
+            assert client.get("/health").json()["status"] == "ok"
+            assert not any(each.done() for each in slow)
+        finally:
+            release.set()

@@ -44,7 +44,11 @@ def test_the_pages_have_the_sites_name_and_lead_nowhere_closed(visitor, target):
 def test_an_empty_folder_shows_visitors_none_of_the_owners_affairs(start):
     visitor = start(visitors=True)
     assert "onefold" not in visitor.get("/", q="tea").texts("body")[0].lower()
-    assert visitor.get("/health").json() == {"status": "ok", "updated": None}
+    assert visitor.get("/health").json() == {
+        "status": "empty",
+        "updated": None,
+        "problem": "There is no page to show.",
+    }
 
 
 def test_pages_behind_a_login_are_left_out_unless_the_owner_opts_in(
@@ -95,7 +99,7 @@ def test_only_listed_origins_may_call_the_api(visitor, start):
     assert visitor.post("/api/searches?q=tea", {"Origin": "https://other.example"}).status == 403
 
     owner = start(allow_origins=("*", "HTTPS://Tea.example:443/"))
-    assert allowed(owner, SITE, "/api/stats") == SITE
+    assert (allowed(owner, SITE), allowed(owner, SITE, "/api/stats")) == (SITE, None)
     assert allowed(owner, "https://other.example") is allowed(owner, SITE, "/urls") is None
     assert owner.post("/api/overrides", {"Origin": SITE}, kind="pin", url="x").status == 403
 

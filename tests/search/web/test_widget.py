@@ -110,13 +110,17 @@ def test_hostile_titles_and_queries_stay_text(page, box):
 
 def test_a_slow_reply_does_not_replace_a_later_one(page, box):
     held = []
+    page.evaluate(
+        "window.asked = []; const real = fetch;"
+        "fetch = (url, how) => (asked.push(how.signal), real(url, how)); 0"
+    )
     page.route("**/api/search?q=copper&*", lambda route: held.append(route))
     with page.expect_request("**/api/search?q=copper&*"):
         box.fill("copper")
     box.fill("teapot")
     expect(page.get_by_role("option").first.locator("b")).to_have_text("Teapot")
+    assert page.evaluate("window.asked.map(signal => signal.aborted)") == [True, False]
     held[0].continue_()
-    page.wait_for_timeout(500)
     expect(page.get_by_role("option").first.locator("b")).to_have_text("Teapot")
 
 
@@ -128,8 +132,8 @@ def test_a_server_that_is_down_is_said_and_leaves_no_old_results(page, site, sho
     page.get_by_role("combobox").fill("teapot")
     expect(page.get_by_role("status")).to_have_text("Search is not available right now.")
     expect(page.get_by_role("option")).to_have_count(0)
-    page.keyboard.press("Enter")
-    page.wait_for_timeout(300)
+    with page.expect_request("**/api/search?q=teapot&*"):  # Enter tries again, and opens no error page
+        page.keyboard.press("Enter")
     assert page.url == address
 
 

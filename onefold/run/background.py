@@ -1,0 +1,175 @@
+"""Crawls beside a server: those that its owner asks for, and the regular refreshes.
+
+Each runs in a process of its own, so that no search waits for it and no failure of its own ends the server.
+The process crawls for as long as its standard input is open. So it ends with the server, however that dies.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from onefold import system
+from onefold.config.loading import DEFAULT_FILE, build_config, read_config
+from onefold.config.remembered import last_file
+from onefold.search.web.crawls import Activity, Job, Task
+from onefold.store.errors import OnefoldError
+from onefold.store.store import FolderBusyError, ReadOnlyError, Store
+
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 900.0
+_POLL_SECONDS = 1.0
+_DIED = "The crawl's process ended unexpectedly. What it had saved is kept, so start it again."
+
+
+class _Order(Struct):
+    job: Job
+    config: str | None
+
+
+class _Outcome(Struct):
+    was_busy: bool = False
+    failure: str | None = None
+
+
+class BackgroundCrawls:
+    """Runs one job at a time, while it is entered."""
+
+    def __init__(self, store: Store, config_file: Path | None, *, always_refreshes: bool = False) -> None:
+        self.always_refreshes = always_refreshes
+        self._store = store
+        written = read_config(config_file) or {}
+        self._config = str((config_file or DEFAULT_FILE).resolve()) if written else None
+        with store.read() as tables:
+            shortest_interval = build_config(last_file(tables) | written).crawl.recrawl.min_hours * 3600
+        self._pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+        self._changed = threading.Condition()  # guards all below
+        self._jobs: deque[Job] = deque()  # the first is the one that runs
+        self._process: subprocess.Popen[bytes] | None = None
+        self._since = 0.0
+        self._failure: str | None = None
+        self._next_round = 0.0
+        self._is_stopping = self._is_closed = False
+        self._thread = threading.Thread(target=self._work, name="crawls")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._is_closed = True
+            self.stop()
+        self._thread.join()
+
+    def start(self, job: Job) -> None:
+        with self._changed:
+            if job not in list(self._jobs)[bool(self._process) :]:
+                self._jobs.append(job)
+            self._changed.notify()
+
+    def stop(self) -> None:
+        with self._changed:
+            while len(self._jobs) > bool(self._process):
+                self._jobs.pop()
+            if self._process and self._process.stdin:
+                self._is_stopping = True
+                self._process.stdin.close()
+            self._changed.notify()
+
+    def activity(self) -> Activity:
+        with self._changed:
+            return Activity(next(iter(self._jobs), None), self._since, self._is_stopping, self._failure)
+
+    def _work(self) -> None:
+        while process := self._next_process():
+            with process:
+                said = process.stdout.read() if process.stdout else b""
+                process.wait()
+            outcome = msgspec.json.decode(said, type=_Outcome) if said else _Outcome(failure=_DIED)
+            with self._changed:
+                if self._is_stopping or not outcome.was_busy or self._jobs[0].task is Task.DUE:
+                    self._jobs.popleft()
+                self._failure = None if self._is_stopping else outcome.failure
+                self._process, self._since, self._is_stopping = None, 0.0, False
+                self._next_round = time.monotonic() + self._pause
+                if outcome.was_busy:
+                    self._changed.wait_for(lambda: self._is_closed, 5 * _POLL_SECONDS)
+
+    def _next_process(self) -> "subprocess.Popen[bytes] | None":
+        with self._changed:
+            while not self._is_closed:
+                if not self._jobs and time.monotonic() >= self._next_round and self._refreshes():
+                    self._jobs.append(Job(Task.DUE))
+                if self._jobs:
+                    self._process, self._since = self._spawn(self._jobs[0]), time.time()
+                    return self._process
+                self._changed.wait(_POLL_SECONDS)
+            return None
+
+    def _refreshes(self) -> bool:
+        return self.always_refreshes
+
+    def _spawn(self, job: Job) -> "subprocess.Popen[bytes]":
+        # In the data folder it finds no config.toml. What goes wrong, it says on our standard error.
+        order = msgspec.json.encode(_Order(job, self._config)).decode()
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, order],
+            cwd=self._store.path,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            **system.deaf_to_ctrl_c(),
+        )
+
+
+def _crawl(order: _Order) -> _Outcome:
+    from onefold.run import pipeline
+
+    task = order.job.task
+    try:
+        run = pipeline.crawl(
+            Path.cwd(),
+            Path(order.config) if order.config else None,
+            flags={"render": True} if task is Task.RENDER else {},
+            refresh=task in (Task.REFRESH, Task.DUE),
+            due=task is Task.DUE,
+        )
+    except (OnefoldError, OSError) as error:
+        if isinstance(error, FolderBusyError) and not isinstance(error, ReadOnlyError):
+            return _Outcome(was_busy=True)
+        _say(f"onefold: {error}")
+        return _Outcome(failure=str(error))
+    for remark in (*run.problems, *run.notes):
+        _say(remark)
+    return _Outcome()
+
+
+def _say(remark: str) -> None:
+    """A remark may quote a site, whose text must not command the terminal."""
+    print("".join(each if each.isprintable() else " " for each in remark), file=sys.stderr)
+
+
+def _end_with_the_server() -> None:
+    os.read(sys.stdin.fileno(), 1)  # nothing is ever written, so this returns when the pipe closes
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, OSError):  # stopped, or with no server left to tell
+        threading.Thread(target=_end_with_the_server, daemon=True).start()
+        outcome = _crawl(msgspec.json.decode(sys.argv[1], type=_Order))
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.write(sys.stdout.fileno(), msgspec.json.encode(outcome))
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,110 @@
+"""Finds out who a request is from, and lets it reach only the routes that are theirs.
+
+A route that is not named here is the owner's, so one that is added later is closed unasked.
+"""
+
+import math
+import time
+from collections.abc import Mapping
+
+from aiohttp import web
+from yarl import URL
+
+from onefold.search.web import responses
+from onefold.search.web.access import Role, bearer_token, is_listed
+from onefold.search.web.frontend import (
+    ALLOWED_ORIGIN,
+    FRONTEND,
+    ROLE,
+    client_address,
+    is_under_visitors_path,
+    own_address,
+    session_cookie,
+)
+from onefold.search.web.params import RefusalError, own_page
+
+_FOR_OTHER_ORIGINS = frozenset(("/api/search", "/api/suggest", "/api/searches"))
+_FOR_ANYONE = frozenset(("/widget.js", "/health", "/robots.txt"))
+_FOR_VISITORS = frozenset(("/", "/go", "/opensearch.xml", *_FOR_OTHER_ORIGINS, *_FOR_ANYONE))
+_FOR_STRANGERS = frozenset(("/unlock", "/lock", *_FOR_ANYONE))
+_NOT_FOR_READERS = frozenset(("/queries", "/api/queries"))  # what visitors typed is theirs and the owner's
+
+_HOW_TO_UNLOCK = "Give it at /unlock, or as `Authorization: Bearer TOKEN`."
+
+
+class LockedError(RefusalError):
+    """The request needs the token. `back` is where a browser goes once it has given it."""
+
+    def __init__(self, status: int, message: str, back: URL, headers: Mapping[str, str] = {}) -> None:
+        super().__init__(status, message)
+        self.back, self.headers = own_page(str(back)), headers
+
+
+def is_for_visitors(path: str) -> bool:
+    return path in _FOR_VISITORS or path.startswith("/static/")
+
+
+async def identify(request: web.Request) -> None:
+    """Notes the request's role and the origin that may read the answer."""
+    frontend, here = request.app[FRONTEND], own_address(request)
+    settings, origin = frontend.settings, request.headers.get("Origin", "")
+    is_visitors_address = frontend.visitors or is_under_visitors_path(request)
+    if here.path in _FOR_OTHER_ORIGINS and origin:
+        # One file may configure both servers, and "*" must not open the owner's to every site.
+        is_open = frontend.visitors and "*" in settings.allow_origins
+        if is_open or is_listed(origin, settings.allow_origins):
+            request[ALLOWED_ORIGIN] = origin
+    has_invited = any(each != "*" for each in settings.allow_origins)
+    if frontend.visitors or ALLOWED_ORIGIN in request or (is_visitors_address and has_invited):
+        request[ROLE] = Role.VISITOR
+        return
+
+    role = await _role_of(request)
+    request[ROLE] = Role.VISITOR if is_visitors_address and role is not Role.STRANGER else role
+
+
+def require_access(request: web.Request) -> None:
+    role, here = request[ROLE], own_address(request)
+    if role in (Role.OWNER, Role.VISITOR):
+        return
+    if here.path in _FOR_STRANGERS or here.path.startswith("/static/"):
+        return
+    if request.method not in ("GET", "HEAD"):
+        raise LockedError(403, f"A change needs this server's token. {_HOW_TO_UNLOCK}", URL("/"))
+    if role is Role.STRANGER or here.path in _NOT_FOR_READERS:
+        message = f"Reading this needs the server's token. {_HOW_TO_UNLOCK}"
+        raise LockedError(401, message, here, {"WWW-Authenticate": "Bearer"})
+
+
+def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
+    """Gives a browser that knows the token a cookie in its place, and sends it on."""
+    _require_token(request, token, back)
+    response = responses.redirect(str(own_page(str(back))))
+    secure = request.headers.get("Origin", "").startswith("https:")
+    secure |= request.headers.get("X-Forwarded-Proto") == "https"
+    session = request.app[FRONTEND].access.session
+    response.set_cookie(session_cookie(request), session, httponly=True, samesite="Strict", secure=secure)
+    return response
+
+
+async def _role_of(request: web.Request) -> Role:
+    frontend = request.app[FRONTEND]
+    if frontend.access.is_session(request.cookies.get(session_cookie(request), "")):
+        return Role.OWNER
+    if (token := bearer_token(request.headers)) is not None:
+        _require_token(request, token, own_address(request))
+        return Role.OWNER
+    if frontend.access.exposed or await frontend.library.glance(lambda tables: tables.holds_private):
+        return Role.STRANGER
+    return Role.READER
+
+
+def _require_token(request: web.Request, token: str, back: URL) -> None:
+    """After too many wrong ones no token is looked at, or a guesser would still learn which is right."""
+    frontend, client, now = request.app[FRONTEND], client_address(request), time.monotonic()
+    if wait := math.ceil(frontend.guesses.wait(client, now)):
+        message = f"Too many wrong tokens were given. Try again in {wait} s."
+        raise LockedError(429, message, back, {"Retry-After": str(wait)})
+    if not frontend.access.is_token(token):
+        frontend.guesses.note_wrong(client, now)
+        raise LockedError(403, "That is not this server's token.", back)
