@@ -20,6 +20,7 @@ class Response(Struct, array_like=True, gc=False):
     role: Role = "page"
     with_credentials: bool = False  # the owner's secrets or login were sent
     rendered: bool = False  # the body is what a browser made of the page, and no server sent it
+    cookies: list[str] = []  # Set-Cookie lines for a browser that renders the page; they are never stored
 
 
 class Reading(Struct, array_like=True, gc=False):

@@ -12,6 +12,9 @@ from msgspec import Struct
 Headers = list[tuple[str, str]]
 """Header names and values in the order and case they came in, their bytes read as Latin-1."""
 
+REFUSED_HEADER = "onefold-refused"
+"""On a rendering: one of the page's requests that was not made, and why."""
+
 State = Literal["canonical", "duplicate", "excluded", "failed", "queued"]
 Reason = Literal["checksum", "text", "near", "redirect", "declared", "predicted", "manual", "view"]
 Role = Literal["page", "asset", "sitemap", "probe"]
