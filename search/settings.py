@@ -6,6 +6,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from onefold.store.errors import UsageError
+from onefold.store.overrides import overrides_of
+from onefold.store.tables import Tables
 
 _PATH = re.compile(r"(/?[\w~-][\w.~-]*(/[\w~-][\w.~-]*)*)?/?", re.ASCII)
 _ORIGIN = re.compile(r"\*|https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?/?", re.IGNORECASE)
@@ -16,6 +18,22 @@ class SearchSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     synonyms: tuple[Annotated[tuple[str, ...], Meta(min_length=2)], ...] = ()  # each group finds one another
     best_bets: dict[str, Annotated[str, Meta(pattern="^https?://")]] = {}  # words, and the URL to put first
+
+    def bet_for(self, query: str) -> str | None:
+        """The URL of the best bet that has just these words."""
+        return next((url for text, url in self.best_bets.items() if _words(text) == _words(query)), None)
+
+    def with_decisions(self, tables: Tables) -> "SearchSettings":
+        """Adds what the owner decided on the pages. For the same words, the config file's bet wins."""
+        decided = overrides_of(tables, "synonym", "best-bet")
+        synonyms = (each.subjects for each in decided if each.kind == "synonym")
+        bets = {each.subjects[0]: each.subjects[1] for each in decided if each.kind == "best-bet"}
+        bets = {query: url for query, url in bets.items() if not self.bet_for(query)}
+        return SearchSettings((*self.synonyms, *synonyms), self.best_bets | bets)
+
+
+def _words(text: str) -> set[str]:
+    return set(text.casefold().split())
 
 
 class ServeSettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -24,6 +24,7 @@ OverrideKind = Literal[
     "merge",
     "rule-off",
     "site",
+    "site-off",
     "block",
     "refresh",
     "box",
