@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from onefold.config.loading import load_config
-from onefold.export.feed import Exported, canonical_pages, export_pages
+from onefold.export.feed import Exported, canonical_pages, export_pages, export_urls
 from onefold.export.pages import PageText, find_text
 from onefold.export.targets import require_replaceable
 from onefold.export.times import microseconds
 from onefold.run.migration import is_outdated, migrate
 from onefold.search.reports.audit import Finding, audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
-from onefold.search.reports.export import urls_csv, write_lines
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.stats import Stats, stats
@@ -176,24 +175,33 @@ class Onefold:
             return stats(tables)
 
     def export(
-        self, file: str | os.PathLike[str], *, since: str | float | datetime | None = None
+        self,
+        file: str | os.PathLike[str],
+        *,
+        since: str | float | datetime | None = None,
+        public: bool = False,
     ) -> Exported:
-        """Writes a .jsonl of pages, a .csv of URLs or a .warc.gz. `since` is for the first."""
+        """Writes a .jsonl of pages, a .csv of URLs or a .warc.gz. `since` is for the first.
+
+        With `public`, it holds only the pages that a visitor may see.
+        """
         target = Path(file).expanduser()
         require_replaceable(target)
         name = target.name.lower()
         if name.endswith(".jsonl"):
             with Store(self._folder()) as store:
-                return export_pages(store, target, None if since is None else microseconds(since))
+                return export_pages(
+                    store, target, None if since is None else microseconds(since), public=public
+                )
         if since is not None:
             raise UsageError("`since` is for JSON Lines. Name a file that ends in .jsonl.")
         if name.endswith(".csv"):
-            with self._tables() as tables:
-                return Exported(str(target), write_lines(target, urls_csv(tables)) - 1)
+            with Store(self._folder()) as store:
+                return export_urls(store, target, public=public)
         if name.endswith((".warc.gz", ".warc")):
             from onefold.run.archiving import export_archive
 
-            summary = export_archive(self._folder(), self._config, target)
+            summary = export_archive(self._folder(), self._config, target, public=public)
             return Exported(summary.file, summary.responses + summary.revisits)
         raise UsageError(
             f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz."

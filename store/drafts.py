@@ -1,6 +1,7 @@
 """Files that appear whole or not at all. A draft is locked while in use, so an unlocked one is waste."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ _RANDOM_BYTES = 8
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[BinaryIO]:
+def replacing(target: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """A draft that takes the target's name, mode and owner once it is whole and on disk."""
     target = target.resolve()  # a link stays a link
     remove_abandoned(target.parent)
@@ -22,6 +23,8 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
         try:
             with suppress(FileNotFoundError):
                 copy_access(target.stat(), draft)
+            if private:
+                close_to_others(draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -29,6 +32,13 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     sync_folder(target.parent)
+
+
+def close_to_others(path: Path) -> None:
+    """Leaves it to its owner and its group."""
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if mode & stat.S_IRWXO:
+        path.chmod(mode & ~stat.S_IRWXO)
 
 
 def remove_abandoned(folder: Path) -> None:

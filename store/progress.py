@@ -36,3 +36,4 @@ class Progress(Struct):
     stale: int = 0  # URLs whose last request failed, so that an earlier answer stands
     assets: int = 0  # among `canonicals`
     seconds_left: float | None = None  # for the URLs now queued, while fetching; None if unknown
+    private: int = 0  # pages that an import marked private

@@ -2,12 +2,12 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from onefold.store import marker
-from onefold.store.drafts import remove_abandoned
+from onefold.store.drafts import close_to_others, remove_abandoned
 from onefold.store.errors import OnefoldError
 from onefold.store.inbox import Inbox
 from onefold.store.lmdb.environment import Environment
@@ -109,6 +109,8 @@ class Store:
         environment = self._environment
 
         def finish(*, commit: bool) -> None:
+            if commit and tables.holds_private:
+                self._close_to_others()
             txn, tables.txn = tables.txn, None
             if txn is not None:
                 environment.end(txn, commit=commit)
@@ -131,6 +133,12 @@ class Store:
                 finish(commit=True)
             finally:
                 finish(commit=False)
+
+    def _close_to_others(self) -> None:
+        """The index may be a link to another disk. Only a file's owner may change its mode."""
+        for path in (self.path, self._environment.path, self.index_path):
+            with suppress(FileNotFoundError, PermissionError):
+                close_to_others(path)
 
     @contextmanager
     def _lock(self) -> Iterator[None]:

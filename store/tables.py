@@ -41,7 +41,7 @@ _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents 
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
-families"""
+families change_gaps"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -49,7 +49,7 @@ LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
 _KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived revisits queue lanes
-waiting unanswered rules rule_urls twins witnesses gists host_pages changes vectors"""
+waiting unanswered rules rule_urls twins witnesses gists host_pages changes change_gaps vectors"""
 _DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
 SMALL_FOLDER = 50_000
@@ -137,6 +137,7 @@ class Tables(Transaction):
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
         self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
         self.changes = Table(self, "changes", NAME, BYTES)  # cluster: when its canonicals changed or left
+        self.change_gaps = Table(self, "change_gaps", NAME, record(int))  # a run's last change: the next run
         self.vectors = Table(self, "vectors", BYTES, BYTES)  # a hash of model and text: its embedding
         self.embedded = Table(self, "embedded", NUMBER, record(tuple[bytes, list[bytes]]))  # document, hashes
 

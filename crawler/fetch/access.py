@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Mapping
 from pathlib import Path
 
+from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.settings import CrawlSettings, HostAccess, Login
 from onefold.dedup.urls.keys import is_bare, origin_of, parse_host, parse_url, readings_of
@@ -33,6 +34,13 @@ def origins_named(host: str) -> list[str]:
     """The origins that a key of `[crawl.hosts]` stands for: both schemes, unless it gives one."""
     parse_host(host)
     return [origin_of(url) for url in readings_of(host)]
+
+
+def origins_for_secrets(host: str) -> list[str]:
+    """Plain http is among them only if the key says so, or if nothing leaves this machine."""
+    origins = origins_named(host)
+    is_plain_allowed = not is_bare(host) or is_loopback(f"{origins[0]}/")
+    return [origin for origin in origins if is_plain_allowed or origin.startswith("https:")]
 
 
 def proxy_url(typed: str) -> str:
@@ -91,6 +99,12 @@ def origins_with_credentials(settings: CrawlSettings) -> set[str]:
     return {origin for host in hosts for origin in origins_named(host)}
 
 
+def origins_without_secrets(settings: CrawlSettings) -> set[str]:
+    """The plain http side of the hosts that get their secrets over https alone."""
+    hosts = (host for host, access in settings.hosts.items() if _holds_credentials(access))
+    return origins_with_credentials(settings).difference(*map(origins_for_secrets, hosts))
+
+
 class Access:
     """The configured headers and credentials, with their secrets read from the environment."""
 
@@ -100,14 +114,17 @@ class Access:
         self._dropped = set(_CREDENTIAL_HEADERS)
         self._headers: dict[str, dict[str, str]] = {}
         self._with_credentials = origins_with_credentials(settings)
-        for host, access in settings.hosts.items():
-            headers = self._headers_of(host, access)
-            for origin in origins_named(host):
-                self._headers[origin] = self._headers.get(origin, {}) | headers
         self.proxy = proxy_url(settings.proxy) if settings.proxy else None
         self.proxy_headers: dict[str, str] = {}
-        if self.proxy and (credentials := self.headers_for(self.proxy).get("Authorization")):
-            self.proxy_headers["Proxy-Authorization"] = credentials
+        for host, access in settings.hosts.items():
+            headers = self._headers_of(host, access)
+            plain = {name: value for name, value in access.headers.items() if not _TELLS_WHO.search(name)}
+            for origin in origins_named(host):
+                sent = headers if origin in origins_for_secrets(host) else plain
+                self._headers[origin] = self._headers.get(origin, {}) | sent
+            if self.proxy in origins_named(host) and "Authorization" in headers:
+                self.proxy_headers["Proxy-Authorization"] = headers["Authorization"]
+        self.withheld_from = origins_without_secrets(settings)
 
     def headers_for(self, url: str) -> Mapping[str, str]:
         return self._headers.get(origin_of(url), {})

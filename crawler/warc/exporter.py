@@ -36,7 +36,10 @@ class Exporter:
         self._algorithms = sorted(algorithms)
 
     def add(self, tables: Tables, capture: Capture) -> None:
-        capture = replace(capture, role=_role_of(tables, capture))
+        is_private = (
+            capture.with_credentials or tables.number_of(seen_key(capture.url)) in tables.pages.private
+        )
+        capture = replace(capture, role=_role_of(tables, capture), with_credentials=is_private)
         if capture.rendered:
             if capture.body:
                 self._writer.rendering(capture, tables.body(capture.body))

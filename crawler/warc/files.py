@@ -3,7 +3,10 @@
 import zlib
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from io import BytesIO
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
@@ -66,19 +69,38 @@ def _archives_in(path: Path) -> Generator[tuple[str, IO[bytes]]]:
         if not is_zip:
             yield "", file
             return
-        with ZipFile(file) as package:
-            members = [member for member in package.infolist() if _is_archive_name(member.filename)]
-            if not members:
-                raise UsageError(f"{path} is a ZIP file with no WARC file in it. Name a WACZ or WARC file.")
-            if any(member.flag_bits & 1 for member in members):
-                raise UsageError(f"{path} needs a password. Unzip it and name the WARC files inside.")
-            for member in sorted(members, key=lambda member: member.filename):
-                with package.open(member) as archive:
-                    yield member.filename, archive
+        is_empty = True
+        for archive in _members_of(path, file, ""):
+            is_empty = False
+            yield archive
+        if is_empty:
+            raise UsageError(f"{path} is a ZIP file with no WARC file in it. Name a WACZ or WARC file.")
 
 
-def _is_archive_name(name: str) -> bool:
-    return name.lower().endswith(_ARCHIVE_SUFFIXES) and not name.startswith("__MACOSX/")
+def _members_of(path: Path, file: IO[bytes], within: str) -> Iterator[tuple[str, IO[bytes]]]:
+    """A collection is a WACZ that holds WACZ files, which hold no further ones."""
+    suffixes = _ARCHIVE_SUFFIXES if within else (*_ARCHIVE_SUFFIXES, ".wacz")
+    with ZipFile(file) as package:
+        members = [member for member in package.infolist() if _is_named(member.filename, suffixes)]
+        if any(member.flag_bits & 1 for member in members):
+            raise UsageError(f"{path} needs a password. Unzip it and name the WARC files inside.")
+        for member in sorted(members, key=lambda member: member.filename):
+            name = within + member.filename
+            with package.open(member) as archive:
+                if not _is_named(name, (".wacz",)):
+                    yield name, archive
+                    continue
+                # A ZIP file is read from its end, and each step back in a member reads that member anew.
+                with TemporaryFile() as copy:
+                    try:
+                        copyfileobj(archive, copy)
+                        yield from _members_of(path, copy, f"{name}/")
+                    except _ZIP_DAMAGE:
+                        yield name, BytesIO()  # It is reported as no archive, and costs no other.
+
+
+def _is_named(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().endswith(suffixes) and not name.startswith("__MACOSX/")
 
 
 def is_archive(path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast, get_args
 
 from msgspec.structs import replace
 
+from onefold.crawler.frontier.privacy import note_public_leads
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
@@ -18,6 +19,7 @@ from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in
 from onefold.crawler.warc.originals import WAITING, Originals, identity_of
 from onefold.crawler.warc.parsing.exchanges import Exchange
 from onefold.crawler.warc.parsing.http import with_coding_of
+from onefold.crawler.warc.privacy import correct_credentials
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.progress import Progress
@@ -47,7 +49,11 @@ class Importer:
         stream: DocumentStream,
         progress: Progress,
         tick: Callable[[], None],
+        *,
+        public: bool,
     ) -> None:
+        """`public` is the owner's word that nothing in the archives is private."""
+        self._public = public
         self._tables = tables
         self._captures = captures
         self._adoption = adoption
@@ -92,9 +98,13 @@ class Importer:
             self._progress.problems += damage.lines()
 
     async def _admit(self, exchange: Exchange) -> None:
-        identity = identity_of(exchange)
+        identity, response = identity_of(exchange), exchange.response
+        response.with_credentials &= not self._public
         if self._originals.has(identity):
             self._known += 1
+            if self._public or response.with_credentials:
+                correct_credentials(self._tables, self._tables.archived[identity], sent=not self._public)
+            self._vouch_for(response.url)
             await self._advance()
         else:
             readable = exchange.response if exchange.kind == "response" else None
@@ -134,7 +144,7 @@ class Importer:
             failure=original.failure,
             truncated=original.truncated,
             role=cast(Role, head.role) if head.role in get_args(Role) else "page",
-            with_credentials=revisit.with_credentials,
+            with_credentials=revisit.with_credentials and not self._public,
         )
 
     def _resolve(self, name: bytes, number: int, response: Response, reading: Reading) -> None:
@@ -154,9 +164,14 @@ class Importer:
         if _is_whole_range(response):
             response = replace(response, status=200)
         self._adoption.adopt(number, response, reading, is_seed=role == "seed")
+        self._vouch_for(response.url)
         if response.role in ("page", "asset"):
             progress.fetched += 1
             progress.failed += response.status in (404, 410) or bool(failure_of(response, reading))
+
+    def _vouch_for(self, url: str) -> None:
+        if self._public:
+            note_public_leads(self._tables, [self._tables.number_of(seen_key(url))])
 
     async def _queue(self, response: Response | None, finish: Callable[[Reading], None]) -> None:
         job = (

@@ -60,6 +60,17 @@ def log_span(tables: Tables) -> tuple[int, int]:
     return tables.recall(_SPAN, tuple[int, int]) or (0, 0)
 
 
+def note_gap(tables: Tables) -> None:
+    """Call it as a run begins: this copy of the folder made no change between its last one and now."""
+    tables.change_gaps.put(str(log_span(tables)[1]), time.time_ns() // 1000)
+
+
+def has_reached(tables: Tables, when: int) -> bool:
+    """False for a change that was made after the backup from which this folder was restored."""
+    is_in_a_gap = any(int(start) < when < end for start, end in tables.change_gaps.items())
+    return when <= log_span(tables)[1] and not is_in_a_gap
+
+
 def _versions(tables: Tables, cluster_id: str) -> list[_Version]:
     raw = tables.changes.get(cluster_id)
     return _decode(raw) if raw else []
@@ -75,7 +86,7 @@ def _current(tables: Tables, page: Page, known: _Version, folded: list[int]) -> 
 
 
 def _said(page: Page) -> object:
-    return page.url, page.seen and (page.seen.substance, page.seen.with_credentials)
+    return page.url, page.seen and (page.seen.substance, page.private)
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:

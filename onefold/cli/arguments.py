@@ -113,6 +113,7 @@ def _add_writers(commands: _Commands) -> None:
         "import", "running.import_", "Read WARC, ARC or WACZ files as if they were crawled"
     )
     archives.add_argument("files", nargs="+", type=_path, metavar="FILE")
+    _add_public(archives, "anybody may read these pages, whatever cookies their requests carried")
 
     rebuild = commands.add(
         "rebuild", "running.rebuild", "Fold and index again with today's settings, offline"
@@ -190,6 +191,10 @@ def _add_bom(parser: ArgumentParser) -> None:
     parser.add_argument("--bom", action="store_true", help="begin CSV with the mark that Excel needs")
 
 
+def _add_public(parser: ArgumentParser, summary: str = "only the pages that a visitor may see") -> None:
+    parser.add_argument("--public", action="store_true", help=summary)
+
+
 def _add_others(commands: _Commands) -> None:
     for name, count, summary in (
         ("pin", 1, "Make a URL the representative of its cluster"),
@@ -228,8 +233,9 @@ def _add_others(commands: _Commands) -> None:
         help="write FILE as a folder: a Pagefind bundle of the public pages",
     )
     _add_bom(export)
+    _add_public(export)
     export.usage = (
-        "%(prog)s FILE [--bom] [--since TIME] [--against EARLIER ...] [--pagefind]"
+        "%(prog)s FILE [--public] [--bom] [--since TIME] [--against EARLIER ...] [--pagefind]"
         " [--data DIR] [--config FILE] [--json]"
     )
 
@@ -237,7 +243,13 @@ def _add_others(commands: _Commands) -> None:
         "publish", "exporting.publish", "Keep an OpenSearch or Elasticsearch index up to date"
     )
     publish.add_argument("index", type=_text, metavar="URL", help="such as http://localhost:9200/pages")
-    commands.add("mcp", "serving.mcp", "Offer search and the pages' text to an AI assistant, over stdio")
+    audience = publish.add_mutually_exclusive_group()
+    audience.add_argument("--public", action="store_const", const=True, help="leave private pages out")
+    audience.add_argument("--private", dest="public", action="store_const", const=False, help="send them too")
+    mcp = commands.add(
+        "mcp", "serving.mcp", "Offer search and the pages' text to an AI assistant, over stdio"
+    )
+    _add_public(mcp)
     queries = commands.add("queries", "queries.queries", "Show what visitors searched for")
     queries.add_argument("--days", type=_at_least(1), metavar="N", help="only the last N days")
     queries.add_argument("--limit", type=_at_least(0), default=20, metavar="N", help="rows in each list (20)")

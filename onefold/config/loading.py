@@ -4,7 +4,6 @@ The parser and the checks are imported where they are used: a search with no con
 """
 
 import io
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,9 @@ from onefold.search.settings import SearchSettings, ServeSettings
 from onefold.store.errors import UsageError
 
 DEFAULT_FILE = Path("config.toml")
+SHAPING = {"crawl", "dedup", "index"}
+"""The tables that decide what a folder holds."""
+_BOUNDS = ("seeds", "follow", "block", "max_depth", "max_pages")
 _FILE_SETTINGS = (("crawl", "ca_file"), ("dedup", "visits"))
 
 
@@ -30,9 +32,6 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     serve: ServeSettings = msgspec.field(default_factory=ServeSettings)
     archive: ArchiveSettings = msgspec.field(default_factory=ArchiveSettings)
-
-
-_OUR_HEADER = re.compile(rf"^[ \t]*\[ *(?:{'|'.join(Config.__struct_fields__)}) *[\].]".encode(), re.M)
 
 
 def load_config(config_file: Path | None) -> Config:
@@ -52,10 +51,6 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
     try:
         tables = _parse(raw)
     except UsageError as error:
-        # Without its zero bytes, a UTF-16 file shows its headers too.
-        plain = raw.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-        if config_file is None and not _OUR_HEADER.search(plain):
-            return None
         raise UsageError(f"{path}: {error}") from None
     if config_file is None and not _is_ours(tables):
         return None
@@ -111,7 +106,15 @@ def _is_ours(tables: Mapping[str, Any]) -> bool:
 
     if any(isinstance(tables.get(name), dict) for name in Config.__struct_fields__):
         return True
-    if "seeds" in tables and set(tables) <= set(CrawlSettings.__struct_fields__):
+    # A heading is missing or wrong. Other programs have a `delay` or a `proxy` too, but hardly only those.
+    keys = {key.lower() for key in tables}
+    if keys and keys <= {*CrawlSettings.__struct_fields__, *DedupSettings.__struct_fields__}:
+        return True
+    lists = [key for key, value in tables.items() if isinstance(value, list)]
+    if keys.intersection(_BOUNDS) or any(nearest(key, _BOUNDS, cutoff=0.8) for key in lists):
+        return True
+    inner = (table for table in tables.values() if isinstance(table, dict))
+    if any(isinstance(table.get(name), list) for table in inner for name in _BOUNDS):
         return True
     # Not [serve]: many programs have a [server] with a host and a port.
     for name, kind in (("crawl", CrawlSettings), ("dedup", DedupSettings), ("index", IndexSettings)):

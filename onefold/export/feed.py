@@ -1,14 +1,17 @@
 """The canonical pages, or those that changed, one short snapshot at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from onefold.dedup.clusters.changes import changed_after, log_span
+from onefold.export.audience import public_urls_csv, was_ever_public
 from onefold.export.pages import PageText, canonical_text
 from onefold.export.times import exact_time
-from onefold.search.reports.export import json_line, write_lines
+from onefold.search.reports.export import json_line, urls_csv, with_bom
+from onefold.store.drafts import replacing
+from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -34,11 +37,14 @@ def export_pages(
     target: Path,
     since: int | None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    public: bool = False,
 ) -> Exported:
     """JSON Lines: every canonical page, or with `since` what changed or left after then."""
     with store.read() as tables:
         until = max(log_span(tables)[1], since or 0)
         numbers = _canonicals(tables) if since is None else [url for _, url in changed_after(tables, since)]
+        is_private = tables.holds_private and not public
     removed = 0
 
     def lines() -> Iterator[str]:
@@ -46,12 +52,12 @@ def export_pages(
         for done, number in enumerate(numbers):
             if done % _REPORT_EVERY == 0:
                 on_progress(done, len(numbers))
-            row = row_of(store, number)
-            if isinstance(row, PageText) or since is not None:
+            row = _public_row_of(store, number) if public else row_of(store, number)
+            if isinstance(row, PageText) or (row and since is not None):
                 removed += isinstance(row, Removed)
                 yield f"{json_line(row)}\n"
 
-    rows = write_lines(target, lines())
+    rows = _write_lines(target, lines(), private=is_private)
     return Exported(str(target), rows, removed, exact_time(until))
 
 
@@ -69,3 +75,32 @@ def row_of(store: Store, number: int) -> PageText | Removed:
     """As it is now. If that is newer than the log said, the log will name it again."""
     with store.read() as tables:
         return canonical_text(tables, number) or Removed(tables.pages[number].url)
+
+
+def _public_row_of(store: Store, number: int) -> PageText | Removed | None:
+    """To the public a private page is removed, or None if they never knew of it."""
+    with store.read() as tables:
+        page = tables.pages[number]
+        if page.private:
+            return Removed(page.url) if was_ever_public(tables, page) else None
+        return canonical_text(tables, number) or Removed(page.url)
+
+
+def export_urls(store: Store, target: Path, *, public: bool = False, bom: bool = False) -> Exported:
+    with store.read() as tables:
+        lines = with_bom(public_urls_csv(tables) if public else urls_csv(tables), wanted=bom)
+        written = _write_lines(target, lines, private=tables.holds_private and not public)
+    return Exported(str(target), written - 1)  # The first line is the header.
+
+
+def _write_lines(target: Path, lines: Iterable[str], *, private: bool) -> int:
+    """Returns how many were written."""
+    count = 0
+    try:
+        with replacing(target, private=private) as file:
+            for line in lines:
+                file.write(line.encode())
+                count += 1
+    except OSError as error:
+        raise OnefoldError(f"Cannot write {target} ({error.strerror}). Name another file.") from error
+    return count

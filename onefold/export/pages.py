@@ -47,7 +47,7 @@ class PageText(Struct):
     fetched: str
     changed: str | None  # when this row last did
     content_hash: str
-    private: bool  # it, or one of its duplicates, was fetched with credentials
+    private: bool
 
 
 def find_text(tables: Tables, url: str) -> PageText | None:
@@ -74,6 +74,8 @@ def _text(tables: Tables, number: int) -> PageText | None:
     parts = stored_markdown(tables, seen, document)
     markdown = "".join(parts).lstrip("\n")
     folded = cluster.members[cluster.canonicals :] if number == membership.representative else []
+    if not page.private:  # A member that has just become private is there until the next fold.
+        folded = [member for member in folded if member not in tables.pages.private]
     others = [tables.pages[member] for member in folded]
     return PageText(
         url=page.url,
@@ -92,7 +94,7 @@ def _text(tables: Tables, number: int) -> PageText | None:
         fetched=plain_time(seen.time),
         changed=exact_time(when) if (when := last_change(tables, membership.cluster, number)) else None,
         content_hash=hashlib.sha256(markdown.encode()).hexdigest(),
-        private=any(each.seen and each.seen.with_credentials for each in (page, *others)),
+        private=page.private,
     )
 
 
@@ -126,4 +128,5 @@ def _passages(tables: Tables, page: Page, document: Document, others: list[Page]
 
 
 def _lines(document: Document) -> list[str]:
-    return [document.title, *document.blocks, *f"{document.hidden_text}\n{document.comments}".splitlines()]
+    revealed = f"{document.hidden_text}\n{document.comments}".splitlines()
+    return [document.title, *document.blocks, *document.details, *revealed]

@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from onefold.dedup.clusters.changes import changed_after, log_span
+from onefold.dedup.clusters.changes import changed_after, has_reached, log_span
+from onefold.dedup.urls.keys import seen_key
 from onefold.export.feed import Removed, row_of
+from onefold.export.pages import PageText
 from onefold.export.remote import Action, RemoteIndex
-from onefold.store.errors import OnefoldError
+from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
+from onefold.store.tables import Tables
 
 BATCH_PAGES = 500
 _BATCH_BYTES = 5 * 2**20
@@ -48,16 +52,31 @@ class _Change(NamedTuple):
     removes: bool
 
 
-def publish(store: Store, index: RemoteIndex, on_progress: Callable[[int, int], None]) -> Published:
+class _Mark(Struct):
+    folder: int  # the time of the folder's first change
+    until: int  # the index has every change up to then
+    public: bool = False
+
+
+def publish(
+    store: Store, index: RemoteIndex, on_progress: Callable[[int, int], None], *, public: bool | None = None
+) -> Published:
+    """`public` says whether private pages are left out. It must be given if the folder holds any."""
     with store.read() as tables:
-        folder, latest = log_span(tables)
+        folder, _ = log_span(tables)
+        if public is None and tables.holds_private:
+            raise UsageError(
+                f"{store.path} holds private pages. Give --public to leave them out of the index, "
+                "or --private if all who can search it may read them."
+            )
     if not folder:
         raise OnefoldError(f"{store.path} holds no pages to publish. Run `onefold crawl URL` first.")
-    since = _resume(index, folder, latest)
+    summary = Published(index.url)
+    mark = _resume(store, index, _Mark(folder, 0, bool(public)), summary)
+    since = mark.until
     with store.read() as tables:
         logged = changed_after(tables, since)
-    summary = Published(index.url)
-    for batch in _batches(store, logged):
+    for batch in _batches(store, logged, public=public is not False):
         failures, reached = index.bulk([change.action for change in batch]), since
         for when, action, removes in batch:
             if action.url in failures:
@@ -67,43 +86,77 @@ def publish(store: Store, index: RemoteIndex, on_progress: Callable[[int, int], 
             summary.removed += removes
             since = since if summary.failed else when  # the next run starts with what failed
         if since != reached:
-            index.call("PUT", "/_mapping", _mark(folder, since))
+            index.call("PUT", "/_mapping", _meta(replace(mark, until=since)))
         on_progress(summary.written + summary.removed, len(logged))
-    if logged:
+    if logged or summary.removed:
         index.call("POST", "/_refresh")
     return summary
 
 
-def _resume(index: RemoteIndex, folder: int, latest: int) -> int:
-    """The time up to which the index has every change. It is made if it is not there."""
+def _resume(store: Store, index: RemoteIndex, start: _Mark, summary: Published) -> _Mark:
+    """Where to go on from. The index is made if it is not there."""
     reply = index.call("GET", "/_mapping", allow=404)
     if reply.status == 404:
-        index.call("PUT", body={"mappings": MAPPING | _mark(folder, 0)})
-        return 0
+        index.call("PUT", body={"mappings": MAPPING | _meta(start)})
+        return start
     mappings = [each.get("mappings", {}) for each in reply.body.values() if isinstance(each, dict)]
-    mark = mappings[0].get("_meta", {}).get("onefold") if mappings else None
-    if mark is None and not index.call("GET", "/_count").body.get("count"):
-        index.call("PUT", "/_mapping", MAPPING | _mark(folder, 0))  # made by its owner, for its settings
-        return 0
-    if mark is None or int(mark["folder"]) != folder or int(mark["until"]) > latest:
+    stored = mappings[0].get("_meta", {}).get("onefold") if mappings else None
+    if stored is None and not index.call("GET", "/_count").body.get("count"):
+        index.call("PUT", "/_mapping", MAPPING | _meta(start))  # made by its owner, for its settings
+        return start
+    if stored is None or (mark := msgspec.convert(stored, _Mark, strict=False)).folder != start.folder:
         raise OnefoldError(
             f"{index.url} holds documents that this folder did not publish. Delete it, or name another."
         )
-    return int(mark["until"])
+    with store.read() as tables:
+        is_our_past = has_reached(tables, mark.until)
+    if is_our_past and mark.public == start.public:
+        return mark
+    if not is_our_past:
+        _remove_unknown(store, index, summary)
+    index.call("PUT", "/_mapping", _meta(start))
+    return start
 
 
-def _mark(folder: int, until: int) -> dict[str, object]:
-    return {"_meta": {"onefold": {"folder": folder, "until": until}}}
+def _remove_unknown(store: Store, index: RemoteIndex, summary: Published) -> None:
+    """A folder that was restored from a backup has no log of the pages that were published since."""
+    index.call("POST", "/_refresh")
+    query: dict[str, object] = {"size": BATCH_PAGES, "sort": ["url"], "_source": ["url"]}
+    while hits := index.call("POST", "/_search", query).body["hits"]["hits"]:
+        urls = [hit["_source"]["url"] for hit in hits]
+        with store.read() as tables:
+            unknown = [url for url in urls if not _is_canonical(tables, url)]
+        if unknown and (failures := index.bulk([_action(Removed(url)) for url in unknown])):
+            url, cause = failures.popitem()
+            raise OnefoldError(f"{index.url} did not remove {url} ({cause}). Mend that, and publish again.")
+        summary.removed += len(unknown)
+        query["search_after"] = hits[-1]["sort"]
 
 
-def _batches(store: Store, logged: list[tuple[int, int]]) -> Iterator[list[_Change]]:
+def _is_canonical(tables: Tables, url: str) -> bool:
+    number = tables.number_of(seen_key(url))
+    membership = tables.memberships.get(number)
+    return membership is not None and not membership.reason and tables.pages[number].url == url
+
+
+def _meta(mark: _Mark) -> dict[str, object]:
+    return {"_meta": {"onefold": mark}}
+
+
+def _action(row: PageText | Removed) -> Action:
+    name = {"_id": hashlib.sha256(row.url.encode()).hexdigest()}  # an id ends at 512 bytes
+    lines = [{"delete": name}] if isinstance(row, Removed) else [{"index": name}, row]
+    return Action(row.url, msgspec.json.Encoder().encode_lines(lines))
+
+
+def _batches(store: Store, logged: list[tuple[int, int]], *, public: bool) -> Iterator[list[_Change]]:
     batch: list[_Change] = []
     size = 0
     for when, number in logged:
         row = row_of(store, number)
-        name = {"_id": hashlib.sha256(row.url.encode()).hexdigest()}  # an id ends at 512 bytes
-        lines = [{"delete": name}] if isinstance(row, Removed) else [{"index": name}, row]
-        action = Action(row.url, msgspec.json.Encoder().encode_lines(lines))
+        if public and isinstance(row, PageText) and row.private:
+            row = Removed(row.url)  # Only a hash of the URL is sent.
+        action = _action(row)
         batch.append(_Change(when, action, isinstance(row, Removed)))
         size += len(action.lines)
         if len(batch) >= BATCH_PAGES or size >= _BATCH_BYTES:

@@ -13,6 +13,7 @@ from onefold.crawler.warc.baseline import Baseline
 from onefold.crawler.warc.exporter import Exporter
 from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
 from onefold.crawler.warc.importer import Importer
+from onefold.crawler.warc.privacy import is_shown_today, judge_imported
 from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
 from onefold.crawler.workers.stream import open_stream
@@ -35,23 +36,39 @@ def import_archives(
     config_file: Path | None,
     files: Sequence[Path],
     *,
+    public: bool = False,
     cluster: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Progress:
     """A file that is damaged, or is no archive, is named in the result's `problems` and stops no other."""
     require_readable(files)
     with open_run(data, config_file, "import", on_progress=on_progress) as run:
-        asyncio.run(_import(run, files, cluster))
+        before = _private_pages(run.tables)
+        asyncio.run(_import(run, files, cluster, public=public))
+        judge_imported(run.tables, public=public)
+        if marked := len(_private_pages(run.tables) - before):
+            run.progress.private = marked
+            run.progress.notes.append(
+                f"Pages marked private: {marked:,}. Their requests carried a password or a cookie, or only "
+                "such pages lead to them. If anybody may read them, import again with --public."
+            )
         run.settle(cluster)
     return run.progress
 
 
-async def _import(run: Run, files: Sequence[Path], cluster: str | None) -> None:
+def _private_pages(tables: Tables) -> set[int]:
+    pages = ((number, tables.pages[number]) for number in tables.pages.private.keys())  # noqa: SIM118
+    return {number for number, page in pages if page.seen and page.role == "page"}
+
+
+async def _import(run: Run, files: Sequence[Path], cluster: str | None, *, public: bool) -> None:
     settings = run.config.crawl
     settings = replace(settings, assets=settings.assets or any(map(was_crawled_with_assets, files)))
     async with open_stream(settings, cluster) as stream:
         adoption = adoption_of(run)
-        importer = Importer(run.tables, adoption.captures, adoption, stream, run.progress, run.tick)
+        importer = Importer(
+            run.tables, adoption.captures, adoption, stream, run.progress, run.tick, public=public
+        )
         try:
             await importer.run(files, settings.limits.body_bytes)
         except asyncio.CancelledError:  # Ctrl-C, which arrives between records
@@ -64,9 +81,13 @@ def export_archive(
     target: Path,
     *,
     against: Sequence[Path] = (),
+    public: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> ExportSummary:
-    """Writes every response in the folder. `on_progress` is given the captures done and their total."""
+    """Writes every response in the folder, or with `public` those that a visitor could get today.
+
+    `on_progress` is given the captures done and their total.
+    """
     config = load_config(config_file)
     require_readable(against)
     if target.exists() and any(target.samefile(path) for path in against):
@@ -75,14 +96,15 @@ def export_archive(
     with Store(data) as store, Ledger() as ledger, Ledger() as written:
         with store.read() as tables:
             summary.predicted, with_assets = _survey(tables)
-        with _writing(target) as file:
+            is_private = not public and _has_private_captures(tables)
+        with _writing(target, private=is_private) as file:
             baseline = Baseline(ledger, config.crawl.limits.body_bytes)
             baseline.load(against)
             writer = Writer(
                 file, target.name, gzipped=target.suffix.lower() == ".gz", with_assets=with_assets
             )
             exporter = Exporter(writer, summary, config.archive, ledger, written, baseline.algorithms)
-            _write_captures(store, exporter, on_progress)
+            _write_captures(store, exporter, on_progress, public=public)
             summary.bytes = file.tell()
         summary.warnings = baseline.warnings + _gaps(summary, exporter)
         if against:
@@ -102,7 +124,13 @@ def _survey(tables: Tables) -> tuple[int, bool]:
     return predicted, with_assets
 
 
-def _write_captures(store: Store, exporter: Exporter, on_progress: Callable[[int, int], None] | None) -> None:
+def _has_private_captures(tables: Tables) -> bool:
+    return tables.holds_private or any(capture.with_credentials for capture in tables.captures.values())
+
+
+def _write_captures(
+    store: Store, exporter: Exporter, on_progress: Callable[[int, int], None] | None, *, public: bool
+) -> None:
     """In short snapshots, since a long one would make the store of a running crawl grow."""
     with store.read() as tables:
         last = tables.captures.last_key() or 0
@@ -110,17 +138,18 @@ def _write_captures(store: Store, exporter: Exporter, on_progress: Callable[[int
         end = min(start + _SNAPSHOT_CAPTURES - 1, last)
         with store.read() as tables:
             for number in range(start, end + 1):
-                exporter.add(tables, tables.captures[number])
+                if not public or is_shown_today(tables, number):
+                    exporter.add(tables, tables.captures[number])
         if on_progress:
             on_progress(end, last)
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[BinaryIO]:
+def _writing(target: Path, *, private: bool) -> Iterator[BinaryIO]:
     if target.is_dir():
         raise UsageError(f"{target} is a folder. Name a file, such as crawl.warc.gz.")
     try:
-        with replacing(target) as file:
+        with replacing(target, private=private) as file:
             yield file
     except OSError as error:
         raise OnefoldError(f"Cannot write {target} ({error.strerror}). Choose another place.") from error

@@ -8,11 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from onefold import clock
+from onefold.config.found_file import check_found_file, note_file
 from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.record.reclaiming import reclaim
 from onefold.crawler.workers.spreading import spread_over_workers
+from onefold.dedup.clusters.changes import note_gap
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
@@ -231,6 +233,7 @@ def running(
 ) -> Iterator[Run]:
     """With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
+    note_gap(tables)
     with Indexer(store, tables, config.index, thorough=command == "rebuild") as indexer:
         run = Run(store, tables, config, indexer, command, on_progress)
         run.progress.notes += changes
@@ -258,15 +261,14 @@ def open_run(
     # A fault in the visits file should show before a folder is made.
     named, notes = build_config(written or {}, {"crawl": flags}).dedup.visits, list[str]()
     visits = read_visits(Path(named), notes.append) if named else None
-    with (
-        Store(data, create=create) as store,
-        store.write() as tables,
-        running(store, tables, command, written, flags, on_progress) as run,
-    ):
-        run.visits = visits if named else _remembered_visits(run.config, notes.append)
-        run.progress.notes += notes
-        take_baseline(tables, run.progress)
-        yield run
+    with Store(data, create=create) as store, store.write() as tables:
+        check_found_file(tables, config_file)
+        note_file(tables, config_file)
+        with running(store, tables, command, written, flags, on_progress) as run:
+            run.visits = visits if named else _remembered_visits(run.config, notes.append)
+            run.progress.notes += notes
+            take_baseline(tables, run.progress)
+            yield run
 
 
 def _remembered_visits(config: Config, say: Callable[[str], None]) -> dict[str, int] | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.privacy import hide_behind_private
+from onefold.crawler.warc.privacy import judge_imported
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.records import Page
 from onefold.store.tables import Tables
@@ -35,11 +36,12 @@ def mark_private(tables: Tables) -> None:
                 transitions.note_credentials(page, sent=True)
         if page.found_on in tables.pages.private:
             transitions.hide(page)
-        elif page.found_on > number or (page.found_by == "import" and page.depth):
+        elif page.found_on > number:
             undecided.add(number)
         if page.private:
             tables.pages.put(number, page)
     hide_behind_private(tables, undecided)
+    judge_imported(tables, public=False)
 
 
 def _pages(tables: Tables) -> Iterator[tuple[int, Page]]:

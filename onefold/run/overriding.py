@@ -124,6 +124,10 @@ def _check_merge(tables: Tables, *typed: str) -> tuple[str, ...]:
     urls = tuple(_page_to_change(tables, "merge", each) for each in typed)
     if len(set(urls)) < len(urls):
         raise UsageError("Those two are one page already. Give two different URLs.")
+    by_privacy = {_known_url(tables, url) in tables.pages.private: url for url in urls}
+    if len(by_privacy) > 1:
+        private, public = by_privacy[True], by_privacy[False]
+        raise OnefoldError(f"{private} is private and {public} is public, so they cannot be one result.")
     return urls
 
 

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from onefold.search.searcher import Searcher
+from onefold.store.store import Store
 from tests.commands import ONEFOLD, stock
 from tests.site import prose
 
@@ -43,7 +45,25 @@ def test_the_sdks_client_searches_reads_and_asks_why(site, crawl, data):
             assert "No text is stored" in await call("read", url=site.url("/missing"), fails=True)
 
             assert json.loads(await call("why", url=site.url("/old")))["reason"] == "redirect"
-            assert json.loads(await call("why", url=guide, other=site.url("/teapot")))["together"] is False
+            pair = await call("why", url=guide, other=site.url("/teapot"))
+            assert '"together":false' in pair and pair.endswith("ask again with offset=40000]")
             assert "characters" in await call("search", query="a" * 100_000, fails=True)
 
     asyncio.run(session())
+
+
+def test_a_long_answer_of_why_comes_in_parts(site, crawl, data, monkeypatch):
+    from onefold import mcp_server
+
+    monkeypatch.setattr(mcp_server, "MOST_CHARACTERS", 200)
+    crawl(stock(site))
+    asked, parts = {"url": site.url("/kettle"), "other": site.url("/teapot")}, []
+    with Store(data) as store:
+        server = mcp_server.build_server(store, Searcher(store))
+        for offset in range(0, 100_000, 200):
+            answer = asyncio.run(server.call_tool("why", asked | {"offset": offset})).content[0].text
+            part, _, rest = answer.partition("\n\n")
+            parts.append(part)
+            if f"offset={offset + 200}]" not in rest:
+                break
+    assert len(parts) > 1 and json.loads("".join(parts))["together"] is False

@@ -9,6 +9,7 @@ from onefold.crawler.messages import Response
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
 from onefold.crawler.warc.parsing.http import Message, parse_message, payload_of, without_false_coding
 from onefold.crawler.warc.parsing.records import Damage, Record, read_records
+from onefold.crawler.warc.parsing.requests import carries_credentials
 from onefold.dedup.urls.keys import resolve, route_of
 from onefold.store.records import Headers, Role, header
 
@@ -17,7 +18,7 @@ ROLE_FIELD = "Onefold-Role"
 FAILURE_FIELD = "Onefold-Failure"
 """Why a response's body was not read to its end."""
 CREDENTIALS_FIELD = "Onefold-Credentials"
-"""Set if the owner's secrets were sent, so that a page is not public after an import either."""
+"""Set on a private page's records, so that it is not public after an import either."""
 RENDERING_FIELD = "Onefold-Rendering"
 """Marks a conversion record as a page's rendering. It holds, in JSON, the headers that this is read with."""
 ASSETS_FIELD = "onefold-assets"
@@ -87,9 +88,9 @@ def _answers_to_get(records: Iterator[Record | Damage]) -> Iterator[Record | Dam
     answer: Record | None = None
     for record in records:
         if isinstance(record, Record) and record.kind == "request":
-            request = record._replace(block=record.block[:4])
+            request = record
             if answer and _are_paired(request, answer):
-                answer, request = (answer if request.block == b"GET " else None), None
+                answer, request = _as_asked(answer, request), None
             continue
         if answer:
             yield answer
@@ -99,11 +100,19 @@ def _answers_to_get(records: Iterator[Record | Damage]) -> Iterator[Record | Dam
         elif record.kind in ("response", "revisit", "resource") or RENDERING_FIELD.lower() in record.fields:
             if not (request and _are_paired(request, record)):
                 answer = record
-            elif request.block == b"GET ":
-                yield record
+            elif page := _as_asked(record, request):
+                yield page
             request = None
     if answer:
         yield answer
+
+
+def _as_asked(answer: Record, request: Record) -> Record | None:
+    if not request.block.startswith(b"GET "):
+        return None
+    if carries_credentials(request.block):
+        return answer._replace(fields=answer.fields | {CREDENTIALS_FIELD.lower(): "yes"})
+    return answer
 
 
 def _are_paired(request: Record, answer: Record) -> bool:
@@ -205,7 +214,8 @@ def _response(url: str, time: float, message: Message, fields: dict[str, str]) -
     stated = fields.get(ROLE_FIELD.lower())
     role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)
     response = Response(url, time, message.status, message.status_line, headers, role=role)
-    response.with_credentials = CREDENTIALS_FIELD.lower() in fields
+    has_password = "@" in "".join(_uri(fields, "warc-target-uri").split("/")[2:3]).partition("?")[0]
+    response.with_credentials = has_password or CREDENTIALS_FIELD.lower() in fields
     return response
 
 

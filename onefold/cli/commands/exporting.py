@@ -8,7 +8,6 @@ from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
 from onefold.export.targets import require_replaceable
-from onefold.search.reports.export import urls_csv, with_bom, write_lines
 from onefold.store.errors import UsageError
 from onefold.store.store import Store
 
@@ -46,7 +45,10 @@ def publish(call: Invocation) -> int:
     index = RemoteIndex(call.args.index, os.environ)
     with Store(call.data) as store, StatusLine(call.err) as status:
         summary = publishing.publish(
-            store, index, lambda done, total: status.show(f"publishing  {done:,} of {total:,}")
+            store,
+            index,
+            lambda done, total: status.show(f"publishing  {done:,} of {total:,}"),
+            public=call.args.public,
         )
     for url, cause in list(summary.failed.items())[:_FAILURES_SHOWN]:
         call.err.line(f"{url} was refused: {cause}")
@@ -63,8 +65,10 @@ def publish(call: Invocation) -> int:
 
 
 def _export_urls(call: Invocation, target: Path) -> None:
-    with call.tables() as tables:
-        rows = write_lines(target, with_bom(urls_csv(tables), wanted=call.args.bom)) - 1  # less the header
+    from onefold.export.feed import export_urls
+
+    with Store(call.data) as store:
+        rows = export_urls(store, target, public=call.args.public, bom=call.args.bom).rows
     if call.json:
         call.out.json({"file": str(target), "rows": rows})
     else:
@@ -78,7 +82,11 @@ def _export_pages(call: Invocation, target: Path) -> None:
     since = None if call.args.since is None else microseconds(call.args.since)
     with Store(call.data) as store, StatusLine(call.err) as status:
         summary = export_pages(
-            store, target, since, lambda done, total: status.show(f"writing  {done:,} of {total:,} pages")
+            store,
+            target,
+            since,
+            lambda done, total: status.show(f"writing  {done:,} of {total:,} pages"),
+            public=call.args.public,
         )
     if call.json:
         call.out.json(summary)
@@ -97,6 +105,7 @@ def _export_archive(call: Invocation, target: Path) -> None:
             call.args.config,
             target,
             against=call.args.against,
+            public=call.args.public,
             on_progress=lambda done, total: status.show(f"writing  {done:,} of {total:,} captures"),
         )
     for warning in summary.warnings:

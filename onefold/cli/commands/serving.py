@@ -55,7 +55,7 @@ def mcp(call: Invocation) -> None:
         raise OnefoldError("`mcp` needs the MCP SDK. Install it with: pip install '.[mcp]'") from error
 
     with Store(call.data) as store:
-        build_server(store, Searcher(store, call.config.search)).run("stdio")
+        build_server(store, Searcher(store, call.config.search), public=call.args.public).run("stdio")
 
 
 def demo(call: Invocation) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from onefold.crawler.fetch.access import origins_named
+from onefold.crawler.fetch.access import Access, origins_named
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.store.errors import UsageError
 from tests.crawler.fetch.nearby import open_fetcher
@@ -52,6 +52,22 @@ async def test_credentials_go_to_their_host_and_port_alone(site, other_site):
 def test_a_host_with_a_scheme_gets_its_secrets_under_that_scheme_only():
     assert origins_named("https://Wiki.example") == ["https://wiki.example"]
     assert set(origins_named("wiki.example")) == {"https://wiki.example", "http://wiki.example"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "url", "is_sent"),
+    [
+        ("wiki.example", "https://wiki.example/", True),
+        ("wiki.example", "http://wiki.example/", False),
+        ("wiki.example:8080", "http://wiki.example:8080/", False),
+        ("http://wiki.example", "http://wiki.example/", True),
+        ("localhost:8080", "http://localhost:8080/", True),
+    ],
+)
+def test_secrets_go_over_plain_http_only_if_the_entry_says_so_or_on_loopback(entry, url, is_sent):
+    access = HostAccess({"Accept-Language": "de", "Cookie": "a=b"}, {"X-Id": "KEY"}, "ann", "KEY")
+    headers = Access(CrawlSettings(hosts={entry: access}), {"KEY": "0123456789"}).headers_for(url)
+    assert set(headers) == {"Accept-Language", *(("Cookie", "X-Id", "Authorization") if is_sent else ())}
 
 
 async def test_secrets_that_a_server_sends_back_are_not_kept(site):

@@ -214,6 +214,44 @@ def test_a_damaged_archive_in_a_wacz_is_named_and_costs_no_other(data, folder, t
     assert found(folder, "teapot") == [B]
 
 
+def test_a_wacz_that_holds_wacz_files_is_read_through(data, folder, tmp_path):
+    with zipfile.ZipFile(tmp_path / "collection.wacz", "w") as collection:
+        collection.writestr("0.wacz", "junk")
+        for name, url in (("kettle", A), ("teapot", B)):
+            collection.write(wacz(tmp_path / name, {"1.warc": response(url, page(name))}), f"{name}.wacz")
+    (problem,) = import_archives(data, None, [tmp_path / "collection.wacz"]).problems
+    assert ("0.wacz" in problem, found(folder, "kettle"), found(folder, "teapot")) == (True, [A], [B])
+
+
+def asked(url, header):
+    return record("request", url, f"GET / HTTP/1.1\r\nHost: site.test\r\n{header}\r\n\r\n".encode())
+
+
+@pytest.mark.parametrize(
+    ("header", "is_private"),
+    [
+        ("Authorization: Basic YTpi", True),
+        ("cookie: _ga=1;\r\n  sid=2", True),
+        ("Cookie: never_heard_of=1", True),
+        ("X-Api-Key: 1", True),
+        ("Cookie: _ga=1; cookie_consent=yes", False),
+        ("Proxy-Authorization: Basic YTpi", False),
+        (":authority: site.test", False),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_page_that_was_asked_for_with_credentials_is_private(
+    data, folder, tmp_path, header, is_private, order
+):
+    records = [asked(A, header), response(A, page("kettle", links=[B])), response(B, page("teapot"))]
+    path = save(tmp_path / "a.warc", *records[::order])
+    assert import_archives(data, None, [path]).private == 2 * is_private
+    with folder.tables() as tables:
+        assert [page.private for page in tables.pages.values()] == [is_private] * 2
+    assert import_archives(data, None, [path], public=True).private == 0
+    assert folder.search("kettle OR teapot", public_only=True).total == 2
+
+
 def test_a_zip_file_without_archives_is_refused(data, tmp_path):
     with pytest.raises(UsageError, match="no WARC file in it"):
         import_archives(data, None, [wacz(tmp_path / "photos.zip", {})])

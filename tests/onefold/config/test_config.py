@@ -68,7 +68,7 @@ def test_files_are_found_beside_the_config(tmp_path):
     assert config.dedup.visits == str(tmp_path.resolve() / "site/visits.csv")
 
 
-@pytest.mark.parametrize("text", ["", 'title = "Blog"\nindex = 1\n[server]\nport = 1', "{{ not TOML"])
+@pytest.mark.parametrize("text", ["", 'title = "Blog"\nindex = 1\n[server]\nport = 1'])
 def test_another_programs_file_is_left_alone(text):
     saved(text)
     assert read_config(None) is None
@@ -91,6 +91,15 @@ def test_only_a_named_file_must_exist():
         ("[Crawl]\ndelay = 1", "Did you mean crawl?"),
         ("[dedupe]\npredict = false", "Did you mean dedup?"),
         ('seeds = ["example.com"]', "Did you mean seeds under [crawl]?"),
+        ("[crawl\nblock = ['/drafts/']", "not valid TOML"),
+        ("{{ not TOML", "not valid TOML"),
+        ("block = ['/drafts/']", "Did you mean block under [crawl]?"),
+        ("delay = 2", "Did you mean delay under [crawl]?"),
+        ("blok = ['/drafts/']", "blok"),
+        ("title = 'Mine'\nblock = '/drafts/'", "title"),
+        ("[spider]\nblock = ['/drafts/']", "spider"),
+        ("[[content]]\ndrop = ['.draft']", "content"),
+        ("[hosts.wiki]\nusername = 'ann'", "hosts"),
         ("[index]\nzzz = 1", "[index] takes engine,"),
         ('[crawl]\ndelay = "1s"', 'crawl.delay must be a number (at least 0 and at most 86400), not "1s".'),
         ("[crawl]\ndelay = nan", "crawl.delay must be a number"),

@@ -7,6 +7,7 @@ import pytest
 from onefold.run.crawling import rereading
 from tests.commands import Commands, stock
 
+SHIPPED = Path(__file__).parents[3] / "config.toml"
 BLOCK = "[crawl]\nblock = ['/teapot']\n"
 
 
@@ -48,3 +49,39 @@ def test_only_a_setting_of_the_reading_has_pages_read_again(site, folder, monkey
     monkeypatch.setattr(rereading, "read_again", lambda *parts: read.append(1) or real(*parts))
     folder.crawl(config=f"[crawl.limits]\n{limit} = 99")
     assert bool(read) == is_read_again
+
+
+@pytest.mark.parametrize(
+    "found", ["[index]\nengine = 'tantivy'", SHIPPED.read_text(), f"{BLOCK[:-2]}, '-/t']"], ids=len
+)
+def test_a_file_that_was_only_found_drops_no_block(cli, folder, site, found):
+    Path("config.toml").write_text(found)
+    site.log.clear()
+    line = cli.refusal(2, "crawl", "--refresh")
+    assert "would drop a block" in line and f"--config {Path('other.toml').resolve()}" in line
+    assert (site.log, folder.states(site)["/teapot"]) == ([], ("excluded", "blocked"))
+    cli.text("crawl", "--config", "config.toml")
+    assert "/teapot" in folder.canonicals(site)
+
+
+@pytest.mark.parametrize(
+    ("setting", "lost"),
+    [
+        ("[[crawl.content]]\ndrop = ['.draft']", "a content rule"),
+        ("[crawl.hosts.'a.test']\nusername = 'ann'", "a login"),
+        ("follow = ['/kettle']", "follow"),
+        ("max_depth = 1", "max_depth"),
+    ],
+)
+def test_nor_any_other_restriction(cli, setting, lost):
+    rebuild(cli, BLOCK + setting)
+    Path("config.toml").write_text(BLOCK)
+    assert lost in cli.refusal(2, "rebuild")
+
+
+def test_the_folders_own_file_may_be_edited(cli, folder, site):
+    Path("config.toml").write_text(BLOCK)
+    cli.text("rebuild")
+    Path("config.toml").write_text("[crawl]")
+    cli.text("crawl")
+    assert "/teapot" in folder.canonicals(site)

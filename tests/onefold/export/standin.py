@@ -25,6 +25,11 @@ class StandIn(ThreadingHTTPServer):
             return 404, {"error": {"type": "index_not_found_exception"}}
         elif (method, path) == ("PUT", "/_mapping"):
             self.mappings |= json.loads(body)
+        elif path == "/_search":
+            query = json.loads(body)
+            urls = sorted(document["url"] for document in self.documents.values())
+            later = [url for url in urls if [url] > query.get("search_after", [])][: query["size"]]
+            return 200, {"hits": {"hits": [{"_source": {"url": url}, "sort": [url]} for url in later]}}
         elif path == "/_bulk":
             return 200, {"items": list(self._items(map(json.loads, body.splitlines())))}
         return 200, {"pages": {"mappings": self.mappings}} if path == "/_mapping" else {

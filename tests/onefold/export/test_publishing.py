@@ -1,3 +1,4 @@
+import shutil
 import threading
 from collections import Counter
 
@@ -103,6 +104,33 @@ def test_another_folders_index_is_left_alone(onefold, server, other_site, tmp_pa
     server.mappings = {}
     assert "did not publish" in onefold.refusal(1, "publish", server.url)
     assert held(server) == other.canonicals()
+
+
+@pytest.mark.parametrize("crawls_again", [True, False])
+def test_after_a_restore_the_index_equals_the_folder(onefold, server, site, folder, tmp_path, crawls_again):
+    shutil.copytree(folder.path, tmp_path / "backup")
+    teapot = site.routes["/teapot"]
+    site.page("/teapot", f"Since withdrawn. {prose(7)}", title="Teapot")
+    folder.crawl(site.page("/short-lived", title="Offer"), refresh=True)
+    onefold.text("publish", server.url)
+    shutil.rmtree(folder.path)
+    (tmp_path / "backup").rename(folder.path)
+    site.routes["/teapot"] = teapot
+    if crawls_again:
+        folder.crawl(site.page("/later", title="Later"))
+    onefold.text("publish", server.url)
+    assert (held(server), "withdrawn" in str(server.documents)) == (folder.canonicals(), False)
+    assert "up to date" in onefold.text("publish", server.url)
+
+
+def test_private_pages_are_published_only_when_asked_for(onefold, server, other_site, folder):
+    public, secret = folder.canonicals(), other_site.page("/staff", title="Staff")
+    folder.crawl(secret, config=f"[crawl.hosts.'{other_site.host}']\nusername = 'ann'")
+    line = onefold.refusal(2, "publish", server.url)
+    assert ("--public" in line, "--private" in line, server.mappings) == (True, True, None)
+    for flag in ("--public", "--private", "--public"):
+        onefold.text("publish", server.url, flag)
+        assert held(server) == (public if flag == "--public" else {*public, secret})
 
 
 def test_credentials_come_from_the_environment_and_are_never_shown(onefold, server, monkeypatch):

@@ -1,0 +1,51 @@
+"""Which imported pages are private, and which captures an archive for the public may hold."""
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.privacy import hide_behind_private, note_public_leads
+from onefold.dedup.urls.keys import path_of, seen_key
+from onefold.store.records import Stage
+from onefold.store.tables import Tables
+
+_JUDGED = "imports_judged_up_to"
+
+
+def correct_credentials(tables: Tables, number: int, *, sent: bool) -> None:
+    """For a capture that was imported before, under another word on whether it is public."""
+    capture = tables.captures[number]
+    if not capture.imported or capture.with_credentials == sent:
+        return
+    capture.with_credentials = sent
+    tables.captures.put(number, capture)
+    url = tables.number_of(seen_key(capture.url))
+    if url and (page := tables.pages[url]).seen and page.seen.capture == number:
+        page.seen.with_credentials = sent
+        transitions.note_credentials(page, sent=sent)
+        tables.pages.put(url, page)
+
+
+def judge_imported(tables: Tables, *, public: bool) -> None:
+    """Hides the newly imported pages that only private ones lead to. A front page is never a secret."""
+    first = (tables.recall(_JUDGED, int) or 0) + 1
+    undecided = set()
+    for number, page in tables.pages.items(first) if tables.holds_private and not public else ():
+        if not (page.seen and tables.captures[page.seen.capture].imported):
+            continue
+        if path_of(page.url) == "/" or (page.found_by == "import" and not page.depth):
+            note_public_leads(tables, [number])
+        elif page.depth:
+            undecided.add(number)
+    hide_behind_private(tables, undecided)
+    tables.remember(_JUDGED, len(tables.pages))
+
+
+def is_shown_today(tables: Tables, number: int) -> bool:
+    """Whether a capture is the answer that counts for a public page that is still there."""
+    capture = tables.captures[number]
+    url = tables.number_of(seen_key(capture.url))
+    if not url or capture.with_credentials or (page := tables.pages[url]).private or not page.seen:
+        return False
+    is_kept = url in tables.memberships or (
+        page.role == "asset" and page.stage != Stage.SKIPPED and page.seen.status < 400
+    )
+    shown = page.seen.capture
+    return is_kept and (number == shown or (page.seen.rendered and number == tables.captures[shown].previous))
