@@ -1,6 +1,7 @@
 """Response bodies, kept once each and compressed with what their site's pages have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import xxhash
 import zstandard
@@ -14,6 +15,7 @@ _SAMPLE_BYTES = 8000  # from each end of a page, where its template is
 _DICTIONARY_BYTES = 32 * 1024
 _FIRST_DICTIONARY = 32_768  # Zstandard reserves the ids below
 _TRAINED_AFTER = 256  # bodies, so that a dictionary saves more than its own size
+_REPACKED_AT_A_TIME = 2000
 _SITES_WITH_DICTIONARY = 32  # in one run, since each needs a compressor in memory
 
 
@@ -77,17 +79,51 @@ class Bodies(Blobs):
         if count == _TRAINED_AFTER - _SAMPLES and len(self._samples) < _SITES_WITH_DICTIONARY:
             self._samples[site] = []
         elif site in self._samples and count <= _TRAINED_AFTER:
-            self._samples[site].append(body[:_SAMPLE_BYTES] + body[_SAMPLE_BYTES:][-_SAMPLE_BYTES:])
+            self._samples[site].append(_sample_of(body))
             if count == _TRAINED_AFTER:
                 self._train(site)
 
     def _train(self, site: str) -> None:
         samples, self._samples[site] = self._samples[site], []
+        if content := self._new_dictionary(samples):
+            for listener in self.on_dictionary:
+                listener(site, content)
+
+    def _new_dictionary(self, samples: list[bytes]) -> bytes | None:
         number = (self._dictionaries.last_key() or _FIRST_DICTIONARY) + 1
         try:
             trained = zstandard.train_dictionary(_DICTIONARY_BYTES, [*samples], k=1024, d=8, dict_id=number)
         except zstandard.ZstdError:
-            return  # the pages are too small to learn from
+            return None  # the pages are too small to learn from
         self._dictionaries.append(number, trained.as_bytes())
-        for listener in self.on_dictionary:
-            listener(site, trained.as_bytes())
+        return trained.as_bytes()
+
+    def renew_dictionaries(self, checkpoint: Callable[[], None]) -> None:
+        """A dictionary quotes the bodies that it was made from, so it must not outlive one that is erased."""
+        users: dict[int, list[bytes]] = {number: [] for number in self._dictionaries.keys()}  # noqa: SIM118
+        for key in self.keys() if users else ():
+            with suppress(KeyError, zstandard.ZstdError):
+                users[zstandard.get_frame_parameters(self[key]).dict_id].append(key)
+        for number, keys in users.items():
+            packer = Packer()
+            if content := self._new_dictionary(
+                [_sample_of(body) for _, body in self._sound(keys[:_SAMPLES])]
+            ):
+                packer.use("", content)
+            for count, (key, body) in enumerate(self._sound(keys), 1):
+                self.delete(key)
+                self.put(key, packer.pack(body, ""))
+                if count % _REPACKED_AT_A_TIME == 0:
+                    checkpoint()
+            self._dictionaries.delete(number)
+
+    def _sound(self, keys: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        for key in keys:
+            try:
+                yield key, self.read(key)
+            except zstandard.ZstdError:
+                continue  # `check` reports it.
+
+
+def _sample_of(body: bytes) -> bytes:
+    return body[:_SAMPLE_BYTES] + body[_SAMPLE_BYTES:][-_SAMPLE_BYTES:]

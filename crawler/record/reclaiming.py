@@ -24,8 +24,11 @@ def note_replacement(tables: Named) -> None:
 def reclaim(tables: Tables, keep_versions: int) -> None:
     """Drops the texts that no URL has or had before this run, and its bodies beyond `keep_versions`."""
     replaced = tables.recall(_REPLACED, int)
-    if not (replaced and tables.is_worth_a_pass(replaced)):
-        return
+    if replaced and tables.is_worth_a_pass(replaced):
+        drop_unused(tables, keep_versions)
+
+
+def drop_unused(tables: Tables, keep_versions: int = 0) -> None:
     # A filter takes four bytes a key where a set takes a hundred, and errs only by keeping something.
     needed = Bloom(4 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
     for page in _checkpointing(tables, tables.pages.values()):

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast, get_args
 
 from msgspec.structs import replace
 
+from onefold.crawler.frontier.forgotten import Forgotten
 from onefold.crawler.frontier.privacy import note_public_leads
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.adoption import Adoption
@@ -65,6 +66,7 @@ class Importer:
         self._bytes_in_line = 0
         self._bytes_uncommitted = 0
         self._known = 0
+        self._forgotten, self._refused = Forgotten.of(tables), 0
 
     async def run(self, paths: Sequence[Path], limit: int) -> None:
         for _ in self._originals.register_crawled():
@@ -78,6 +80,10 @@ class Importer:
         await self._drain()
         if self._known:
             self._progress.notes.append(f"Records that the folder already had: {self._known}.")
+        if self._refused:
+            self._progress.notes.append(
+                f"Records that were left out, since their URLs are forgotten: {self._refused}."
+            )
         if waiting := self._originals.waiting:
             self._progress.notes.append(
                 f"Revisits that wait for their originals: {waiting}. Import the earlier archives too."
@@ -100,7 +106,10 @@ class Importer:
     async def _admit(self, exchange: Exchange) -> None:
         identity, response = identity_of(exchange), exchange.response
         response.with_credentials &= not self._public
-        if self._originals.has(identity):
+        if response.url in self._forgotten:
+            self._refused += 1
+            await self._advance()
+        elif self._originals.has(identity):
             self._known += 1
             if self._public or response.with_credentials:
                 correct_credentials(self._tables, self._tables.archived[identity], sent=not self._public)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onefold.config.loading import Config, build_config
+from onefold.config.loading import SHAPING, Config, build_config
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.settings import DedupSettings
 from onefold.indexer.settings import IndexSettings
@@ -16,7 +16,6 @@ Written = dict[str, Any]
 """The tables of a config file."""
 
 
-_SHAPING = {"crawl", "dedup", "index"}
 _MAY_HOLD_SECRETS = ("crawl.hosts", "crawl.proxy")
 _LONGEST_SHOWN = 80
 
@@ -32,7 +31,7 @@ def configure(
 
     The file wins over remembered index settings, and a flag, given now or before, wins over the file.
     """
-    if written is None or (written and not written.keys() & _SHAPING):  # such as a file for `serve` alone
+    if written is None or (written and not written.keys() & SHAPING):  # such as a file for `serve` alone
         written = last_file(tables) | (written or {})
     index = tables.recall("index", IndexSettings)
     remembered = {"index": msgspec.to_builtins(index or {})}
@@ -62,7 +61,7 @@ def _changes(before: Config, after: Config) -> list[str]:
             else f" from {_shown(old.get(name))} to {_shown(new.get(name))}."
         )
         for name in old | new
-        if name.partition(".")[0] in _SHAPING and old.get(name) != new.get(name)
+        if name.partition(".")[0] in SHAPING and old.get(name) != new.get(name)
     ]
 
 

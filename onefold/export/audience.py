@@ -15,8 +15,9 @@ def was_ever_public(tables: Tables, page: Page) -> bool:
     """Whether the public may be told that a URL has gone. The address alone can be a secret."""
     if not page.private:
         return True
-    answered = (each for _, each in tables.history(page) if each.status == 200 and not each.with_credentials)
-    return not page.no_public_lead and any(answered)
+    open_to_all = (each for _, each in tables.history(page) if not each.with_credentials)
+    was_served = any(each.status == 200 or each.failure == "forgotten" for each in open_to_all)
+    return was_served and not page.no_public_lead
 
 
 def public_urls_csv(tables: Tables) -> Iterator[str]:

@@ -42,7 +42,12 @@ def import_(call: Invocation) -> int:
     args = call.args
     with StatusLine(call.err) as status:
         run = import_archives(
-            call.data, args.config, args.files, cluster=args.cluster, on_progress=status.show_run
+            call.data,
+            args.config,
+            args.files,
+            public=args.public,
+            cluster=args.cluster,
+            on_progress=status.show_run,
         )
     return _close(call, run) or (1 if run.problems else 0)
 
