@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from http.cookiejar import http2time  # type: ignore[attr-defined]
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from onefold import clock
@@ -18,6 +18,7 @@ _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _SECONDS = re.compile(r"-?[0-9]+")
 _IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 _SESSION_NAME = re.compile(r"sess|sid\b|auth(?!or(?!i[sz]))|token|[cx]srf|login|jwt", re.IGNORECASE)
+_ANTI_FORGERY = re.compile(r"[cx]srf", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]{1,14}")
 _RANDOM = re.compile(r"(?=[A-Za-z]{0,11}\d)(?=\d{0,11}[A-Za-z])[A-Za-z\d]{12}")
 
@@ -35,6 +36,11 @@ class Cookie(NamedTuple):
     def is_token(self) -> bool:
         """Whether it stands for a session, rather than for a preference or a list of pages."""
         return bool(_SESSION_NAME.search(self.name) or _RANDOM.search(self.value))
+
+    @property
+    def is_anti_forgery(self) -> bool:
+        """Scripts echo such a one in a header. It opens nothing by itself."""
+        return bool(_ANTI_FORGERY.search(self.name))
 
     @property
     def is_sendable(self) -> bool:
@@ -68,7 +74,8 @@ def _parse(line: str, url: str, now: float) -> Cookie | None:
     path = attributes.get("path", "")
     if not path.startswith("/"):
         path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
-    with_subdomains = "." in domain and not _IP_ADDRESS.fullmatch(host)
+    # One for a public suffix, such as co.uk, would go to other owners' sites.
+    with_subdomains = bool(domain) and not (_IP_ADDRESS.fullmatch(host) or _public_suffixes()(domain))
     scope = (domain or host, path, with_subdomains, "secure" in attributes)
     cookie = Cookie(name.strip(), value.strip(), *scope, _expiry(attributes, now))
     return cookie if equals and cookie.is_sendable and cookie.is_for_host(host) else None
@@ -77,11 +84,19 @@ def _parse(line: str, url: str, now: float) -> Cookie | None:
 def _expiry(attributes: dict[str, str], now: float) -> float:
     if _SECONDS.fullmatch(age := attributes.get("max-age", "")):
         return now + float(age)
-    try:
-        date = http2time(attributes.get("expires", ""))
-    except ValueError:
-        date = None
+    if not attributes.get("expires"):
+        return math.inf
+    from aiohttp import CookieJar  # slow to import, and otherwise only the workers need it
+
+    date = CookieJar._parse_date(attributes["expires"])  # RFC 6265's algorithm
     return math.inf if date is None else float(date)
+
+
+@cache
+def _public_suffixes() -> Callable[[str], bool]:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList().is_public
 
 
 def tokens_in(cookies: Iterable[Cookie]) -> list[str]:

@@ -12,10 +12,11 @@ from onefold.dedup.urls.keys import name_and_port
 from onefold.store.errors import UsageError
 
 _LARGEST_BYTES = 16 * 2**20
-# Editors and clipboards turn the tabs into spaces.
+# The standard library's reader refuses a file that lacks its first line, or whose tabs an editor has turned
+# into spaces, and its error quotes the secrets.
 _LINE = re.compile(
     r"(?:#HttpOnly_)?(?P<domain>[^#\s]\S*)\s+(?P<subdomains>true|false)\s+(?P<path>/.*?)\s+"
-    r"(?P<secure>true|false)\s+(?:(?P<expires>-?[0-9]+(?:\.[0-9]*)?)\s+)?(?P<name>\S+)(?:\s+(?P<value>.*))?",
+    r"(?P<secure>true|false)\s(?P<rest>.*)",
     re.IGNORECASE,
 )
 _LONGEST_LINE = 8192
@@ -24,9 +25,17 @@ _LONGEST_LINE = 8192
 def read_cookie_file(path: str, origin: str) -> list[Cookie]:
     """The file's cookies for one host. No message quotes the file, which is all secrets."""
     text, host = _text_of(path), name_and_port(origin)[0]
-    lines = (line.strip() for line in text.splitlines() if len(line) <= _LONGEST_LINE)
-    cookies = [_cookie_of(match) for match in map(_LINE.fullmatch, lines) if match]
-    ours = [cookie for cookie in cookies if cookie.is_for_host(host) and cookie.is_sendable]
+    cookies, ours = [], []
+    for number, line in enumerate(text.splitlines(), 1):
+        if len(line) <= _LONGEST_LINE and (match := _LINE.fullmatch(line.lstrip())):
+            cookies.append(cookie := _cookie_of(match))
+            if cookie.is_for_host(host) and math.isnan(cookie.expires):
+                raise UsageError(
+                    f"cookies_file: line {number} of {path} has an expiry that is no number. "
+                    "Its fifth column takes seconds since 1970, or 0 for none."
+                )
+            if cookie.is_for_host(host) and cookie.is_sendable:
+                ours.append(cookie)
     if alive := [cookie for cookie in ours if cookie.expires > clock.now()]:
         return alive
     if ours:
@@ -54,13 +63,26 @@ def _text_of(path: str) -> str:
 
 
 def _cookie_of(line: re.Match[str]) -> Cookie:
-    domain, expires = re.sub(r":\d+$", "", line["domain"].lower()), float(line["expires"] or 0)
+    domain = re.sub(r":\d+$", "", line["domain"].lower())
+    columns = line["rest"].rstrip().split("\t" if "\t" in line["rest"] else None, 2)
+    if len(columns) < 3 and columns and math.isnan(_expiry_of(columns[0])):
+        columns.insert(0, "")  # an empty column has vanished among the spaces
+    expiry, name, value = (column.strip() for column in [*columns, "", "", ""][:3])
     return Cookie(
-        line["name"],
-        line["value"] or "",
+        name,
+        value,
         domain.lstrip("."),
         line["path"],
         with_subdomains=domain.startswith(".") or line["subdomains"].upper() == "TRUE",
         secure=line["secure"].upper() == "TRUE",
-        expires=expires if expires > 0 else math.inf,  # 0 marks one that lasts for the browser's session
+        expires=_expiry_of(expiry),
     )
+
+
+def _expiry_of(text: str) -> float:
+    """NaN if it cannot be read. 0 marks a cookie that lasts for the browser's session."""
+    try:
+        seconds = float(0 if text.strip().lower() in ("", "session") else text)
+    except ValueError:
+        return math.nan
+    return math.inf if seconds <= 0 else seconds

@@ -1,36 +1,43 @@
-"""Finds a page's forms, and fills one in as a browser would."""
+"""Finds a page's forms and their controls, by HTML's rules for a form's owner."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, resolve_encoding
 
 from onefold.crawler.fetch.client import content_of
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import resolve
 from onefold.store.records import header
 
+BUTTONS = ("submit", "image")
+_NOT_TYPED = ("hidden", "checkbox", "radio", "select", "file", *BUTTONS)
 _PAGE_BYTES = 2**20
 _FORM = re.compile(rb"<form", re.IGNORECASE)
 _PASSWORD = re.compile(rb"=\s?[\"']?password\b", re.IGNORECASE)
-_CONTROLS = "input, button, select, textarea"
-_KIND_BY_TAG = {"button": "submit", "select": "select"}
-_NEVER_SENT = ("button", "reset", "file")
-_BUTTONS = ("submit", "image")
+_TAGS = re.compile(r"<(?:/form|form|input|button|select|textarea)(?=[\s/>])", re.IGNORECASE)
+_MARKS = re.compile(r" onefold-at=\d+ |<template onefold-at=\d+></template>")
+
+
+class Target(NamedTuple):
+    """Where a form is sent, and how."""
+
+    action: str | None  # None if it is no web address
+    method: str
+    enctype: str
 
 
 class Control(NamedTuple):
     name: str  # empty only for a button
     kind: str  # an input's type
-    value: str | None  # None if a browser would not send it
+    values: list[str]  # what a browser would send for it untouched
+    target: Target | None = None  # of a button
 
 
 class Form(NamedTuple):
-    action: str | None  # None if it is no web address
-    method: str
+    target: Target
     encoding: str
     controls: list[Control]
 
@@ -41,26 +48,11 @@ class Form(NamedTuple):
     @property
     def typed(self) -> list[str]:
         """The names of the fields that a person types into."""
-        untyped = ("hidden", "checkbox", "radio", "select", *_BUTTONS, *_NEVER_SENT)
-        return list(dict.fromkeys(control.name for control in self.controls if control.kind not in untyped))
+        return list(dict.fromkeys(each.name for each in self.controls if each.kind not in _NOT_TYPED))
 
     @property
     def passwords(self) -> int:
         return sum(control.kind == "password" for control in self.controls)
-
-    def filled(self, fields: Mapping[str, str]) -> bytes:
-        """The body of its request, with those of `fields` that it has, had its first button been pressed."""
-        button = next((control for control in self.controls if control.kind in _BUTTONS), None)
-        pairs = [
-            (control.name, control.value)
-            for control in self.controls
-            if control.value is not None and control.name not in fields and control.kind not in _BUTTONS
-        ]
-        if button and button.name and button.name not in fields:
-            point = [(f"{button.name}.x", "1"), (f"{button.name}.y", "1")]
-            pairs += point if button.kind == "image" else [(button.name, button.value or "")]
-        pairs += ((name, value) for name, value in fields.items() if name in self.names)
-        return urlencode(pairs, encoding=self.encoding, errors="xmlcharrefreplace").encode()
 
 
 def password_forms(response: Response) -> list[Form]:
@@ -75,36 +67,112 @@ def forms_in(response: Response, sign: re.Pattern[bytes] = _FORM) -> list[Form]:
     if not sign.search(content):
         return []
     encoding, text = html_to_unicode(content_type, content)
-    page = LexborHTMLParser(text)
+    page = LexborHTMLParser(_TAGS.sub(_marked, text))
     stated = page.css_first("base[href]")
     base = (stated and resolve(response.url, stated.attributes["href"] or "")) or response.url
+
+    def target_of(form: LexborNode, button: LexborNode | None = None) -> Target:
+        own = button.attributes if button else {}
+        action, method, enctype = (
+            (own.get(f"form{name}", form.attributes.get(name)) or "").strip() for name in Target._fields
+        )
+        return Target(resolve(base, action) if action else response.url, method.lower(), enctype.lower())
+
     forms = []
-    for form in page.css("form"):
-        action = (form.attributes.get("action") or "").strip()
-        method = (form.attributes.get("method") or "get").strip().lower()
-        accepted = (form.attributes.get("accept-charset") or encoding).lower()
-        sent_as = "utf-8" if "utf" in accepted else encoding
-        target = resolve(base, action) if action else response.url
-        forms.append(Form(target, method, sent_as, list(_controls_of(form, page))))
+    for form, nodes in _owned(page):
+        sent_as = _encoding_of(form, encoding)
+        controls = [
+            Control(name, kind, _values_of(node, kind), target_of(form, node) if kind in BUTTONS else None)
+            for node in nodes
+            for name, kind in [(node.attributes.get("name") or "", _kind_of(node))]
+            if kind in BUTTONS or (name and kind not in ("button", "reset"))
+        ]
+        forms.append(Form(target_of(form), sent_as, controls))
     return forms
 
 
-def _controls_of(form: LexborNode, page: LexborHTMLParser) -> Iterator[Control]:
-    outside = [node for node in page.css("[form][name]") if node.attributes["form"] == form.id]
-    for node in [*(node for node in form.css(_CONTROLS) if "form" not in node.attributes), *outside]:
-        attributes = node.attributes
-        kind = (attributes.get("type") or _KIND_BY_TAG.get(node.tag or "", "text")).lower()
-        is_sent = "disabled" not in attributes and kind not in _NEVER_SENT
-        if (name := attributes.get("name") or "") or kind in _BUTTONS:
-            yield Control(name, kind, _value_of(node, kind) if is_sent else None)
+def _marked(tag: re.Match[str]) -> str:
+    """The tree forgets where `</form>` stood, and may move a control. So each tag is given its offset."""
+    if tag[0].startswith("</"):
+        return f"<template onefold-at={tag.start()}></template>{tag[0]}"
+    return f"{tag[0]} onefold-at={tag.start()} "
 
 
-def _value_of(node: LexborNode, kind: str) -> str | None:
-    if node.tag == "textarea":
-        return node.text()
-    if node.tag == "select":
-        option = node.css_first("option[selected]") or node.css_first("option")
-        return option.attributes.get("value", option.text(strip=True)) if option else None
+def _owned(page: LexborHTMLParser) -> Iterator[tuple[LexborNode, list[LexborNode]]]:
+    """Each form with its controls. One that a table or a stray end tag cut short owns all up to `</form>`."""
+    nodes = [node for node in page.css("[onefold-at]") if (node.attributes["onefold-at"] or "").isdecimal()]
+    by_id = {form.id: form for form in reversed(page.css("form[id]"))}
+    owners: dict[int, LexborNode | None] = {}
+    open_form = None
+    for node in sorted(nodes, key=lambda node: int(node.attributes["onefold-at"] or 0)):
+        if node.tag in ("form", "template"):
+            open_form = node if node.tag == "form" else None
+        elif "form" in node.attributes:
+            owners[node.mem_id] = by_id.get(node.attributes["form"])
+        else:
+            owners[node.mem_id] = open_form or next((up for up in _upwards(node) if up.tag == "form"), None)
+    controls: dict[int, list[LexborNode]] = {}
+    for node in nodes:
+        if owner := owners.get(node.mem_id):
+            controls.setdefault(owner.mem_id, []).append(node)
+    return ((form, controls.get(form.mem_id, [])) for form in nodes if form.tag == "form")
+
+
+def _upwards(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def _encoding_of(form: LexborNode, of_page: str) -> str:
+    labels = (form.attributes.get("accept-charset") or "").replace(",", " ").split()
+    encoding: str = next(filter(None, map(resolve_encoding, labels)), of_page)
+    return "utf-8" if "utf" in encoding else encoding
+
+
+def _kind_of(node: LexborNode) -> str:
+    stated = (node.attributes.get("type") or "").lower()
+    if node.tag == "button":
+        return stated if stated in ("button", "reset") else "submit"
+    return (stated or "text") if node.tag == "input" else node.tag or ""
+
+
+def _is_disabled(node: LexborNode) -> bool:
+    """A fieldset disables all but its first legend, and a group its options."""
+    inner = None
+    for each in _upwards(node):
+        if "disabled" in each.attributes and (inner is None or each.tag in ("fieldset", "optgroup")):
+            legend = next((child for child in each.iter() if child.tag == "legend"), None)
+            if not (inner and legend and inner.mem_id == legend.mem_id):
+                return True
+        inner = each
+    return False
+
+
+def _values_of(node: LexborNode, kind: str) -> list[str]:
+    attributes = node.attributes
+    value = _MARKS.sub("", attributes.get("value") or "")
+    if kind in BUTTONS:
+        return [value]  # also if it is disabled: scripts enable it once the fields are filled in
+    if _is_disabled(node):
+        return []
+    if kind == "textarea":
+        return [_MARKS.sub("", node.text())]
+    if kind == "select":
+        return [_value_of(option) for option in _selected(node) if not _is_disabled(option)]
     if kind in ("checkbox", "radio"):
-        return node.attributes.get("value") or "on" if "checked" in node.attributes else None
-    return node.attributes.get("value") or ""
+        return [value if "value" in attributes else "on"] if "checked" in attributes else []
+    return [value if kind == "hidden" else value.replace("\r", "").replace("\n", "")]
+
+
+def _selected(select: LexborNode) -> list[LexborNode]:
+    options = select.css("option")
+    chosen = [option for option in options if "selected" in option.attributes]
+    if "multiple" in select.attributes:
+        return chosen
+    is_drop_down = (select.attributes.get("size") or "").strip() in ("", "0", "1")
+    return chosen[-1:] or [option for option in options if is_drop_down and not _is_disabled(option)][:1]
+
+
+def _value_of(option: LexborNode) -> str:
+    return option.attributes.get("value", " ".join(option.text().split())) or ""

@@ -9,6 +9,7 @@ from onefold.crawler.fetch.client import Request, Send, content_of, location_of
 from onefold.crawler.fetch.cookies import Jar, set_by, tokens_in
 from onefold.crawler.fetch.secrets import Secrets, is_token
 from onefold.crawler.fetch.session.forms import Form, forms_in, password_forms
+from onefold.crawler.fetch.session.submission import submission_of
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import origin_of, path_of, resolve
 from onefold.dedup.urls.parameters import base_of, params_of
@@ -110,22 +111,17 @@ class FormLogin:
         return Session(jar, is_confirmed, landing.url if hops and landing.status == 200 else None)
 
     async def _submit(self, form: Form, page: Response, jar: Jar, send: Send) -> tuple[Response, list[str]]:
-        if form.method != "post" or form.action is None:
+        (action, method, _), content_type, body = submission_of(form, self._fields)
+        if method != "post" or action is None:
             raise self._error(f"its form is sent by a script. Name a plain form's page, or {_USE_COOKIES}")
-        if origin_of(form.action) not in self._trusted:
+        if origin_of(action) not in self._trusted:
             raise self._error(
-                f"its form would send the password to {origin_of(form.action)}. "
+                f"its form would send the password to {origin_of(action)}. "
                 f"Set url in {self._table} to the form's page there, or {_USE_COOKIES}"
             )
-        self._secrets.add_passing(c.value for c in form.controls if c.value and is_token(c.value))
-        headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
-            "Origin": origin_of(page.url),
-            "Referer": page.url,
-        }
-        return await self._follow(
-            Request(form.action, headers=headers, body=form.filled(self._fields)), jar, send
-        )
+        self._secrets.add_passing(value for each in form.controls for value in each.values if is_token(value))
+        headers = {"Content-Type": content_type, "Origin": origin_of(page.url), "Referer": page.url}
+        return await self._follow(Request(action, headers=headers, body=body), jar, send)
 
     def refused(self, sign: str) -> LoginError:
         return self._error(f"{sign}. Check the user name and password that {self._table} names")
@@ -159,7 +155,8 @@ class FormLogin:
         """The first of two steps. A newsletter's form may ask for the same, but is sent elsewhere."""
         for form in forms_in(page):
             asks_for_name = form.typed and set(form.typed) < self._fields.keys() and not form.passwords
-            is_to_sign_in = form.action and _ABOUT_SIGNING_IN.search(path_of(form.action))
+            action = submission_of(form, self._fields).target.action
+            is_to_sign_in = action and _ABOUT_SIGNING_IN.search(path_of(action))
             if asks_for_name and is_to_sign_in:
                 return form
         return None

@@ -20,6 +20,10 @@ from onefold.crawler.messages import Response
         ("Path=/; Max-Age=0", "https://www.example.com/", False),
         ("Path=/; Expires=Thu, 01-Jan-1970 00:00:01 GMT", "https://www.example.com/", False),
         ("Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT; Max-Age=60", "https://www.example.com/", True),
+        ("Path=/; Expires=Wed, 31 Dec 1969 23:59:59 GMT", "https://www.example.com/", False),
+        ("Path=/; Expires=Thursday, 01-Jan-70 00:00:01 GMT", "https://www.example.com/", False),
+        ("Path=/; Expires=Thu Jan  1 00:00:01 1970", "https://www.example.com/", False),
+        ("Path=/; Expires=Tue, 01-Jan-69 00:00:01 GMT", "https://www.example.com/", True),
         ("Path=/; Expires=never", "https://www.example.com/", True),
     ],
 )
@@ -27,3 +31,19 @@ def test_where_a_cookie_goes(attributes, url, is_sent):
     headers = [("Set-Cookie", f"a=1; {attributes}")]
     jar = Jar(set_by(Response("https://www.example.com/shop/a", time.time(), 200, headers=headers)))
     assert bool(jar.for_url(url)) == is_sent
+
+
+@pytest.mark.parametrize(
+    ("host", "domain", "sent_to"),
+    [
+        ("shop.example.co.uk", "co.uk", []),
+        ("shop.example.co.uk", "example.co.uk", ["shop.example.co.uk", "example.co.uk"]),
+        ("ann.github.io", "github.io", []),
+        ("github.io", "github.io", ["github.io"]),
+    ],
+)
+def test_no_cookie_is_shared_across_a_public_suffix(host, domain, sent_to):
+    headers = [("Set-Cookie", f"a=1; Domain={domain}")]
+    jar = Jar(set_by(Response(f"https://{host}/", time.time(), 200, headers=headers)))
+    hosts = ["shop.example.co.uk", "example.co.uk", "other.co.uk", "ann.github.io", "github.io"]
+    assert [each for each in hosts if jar.for_url(f"https://{each}/")] == sent_to

@@ -22,6 +22,7 @@ def read(tmp_path, content):
     "content",
     [
         CLEAN.encode(),
+        CLEAN.replace("\t0\t", "\tSession\t").replace("4102444800", "4.1024448E+09").encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode("utf-16"),
         CLEAN.replace("\t", "    ").replace("TRUE", "true").encode(),
@@ -43,6 +44,8 @@ def test_it_is_read_however_it_was_saved(tmp_path, content):
         (b'[{"name": "sid", "value": "hush"}]', "is JSON"),
         (b"other.example\tFALSE\t/\tFALSE\t0\tsid\thush", "no cookie for wiki.example.com"),
         (b"wiki.example.com\tFALSE\t/\tFALSE\t1000\tsid\thush", "only expired"),
+        (b"\nwiki.example.com\tFALSE\t/\tFALSE\t2030-01-01 10:00\tsid\thush", "line 2 .* no number"),
+        (b"wiki.example.com FALSE / FALSE 1,893,456,000 sid hush", "line 1 .* no number"),
     ],
 )
 def test_a_useless_file_is_refused_with_its_cause_and_not_quoted(tmp_path, content, cause):
