@@ -3,6 +3,7 @@
 import os
 from collections.abc import Awaitable, Callable
 
+from onefold.crawler.content.envelope import values_of
 from onefold.crawler.fetch.access import Access, origins_named
 from onefold.crawler.fetch.client import Carry, Client, Request, Send
 from onefold.crawler.fetch.cookies import set_by, tokens_in
@@ -28,6 +29,7 @@ class Fetcher:
     def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool], carry: Carry) -> None:
         self._body_bytes = settings.limits.body_bytes
         self._access = Access(settings, os.environ)
+        self._renders = settings.render
         self._gates = Gates()
         self._accounts: dict[str, Account] = {}  # by origin
         self._served_by: dict[str, str] = {}  # the origin of a sign-in form, and the one that it is for
@@ -85,6 +87,10 @@ class Fetcher:
         response.with_credentials = self._access.has_credentials(request.url)
         if response.with_credentials:
             self._access.secrets.add_passing(tokens_in(set_by(response)))
+        if self._renders:
+            account = self._accounts.get(origin_of(request.url))
+            held = account.cookies_for_scripts(request.url) if account else []
+            response.cookies = [*held, *values_of(response.headers, "set-cookie")]
         response.headers = self._access.kept_headers(response.headers)
         self._access.secrets.redact_head(response)
         return response

@@ -67,7 +67,7 @@ class Browser:
             )
             try:
                 await context.add_init_script(self._script)
-                return await Tab(url, document, resources, limits.seconds).render(context)
+                return await Tab(url, document, resources, limits).render(context)
             finally:
                 with suppress(TimeoutError, async_api.Error):
                     await asyncio.wait_for(context.close(), _CLOSING_SECONDS)

@@ -3,21 +3,23 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from string import punctuation
 from typing import TYPE_CHECKING, NamedTuple, Self
+from urllib.parse import quote
 
 from onefold import clock
 from onefold.crawler.content import media
 from onefold.crawler.fetch.client import content_of
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.render.installation import find_chromium
-from onefold.crawler.render.resources import Network, Resource, Resources
+from onefold.crawler.render.resources import Network, Resource, Resources, cookie_headers
 from onefold.crawler.render.results import Rendering, RenderingError
 from onefold.crawler.render.templates import Gain, Trials, gain_of, template_of
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import origin_of
 from onefold.dedup.urls.patterns import Patterns
-from onefold.store.records import Observation, header
+from onefold.store.records import REFUSED_HEADER, Observation, header
 
 if TYPE_CHECKING:
     from onefold.crawler.render.browser import Browser
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _MOST_WAITING = 128
 _INHERITED = ("x-robots-tag", "link", "content-language")  # and no validator: its data may change alone
 _SHRUNK = 0.9
+_PRINTABLE = f" {punctuation}"
 
 
 class Rendered(NamedTuple):
@@ -81,6 +84,14 @@ class Renderer:
         self, url: str, plain: Response, reading: Reading, seen: Observation | None
     ) -> Rendered | None:
         """What is to be recorded for a URL in place of its plain response, if anything."""
+        try:
+            return await self._improve(url, plain, reading, seen)
+        finally:
+            plain.cookies = []
+
+    async def _improve(
+        self, url: str, plain: Response, reading: Reading, seen: Observation | None
+    ) -> Rendered | None:
         is_page = plain.role in ("page", "probe") and reading.media_type in (media.HTML, media.XHTML)
         if not is_page or plain.status != 200 or plain.failure or reading.failure:
             return None
@@ -142,15 +153,16 @@ class Renderer:
             detail = f"it could not be rendered: {error}"
             failure = Response(url, clock.now(), failure="render", detail=detail, role=plain.role)
             return Rendered(failure, Reading()), Gain()
-        if anew.excluded == "empty" and rendering.refusal:
-            anew.detail = f"It has no text in a browser either: {rendering.refusal}."
+        if anew.excluded == "empty" and (refusal := header(response.headers[::-1], REFUSED_HEADER)):
+            anew.detail = f"It has no text in a browser either: {refusal}."
         gain = gain_of(reading, anew)
         return (Rendered(response, anew) if gain or is_needed else None), gain
 
     async def _render(self, url: str, plain: Response) -> Rendering:
         content_type = header(plain.headers, "content-type") or media.HTML
         body = content_of(plain, self._settings.limits.body_bytes)
-        document = Resource(200, {"content-type": content_type}, body, plain.with_credentials)
+        headers = [("content-type", content_type), *cookie_headers(plain)]
+        document = Resource(200, headers, body, plain.with_credentials)
         async with self._tabs:
             return await self._opened().render(url, document, self._resources)
 
@@ -160,6 +172,7 @@ class Renderer:
             raise RenderingError(f"it grows larger than {limit:,} bytes (body_bytes in [crawl.limits])")
         headers = [pair for pair in plain.headers if pair[0].lower() in _INHERITED]
         headers.append(("Content-Type", "text/html; charset=utf-8"))
+        headers += ((REFUSED_HEADER, quote(refusal, safe=_PRINTABLE)) for refusal in rendering.refusals)
         if rendering.forward:
             headers.append(("Refresh", f"0; url={rendering.forward}"))
         response = Response(url, clock.now(), 200, "HTTP/1.1 200 OK", headers, rendering.markup.encode())

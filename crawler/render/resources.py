@@ -6,23 +6,19 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-import msgspec
-
 from onefold.crawler.fetch.client import Request, content_of, location_of
 from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.messages import Response
-from onefold.dedup.urls.keys import origin_of
-from onefold.store.records import header
+from onefold.store.records import Headers, header
 
-_REDIRECTS = 10
 _KEPT_BYTES = 64 * 2**20
 _OURS_TO_SET = re.compile(
     r"host|connection|user-agent|cookie|content-length|accept-encoding|upgrade.*|(?:sec|proxy|if)-.*|:.*"
 )
 _PASSED_ON = re.compile(r"content-(?:type|language)|link|access-control-.*|x-.*")
-_ALLOW_ORIGIN = "access-control-allow-origin"
-_QUERY = re.compile(r"\s*(?:query\b|fragment\b|\{)")
-_MUTATION = re.compile(r"\bmutation\b")
+
+Waiting = Callable[[], AbstractContextManager[object]]
+"""The time inside it is spent on our manners, and is not the page's."""
 
 
 class RefusedError(Exception):
@@ -41,37 +37,23 @@ class Network(Protocol):
 
 class Resource(NamedTuple):
     status: int
-    headers: dict[str, str]
+    headers: Headers
     body: bytes
     with_credentials: bool = False
     may_be_kept: bool = False
     trouble: str | None = None  # a failure that may pass
 
 
-class _Operation(msgspec.Struct):
-    query: str
-
-
-def only_reads(method: str, body: bytes | None) -> bool:
-    """Whether a request leaves the site as it is. A GraphQL query does, though it is sent by POST."""
-    if method != "POST":
-        return method in ("GET", "HEAD")
-    try:
-        sent = msgspec.json.decode(body or b"", type=_Operation | list[_Operation])
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return False
-    operations = sent if isinstance(sent, list) else [sent]
-    return bool(operations) and all(
-        _QUERY.match(o.query) and not _MUTATION.search(o.query) for o in operations
-    )
-
-
 def request_of(url: str, headers: Mapping[str, str], body: bytes | None) -> Request:
-    """A browser's request as we make it. Its cookies are those that the page's scripts have set."""
+    """A browser's request as we make it, with the cookies that this one page has been given."""
     pairs = (pair.strip().partition("=") for pair in headers.get("cookie", "").split(";"))
     cookies = {name: value for name, _, value in pairs if name}
     kept = {name: value for name, value in headers.items() if not _OURS_TO_SET.fullmatch(name)}
     return Request(url, "asset", kept, body, cookies=cookies)
+
+
+def cookie_headers(response: Response) -> Headers:
+    return [("set-cookie", line) for line in response.cookies]
 
 
 class Resources:
@@ -82,14 +64,12 @@ class Resources:
         self._kept_bytes = 0
         self._under_way: dict[object, asyncio.Event] = {}
 
-    async def get(
-        self, request: Request, page: str, waiting: Callable[[], AbstractContextManager[object]]
-    ) -> Resource:
-        """Raises RefusedError. The time inside `waiting` is spent on our manners, and is not the page's."""
+    async def get(self, request: Request, page: str, waiting: Waiting, *, is_code: bool) -> Resource:
+        """Raises RefusedError. Scripts and styles are taken to be the same under any cookies."""
         if request.body is not None:
-            return await self._load(request, page, waiting)
+            return await self._load(request, page, waiting, is_code)
         telling = sorted(pair for pair in request.headers.items() if pair[0] != "referer")
-        key = (request.url, *telling, *request.cookies.items())
+        key = (request.url, *telling, *(() if is_code else request.cookies.items()))
         if key in self._under_way:
             with waiting():
                 await self._under_way[key].wait()
@@ -98,7 +78,7 @@ class Resources:
             return resource
         done = self._under_way[key] = asyncio.Event()
         try:
-            resource = await self._load(request, page, waiting)
+            resource = await self._load(request, page, waiting, is_code)
             self._keep(key, resource)
             return resource
         finally:
@@ -112,46 +92,25 @@ class Resources:
             while self._kept_bytes > _KEPT_BYTES:
                 self._kept_bytes -= _size_of(self._kept.pop(next(iter(self._kept))))
 
-    async def _load(
-        self, first: Request, page: str, waiting: Callable[[], AbstractContextManager[object]]
-    ) -> Resource:
-        """Redirects are followed here, since the browser would follow them past our guards."""
-        request = first
-        for _ in range(_REDIRECTS):
-            with waiting():
-                await self._network.admit(request.url)
-            response = await self._network.load(request, page)
-            target = location_of(response)
-            if target is None:
-                return self._resource_of(response, first, page)
-            if origin_of(target) == origin_of(request.url):
-                request = request._replace(url=target, body=request.body if response.status > 303 else None)
-            else:
-                accepted = request.headers.get("accept", "*/*")
-                request = Request(target, "asset", {"accept": accepted, "origin": origin_of(page)})
-        raise RefusedError("redirects without end")
-
-    def _resource_of(self, response: Response, asked: Request, page: str) -> Resource:
+    async def _load(self, request: Request, page: str, waiting: Waiting, is_code: bool) -> Resource:
+        with waiting():
+            await self._network.admit(request.url)
+        response = await self._network.load(request, page)
         if response.failure in ("private", "limit"):
             raise RefusedError(f"was refused: {response.detail}")
-        headers = {
-            name.lower(): text for name, text in response.headers if _PASSED_ON.fullmatch(name.lower())
-        }
-        # Where this header is missing, Playwright would allow the page to read what another site sent.
-        allowed = headers.setdefault(_ALLOW_ORIGIN, "none")
-        is_script = "script" in headers.get("content-type", "")
-        has_left = origin_of(response.url) not in (origin_of(asked.url), origin_of(page))
-        if has_left and not is_script and allowed not in ("*", origin_of(page)):
-            raise RefusedError("redirects to a site that does not share it")
+        headers = [pair for pair in response.headers if _PASSED_ON.fullmatch(pair[0].lower())]
+        if target := location_of(response):  # the browser follows it, and so asks us again
+            headers.append(("location", target))
+        cookies = [] if is_code else cookie_headers(response)
         is_passing = response.failure or is_worth_retrying(response)
         trouble = (response.detail or f"it answered {response.status}") if is_passing else None
-        is_fleeting = not is_script and "no-store" in (header(response.headers, "cache-control") or "")
+        is_fleeting = not is_code and "no-store" in (header(response.headers, "cache-control") or "")
         return Resource(
             0 if response.failure else response.status,
-            headers,
+            headers + cookies,
             content_of(response, self._body_bytes),
             response.with_credentials,
-            may_be_kept=not (trouble or is_fleeting),
+            may_be_kept=not (trouble or is_fleeting or cookies),
             trouble=trouble,
         )
 

@@ -44,6 +44,15 @@ class Account:
         except FormUnreachableError as error:
             return _without_form(request, error.response)
 
+    def cookies_for_scripts(self, url: str) -> list[str]:
+        """As Set-Cookie would give them. The session itself is not shown to a page's scripts."""
+        held = self._held(url, self._session) if self._session else ()
+        lines = [f"{each.name}={each.value}; Path={each.path}" for each in held if each.is_anti_forgery]
+        return [line.encode().decode("latin-1") for line in lines]
+
+    def _held(self, url: str, session: Session) -> tuple[Cookie, ...]:
+        return overlaid(self._from_file.for_url(url), session.cookies.for_url(url))
+
     async def _recover(self, request: Request, refusal: Response, session: Session, send: Send) -> Response:
         """Other requests wait meanwhile, so that however short sessions are, each settles one URL."""
         assert self._login is not None
@@ -78,7 +87,7 @@ class Account:
         return session
 
     async def _ask(self, request: Request, session: Session, send: Send) -> Response:
-        held = overlaid(self._from_file.for_url(request.url), session.cookies.for_url(request.url))
+        held = self._held(request.url, session)
         response = await send(request.with_cookies(held))
         tokens = {cookie.name for cookie in held if cookie.is_token}
         renewed = [cookie for cookie in set_by(response) if cookie.name in tokens]

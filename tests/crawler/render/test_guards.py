@@ -20,6 +20,8 @@ def test_only_what_the_crawl_itself_may_ask_for_is_asked_for(site, folder, crawl
         for (const url of ["/allowed", "/blocked/a", "/secret", "/hop", "/logout"]) fetch(url);
         fetch("/post", {method: "POST", body: "a=1"}); fetch("/delete", {method: "DELETE"});
         fetch("/graphql", {method: "POST", body: '{"query": "mutation { drop }"}'});
+        fetch("/graphql?query=mutation{drop}");
+        fetch("/graphql", {method: "POST", body: '{"query": "#a\\\\n query A { a } mutation B { drop }"}'});
         navigator.sendBeacon("/beacon"); new EventSource("/events"); new Image().src = "/image.png";
         new Audio("/sound.mp3"); new FontFace("f", "url(/font.woff2)").load();
         navigator.serviceWorker?.register("/worker.js");
@@ -27,8 +29,8 @@ def test_only_what_the_crawl_itself_may_ask_for_is_asked_for(site, folder, crawl
     page = showing("kettle", script) + '<link rel="stylesheet" href="/style.css">'
     run = crawl(site.add("/", page), render=True, block=["/blocked/"], delay=0.1, sitemaps=False)
     assert folder.search("kettle").total == 1
-    assert sorted(site.requests) == ["/", "/allowed", "/hop", "/robots.txt"]
-    assert run.requests == 4
+    assert sorted(site.requests) == ["/", "/allowed", "/hop", "/robots.txt", "/style.css"]
+    assert run.requests == 5
     assert all(later.time - earlier.time >= 0.1 for earlier, later in itertools.pairwise(site.log))
     assert {request.headers["User-Agent"] for request in site.log} == {"Onefold/0.1"}
 
@@ -101,10 +103,12 @@ def test_a_login_serves_its_own_scripts_and_no_other_sites(site, other_site, fol
             {"memory_bytes": 200_000_000},
             "memory_bytes",
         ),
+        ("for (let n = 0; n < 24; n++) fetch(`/large?${n}`)", {"memory_bytes": 200_000_000}, "memory_bytes"),
     ],
-    ids=["spins", "dialogs", "memory"],
+    ids=["spins", "dialogs", "memory", "loads"],
 )
 def test_a_page_that_runs_wild_costs_that_page(site, folder, crawl, script, limits, named):
+    site.handler = lambda request: "x" * 10_000_000 if request.path.startswith("/large") else None
     seeds = site.add("/wild", shell(script)), site.add("/tame", showing("kettle"))
     crawl(*seeds, render=True, rendering=limits)
     assert folder.states(site) == {"/wild": ("failed", "render"), "/tame": ("canonical", None)}

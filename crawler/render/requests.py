@@ -1,0 +1,159 @@
+"""Decides on each request of one page: to make it, to answer it ourselves, or to refuse it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import msgspec
+
+from onefold.crawler.render import graphql
+from onefold.crawler.render.interception import Asked
+from onefold.crawler.render.resources import RefusedError, Resource, Resources, request_of
+from onefold.crawler.render.results import Rendering
+from onefold.dedup.urls.keys import origin_of, resolve, route_of, without_route
+
+_WORDLESS = ("Image", "Media", "Font", "TextTrack", "Manifest", "Prefetch", "Ping", "CSPViolationReport")
+_CODE = ("Script", "Stylesheet")
+_MOST_REQUESTS = 500
+_AT_ONCE = 6
+_MOST_RELOADS = 2
+_MOST_NAMED = 10
+_COPIES = 4  # of each byte that a page loads: in a worker, here, in Playwright and in the browser
+_EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")  # for scripts that wait for theirs
+_STAY = Resource(204, [], b"")
+_SEND_THE_TEXT = {
+    "errors": [{"message": "PersistedQueryNotFound", "extensions": {"code": "PERSISTED_QUERY_NOT_FOUND"}}]
+}
+
+
+@dataclass(slots=True)
+class Stopwatch:
+    """A page's own time, which stands still while one of its requests waits for its turn."""
+
+    seconds: float = 0.0
+    waits: int = 0
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        self.waits += 1
+        try:
+            yield
+        finally:
+            self.waits -= 1
+
+
+class PageRequests:
+    def __init__(self, url: str, document: Resource, resources: Resources, memory_bytes: int) -> None:
+        self.result = Rendering(with_credentials=document.with_credentials)
+        self.stopwatch = Stopwatch()
+        self.has_too_much = asyncio.Event()
+        self.made = self.under_way = 0
+        self.answered_at = 0.0
+        self._url = url
+        self._document = document
+        self._resources = resources
+        self._bytes_left = memory_bytes // _COPIES - len(document.body)
+        self._room = asyncio.Semaphore(_AT_ONCE)
+        self._visits = 0
+
+    def close(self) -> None:
+        self.made = _MOST_REQUESTS
+
+    async def answer(self, asked: Asked, reply: Callable[[Resource | None], Awaitable[None]]) -> None:
+        if asked.kind in _WORDLESS or "prefetch" in asked.headers.get("sec-purpose", ""):
+            await reply(None)
+        elif asked.kind == "Document" and (own := self._navigate(asked)):
+            await reply(own)
+        elif asked.method == "OPTIONS" and "access-control-request-method" in asked.headers:
+            await reply(_leave_to_send(asked))
+        else:
+            self.under_way += 1
+            try:
+                async with self._room:
+                    await reply(await self._load(asked))
+            finally:
+                self.under_way -= 1
+        self.answered_at = self.stopwatch.seconds
+
+    def _navigate(self, asked: Asked) -> Resource | None:
+        """None if the page is to be fetched again, as after a script has set a cookie."""
+        if not asked.is_in_main_frame:
+            return _STAY
+        if not self._visits:
+            self._visits = 1
+            return self._document
+        target = resolve(asked.url, asked.url)
+        if asked.method != "GET" or target is None or self.result.markup:  # or our click led there
+            return _STAY
+        if target != without_route(self._url):
+            self.result.forward = target + route_of(asked.url)
+            return _STAY
+        self._visits += 1
+        return _STAY if self._visits > 1 + _MOST_RELOADS else None
+
+    async def _load(self, asked: Asked) -> Resource | None:
+        is_style = asked.kind == "Stylesheet"
+        try:
+            resource = await self._read(asked)
+        except RefusedError as error:
+            refusal = f"{asked.method} {asked.url[:200]} {error}"
+            if len(self.result.refusals) < _MOST_NAMED and refusal not in self.result.refusals:
+                self.result.refusals.append(refusal)
+            return _EMPTY_STYLE if is_style else None
+        self._bytes_left -= len(resource.body)
+        if self._bytes_left < 0:
+            self.has_too_much.set()
+            return None
+        self.result.with_credentials |= resource.with_credentials
+        if resource.trouble and is_style:
+            return _EMPTY_STYLE
+        if resource.trouble and origin_of(asked.url) == origin_of(self._url):
+            self.result.trouble = f"{asked.url[:200]} could not be fetched: {resource.trouble}"
+        return resource
+
+    async def _read(self, asked: Asked) -> Resource:
+        """Raises RefusedError for whatever may change the site."""
+        if asked.headers.get("accept") == "text/event-stream":
+            raise RefusedError("is a stream of events")
+        if asked.method in ("GET", "HEAD") and not graphql.spells_mutation(asked.url):
+            return await self._get(asked)
+        operations = graphql.operations_in(asked.body or b"", asked.headers.get("content-type", ""))
+        if not operations or not all(graphql.is_query(o) or graphql.is_persisted(o) for o in operations):
+            raise RefusedError("may change the site")
+        if all(map(graphql.is_query, operations)):
+            return await self._get(asked)
+        is_batch = (asked.body or b"").lstrip().startswith(b"[")
+        if not is_batch:
+            resource = await self._get(
+                asked._replace(url=graphql.as_get(asked.url, operations[0]), body=None)
+            )
+            if resource.status < 400 or resource.trouble:
+                return resource
+        # Told so, a client sends the operation's text, by which we can judge it.
+        self.result.refusals.append(
+            f"POST {asked.url[:200]} is a persisted query that was not answered by GET"
+        )
+        del self.result.refusals[_MOST_NAMED:]
+        body = msgspec.json.encode([_SEND_THE_TEXT] * len(operations) if is_batch else _SEND_THE_TEXT)
+        return Resource(200, [("content-type", "application/json"), *_leave_to_send(asked).headers], body)
+
+    async def _get(self, asked: Asked) -> Resource:
+        if (url := resolve(asked.url, asked.url)) is None:
+            raise RefusedError("is no web address")
+        if self.made >= _MOST_REQUESTS:
+            raise RefusedError(f"came after the page's first {_MOST_REQUESTS} requests")
+        self.made += 1
+        request, page = request_of(url, asked.headers, asked.body), without_route(self._url)
+        return await self._resources.get(request, page, self.stopwatch.waiting, is_code=asked.kind in _CODE)
+
+
+def _leave_to_send(asked: Asked) -> Resource:
+    """The answer to a CORS preflight. Whether the page may read what follows is still the site's to say."""
+    allowed = {
+        "origin": asked.headers.get("origin", "*"),
+        "methods": asked.headers.get("access-control-request-method", "GET"),
+        "headers": asked.headers.get("access-control-request-headers", ""),
+        "credentials": "true",
+    }
+    return Resource(204, [(f"access-control-allow-{name}", value) for name, value in allowed.items()], b"")
