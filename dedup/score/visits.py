@@ -13,7 +13,6 @@ from onefold.dedup.urls.lists import (
     Line,
     cells_of,
     column,
-    first_row,
     looks_like_address,
     read_lines,
     url_columns,
@@ -57,9 +56,7 @@ def read_visits(path: Path, say: Callable[[str], None] = lambda remark: None) ->
     lines = read_lines(path, "visits file")
     start = _first_counted_row(lines)
     if start is None:
-        if len(lines) > 1 or first_row(lines) is not None:
-            raise UsageError(f"The visits file {path} has no row with a full URL and a number. {_ADVICE}")
-        return {}
+        raise UsageError(f"The visits file {path} has no row with a full URL and a number. {_ADVICE}")
     visits: Counter[str] = Counter()
     line = lines[start]
     try:

@@ -55,8 +55,10 @@ def test_the_columns_that_were_used_are_named(tmp_path):
     assert said == [f"{path}: the URLs are taken from 'Page', and their visits from 'Views'."]
 
 
-def test_a_header_alone_is_an_empty_table(tmp_path):
-    assert read(tmp_path, "url,visits\n") == {}
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "url,visits\n"])
+def test_a_failed_export_does_not_erase_the_counts(tmp_path, text):
+    with pytest.raises(UsageError, match=rf"{tmp_path.name}.* has no row"):
+        read(tmp_path, text)
 
 
 @pytest.mark.parametrize(
