@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from onefold.crawler.settings import CrawlSettings, Limits
@@ -21,7 +23,9 @@ from tests.folder import Folder
 from tests.site import html, prose
 
 distributed = pytest.importorskip("distributed")
+pytestmark = [pytest.mark.slow, pytest.mark.real_workers]
 
+MANUAL = (Path(__file__).parents[3] / "docs/cluster.md").read_text()
 PAGES = [f"<h1>Page {number}</h1><p>{prose(number)}</p>" for number in range(300)]
 
 
@@ -40,7 +44,8 @@ class Cluster:
         self.address = json.loads(described.read_text())["address"]
 
     def _start(self, *arguments):
-        on_loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        (documented,) = (line for line in MANUAL.splitlines() if line.startswith(f"dask {arguments[0]}"))
+        on_loopback = ["--host", "127.0.0.1", *documented[documented.index("--no-dashboard") :].split()]
         return subprocess.Popen(
             [sys.executable, "-m", "dask", *arguments, *on_loopback],
             cwd=self.folder,
@@ -182,3 +187,12 @@ def test_workers_prepare_the_index_that_the_coordinator_would(dask, site, folder
     assert {hit.url: hit.snippet for hit in folder.search("kettle", limit=100).hits} == {
         hit.url: hit.snippet for hit in spread
     }
+
+
+def test_the_documented_commands_listen_only_where_they_say(dask):
+    sockets = (
+        each
+        for process in (dask.scheduler, *dask.workers)
+        for each in psutil.Process(process.pid).net_connections()
+    )
+    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}

@@ -105,7 +105,8 @@ async def main():
     async with open_stream(CrawlSettings(limits=Limits(parse_seconds=600))) as stream:
         await stream.submit(Response("http://site.test/", 0, 200, body=b"<p>Oak"))
         slow = stream.submit(Response("http://site.test/", 0, 200, body=b"<div>" * 1_000_000))
-        await asyncio.sleep(0.3)
+        while not any(worker._current for worker in stream._pool._workers):
+            await asyncio.sleep(0.01)
         print("parsing", flush=True)
         await slow
 
