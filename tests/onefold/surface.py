@@ -1,8 +1,8 @@
-"""All that a user of Onefold can name: commands, flags, JSON fields, routes and Python names.
+"""The names that a user of Onefold meets: commands, flags, routes, JSON fields, settings and Python names.
 
-`released.txt` is this module's output for the release, whose source CHECKOUT holds:
+`documented.txt` holds those that the latest release's user docs show. CHECKOUT holds that release:
 
-    python -m tests.onefold.surface CHECKOUT > tests/onefold/released.txt
+    python -m tests.onefold.surface CHECKOUT > tests/onefold/documented.txt
 """
 
 import http.client
@@ -21,76 +21,92 @@ from tests.site import Site
 from tests.store.format_1 import Release
 
 PYTHON = [sys.executable, "-P"]
-_MAPS = {"cpu", "skipped", "hosts", "reasons"}  # their keys are data
+_NOT_FOR_USERS = ("architecture.md", "figures.md", "test-data.md")
+_MAPS = {"cpu", "skipped", "states", "reasons", "shares"}  # their keys are data
 _PAGES = """/ /clusters /clusters.csv /overrides /unlock /stats /rules /audit /audit.csv /urls /urls.csv
-/opensearch.xml /robots.txt /static/layout.css /static/parts.css /static/pages.css /static/icon.svg"""
+/fixes /changes /review /queries /payloads /opensearch.xml /widget.js /health /api/clusters /api/stats
+/api/rules /api/audit /api/urls /api/fixes /api/changes /api/review"""
 _PYTHON_NAMES = """
-import inspect, onefold
+import inspect, json, msgspec, onefold
+from onefold.config.loading import Config
+
+def settings(kind, table):
+    if isinstance(kind, msgspec.inspect.StructType):
+        names[f"settings {table}".strip()] = [field.encode_name for field in kind.fields]
+        for field in kind.fields:
+            settings(field.type, f"{table}.{field.encode_name}".lstrip("."))
+    for inner in ("item_type", "value_type"):
+        settings(getattr(kind, inner), table) if hasattr(kind, inner) else None
+    for inner in getattr(kind, "types", ()):
+        settings(inner, table)
+
+names = {"python onefold": onefold.__all__}
+settings(msgspec.inspect.type_info(Config), "")
 for name in onefold.__all__:
-    kind = getattr(onefold, name)
-    print(name)
-    for member in getattr(kind, "__struct_fields__", ()):
-        print(f"{name}.{member}")
+    names[f"python {name}"] = [each for each in dir(getattr(onefold, name)) if each[0] != "_"]
 for name, method in inspect.getmembers(onefold.Onefold, inspect.isfunction):
-    if name == "__init__" or not name.startswith("_"):
-        for at, each in enumerate(inspect.signature(method).parameters.values()):
-            place = "" if each.kind == each.KEYWORD_ONLY else f" at {at}"
-            print(f"Onefold.{name}({each.name}{place}){' required' * (each.default is each.empty)}")
+    if name == "__init__" or name[0] != "_":
+        names[f"python Onefold.{name}"] = [
+            each.name if each.kind == each.KEYWORD_ONLY else f"{each.name}@{at}"
+            for at, each in enumerate(inspect.signature(method).parameters.values())
+        ]
+print(json.dumps(names))
 """
 
 
 def surface(run, release, site):
-    """`run(*arguments)` gives a command's output."""
+    """The names by where they stand. `run(*arguments)` gives a command's output."""
     data = ("--data", str(release.data))
+    commands = re.findall(r"^  (\w+)  +[A-Z]", run("--help"), re.M)
     return {
-        *_flags(run),
-        *_json_of_commands(lambda *arguments: run(*arguments, "--json", *data), release.url),
-        *_routes(data, release.url),
-        *(f"json crawl {field}" for field in _fields(json.loads(run("crawl", stock(site), "--json")))),
-        *(f"python {name}" for name in _output(*PYTHON, "-c", _PYTHON_NAMES).splitlines()),
+        "commands": commands,
+        **{f"flags {name}": re.findall(r"^  (--[\w-]+)", run(name, "-h"), re.M) for name in commands},
+        **dict(_json_of_commands(lambda *arguments: run(*arguments, "--json", *data), release.url)),
+        **dict(_routes(data, release.url)),
+        "json crawl": list(_fields(json.loads(run("crawl", stock(site), "--json")))),
+        **json.loads(_output(*PYTHON, "-c", _PYTHON_NAMES)),
     }
 
 
-def _flags(run):
-    for command in re.findall(r"^  (\w+)  +[A-Z]", run("--help"), re.M):
-        yield from (
-            f"flag {command} {flag}" for flag in re.findall(r"^  (--[\w-]+)", run(command, "-h"), re.M)
-        )
-
-
-def _fields(value, path=""):
-    if isinstance(value, dict) and path.rpartition(".")[2] not in _MAPS:
-        for name, inner in value.items():
-            yield f"{path}.{name}"
-            yield from _fields(inner, f"{path}.{name}")
+def _fields(value, name=""):
+    if isinstance(value, dict) and name not in _MAPS:
+        for inner_name, inner in value.items():
+            yield inner_name
+            yield from _fields(inner, inner_name)
     elif isinstance(value, list):
         for inner in value:
-            yield from _fields(inner, f"{path}[]")
+            yield from _fields(inner)
 
 
 def _json_of_commands(run, url):
+    plain = (
+        "rebuild",
+        "urls",
+        "clusters",
+        "rules",
+        "stats",
+        "audit",
+        "fixes",
+        "changes",
+        "review",
+        "queries",
+    )
     commands = {
-        **{name: [name] for name in ("rebuild", "urls", "clusters", "rules", "stats", "audit", "check")},
+        **{name: [name] for name in (*plain, "check", "compact")},
         "search": ["search", "kettle"],
         "why": ["why", url("/kettle-edited")],
-        "why-predicted": ["why", url("/kettle?utm_source=mail")],
-        "why-pair": ["why", url("/kettle"), url("/kettle-edited")],
+        "why of a predicted URL": ["why", url("/kettle?utm_source=mail")],
+        "why of two": ["why", url("/kettle"), url("/kettle-edited")],
         "pin": ["pin", url("/cup")],
-        "split": ["split", url("/cup-copy"), "--undo"],
-        "merge": ["merge", url("/cup"), url("/jug")],
-        "export-csv": ["export", "out.csv"],
-        "export-jsonl": ["export", "out.jsonl"],
-        "export-warc": ["export", "out.warc.gz"],
-        "export-against": ["export", "later.warc.gz", "--against", "out.warc.gz"],
-        "import": ["import", "out.warc.gz"],
+        "export": ["export", "out.jsonl"],
+        "export to CSV": ["export", "out.csv"],
+        "export to WARC": ["export", "out.warc.gz"],
     }
     outputs = {name: run(*arguments) for name, arguments in commands.items()}
-    outputs["rules-off"] = run("rules", "--off", json.loads(outputs["rules"].splitlines()[0])["id"])
-    outputs["out.jsonl"] = Path("out.jsonl").read_text()
+    outputs["exported rows"] = Path("out.jsonl").read_text()
     for name, output in outputs.items():
-        yield from (f"json {name} {field}" for field in _fields(list(map(json.loads, output.splitlines()))))
-    header = Path("out.csv").read_text().partition("\n")[0]
-    yield from (f"csv column {at} {name}" for at, name in enumerate(header.split(",")))
+        yield f"json {name}", list(_fields(list(map(json.loads, output.splitlines()))))
+    yield "csv columns", Path("out.csv").read_text().partition("\n")[0].split(",")
 
 
 def _routes(data, url):
@@ -115,33 +131,42 @@ def _answers(host, url):
     cluster = {"id": json.loads(send("GET", "/api/clusters", {})[2])[0]["cluster"]}
     requests = [
         *(("GET", path, {}) for path in _PAGES.split()),
-        *(("GET", f"/api/{name}", {}) for name in ("clusters", "stats", "rules", "audit", "urls")),
-        *(("GET", path, {"q": "kettle"}) for path in ("/", "/api/search")),
-        *(("GET", path, one) for path in ("/why", "/api/why", "/text", "/go")),
-        *(("GET", path, one | {"other": url("/kettle")}) for path in ("/why", "/api/why")),
+        *(("GET", path, {"q": "kettle"}) for path in ("/api/search", "/api/suggest")),
+        *(("GET", path, one) for path in ("/why", "/api/why", "/api/page", "/text", "/go")),
         *(("GET", path, cluster) for path in ("/cluster", "/api/cluster")),
-        *(("POST", path, one | {"kind": "pin"}) for path in ("/overrides", "/api/overrides")),
-        *(("POST", path, {}) for path in ("/unlock", "/lock")),
+        ("POST", "/api/overrides", one | {"kind": "pin"}),
     ]
+    answered = []
     for method, path, fields in requests:
         status, media_type, body = send(method, path, fields)
-        route = f"route {method} {path}({','.join(fields)})"
-        yield f"{route} {status} {media_type}"
+        answered += [path] * (status < 400)
         if media_type == "application/json":
-            yield from (f"{route} {field}" for field in _fields(json.loads(body)))
+            yield f"json {path}", list(_fields(json.loads(body)))
+    yield "routes", answered
 
 
 def _output(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def shown_in(text):
+    """The names that a page of Markdown sets as code."""
+    code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.S))
+    return {*re.findall(r"--[\w-]+|(?<![\w/])/[\w./]*", code), *re.findall(r"\w+", code)}
+
+
 def main():
-    os.environ["PYTHONPATH"] = str(Path(sys.argv[1]).resolve())
+    checkout = Path(sys.argv[1]).resolve()
+    os.environ["PYTHONPATH"] = str(checkout)
+    pages = [page for page in checkout.glob("docs/*.md") if page.name not in _NOT_FOR_USERS]
+    shown = shown_in("\n".join(page.read_text() for page in [checkout / "README.md", *pages]))
+    shown |= set(re.findall(r"(\w+) = ", (checkout / "config.toml").read_text()))
     with Site() as site, tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        names = surface(
-            lambda *words: _output(*PYTHON, "-m", "onefold", *words), Release(Path(scratch)), site
-        )
-    print(*sorted(names), sep="\n")
+        release = Release(Path(scratch), version=2)
+        names = surface(lambda *words: _output(*PYTHON, "-m", "onefold", *words), release, site)
+    for place, found in sorted(names.items()):
+        if documented := sorted({name for name in found if name.partition("@")[0] in shown}):
+            print(f"{place}:", *documented)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def test_the_api_works_from_an_unguarded_script_named_like_one_of_our_folders(in
 def test_every_imported_library_is_declared_and_pinned():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    for_users = (each for name in extras.keys() - {"dev", "bench"} for each in extras[name])
+    for_users = (each for name in extras.keys() - {"dev", "bench", "fuzz"} for each in extras[name])
     declared = _names([*project["dependencies"], *for_users, "distributed"])  # Dask's own extra
     imported = set()
     for path in (path for path in source_files().values() if path.suffix == ".py"):
