@@ -3,15 +3,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+EXTRAS := $(addprefix .venv/installed-,dev cluster semantic)
 # Links that show mypy, import-linter and editors the layout in which the folders install.
 LINKS := $(addprefix onefold/,crawler dedup indexer search store)
 
-.PHONY: help install demo test lint bench
+.PHONY: help install demo test test-slow test-all lint bench
 
 help:
 	@echo "make install   install the onefold command as $(BIN)/onefold"
 	@echo "make demo      crawl a bundled site and serve the result"
-	@echo "make test      run the tests; ARGS='-k robots' goes to pytest"
+	@echo "make test      run the quick tests; ARGS='-k robots' goes to pytest"
+	@echo "make test-all  also those that need a browser, a model, a server or the real sites"
 	@echo "make lint      check style, types and the import contract"
 	@echo "make bench     time a crawl of the real sites beside Scrapy and wget"
 
@@ -20,10 +23,16 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/onefold demo $(ARGS)
 
-test: .venv/installed-dev .venv/installed-cluster .venv/installed-semantic
-	$(BIN)/pytest $(ARGS)
+test: .venv/installed-dev
+	$(PYTEST) -m 'not slow' $(ARGS)
 
-lint: .venv/installed-dev .venv/installed-cluster .venv/installed-semantic
+test-slow: $(EXTRAS)
+	$(PYTEST) -m slow $(ARGS)
+
+test-all: $(EXTRAS)
+	$(PYTEST) $(ARGS)
+
+lint: $(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform || exit; done

@@ -13,7 +13,8 @@ from tests.folder import Folder
 from tests.in_process import InProcessHost
 from tests.site import Site
 
-_SLOW_FIXTURES = {"realweb", "livesites", "moresites"}
+_REAL_SITES = {"realweb", "livesites", "moresites"}
+_SLOW_FIXTURES = {*_REAL_SITES, "browser", "chromium", "opensearch", "installed"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -34,7 +35,7 @@ def _workers_in_this_process():
 @pytest.fixture(autouse=True)
 def clock(request, monkeypatch):
     """The crawler's clock, which skips the waits of a crawl that has nothing else to do."""
-    if request.node.get_closest_marker("real_workers") or _SLOW_FIXTURES & set(request.fixturenames):
+    if request.node.get_closest_marker("real_workers") or _REAL_SITES & set(request.fixturenames):
         monkeypatch.setattr(stream, "LocalHost", LocalHost)
         return None
     movable = Clock()
