@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "ClusterRow",
     "Exported",
+    "FamilyRow",
     "Finding",
     "Hit",
     "Onefold",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from onefold.export.pages import PageText
     from onefold.search.reports.audit import Finding
     from onefold.search.reports.clusters import ClusterRow
+    from onefold.search.reports.families import FamilyRow
     from onefold.search.reports.overrides import OverrideRow
     from onefold.search.reports.pair import Pair
     from onefold.search.reports.stats import Stats

@@ -68,6 +68,7 @@ class ClusterDetail(Struct):
     representative: Member
     offset: int
     members: list[Member]  # one page of them; the first page starts with the representative
+    family: str | None
 
 
 def cluster_rows(
@@ -127,6 +128,7 @@ def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int
         representative=member(1, found.members[0]),
         offset=offset,
         members=[member(rank, number) for rank, number in shown],
+        family=found.family or None,
     )
 
 

@@ -1,7 +1,7 @@
 """The differences between two main texts, as passages to show side by side."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, zip_longest
 from typing import Literal
 
@@ -15,6 +15,7 @@ _PASSAGE_CHARACTERS = 12_000
 _LINE_CHARACTERS = 600
 _CONTEXT_WORDS = 8  # kept on each side of what is folded away
 _LEAST_FOLDED_WORDS = 24
+_BEFORE, _CHANGE, _AFTER = 70, 300, 30  # characters of a difference in a list
 _LEAST_SHARED = 0.3  # below this, words in common are chance
 
 _STRETCH = rf"\S.{{0,{_LINE_CHARACTERS}}}"
@@ -49,10 +50,13 @@ class Diff(Struct):
 
 def diff_blocks(a: list[str], b: list[str], page: int | None = 1) -> Diff:
     """One page of the diff, or with `page` None all of it."""
-    passages = _passages(_lines(a), _lines(b))
+    return page_of(_passages(_lines(a), _lines(b)), page, identical=a == b)
+
+
+def page_of(passages: Iterable[Passage], page: int | None, *, identical: bool) -> Diff:
     if page is None:
-        return Diff(a == b, list(passages))
-    diff, at, count, characters = Diff(a == b, []), 1, 0, 0
+        return Diff(identical, list(passages))
+    diff, at, count, characters = Diff(identical, []), 1, 0, 0
     for passage in passages:
         if count >= MAX_PASSAGES or characters >= MAX_CHARACTERS:
             at, count, characters = at + 1, 0, 0
@@ -64,6 +68,55 @@ def diff_blocks(a: list[str], b: list[str], page: int | None = 1) -> Diff:
         count += 1
         characters += sum(len(span.text) for span in passage.a + passage.b)
     return diff
+
+
+def differences(diff: Diff) -> list[Passage]:
+    """Each change alone and in brief, the largest first. The words before a cell hold its row's label."""
+    rows = list(_rows(diff.passages))
+    found, before = [], ""
+    for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
+        if changed:
+            setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
+            sides = (_in_setting(text, *setting) for text in (ours, theirs))
+            found.append((-len(ours) - len(theirs), len(found), Passage("changed", *sides)))
+        before = "" if changed else (before + ours)[-2 * _BEFORE :]
+    return [passage for _, _, passage in sorted(found)]
+
+
+def _rows(passages: list[Passage]) -> Iterator[_Row]:
+    """Both sides of a passage have the same unchanged spans, so those divide it into rows."""
+    for passage in passages:
+        same = [span.text for span in passage.a if not span.changed]
+        for ours, theirs, text in zip(
+            _between_same(passage.a), _between_same(passage.b), [*same, "\n"], strict=False
+        ):
+            if ours or theirs:
+                yield ours, theirs, True
+            yield text, text, False
+
+
+def _between_same(spans: list[Span]) -> Iterator[str]:
+    change = ""
+    for span in spans:
+        if span.changed:
+            change += span.text
+        else:
+            yield change
+            change = ""
+    yield change
+
+
+def _in_setting(change: str, before: str, after: str) -> list[Span]:
+    spans = Span(before), Span(_opening(change, _CHANGE), True), Span(after)
+    return [Span(span.text.replace("\n", " · "), span.changed) for span in spans if span.text]
+
+
+def _opening(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[:characters].rsplit(' ', 1)[0]}… "
+
+
+def _ending(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"…{text[-characters:].split(' ', 1)[-1]}"
 
 
 def _lines(blocks: list[str]) -> list[str]:

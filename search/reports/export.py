@@ -10,6 +10,7 @@ import msgspec
 
 from onefold.search.reports.audit import Finding
 from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
+from onefold.search.reports.families import family_rows
 from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
@@ -32,6 +33,24 @@ def clusters_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
         for member in (Duplicate(row.canonical, None, None), *row.duplicates)
     )
     return csv_lines(("cluster", "size", "canonical", "title", "url", "reason", "similarity"), rows)
+
+
+def families_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
+    """One row for each variant."""
+    rows = (
+        (
+            row.family,
+            row.size,
+            each.url,
+            each.title,
+            each.difference,
+            " ".join(each.editions),
+            each.similarity,
+        )
+        for row in family_rows(tables, wanted.host, wanted.min_size)
+        for each in row.variants
+    )
+    return csv_lines(("family", "size", "url", "title", "difference", "editions", "similarity"), rows)
 
 
 def audit_csv(findings: Iterable[Finding]) -> Iterator[str]:

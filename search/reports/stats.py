@@ -14,8 +14,6 @@ from onefold.store.progress import Progress
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
-HOSTS_SHOWN = 50
-
 
 class Stats(Struct):
     seeds: list[str]
@@ -25,7 +23,7 @@ class Stats(Struct):
     bytes_fetched: int  # the latest body of each URL
     states: dict[str, int]
     reasons: dict[str, dict[str, int]]  # for duplicate, excluded and failed: URLs by reason, most first
-    hosts: dict[str, int]  # fetched URLs on the largest hosts
+    hosts: dict[str, int]  # fetched URLs on each host, most first
     clusters: int  # of two or more
     largest_cluster: int
     rules: int  # in force
@@ -36,6 +34,7 @@ class Stats(Struct):
     last_run: Progress | None
     repeats: Repeats
     stale: int  # URLs whose last request failed, so that an earlier answer stands
+    families: int
 
 
 class Census:
@@ -89,7 +88,7 @@ def stats(tables: Tables) -> Stats:
         bytes_fetched=census.bytes_fetched,
         states=census.states,
         reasons=census.reasons,
-        hosts=dict(census.hosts.most_common(HOSTS_SHOWN)),
+        hosts=dict(census.hosts.most_common()),
         clusters=len(tables.folded),
         largest_cluster=next((summary.size for summary in tables.folded.values()), 0),
         rules=len(groups["rules"]),
@@ -100,4 +99,5 @@ def stats(tables: Tables) -> Stats:
         last_run=tables.recall("progress", Progress),
         repeats=repeats_of(tables),
         stale=census.marks["stale"],
+        families=len(tables.families),
     )

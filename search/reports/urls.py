@@ -1,7 +1,8 @@
 """Every known URL as a row: its state, the reason for it and its cluster."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import islice, product
 from typing import NamedTuple, get_args
 from urllib.parse import unquote
 
@@ -25,6 +26,10 @@ MARKS = {
 """What a URL may be besides its state. Each is counted by `stats` and listed by `urls --only`."""
 
 _LONGEST_RULE_ID = 64
+_CLUSTERS_KEPT = 4096
+_INDEX_FILES = [
+    ".".join(parts) for parts in product(("index", "default"), ["html", "htm", "php", "asp", "aspx", "jsp"])
+]
 
 
 class UnknownError(OnefoldError):
@@ -65,6 +70,7 @@ class UrlRow(Struct):
     found_on: str | None = None
     declared_canonical: str | None = None
     detail: str | None = None
+    family: str | None = None  # shared with its variants
 
 
 def reported_pages(tables: Tables) -> Iterator[tuple[int, Page]]:
@@ -98,7 +104,13 @@ def matching_pages(tables: Tables, wanted: UrlFilter) -> Iterator[tuple[int, Pag
 
 def url_rows(tables: Tables, wanted: UrlFilter = EVERY_URL, offset: int = 0) -> Iterator[UrlRow]:
     pages = islice(matching_pages(tables, wanted), offset, None)
-    return (url_row(tables, number, page) for number, page in pages)
+    # A cluster's record lists its members, so reading it for each of them would take quadratic time.
+    family_of = lru_cache(_CLUSTERS_KEPT)(partial(_family_of, tables))
+    return (url_row(tables, number, page, family_of) for number, page in pages)
+
+
+def _family_of(tables: Tables, cluster: str) -> str | None:
+    return tables.clusters[cluster].family or None
 
 
 def marks_of(tables: Tables, page: Page, state: str) -> Iterator[str]:
@@ -141,15 +153,31 @@ def host_test(typed: str, *, exact: bool = False) -> Callable[[str], bool]:
 
 
 def look_up(tables: Tables, typed: str) -> int:
-    """The number of a URL as it is pasted, with tracking parameters that the crawl never saw on it; or 0."""
+    """The number of a URL as it is pasted, or 0.
+
+    It may carry tracking parameters that the crawl never saw on it, or name a directory in another way.
+    """
     if number := find_url(tables, typed):
         return number
     rules = FixedRules(replace(settings_of(tables), predict=True), switched_off=())
-    twins = filter(None, map(rules.twin_of, readings_of(typed)))
-    return next(filter(None, (tables.number_of(seen_key(url)) for url, _ in twins)), 0)
+    twins = [url for url, _ in filter(None, map(rules.twin_of, readings_of(typed)))]
+    spellings = (each for url in (*twins, *readings_of(typed)) for each in _directory_spellings(url))
+    return next(filter(None, (tables.number_of(seen_key(url)) for url in (*twins, *spellings))), 0)
 
 
-def url_row(tables: Tables, number: int, page: Page) -> UrlRow:
+def _directory_spellings(url: str) -> list[str]:
+    """A server gives one page at /dir, /dir/ and /dir/index.html."""
+    address, mark, query = url.partition("?")
+    parent, _, name = address.rpartition("/")
+    directory = parent if name in ("", *_INDEX_FILES) else address
+    return [
+        f"{directory}{ending}{mark}{query}" for ending in ("/", *(f"/{each}" for each in _INDEX_FILES), "")
+    ]
+
+
+def url_row(
+    tables: Tables, number: int, page: Page, family_of: Callable[[str], str | None] | None = None
+) -> UrlRow:
     state, reason = state_of(tables, number, page)
     status, seen = status_of(tables, page), page.seen
     row = UrlRow(
@@ -169,6 +197,7 @@ def url_row(tables: Tables, number: int, page: Page) -> UrlRow:
         row.cluster = membership.cluster
         row.canonical = url_of(tables, membership.representative)
         row.similarity = rounded(membership.similarity)
+        row.family = family_of(row.cluster) if family_of else _family_of(tables, row.cluster)
     return row
 
 

@@ -21,6 +21,7 @@ from onefold.search.reports.evidence import (
     scorer_of,
     steps_to_representative,
 )
+from onefold.search.reports.families import FamilyRow, family_row
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
@@ -30,6 +31,7 @@ from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 CAPTURES_SHOWN = 20
+_VARIANTS_SHOWN = 10
 _TRAIL_SHOWN = 20
 _NEARBY_SHOWN = 5
 _NEARBY_SEARCHED = 100_000
@@ -67,6 +69,8 @@ class Why(UrlRow):
     captures: list[CaptureRow] = field(default_factory=list)  # the latest first
     listing: bool = False  # its items all have pages of their own
     editions: list[str] = field(default_factory=list)  # of the same document, the current one first
+    variants: FamilyRow | None = None  # its family, with the first few members
+    capture_count: int = 0
     nearby: list[str] = field(default_factory=list)  # for an unknown URL, the known ones most like it
 
 
@@ -90,7 +94,10 @@ def why(tables: Tables, typed: str) -> Why:
         rule=rule_row(tables, rule) if rule else None,
         overrides=overrides(tables, [page.url]),
         captures=_captures(tables, page),
+        capture_count=sum(1 for _ in tables.history(page)),
     )
+    if story.family:
+        story.variants = family_row(tables, story.family, slice(_VARIANTS_SHOWN))
     if story.cluster:
         members, scorer = tables.clusters[story.cluster].members, scorer_of(tables)
         story.cluster_size = len(members)
@@ -111,7 +118,7 @@ def why(tables: Tables, typed: str) -> Why:
         story.summary += f" That is from an earlier answer. Last time, {meaning('failed', page.failure)}."
         story.detail = page.detail or story.detail
     if not find_url(tables, typed):
-        story.summary = f"The crawl knows it without the parameters that change nothing. {story.summary}"
+        story.summary = f"The crawl knows that address as {page.url}. {story.summary}"
     return story
 
 
@@ -136,9 +143,10 @@ def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:
     if story.canonical != story.url:
         return f"{kept} beside {story.canonical}, which represents its cluster."
     others = story.cluster_size - 1
-    if not others:
-        return f"{kept}. It has no duplicate."
-    return f"{kept}. It represents {others:,} other URL{'s' if others > 1 else ''}."
+    folded = f"represents {others:,} other URL{'s' * (others > 1)}" if others else "has no duplicate"
+    variants = story.variants.size - 1 if story.variants else 0
+    alike = f", and is one result with {variants:,} variant{'s' * (variants > 1)}" if variants else ""
+    return f"{kept}. It {folded}{alike}."
 
 
 def _advice(story: Why, failure: str | None) -> str | None:

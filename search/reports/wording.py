@@ -5,6 +5,7 @@ from http import HTTPStatus
 from string import Formatter
 
 from onefold.store.overrides import KINDS, URL_FIELDS
+from onefold.store.progress import Progress
 from onefold.store.records import OverrideKind
 
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
@@ -105,6 +106,16 @@ def meaning(state: str, reason: str | None) -> str:
         status = reason.removeprefix("http-")
         return f"the server answered {status} {_PHRASES.get(status, '')}".rstrip()
     return FAILED.get(reason or "", (reason or "").replace("-", " "))
+
+
+def run_counts(run: Progress) -> list[tuple[int, str]]:
+    """What a run has done so far, as the terminal and the pages show it while it lasts."""
+    work = (
+        [(run.fetched, "fetched"), (run.queued, "queued")]
+        if run.command == "crawl"
+        else [(run.fetched, "read")]
+    )
+    return [*work, (run.folded, "folded"), (run.failed, "failed")]
 
 
 def fields_of(kind: OverrideKind, subjects: Iterable[str]) -> dict[str, str]:

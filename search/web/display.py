@@ -7,7 +7,6 @@ from html import escape
 from os.path import commonprefix
 from pathlib import Path
 
-from onefold.search.reports.diff import Passage, Span
 from onefold.search.reports.wording import meaning, sentence
 
 REASON_NAMES = {
@@ -50,9 +49,6 @@ SIGNAL_NAMES = {
 }
 
 _SEPARATORS = "/?&;="
-_EXCERPT_PASSAGES = 4
-_EXCERPT_SPANS = 15
-_EXCERPT_LETTERS = 300
 
 
 def reason_name(state: str, reason: str) -> str:
@@ -71,17 +67,6 @@ def html_with_folder(html: str, data: Path) -> str:
 
 def _option(data: Path) -> str:
     return shlex.join(["--data", str(data)])
-
-
-def excerpt(passages: list[Passage]) -> list[Passage]:
-    """The beginning of a diff's changes, short enough for a list."""
-
-    def brief_spans(spans: list[Span]) -> list[Span]:
-        shown = [Span(elided(span.text, _EXCERPT_LETTERS), span.changed) for span in spans[:_EXCERPT_SPANS]]
-        return [*shown, Span("…")] if len(spans) > len(shown) else shown
-
-    changes = [passage for passage in passages if passage.kind == "changed"][:_EXCERPT_PASSAGES]
-    return [Passage(each.kind, brief_spans(each.a), brief_spans(each.b)) for each in changes]
 
 
 def moment(time: float) -> str:
@@ -138,6 +123,26 @@ def elided(text: str, letters: int) -> str:
         return text
     head = letters // 3
     return f"{text[:head]}…{text[head + 1 - letters :]}"
+
+
+def distinct_labels(urls: list[tuple[str, str, int]]) -> list[str]:
+    """Short names for URLs, each given with the one that it stands beside and its room in letters.
+
+    Where two would read alike, each shows the place at which it departs from the one most like it.
+    """
+    labels = [elided(brief(url, beside), letters) for url, beside, letters in urls]
+    distinct = []
+    for label, (url, _, letters) in zip(labels, urls, strict=True):
+        rivals = [
+            other for each, (other, _, _) in zip(labels, urls, strict=True) if each == label and other != url
+        ]
+        if rivals:
+            parting = max(len(commonprefix([url, other])) for other in rivals)  # noqa: RUF071
+            start = max(min(parting - letters // 2, len(url) - letters + 1), 0)
+            label = "…" * bool(start) + url[start:]
+            label = label if len(label) <= letters else f"{label[: letters - 1]}…"
+        distinct.append(label)
+    return distinct
 
 
 def contrasted(url: str, other: str) -> tuple[str, str, str]:

@@ -1,14 +1,13 @@
-"""`audit`, `fixes`, `review` and `changes`: what an owner should act on."""
+"""`audit`, `fixes` and `changes`: what an owner should act on."""
 
 from collections.abc import Collection
 from itertools import groupby
 
-from onefold.cli.amounts import counted, moment, percent
+from onefold.cli.amounts import counted, moment
 from onefold.cli.diffs import print_diff
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.audit import survey
-from onefold.search.reports.audit.close_calls import candidates, close_call
 from onefold.search.reports.audit.findings import KINDS, Finding, of_kind
 from onefold.search.reports.export import audit_csv, with_bom
 from onefold.search.reports.fixes import formats, plan
@@ -18,7 +17,6 @@ from onefold.store.errors import UsageError
 
 _SHOWN = 20  # of each kind
 _URLS_SHOWN = 3
-_CHANGES_OF_A_CALL = 3
 
 
 def audit(call: Invocation) -> None:
@@ -95,30 +93,6 @@ def fixes(call: Invocation) -> None:
             f"{counted(len(found), 'fix', 'fixes')}. As a file: {call.command('fixes', '--format', 'F')}"
         )
         call.out.line(dim(f"F is one of {', '.join(formats.FORMATS)}."))
-
-
-def review(call: Invocation) -> None:
-    out = call.out
-    with call.tables() as tables:
-        chosen = [each for each in candidates(tables) if call.args.side in (None, each.side)]
-        calls = [close_call(tables, each) for each in chosen[: call.args.limit]]
-    for each in calls:
-        if call.json:
-            out.json(each)
-            continue
-        is_folded = each.side == "folded"
-        out.line(bold(f"{'Folded' if is_folded else 'Kept apart'}, {percent(each.similarity or 0)} alike"))
-        out.line("  A  ", link(each.other))
-        out.line("  B  ", link(each.url))
-        out.paragraph(each.explanation, indent="  ")
-        out.line()
-        if each.diff and print_diff(out, each.diff, _CHANGES_OF_A_CALL):
-            out.line(dim(f"  For all differences: {call.command('why', each.other, each.url, '--full')}"))
-        remedy = call.command("split", each.url) if is_folded else call.command("merge", each.other, each.url)
-        out.line(f"  If that is wrong: {remedy}")
-        out.line()
-    if not call.json:
-        out.line(f"{len(calls):,} of {counted(len(chosen), 'close call')} shown, the closest first.")
 
 
 def changes(call: Invocation) -> None:

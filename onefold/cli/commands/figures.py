@@ -45,12 +45,16 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         out.field("Stale", f"{counted(figures.stale, 'URL')} {MARKS['stale']}")
     if len(figures.hosts) > 1:
         largest = list(figures.hosts.items())[:_LISTED]
-        out.field("Largest hosts", ", ".join(f"{host} ({count:,})" for host, count in largest))
+        rest = len(figures.hosts) - len(largest)
+        named = ", ".join(f"{host} ({count:,})" for host, count in largest)
+        out.field("Largest hosts", named, f" and {rest:,} more, which --json lists" if rest else "")
     if figures.clusters:
         out.field(
             "Clusters",
             f"{figures.clusters:,} with duplicates; the largest has {figures.largest_cluster:,} URLs",
         )
+    if figures.families:
+        out.field("Families", f"{figures.families:,} of pages that are alike and not the same")
     out.field("Folded", f"{size(figures.duplicate_bytes)} of fetched duplicates, kept out of the index")
     out.field(
         "Saved",

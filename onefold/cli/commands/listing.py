@@ -4,11 +4,14 @@ from onefold.cli.amounts import counted, percent
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, Duplicate, cluster_rows
+from onefold.search.reports.families import FamilyRow, VariantRow, family_list
 from onefold.search.reports.rules import Example, RuleRow, rule_rows
 from onefold.search.reports.urls import UrlFilter, url_rows
 from onefold.search.reports.wording import meaning
+from onefold.store.errors import UsageError
 
 _DUPLICATES_SHOWN = 10
+_VARIANTS_SHOWN = 20
 _EXAMPLES_SHOWN = 2
 
 
@@ -31,8 +34,12 @@ def urls(call: Invocation) -> None:
 
 def clusters(call: Invocation) -> None:
     args, count = call.args, 0
+    if args.variants:
+        _families(call)
+        return
     wanted = ClusterFilter(args.host, args.reason, args.min_size)
     with call.tables() as tables:
+        families = len(tables.families)
         for row in cluster_rows(
             tables, wanted, limit=args.limit, duplicates=None if call.json else _DUPLICATES_SHOWN
         ):
@@ -47,6 +54,45 @@ def clusters(call: Invocation) -> None:
         call.out.line(f"{counted(count, 'cluster')} shown. For the evidence: {call.command('why', 'URL')}")
     else:
         call.out.line("No page has a duplicate." if wanted == ClusterFilter() else "No cluster matches.")
+    if families:
+        listing = call.command("clusters", "--variants")
+        call.out.line(f"{counted(families, 'family', 'families')} of pages that are only alike: {listing}")
+
+
+def _families(call: Invocation) -> None:
+    args = call.args
+    if args.reason:
+        raise UsageError("--reason is for duplicates. Variants have none, so leave it out.")
+    with call.tables() as tables:
+        shown = None if call.json else _VARIANTS_SHOWN
+        rows, total = family_list(tables, args.host, args.min_size, slice(args.limit), shown)
+    for row in rows:
+        if call.json:
+            call.out.json(row)
+        else:
+            call.out.paragraph(
+                bold(row.title or "Untitled"), dim(f"  {row.size:,} variants, family {row.family}")
+            )
+            print_variants(call.out, row)
+            call.out.line()
+    if total and not call.json:
+        compare = call.command("why", "URL", "OTHER")
+        call.out.line(
+            f"{len(rows):,} of {counted(total, 'family', 'families')} shown. To compare two: {compare}"
+        )
+    elif not call.json:
+        call.out.line("No family matches." if args.host or args.min_size > 2 else "No page has a variant.")
+
+
+def print_variants(out: Terminal, family: FamilyRow) -> None:
+    out.table([(link(each.url), _set_apart_by(each)) for each in family.variants], "<<")
+    if unlisted := family.size - len(family.variants):
+        out.line(dim(f"  and {unlisted:,} more, which `clusters --variants --json` lists"))
+
+
+def _set_apart_by(variant: VariantRow) -> str:
+    labels = [label for label in variant.editions if label not in variant.difference]
+    return " · ".join(filter(None, (*labels, variant.difference))) or "-"
 
 
 def print_cluster(out: Terminal, row: ClusterRow) -> None:

@@ -1,8 +1,7 @@
-"""What an owner should act on: the findings, their fixes, the close calls and what the last run changed."""
+"""What an owner should act on: the findings, their fixes and what the last run changed."""
 
 from aiohttp import web
 
-from onefold.search.reports.audit.close_calls import SIDES, CloseCall, candidates, close_call
 from onefold.search.reports.audit.findings import KINDS, count_by_kind, of_kind
 from onefold.search.reports.audit.survey import audit, blind_spot
 from onefold.search.reports.export import audit_csv
@@ -16,7 +15,6 @@ from onefold.search.web.pages.downloads import download
 from onefold.search.web.params import Params
 
 ROWS_A_PAGE = 50
-CALLS_A_PAGE = 10
 
 routes = web.RouteTableDef()
 
@@ -74,22 +72,6 @@ async def fixes_json(request: web.Request) -> web.Response:
     return responses.json_list(found[offset : offset + limit], len(found))
 
 
-@routes.get("/review")
-async def review_page(request: web.Request) -> web.Response:
-    params = Params(request.query)
-    side, paging = params.choice("side", SIDES), params.paging(CALLS_A_PAGE)
-    calls, counts = await _close_calls(request, side, paging.window)
-    return responses.page(request, "review.html", calls=calls, counts=counts, side=side, paging=paging)
-
-
-@routes.get("/api/review")
-async def review_json(request: web.Request) -> web.Response:
-    params = Params(request.query)
-    side, (limit, offset) = params.choice("side", SIDES), params.span()
-    calls, counts = await _close_calls(request, side, slice(offset, offset + limit))
-    return responses.json_list(calls, counts[side] if side else sum(counts.values()))
-
-
 @routes.get("/changes")
 async def changes_page(request: web.Request) -> web.Response:
     params, library = Params(request.query), library_of(request)
@@ -119,13 +101,3 @@ async def changes_json(request: web.Request) -> web.Response:
         return responses.json(await library.look_up(lambda tables: history.page_change(tables, url, page)))
     found = [change for change in await library.survey(history.changes) if kind in (None, change.kind)]
     return responses.json_list(found[offset : offset + limit], len(found))
-
-
-async def _close_calls(
-    request: web.Request, side: str | None, window: slice
-) -> tuple[list[CloseCall], dict[str, int]]:
-    library = library_of(request)
-    found = await library.survey(candidates)
-    shown = [each for each in found if side in (None, each.side)][window]
-    calls = await library.look_up(lambda tables: [close_call(tables, each) for each in shown])
-    return calls, {name: sum(each.side == name for each in found) for name in SIDES}

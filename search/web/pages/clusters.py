@@ -1,4 +1,4 @@
-"""The list of clusters, and one cluster with its picture, members and scores."""
+"""The lists of clusters and of families, and one cluster with its picture, members and scores."""
 
 from typing import Any
 
@@ -12,7 +12,8 @@ from onefold.search.reports.clusters import (
     cluster_list,
 )
 from onefold.search.reports.evidence import hops_from, score_of, scorer_of
-from onefold.search.reports.export import clusters_csv
+from onefold.search.reports.export import clusters_csv, families_csv
+from onefold.search.reports.families import family_list
 from onefold.search.reports.overrides import overrides
 from onefold.search.reports.urls import look_up
 from onefold.search.web import responses
@@ -24,6 +25,7 @@ from onefold.store.tables import Tables
 
 CLUSTERS_A_PAGE = 25
 MEMBERS_A_PAGE = 25
+VARIANTS_IN_A_LIST = 6
 CONTENDERS = 3
 
 routes = web.RouteTableDef()
@@ -33,6 +35,15 @@ routes = web.RouteTableDef()
 async def clusters_page(request: web.Request) -> web.Response:
     params = Params(request.query)
     wanted, paging = _filter(params), params.paging(CLUSTERS_A_PAGE)
+    if params.switch("variants"):
+        families, total = await library_of(request).look_up(
+            lambda tables: family_list(
+                tables, wanted.host, wanted.min_size, paging.window, VARIANTS_IN_A_LIST
+            )
+        )
+        return responses.page(
+            request, "families.html", families=families, total=total, wanted=wanted, paging=paging
+        )
     listing, known = await library_of(request).look_up(
         lambda tables: (
             cluster_list(tables, wanted, limit=paging.size, offset=paging.offset, duplicates=2),
@@ -46,7 +57,10 @@ async def clusters_page(request: web.Request) -> web.Response:
 
 @routes.get("/clusters.csv")
 async def clusters_download(request: web.Request) -> web.Response:
-    wanted = _filter(Params(request.query))
+    params = Params(request.query)
+    wanted = _filter(params)
+    if params.switch("variants"):
+        return await download(request, "onefold-variants.csv", lambda tables: families_csv(tables, wanted))
     return await download(request, "onefold-clusters.csv", lambda tables: clusters_csv(tables, wanted))
 
 
@@ -54,6 +68,12 @@ async def clusters_download(request: web.Request) -> web.Response:
 async def clusters_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     wanted, (limit, offset) = _filter(params), params.span()
+    if params.switch("variants"):
+        window = slice(offset, offset + limit)
+        families, total = await library_of(request).look_up(
+            lambda tables: family_list(tables, wanted.host, wanted.min_size, window, None)
+        )
+        return responses.json_list(families, total)
     listing = await library_of(request).look_up(
         lambda tables: cluster_list(tables, wanted, limit=limit, offset=offset, duplicates=None)
     )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from onefold.search.web.display import distinct_labels
+
 MAX_ROWS = 11
 BOX_HEIGHT = 46
 _PITCH = 56
@@ -55,6 +57,10 @@ class Drawing(NamedTuple):
     width: int
     height: float
     boxes: list[Box]
+
+    def labels(self) -> list[str]:
+        """One for each box. No two members have the same."""
+        return distinct_labels([(box.branch.tie.url, box.branch.tie.via, box.letters) for box in self.boxes])
 
 
 def outline(ties: Iterable[Tie], root: str) -> Branch:

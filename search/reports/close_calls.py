@@ -1,0 +1,81 @@
+"""The least certain folds and the nearest misses: where a few minutes of review are worth most."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from onefold.dedup.settings import settings_of
+from onefold.search.reports.diff import Diff, Passage, differences, page_of
+from onefold.search.reports.families import first_of
+from onefold.search.reports.pair import why_pair
+from onefold.store.tables import Tables
+
+SIDES = ("folded", "apart")
+_LARGEST_SHOWN = 4
+
+
+class Candidate(NamedTuple):
+    margin: float  # 0 could have gone either way
+    side: str
+    number: int
+    other: int
+
+
+class CloseCall(Struct):
+    side: str  # folded or apart
+    url: str  # of a fold, the member that a split would take out
+    other: str
+    margin: float
+    similarity: float | None
+    rule: str
+    explanation: str
+    diff: Diff | None  # from `other` to `url`
+    title: str | None
+    other_title: str | None
+    largest: list[Passage]  # the largest differences, each after the words that lead up to it
+    more: int  # further differences
+
+
+def candidates(tables: Tables) -> list[Candidate]:
+    """The closest first. It reads every cluster, so cache it by `tables.version`."""
+    return sorted([*_folds(tables), *_misses(tables)])
+
+
+def close_call(tables: Tables, candidate: Candidate) -> CloseCall:
+    url, other = (tables.pages[number].url for number in (candidate.number, candidate.other))
+    pair = why_pair(tables, other, url, page=None)
+    found = differences(pair.diff) if pair.diff else []
+    return CloseCall(
+        side=candidate.side,
+        url=url,
+        other=other,
+        margin=round(candidate.margin, 4),
+        similarity=pair.similarity,
+        rule=pair.rule,
+        explanation=pair.explanation,
+        diff=pair.diff and page_of(pair.diff.passages, 1, identical=pair.diff.identical),
+        title=pair.b.title,
+        other_title=pair.a.title,
+        largest=found[:_LARGEST_SHOWN],
+        more=len(found[_LARGEST_SHOWN:]),
+    )
+
+
+def _folds(tables: Tables) -> Iterator[Candidate]:
+    """The least alike of each cluster, so that one list in a hundred orders does not fill the page."""
+    threshold = settings_of(tables).similarity
+    closest: dict[str, Candidate] = {}
+    for number, member in tables.memberships.items():
+        if member.evidence in ("near", "declared") and member.similarity and member.similarity < 1:
+            candidate = Candidate(max(member.similarity - threshold, 0), "folded", number, member.via)
+            closest[member.cluster] = min(candidate, closest.get(member.cluster, candidate))
+    return iter(closest.values())
+
+
+def _misses(tables: Tables) -> Iterator[Candidate]:
+    """Of each family, the variant that is most like its first member."""
+    for family in tables.families.values():
+        first, *others = family.members
+        likest = max(others, key=lambda variant: variant.similarity)
+        yield Candidate(1 - likest.similarity, "apart", first_of(tables, likest), first_of(tables, first))
