@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from itertools import islice, product
+from itertools import islice
 from typing import NamedTuple, get_args
 from urllib.parse import unquote
 
@@ -27,9 +27,15 @@ MARKS = {
 
 _LONGEST_RULE_ID = 64
 _CLUSTERS_KEPT = 4096
-_INDEX_FILES = [
-    ".".join(parts) for parts in product(("index", "default"), ["html", "htm", "php", "asp", "aspx", "jsp"])
-]
+_INDEX_FILES = (
+    "index.html",
+    "index.htm",
+    "index.php",
+    "index.jsp",
+    "default.htm",
+    "default.asp",
+    "default.aspx",
+)
 
 
 class UnknownError(OnefoldError):

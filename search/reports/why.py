@@ -27,7 +27,7 @@ from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
-from onefold.store.records import Page
+from onefold.store.records import REFUSED_HEADER, Page
 from onefold.store.tables import Tables
 
 CAPTURES_SHOWN = 20
@@ -71,6 +71,7 @@ class Why(UrlRow):
     editions: list[str] = field(default_factory=list)  # of the same document, the current one first
     variants: FamilyRow | None = None  # its family, with the first few members
     capture_count: int = 0
+    refused: list[str] = field(default_factory=list)  # the requests that its scripts were not allowed
     nearby: list[str] = field(default_factory=list)  # for an unknown URL, the known ones most like it
 
 
@@ -95,6 +96,7 @@ def why(tables: Tables, typed: str) -> Why:
         overrides=overrides(tables, [page.url]),
         captures=_captures(tables, page),
         capture_count=sum(1 for _ in tables.history(page)),
+        refused=_refused(tables, page),
     )
     if story.family:
         story.variants = family_row(tables, story.family, slice(_VARIANTS_SHOWN))
@@ -167,6 +169,14 @@ def _trail(tables: Tables, page: Page) -> list[str]:
         number, page = page.found_on, tables.pages[page.found_on]
         trail[number] = page.url
     return list(reversed(trail.values()))
+
+
+def _refused(tables: Tables, page: Page) -> list[str]:
+    if not (page.seen and page.seen.rendered):
+        return []
+    return [
+        value for name, value in tables.captures[page.seen.capture].headers if name.lower() == REFUSED_HEADER
+    ]
 
 
 def _captures(tables: Tables, page: Page) -> list[CaptureRow]:

@@ -2,7 +2,7 @@
 
 from onefold.cli.amounts import counted, percent, size
 from onefold.cli.commands.changing import decision_parts
-from onefold.cli.commands.listing import print_duplicates
+from onefold.cli.commands.listing import print_duplicates, print_variants
 from onefold.cli.diffs import has_changes, print_diff
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, Terminal, bold, dim, link
@@ -49,11 +49,20 @@ def _print_story(out: Terminal, story: report.Why) -> None:
     if story.duplicates:
         _heading(out, "Folded into it")
         print_duplicates(out, story.duplicates, story.cluster_size - 1)
+    if story.variants:
+        _heading(
+            out, "Editions, the current one first" if story.editions else "Variants, which are one result"
+        )
+        print_variants(out, story.variants)
+    if story.refused:
+        _heading(out, "Requests that were refused when it was rendered")
+        for line in story.refused:
+            out.line(f"  {line}")
     if story.evidence:
         _print_steps(out, "Evidence, from this URL to the representative", story.evidence)
     _print_scores(out, story)
     if story.captures:
-        _heading(out, "Fetches, the latest first")
+        _heading(out, f"Fetches, the latest first ({story.capture_count:,} in all)")
         rows = [
             (
                 each.time,
@@ -82,8 +91,6 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         out.field("rel=canonical", story.declared_canonical)
     if story.listing:
         out.field("Kind", "a listing: its items have pages of their own, which search ranks above it")
-    for at, url in enumerate(story.editions):
-        out.field("" if at else "Editions", url, dim("" if at else " (current)"))
     out.field("Checksum ID", story.checksum_id or "none")
     out.field("Target ID", story.target_id or "none")
     out.field("Predictive ID", story.predictive_id or "none")

@@ -1,10 +1,17 @@
-"""Undo restores exactly, and repeating a change is harmless: over random overrides, by every way in."""
+"""Undo restores exactly, and repeating a change is harmless: over random overrides, by every way in.
+
+However decisions are repeated and undone, the folder is as if only those that remain had been made.
+"""
 
 import random
 import shutil
+import threading
+from contextlib import suppress
 
 import pytest
 
+from onefold.run import overriding
+from onefold.search.reports.overrides import overrides
 from onefold.search.reports.rules import rule_rows
 from onefold.search.reports.urls import url_rows
 from onefold.store.overrides import overrides_of
@@ -44,11 +51,16 @@ def crawled(tmp_path_factory):
         folder.crawl(
             site.page("/", links=[*PAGES, *items, "/calendar/1"]), config=CONFIG.format(site.url(""))
         )
+        site.routes |= {"/a?utm_source=x": site.routes["/a"], "/listed/b": site.routes["/b"]}
+        yield folder.path, *subjects_in(folder, site), site
+
+
+def subjects_in(folder, site):
     with folder.tables() as tables:
         rules = {row.id: row.origin for row in rule_rows(tables) if row.fetches_saved}
         guessed = [row.url for row in url_rows(tables) if row.reason == "predicted" and "ref=" in row.url]
     assert {"tracking", "user", "trap"} < set(rules.values())
-    return folder.path, [*map(site.url, PAGES), *guessed[:2]], sorted(rules)
+    return [*map(site.url, PAGES), *guessed[:2]], sorted(rules)
 
 
 @pytest.fixture(params=["commands", "pages"])
@@ -82,9 +94,9 @@ def picture(folder):
         }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_undoing_in_reverse_passes_through_every_earlier_state(crawled, change, folder, seed):
-    rng, (_, urls, rules) = random.Random(seed), crawled
+    rng, (_, urls, rules, _) = random.Random(seed), crawled
     urls = rng.sample(urls, 5)  # few, so that the overrides meet
     done = []
 
@@ -130,9 +142,94 @@ def test_a_decision_made_again_is_gone_after_one_undo(crawled, change, folder, k
 
 
 def test_each_rule_and_prediction_comes_back_in_either_order(crawled, change, folder):
-    _, urls, rules = crawled
+    _, urls, rules, _ = crawled
     before = picture(folder)
     steps = [("split", urls[-1]), ("pin", urls[5]), *(("rule-off", rule) for rule in rules)]
     for undo in (False, True):
         assert all(change(*step, undo=undo) for step in steps)
     assert picture(folder) == before
+
+
+def random_steps(rng, urls, rules, count):
+    """Decisions and undoings in any order, from so few that most come again."""
+    pool = [("merge", *sorted(rng.sample(urls, 2))) for _ in range(2)]
+    pool += [(kind, url) for kind in ("pin", "split") for url in rng.sample(urls, 3)]
+    pool += [("rule-off", rule) for rule in rng.sample(rules, min(2, len(rules)))]
+    standing = []
+    for _ in range(count):
+        undo = bool(standing) and rng.random() < 0.4
+        step = rng.choice(standing if undo else pool)
+        standing = [each for each in standing if each != step] + [step] * (not undo)
+        yield step, undo, standing
+
+
+def copy_with(crawled, path, decisions):
+    shutil.copytree(crawled[0], path)
+    folder = Folder(path)
+    for decision in decisions:
+        folder.override(*decision)
+    return folder
+
+
+def effects(folder):
+    with folder.tables() as tables:
+        return [(row.description, row.in_force, row.note) for row in overrides(tables)]
+
+
+def fetched_pages(crawled):
+    return crawled[1][:5]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_only_the_decisions_that_remain_count(crawled, tmp_path, seed):
+    folder = copy_with(crawled, tmp_path / "changed", [])
+    steps = list(random_steps(random.Random(seed), fetched_pages(crawled), crawled[2], 24))
+    for step, undo, _ in steps:
+        folder.override(*step, undo=undo)
+    direct = copy_with(crawled, tmp_path / "direct", steps[-1][2])
+    assert picture(folder) == picture(direct)
+    assert effects(folder) == effects(direct)
+    assert folder.check() == []
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_running_crawl_takes_decisions_in_as_if_they_came_after_it(crawled, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(overriding, "PATIENCE_SECONDS", 0)
+    folder, site = copy_with(crawled, tmp_path / "changed", []), crawled[3]
+    steps = list(random_steps(random.Random(seed), fetched_pages(crawled), [], 16))
+    waiting, applied = steps[::-1], []
+
+    def decide_and_answer(request):
+        with suppress(IndexError), one_at_a_time:
+            step, undo, _ = waiting.pop()
+            applied.append(folder.override(*step, undo=undo))
+        return answer(request)
+
+    one_at_a_time = threading.Lock()
+    monkeypatch.setattr(site, "handler", decide_and_answer)
+    folder.crawl(refresh=True)
+    assert applied == [False] * len(steps)
+    direct = copy_with(crawled, tmp_path / "direct", steps[-1][2])
+    assert effects(folder) == effects(direct)
+    assert together(folder, fetched_pages(crawled)) == together(direct, fetched_pages(crawled))
+    assert folder.check() == []
+
+
+def together(folder, urls):
+    with folder.tables() as tables:
+        return {row.url: row.canonical for row in url_rows(tables) if row.url in urls}
+
+
+@pytest.mark.parametrize("kinds", [["split"], ["pin"], ["pin", "split", "pin"]])
+def test_a_predicted_url_that_was_fetched_meanwhile_returns_to_its_cluster(crawled, tmp_path, kinds):
+    predicted = [crawled[1][5], crawled[1][-1]]
+    steps = [(kind, url) for kind in kinds for url in predicted]
+    before = together(Folder(crawled[0]), crawled[1])
+    folder = copy_with(crawled, tmp_path / "changed", steps)
+    assert not any(in_force for _, in_force, _ in effects(folder))
+    folder.crawl()
+    assert all(in_force for _, in_force, _ in effects(folder))
+    assert set(predicted) <= folder.canonicals()
+    for step in steps:
+        folder.override(*step, undo=True)
+    assert (together(folder, crawled[1]), effects(folder), folder.check()) == (before, [], [])

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from onefold.search.reports.alignment import align
-from onefold.search.reports.diff import MAX_PASSAGES, diff_blocks
+from onefold.search.reports.diff import MAX_PASSAGES, diff_blocks, differences
 from tests.site import prose
 
 
@@ -101,3 +101,14 @@ def test_the_pages_of_a_diff_hold_all_of_both_texts():
     passages = [passage for page in pages for passage in page.passages]
     assert "".join(span.text for passage in passages for span in passage.a) == a
     assert "".join(span.text for passage in passages for span in passage.b) == b
+
+
+def test_the_largest_difference_comes_first_and_a_cell_has_its_label():
+    a = [cell for n in range(20) for cell in (f"Model {n}", f"{n} kg")]
+    b = [
+        cell for n in range(20) for cell in (f"Model {n}", "sold out for good" if n == 13 else f"{n + 50} kg")
+    ]
+    found = differences(diff_blocks(a, b, page=None))
+    assert len(found) == 20
+    assert "".join(span.text for span in found[0].b).endswith("Model 13 · sold out for good")
+    assert [span.text for span in found[0].a if span.changed] == ["13 kg"]

@@ -96,3 +96,11 @@ def test_a_tie_with_the_runner_up_is_not_told_of_a_member_that_scored_less(cli, 
     copies = [site.page(path, prose("tea"), title="Tea") for path in ("/a", "/b", "/deep/down/below/a")]
     folder.crawl(site.page("/", links=copies))
     assert [cli.json("why", url)["chosen_by"] for url in copies] == ["url", "url", "score"]
+
+
+@pytest.mark.parametrize(("known", "pasted"), [("index.html", "/"), ("index.php", ""), ("", "/index.html")])
+def test_a_directory_is_known_by_its_index_file(cli, site, folder, known, pasted):
+    folder.crawl(page := site.page(f"/library/{known}"))
+    story = cli.json("why", site.url(f"/library{pasted}"))
+    assert (story["url"], story["state"]) == (page, "canonical")
+    assert story["summary"].startswith(f"The crawl knows that address as {page}.")

@@ -1,12 +1,14 @@
 import csv
 import io
 import time
+from contextlib import ExitStack
 from xml.etree import ElementTree
 
 import pytest
 
 from onefold.store.progress import Progress
 from onefold.store.store import Store
+from tests.site import Site
 
 LISTS = [
     "/",
@@ -146,10 +148,28 @@ def test_the_overview_has_the_chart_the_audit_and_the_repeats(client):
 @pytest.mark.parametrize(("silence", "paused", "refresh"), [(0, 0, "2"), (0, 1, None), (600, 0, None)])
 def test_the_overview_refreshes_while_a_crawl_lives(client, data, silence, paused, refresh):
     with Store(data) as store, store.write() as tables:
-        tables.remember("progress", Progress(started=time.time() - silence))
+        tables.remember("progress", Progress(started=time.time() - silence, fetched=3, queued=19))
     reply = client.get("/stats", paused=paused)
-    assert (reply.headers["Refresh"], reply.texts(".tally li")[0]) == (refresh, "22 fetched")
+    counts = (
+        ["22 fetched", "0 queued"] if silence else ["3 fetched", "19 queued"]
+    )  # the folder's, or the run's
+    assert (reply.headers["Refresh"], reply.texts(".tally li")[:2]) == (refresh, counts)
     assert ("gone silent" in reply.text) == bool(silence)
+
+
+def test_the_overview_lists_every_host_and_seed(start, crawl):
+    with ExitStack() as stack:
+        sites = [stack.enter_context(Site()) for _ in range(10)]
+        crawl(*(site.page("/") for site in sites))
+    reply = start().get("/stats")
+    assert {site.host for site in sites} | {site.url("/") for site in sites} <= set(reply.texts("a.url"))
+
+
+def test_the_list_of_urls_shows_and_keeps_its_filters(client, shop):
+    reply = client.get("/urls", host=shop.host, exact=1, reason="http-404")
+    kept = {each.attrs["name"]: each.attrs["value"] for each in reply.select(".filters [type=hidden]")}
+    assert kept == {"exact": "1", "reason": "http-404"}
+    assert "1 URL on exactly this host and port with the reason http-404" in reply.texts("main")[0]
 
 
 def test_new_pages_appear_without_a_restart(start, site, crawl):

@@ -50,3 +50,15 @@ def test_what_sets_a_url_apart(url, differing):
 def test_figures_are_not_rounded_to_all_or_nothing():
     assert list(map(percent, [0, 0.001, 0.5, 0.99999, 1])) == ["0%", "<1%", "50%", "99.9%", "100%"]
     assert list(map(size, [0, 999, 1500, 999_999, 48e6])) == ["0 B", "999 B", "1.5 kB", "1.0 MB", "48 MB"]
+
+
+@pytest.mark.parametrize(
+    "url", ["http://a.test/" + "long/" * 12 + "{}/" + "deep/" * 20 + "page", "http://{}.test/" + "deep/" * 30]
+)
+def test_no_two_boxes_have_one_label(url):
+    ties = [Tie(url.format(f"mirror{n}"), "http://a.test/", "text") for n in range(4)]
+    tree = outline(ties, "http://a.test/")
+    for drawing in (draw_wide(tree), draw_narrow(tree)):
+        labels = drawing.labels()
+        assert len(set(labels)) == 5
+        assert all(len(label) <= box.letters for label, box in zip(labels, drawing.boxes, strict=True))
