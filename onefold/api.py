@@ -20,6 +20,7 @@ from onefold.export.times import microseconds
 from onefold.run.migration import is_outdated, migrate
 from onefold.search.reports.audit import Finding, audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
+from onefold.search.reports.families import FamilyRow, family_rows
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.stats import Stats, stats
@@ -36,6 +37,7 @@ from onefold.store.tables import Tables
 __all__ = [
     "ClusterRow",
     "Exported",
+    "FamilyRow",
     "Finding",
     "Hit",
     "Onefold",
@@ -138,6 +140,14 @@ class Onefold:
         _check_counts(limit=limit or 0)
         with self._tables() as tables:
             return list(cluster_rows(tables, ClusterFilter(host, reason, min_size), limit=limit))
+
+    def families(
+        self, *, host: str | None = None, min_size: int = 2, limit: int | None = None
+    ) -> list[FamilyRow]:
+        """Pages that are alike and not the same, with what sets each apart. The largest family comes first."""
+        _check_counts(limit=limit or 0)
+        with self._tables() as tables:
+            return list(family_rows(tables, host, min_size, limit))
 
     def urls(self, state: State | None = None) -> list[UrlRow]:
         """Every known URL, in the order they were found."""

@@ -140,6 +140,11 @@ def _add_readers(commands: _Commands) -> None:
     _add_choice(clusters, "--reason", get_args(Reason), "only those with a member folded for this reason")
     clusters.add_argument("--min-size", type=_at_least(1), default=2, metavar="N", help="at least N URLs")
     clusters.add_argument("--limit", type=_at_least(0), metavar="N", help="only the N largest")
+    clusters.add_argument(
+        "--variants",
+        action="store_true",
+        help="list families instead: pages that are alike, and what differs",
+    )
 
     why = commands.add(
         "why", "explaining.why", "Say what happened to a URL, or why two are together or apart"
@@ -177,7 +182,7 @@ def _add_audits(commands: _Commands) -> None:
     changes = commands.add("changes", "auditing.changes", "List what the latest crawl changed")
     changes.add_argument("url", nargs="?", type=_text, metavar="URL", help="show this page's diff")
 
-    review = commands.add("review", "auditing.review", "List close calls: unsure folds and near misses")
+    review = commands.add("review", "reviewing.review", "List close calls: unsure folds and near misses")
     _add_choice(review, "--side", ("folded", "apart"), "only these")
     review.add_argument("--limit", type=_at_least(0), default=10, metavar="N", help="how many to show (10)")
 
