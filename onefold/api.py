@@ -144,7 +144,7 @@ class Onefold:
     def families(
         self, *, host: str | None = None, min_size: int = 2, limit: int | None = None
     ) -> list[FamilyRow]:
-        """Pages that are alike and not the same, with what sets each apart. The largest family comes first."""
+        """Pages that are alike and not the same, with what sets each apart. The largest come first."""
         _check_counts(limit=limit or 0)
         with self._tables() as tables:
             return list(family_rows(tables, host, min_size, limit))

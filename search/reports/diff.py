@@ -73,12 +73,13 @@ def page_of(passages: Iterable[Passage], page: int | None, *, identical: bool) -
 def differences(diff: Diff) -> list[Passage]:
     """Each change alone and in brief, the largest first. The words before a cell hold its row's label."""
     rows = list(_rows(diff.passages))
-    found, before = [], ""
+    found: list[tuple[int, int, Passage]] = []
+    before = ""
     for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
         if changed:
             setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
-            sides = (_in_setting(text, *setting) for text in (ours, theirs))
-            found.append((-len(ours) - len(theirs), len(found), Passage("changed", *sides)))
+            a, b = (_in_setting(text, *setting) for text in (ours, theirs))
+            found.append((-len(ours) - len(theirs), len(found), Passage("changed", a, b)))
         before = "" if changed else (before + ours)[-2 * _BEFORE :]
     return [passage for _, _, passage in sorted(found)]
 

@@ -38,6 +38,7 @@ def test_a_predicted_row_is_the_contracts(reader, url):
         "found_on": url("/"),
         "declared_canonical": None,
         "detail": None,
+        "family": None,
     }
     assert rows[url("/teapot")]["canonical"] == url("/teapot")
     assert (rows[url("/hidden")]["cluster"], rows[url("/hidden")]["canonical"]) == (None, None)
