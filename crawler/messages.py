@@ -52,11 +52,13 @@ class Reading(Struct, array_like=True, gc=False):
 
     declared: str | None = None
     noindex: bool = False
-    date: float | None = None
+    date: float | None = None  # the document's own
+    modified: float | None = None  # by Last-Modified, if the document has no date
 
     # One row for each distinct http(s) target, without its fragment. A page's nofollow is set on each link.
     link_urls: list[str] = []
     link_flags: bytes = b""
+    link_dates: list[float] = []  # of a sitemap's or a feed's entries, 0 where it gives none; else empty
     anchor_hashes: bytes = b""  # as in store.records.Links
     anchors: bytes = b""
 

@@ -51,6 +51,7 @@ class Document(msgspec.Struct, array_like=True, gc=False):
     data: list[tuple[str, str]] = []  # its subject's structured data, such as ("location.name", "Leeds")
     quoted: list[int] = []  # the blocks that quote someone else
     markup: bytes = b""  # an encoded Markup, which few readers need; empty unless the page is HTML
+    rows: list[list[int]] = []  # of tables: the first block of each cell, then the block after the row
 
     @property
     def text(self) -> str:

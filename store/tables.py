@@ -43,7 +43,7 @@ archived dirty loose ties texts memberships clusters folded signals anchors site
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
-far_joined kin"""
+far_joined kin modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
@@ -104,6 +104,7 @@ class Tables(Transaction):
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
         self.witnesses = Table(self, "witnesses", NUMBER, record(list[tuple[str, int, int]]))
         self.gists = SetTable(self, "gists", BYTES, NUMBER)
+        self.modified = SetTable(self, "modified", BYTES, BYTES)  # site and minute: what was written then
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
 
         # Derived by the duplicate detector.

@@ -18,10 +18,10 @@ from onefold.crawler.content.codings import (
     decompress,
     gzip_start,
 )
-from onefold.crawler.content.dates import date_of
+from onefold.crawler.content.dates import date_lines, date_of, last_modified
 from onefold.crawler.content.declarations import Refresh, declared_in_headers
 from onefold.crawler.content.envelope import envelope_of, has_content, out_of_memory, past_limit, unreadable
-from onefold.crawler.content.formats import sitemaps
+from onefold.crawler.content.formats import sitemaps, versions
 from onefold.crawler.content.formats.drafts import BadFileError, ScannedError
 from onefold.crawler.content.formats.files import FILE_TYPES, file_type, read_file
 from onefold.crawler.content.formats.plaintext import document_of_text
@@ -41,6 +41,7 @@ _AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
 _NOTICE_SECONDS = 30
 _NOTICE_CHARACTERS = 300  # a page this short may say no more than that it has moved
 _TITLE_CHARACTERS = 500
+_MAIL_HEAD = 8000  # characters
 _GZIP_PEEK = 1 << 13
 
 
@@ -125,7 +126,6 @@ def _read_response(page: HalfRead) -> None:
     links = LinkRows(response.url, options.limits.links_per_page, routes=options.routes or response.rendered)
     _read_sitemap(content, response, options, links, reading)
     if reading.is_sitemap:
-        links.write(reading)
         return
     if response.role == "sitemap":
         reading.excluded, reading.detail = "type", "It is not a sitemap or a feed."
@@ -139,7 +139,9 @@ def _read_response(page: HalfRead) -> None:
         parsed = read_webpage(text, encoding, response, options, declared, links)
     elif response.role != "asset" and reading.media_type in media.PLAIN_TYPES:
         text = media.plain_text(content, response.headers, response.url)
-        parsed = Parsed(document_of_text(text), date_of(response, iter(())))
+        document = document_of_text(text)
+        head = [line for line in text[:_MAIL_HEAD].splitlines() if line.startswith("Date:")]
+        parsed = Parsed(document, date_of(response, document, date_lines(head)))
     elif response.role != "asset" and reading.media_type in FILE_TYPES:
         parsed = read_file(reading.media_type, content, response, options.limits, links)
 
@@ -188,6 +190,9 @@ def _read_sitemap(
     content: bytes, response: Response, options: ReadOptions, links: LinkRows, reading: Reading
 ) -> None:
     """If the content is a sitemap or a feed, add its entries to `links`, and say what is wrong with it."""
+    if response.role == "sitemap" and versions.is_version_list(response.url):
+        reading.is_sitemap = bool(versions.listed_versions(content, response.url))
+        return
     is_gzipped = content.startswith(GZIP_MAGIC)
     root = media.root_element(gzip_start(content, _GZIP_PEEK) if is_gzipped else content)
     is_xml = root in sitemaps.ROOTS
@@ -201,12 +206,21 @@ def _read_sitemap(
         raise _SitemapTooLargeError
     text = _decode(content, response)[1]
     listed = sitemaps.listed_in_xml(text, root, response.url) if is_xml else sitemaps.listed_in_text(text)
-    entries = 0
-    for href, flag in listed:
-        links.add(href, flag)
-        entries += 1
-    reading.is_sitemap = is_xml or entries > 0
-    reading.detail = sitemaps.fault_of(text, root, entries) if is_xml else None
+    dates: dict[str | None, float] = {}
+    try:
+        for href, flag, date in listed:
+            links.add(href, flag)
+            target = links.locate(href)
+            dates[target] = date or dates.get(target, 0.0)
+        reading.detail = sitemaps.fault_of(text, root, len(dates)) if is_xml else None
+    except TooManyLinksError:
+        most = options.limits.links_per_page
+        reading.detail = (
+            f"Only its first {most:,} URLs were read. Raise crawl.limits.links_per_page for the rest."
+        )
+    reading.is_sitemap = is_xml or bool(dates)
+    links.write(reading)
+    reading.link_dates = [dates[url] for url in reading.link_urls]
 
 
 def _read_asset(content: bytes, response: Response, reading: Reading, links: LinkRows) -> None:
@@ -236,6 +250,7 @@ def _describe(page: HalfRead) -> None:
     document.title = document.title[:_TITLE_CHARACTERS]
     reading.title = document.title or document.heading[:_TITLE_CHARACTERS]
     reading.date, reading.images = parsed.date, parsed.images
+    reading.modified = None if parsed.date else last_modified(response)
     reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
     analysis = analyse(document, response.url)
     if analysis is None:

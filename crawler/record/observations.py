@@ -1,17 +1,19 @@
 """The second stage: what a conclusive response says of its URL."""
 
+from onefold.crawler.content.formats.versions import is_version_list
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.build_dates import BuildDates, DatedTables
 from onefold.crawler.record.reclaiming import note_replacement
 from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
+from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Observation, Page, header
-from onefold.store.views import (
-    TextTables,
-)
 
+VERSION_LISTS = "version_lists"  # the name under which the numbers of their URLs are remembered
+_MOST_VERSION_LISTS = 20
 MISSING = (404, 410)
 IS_SITEMAP = "It is a sitemap or a feed."
 
@@ -36,10 +38,11 @@ def is_refusal(response: Response) -> bool:
 
 
 class Observer:
-    def __init__(self, tables: TextTables, roots: Roots, *, obey_noindex: bool) -> None:
+    def __init__(self, tables: DatedTables, roots: Roots, *, obey_noindex: bool) -> None:
         self._tables = tables
         self._roots = roots
         self._obey_noindex = obey_noindex
+        self._build_dates = BuildDates(tables)
 
     def observe(self, page: Page, capture: int, response: Response, reading: Reading) -> None:
         """Gives a page its new observation, and stores the text."""
@@ -59,6 +62,14 @@ class Observer:
         if reading.fingerprint and seen.document:
             self._tables.documents.put(seen.document, reading.packed_document)
             self._tables.fingerprints.put(seen.text, reading.fingerprint)
+        number = self._tables.number_of(seen_key(page.url))
+        if page.seen:
+            self._build_dates.withdraw(number, page.url, page.seen)
+        if reading.modified and seen.document:
+            seen.date = self._build_dates.date(number, page.url, seen, reading.modified)
+        if reading.is_sitemap and is_version_list(page.url):
+            lists = {number, *(self._tables.recall(VERSION_LISTS, list[int]) or ())}
+            self._tables.remember(VERSION_LISTS, sorted(lists)[:_MOST_VERSION_LISTS])
         transitions.observe(page, seen)
 
 

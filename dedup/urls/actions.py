@@ -1,11 +1,26 @@
 """Whether a URL is spelt like an action that changes a site or ends a session."""
 
 import re
+from urllib.parse import unquote
 
 from onefold.dedup.urls.keys import path_of
 
-_SIGN_OUT = r"(?:log|sign)[-_]?(?:out|off)|abmelden|d[eé]connexion|cerrar[-_]sesion|uitloggen"
-_DELETE = r"delete|remove|destroy|trash|unsubscribe|l[oö]e?schen|supprimer|eliminar"
+# The words for a command, as a link's text has them. In a URL, their spaces are hyphens, underscores or gone.
+SIGN_OUT = (
+    r"(?:log|sign) ?(?:out|off)|abmelden|ausloggen|(?:se |me )?d[eé]conne(?:xion|cter)"
+    r"|cerrar (?:la )?sesi[oó]n"
+    r"|salir|desconectar(?:se)?|sair|(?:terminar|encerrar) sessão|esci|disconnetti(?:ti)?|uitloggen|afmelden"
+    r"|logga? ut|log ud|kirjaudu ulos|wyloguj(?: się)?|odhlásit(?: se)?|kijelentkezés|çıkış(?: yap)?"
+    r"|выйти|выход|вийти|退出(?:登录)?|注销|登出|ログアウト|サインアウト|로그아웃"
+)
+DELETE = (
+    r"delete|remove|trash|destroy|erase|unsubscribe|l[oö]e?schen|entfernen|verwijder(?:en)?|supprimer|effacer"
+    r"|retirer|eliminar?|borrar|quitar|excluir|apagar|remover|rimuovi|cancella|ta bort|radera|slett?|poista"
+    r"|usuń|smazat|удалить|видалити|删除|刪除|削除(?:する)?|삭제"
+)
+_READING_MATTER = "docs?|documentation|help|man|support|kb|faqs?|manuals?|guides?|reference|tutorials?|learn"
+
+_SIGN_OUT, _DELETE = (re.sub(r" \??", "[-_]?", words) for words in (SIGN_OUT, DELETE))
 _BASKET = r"(?:shopping[-_]?)?(?:cart|basket)|bag|wishlist|warenkorb|panier|carrito"
 _TO_BASKET = (
     rf"(?:add|remove)[-_]?(?:to|from|2)?[-_]?(?:{_BASKET})|(?:{_BASKET})[-_]?(?:add|remove)|remove[-_]item"
@@ -30,15 +45,20 @@ _ACTION = re.compile(
 _BARE_NAME = re.compile(
     rf"(?:/(?:(?:user|customer|member)[-_]?)?|special:user)(?:{_SIGN_OUT}){_END}", re.IGNORECASE
 )
-_ABOUT_IT = re.compile(
-    r"/(?:docs?|documentation|help|manual|guides?|reference|blog|tags?|faq|support)/", re.I
-)
+IN_READING_MATTER = re.compile(rf"/(?:{_READING_MATTER}|wiki|blog|tags?)/", re.IGNORECASE)
+_LOOK_UP = re.compile(rf"/(?:{_READING_MATTER})(?:\.\w+)?\?\w+=[\w-]+$", re.IGNORECASE)
 _HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}", re.IGNORECASE)
 
 
 def is_action(url: str) -> bool:
     """A page about such an action, as in /docs/logout or /sql-delete.html, is none."""
-    path = path_of(url)
-    if not _HINT.search(path):
+    path = unquote(path_of(url))
+    if not _HINT.search(path) or is_look_up(path):
         return False
-    return bool(_ACTION.search(path) or (_BARE_NAME.search(path) and not _ABOUT_IT.search(path)))
+    is_about_it = IN_READING_MATTER.search(path) and "special:" not in path.lower()
+    return bool(_ACTION.search(path) or (_BARE_NAME.search(path) and not is_about_it))
+
+
+def is_look_up(url: str) -> bool:
+    """Whether a URL only asks a manual about one word, as /help?cmd=delete does."""
+    return _LOOK_UP.search(url) is not None

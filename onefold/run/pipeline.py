@@ -26,6 +26,7 @@ from onefold.dedup.urls.keys import parse_url
 from onefold.run.crawling.rendering import start_rendering
 from onefold.run.crawling.rereading import read_again, read_again_if_needed
 from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
+from onefold.run.crawling.versions import uncrawled_versions
 from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
 from onefold.store.errors import UsageError
@@ -122,7 +123,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         with _on_interrupt(spider.stop):
             run.commit()
             await _fetch_all(run, spider, intake)
-        run.progress.notes += spider.notes()
+        run.progress.notes += [*spider.notes(), *uncrawled_versions(run)]
         run.progress.problems += intake.dispatcher.sitemaps.problems()
     return seeds or frontier.roots.seeds
 

@@ -10,24 +10,22 @@ from functools import lru_cache
 from typing import Literal
 
 from onefold.crawler.content.maintext.outline import Anchor, Attributes
+from onefold.dedup.urls.actions import DELETE, IN_READING_MATTER, SIGN_OUT, is_look_up
 from onefold.dedup.urls.keys import path_of
 
 Action = Literal["leave", "delete", "buy"]
 
+_SIGN_OUT, _DELETE = (words.replace(" ", "[ -]") for words in (SIGN_OUT, DELETE))
 _ITEM = r"(?:this\ \w+|item|entry|post|comment|row|record|file|page|user|selected|all|(?:my\ )?account)"
 _BASKET = r"(?:(?:my|the|your)\ )?(?:shopping\ )?(?:cart|basket|bag|trolley|wish\ ?list|favou?rites|compare)"
 _LABELS: dict[Action, str] = {
-    "leave": r"""(?:log|sign)[ -]?(?:me\ )?(?:out|off)(?:\ now|\ everywhere|\ \(.*|,\ \w+|\ \S+@\S+)?
-        |end\ session|abmelden|ausloggen|(?:se\ |me\ )?déconne(?:xion|cter)|cerrar\ (?:la\ )?sesión|salir
-        |desconectar(?:se)?|sair|(?:terminar|encerrar)\ sessão|esci|disconnetti(?:ti)?|uitloggen|afmelden
-        |logga?\ ut|log\ ud|kirjaudu\ ulos|wyloguj(?:\ się)?|odhlásit(?:\ se)?|kijelentkezés|çıkış(?:\ yap)?
-        |выйти|выход|вийти|退出(?:登录)?|注销|登出|ログアウト|サインアウト|로그아웃""",
-    "delete": rf"""(?:delete|remove|trash|destroy|erase)(?:\ {_ITEM})?(?:\ permanently|\ from\ {_BASKET})?
+    "leave": rf"""(?:{_SIGN_OUT}|(?:log|sign)\ me\ (?:out|off)|end\ session)
+        (?:\ now|\ everywhere|\ \(.*|,\ \w+|\ \S+@\S+)?""",
+    "delete": rf"""(?:{_DELETE})(?:\ {_ITEM}|\ (?:ce|cet|cette|du)\ \w+)?
+        (?:\ permanently|\ from\ {_BASKET})?
         |move\ to\ (?:trash|bin)|(?:empty|clear)\ (?:{_BASKET}|trash)|cancel\ (?:this\ |my\ )?order
-        |unsubscribe|(?:\w+\ )?(?:löschen|entfernen|verwijderen)|warenkorb\ leeren|vider\ le\ panier
-        |(?:supprimer|effacer|retirer)(?:\ (?:ce|cet|cette|du)\ \w+)?|eliminar?|borrar|quitar|excluir|apagar
-        |vaciar\ (?:el\ )?carrito|remover|rimuovi|cancella|verwijder|ta\ bort|radera|slett?|poista|usuń
-        |smazat|удалить|видалити|删除|刪除|削除(?:する)?|삭제""",
+        |\w+\ (?:löschen|entfernen|verwijderen)|warenkorb\ leeren|vider\ le\ panier
+        |vaciar\ (?:el\ )?carrito""",
     "buy": rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
         |in\ den\ (?:warenkorb|einkaufswagen)(?:\ legen)?|zum\ warenkorb\ hinzufügen
         |ajouter\ (?:au\ panier|aux\ favoris)|(?:añadir|agregar)\ (?:al\ carrito|a\ la\ cesta)
@@ -48,9 +46,6 @@ _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _COMMANDS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "hx-delete", "hx-post")
 _BUTTON = re.compile(r"btn|button", re.IGNORECASE)
 _CODE = re.compile(r"[A-Z_ ]+|[\w.]+\(\)")
-_READING_MATTER = re.compile(
-    r"/(?:docs?|documentation|help|support|kb|faqs?|manuals?|guides?|reference|tutorials?|learn|wiki|blog)/"
-)
 _FILE = re.compile(r"\.(?:html?|md|pdf|txt)$", re.IGNORECASE)
 _NAMES_AN_ITEM = re.compile(r"\?.*(?:\d|=[^&]*&)|/(?:\d+|[0-9a-f-]{20,})(?:/|$)")
 _LABEL_CHARACTERS = 90
@@ -85,11 +80,11 @@ def _is_command(anchor: Anchor, action: Action, url: str) -> bool:
         return True
     if anchor.href.partition("#")[2][:1].isalpha() and not query:  # a place in a page
         return False
-    if anchor.text and _is_titled(query, anchor.text):
+    if is_look_up(url) or (anchor.text and _is_titled(query, anchor.text)):
         return False
     looks = f"{attributes.get('class')} {attributes.get('role')}"
     is_button = "href" not in attributes or _BUTTON.search(looks) is not None
-    if not query and (_READING_MATTER.search(path.lower()) or (_FILE.search(path) and action != "leave")):
+    if not query and (IN_READING_MATTER.search(path) or (_FILE.search(path) and action != "leave")):
         return False
     if action == "delete":
         names_item = _NAMES_AN_ITEM.search(url) is not None

@@ -6,7 +6,8 @@ from onefold.crawler.content.formats.drafts import Draft
 from onefold.crawler.content.formats.webpage import parse
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = """p div li dt dd td th caption figcaption blockquote summary aside section article hr pre
+_END_OF_ROW = _LEVELS["tr"] = -1
+_BLOCKS = """p div li dt dd tr td th caption figcaption blockquote summary aside section article hr pre
     ul ol dl table details h1 h2 h3 h4 h5 h6"""
 _BLOCK_TAGS = frozenset(_BLOCKS.split())
 
@@ -25,10 +26,14 @@ def add_html(draft: Draft, markup: str) -> None:
     while pending:
         node = pending.pop()
         if isinstance(node, int) or node.tag in _BLOCK_TAGS:
-            draft.add("".join(pieces), node if isinstance(node, int) else 0)
+            draft.add("".join(pieces), max(node, 0) if isinstance(node, int) else 0)
             pieces.clear()
         if isinstance(node, int):
+            if node == _END_OF_ROW:
+                draft.end_row()
             continue
+        if node.tag in ("td", "th"):
+            draft.begin_cell()
         if node.tag == "pre":
             draft.add_code(node.text())
         elif node.tag in ("-text", "br"):

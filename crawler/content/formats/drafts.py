@@ -37,6 +37,8 @@ class Draft:
     code: dict[int, str] = field(default_factory=dict)
     margins: list[str] = field(default_factory=list)  # running heads and feet
     labels: list[str] = field(default_factory=list)
+    rows: list[list[int]] = field(default_factory=list)
+    _cells: list[int] = field(default_factory=list)
 
     def add(self, text: str, level: int = 0) -> None:
         """A paragraph, an item or a cell; or a heading, if it has a level."""
@@ -47,6 +49,16 @@ class Draft:
             self.sections.append(Section(len(self.blocks), "", min(level, 6)))
             self.headings.append(block)
         self.blocks.append(block)
+
+    def begin_cell(self) -> None:
+        self._cells.append(len(self.blocks))
+
+    def end_row(self) -> None:
+        while self._cells[-1:] == [len(self.blocks)]:
+            self._cells.pop()
+        if len(self._cells) > 1:
+            self.rows.append([*self._cells, len(self.blocks)])
+        self._cells.clear()
 
     def add_code(self, listing: str) -> None:
         if lines := list(filter(None, map(clean, listing.splitlines()))):
@@ -67,6 +79,7 @@ class Draft:
             code=self.code,
             description=clean(self.description),
             labels=_lines(self.labels),
+            rows=self.rows,
         )
 
     def _heading(self) -> str:

@@ -50,7 +50,8 @@ def read_file(media_type: str, content: bytes, response: Response, limits: Limit
             draft.title = draft.title or unquote(name[1])  # it says more than the first sheet's name
     for href in draft.links:
         links.add(href, LinkFlag.MAIN)
-    return Parsed(draft.document(), date_of(response, iter(draft.dates)))
+    document = draft.document()
+    return Parsed(document, date_of(response, document, draft.dates))
 
 
 def _read_package(kind: packages.Kind, content: bytes, limits: Limits) -> Draft:

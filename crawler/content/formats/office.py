@@ -1,6 +1,6 @@
 """Read the text of a Word, Excel or PowerPoint file, with its notes and comments."""
 
-import re
+import io
 from typing import cast
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
@@ -10,17 +10,17 @@ import office_oxide
 from onefold.crawler.content.formats.converted import add_html
 from onefold.crawler.content.formats.drafts import Draft
 from onefold.crawler.content.formats.packages import add_properties
-
-_CELL_END = re.compile(r"[\t\n]+")
+from onefold.crawler.content.formats.shown import Parts, as_shown
 
 
 def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
     draft = Draft()
     add_properties(draft, package, "docProps/core.xml")
+    parts, content = ({}, content) if suffix == "docx" else as_shown(package)
     try:
         with _opened(content, suffix) as file:
             if suffix == "xlsx":
-                _add_sheets(draft, package, file.plain_text())  # its HTML ends at a sheet's 10,000th row
+                _add_sheets(draft, parts, file.plain_text())  # its HTML ends at a sheet's 10,000th row
             else:
                 add_html(draft, file.to_html())
     except office_oxide.OfficeOxideError as error:
@@ -29,28 +29,32 @@ def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
 
 
 def office_html(content: bytes, suffix: str) -> str:
-    return _opened(content, suffix).to_html()
+    shown = content if suffix == "docx" else as_shown(ZipFile(io.BytesIO(content)))[1]
+    return _opened(shown, suffix).to_html()
 
 
 def _opened(content: bytes, suffix: str) -> office_oxide.Document:
     return office_oxide.Document.from_bytes(content, cast("office_oxide._native.FormatName", suffix))
 
 
-def _add_sheets(draft: Draft, package: ZipFile, text: str) -> None:
+def _add_sheets(draft: Draft, parts: Parts, text: str) -> None:
     """In `text`, each sheet begins with its name, after an empty line."""
-    workbook = ElementTree.fromstring(package.read("xl/workbook.xml"))
+    workbook = ElementTree.fromstring(parts["xl/workbook.xml"])
     names = {sheet.get("name", "").strip() for sheet in workbook.iterfind(".//{*}sheet")}
     for part in text.split("\n\n"):
-        cells = _CELL_END.split(part.strip())
-        if cells[0] in names:
-            names.remove(name := cells.pop(0))
-            if cells:
+        rows = part.strip("\n").split("\n")
+        if rows[0].strip() in names:
+            names.remove(name := rows.pop(0).strip())
+            if any(map(str.strip, rows)):
                 draft.add(name, level=2)
-        for cell in cells:
-            draft.add(cell)
-    for part in package.namelist():
+        for row in rows:
+            for cell in row.split("\t"):
+                draft.begin_cell()
+                draft.add(cell)
+            draft.end_row()
+    for part, content in parts.items():
         if part.startswith("xl/worksheets/_rels/") and part.endswith(".rels"):
-            relations = ElementTree.fromstring(package.read(part))
+            relations = ElementTree.fromstring(content)
             draft.links += [
                 to.get("Target", "") for to in relations if to.get("Type", "").endswith("/hyperlink")
             ]

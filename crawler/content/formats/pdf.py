@@ -9,14 +9,16 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from onefold.crawler.content.formats.drafts import BadFileError, Draft, ScannedError
+from onefold.crawler.content.formats.drafts import BadFileError, Draft, ScannedError, clean
 from onefold.crawler.content.formats.plaintext import paragraphs_of
 from onefold.store.documents import UNTITLED, Section
 
 _DATE = re.compile(r"^(?:D:)?(\d{8})")
 _LANGUAGE_BYTES = 80
 _SENTENCE_END = re.compile(r"(?<=[.!?:。！？]) ?\r\n")
-_BROKEN_WORD = re.compile(r"[\x02\ufffe](?:\r\n)?")  # how PDFium marks a hyphen at the end of a line
+_BROKEN_WORD = re.compile(r"\b(\w*)[\x02\ufffe](?:\r\n)?(\w*)")  # PDFium's mark for a hyphen that ends a line
+_WITH_VALUES = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_UNSHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
 def read_pdf(content: bytes) -> Draft:
@@ -26,9 +28,10 @@ def read_pdf(content: bytes) -> Draft:
             draft.title, draft.language = _metadata(pdf, "Title"), _language_of(pdf)
             draft.dates = _DATE.findall(_metadata(pdf, "CreationDate"))
             draft.labels = [_metadata(pdf, key) for key in ("Subject", "Keywords")]
+            pdf.init_forms()
             for number, page in enumerate(pdf, 1):
                 with closing(page), closing(page.get_textpage()) as text:
-                    _add_page(draft, number, text.get_text_range())
+                    _add_page(draft, number, text.get_text_range(), list(_filled_in(pdf, page)))
                     draft.links += _links_of(pdf, page)
                     has_pictures = has_pictures or (not draft.blocks and _has_picture(page))
     except pypdfium2.PdfiumError as error:
@@ -39,14 +42,45 @@ def read_pdf(content: bytes) -> Draft:
     return draft
 
 
-def _add_page(draft: Draft, number: int, text: str) -> None:
+def _add_page(draft: Draft, number: int, text: str, values: list[str]) -> None:
+    def mended(word: re.Match[str]) -> str:
+        """The hyphen may be the word's own or the typesetter's. The less likely reading becomes a label."""
+        first, second = word.groups()
+        is_compound = not (first[-1:].isalpha() and (second[:1].islower() or (first + second).isupper()))
+        draft.labels.append(first + second if is_compound else f"{first}-{second}")
+        return f"{first}-{second}" if is_compound else first + second
+
     # A PDF has lines but no paragraphs. A line that ends with a sentence is the likeliest end of one.
-    heading, blocks = paragraphs_of(_SENTENCE_END.sub("\n\n", _BROKEN_WORD.sub("", text)))
+    heading, blocks = paragraphs_of(_SENTENCE_END.sub("\n\n", _BROKEN_WORD.sub(mended, text)))
+    blocks += values
     if heading and not draft.blocks:
         draft.headings.append(heading)
     if blocks:
         draft.sections.append(Section(len(draft.blocks), f"page={number}", UNTITLED))
         draft.blocks += blocks
+
+
+def _filled_in(pdf: Any, page: Any) -> Iterator[str]:
+    """A line for each field of a form that is filled or ticked, under the field's name."""
+    form = pdf.formenv
+    for number in range(raw.FPDFPage_GetAnnotCount(page) if form else 0):
+        field = raw.FPDFPage_GetAnnot(page, number)
+        kind = raw.FPDFAnnot_GetFormFieldType(form, field)
+        is_filled = kind in _WITH_VALUES or raw.FPDFAnnot_IsChecked(form, field)
+        is_secret = raw.FPDFAnnot_GetFormFieldFlags(form, field) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+        is_shown = is_filled and not (is_secret or raw.FPDFAnnot_GetFlags(field) & _UNSHOWN)
+        value = _field_text(raw.FPDFAnnot_GetFormFieldValue, form, field) if is_shown else ""
+        name = _field_text(raw.FPDFAnnot_GetFormFieldAlternateName, form, field)
+        name = name or _field_text(raw.FPDFAnnot_GetFormFieldName, form, field)
+        raw.FPDFPage_CloseAnnot(field)
+        if value:
+            yield f"{name}: {value}" if name else value
+
+
+def _field_text(read: Any, form: Any, field: Any) -> str:
+    buffer = ctypes.create_string_buffer(read(form, field, None, 0))
+    read(form, field, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), len(buffer))
+    return clean(buffer.raw.decode("utf-16-le", "replace"))
 
 
 def _has_picture(page: Any) -> bool:

@@ -6,7 +6,9 @@ the predefined ones is ever expanded, which leaves an entity bomb nothing to wor
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from onefold.crawler.content.dates import timestamp_of
 from onefold.dedup.urls.keys import resolve
 from onefold.store.records import LinkFlag
 
@@ -28,17 +30,25 @@ _ENTRIES = {
     "entry": LinkFlag.LISTED,
 }
 _ENTRY_OF_ROOT = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "rdf": "item", "feed": "entry"}
+_DATES = ("lastmod", "updated", "pubdate")
+_FIELDS = frozenset(("loc", "link", "guid", *_DATES))
+_OTHER_FORM = "other form"  # an Atom entry's alternate that is not HTML, which serves if it has no other
 _OLDER_ENTRIES = ("next", "prev-archive")  # how a feed names its other parts, by RFC 5005
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
 _URL_LINE = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.IGNORECASE | re.MULTILINE)
 
 
-def listed_in_text(text: str) -> Iterator[tuple[str, int]]:
-    return ((line[1], LinkFlag.LISTED) for line in _URL_LINE.finditer(text))
+class Entry(NamedTuple):
+    href: str
+    flags: int  # whether it is a page, a page's translation or another sitemap
+    date: float = 0.0
 
 
-def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
-    """Each entry's address, and whether it is a page or another sitemap."""
+def listed_in_text(text: str) -> Iterator[Entry]:
+    return (Entry(line[1], LinkFlag.LISTED) for line in _URL_LINE.finditer(text))
+
+
+def listed_in_xml(text: str, root: str, url: str) -> Iterator[Entry]:
     entry_name = _ENTRY_OF_ROOT[root]
     outer_base = base = url
     prefix: str | None = None  # of the entry being read; its extensions, such as image:loc, have another
@@ -55,7 +65,7 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
         field = None
         if name == entry_name and prefix in (None, own_prefix):
             if href := _address(fields):
-                yield (href if base == url else resolve(base, href) or ""), _ENTRIES[name]
+                yield Entry(href if base == url else resolve(base, href) or "", _ENTRIES[name], _date(fields))
             prefix, fields, in_source = None if token["slash"] else own_prefix, {}, False
             base = _rebased(outer_base, token["rest"])
             field = fields.setdefault("", []) if prefix is not None else None
@@ -64,17 +74,24 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[tuple[str, int]]:
         elif name == "link" and prefix is None:
             attributes = _attributes(token["rest"])
             if attributes.get("rel") in _OLDER_ENTRIES and (href := attributes.get("href")):
-                yield resolve(outer_base, href) or "", LinkFlag.SITEMAP
+                yield Entry(resolve(outer_base, href) or "", LinkFlag.SITEMAP)
+        elif name == "link" and entry_name == "url":
+            attributes = _attributes(token["rest"])
+            if "hreflang" in attributes and (href := attributes.get("href")):
+                yield Entry(href, LinkFlag.LISTED | LinkFlag.ALTERNATE)
         elif own_prefix != prefix:
             continue
         elif name == "source":  # the feed that an entry was copied from
             in_source = not token["slash"] and not token["rest"].endswith("/")
-        elif name in ("loc", "link", "guid") and not (token["slash"] or in_source or name in fields):
+        elif name in _FIELDS and not (token["slash"] or in_source or name in fields):
             attributes = _attributes(token["rest"])
             if "href" not in attributes:
                 field = fields[name] = []
+                if attributes.get("ispermalink", "").lower() == "false":
+                    field = None
             elif attributes.get("rel", "alternate") == "alternate":
-                fields[name] = [attributes["href"]]
+                is_page = "html" in attributes.get("type", "html").lower()
+                fields.setdefault(name if is_page else _OTHER_FORM, [attributes["href"]])
                 base = _rebased(base, token["rest"])
 
 
@@ -88,11 +105,16 @@ def fault_of(text: str, root: str, entries: int) -> str | None:
 
 
 def _address(fields: dict[str, list[str]]) -> str | None:
-    for name in ("loc", "link", "guid", ""):
+    for name in ("loc", "link", _OTHER_FORM, "guid", ""):
         href = "".join(fields.get(name, ())).strip()
-        if href and "\0" not in href and (name in ("loc", "link") or _ABSOLUTE.fullmatch(href)):
+        if href and "\0" not in href and (name not in ("guid", "") or _ABSOLUTE.fullmatch(href)):
             return href
     return None
+
+
+def _date(fields: dict[str, list[str]]) -> float:
+    texts = ("".join(fields[name]).strip()[:60] for name in _DATES if name in fields)
+    return next(filter(None, map(timestamp_of, texts)), 0.0)
 
 
 def _rebased(base: str, markup: str) -> str:

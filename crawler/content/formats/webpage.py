@@ -14,8 +14,10 @@ from onefold.crawler.content.assets import assets_of_page
 from onefold.crawler.content.controls.elements import controls_of, script_links
 from onefold.crawler.content.controls.forms import choices_in
 from onefold.crawler.content.controls.unsafe import unsafe_targets
-from onefold.crawler.content.dates import date_of, stated_dates
+from onefold.crawler.content.dates import date_of, marked_dates
 from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page, base_of
+from onefold.crawler.content.formats.versions import version_lists
+from onefold.crawler.content.formulas import may_hold_formulas, write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import anchor_of, note_unread
@@ -26,9 +28,11 @@ from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.owner import NO_CUTS, Cuts, cut, cuts_for
 from onefold.crawler.content.signin import is_sign_in
 from onefold.crawler.content.structured import data_of, linked_data
+from onefold.crawler.content.tabs import label_panels, may_hold_tabs
 from onefold.crawler.content.templates import fill_templates
 from onefold.crawler.messages import Response
 from onefold.store.documents import Document, Markup
+from onefold.store.records import LinkFlag
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
 _CHARACTER_DATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
@@ -82,21 +86,22 @@ def read_webpage(
     add_declared_in_page(declared, page, options.agent, links)
     jumps, forward = script_links(page)
     anchors = _add_links(main, [*controls, *jumps], links)
+    for href in version_lists(page, response.url):
+        links.add(href, LinkFlag.SITEMAP)
     for href in assets:
         links.add_asset(href)
     if forward is not None and declared.refresh is None:
         declared.refresh = Refresh(0, links.locate(forward), is_conditional=True)
     _add_summary(document, declared.named)
     document.language = page.language
-    document.data = (
-        data_of(page, linked_data(page, document.heading), either(main.kept, main.details)) + chosen
-    )
+    own = either(main.kept, main.details)
+    document.data = data_of(page, linked_data(page, document.heading), own) + chosen
     markup.base, markup.alternates = base or "", declared.alternates
     markup.fragment_links = list({a.href: None for a in anchors if "#" in a.href[:-1]})
     document.markup = msgspec.msgpack.encode(markup)
     return Parsed(
         document,
-        date_of(response, stated_dates(page, declared.named, main.kept)),
+        date_of(response, document, marked_dates(page, declared.named, own)),
         main.needs_script,
         is_bare=declared.refresh is not None and _is_bare(page),
         is_sign_in=is_sign_in(main),
@@ -169,6 +174,10 @@ def parse(text: str) -> LexborHTMLParser:
         raise MemoryError from error
     if "<template" in text:
         fill_templates(tree)
+    if may_hold_formulas(text):
+        write_formulas(tree)
+    if may_hold_tabs(text):
+        label_panels(tree)
     return tree
 
 

@@ -15,6 +15,7 @@ from onefold.store.documents import TERM, Document, Section
 _LETTER = re.compile(r"\w")
 _FOR_SCRIPTS = re.compile(r"""[{\[]\s*+[{\["']|[!-~]{24,}$""")  # JSON, or a token
 _BLANK_LINES = re.compile(r"\A\s*\n")
+_BLOCKS_A_CELL = 5  # a row with more lays out the page
 _WRAPPERS = 3  # how far above a heading the element with its id may be
 
 
@@ -62,6 +63,7 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         labels="\n".join(label for label in labels if label and label != heading),
         details=list(filter(_LETTER.search, compress(page.blocks, division.details))),
         quoted=_quoted(page, places),
+        rows=_rows(page, places),
     )
     return document, pictures
 
@@ -147,6 +149,11 @@ def _written_by_readers(page: Outline, comments: list[Box]) -> bytearray:
         if box.tag in ("form", "nav", "button"):
             clear(marks, box.start, box.end)
     return marks
+
+
+def _rows(page: Outline, places: list[int]) -> list[list[int]]:
+    rows = ([places[at] for at in row] for row in page.rows)
+    return [row for row in rows if 0 < row[-1] - row[0] <= _BLOCKS_A_CELL * len(row)]
 
 
 def _quoted(page: Outline, places: list[int]) -> list[int]:

@@ -60,8 +60,8 @@ _NOTE_ROLES = frozenset(("note", "doc-footnote", "doc-endnote", "doc-endnotes", 
 _VOCABULARY = {
     FURNITURE: "sidebar sidebars rail noprint",
     FURNITURE | FOOTER: "footer foot",
-    FURNITURE | SITE: """nav navbar navigation navheader navfooter navlinks navbox topnav subnav sidenav
-        mainnav breadcrumb breadcrumbs crumbs colophon copyright topbar toolbar
+    FURNITURE | SITE: """nav navbar navigation navheader navfooter navlinks navbox
+        breadcrumb breadcrumbs crumbs colophon copyright topbar toolbar
         cookie cookies cookiebar consent gdpr cmp newsletter share sharing sharedaddy social pagination pager
         paging prevnext modal popup printfooter skiplinks searchbox searchform
         linenumbers linenos lineno linenodiv""",
@@ -168,7 +168,7 @@ OF_NAMES = _HintsOfNames()
 
 @lru_cache(maxsize=_MOST_NAMES)
 def _of_name(name: str) -> int:
-    words = [word.lower() for word in _WORD.findall(name)]
+    words = ["nav" if word.endswith("nav") else word for word in map(str.lower, _WORD.findall(name))]
     if not words or not _QUALIFIERS.isdisjoint(words[:-1]):
         return 0
     hints = _OF_WORD.get("".join(words), 0)

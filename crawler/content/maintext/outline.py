@@ -34,6 +34,7 @@ class Outline(Struct):
     labelled: list[Box] = []  # those with hints
     headings: list[Box] = []
     teaser_headings: list[Box] = []  # those that announce other pages, as "You may also like" does
+    rows: list[list[int]] = []  # of tables, as in a Document
     terms: list[int] = []  # the blocks that open a defined term
     targets: dict[int, str] = {}  # by block, the last id or name that stands before or in it
     permalinks: dict[int, str] = {}  # by block, the href of its permalink mark

@@ -6,10 +6,10 @@ from onefold.crawler.content.maintext import hints
 
 # Kinds of element. Those from LINE on begin and end a block.
 TEXT, INLINE, SPAN, LINK, SKIP, GAP, SCRIPT, META, NOTED, BREAK = range(10)
-LINE, TERM, BOX, LIST, HEADING, PRE = range(10, 16)
+LINE, CELL, TERM, BOX, ROW, LIST, HEADING, PRE = range(10, 18)
 _TAGS = {
     INLINE: """b i em strong code tt var kbd samp sub sup u s q cite abbr dfn mark font big wbr bdi bdo nobr
-        del strike ruby label picture html tbody thead tfoot""",
+        del strike ruby picture html tbody thead tfoot""",
     SPAN: "span small ins",
     LINK: "a",
     SKIP: "style template noembed noframes datalist rp source track param path desc annotation-xml",
@@ -18,7 +18,9 @@ _TAGS = {
     META: "meta link base",
     NOTED: "head title img input time rt area frame iframe",
     BREAK: "br hr",
-    LINE: "li td th tr dd caption summary legend option optgroup",
+    LINE: "li dd caption summary legend label option optgroup",
+    CELL: "td th",
+    ROW: "tr",
     TERM: "dt",
     BOX: """body div p section article main nav aside header footer menu dir form fieldset figure
         figcaption address center details dialog search hgroup button select noscript marquee""",

@@ -15,6 +15,7 @@ from onefold.crawler.content.maintext.products import announces_teasers
 from onefold.crawler.content.maintext.tags import (
     BOX,
     BREAK,
+    CELL,
     HEADING,
     INLINE,
     KINDS,
@@ -24,6 +25,7 @@ from onefold.crawler.content.maintext.tags import (
     NOTED,
     OF_UNKNOWN_TAG,
     PRE,
+    ROW,
     SCRIPT,
     SKIP,
     SPAN,
@@ -49,6 +51,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     # Each open element with its kind, the block that it began in, and its first piece or its hints.
     open_elements: list[tuple[LexborNode, int, int, int]] = []
     skimmed: list[LexborNode] = []
+    cells: list[int] = []  # the first block of each in the innermost row
     spine, has_main = _spine_of(tree) if skim else (set(), False)
     kind_of, traits_of, hints_of, of_names = KINDS.get, TRAITS.get, hints.of_element, hints.OF_NAMES
     in_pre = in_heading = in_main = in_aside = 0
@@ -114,6 +117,10 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     in_aside += 1
                 if kind == HEADING:
                     in_heading += 1
+                elif kind == CELL:
+                    cells.append(len(blocks))
+                elif kind == ROW:
+                    cells = []
                 elif kind == TERM:
                     page.terms.append(len(blocks))
                 elif kind == PRE:
@@ -134,6 +141,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     page.scripts.append(node)
                 elif kind in (META, NOTED):
                     note(page, node, run)
+                    after_link = after_link or node.tag == "time"
                 elif kind != SKIP and run:
                     run.append(" ")
                 node = node.next
@@ -173,6 +181,10 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
 
         if run:
             _end_block(run, page, in_pre)
+        if kind == ROW:
+            if len(cells) > 1 and cells[0] == start:  # which is not so for a row that holds a table
+                page.rows.append([*cells, len(blocks)])
+            cells, kind = [], LINE
         if (
             not found
             and kind <= BOX

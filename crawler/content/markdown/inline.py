@@ -8,6 +8,12 @@ from typing import NamedTuple
 PERMALINK_MARKS = "¶#§🔗⚓∞\ufe0e\u200b\uf0c1"
 
 _SYNTAX = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$")
+# TeX between the delimiters that MathJax knows. By Pandoc's rule for dollar signs, "$5 or $6" is none.
+_FORMULA = re.compile(
+    r"(\$\$[^$`]{1,2000}\$\$|(?<![\\$])\$(?!\s)[^$`]{1,500}(?<![\s\\])\$(?!\w)"
+    r"|\\begin\{[a-z*]+\}[^$`]{1,2000}?\\end\{[a-z*]+\}"
+    r"|\\\((?=[^)]{0,80}\w)[^$`]{1,500}?\\\)(?<=[\w{}()|' ]\\\))|\\\[(?=[^\]]{0,80}[{^=])[^$`]{1,2000}?\\\])"
+)
 _OPENS_A_BLOCK = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=>|#+(?: |$)|[+-](?: |$)|[-=|: ]+$))(?=[!-~])")
 _ENDS_A_URL = re.compile(r"[\s()<>\\|]")
 _SPACES = re.compile(r"\s+")
@@ -89,7 +95,20 @@ def _code_span(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _SYNTAX.sub(r"\\\g<0>", text)
+    parts = _FORMULA.split(text)
+    parts[::2] = [_SYNTAX.sub(r"\\\g<0>", part) for part in parts[::2]]
+    parts[1::2] = map(_formula, parts[1::2])
+    return "".join(parts)
+
+
+def _formula(tex: str) -> str:
+    """Between dollar signs. It makes no tag and no link in a reader that knows no formulas."""
+    if tex.startswith((r"\(", r"\[")):
+        mark = "$" if tex[1] == "(" else "$$"
+        tex = f"{mark}{tex[2:-2].strip()}{mark}"
+    elif tex.startswith("\\"):
+        tex = f"$${tex}$$"
+    return tex.replace("<", r"\lt ").replace("](", "] (").replace("]:", "] :")
 
 
 def _destination(url: str) -> str:

@@ -16,7 +16,7 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTINGS = frozenset(("pre", "textarea", "listing", "xmp", "plaintext"))
 _BOXES = """li td th tr dt dd caption summary legend option optgroup body div p section article main nav aside
     header footer menu dir form fieldset figure figcaption blockquote address center details dialog search
-    hgroup button select noscript marquee ul ol dl table br hr"""
+    hgroup button select noscript marquee label ul ol dl table br hr"""
 _BLOCKS = frozenset((*_BOXES.split(), *_HEADINGS, *_LISTINGS))
 _UNREAD = frozenset(("head", "script", "style", "template", "iframe", "rp", "rt", "annotation", "desc"))
 _CODE = frozenset(("code", "tt", "kbd", "samp"))

@@ -1,8 +1,10 @@
 """A page's stored text, with a query's words marked."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from aiohttp import web
@@ -30,8 +32,10 @@ class Stored(NamedTuple):
 
 
 class Block(NamedTuple):
-    tag: str  # h2, pre or p
+    tag: str  # h2, pre, p or td
     text: str
+    table: int = 0  # for a cell, the numbers of its table and its row
+    row: int = 0
 
 
 @routes.get("/text")
@@ -42,7 +46,7 @@ async def text_page(request: web.Request) -> web.Response:
     if document is None:
         return responses.page(request, "text.html", status=404, url=url, document=None)
     find = await frontend.library.search(partial(frontend.searcher.highlighter, params.text("q")))
-    blocks = [Block(tag, composed(text)) for tag, text in _blocks(document)]
+    blocks = [block._replace(text=composed(block.text)) for block in _blocks(document)]
     if params.text("q") and not params.text("page"):
         paging = paging._replace(page=_first_match(blocks, find) // paging.size + 1)
     return responses.page(
@@ -51,7 +55,7 @@ async def text_page(request: web.Request) -> web.Response:
         url=url,
         twin=twin,
         document=document,
-        blocks=[(*block, find(block.text)) for block in _excerpt(blocks, paging)],
+        parts=_by_table_and_row(_excerpt(blocks, paging)),
         find=find,
         length=sum(len(block.text) for block in blocks),
         paging=paging,
@@ -69,16 +73,27 @@ def _stored(typed: str, tables: Tables) -> Stored:
 
 
 def _blocks(document: Document) -> Iterator[Block]:
-    """The main text with its listings verbatim and what a click reveals, then the readers' comments."""
+    """The main text with its listings verbatim and what a click reveals, then details and comments."""
     headings = set(document.headings)
     listed_until = 0
+    rows = {row[0]: (number, row) for number, row in enumerate(document.rows) if row[0] not in document.code}
+    table, last_row = 0, [0]
     for at, text in enumerate(["", *document.blocks], -1):
-        if listing := document.code.get(at):
+        if at in rows and at >= listed_until:
+            number, row = rows[at]
+            # Cells that span are not known as such, so a row of another length begins another table.
+            table += row[0] != last_row[-1] or len(row) != len(last_row)
+            last_row, listed_until = row, row[-1]
+            yield from (Block("td", " ".join(document.blocks[a:b]), table, number) for a, b in pairwise(row))
+        elif at >= listed_until and (listing := document.code.get(at)):
             listed_until = at + sum(1 for line in listing.splitlines() if line.strip())
             yield Block("pre", listing)
         elif at >= listed_until:
             yield Block("h2" if text in headings else "p", text)
         yield from (Block("p", line) for line in document.hidden.get(at, "").splitlines())
+    if document.details:
+        yield Block("h2", "Beside the text")
+        yield from (Block("p", line) for line in document.details)
     if document.comments:
         yield Block("h2", "Comments")
         yield from (Block("p", line) for line in document.comments.splitlines())
@@ -97,11 +112,18 @@ def _first_match(blocks: list[Block], find: Callable[[str], tuple[Span, ...]]) -
 def _excerpt(blocks: list[Block], paging: Paging) -> Iterator[Block]:
     """A block that runs over the page's edge is cut between words."""
     passed = 0
-    for tag, text in blocks:
+    for block in blocks:
+        text = block.text
         start, stop = (_after_word(text, edge - passed) for edge in (paging.window.start, paging.window.stop))
-        if text[start:stop].strip():
-            yield Block(tag, text[start:stop])
+        if text[start:stop].strip() or (block.table and paging.window.start <= passed < paging.window.stop):
+            yield block._replace(text=text[start:stop])
         passed += len(text)
+
+
+def _by_table_and_row(blocks: Iterable[Block]) -> list[list[list[Block]]]:
+    """What lies between two tables is one row."""
+    tables = (cells for _, cells in groupby(blocks, attrgetter("table")))
+    return [[list(row) for _, row in groupby(cells, attrgetter("row"))] for cells in tables]
 
 
 def _after_word(text: str, position: int) -> int:

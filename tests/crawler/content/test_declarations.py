@@ -135,8 +135,8 @@ def test_canonical(markup, header, declared):
     ],
 )
 def test_date(markup, modified, day):
-    date = reading_of(markup + TEXT, headers={"Last-Modified": modified}).date
-    assert date == (day and datetime(2020, 1, day, tzinfo=UTC).timestamp())
+    reading = reading_of(markup + TEXT, headers={"Last-Modified": modified})
+    assert (reading.date or reading.modified) == (day and datetime(2020, 1, day, tzinfo=UTC).timestamp())
 
 
 def test_the_title_is_the_first_outside_a_drawing():

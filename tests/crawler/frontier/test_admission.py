@@ -12,12 +12,13 @@ ACTIONS = """
 /wp-login.php?action=logout&_wpnonce=1 /index.php?title=Special:UserLogout /?logout=1 /items/5/delete
 /delete/5/ /delete.php?id=5 /edit?id=5&action=delete /?add-to-cart=12 /basket/add/3/ /cart/add?id=7
 /unsubscribe?token=x /index.php?route=account/logout /add-to-basket/9
-/my-account/customer-logout/?_wpnonce=1
+/my-account/customer-logout/?_wpnonce=1 /help?cmd=delete&id=4 /docs/report?action=delete /wyloguj
 """
 PAGES = """
 /sql-delete.html /doku.php?id=dml:delete /docs/logout /help/sign-out/ /LogoutException.html /basket/
 /std/fs/fn.remove_file.html /how-to-delete-an-account /wok_3/reviews/add/ /api/users/delete
 /search?q=logout+link /logout.html /cart /commands/remove/ /search?q=logout
+/help?cmd=delete /man.cgi?cmd=logout
 """
 
 

@@ -19,6 +19,15 @@ def package(parts):
     return file.getvalue()
 
 
+def rewritten(file, *changes, **parts):
+    """A package with each pair of an old and a new text replaced, and with more parts."""
+    archive = zipfile.ZipFile(io.BytesIO(file))
+    texts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for old, new in changes:
+        texts = {name: text.replace(old, new) for name, text in texts.items()}
+    return package(texts | parts)
+
+
 def relations(**targets):
     """By id: a type and a target."""
     rows = (
@@ -109,8 +118,8 @@ def opendocument(kind, body, title="", parts=None):
     return package(own | (parts or {}))
 
 
-def pdf(*streams, catalog=""):
-    """A page for each stream of drawing commands."""
+def pdf(*streams, catalog="", page="", more=()):
+    """A page for each stream of drawing commands. The objects in `more` are numbered after the pages."""
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(streams)))
     objects = [
         f"<</Type /Catalog /Pages 2 0 R {catalog}>>",
@@ -118,11 +127,11 @@ def pdf(*streams, catalog=""):
     ]
     for stream in streams:
         objects += [
-            f"<</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R "
+            f"<</Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {len(objects) + 2} 0 R {page}"
             "/Resources <</Font <</F1 <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>>>>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate([*objects, *more], 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode()
 
 

@@ -15,6 +15,7 @@ SITEMAP = """
 <url><loc>http://site.test/a?b=1&amp;c=2&copy=3</loc><lastmod>2020-01-01</lastmod></url>
 <url><loc><![CDATA[http://site.test/d?e&amp;f]]></loc></url><url><loc></loc></url></urlset>"""
 LISTED = dict.fromkeys(("/orphan", "/a?b=1&c=2&copy=3", "/d?e&amp;f"), LinkFlag.LISTED)
+LISTED["/de"] = LinkFlag.LISTED | LinkFlag.ALTERNATE
 
 
 @pytest.mark.parametrize("role", ["sitemap", "page"])
@@ -86,14 +87,15 @@ def test_crawler_commons_files(shared):
         "sitemap-videos.xml": 3,
         "shinpaideshou-news-sitemap.xml": 3,
         "xmlRss_pubDate.xml": 7,
-        "feed.rss": 4,
+        "feed.rss": 3,
         "atom.xml": 1,
         "sitemap.index.xml": 15,
     }
     found = {}
     for name in expected:
         reading = reading_of((shared / "formats/sitemaps" / name).read_bytes(), media_type="", role="sitemap")
-        found[name] = reading.link_flags.count(LinkFlag.SITEMAP if "index" in name else LinkFlag.LISTED)
+        kind = LinkFlag.SITEMAP if "index" in name else LinkFlag.LISTED
+        found[name] = sum(bool(flags & kind) for flags in reading.link_flags)
     assert found == expected
 
 
@@ -116,3 +118,25 @@ def test_a_feed_leads_to_its_older_entries():
     feed = '<feed><link rel="self" href="/f"/><link rel="next" href="/f?p=2"/>'
     feed += '<entry><link href="/a"/></entry></feed>'
     assert links_of(reading_of(feed)) == {"/f?p=2": LinkFlag.SITEMAP, "/a": LinkFlag.LISTED}
+
+
+def test_a_sitemap_of_too_many_urls_gives_the_first_with_a_note():
+    entries = "".join(f"<url><loc>/{number}</loc></url>" for number in range(9))
+    reading = reading_of(f"<urlset>{entries}</urlset>", limits={"links_per_page": 3})
+    assert (list(links_of(reading)), reading.excluded) == (["/0", "/1", "/2"], None)
+    assert "first 3 URLs" in reading.detail
+
+
+def test_translations_and_dates_in_a_sitemap():
+    reading = reading_of(
+        """<urlset><url><loc>/en</loc><xhtml:link rel="alternate" hreflang="en" href="/en"/>
+        <xhtml:link rel="alternate" hreflang="de" href="/de"/><lastmod>1971-01-01</lastmod></url></urlset>"""
+    )
+    assert links_of(reading) == dict.fromkeys(["/en", "/de"], LinkFlag.LISTED | LinkFlag.ALTERNATE)
+    assert reading.link_dates == [365 * 86_400, 0]
+
+
+def test_an_entry_leads_to_its_page():
+    atom = '<feed><entry><link type="application/json" href="/a.json"/><link href="/a"/></entry></feed>'
+    rss = '<rss><item><guid isPermaLink="false">http://site.test/?p=1</guid></item></rss>'
+    assert (list(links_of(reading_of(atom))), reading_of(rss).link_urls) == (["/a"], [])
