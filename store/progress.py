@@ -37,3 +37,4 @@ class Progress(Struct):
     assets: int = 0  # among `canonicals`
     seconds_left: float | None = None  # for the URLs now queued, while fetching; None if unknown
     private: int = 0  # pages that an import marked private
+    links_checked: int = 0  # images and links that were tested and not stored

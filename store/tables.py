@@ -10,6 +10,7 @@ import xxhash
 
 from onefold.store.bodies import Bodies
 from onefold.store.documents import Document, unpack_document
+from onefold.store.findings import Event, LinkCheck, OpenFinding
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 from onefold.store.lmdb.tracking import Earlier, Tracked
@@ -41,7 +42,7 @@ _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents 
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
-families change_gaps"""
+families change_gaps link_checks history_events earlier_texts open_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
 far_joined kin modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
@@ -49,7 +50,8 @@ LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
 _KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived revisits queue lanes
-waiting unanswered rules rule_urls twins witnesses gists host_pages changes change_gaps vectors"""
+waiting unanswered rules rule_urls twins witnesses gists host_pages changes change_gaps vectors link_checks
+history_events earlier_texts open_findings"""
 _DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
 SMALL_FOLDER = 50_000
@@ -93,6 +95,12 @@ class Tables(Transaction):
         self.visits = Table(self, "visits", NUMBER, NUMBER)  # from the user's CSV file
         self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
         self.revisits = SetTable(self, "revisits", BYTES, NUMBER)  # an original not yet seen: its revisits
+
+        # What the audit and the history keep.
+        self.link_checks = Table(self, "link_checks", _HASHED, record(LinkCheck))  # by URL
+        self.history_events = Table(self, "history_events", BYTES, record(Event))  # by kind and time
+        self.earlier_texts = Table(self, "earlier_texts", NUMBER, record(tuple[int, bytes]))  # time, document
+        self.open_findings = Table(self, "open_findings", NAME, record(OpenFinding))  # by the finding's id
 
         # The frontier.
         self.queue = SetTable(self, "queue", NUMBER, NUMBER)  # lane: URLs

@@ -1,0 +1,31 @@
+"""The records that the audit and the history of changes keep."""
+
+from onefold.store.records import Record
+
+
+class LinkCheck(Record):
+    """What became of a request that only tested a link, after its redirects."""
+
+    time: float
+    status: int = 0  # 0 when no response came
+    failure: str | None = None
+
+
+class Event(Record):
+    """One change. Its key in the history holds its kind and its time."""
+
+    number: int  # the page, or a cluster's representative; 0 for a finding
+    detail: str = ""
+    title: str = ""  # of a page that is gone
+    others: tuple[int, ...] = ()  # the URLs that joined or left a cluster
+    finding: str = ""  # its kind
+    url: str = ""  # of a finding, which may be about a URL that has no number
+    site: str = ""  # of a finding
+
+
+class OpenFinding(Record):
+    """A finding that an audit had, and that has not been seen mended."""
+
+    event: Event
+    urls: list[str]  # a sample of those that it involves
+    answers: bytes  # identifies what they answered
