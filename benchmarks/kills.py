@@ -24,7 +24,7 @@ from onefold.store.store import NoDataError
 from tests.faults import fill, outcome
 from tests.folder import Folder
 from tests.site import Site, prose
-from tests.store.format_1 import Release
+from tests.store.releases import Release
 
 COMMANDS = ("migration", "crawl", "refresh", "rebuild", "import", "compact")
 KILLS_A_TRIAL = 5

@@ -4,7 +4,7 @@ import os
 from collections.abc import Awaitable, Callable
 
 from onefold.crawler.content.envelope import values_of
-from onefold.crawler.fetch.access import Access, origins_named
+from onefold.crawler.fetch.access import Access, origins_for_secrets
 from onefold.crawler.fetch.client import Carry, Client, Request, Send
 from onefold.crawler.fetch.cookies import set_by, tokens_in
 from onefold.crawler.fetch.session.accounts import Account
@@ -20,6 +20,25 @@ Pause = Callable[[str], Awaitable[None]]
 """Waits until a URL's host may be asked once more."""
 
 
+def check_secrets(settings: CrawlSettings) -> None:
+    """Raises if a variable or a cookies file that the settings name is missing or unusable."""
+    access = Access(settings, os.environ)
+    for host, entry in settings.hosts.items():
+        _account_of(host, entry, access)
+
+
+def _account_of(host: str, entry: HostAccess, access: Access) -> Account | None:
+    if not (entry.login or entry.cookies_file):
+        return None
+    origins, login = origins_for_secrets(host), None
+    if entry.login:
+        hidden = {name: access.secret(host, env) for name, env in entry.login.fields_env.items()}
+        url = without_route(parse_url(entry.login.url))
+        login = FormLogin(host, url, entry.login.fields | hidden, origins, access.secrets)
+    cookies = read_cookie_file(entry.cookies_file, origins[0]) if entry.cookies_file else []
+    return Account(login, cookies, access.secrets)
+
+
 class Fetcher:
     """Follows no redirect and retries no failure: those are the spider's decisions.
 
@@ -33,9 +52,11 @@ class Fetcher:
         self._gates = Gates()
         self._accounts: dict[str, Account] = {}  # by origin
         self._served_by: dict[str, str] = {}  # the origin of a sign-in form, and the one that it is for
-        for host, access in settings.hosts.items():
-            if access.login or access.cookies_file:
-                self._open_account(host, access)
+        for host, entry in settings.hosts.items():
+            if account := _account_of(host, entry, self._access):
+                self._accounts |= dict.fromkeys(origins_for_secrets(host), account)
+            if entry.login:
+                self._served_by[origin_of(parse_url(entry.login.url))] = origins_for_secrets(host)[0]
 
         def is_allowed(url: str) -> bool:
             served = self._served_by.get(origin_of(url)) if self._served_by else None
@@ -43,15 +64,8 @@ class Fetcher:
 
         self._client = Client(settings, self._access, is_allowed, carry)
 
-    def _open_account(self, host: str, access: HostAccess) -> None:
-        origins, secrets, login = origins_named(host), self._access.secrets, None
-        if access.login:
-            hidden = {name: self._access.secret(host, env) for name, env in access.login.fields_env.items()}
-            url = without_route(parse_url(access.login.url))
-            login = FormLogin(host, url, access.login.fields | hidden, origins, secrets)
-            self._served_by[origin_of(url)] = origins[0]
-        cookies = read_cookie_file(access.cookies_file, origins[0]) if access.cookies_file else []
-        self._accounts |= dict.fromkeys(origins, Account(login, cookies, secrets))
+    def has_credentials(self, url: str) -> bool:
+        return self._access.has_credentials(url)
 
     async def fetch(
         self,
@@ -80,10 +94,10 @@ class Fetcher:
     async def load(self, request: Request, referrer: str = "", pause: Pause | None = None) -> Response:
         """As `fetch`, for a response that will not be stored: its body may still hold secrets."""
         send = self._sender(request, pause)
-        # A gate that keeps us from robots.txt is not worth a second request.
-        response = await (
-            send(request) if request.first_bytes else self._gates.visit(request, send, referrer)
-        )
+        # A gate that keeps us from robots.txt is not worth a second request. And the cookie that opens
+        # one may be a session's, which must not follow an old link to plain http.
+        skips_gates = request.first_bytes or origin_of(request.url) in self._access.withheld_from
+        response = await (send(request) if skips_gates else self._gates.visit(request, send, referrer))
         response.with_credentials = self._access.has_credentials(request.url)
         if response.with_credentials:
             self._access.secrets.add_passing(tokens_in(set_by(response)))

@@ -25,6 +25,7 @@ class Revalidation:
         later = _updated(seen.later_headers, _telling(response.headers))
         etag = header(response.headers, "etag") or seen.etag
         transitions.observe(page, replace(seen, etag=etag, later_headers=later))
+        transitions.note_credentials(page, sent=response.with_credentials)
         self.tables.pages.put(number, page)
         if later != seen.later_headers and self._tell_news(later, before):
             self._read_again(number, page)

@@ -57,7 +57,7 @@ def export_pages(
                 removed += isinstance(row, Removed)
                 yield f"{json_line(row)}\n"
 
-    rows = _write_lines(target, lines(), private=is_private)
+    rows = write_lines(target, lines(), private=is_private)
     return Exported(str(target), rows, removed, exact_time(until))
 
 
@@ -89,11 +89,11 @@ def _public_row_of(store: Store, number: int) -> PageText | Removed | None:
 def export_urls(store: Store, target: Path, *, public: bool = False, bom: bool = False) -> Exported:
     with store.read() as tables:
         lines = with_bom(public_urls_csv(tables) if public else urls_csv(tables), wanted=bom)
-        written = _write_lines(target, lines, private=tables.holds_private and not public)
+        written = write_lines(target, lines, private=tables.holds_private and not public)
     return Exported(str(target), written - 1)  # The first line is the header.
 
 
-def _write_lines(target: Path, lines: Iterable[str], *, private: bool) -> int:
+def write_lines(target: Path, lines: Iterable[str], *, private: bool) -> int:
     """Returns how many were written."""
     count = 0
     try:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import msgspec
 
@@ -12,8 +11,6 @@ from onefold.search.reports.audit import Finding
 from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
 from onefold.search.reports.families import family_rows
 from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
-from onefold.store.drafts import replacing
-from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -76,19 +73,6 @@ def json_line(value: object) -> str:
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     yield _csv_line(header)
     yield from map(_csv_line, rows)
-
-
-def write_lines(target: Path, lines: Iterable[str]) -> int:
-    """Returns how many were written."""
-    count = 0
-    try:
-        with replacing(target) as file:
-            for line in lines:
-                file.write(line.encode())
-                count += 1
-    except OSError as error:
-        raise OnefoldError(f"Cannot write {target} ({error.strerror}). Name another file.") from error
-    return count
 
 
 def _csv_line(cells: Iterable[object]) -> str:

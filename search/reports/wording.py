@@ -38,6 +38,7 @@ EXCLUDED = {
     "links-only": "a rule in crawl.content says to read it only for its links",
     "unsafe": "asking for it would sign out, delete something or fill a basket",
     "outage": "it only stood in for pages while their site was down",
+    "forgotten": "you had it erased",
     "dropped": "it was a seed, and you dropped it",
 }
 
@@ -60,6 +61,7 @@ REMEDIES = {
     "noindex": "If the site is yours, set crawl.obey_noindex = false.",
     "nofollow": "If the site is yours, set crawl.obey_nofollow = false.",
     "scope": "To fetch it, give it as a seed or cover it with crawl.follow.",
+    "forgotten": "To fetch it again, undo that decision; `onefold overrides` lists it.",
     "blocked": "To fetch it, change crawl.block.",
     "private": "To fetch it, set crawl.allow_private = true.",
     "sign-in": "To get past it, set a login for its host under [crawl.hosts].",

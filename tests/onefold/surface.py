@@ -18,7 +18,7 @@ from urllib.parse import urlencode, urlsplit
 
 from tests.commands import stock
 from tests.site import Site
-from tests.store.format_1 import Release
+from tests.store.releases import Release
 
 PYTHON = [sys.executable, "-P"]
 _NOT_FOR_USERS = ("architecture.md", "figures.md", "test-data.md")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from onefold.cli import main
 from tests.onefold.surface import shown_in, surface
-from tests.store.format_1 import Release
+from tests.store.releases import Release
 
 
 def test_every_documented_name_is_still_there(tmp_path, site, capsys):

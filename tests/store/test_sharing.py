@@ -15,7 +15,7 @@ from onefold.store.lmdb import guests
 from onefold.store.store import FolderBusyError, Store
 from tests.commands import ONEFOLD, Commands, started, stock
 from tests.faults import fill, outcome
-from tests.store.format_1 import Release
+from tests.store.releases import Release
 
 HOLD_A_SNAPSHOT = """
 import pathlib, sys

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from onefold.search.reports.export import csv_lines, json_line, write_lines
+from onefold.export.feed import write_lines
+from onefold.search.reports.export import csv_lines, json_line
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r\n=1", " =1", "＝1"])
@@ -36,5 +37,5 @@ def test_an_interrupted_export_leaves_the_earlier_file(tmp_path):
     target = tmp_path / "out.csv"
     target.write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
-        write_lines(target, interrupted())
+        write_lines(target, interrupted(), private=False)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

@@ -10,7 +10,7 @@ class Release:
     """Unpacks the folder as `data` in a directory, and gives what the release said of it."""
 
     def __init__(self, directory, version=1):
-        self._directory = directory
+        self._directory, self.version = directory, version
         with tarfile.open(packed_folder(version)) as archive:
             archive.extraction_filter = getattr(tarfile, "tar_filter", None)
             archive.extractall(directory)
