@@ -7,6 +7,7 @@ from typing import Self
 
 from onefold.cli.amounts import duration
 from onefold.cli.terminal import Terminal
+from onefold.search.reports.wording import run_counts
 from onefold.store.progress import Progress
 
 _LOG_SECONDS = 5.0
@@ -63,10 +64,5 @@ class StatusLine:
         since, before = samples[0]
         samples.append((run.seconds, run.fetched))
         rate = (run.fetched - before) / max(run.seconds - since, 0.1)
-        counts = f"{run.fetched:,} {'fetched' if run.command == 'crawl' else 'read'}"
-        if run.command == "crawl":
-            counts += f"  {run.queued:,} queued"
-        self.show(
-            f"{run.phase}  {counts}  {run.folded:,} folded  {run.failed:,} failed  "
-            f"{rate:,.{0 if rate >= 10 else 1}f}/s  {duration(run.seconds)}"
-        )
+        counts = "  ".join(f"{count:,} {label}" for count, label in run_counts(run))
+        self.show(f"{run.phase}  {counts}  {rate:,.{0 if rate >= 10 else 1}f}/s  {duration(run.seconds)}")

@@ -1,9 +1,12 @@
 """URL rules and traps, with what each has earned and saved."""
 
+from collections import Counter
+
 from msgspec import Struct
 
+from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import seen_key
-from onefold.search.reports.urls import spared_by
+from onefold.search.reports.urls import released_by, spared_by
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
 
@@ -28,6 +31,8 @@ class RuleRow(Struct):
     fetches_saved: int
     examples: list[Example]
     counter_examples: list[Example]
+    differed: int  # pairs that were not the same
+    released: dict[str, int]  # once it is off, the URLs that it had skipped, by their state now
 
 
 def rule_groups(rows: list[RuleRow]) -> dict[str, list[RuleRow]]:
@@ -59,11 +64,15 @@ def rule_row(tables: Tables, rule: Rule) -> RuleRow:
         fetches_saved=sum(1 for _ in spared_by(tables, rule.id)),
         examples=[Example(url, twin or None) for url, twin in rule.examples],
         counter_examples=[_counter_example(tables, pair) for pair in rule.counter_examples],
+        differed=rule.differed,
+        released=dict(Counter(state_of(tables, *each)[0] for each in released_by(tables, rule))),
     )
 
 
 def _counter_example(tables: Tables, pair: tuple[str, str]) -> Example:
-    ours, theirs = (tables.pages[tables.number_of(seen_key(url))].seen for url in pair)
-    if ours and theirs and ours.gist == theirs.gist:
+    ours, theirs = (
+        page and page.seen for page in (tables.pages.get(tables.number_of(seen_key(url))) for url in pair)
+    )
+    if ours and theirs and ours.content == theirs.content:
         return Example(*pair, "The text is the same, but only the first links to a page that was new.")
     return Example(*pair, "Their texts differ.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, get_args
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ from onefold.dedup.settings import settings_of
 from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, readings_of, seen_key
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import Page, Stage, State
+from onefold.store.records import Page, Rule, Stage, State
 from onefold.store.tables import Tables
 
 STATES: tuple[str, ...] = get_args(State)
@@ -55,7 +55,7 @@ class UrlFilter(Struct, frozen=True):
     host: str | None = None
     exact: bool = False  # the host alone: no subdomain and no other port
     text: str | None = None  # in the URL, in any case
-    rule: str | None = None  # the id of the rule or trap that spared it
+    rule: str | None = None  # the id of the rule or trap that spared it, or did until it was switched off
     only: str | None = None  # one of MARKS
 
 
@@ -102,9 +102,10 @@ def matching_pages(tables: Tables, wanted: UrlFilter) -> Iterator[tuple[int, Pag
         is_marked = not wanted.only or wanted.only in marks_of(tables, page, state)
         return is_marked and wanted.state in (None, state) and wanted.reason in (None, reason)
 
-    pages = (
-        reported_pages(tables) if wanted.rule is None else spared_by(tables, known_rule(tables, wanted.rule))
-    )
+    pages = reported_pages(tables)
+    if wanted.rule is not None:
+        rule = known_rule(tables, wanted.rule)
+        pages = chain(spared_by(tables, rule), released_by(tables, tables.rules[rule]))
     return (entry for entry in pages if is_wanted(*entry))
 
 
@@ -135,6 +136,16 @@ def _is_spared(page: Page) -> bool:
 def spared_by(tables: Tables, rule: str) -> Iterator[tuple[int, Page]]:
     pages = ((number, tables.pages[number]) for number in tables.rule_urls.get(rule))
     return ((number, page) for number, page in pages if page.is_reported and _is_spared(page))
+
+
+def released_by(tables: Tables, rule: Rule) -> Iterator[tuple[int, Page]]:
+    """What a rule had skipped when the owner switched it off."""
+    if not rule.off:
+        return iter(())
+    pages = (
+        (number, tables.pages.get(number)) for number, (name, _) in tables.lifted.items() if name == rule.id
+    )
+    return ((number, page) for number, page in pages if page and page.is_reported)
 
 
 def known_rule(tables: Tables, typed: str) -> str:

@@ -1,6 +1,6 @@
 """`urls`, `clusters` and `rules`."""
 
-from onefold.cli.amounts import counted, percent
+from onefold.cli.amounts import counted, percent, tally
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, Duplicate, cluster_rows
@@ -143,7 +143,10 @@ def print_rule(out: Terminal, rule: RuleRow) -> None:
         facts.append(f"{counted(rule.support, 'page')} in it brought nothing new")
     elif rule.origin in ("guessed", "learned"):
         facts += counted(rule.support, "agreeing pair"), counted(rule.audits, "audit")
+        facts += [f"{rule.differed:,} that differed"] * bool(rule.differed)
     out.paragraph(f"id {rule.id}: {', '.join(facts)}", indent="  ")
+    if rule.released:
+        out.paragraph(f"What it had skipped is now: {tally(rule.released)}.", indent="  ")
     _print_examples(out, "example", "=", rule.examples)
     _print_examples(out, "failed on", "!=", rule.counter_examples)
     out.line()
