@@ -13,7 +13,7 @@ _WRAPPERS = 3
 
 
 def may_hold_formulas(html: str) -> bool:
-    return "<math" in html or "math/tex" in html or "katex-html" in html
+    return "<math" in html or "math/tex" in html or "katex-" in html
 
 
 def write_formulas(tree: LexborHTMLParser) -> None:

@@ -13,6 +13,7 @@ _TAG = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{1,8}){0,4}")
 _SAMPLE_BLOCKS = 12
 _SAMPLE_CHARACTERS = 1200
 _SENTENCE_CHARACTERS = 40
+_CODE_CHARACTERS = 20_000
 _OVERRULING_CHARACTERS = 200  # a shorter text never outweighs a declaration
 _LEAST_CONFIDENCE = 0.5
 
@@ -23,7 +24,7 @@ _COMMON_IN_OTHERS = """der die das und ist nicht mit ein eine het een van voor n
     pour dans el los las que por una con il di che della non um uma com och att som og ikke til yang dan untuk
     ang mga nie jest je se na ja ei bir ve ya kwa"""
 _ENGLISH, _OTHERS = frozenset(_COMMON_IN_ENGLISH.split()), frozenset(_COMMON_IN_OTHERS.split())
-_FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
+_FOREIGN_LETTER = re.compile(r"[^\x00-\x7f](?<=\w)")
 
 
 def language_of(document: Document, *declared: str) -> str:
@@ -37,9 +38,9 @@ def language_of(document: Document, *declared: str) -> str:
     sample = _sample(document)
     if tag and len(sample) < _OVERRULING_CHARACTERS:
         return tag
-    words = sample.lower().split()
+    words = sample.split()
     english = sum(map(_ENGLISH.__contains__, words))
-    foreign = sum(map(_OTHERS.__contains__, words))
+    foreign = sum(map(_OTHERS.__contains__, words)) if len(_OTHERS.intersection(words)) > 1 else 0
     if not sample.isascii():
         foreign += len(_FOREIGN_LETTER.findall(sample)) // 2
     says_english = tag.partition("-")[0] == "en"
@@ -54,13 +55,9 @@ def language_of(document: Document, *declared: str) -> str:
 
 def _sample(document: Document) -> str:
     """Sentences from all over the text, without its code."""
-    blocks = document.blocks
-    if document.code:
-        blocks = blocks.copy()
-        for start, code in document.code.items():
-            end = start + sum(map(bool, map(str.strip, code.splitlines())))
-            blocks[start:end] = [""] * len(blocks[start:end])
-    lines = [block for block in blocks if len(block) >= _SENTENCE_CHARACTERS]
+    blocks, code = document.blocks, "\n".join(document.code.values())[:_CODE_CHARACTERS]
+    spread = blocks[:: len(blocks) // (4 * _SAMPLE_BLOCKS) + 1]
+    lines = [block for block in spread if len(block) >= _SENTENCE_CHARACTERS and block not in code]
     if sum(map(len, lines[:_SAMPLE_BLOCKS])) < _OVERRULING_CHARACTERS:
         return " ".join([document.title, *blocks[:100]])[:_SAMPLE_CHARACTERS]
     lines = lines[:: -(-len(lines) // _SAMPLE_BLOCKS)]
@@ -71,4 +68,6 @@ def _sample(document: Document) -> str:
 def _model() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model.set_languages([code for code in model.labels if len(code) == 2])  # it takes some Chinese for Wu
+    return model

@@ -80,7 +80,7 @@ def _text(tables: Tables, number: int) -> PageText | None:
     return PageText(
         url=page.url,
         title=document.title,
-        text=document.text,
+        text="\n".join([*document.blocks, *document.details]),
         cluster=membership.cluster,
         duplicates=duplicates_among(tables, folded),
         markdown=markdown,

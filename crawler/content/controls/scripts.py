@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`[^`$\\]*+`"""
@@ -59,10 +60,11 @@ def jumps_in(code: str, chosen: str | None = None) -> Iterator[Jump]:
                     yield Jump(href, context)
 
 
-def handler_targets(code: str) -> list[str]:
+@lru_cache(maxsize=256)
+def handler_targets(code: str) -> tuple[str, ...]:
     """An attribute such as onclick may also hand the address to a function of the site's own."""
     passed = (_unquoted(string) for string in _HELPER.findall(code))
-    return [jump.href for jump in jumps_in(code)] or list(filter(is_address, passed))
+    return tuple(jump.href for jump in jumps_in(code)) or tuple(filter(is_address, passed))
 
 
 def always_runs(code: str) -> bool:

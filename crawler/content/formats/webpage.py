@@ -111,11 +111,8 @@ def read_webpage(
 
 def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extract:
     tree = parse(text)
-    controls, assets = controls_of(tree), list(assets_of_page(tree)) if with_assets else []
-    markup, chosen = (
-        _markup_of(tree),
-        list(choices_in(tree)) if "selected" in text or "checked" in text else [],
-    )
+    controls, assets = controls_of(tree, text), list(assets_of_page(tree)) if with_assets else []
+    markup, chosen = _markup_of(tree), list(choices_in(tree)) if tree.tags("form") else []
     main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree

@@ -3,7 +3,6 @@
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
-from onefold.crawler.content.maintext.products import first_price
 
 _ARTICLE_BYTES = 500  # with this much prose, a page can do without its captions, comments and teasers
 _BODY_SHARE = 0.75
@@ -86,9 +85,9 @@ def _trim_page(extras: list[Box], measures: Measures, kept: bytearray) -> None:
 def _leaves_out_data(
     container: Box, page: Outline, measures: Measures, kept: bytearray, headline: Box | None
 ) -> bool:
-    """Whether a price, a table or a listing stands beside the container, as a product's details do."""
+    """Whether a table or a listing stands beside the container, as a product's details do."""
     start = headline.start if headline else container.start
-    return first_price(page, kept, start, container.start) is not None or any(
+    return any(
         box.tag in _DATA
         and box.start >= start
         and not (holds(container, box) or holds(box, container))

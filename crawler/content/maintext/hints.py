@@ -73,8 +73,8 @@ _VOCABULARY = {
     LOGO: "logo brand branding sitetitle sitename blogtitle",
     CONTENTS: "toc tableofcontents",
     EXTRA: """byline author bio caption credit credits tags meta postmeta timestamp dateline widget widgets
-        gallery slideshow carousel overlay cta disclaimer""",
-    EXTRA | SITE: """recommended popular trending promo promos teaser subscribe subscription signup outbrain
+        gallery slideshow carousel overlay cta disclaimer promo promos teaser""",
+    EXTRA | SITE: """recommended popular trending subscribe subscription signup outbrain
         taboola readmore morestories""",
     EXTRA | COMMENTS: "comment comments commentlist disqus respond",
     EXTRA | TEASERS: """related relatedposts relatedproducts recommendations recommendedproducts alsobought

@@ -18,8 +18,8 @@ from onefold.crawler.content.maintext.details import details_in
 from onefold.crawler.content.maintext.headline import find_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark, without
-from onefold.crawler.content.maintext.products import restore_price, teasers_in
 from onefold.crawler.content.maintext.sidetext import comments_in, visible_blocks
+from onefold.crawler.content.maintext.teasers import teasers_in
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
 from onefold.store.documents import Document
 
@@ -70,8 +70,6 @@ def main_text(page: Outline) -> MainText | None:
     if headline is not None and 1 not in kept[headline.start : headline.end]:
         kept[headline.start] = 1
     clear_unlabelled(page, measures, kept, headline, container=container)
-    if headline is not None and main is not None:
-        restore_price(page, measures, kept, Box(headline.end, main.end, "", 0), [*comments, *teasers])
 
     has_text = _has_text(page, kept)
     is_only_heading = headline is not None and kept.find(1, headline.end) < 0

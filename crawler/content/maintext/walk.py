@@ -11,7 +11,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import label_of, note, note_root, skim_furniture
 from onefold.crawler.content.maintext.outline import Anchor, Box, Outline
-from onefold.crawler.content.maintext.products import announces_teasers
 from onefold.crawler.content.maintext.tags import (
     BOX,
     BREAK,
@@ -34,6 +33,7 @@ from onefold.crawler.content.maintext.tags import (
     TRAITS,
     kind_by_name,
 )
+from onefold.crawler.content.maintext.teasers import announces_teasers
 
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "\u200b", "\uf0c1"))
 _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY

@@ -1,4 +1,8 @@
-"""A document as Markdown. The document says which text there is; the page's HTML gives it its form."""
+"""A document as Markdown. The document says which text there is; the page's HTML gives it its form.
+
+The html-to-markdown package would need the same matching of text to markup, to leave the furniture out and to
+split sections, and it changed the text of 93 of the 1,500 random fragments that the tests try.
+"""
 
 import re
 from bisect import bisect_right
@@ -39,7 +43,7 @@ def markdown_by_section(document: Document, html: str, url: str, cuts: Cuts = NO
 
 
 def _wanted(document: Document) -> Iterator[_Wanted]:
-    """The main text, with what a click reveals in its place."""
+    """The main text, with what a click reveals in its place, and then the details."""
 
     def hidden_after(block: int) -> Iterator[_Wanted]:
         return (_Wanted(block, line, Place()) for line in document.hidden.get(block, "").splitlines())
@@ -54,6 +58,7 @@ def _wanted(document: Document) -> Iterator[_Wanted]:
         level = levels.get(at, 0) or int(not levels and text == document.heading)
         yield code.get(at) or _Wanted(at, text, Place(level=level))
         yield from hidden_after(at)
+    yield from (_Wanted(len(document.blocks) - 1, line, Place()) for line in document.details)
 
 
 def _lines(wanted: list[_Wanted], found: list[Block]) -> Iterator[Line]:

@@ -51,5 +51,5 @@ def test_a_list_that_is_the_page_stays(markup):
     ],
 )
 def test_a_product_keeps_its_price(layout, price):
-    blocks = document_of(f"<main>{layout.format(price=price, about=ABOUT)}</main>").blocks
-    assert {"Wok", price, ABOUT} <= set(blocks)
+    document = document_of(f"<main>{layout.format(price=price, about=ABOUT)}</main>")
+    assert {"Wok", price, ABOUT} <= {*document.blocks, *document.details}

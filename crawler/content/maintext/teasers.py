@@ -1,11 +1,11 @@
-"""Keep a product's price in its main text, and the teasers for other products or posts out of it."""
+"""Keep the teasers for other products or posts out of the main text. They often change with each visit."""
 
 import re
 from functools import lru_cache
 
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures
-from onefold.crawler.content.maintext.outline import Box, Outline, holds, mark
+from onefold.crawler.content.maintext.outline import Box, Outline, holds
 
 _ANNOUNCEMENT = re.compile(
     r"""(?:related|similar|recommended|suggested|complementary)\ (?:products|items|posts|articles|stories)
@@ -25,12 +25,7 @@ _ANNOUNCEMENT = re.compile(
     re.VERBOSE,
 )
 _ANNOUNCEMENT_CHARACTERS = 80
-_CURRENCY = r"(?:[A-Z]{0,2}[$£€¥₹₽₩₺]|USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|kr|zł|Kč|руб|元|円)"
-_PRICE = re.compile(rf"\D{{0,20}}?(?:{_CURRENCY}\.? ?\d|\d[\d., ]*+-? ?{_CURRENCY}(?![a-z]))")
-_PRICE_CHARACTERS = 60
-NEAR_BLOCKS = 40  # a price stands this near to the product's name
 _MOST_ANNOUNCEMENTS = 20
-_ASIDE = hints.FURNITURE | hints.EXTRA
 _LINKED_SHARE = 0.1  # of a teaser's text
 
 
@@ -69,26 +64,3 @@ def _announced_by(heading: Box, page: Outline, measures: Measures) -> Box:
             break
         end = box.end
     return Box(heading.start, end, heading.tag, hints.TEASERS)
-
-
-def first_price(page: Outline, marks: bytes | bytearray, start: int, end: int) -> int | None:
-    """The first of the marked blocks that is little but an amount of money."""
-    for number in range(start, min(end, start + NEAR_BLOCKS)):
-        text = page.blocks[number]
-        if marks[number] and len(text) < _PRICE_CHARACTERS and _PRICE.match(text):
-            return number
-    return None
-
-
-def restore_price(page: Outline, measures: Measures, kept: bytearray, below: Box, foreign: list[Box]) -> None:
-    """Bring back the box with the price, which a shop may mark as an aside or a sidebar."""
-    for box in page.labelled:
-        is_aside = box.hints & _ASIDE and not box.hints & (hints.HIDDEN | hints.WIDGET)
-        if not (is_aside and holds(below, box)) or 1 in kept[box.start : box.end]:
-            continue
-        if first_price(page, b"\1" * box.end, box.start, box.end) is None or measures.link_share(box) > 0.2:
-            continue
-        is_foreign = any(holds(other, box) for other in foreign)
-        if not is_foreign and first_price(page, kept, below.start, below.end) is None:
-            mark(kept, box.start, box.end)
-        return
