@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "Change",
     "ClusterRow",
     "Exported",
     "FamilyRow",
     "Finding",
+    "Fix",
     "Hit",
     "Onefold",
     "OnefoldError",
@@ -17,6 +19,7 @@ __all__ = [
     "Progress",
     "Results",
     "Stats",
+    "Successor",
     "UrlRow",
     "UsageError",
     "Why",
@@ -27,8 +30,11 @@ if TYPE_CHECKING:
     from onefold.export.feed import Exported
     from onefold.export.pages import PageText
     from onefold.search.reports.audit import Finding
+    from onefold.search.reports.audit.duplicates import Fix
     from onefold.search.reports.clusters import ClusterRow
     from onefold.search.reports.families import FamilyRow
+    from onefold.search.reports.fixes.relaunch import Successor
+    from onefold.search.reports.history.changes import Change
     from onefold.search.reports.overrides import OverrideRow
     from onefold.search.reports.pair import Pair
     from onefold.search.reports.stats import Stats

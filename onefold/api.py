@@ -16,14 +16,24 @@ from onefold.config.loading import load_config
 from onefold.export.feed import Exported, canonical_pages, export_pages, export_urls
 from onefold.export.pages import PageText, find_text
 from onefold.export.targets import require_replaceable
-from onefold.export.times import microseconds
 from onefold.run.migration import is_outdated, migrate
-from onefold.search.reports.audit import Finding, audit
+from onefold.search.reports.audit import Finding
+from onefold.search.reports.audit.duplicates import Fix
+from onefold.search.reports.audit.files import read_baseline
+from onefold.search.reports.audit.kinds import kinds_named
+from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.reports.families import FamilyRow, family_rows
+from onefold.search.reports.fixes.formats import fixes
+from onefold.search.reports.fixes.relaunch import Successor, redirect_map
+from onefold.search.reports.history.changes import Change, ChangeFilter, changes
+from onefold.search.reports.history.kinds import change_kind
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.pair import Pair, why_pair
+from onefold.search.reports.sites import require_crawled
 from onefold.search.reports.stats import Stats, stats
+from onefold.search.reports.times import microseconds
 from onefold.search.reports.urls import UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import Why, why
 from onefold.search.results import Hit, Results
@@ -35,10 +45,12 @@ from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 __all__ = [
+    "Change",
     "ClusterRow",
     "Exported",
     "FamilyRow",
     "Finding",
+    "Fix",
     "Hit",
     "Onefold",
     "OnefoldError",
@@ -48,6 +60,7 @@ __all__ = [
     "Progress",
     "Results",
     "Stats",
+    "Successor",
     "UrlRow",
     "UsageError",
     "Why",
@@ -174,10 +187,53 @@ class Onefold:
         with Store(self._folder()) as store:
             yield from canonical_pages(store)
 
-    def audit(self) -> list[Finding]:
-        """What the site's owner should fix, the most urgent first."""
+    def audit(
+        self,
+        *,
+        host: str | None = None,
+        kind: str | Iterable[str] | None = None,
+        baseline: str | os.PathLike[str] | None = None,
+        accepted: bool = False,
+    ) -> list[Finding]:
+        """What the site's owner should fix, the most urgent first. `kind` may be "errors" too."""
+        wanted, report = Selection(kinds_named(kind), host, accepted), self._audit(host)
+        if baseline is not None:
+            report.keep_what_is_new(read_baseline(Path(baseline).expanduser()))
+        return list(report.findings(wanted))
+
+    def untested(self, *, host: str | None = None) -> list[str]:
+        """A sentence for each thing that the audit could not look at."""
+        return self._audit(host).untested(host)
+
+    def _audit(self, host: str | None) -> Audit:
         with self._tables() as tables:
+            require_crawled(tables, host)
             return audit(tables)
+
+    def accept(self, finding: str, *, undo: bool = False) -> bool:
+        """Leaves a finding, named by its `id`, out of later audits."""
+        from onefold.run.accepting import accept_findings
+
+        with Store(self._folder()) as store:
+            return all(applied for _, _, applied in accept_findings(store, [finding], undo=undo))
+
+    def fixes(self, *, host: str | None = None) -> list[Fix]:
+        """The redirects and canonicals that would remove a site's duplicates."""
+        with self._tables() as tables:
+            return fixes(tables, host)
+
+    def map(self, old: str, new: str, *, address: str | None = None) -> list[Successor]:
+        """Each URL of an old site with its successor on a new one, which will be published at `address`."""
+        with self._tables() as tables:
+            return redirect_map(tables, old, new, address)
+
+    def changes(
+        self, *, host: str | None = None, kind: str | None = None, since: str | float | datetime | None = None
+    ) -> list[Change]:
+        """What the runs since then changed, or else the latest run that changed anything."""
+        wanted = ChangeFilter(change_kind(kind), host, None if since is None else microseconds(since))
+        with self._tables() as tables:
+            return list(changes(tables, wanted))
 
     def stats(self) -> Stats:
         """The crawl in figures."""

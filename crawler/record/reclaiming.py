@@ -22,7 +22,7 @@ def note_replacement(tables: Named) -> None:
 
 
 def reclaim(tables: Tables, keep_versions: int) -> None:
-    """Drops the texts that no URL has or had before this run, and its bodies beyond `keep_versions`."""
+    """Drops the texts that no URL has or had before its last change, and bodies beyond `keep_versions`."""
     replaced = tables.recall(_REPLACED, int)
     if replaced and tables.is_worth_a_pass(replaced):
         drop_unused(tables, keep_versions)
@@ -30,7 +30,7 @@ def reclaim(tables: Tables, keep_versions: int) -> None:
 
 def drop_unused(tables: Tables, keep_versions: int = 0) -> None:
     # A filter takes four bytes a key where a set takes a hundred, and errs only by keeping something.
-    needed = Bloom(4 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
+    needed = Bloom(5 * len(tables.pages) + len(tables.captures) + 1, _WRONGLY_KEPT)
     for page in _checkpointing(tables, tables.pages.values()):
         if page.seen:
             needed.update((page.seen.document, page.seen.text))
@@ -39,6 +39,7 @@ def drop_unused(tables: Tables, keep_versions: int = 0) -> None:
     for before in tables.pages.replaced_values():
         if before.seen:
             needed.update((before.seen.document, before.seen.text))
+    needed.update(document for _, document in tables.earlier_texts.values())
     needed.update(capture.body for capture in tables.captures.values())
     for table in (tables.documents, tables.bodies, tables.fingerprints):
         for key in _checkpointing(tables, table.keys()):

@@ -172,23 +172,50 @@ def _add_readers(commands: _Commands) -> None:
 
 def _add_audits(commands: _Commands) -> None:
     audit = commands.add("audit", "auditing.audit", "List what a site's owner should fix")
+    audit.add_argument(
+        "--kind",
+        metavar="K",
+        help="only these, and all of them: errors, warnings, notes or kinds, with commas",
+    )
     audit.add_argument("--csv", action="store_true", help="print CSV, with every source of every link")
+    audit.add_argument(
+        "--html", nargs="?", type=_path, const=True, metavar="FILE", help="print or write a report to mail"
+    )
+    audit.add_argument("--fail-on", metavar="K", help="exit 1 on errors, on warnings too, or on these kinds")
+    audit.add_argument("--baseline", type=_path, metavar="FILE", help="only what this `audit --json` lacked")
+    audit.add_argument("--accepted", action="store_true", help="list the findings that you accepted")
 
-    fixes = commands.add("fixes", "auditing.fixes", "Write the redirects and canonicals that end duplicates")
+    accept = commands.add("accept", "auditing.accept", "Accept a finding, so that audits leave it out")
+    accept.add_argument("ids", nargs="+", type=_text, metavar="ID", help="as `onefold audit` shows it")
+    accept.add_argument("--undo", action="store_true", help="report it again")
+
+    fixes = commands.add("fixes", "fixing.fixes", "Write the redirects and canonicals that end duplicates")
     _add_choice(fixes, "--format", ("csv", "nginx", "apache", "sitemap"), "print a file")
-    fixes.add_argument("--host", type=_text, metavar="H", help="for this host, not those of the seeds")
     fixes.add_argument("--part", type=_at_least(1), default=0, metavar="N", help="of a very large sitemap")
 
-    changes = commands.add("changes", "auditing.changes", "List what the latest crawl changed")
+    relaunch = commands.add(
+        "map", "fixing.map_", "Pair an old site's URLs with their successors on a new one"
+    )
+    relaunch.add_argument("old", type=_text, metavar="OLD", help="the old site's host or directory")
+    relaunch.add_argument("new", type=_text, metavar="NEW", help="the new site's")
+    relaunch.add_argument(
+        "--as", dest="address", type=_text, metavar="URL", help="where NEW will be published"
+    )
+    _add_choice(relaunch, "--format", ("csv", "nginx", "apache"), "print a file of the sure pairs")
+
+    changes = commands.add("changes", "history.changes", "List what the crawls changed")
     changes.add_argument("url", nargs="?", type=_text, metavar="URL", help="show this page's diff")
+    changes.add_argument("--kind", type=str.lower, metavar="K", help="only this kind, and all of it")
+    changes.add_argument("--since", type=_text, metavar="TIME", help="of all runs since a date, or 24h or 7d")
+    changes.add_argument("--csv", action="store_true", help="print CSV")
 
     review = commands.add("review", "reviewing.review", "List close calls: unsure folds and near misses")
     _add_choice(review, "--side", ("folded", "apart"), "only these")
     review.add_argument("--limit", type=_at_least(0), default=10, metavar="N", help="how many to show (10)")
 
-    for parser in (audit, changes):
-        parser.add_argument("--kind", type=str.lower, metavar="K", help="only this kind, and all of it")
-    for parser in (audit, fixes):
+    for parser in (audit, fixes, changes):
+        parser.add_argument("--host", type=_text, metavar="H", help="only this host and its subdomains")
+    for parser in (audit, fixes, relaunch, changes):
         _add_bom(parser)
 
 

@@ -63,6 +63,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
     from onefold.run.folder import running
     from onefold.run.older_formats import mark_credentials, mark_private
     from onefold.run.pipeline import derive_again
+    from onefold.search.reports.history.baseline import record_older_run
 
     with store.write() as tables:
         if (older := derived_under(tables)) == FORMAT:
@@ -72,6 +73,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
             "and indexed again, with no network. Overrides, rules, frontier and history are kept. "
             "It is safe to stop; older versions of Onefold can no longer open the folder."
         )
+        record_older_run(tables)
         tables.discard_derived()
         with running(store, tables, "migration", on_progress=on_progress) as run:
             if older == 1:  # which did not note that

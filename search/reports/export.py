@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from onefold.search.reports.audit import Finding
 from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
 from onefold.search.reports.families import family_rows
 from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
@@ -48,16 +47,6 @@ def families_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
         for each in row.variants
     )
     return csv_lines(("family", "size", "url", "title", "difference", "editions", "similarity"), rows)
-
-
-def audit_csv(findings: Iterable[Finding]) -> Iterator[str]:
-    """One row for each finding and each page that links to it or is in its group."""
-    rows = (
-        (finding.kind, finding.url, finding.target, finding.detail, " ".join(finding.chain), source, anchor)
-        for finding in findings
-        for source, anchor in finding.links or [(page, "") for page in finding.pages or [""]]
-    )
-    return csv_lines(("kind", "url", "target", "detail", "chain", "source", "anchor"), rows)
 
 
 def with_bom(lines: Iterable[str], *, wanted: bool) -> Iterator[str]:

@@ -1,159 +1,147 @@
-"""`audit`, `fixes` and `changes`: what an owner should act on."""
+"""`audit` and `accept`: what a site's owner should fix, and what they have chosen to leave."""
 
-from collections.abc import Collection
-from itertools import groupby
+from collections import Counter
 
-from onefold.cli.amounts import counted, moment
-from onefold.cli.diffs import print_diff
+from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.audit import survey
-from onefold.search.reports.audit.findings import KINDS, Finding, of_kind
-from onefold.search.reports.export import audit_csv, with_bom
-from onefold.search.reports.fixes import formats, plan
-from onefold.search.reports.history import changes as history
-from onefold.search.reports.history.baseline import baseline_time
-from onefold.store.errors import UsageError
+from onefold.search.reports.audit.files import audit_csv, read_baseline
+from onefold.search.reports.audit.findings import Finding
+from onefold.search.reports.audit.kinds import KINDS, Severity, kinds_named
+from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.export import with_bom
+from onefold.search.reports.sites import require_crawled
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.store import Store
 
-_SHOWN = 20  # of each kind
-_URLS_SHOWN = 3
+SHOWN = 20  # of each kind
+URLS_SHOWN = 3
+_NOTES_SHOWN = 3
 
 
-def audit(call: Invocation) -> None:
+def audit(call: Invocation) -> int:
     args = call.args
-    _check_form(call, is_csv=args.csv, is_file=args.csv)
-    _check_kind(args.kind, KINDS)
+    is_html = args.html is not None
+    check_form(call, {"--csv": args.csv, "--html": is_html}, is_csv=args.csv)
+    wanted = Selection(kinds_named(args.kind), args.host, args.accepted)
+    fatal = kinds_named(args.fail_on, or_graver=True) if args.fail_on is not None else None
     with call.tables() as tables:
-        findings, blind_spot = of_kind(survey.audit(tables), args.kind), survey.blind_spot(tables)
+        require_crawled(tables, args.host)
+        if fatal and not len(tables.clusters):
+            raise OnefoldError("The folder holds no page, so nothing was audited. `onefold urls` says why.")
+        report, holds_private = survey.audit(tables), tables.holds_private
+    remarks = report.untested(args.host)
+    if args.baseline:
+        known = report.keep_what_is_new(read_baseline(args.baseline))
+        remarks.insert(0, f"Left out as known from {args.baseline}: {counted(known, 'finding')}.")
     if args.csv:
-        call.out.file(with_bom(audit_csv(findings), wanted=args.bom))
+        call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
+    elif is_html:
+        _write_html(call, report, wanted, remarks, private=holds_private)
     elif call.json:
-        for finding in findings:
+        for finding in report.findings(wanted):
             call.out.json(finding)
-    elif findings:
-        for kind, group in groupby(findings, lambda finding: finding.kind):
-            _print_findings(call, kind, list(group))
-        in_full = call.command("audit", "--csv")
-        call.out.line(f"{counted(len(findings), 'finding')}. For all in full: {in_full}")
     else:
-        call.out.line(
-            "No finding so far." if blind_spot else f"Nothing {'of this kind ' * bool(args.kind)}to fix."
+        _print_report(call, report, wanted)
+    for remark in remarks:
+        (call.err if args.csv or is_html or call.json else call.out).paragraph(call.advice(remark))
+    if fatal and (failing := report.total(Selection(fatal, args.host))):
+        call.err.line(f"The audit failed: --fail-on {args.fail_on} covers {counted(failing, 'finding')}.")
+        return 1
+    return 0
+
+
+def _write_html(
+    call: Invocation, report: Audit, wanted: Selection, remarks: list[str], *, private: bool
+) -> None:
+    from onefold.export.feed import write_lines
+    from onefold.search.web.pages.audit import standalone_report
+
+    html = standalone_report(report, wanted, remarks)
+    if call.args.html is True:
+        call.out.file([html])
+    else:
+        write_lines(call.args.html, [html], private=private)
+
+
+def _print_report(call: Invocation, report: Audit, wanted: Selection) -> None:
+    args, out = call.args, call.out
+    given = {"--host": args.host, "--baseline": args.baseline}
+    same = [part for flag, value in given.items() if value for part in (flag, str(value))]
+    same += ["--accepted"] * args.accepted
+    counts, by_severity = report.counts(wanted), Counter[Severity]()
+    for kind, count in counts.items():
+        about = KINDS[kind]
+        by_severity[about.severity] += count
+        shown = None if args.kind else _NOTES_SHOWN if about.severity == Severity.NOTE else SHOWN
+        out.line(
+            bold(f"{about.severity.capitalize()}: {about.heading} ({count:,})"),
+            dim(f"  {call.advice(about.remedy)}"),
         )
-    if blind_spot:
-        (call.err if args.csv or call.json else call.out).line(call.advice(blind_spot))
+        for finding in report.findings(
+            wanted._replace(kinds=frozenset([kind])), slice(shown), URLS_SHOWN + 1
+        ):
+            _print_finding(out, finding)
+        if shown and count > shown:
+            out.line(f"  and {count - shown:,} more: {call.command('audit', '--kind', kind, *same)}")
+        out.line()
+    if counts:
+        figures = ", ".join(counted(by_severity[each], each) for each in Severity)
+        out.line(bold(f"{figures}."), f" For all in full: {call.command('audit', '--csv', *same)}")
+        undo = ["--undo"] * args.accepted
+        out.line(f"To {'reopen' if undo else 'accept'} one: {call.command('accept', 'ID', *undo)}")
+    elif args.accepted:
+        out.line("No finding is accepted.")
+    else:
+        what = f"Nothing {'new ' * bool(args.baseline)}{'of this kind ' * bool(args.kind)}to fix."
+        out.line(what if report.is_finished else "No finding so far.")
+    if not args.accepted and (accepted := report.total(wanted._replace(accepted=True))):
+        out.line(
+            f"Left out as accepted: {counted(accepted, 'finding')}. ",
+            call.command("audit", "--accepted", *same),
+        )
 
 
-def _print_findings(call: Invocation, kind: str, findings: list[Finding]) -> None:
-    out, words, shown = call.out, KINDS[kind], findings[: None if call.args.kind else _SHOWN]
-    out.line(bold(f"{words.heading} ({len(findings):,})"), dim(f"  {call.advice(words.remedy)}"))
-    for finding in shown:
-        out.line("  ", link(finding.url))
-        out.paragraph(finding.detail, indent="    ")
-        for hop in finding.chain[1:]:
-            out.line(f"    -> {hop}")
-        if finding.target and not finding.chain:
-            out.line(f"    {words.target} {'itself' if finding.target == finding.url else finding.target}")
-        _print_some(out, [f"and {url}" for url in finding.pages[1:]])
-        if finding.anchors:
-            _print_some(
-                out, [f"linked from {url}" + (f' as "{text}"' if text else "") for url, text in finding.links]
-            )
-        else:
-            _print_some(out, [f"listed in {url}" for url in finding.sources])
-    if len(findings) > len(shown):
-        out.line(f"  and {len(findings) - len(shown):,} more: {call.command('audit', '--kind', kind)}")
-    out.line()
+def _print_finding(out: Terminal, finding: Finding) -> None:
+    about = KINDS[finding.kind]
+    out.line("  ", link(finding.url), dim(f"  [{finding.id}]"))
+    out.paragraph(finding.detail, indent="    ")
+    for hop in finding.chain[1:]:
+        out.line(f"    -> {hop}")
+    if finding.target and not finding.chain:
+        out.line(f"    {about.target} {'itself' if finding.target == finding.url else finding.target}")
+    if finding.pages:
+        print_some(out, [f"and {url}" for url in finding.pages[1:]], finding.count - 1)
+    else:
+        sources = [f"{about.source} {url}" + (f' as "{text}"' if text else "") for url, text in finding.links]
+        print_some(out, sources, finding.count)
 
 
-def _print_some(out: Terminal, lines: list[str]) -> None:
-    for line in lines[:_URLS_SHOWN]:
+def print_some(out: Terminal, lines: list[str], total: int) -> None:
+    for line in lines[:URLS_SHOWN]:
         out.line(dim(f"    {line}"))
-    if len(lines) > _URLS_SHOWN:
-        out.line(dim(f"    and {len(lines) - _URLS_SHOWN:,} more"))
+    if total > URLS_SHOWN:
+        out.line(dim(f"    and {total - URLS_SHOWN:,} more"))
 
 
-def fixes(call: Invocation) -> None:
+def accept(call: Invocation) -> None:
+    from onefold.run.accepting import accept_findings
+
     args = call.args
-    _check_form(call, is_csv=args.format == "csv", is_file=bool(args.format))
-    if args.part and args.format != "sitemap":
-        raise UsageError("--part is for a sitemap. Add --format sitemap.")
-    with call.tables() as tables:
-        lines = formats.lines_of(tables, args.format, args.host, args.part) if args.format else None
-        found = [] if lines else plan.fixes(tables, args.host)
-    if lines:
-        call.out.file(with_bom(lines, wanted=args.bom))
-        return
-    for fix in found:
-        if call.json:
-            call.out.json(fix)
-        else:
-            call.out.line(f"{fix.action:<10}", link(fix.url), dim(f"  -> {fix.target}"))
-    if not call.json:
-        call.out.line(
-            f"{counted(len(found), 'fix', 'fixes')}. As a file: {call.command('fixes', '--format', 'F')}"
-        )
-        call.out.line(dim(f"F is one of {', '.join(formats.FORMATS)}."))
+    with Store(call.data) as store:
+        for name, label, applied in accept_findings(store, args.ids, undo=args.undo):
+            if call.json:
+                call.out.json({"id": name, "finding": label, "undo": args.undo, "applied": applied})
+            else:
+                later = "" if applied else " The running command will apply that."
+                call.out.line(f"{'Reopened' if args.undo else 'Accepted'} {label}.{later}")
 
 
-def changes(call: Invocation) -> None:
-    if call.args.url:
-        _page_change(call)
-        return
-    out, wanted = call.out, call.args.kind
-    _check_kind(wanted, history.CHANGE_KINDS)
-    with call.tables() as tables:
-        since = baseline_time(tables)
-        found = [change for change in history.changes(tables) if wanted in (None, change.kind)]
-    if call.json:
-        for change in found:
-            out.json(change)
-        return
-    if since is None:
-        out.line(call.advice(history.NO_BASELINE))
-        return
-    for kind, group in groupby(found, lambda change: change.kind):
-        _print_changes(call, kind, list(group))
-    out.line(f"{counted(len(found), 'change')} since the run of {moment(since)} began.")
-    if any(change.kind in history.PAGE_KINDS for change in found):
-        out.line(f"For a page's diff: {call.command('changes', 'URL')}")
-
-
-def _print_changes(call: Invocation, kind: str, found: list[history.Change]) -> None:
-    out, shown = call.out, found[: None if call.args.kind else _SHOWN]
-    out.line(bold(f"{history.CHANGE_KINDS[kind]} ({len(found):,})"))
-    for change in shown:
-        out.line("  ", link(change.url), dim(f"  {change.title or ''}"))
-        if change.detail:
-            out.paragraph(change.detail, indent="    ")
-        _print_some(out, change.urls)
-    if len(found) > len(shown):
-        out.line(f"  and {len(found) - len(shown):,} more: {call.command('changes', '--kind', kind)}")
-    out.line()
-
-
-def _page_change(call: Invocation) -> None:
-    with call.tables() as tables:
-        change = history.page_change(tables, call.args.url, page=None)
-    if call.json:
-        call.out.json(change)
-        return
-    call.out.line(link(change.url))
-    call.out.paragraph(bold(f"{change.kind.capitalize()}. "), change.detail or "")
-    if change.diff:
-        call.out.line(dim("A is its text before the run, and B its text now."))
-        call.out.line()
-        print_diff(call.out, change.diff, None)
-
-
-def _check_form(call: Invocation, *, is_csv: bool, is_file: bool) -> None:
-    if call.json and is_file:
-        raise UsageError(
-            f"Choose {'--csv' if call.args.command == 'audit' else '--format'} or --json, not both."
-        )
+def check_form(call: Invocation, files: dict[str, object], *, is_csv: bool) -> None:
+    """`files` holds the command's flags that choose a format, with their values."""
+    chosen = [flag for flag, value in (files | {"--json": call.json}).items() if value]
+    if len(chosen) > 1:
+        raise UsageError(f"Choose {chosen[0]} or {chosen[1]}, not both.")
     if call.args.bom and not is_csv:
         raise UsageError("--bom is for CSV. Ask for CSV too, or leave it out.")
-
-
-def _check_kind(kind: str | None, kinds: Collection[str]) -> None:
-    if kind and kind not in kinds:
-        raise UsageError(f"There is no kind {kind!r}. Choose from {', '.join(kinds)}.")

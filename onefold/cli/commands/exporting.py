@@ -77,7 +77,7 @@ def _export_urls(call: Invocation, target: Path) -> None:
 
 def _export_pages(call: Invocation, target: Path) -> None:
     from onefold.export.feed import export_pages
-    from onefold.export.times import microseconds
+    from onefold.search.reports.times import microseconds
 
     since = None if call.args.since is None else microseconds(call.args.since)
     with Store(call.data) as store, StatusLine(call.err) as status:

@@ -1,6 +1,6 @@
-"""What should a site's owner fix, and which of our decisions deserve a second look?"""
+"""What should a site's owner fix?"""
 
-from onefold.search.reports.audit.findings import KINDS, Finding
-from onefold.search.reports.audit.survey import audit
+from onefold.search.reports.audit.findings import Finding
+from onefold.search.reports.audit.kinds import KINDS
 
-__all__ = ["KINDS", "Finding", "audit"]
+__all__ = ["KINDS", "Finding"]

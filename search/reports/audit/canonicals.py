@@ -1,77 +1,78 @@
-"""Findings about which of a page's URLs the site calls its own."""
+"""Faults in which of a page's URLs the site calls its own."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import takewhile
+from operator import eq
 
 from onefold.dedup.clusters.explanations import choices
 from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
-from onefold.dedup.urls.clues import part_of
-from onefold.dedup.urls.keys import host_of
-from onefold.search.reports.audit.findings import Finding
-from onefold.search.reports.evidence import folded_because
-from onefold.search.reports.urls import Known
+from onefold.dedup.urls.keys import host_of, origin_of, site_of
+from onefold.search.reports.audit.duplicates import Duplicates, is_own_part
+from onefold.search.reports.audit.findings import Fault
+from onefold.search.reports.audit.kinds import Kind
 from onefold.search.reports.wording import CHOSEN_BY, meaning
-from onefold.store.records import Observation, Page
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 
-def canonical_findings(tables: Tables, known: list[Known], *, explain_choices: bool) -> Iterator[Finding]:
-    """Only today's choices of a representative can be explained."""
-    serving: dict[str, str] = {}
-    chosen_by = cache(partial(choices, tables)) if explain_choices else None  # dear in a large cluster
-    for number, page, state, _ in known:
-        if state in ("canonical", "duplicate") and holds_text(page) and observed(page).document:
-            serving.setdefault(host_of(page.url), page.url)
-            if is_own_part(tables, number, page):
-                continue
-            if finding := _bad_declaration(tables, number, page, chosen_by):
-                yield finding
-    for host, url in serving.items():
-        if other := serving.get(f"www.{host}"):
-            yield Finding("www-and-bare", url, f"Both {host} and www.{host} serve pages.", other)
+class CanonicalSurvey:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._serving: dict[str, str] = {}  # a page of each host
+        self._chosen_by = lru_cache(256)(partial(choices, tables))  # it is slow for a large cluster
 
+    def of_page(self, number: int, page: Page) -> Iterator[Fault]:
+        if holds_text(page) and observed(page).document and number in self._tables.memberships:
+            self._serving.setdefault(host_of(page.url), page.url)
+            if (declared := observed(page).declared) and (fault := self._overruled(number, page, declared)):
+                yield fault
 
-def seen_at(tables: Tables, page: Page) -> Observation | None:
-    """A URL that was not fetched is taken to say what its twin says."""
-    return page.seen or (tables.pages[page.twin].seen if page.twin else None)
+    def of_the_rest(self) -> Iterator[Fault]:
+        for host, url in self._serving.items():
+            if other := self._serving.get(f"www.{host}"):
+                yield Fault(
+                    Kind.WWW_AND_BARE, url, f"Both {host} and www.{host} serve pages.", other, cause=host
+                )
+        for fix in Duplicates(self._tables).fixes():
+            detail = "It is a duplicate, and names no canonical."
+            yield Fault(Kind.NO_CANONICAL, fix.url, detail, fix.target, cause=fix.target)
 
-
-def is_own_part(tables: Tables, number: int, page: Page) -> bool:
-    """A later page of comments or of a list is one result with the first, yet rightly its own canonical."""
-    best, seen = tables.pages[tables.memberships[number].representative], seen_at(tables, page)
-    if (
-        not (seen and seen.document and best.seen and best.seen.document)
-        or seen.document == best.seen.document
-    ):
-        return False
-    if part_of(page.url) != part_of(best.url) and seen.text != best.seen.text:
-        return True
-    if seen.declared not in (0, number):
-        return False
-    ours, theirs = (tables.document(each.document).comments.splitlines() for each in (seen, best.seen))
-    return not set(ours) <= set(theirs)
-
-
-def _bad_declaration(
-    tables: Tables, number: int, page: Page, chosen_by: Callable[[str], dict[int, str]] | None
-) -> Finding | None:
-    membership, declared = tables.memberships[number], observed(page).declared
-    representative = tables.pages[membership.representative].url
-    if not declared:
-        if membership.reason is None:
+    def _overruled(self, number: int, page: Page, declared: int) -> Fault | None:
+        tables = self._tables
+        ours, named = tables.memberships[number], redirect_chain(tables, declared)[-1]
+        if named == ours.representative:
             return None
-        detail = f"It is a duplicate ({folded_because(tables, membership)}) and names no canonical."
-        return Finding("no-canonical", page.url, detail, representative)
-    named = redirect_chain(tables, declared)[-1]
-    state, why_not = state_of(tables, named, tables.pages[named])
-    if named == membership.representative or state == "queued":
-        return None
-    theirs = tables.memberships.get(named)
-    if theirs and theirs.cluster == membership.cluster:
-        because = f": {CHOSEN_BY[chosen_by(membership.cluster)[named]]}" if chosen_by else ""
-        detail = f"{representative} represents the page instead{because}."
-    elif theirs:
-        detail = "The canonical that it names is another page, so both are kept."
-    else:
-        detail = f"The canonical that it names is not indexed: {meaning(state, why_not)}."
-    return Finding("canonical-overruled", page.url, detail, tables.pages[declared].url)
+        best, theirs, url = (
+            tables.pages[ours.representative],
+            tables.memberships.get(named),
+            tables.pages[declared].url,
+        )
+        state, why_not = state_of(tables, named, tables.pages[named])
+        if theirs and theirs.cluster == ours.cluster:
+            if site_of(best.url) != site_of(page.url) or is_own_part(tables, number, page, best):
+                return None
+            because = CHOSEN_BY[self._chosen_by(ours.cluster)[named]]
+            detail, pattern = f"{best.url} represents the page instead: {because}.", _pattern(url, best.url)
+            return Fault(Kind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"chosen {pattern}")
+        if state == "queued":
+            return None
+        if site_of(url) != site_of(page.url):
+            fate = "another page there" if theirs else f"a URL that is not indexed: {meaning(state, why_not)}"
+            detail, cause = f"Its canonical names the host {host_of(url)}, and {fate}.", origin_of(url)
+        elif theirs:
+            detail, cause = (
+                "The canonical that it names is another page, so both are kept.",
+                _pattern(page.url, url),
+            )
+        else:
+            detail = f"The canonical that it names is not indexed: {meaning(state, why_not)}."
+            cause = _pattern(page.url, url)
+        return Fault(Kind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"{bool(theirs)} {cause}")
+
+
+def _pattern(url: str, named: str) -> str:
+    """What a template does: from /1.0/a and /latest/a, "/1.0 /latest". With no shared end, `named`."""
+    ours, theirs = (each.rstrip("/").split("/") for each in (url, named))
+    shared = sum(takewhile(bool, map(eq, ours[:2:-1], theirs[:2:-1])))
+    return f"{'/'.join(ours[:-shared])} {'/'.join(theirs[:-shared])}" if shared else named

@@ -1,68 +1,129 @@
-"""Findings about what pages say: their titles, descriptions and texts."""
+"""Faults in what pages say: their titles, headings, descriptions, texts and languages."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from onefold.dedup.states import holds_text, observed
+from onefold.dedup.urls.clues import language_of, part_of
 from onefold.dedup.urls.keys import site_of
-from onefold.search.reports.audit.findings import Finding
-from onefold.search.reports.audit.lookalikes import Served, lookalikes
-from onefold.search.reports.urls import Known
-from onefold.store.records import Observation
+from onefold.search.reports.audit.duplicates import best_of_each_site
+from onefold.search.reports.audit.findings import Fault
+from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.markup import WebPage, web_page_of
+from onefold.store.records import Cluster, Page
 from onefold.store.tables import Tables
 
 THIN_WORDS = 50
-SAME_TEXT = 0.7
-"""The similarity at which two pages of one length each have more than four fifths of the other."""
 
 _QUOTED_CHARACTERS = 160
 
-_Groups = dict[tuple[str, str], list[str]]  # URLs by site and wording
+
+class ContentSurvey:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._under_language = Counter[tuple[str, str]]()  # pages, by site and the language in their URL
+
+    def of_page(self, number: int, page: Page, web_page: WebPage | None) -> Iterator[Fault]:
+        """That a duplicate repeats its representative is a finding of another kind."""
+        tables, seen = self._tables, page.seen
+        if seen and seen.excluded == "empty" and "JavaScript" in (seen.detail or ""):
+            yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
+        if web_page and (place := tables.memberships.get(number)):
+            if language := language_of(page.url):
+                self._under_language[site_of(page.url), language] += 1
+            if place.representative == number:
+                yield from self._labels_and_length(web_page)
+
+    def of_the_rest(self) -> Iterator[Fault]:
+        tables = self._tables
+        for summary in tables.folded.values():
+            if len(summary.hosts) > 1:
+                cluster = tables.clusters[summary.cluster]
+                for number, page in best_of_each_site(tables, cluster):
+                    if number != cluster.members[0] and (web_page := web_page_of(tables, number, page)):
+                        yield from self._labels_and_length(web_page)
+        yield from self._same_texts()
+        if self._under_language:
+            yield from self._untranslated()
+
+    def _labels_and_length(self, page: WebPage) -> Iterator[Fault]:
+        url, document, seen = page.url, page.document, observed(page.page)
+        if not document.title:
+            yield Fault(Kind.MISSING_TITLE, url, "It has no <title>, or an empty one.")
+        if not page.markup.h1_count:
+            yield Fault(Kind.MISSING_H1, url, "No heading is marked as <h1>.", cause="h1")
+        if not document.description:
+            yield Fault(Kind.MISSING_DESCRIPTION, url, "There is no meta description.", cause="description")
+        if part_of(url) or self._defers(page.number, page.page):
+            return
+        for kind, label, text in (
+            (Kind.DUPLICATE_TITLE, "title", document.title),
+            (Kind.DUPLICATE_DESCRIPTION, "description", document.description),
+        ):
+            if text:
+                quoted = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
+                detail = f"Different pages have the {label} “{quoted}”."
+                yield Fault(kind, url, detail, cause=f"{language_of(url)} {text}")
+        if (words := self._tables.fingerprints[seen.text].words) < THIN_WORDS:
+            yield Fault(Kind.THIN, url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
+
+    def _defers(self, number: int, page: Page) -> bool:
+        """Whether it names another page as canonical, and so does not ask to be told from it."""
+        ours, theirs = map(self._tables.memberships.get, (number, observed(page).declared))
+        return ours is not None and theirs is not None and ours.cluster != theirs.cluster
+
+    def _same_texts(self) -> Iterator[Fault]:
+        """A family's members on one site. Editions and translations are alike with good reason."""
+        tables = self._tables
+        for family in tables.families.values():
+            groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+            for cluster in _clusters(tables, (each.cluster for each in family.members if not each.editions)):
+                for number, page in best_of_each_site(tables, cluster):
+                    if "html" in observed(page).media_type and not self._defers(number, page):
+                        groups[site_of(page.url), language_of(page.url)].append(page.url)
+            for urls in groups.values():
+                detail, first = "These pages are kept apart, and share nearly all their text.", min(urls)
+                yield from (Fault(Kind.SAME_TEXT, url, detail, cause=first) for url in urls)
+
+    def _untranslated(self) -> Iterator[Fault]:
+        """The pairs are found twice, since each finding tells its share and none is kept in memory."""
+        counts = Counter((site_of(url), language_of(url)) for url, _ in self._with_originals())
+        for url, original in self._with_originals():
+            key = site_of(url), language_of(url)
+            count, total = counts[key], max(self._under_language[key], counts[key])
+            detail = (
+                f"Of the pages under the language “{key[1]}”, {count:,} of {total:,} ({count / total:.0%}) "
+                "still have the text of the original."
+            )
+            yield Fault(Kind.UNTRANSLATED, url, detail, original, cause=key[1])
+
+    def _with_originals(self) -> Iterator[tuple[str, str]]:
+        tables = self._tables
+        for summary in tables.folded.values():
+            if not (cluster := tables.clusters[summary.cluster]).family:
+                yield from _untranslated_among(tables, [cluster])
+        for family in tables.families.values():
+            yield from _untranslated_among(
+                tables, _clusters(tables, (each.cluster for each in family.members))
+            )
 
 
-def script_findings(known: list[Known]) -> Iterator[Finding]:
-    for _, page, _, reason in known:
-        if page.seen and reason == "empty" and "JavaScript" in (page.seen.detail or ""):
-            yield Finding("needs-javascript", page.url, "It has no text until a script has run.")
+def _clusters(tables: Tables, names: Iterable[str]) -> Iterator[Cluster]:
+    return filter(None, map(tables.clusters.get, names))
 
 
-def content_findings(tables: Tables, representatives: Iterable[Served]) -> Iterator[Finding]:
-    """That a duplicate repeats its representative is a finding of another kind."""
-    pages = {each.number: each for each in representatives if _is_web_page(each.seen)}
-    yield from _labels_and_length(tables, pages.values())
-    groups: dict[int, list[str]] = defaultdict(list)
-    for number, leader, _ in lookalikes(tables, pages.values(), SAME_TEXT):
-        groups[leader].append(pages[number].url)
-    for leader, others in groups.items():
-        urls = [pages[leader].url, *others]
-        detail = f"{len(urls):,} pages are kept apart, and share nearly all their text."
-        yield Finding("same-text", urls[0], detail, pages=urls)
-
-
-def _is_web_page(seen: Observation) -> bool:
-    return bool(seen.document) and "html" in seen.media_type
-
-
-def _labels_and_length(tables: Tables, pages: Iterable[Served]) -> Iterator[Finding]:
-    titles: _Groups = defaultdict(list)
-    descriptions: _Groups = defaultdict(list)
-    for page in pages:
-        seen, site = page.seen, site_of(page.url)
-        document = tables.document(seen.document)
-        if document.title:
-            titles[site, document.title].append(page.url)
-        else:
-            yield Finding("missing-title", page.url, "It has no <title>, or an empty one.")
-        if document.description:
-            descriptions[site, document.description].append(page.url)
-        if (words := tables.fingerprints[seen.text].words) < THIN_WORDS:
-            yield Finding("thin", page.url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
-    yield from _shared("title", titles)
-    yield from _shared("description", descriptions)
-
-
-def _shared(label: str, groups: _Groups) -> Iterator[Finding]:
-    for (_, text), urls in groups.items():
-        if len(urls) > 1:
-            quoted = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
-            detail = f"{len(urls):,} different pages have the {label} “{quoted}”."
-            yield Finding(f"duplicate-{label}", min(urls), detail, pages=sorted(urls))
+def _untranslated_among(tables: Tables, clusters: Iterable[Cluster]) -> Iterator[tuple[str, str]]:
+    """Of pages that are the same or variants, each at another's address in a language that it is not in."""
+    by_place: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
+    for number in (number for cluster in clusters for number in cluster.members):
+        page = tables.pages[number]
+        if holds_text(page) and observed(page).document and "html" in observed(page).media_type:
+            by_place[page.url.replace(language_of(page.url), "")].append((page.url, observed(page).document))
+    for pages in by_place.values():
+        if len({language_of(url) for url, _ in pages}) > 1:
+            written_in = {url: tables.document(key).language.partition("-")[0] for url, key in pages}
+            native = (url for url, language in written_in.items() if language_of(url) in (language, ""))
+            original = next(native, pages[0][0])
+            for url, language in written_in.items():
+                if language_of(url) not in ("", language, language_of(original)):
+                    yield url, original

@@ -1,54 +1,17 @@
-"""A finding of the audit, and the words for each kind."""
+"""A finding of the audit, and the single observations that make one."""
 
-from collections import Counter
+from enum import Enum
 from itertools import zip_longest
 from typing import NamedTuple
 
+import xxhash
 from msgspec import Struct
 
-
-class Kind(NamedTuple):
-    heading: str
-    remedy: str
-    target: str = "see"  # what a finding's `target` is to it
-
-
-KINDS = {
-    "broken-link": Kind("Broken links", "Correct or remove the link, or redirect its URL."),
-    "redirect-loop": Kind("Redirect loops", "Let one of the redirects lead to a page."),
-    "sitemap-broken": Kind("Sitemap entries that fail", "Take them out of the sitemap."),
-    "redirect-chain": Kind("Redirect chains", "Redirect straight to the last URL, and link to it."),
-    "www-and-bare": Kind("www and the bare host both serve pages", "Redirect one to the other.", "and"),
-    "canonical-overruled": Kind(
-        "Canonicals that were overruled",
-        "Name the representative. If the tag is right, pin what it names.",
-        "it names",
-    ),
-    "no-canonical": Kind(
-        "Duplicates with no rel=canonical", "`onefold fixes` writes the rules for them.", "it should name"
-    ),
-    "same-text": Kind(
-        "Different pages with nearly the same text", "Give each a text of its own, or make them one page."
-    ),
-    "needs-javascript": Kind("Pages that are empty without JavaScript", "Render their text on the server."),
-    "needs-browser": Kind(
-        "Links that only a browser can follow", "Serve the page with status 200, so that crawlers get it too."
-    ),
-    "missing-title": Kind("Pages with no title", "Add a <title> that says what the page is."),
-    "duplicate-title": Kind("Pages that share a title", "Give each a title that tells it from the others."),
-    "duplicate-description": Kind("Pages that share a description", "Describe each page, or leave it out."),
-    "orphan": Kind("Pages that only a sitemap leads to", "Link to them, or take them out of the sitemap."),
-    "sitemap-redirect": Kind("Sitemap entries that redirect", "List the last URL instead."),
-    "sitemap-duplicate": Kind("Sitemap entries that are duplicates", "List only the canonical.", "list"),
-    "sitemap-excluded": Kind("Sitemap entries that may not be indexed", "Allow them, or take them out."),
-    "redirected-link": Kind("Links that redirect", "Link to the last URL."),
-    "thin": Kind("Pages with little text", "Say more, join them to another page, or mark them noindex."),
-}
-"""The most urgent first."""
+from onefold.search.reports.audit.kinds import Kind, Severity
 
 
 class Finding(Struct):
-    kind: str
+    kind: Kind
     url: str  # for a link, as it stands in the page; for a group, the first of `pages`
     detail: str
     target: str | None = None  # the URL that it should name, or does
@@ -56,6 +19,11 @@ class Finding(Struct):
     sources: list[str] = []  # the pages that link to it, or the sitemaps that list it
     anchors: list[str] = []  # the link's text in each source
     pages: list[str] = []  # of a group
+    severity: Severity = Severity.NOTE
+    id: str = ""  # the same in every audit that finds its cause
+    site: str = ""  # whose owner can mend it
+    count: int = 0  # of its sources or pages
+    accepted: bool = False
 
     @property
     def links(self) -> list[tuple[str, str]]:
@@ -63,14 +31,41 @@ class Finding(Struct):
         return list(zip_longest(self.sources, self.anchors, fillvalue=""))
 
     @property
-    def reach(self) -> int:
-        """How many pages it touches."""
-        return len(self.pages) or len(self.sources) or 1
+    def label(self) -> str:
+        """Names it in the list of decisions."""
+        return f"{self.kind} {self.url}"
 
 
-def of_kind(findings: list[Finding], kind: str | None) -> list[Finding]:
-    return [finding for finding in findings if finding.kind == kind] if kind else findings
+class Fault(NamedTuple):
+    """What one check saw in one place. Those with one kind, site and cause are one finding."""
+
+    kind: Kind
+    url: str
+    detail: str
+    target: str | None = None
+    chain: tuple[str, ...] = ()
+    source: str = ""  # the page or sitemap that leads to `url`
+    anchor: str = ""
+    cause: str = ""  # without one, `url` is the cause; with one and no source, `url` is a page of a group
 
 
-def count_by_kind(findings: list[Finding]) -> dict[str, int]:
-    return dict(Counter(finding.kind for finding in findings))
+class Gap(Enum):
+    """Why a URL was not tested, as the end of a sentence."""
+
+    NOT_FOLLOWED = "a crawl follows no outgoing or nofollow link. `onefold crawl --check-links` tests them"
+    IMAGE = "a crawl fetches no image. `onefold crawl --check-links` tests them"
+    QUEUED = "they still wait to be fetched"
+    NO_ANSWER = "their host did not answer. Crawl again to ask for them"
+    TURNED_AWAY = "their server turned the crawler away. Try them in a browser"
+    FORBIDDEN = "robots.txt, a setting, a trap or the crawler's own caution kept it from them"
+    PREDICTED = "a URL rule took them for duplicates. `onefold crawl --verify` fetches them"
+
+
+class Untested(NamedTuple):
+    gap: Gap
+    url: str
+    source: str
+
+
+def finding_id(kind: Kind, site: str, cause: str) -> str:
+    return xxhash.xxh3_64_hexdigest(f"{kind} {site} {cause}".encode())[:12]

@@ -1,142 +1,107 @@
-"""Findings about where links and sitemap entries lead."""
+"""Faults in where links and sitemap entries lead."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import lru_cache
 
-from onefold.dedup.states import destination, redirect_chain
-from onefold.search.reports.audit.canonicals import is_own_part
-from onefold.search.reports.audit.findings import Finding
-from onefold.search.reports.audit.outcomes import is_broken
+from onefold.dedup.states import observed, state_of
+from onefold.dedup.urls.keys import seen_key, site_of
+from onefold.search.reports.audit.duplicates import is_own_part
+from onefold.search.reports.audit.findings import Fault, Gap, Untested
+from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.markup import WebPage
+from onefold.search.reports.audit.outcomes import Outcomes, chain_of
 from onefold.search.reports.evidence import folded_because
-from onefold.search.reports.urls import Known
-from onefold.search.reports.wording import meaning, sentence
+from onefold.search.reports.sites import seed_numbers
+from onefold.search.reports.wording import meaning
 from onefold.store.lmdb.packing import unpack
 from onefold.store.records import LinkFlag, Page
 from onefold.store.tables import Tables
 
-_MOST_HOPS = 20
+_DEAD_ENDS = (Kind.BROKEN_LINK, Kind.REDIRECT_LOOP, Kind.NEEDS_BROWSER)
+_UNKNOWN, _WORKS, _TO_REPORT = range(3)
 
 
-@dataclass
-class _Sources:
-    """What leads to the URLs that were asked about."""
+class LinkSurvey:
+    """The store keeps links by their source, so each page is looked at in turn. A URL costs two bytes."""
 
-    pages: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # with the text
-    sitemaps: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
-    linked: set[int] = field(default_factory=set)  # every URL that a page links to
+    def __init__(self, tables: Tables, outcomes: Outcomes) -> None:
+        self._tables, self._outcomes = tables, outcomes
+        self._verdicts = bytearray(len(tables.pages) + 1)
+        self._is_linked = bytearray(len(tables.pages) + 1)
+        self._sitemaps: list[int] = []
+        self._url_of = lru_cache(20_000)(lambda number: tables.pages[number].url)
 
+    def of_page(self, number: int, page: Page, web_page: WebPage | None) -> Iterator[Fault | Untested]:
+        tables, verdicts = self._tables, self._verdicts
+        if not (links := tables.links.get(number)):
+            return
+        is_list = bool(links.flags[0] & (LinkFlag.LISTED | LinkFlag.SITEMAP) and not observed(page).document)
+        if is_list and (page.found_by != "link" or "sitemap" in page.url):  # rather than a feed
+            self._sitemaps.append(number)
+            return
+        texts: list[str] = []
+        for at, target in enumerate(tables.link_targets(number)):
+            self._is_linked[target] |= page.role != "sitemap"
+            # No visitor follows a link to a feed or a list of versions, and the latter is only our guess.
+            if verdicts[target] == _WORKS or links.flags[at] & LinkFlag.SITEMAP:
+                continue
+            outcome = self._outcomes.of_link(target)
+            verdicts[target] = _TO_REPORT if outcome else _WORKS
+            if isinstance(outcome, Gap):
+                yield Untested(outcome, self._url_of(target), page.url)
+            elif outcome and (kind := self._kind_of(outcome, target, links.flags[at], page, web_page)):
+                texts = texts or unpack(links.anchors).decode(errors="replace").split("\n")
+                yield outcome._replace(kind=kind, source=page.url, anchor=texts[at])
 
-def link_findings(tables: Tables, known: list[Known], *, is_finished: bool) -> Iterator[Finding]:
-    faults = {each.number: fault for each in known if (fault := _fault(tables, each))}
-    sources = _read_sources(tables, set(faults))
-    orphans = _orphans(tables, known, sources) if is_finished and sources.sitemaps else set()
-    for each in known:
-        fault = faults.get(each.number)
-        if sitemaps := sources.sitemaps.get(each.number):
-            if finding := _entry_fault(tables, each, fault):
-                finding.sources = sitemaps
-                yield finding
-            elif each.number in orphans:
-                yield Finding("orphan", each.page.url, "No crawled page links to it.", sources=sitemaps)
-        links = sources.pages.get(each.number, {})
-        # A bad redirect is one whoever follows it, but a later hop is part of the first one's finding.
-        starts_a_chain = each.page.found_by != "redirect"
-        if fault and (links or (starts_a_chain and fault.kind in ("redirect-loop", "redirect-chain"))):
-            fault.sources, fault.anchors = list(links), list(links.values())
-            yield fault
+    def _kind_of(
+        self, fault: Fault, target: int, flags: int, page: Page, web_page: WebPage | None
+    ) -> Kind | None:
+        """None for an image, which is reported with the images that were not fetched."""
+        if web_page and flags & LinkFlag.ASSET and fault.url in web_page.images:
+            return None
+        if fault.kind != Kind.BROKEN_LINK:
+            return fault.kind
+        if web_page and seen_key(fault.url) in map(seen_key, web_page.alternates):
+            return Kind.HREFLANG_BROKEN
+        is_outgoing = self._tables.pages[target].skipped and site_of(fault.url) != site_of(page.url)
+        return Kind.BROKEN_OUTGOING if is_outgoing else Kind.BROKEN_LINK
 
+    def of_the_rest(self, *, is_finished: bool) -> Iterator[Fault | Untested]:
+        """Of the seeds and the sitemaps, once every page's links are known."""
+        for seed in seed_numbers(self._tables):
+            self._is_linked[seed] = True
+            outcome = self._outcomes.of_link(seed)
+            if isinstance(outcome, Fault) and outcome.kind in (Kind.REDIRECT_LOOP, Kind.REDIRECT_CHAIN):
+                yield outcome
+        for number in self._sitemaps:
+            sitemap = self._tables.pages[number].url
+            for entry in self._tables.link_targets(number):
+                if isinstance(found := self._of_entry(entry, is_finished=is_finished), Gap):
+                    yield Untested(found, self._url_of(entry), sitemap)
+                elif found:
+                    yield found._replace(source=sitemap)
 
-def _fault(tables: Tables, known: Known) -> Finding | None:
-    """What is wrong with a link to this URL."""
-    number, page, state, reason = known
-    redirects = bool(page.seen and page.seen.redirect)
-    if not redirects and state in ("canonical", "duplicate", "queued"):
+    def _of_entry(self, number: int, *, is_finished: bool) -> Fault | Gap | None:
+        tables, outcome = self._tables, self._outcomes.of_link(number)
+        page = tables.pages[number]
+        state, reason = state_of(tables, number, page)
+        if isinstance(outcome, Fault) and outcome.kind in _DEAD_ENDS:  # a sitemap is for crawlers
+            return outcome._replace(kind=Kind.SITEMAP_BROKEN)
+        if not page.is_reported:
+            return None
+        if page.seen and page.seen.redirect:
+            chain = chain_of(tables, page)
+            return Fault(Kind.SITEMAP_REDIRECT, page.url, "It is listed, but redirects.", chain[-1], chain)
+        if reason in ("noindex", "robots"):
+            return Fault(Kind.SITEMAP_EXCLUDED, page.url, f"It is listed, but {meaning(state, reason)}.")
+        if isinstance(outcome, Gap) or (member := tables.memberships.get(number)) is None:
+            return outcome if isinstance(outcome, Gap) else None
+        best = self._url_of(member.representative)
+        if state == "duplicate" and site_of(best) == site_of(page.url):
+            detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
+            is_part = is_own_part(tables, number, page, tables.pages[member.representative])
+            return None if is_part else Fault(Kind.SITEMAP_DUPLICATE, page.url, detail, best)
+        is_orphan = is_finished and not self._is_linked[number]
+        if is_orphan and not any(self._is_linked[each] for each in tables.clusters[member.cluster].members):
+            return Fault(Kind.ORPHAN, page.url, "No crawled page links to it.")
         return None
-    chain = _chain(tables, page) if redirects else []
-    if (end := destination(tables, number)) is None:
-        if any(_is_scripted(tables.pages[hop]) for hop in redirect_chain(tables, number)):
-            detail = "Its redirects go round in a circle until a script has set a cookie."
-            return Finding("needs-browser", page.url, detail, chain=chain)
-        return Finding("redirect-loop", page.url, "Its redirects never reach a page.", chain=chain)
-    target = end[1].url if end[0] != number else None
-    if is_broken(end[1], state, reason):
-        if _is_scripted(end[1]):
-            detail = "It ends in status 404, with a page that is empty until a script has run."
-            return Finding("needs-browser", page.url, detail, target, chain)
-        fate = meaning(state, reason)
-        detail = f"It redirects to a URL that fails: {fate}." if chain else sentence(fate)
-        return Finding("broken-link", page.url, detail, target, chain)
-    if len(chain) > 2:
-        detail = (
-            f"It takes {len(chain) - 1} redirects{', not one' if len(chain) <= _MOST_HOPS else ' or more'}."
-        )
-        return Finding("redirect-chain", page.url, detail, target, chain)
-    # A redirect to a sign-in page or to another site is what such a link is for.
-    if page.seen and chain and state == "duplicate":
-        detail = f"It redirects with status {page.seen.status}."
-        return Finding("redirected-link", page.url, detail, chain[-1], chain)
-    return None
-
-
-def _is_scripted(page: Page) -> bool:
-    return bool(page.seen and page.seen.scripted)
-
-
-def _chain(tables: Tables, page: Page) -> list[str]:
-    """The URL and those that it redirects through, as far as a browser would go."""
-    chain = [page.url]
-    while page.seen and page.seen.redirect and len(chain) <= _MOST_HOPS and page.url not in chain[:-1]:
-        page = tables.pages[page.seen.redirect]
-        chain.append(page.url)
-    return chain
-
-
-def _entry_fault(tables: Tables, known: Known, fault: Finding | None) -> Finding | None:
-    number, page, state, reason = known
-    if fault and fault.kind in ("broken-link", "redirect-loop", "needs-browser"):  # it is for crawlers
-        return Finding("sitemap-broken", page.url, fault.detail, fault.target, fault.chain)
-    if page.seen and page.seen.redirect:
-        chain = _chain(tables, page)
-        return Finding("sitemap-redirect", page.url, "It is listed, but redirects.", chain[-1], chain)
-    if state == "duplicate" and not is_own_part(tables, number, page):
-        member = tables.memberships[number]
-        detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
-        return Finding("sitemap-duplicate", page.url, detail, tables.pages[member.representative].url)
-    if reason in ("noindex", "robots"):
-        return Finding("sitemap-excluded", page.url, f"It is listed, but {meaning(state, reason)}.")
-    return None
-
-
-def _orphans(tables: Tables, known: list[Known], sources: _Sources) -> set[int]:
-    """The canonicals of the clusters that hold no seed, and that no page links to."""
-    entered = (each.number for each in known if each.number in sources.linked or each.page.found_by == "seed")
-    reached = {place.cluster for place in map(tables.memberships.get, entered) if place}
-    canonicals = (each.number for each in known if each.state == "canonical")
-    return {number for number in canonicals if tables.memberships[number].cluster not in reached}
-
-
-def _read_sources(tables: Tables, wanted: set[int]) -> _Sources:
-    """The store keeps links by their source, so all are read once."""
-    sources = _Sources()
-    for number, links in tables.links.items():
-        page, targets = tables.pages[number], tables.link_targets(number)
-        if links.flags[0] & (LinkFlag.LISTED | LinkFlag.SITEMAP) and _is_sitemap(page):
-            for target in targets:
-                sources.sitemaps[target].append(page.url)
-            continue
-        if page.role != "sitemap":
-            sources.linked.update(targets)
-        if not wanted.isdisjoint(targets):
-            texts = unpack(links.anchors).decode(errors="replace").split("\n")
-            for target, text in zip(targets, texts, strict=False):
-                if target in wanted:
-                    sources.pages[target][page.url] = text
-    return sources
-
-
-def _is_sitemap(page: Page) -> bool:
-    """Rather than a feed or a page."""
-    if page.seen is None or page.seen.document:
-        return False
-    return page.found_by != "link" or "sitemap" in page.url

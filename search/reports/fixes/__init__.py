@@ -1,1 +1,1 @@
-"""What would remove the duplicates from the owner's own sites, in a form that is ready to apply?"""
+"""What would remove the duplicates from a site, or lead from an old site to a new one, ready to apply?"""

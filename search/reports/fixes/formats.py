@@ -6,20 +6,22 @@ from html import escape
 from typing import NamedTuple
 from urllib.parse import quote
 
-from onefold.dedup.urls.keys import host_of, origin_of, path_of
+from onefold.dedup.urls.keys import host_of, path_of, site_of
+from onefold.search.reports.audit.duplicates import Action, Duplicates, Fix
 from onefold.search.reports.export import csv_lines
-from onefold.search.reports.fixes.plan import Fix, fixes, sitemap_urls
-from onefold.store.errors import UsageError
+from onefold.search.reports.fixes.sitemap import sitemap_urls, sitemap_xml
+from onefold.search.reports.sites import require_crawled, site_test
 from onefold.store.tables import Tables
-
-SITEMAP_URLS = 50_000
-"""The most that the protocol allows in one file."""
 
 _LONGEST_VALUE = 3500  # nginx refuses a parameter of 4,096 bytes, and Apache a line of 8,192
 _NOT_LITERAL = re.compile(r"[^A-Za-z0-9/_=:,-]")
 _READING = "(?:GET|HEAD)"  # a redirect would lose what a form posts
-_XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+_NGINX_LINK = """\
+# For the canonicals, also put this line into each block that has add_header lines of its own (http, server
+# or location), or into the server block if none has any. Written here, it would switch off those above it.
+#   add_header Link $onefold_link;
+set $onefold_link "";
+"""
 
 
 class Format(NamedTuple):
@@ -35,16 +37,24 @@ FORMATS = {
 }
 
 
+def fixes(tables: Tables, host: str | None = None) -> list[Fix]:
+    """For the duplicates on one host, or on all."""
+    require_crawled(tables, host)
+    is_wanted = site_test(host)
+    return [fix for fix in Duplicates(tables).fixes() if is_wanted(site_of(fix.url))]
+
+
 def lines_of(tables: Tables, form: str, host: str | None = None, part: int = 0) -> Iterator[str]:
     """`form` is one of FORMATS."""
     if form == "sitemap":
+        require_crawled(tables, host)
         return sitemap_xml(sitemap_urls(tables, host), part)
     return {"csv": fixes_csv, "nginx": nginx_rules, "apache": apache_rules}[form](fixes(tables, host))
 
 
 def line_of(fix: Fix) -> str:
     """What the page's head should hold, or the server should answer."""
-    if fix.action == "redirect":
+    if fix.action == Action.REDIRECT:
         return f"301 {fix.target}"
     return f'<link rel="canonical" href="{escape(fix.target)}">'
 
@@ -61,14 +71,13 @@ def nginx_rules(found: list[Fix]) -> Iterator[str]:
     def rule(fix: Fix, target: str) -> list[str]:
         pattern = _literal((host_of(fix.url) if by_host else "") + path_of(fix.url))
         effect = f'return 301 "{target}"'
-        if fix.action == "canonical":
+        if fix.action == Action.CANONICAL:
             effect = f"set $onefold_link {_link(target)}"
         return [f'if ($onefold_url ~ "^{_READING} {pattern}$") {{ {effect}; }}']
 
-    yield "# Written by Onefold. Include it in the site's server block.\n"
+    yield "# Written by Onefold. Include it in the site's server block, above its own rewrite rules.\n"
     yield f'set $onefold_url "$request_method {"$http_host" if by_host else ""}$request_uri";\n'
-    yield 'set $onefold_link "";\n'
-    yield "add_header Link $onefold_link;  # repeat this in a location that has an add_header of its own\n"
+    yield _NGINX_LINK
     yield from _rules(found, rule)
 
 
@@ -80,36 +89,22 @@ def apache_rules(found: list[Fix]) -> Iterator[str]:
         tests = {"THE_REQUEST": rf"^{_READING}\x20{_literal(path_of(fix.url))}\x20"}
         if by_host:
             tests["HTTP_HOST"] = f"^{_literal(host_of(fix.url))}$"
-        if fix.action == "canonical":
+        if fix.action == Action.CANONICAL:
             condition = " && ".join(f"%{{{name}}} =~ m#{pattern}#" for name, pattern in tests.items())
             link = _link(target).replace("%", "%%")
-            return [f'Header add Link {link} "expr={condition}"']
+            return [f'Header merge Link {link} "expr={condition}"']
         escaped = target.replace("%", r"\%")
         conditions = (f"RewriteCond %{{{name}}} {pattern}" for name, pattern in tests.items())
         return [*conditions, f"RewriteRule ^ {escaped} [R=301,L,NE,QSD]"]
 
-    yield "# Written by Onefold. Put it in the site's <VirtualHost>, or first in its .htaccess.\n"
+    yield "# Written by Onefold. Include it in the site's <VirtualHost>, above its own rewrite rules.\n"
     yield "# It needs mod_rewrite and mod_headers.\n"
     yield "RewriteEngine On\n"
     yield from _rules(found, rule)
 
 
-def sitemap_xml(urls: list[str], part: int = 0) -> Iterator[str]:
-    """Too many URLs for one file give an index of `sitemap-1.xml` and so on, and `part` gives each."""
-    parts = -(-len(urls) // SITEMAP_URLS)
-    if part > max(parts, 1):
-        raise UsageError(f"The sitemap has no part {part}. Its last is {max(parts, 1)}.")
-    root, entry = "urlset", "url"
-    if part:
-        urls = urls[(part - 1) * SITEMAP_URLS : part * SITEMAP_URLS]
-    elif parts > 1:
-        root, entry = "sitemapindex", "sitemap"
-        urls = [f"{origin_of(urls[0])}/sitemap-{number}.xml" for number in range(1, parts + 1)]
-    entries = (f"  <{entry}><loc>{escape(url)}</loc></{entry}>\n" for url in urls)
-    return iter([_XML, f'<{root} xmlns="{_NAMESPACE}">\n', *entries, f"</{root}>\n"])
-
-
 def _spans_hosts(found: list[Fix]) -> bool:
+    """Then one server block may answer for several, and a rule must not touch the others."""
     return len({host_of(url) for fix in found for url in (fix.url, fix.target)}) > 1
 
 

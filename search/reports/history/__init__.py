@@ -1,1 +1,1 @@
-"""What has changed since the run before the latest?"""
+"""What did each crawl change?"""

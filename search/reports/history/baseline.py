@@ -1,49 +1,126 @@
-"""How things stood when the latest crawl or import began."""
+"""Each crawl or import marks a baseline, and ends by writing what has changed since into the history."""
 
-from onefold.dedup.states import holds_text
-from onefold.search.reports.audit.contents import content_findings
-from onefold.search.reports.audit.lookalikes import served
-from onefold.search.reports.audit.survey import url_findings
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from itertools import takewhile
+
+from msgspec import Struct
+
+from onefold.search.reports.audit.survey import audit
+from onefold.search.reports.history.events import cluster_events, page_events
+from onefold.search.reports.history.findings import finding_events
+from onefold.search.reports.history.kinds import ChangeKind, event_key, time_of
+from onefold.store.findings import Event
 from onefold.store.progress import Progress
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 FETCHING_COMMANDS = ("crawl", "import")
-_TAKEN, _WAS_FINISHED = "baseline", "baseline_finished"
+KEPT_DAYS = 90
 
 
-def baseline_time(tables: Tables) -> float | None:
-    """When the run began that the changes are those of; None if no run has noted a baseline."""
-    return tables.recall(_TAKEN, float)
+class HistoryState(Struct):
+    """Times are in microseconds since 1970."""
+
+    latest: int = 0  # where the latest run that changed anything begins, with the runs that it resumed
+    last_written: int = 0
+    is_open: bool = False  # a run has marked a baseline, and has not recorded its changes
+    goes_on: bool = False  # the run at `latest` left URLs in the queue
+    knows_findings: bool = False
+    unaudited: int = 0  # URLs that have answered anew since the findings were last compared
+
+
+def history_state(tables: Tables) -> HistoryState:
+    return tables.recall("history", HistoryState) or HistoryState()
 
 
 def take_baseline(tables: Tables, run: Progress) -> None:
-    """A run that takes up one that was cut short keeps its baseline, so that no change goes unreported."""
-    if run.command not in FETCHING_COMMANDS:
+    """A run that follows one that was killed keeps its baseline, so that no change goes unreported."""
+    state = history_state(tables)
+    if run.command not in FETCHING_COMMANDS or state.is_open:
         return
-    last = tables.recall("progress", Progress)
-    was_cut_short = last and last.command in FETCHING_COMMANDS and last.ended in (None, "interrupted")
-    if was_cut_short and baseline_time(tables):
-        return
+    # What a first crawl finds is no change, so that crawl is spared the audit and the next one makes it.
+    is_cheap_or_whole = tables.is_worth_a_pass(0) or not len(tables.queue)
+    if not state.knows_findings and len(tables.memberships) and is_cheap_or_whole:
+        deque(finding_events(tables, audit(tables)), maxlen=0)
+        state.knows_findings = True
     tables.mark_baseline()
-    tables.remember(_WAS_FINISHED, not len(tables.queue))
-    tables.remember(_TAKEN, run.started)
+    state.is_open = True
+    tables.remember("history", state)
 
 
-def earlier_findings(tables: Tables) -> dict[tuple[str, str], str]:
-    """By kind and URL. They are worked out only now, so that no crawl pays for them."""
-    earlier = tables.at_baseline()
-    firsts = (
-        number
-        for number, place in earlier.memberships.items()
-        if place.representative == number and earlier.pages[number].role == "page"
-    )
-    findings = (
-        *url_findings(earlier, is_finished=bool(tables.recall(_WAS_FINISHED, bool)), explain_choices=False),
-        *content_findings(earlier, served(earlier, firsts)),
-    )
-    return {(each.kind, each.url): each.detail for each in findings}
+def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -> Counter[ChangeKind]:
+    """Returns how many there were of each kind."""
+    state, counts = history_state(tables), Counter[ChangeKind]()
+    when = max(int(run.started * 1e6), state.last_written + 1)  # the clock may have been set back
+
+    def write(events: Iterable[tuple[ChangeKind, Event]]) -> None:
+        for kind, event in events:
+            tables.history_events.put(event_key(kind, when, counts[kind]), event)
+            counts[kind] += 1
+
+    for kind, event, earlier_text in page_events(tables):
+        write([(kind, event)])
+        if earlier_text:
+            tables.earlier_texts.put(event.number, (when, earlier_text))
+        elif kind == ChangeKind.NEW:
+            tables.earlier_texts.delete(event.number)
+    write(() if only_pages else cluster_events(tables))
+    if state.knows_findings:
+        state.unaudited += _count_new_answers(tables) + run.links_checked
+    if state.unaudited and tables.is_worth_a_pass(state.unaudited) and run.ended != "interrupted":
+        write(finding_events(tables, audit(tables)))
+        state.unaudited = 0
+    if counts:
+        state.latest, state.last_written = state.latest if state.goes_on else when, when
+        _forget_before(tables, min(when - KEPT_DAYS * 86_400 * 10**6, state.latest))
+    state.is_open = False
+    state.goes_on = run.ended in ("max-pages", "interrupted") and (state.goes_on or bool(counts))
+    tables.remember("history", state)
+    return counts
 
 
-def serves_a_page(page: Page) -> bool:
-    return page.role == "page" and holds_text(page)
+def _count_new_answers(tables: Tables) -> int:
+    now, earlier = tables.pages, tables.at_baseline().pages
+    return sum(_answer_of(earlier.get(number)) != _answer_of(now[number]) for number in now.changed_keys())
+
+
+def _answer_of(page: Page | None) -> object:
+    seen = page and page.seen
+    return page and (page.failure, page.skipped, seen and (seen.status, seen.checksum, seen.redirect))
+
+
+def _forget_before(tables: Tables, limit: int) -> None:
+    for kind in ChangeKind:
+        first = event_key(kind, 0)
+        keys = tables.history_events.keys(first, prefix=first[:1])
+        for key in takewhile(lambda key: time_of(key) < limit, keys):
+            number = tables.history_events[key].number
+            tables.history_events.delete(key)
+            if (text := tables.earlier_texts.get(number)) and text[0] < limit:
+                tables.earlier_texts.delete(number)
+
+
+def record_older_run(tables: Tables) -> None:
+    """Data format 2 kept no history, only the baseline of its last run. Call it before that is discarded."""
+    if started := tables.recall("baseline", float):
+        record_changes(tables, Progress("crawl", started), only_pages=True)
+        tables.remember("baseline", 0.0)
+
+
+def forget_history(tables: Tables, is_forgotten: Callable[[str], bool]) -> None:
+    """Removes all that the history holds of some URLs, whose pages must still be in the store."""
+
+    def is_about_one(event: Event) -> bool:
+        urls = [event.url] if event.finding else [tables.pages[n].url for n in (event.number, *event.others)]
+        return any(map(is_forgotten, urls))
+
+    for key, event in tables.history_events.items():
+        if is_about_one(event):
+            tables.history_events.delete(key)
+    for number in tables.earlier_texts.keys():  # noqa: SIM118
+        if is_forgotten(tables.pages[number].url):
+            tables.earlier_texts.delete(number)
+    for name, finding in tables.open_findings.items():
+        if any(map(is_forgotten, finding.urls)):
+            tables.open_findings.delete(name)

@@ -1,34 +1,27 @@
-"""The folder as it is now, against its baseline."""
+"""Reads the folder's history."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from onefold.dedup.states import observed, state_of
-from onefold.search.reports.audit import KINDS, audit
+from onefold.dedup.urls.keys import site_of
+from onefold.search.reports.audit.kinds import KINDS, Kind
 from onefold.search.reports.diff import Diff, diff_blocks
-from onefold.search.reports.history.baseline import baseline_time, earlier_findings, serves_a_page
+from onefold.search.reports.export import csv_lines
+from onefold.search.reports.history.baseline import history_state
+from onefold.search.reports.history.events import serves_a_page
+from onefold.search.reports.history.kinds import PAGE_KINDS, ChangeKind, event_key, time_of
+from onefold.search.reports.sites import require_crawled, site_test
 from onefold.search.reports.urls import UnknownError, look_up
-from onefold.search.reports.wording import meaning, sentence
-from onefold.store.records import Observation, Page
+from onefold.store.findings import Event
+from onefold.store.progress import Progress
 from onefold.store.tables import Tables
 
-CHANGE_KINDS = {
-    "new": "New pages",
-    "changed": "Changed pages",
-    "gone": "Pages that are gone",
-    "cluster-made": "Clusters made or grown",
-    "cluster-merged": "Clusters merged",
-    "cluster-broken": "Clusters split",
-    "finding-new": "New findings",
-    "finding-fixed": "Fixed findings",
-}
-PAGE_KINDS = ("new", "changed", "gone")
-NO_BASELINE = "No crawl has noted an earlier state yet. The next `onefold crawl --refresh` will."
-
-_Groups = dict[str, list[int]]  # a cluster's URLs, by their cluster at the other time
+NO_HISTORY = "No crawl has changed anything yet. `onefold crawl --refresh` looks again."
 
 
 class Change(Struct):
@@ -38,143 +31,110 @@ class Change(Struct):
     detail: str | None = None
     urls: list[str] = []  # those that joined or left a cluster
     finding: str | None = None  # its kind
+    time: float | None = None  # when the run began that saw it
 
 
 class PageChange(Change):
     diff: Diff | None = None  # from the earlier main text to the present one
 
 
-def changes(tables: Tables) -> list[Change]:
-    """In the order of `CHANGE_KINDS`. It reads every URL, so cache it by `tables.version`."""
-    if baseline_time(tables) is None:
-        return []
-    order = {kind: at for at, kind in enumerate(CHANGE_KINDS)}
-    found = chain(page_changes(tables), _growth(tables), merges_and_splits(tables), _finding_changes(tables))
-    return sorted(found, key=lambda change: order[change.kind])
+class ChangeFilter(NamedTuple):
+    kind: ChangeKind | None = None
+    host: str | None = None
+    since: int | None = None  # in microseconds; None stands for the latest run that changed anything
 
 
-def count_changes(found: Iterable[Change]) -> dict[str, int]:
-    return dict(Counter(change.kind for change in found))
+def start_of(tables: Tables, wanted: ChangeFilter) -> int | None:
+    """From when changes are listed; None if there never was one."""
+    if wanted.since is not None:
+        return max(wanted.since, 0)
+    latest = history_state(tables).latest or None
+    if latest and wanted.host and not any(_events(tables, wanted._replace(kind=None, since=latest))):
+        earlier = _events(tables, wanted._replace(kind=None, since=0))
+        return max((when for _, when, _ in earlier), default=None)
+    return latest
 
 
-def page_changes(tables: Tables) -> Iterator[Change]:
-    earlier, numbers = tables.at_baseline(), tables.pages.changed_keys()
-    return filter(None, (_change_of(tables, earlier, number, tables.pages[number]) for number in numbers))
+def changes(tables: Tables, wanted: ChangeFilter, window: slice = slice(None)) -> Iterator[Change]:
+    """By kind, and in each the oldest first."""
+    events = islice(_events(tables, wanted), window.start, window.stop)
+    return (_change_of(tables, *each) for each in events)
+
+
+def count_changes(tables: Tables, wanted: ChangeFilter) -> dict[ChangeKind, int]:
+    return dict(Counter(kind for kind, _, _ in _events(tables, wanted)))
+
+
+def changes_of_last_run(tables: Tables) -> dict[ChangeKind, int]:
+    run = tables.recall("progress", Progress)
+    has_changed = run is not None and history_state(tables).last_written >= int(run.started * 1e6)
+    return count_changes(tables, ChangeFilter()) if has_changed else {}
+
+
+def changes_csv(tables: Tables, wanted: ChangeFilter) -> Iterator[str]:
+    """One row for each change and each URL that moved with it."""
+    rows = (
+        (
+            f"{datetime.fromtimestamp(each.time or 0, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            each.kind,
+            each.url,
+            each.title,
+            each.detail,
+            each.finding,
+            other,
+        )
+        for each in changes(tables, wanted)
+        for other in each.urls or [""]
+    )
+    require_crawled(tables, wanted.host)
+    return csv_lines(("time", "kind", "url", "title", "detail", "finding", "other"), rows)
 
 
 def page_change(tables: Tables, typed: str, page: int | None = 1) -> PageChange:
-    """One URL's change with a page of its diff. Its kind is "unchanged" if there is none."""
+    """One URL's latest change with a page of its diff. Its kind is "unchanged" if there is none."""
     if not (number := look_up(tables, typed)):
         raise UnknownError(f"{typed} is not a known URL. `onefold changes` lists those that changed.")
-    if baseline_time(tables) is None:
-        raise UnknownError(NO_BASELINE)
-    earlier, now = tables.at_baseline(), tables.pages[number]
-    if (change := _change_of(tables, earlier, number, now)) is None:
-        return PageChange("unchanged", now.url, detail="The latest run did not change it.")
-    before, after = (
-        tables.document(seen.document).blocks if seen and seen.document else []
-        for seen in (_seen_before(earlier, number), now.seen if serves_a_page(now) else None)
+    now, (since, earlier) = tables.pages[number], tables.earlier_texts.get(number) or (None, b"")
+    events = (each for kind in PAGE_KINDS for each in _events(tables, ChangeFilter(kind, since=since)))
+    latest = max(
+        (each for each in events if each[2].number == number), key=lambda each: each[1], default=None
     )
-    return PageChange(
-        change.kind, change.url, change.title, change.detail, diff=diff_blocks(before, after, page)
+    if latest is None:
+        return PageChange("unchanged", now.url, detail="The history holds no change to its text.")
+    document = tables.document_of(now) if serves_a_page(now) else None
+    diff = diff_blocks(
+        tables.document(earlier).blocks if earlier else [], document.blocks if document else [], page
     )
+    change = _change_of(tables, *latest)
+    return PageChange(change.kind, change.url, change.title, change.detail, time=change.time, diff=diff)
 
 
-def _seen_before(earlier: Tables, number: int) -> Observation | None:
-    page = earlier.pages.get(number)
-    return page.seen if page and serves_a_page(page) and number in earlier.memberships else None
+def _events(tables: Tables, wanted: ChangeFilter) -> Iterator[tuple[ChangeKind, int, Event]]:
+    require_crawled(tables, wanted.host)
+    if (start := start_of(tables, wanted)) is None:
+        return
+    is_wanted = site_test(wanted.host)
+    for kind in [wanted.kind] if wanted.kind else ChangeKind:
+        first = event_key(kind, start)
+        for key, event in tables.history_events.items(first, prefix=first[:1]):
+            if not wanted.host or any(map(is_wanted, _sites_of(tables, event))):
+                yield kind, time_of(key), event
 
 
-def _change_of(tables: Tables, earlier: Tables, number: int, page: Page) -> Change | None:
-    before = _seen_before(earlier, number) if page.seen else None
-    if not serves_a_page(page):
-        return Change("gone", page.url, before.title or None, _fate(tables, number, page)) if before else None
-    now = observed(page)
-    if before is None:
-        is_known = number in earlier.memberships and _was_only_verified(tables, number, page)
-        return None if is_known else Change("new", page.url, now.title or None)
-    if before.checksum == now.checksum:  # a rebuild may read the same bytes differently
-        return None
-    if before.title != now.title:
-        return Change("changed", page.url, now.title or None, f"Its title was “{before.title}”.")
-    return Change("changed", page.url, now.title or None) if before.content != now.content else None
+def _sites_of(tables: Tables, event: Event) -> Iterator[str]:
+    if event.site:
+        return iter([event.site])
+    return (site_of(tables.pages[number].url) for number in (event.number, *event.others))
 
 
-def _was_only_verified(tables: Tables, number: int, page: Page) -> bool:
-    """Whether it was predicted, and its first fetch showed the duplicate that it was taken for."""
-    if tables.captures[page.last_capture].previous:
-        return False
-    return state_of(tables, number, page)[0] == "duplicate"
-
-
-def _fate(tables: Tables, number: int, page: Page) -> str:
-    if page.seen and page.seen.redirect:
-        return f"It now redirects to {tables.pages[page.seen.redirect].url}."
-    return sentence(meaning(*state_of(tables, number, page)))
-
-
-def _growth(tables: Tables) -> Iterator[Change]:
-    before = tables.at_baseline().memberships
-    for summary in tables.folded.values():
-        first, *others = tables.clusters[summary.cluster].members
-        # A new representative makes a cluster even of URLs that were all known.
-        joined = [number for number in others if number not in before]
-        if joined or first not in before:
-            yield _cluster_change(tables, "cluster-made", first, joined or others, "now one page with it")
-
-
-def merges_and_splits(tables: Tables) -> Iterator[Change]:
-    """A change for each group of URLs that came to another's cluster, and each that left one."""
-    sources: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
-    ends: dict[str, _Groups] = defaultdict(lambda: defaultdict(list))
-    were_first, are_first = set(), set()
-    earlier = tables.at_baseline()
-    for number in _members_of_changed_clusters(tables, earlier):
-        if (before := earlier.memberships.get(number)) and (now := tables.memberships.get(number)):
-            sources[now.cluster][before.cluster].append(number)
-            ends[before.cluster][now.cluster].append(number)
-            are_first.add(now.representative)
-            if before.representative == number:
-                were_first.add(number)
-    yield from _moves(tables, sources, are_first, "cluster-merged", "now one page with it")
-    yield from _moves(tables, ends, were_first, "cluster-broken", "no longer one page with it")
-
-
-def _members_of_changed_clusters(tables: Tables, earlier: Tables) -> list[int]:
-    """Now or at the baseline."""
-    numbers, names = set(), set()
-    for number in tables.memberships.changed_keys():
-        before = earlier.memberships.get(number)
-        if before and (now := tables.memberships.get(number)):
-            numbers.add(number)
-            names |= {before.cluster, now.cluster}
-    return sorted(numbers.union(*(each.members for each in map(tables.clusters.get, names) if each)))
-
-
-def _moves(
-    tables: Tables, clusters: dict[str, _Groups], representatives: set[int], kind: str, how: str
-) -> Iterator[Change]:
-    """The group with the cluster's representative counts as the one that stayed."""
-    for groups in clusters.values():
-        if len(groups) > 1:
-            stayed, *moved = sorted(groups.values(), key=representatives.isdisjoint)
-            first = next(filter(representatives.__contains__, stayed), stayed[0])
-            yield from (_cluster_change(tables, kind, first, group, how) for group in moved)
-
-
-def _cluster_change(tables: Tables, kind: str, first: int, moved: list[int], how: str) -> Change:
-    page = tables.pages[first]
-    detail = f"{len(moved):,} {'URL is' if len(moved) == 1 else 'URLs are'} {how}."
-    title = page.seen.title if page.seen else None
-    return Change(kind, page.url, title or None, detail, [tables.pages[number].url for number in moved])
-
-
-def _finding_changes(tables: Tables) -> Iterator[Change]:
-    before = earlier_findings(tables)
-    now = {(finding.kind, finding.url): finding.detail for finding in audit(tables)}
-    # While URLs wait to be asked again, a finding that is missing may only be untested.
-    fixed = {} if len(tables.queue) else before
-    for change, these, others in (("finding-new", now, before), ("finding-fixed", fixed, now)):
-        for (kind, url), detail in these.items():
-            if (kind, url) not in others:
-                yield Change(change, url, KINDS[kind].heading, detail, finding=kind)
+def _change_of(tables: Tables, kind: ChangeKind, when: int, event: Event) -> Change:
+    if event.finding:
+        heading = KINDS[Kind(event.finding)].heading
+        return Change(kind, event.url, heading, event.detail, finding=event.finding, time=when / 1e6)
+    page, detail = tables.pages[event.number], event.detail or None
+    if moved := len(event.others):
+        how = "no longer" if kind == ChangeKind.CLUSTER_BROKEN else "now"
+        detail = f"{moved:,} {'URL is' if moved == 1 else 'URLs are'} {how} one page with it."
+    title = event.title or (page.seen.title if page.seen else "")
+    urls = [tables.pages[number].url for number in event.others]
+    return Change(kind, page.url, title or None, detail, urls, time=when / 1e6)

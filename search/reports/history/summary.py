@@ -3,8 +3,8 @@
 from collections import Counter
 
 from onefold.dedup.states import leads_to
-from onefold.search.reports.history.baseline import FETCHING_COMMANDS
-from onefold.search.reports.history.changes import PAGE_KINDS, count_changes, merges_and_splits, page_changes
+from onefold.search.reports.history.baseline import FETCHING_COMMANDS, record_changes
+from onefold.search.reports.history.kinds import PAGE_KINDS, ChangeKind
 from onefold.search.reports.stats import Census
 from onefold.search.reports.urls import status_of
 from onefold.store.pages import BLOCK
@@ -27,10 +27,9 @@ def tally(tables: Tables, run: Progress) -> None:
         pages = map(tables.pages.__getitem__, tables.pages.changed_keys())
         run.fetched = sum(_has_answered(tables, page, run.started) for page in pages)
     if run.command in FETCHING_COMMANDS:
-        changed = count_changes(page_changes(tables))
-        run.new, run.changed, run.gone = (changed.get(kind, 0) for kind in PAGE_KINDS)
-        moved = count_changes(merges_and_splits(tables))
-        run.merged, run.split = moved.get("cluster-merged", 0), moved.get("cluster-broken", 0)
+        changed = record_changes(tables, run)
+        run.new, run.changed, run.gone = (changed[kind] for kind in PAGE_KINDS)
+        run.merged, run.split = changed[ChangeKind.CLUSTER_MERGED], changed[ChangeKind.CLUSTER_BROKEN]
 
 
 def _has_answered(tables: Tables, page: Page, since: float) -> bool:

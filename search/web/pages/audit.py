@@ -1,54 +1,120 @@
-"""What an owner should act on: the findings, their fixes and what the last run changed."""
+"""What an owner should act on: the findings, their fixes, and what the crawls changed."""
+
+from typing import Any
 
 from aiohttp import web
 
-from onefold.search.reports.audit.findings import KINDS, count_by_kind, of_kind
-from onefold.search.reports.audit.survey import audit, blind_spot
-from onefold.search.reports.export import audit_csv
+from onefold import clock
+from onefold.search.reports.audit.files import audit_csv
+from onefold.search.reports.audit.kinds import KINDS, Severity, kinds_named
+from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.fixes import formats
-from onefold.search.reports.fixes.plan import fixes
 from onefold.search.reports.history import changes as history
-from onefold.search.reports.history.baseline import baseline_time
+from onefold.search.reports.history.kinds import CHANGE_KINDS, PAGE_KINDS, change_kind
+from onefold.search.reports.sites import crawled_sites, require_crawled
+from onefold.search.reports.times import microseconds
+from onefold.search.reports.urls import UnknownError
 from onefold.search.web import responses
 from onefold.search.web.frontend import library_of
 from onefold.search.web.pages.downloads import download
 from onefold.search.web.params import Params
 
 ROWS_A_PAGE = 50
+_MEMBERS_SHOWN = 6
+_MAILED_FINDINGS, _MAILED_MEMBERS = 500, 20  # of each kind and of each finding, so that it fits in a mail
 
 routes = web.RouteTableDef()
+
+
+async def _audit_of(request: web.Request) -> tuple[Audit, Selection]:
+    params, library = Params(request.query), library_of(request)
+    kinds = kinds_named(params.text("kind") or None)
+    wanted = Selection(kinds, params.text("host") or None, params.switch("accepted"))
+    await library.look_up(lambda tables: require_crawled(tables, wanted.host))
+    return await library.survey(audit), wanted
 
 
 @routes.get("/audit")
 async def audit_page(request: web.Request) -> web.Response:
     params, library = Params(request.query), library_of(request)
-    kind, paging = params.choice("kind", KINDS), params.paging(ROWS_A_PAGE)
-    unseen = await library.survey(blind_spot)
-    findings = await library.survey(audit)
+    paging, (report, wanted) = params.paging(ROWS_A_PAGE), await _audit_of(request)
+    if name := params.text("id"):
+        if (finding := await library.compute(lambda: report.finding(name, paging.window))) is None:
+            raise UnknownError(f"The audit has no finding {name!r}. It may have been mended.")
+        return responses.page(request, "finding.html", finding=finding, paging=paging)
+
+    def values() -> dict[str, Any]:
+        return {
+            "findings": list(report.findings(wanted, paging.window, _MEMBERS_SHOWN)),
+            "total": report.total(wanted),
+            "counts": report.counts(Selection(host=wanted.host, accepted=wanted.accepted)),
+            "open_count": report.total(Selection(host=wanted.host)),
+            "accepted_count": report.total(Selection(host=wanted.host, accepted=True)),
+            "untested": report.untested(wanted.host),
+        }
+
     return responses.page(
         request,
         "audit.html",
-        findings=of_kind(findings, kind),
-        counts=count_by_kind(findings),
-        blind_spot=unseen,
-        kind=kind,
+        is_finished=report.is_finished,
+        severities=list(Severity),
+        sites=await library.look_up(crawled_sites),
+        kind=params.text("kind").lower(),
+        host=wanted.host,
+        accepted=wanted.accepted,
         paging=paging,
+        **await library.compute(values),
     )
 
 
 @routes.get("/audit.csv")
 async def audit_download(request: web.Request) -> web.Response:
-    kind = Params(request.query).choice("kind", KINDS)
-    findings = of_kind(await library_of(request).survey(audit), kind)
-    return await download(request, "onefold-audit.csv", lambda _: audit_csv(findings))
+    report, wanted = await _audit_of(request)
+    return await download(request, "onefold-audit.csv", lambda _: audit_csv(report, wanted))
+
+
+@routes.get("/audit.html")
+async def report_download(request: web.Request) -> web.Response:
+    report, wanted = await _audit_of(request)
+    return await download(
+        request,
+        "onefold-audit.html",
+        lambda _: [standalone_report(report, wanted, report.untested(wanted.host))],
+        "text/html",
+    )
+
+
+def standalone_report(report: Audit, wanted: Selection, remarks: list[str]) -> str:
+    """One file that loads nothing else."""
+    counts = report.counts(wanted)
+    findings = {
+        kind: report.findings(
+            wanted._replace(kinds=frozenset([kind])), slice(_MAILED_FINDINGS), _MAILED_MEMBERS
+        )
+        for kind in counts
+    }
+    totals = {each: sum(n for kind, n in counts.items() if KINDS[kind].severity == each) for each in Severity}
+    return responses.rendered(
+        "audit-report.html",
+        sites=report.sites(wanted.host),
+        counts=counts,
+        totals=totals,
+        findings=findings,
+        most=_MAILED_FINDINGS,
+        remarks=remarks,
+        time=clock.now(),
+    )
 
 
 @routes.get("/api/audit")
 async def audit_json(request: web.Request) -> web.Response:
-    params = Params(request.query)
-    kind, (limit, offset) = params.choice("kind", KINDS), params.span()
-    findings = of_kind(await library_of(request).survey(audit), kind)
-    return responses.json_list(findings[offset : offset + limit], len(findings))
+    (limit, offset), (report, wanted) = Params(request.query).span(), await _audit_of(request)
+    return await library_of(request).compute(
+        lambda: responses.json_list(
+            list(report.findings(wanted, slice(offset, offset + limit))), report.total(wanted)
+        )
+    )
 
 
 @routes.get("/fixes")
@@ -60,44 +126,77 @@ async def fixes_page(request: web.Request) -> web.Response:
         return await download(
             request, file, lambda tables: formats.lines_of(tables, form, host, part), media_type
         )
-    found = await library_of(request).look_up(lambda tables: fixes(tables, host))
-    return responses.page(request, "fixes.html", fixes=found, host=host, paging=paging)
+    found, sites = await library_of(request).look_up(
+        lambda tables: (formats.fixes(tables, host), crawled_sites(tables))
+    )
+    return responses.page(request, "fixes.html", fixes=found, sites=sites, host=host, paging=paging)
 
 
 @routes.get("/api/fixes")
 async def fixes_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     host, (limit, offset) = params.text("host") or None, params.span()
-    found = await library_of(request).look_up(lambda tables: fixes(tables, host))
+    found = await library_of(request).look_up(lambda tables: formats.fixes(tables, host))
     return responses.json_list(found[offset : offset + limit], len(found))
+
+
+def _changes_wanted(params: Params) -> history.ChangeFilter:
+    since = microseconds(params.text("since")) if params.text("since") else None
+    return history.ChangeFilter(
+        change_kind(params.choice("kind", CHANGE_KINDS)), params.text("host") or None, since
+    )
 
 
 @routes.get("/changes")
 async def changes_page(request: web.Request) -> web.Response:
     params, library = Params(request.query), library_of(request)
-    kind, paging = params.choice("kind", history.CHANGE_KINDS), params.paging(ROWS_A_PAGE)
+    wanted, paging = _changes_wanted(params), params.paging(ROWS_A_PAGE)
     if url := params.text("url"):
         change = await library.look_up(lambda tables: history.page_change(tables, url, paging.page))
         return responses.page(request, "change.html", change=change, paging=paging)
-    found, since = await library.survey(history.changes), await library.look_up(baseline_time)
+    found, counts, start, sites = await library.look_up(
+        lambda tables: (
+            list(history.changes(tables, wanted, paging.window)),
+            history.count_changes(tables, wanted._replace(kind=None)),
+            history.start_of(tables, wanted),
+            crawled_sites(tables),
+        )
+    )
     return responses.page(
         request,
         "changes.html",
-        changes=[change for change in found if kind in (None, change.kind)],
-        counts=history.count_changes(found),
-        history=history,
-        since=since,
-        kind=kind,
+        changes=found,
+        counts=counts,
+        total=counts.get(wanted.kind, 0) if wanted.kind else sum(counts.values()),
+        names=CHANGE_KINDS,
+        page_kinds=PAGE_KINDS,
+        no_history=history.NO_HISTORY,
+        start=None if start is None else start / 1e6,
+        since=params.text("since"),
+        sites=sites,
+        kind=wanted.kind,
+        host=wanted.host,
         paging=paging,
     )
+
+
+@routes.get("/changes.csv")
+async def changes_download(request: web.Request) -> web.Response:
+    wanted = _changes_wanted(Params(request.query))
+    return await download(request, "onefold-changes.csv", lambda tables: history.changes_csv(tables, wanted))
 
 
 @routes.get("/api/changes")
 async def changes_json(request: web.Request) -> web.Response:
     params, library = Params(request.query), library_of(request)
-    kind, (limit, offset) = params.choice("kind", history.CHANGE_KINDS), params.span()
+    wanted, (limit, offset) = _changes_wanted(params), params.span()
     if url := params.text("url"):
         page = params.paging(1).page
         return responses.json(await library.look_up(lambda tables: history.page_change(tables, url, page)))
-    found = [change for change in await library.survey(history.changes) if kind in (None, change.kind)]
-    return responses.json_list(found[offset : offset + limit], len(found))
+    found, counts = await library.look_up(
+        lambda tables: (
+            list(history.changes(tables, wanted, slice(offset, offset + limit))),
+            history.count_changes(tables, wanted),
+        )
+    )
+    return responses.json_list(found, sum(counts.values()))

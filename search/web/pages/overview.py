@@ -4,9 +4,9 @@ import time
 
 from aiohttp import web
 
-from onefold.search.reports.audit.findings import count_by_kind
-from onefold.search.reports.audit.survey import audit, blind_spot
-from onefold.search.reports.history.changes import CHANGE_KINDS, changes, count_changes
+from onefold.search.reports.audit.survey import audit
+from onefold.search.reports.history.changes import changes_of_last_run
+from onefold.search.reports.history.kinds import CHANGE_KINDS
 from onefold.search.reports.repeats import CLASSES, payload_rows
 from onefold.search.reports.rules import GROUPS, rule_groups, rule_rows
 from onefold.search.reports.stats import stats
@@ -35,14 +35,16 @@ async def overview_page(request: web.Request) -> web.Response:
     library, paused = library_of(request), Params(request.query).switch("paused")
     # Read first: if the run ends meanwhile, the page refreshes once more and then shows its last figures.
     run, live = await library.look_up(lambda tables: (tables.recall("progress", Progress), is_live(tables)))
+    report = await library.survey(audit)
+    untested, findings = await library.compute(lambda: (report.untested(), report.counts()))
     response = responses.page(
         request,
         "overview.html",
         figures=await library.survey(stats),
-        blind_spot=await library.survey(blind_spot),
-        changed={} if live else count_changes(await library.survey(changes)),
+        untested=untested,
+        changed={} if live else await library.survey(changes_of_last_run),
         change_names=CHANGE_KINDS,
-        findings=count_by_kind(await library.survey(audit)),
+        findings=findings,
         run=run,
         live=live,
         silence=_silence(run) if run else 0,

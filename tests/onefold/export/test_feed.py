@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from onefold import UsageError
-from onefold.export.times import microseconds
+from onefold.search.reports.times import microseconds
 from tests.commands import Commands, stock
 from tests.crawler.content.formats.office_files import xlsx
 from tests.crawler.content.pages import pdf_of

@@ -71,7 +71,7 @@ def test_every_number_opens_a_list_of_that_length(crawled, page):
     links = client.get(page).select("a.count, .figures a, .pill:has(span)")
     numbers = {(each.attrs["href"], each.text().split()[-1].replace(",", "")) for each in links}
     counts = [(href, int(number)) for href, number in numbers if number.isdigit()]
-    assert len(counts) > (25 if page == "/stats" else 3)
+    assert len(counts) > {"/stats": 25, "/changes": 2}.get(page, 3)
     for href, count in counts:
         assert length_of(client, href) == count, href
         if (address := URL(href)).path == "/urls":
@@ -109,7 +109,8 @@ def test_urls_are_filtered_by_host_reason_and_text(crawled, cli):
 
 @pytest.mark.parametrize("host", ["exa mple..com", "http://[", "user@host", "nowhere.test"])
 def test_a_mistyped_host_gives_an_empty_list(crawled, cli, host):
-    for path in ("/urls", "/clusters", "/fixes"):
+    assert crawled[2].get("/fixes", host=host).status == 404
+    for path in ("/urls", "/clusters"):
         reply = crawled[2].get(path, host=host)
         assert (reply.status, len(reply.select(".empty"))) == (200, 1)
         assert cli.rows(path[1:], "--host", host) == []

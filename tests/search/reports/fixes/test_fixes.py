@@ -1,36 +1,18 @@
 """The fixes, applied by real web servers."""
 
 import csv
-import http.client
-import shutil
-import socket
-import subprocess
-import time
-from contextlib import contextmanager
-from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
 
-from onefold.search.reports.fixes.formats import SITEMAP_URLS, apache_rules, nginx_rules, sitemap_xml
-from onefold.search.reports.fixes.plan import Fix
+from onefold import Fix, Onefold
+from onefold.search.reports.fixes.formats import apache_rules, nginx_rules
+from onefold.search.reports.fixes.sitemap import SITEMAP_URLS, sitemap_xml
 from tests.commands import Commands
+from tests.search.reports.fixes.servers import applied
 from tests.site import prose
 
-NGINX = """daemon off; master_process off; pid {home}/pid; events {{}}
-http {{ access_log off; {temporary}
-  server {{ listen 127.0.0.1:{port}; include {home}/rules; location / {{ return 200; }} }} }}"""
-APACHE = """ServerName localhost
-Listen 127.0.0.1:{port}
-PidFile {home}/pid
-ErrorLog {home}/log
-{modules}
-DocumentRoot {home}
-Include {home}/rules
-RewriteRule ^ {home}/rules
-"""
-APACHE_MODULES = Path("/usr/lib/apache2/modules")
 HOSTILE = [
     "/x';return%20200;%23",
     "/$host/${a}/$1",
@@ -38,44 +20,6 @@ HOSTILE = [
     "/q?a=%22&b={c}\\&d=$arg_a",
     "/%D0%B6%25%1a",
 ]
-
-
-@contextmanager
-def applied(server, rules, home):
-    """Yields a function that asks the server, and gives its redirect or its canonical."""
-    program = shutil.which(server) or pytest.skip(f"there is no {server} on PATH")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    modules = ("mpm_event", "authz_core", "rewrite", "headers")
-    config = (NGINX if server == "nginx" else APACHE).format(
-        home=home,
-        port=port,
-        temporary=" ".join(f"{kind}_temp_path {home}/{kind};" for kind in kinds),
-        modules="\n".join(f"LoadModule {name}_module {APACHE_MODULES}/mod_{name}.so" for name in modules),
-    )
-    (home / "rules").write_text(rules)
-    (home / "server.conf").write_text(config)
-    flags = ["-e", "stderr", "-c"] if server == "nginx" else ["-X", "-f"]
-
-    def ask(url, method="GET"):
-        _, _, host, path = url.split("/", 3)
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
-        connection.request(method, f"/{path}", headers={"Host": host, "Connection": "close"})
-        with connection.getresponse() as reply:
-            return reply.headers["Location"] or reply.headers["Link"]
-
-    with subprocess.Popen([program, *flags, home / "server.conf"], stderr=subprocess.PIPE) as process:
-        try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if not probe.connect_ex(("127.0.0.1", port)):
-                        break
-                time.sleep(0.02)
-            assert process.poll() is None, process.stderr.read()
-            yield ask
-        finally:
-            process.kill()
 
 
 def canonical(url):
@@ -86,7 +30,6 @@ def canonical(url):
 def cli(site, other_site, folder, capsys):
     for path in ("/kettle", "/Kettle", "/kettle/index.html", "/copies/kettle", "/kettle?print=1"):
         site.page(path, prose("kettle", 240), title="Kettle")
-    site.page("/edited/kettle", f"{prose('kettle', 240)} Descale it.", title="Kettle")
     site.page(
         "/declared/kettle", prose("kettle", 240), title="Kettle", head='<link rel="canonical" href="/kettle">'
     )
@@ -108,8 +51,6 @@ def test_only_another_spelling_of_the_same_page_is_redirected(cli, site):
         "/kettle/index.html": "redirect",
         "/copies/kettle": "canonical",
         "/kettle?print=1": "canonical",
-        "/kettle?utm_source=x": "canonical",
-        "/edited/kettle": "canonical",
     }
     assert {row["line"] for row in rows} == {
         f"301 {site.url('/kettle')}",
@@ -118,6 +59,7 @@ def test_only_another_spelling_of_the_same_page_is_redirected(cli, site):
     assert cli.text("fixes", "--format", "csv", "--bom").startswith("\ufeffurl,")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("server", "form"), [("nginx", "nginx"), ("apache2", "apache")])
 def test_a_server_applies_each_fix_and_nothing_else(cli, site, tmp_path, server, form):
     with applied(server, cli.text("fixes", "--format", form), tmp_path) as ask:
@@ -129,6 +71,7 @@ def test_a_server_applies_each_fix_and_nothing_else(cli, site, tmp_path, server,
         assert ask(site.url("/Kettle"), "POST") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("server", "rules"), [("nginx", nginx_rules), ("apache2", apache_rules)])
 def test_crawled_text_stays_text(tmp_path, server, rules):
     fixes = [
@@ -150,7 +93,7 @@ def locations(xml):
 
 
 def test_the_sitemap_lists_the_owners_canonicals(cli, site):
-    listed = locations(cli.text("fixes", "--format", "sitemap"))
+    listed = locations(cli.text("fixes", "--format", "sitemap", "--host", site.host))
     assert listed == [site.url(path) for path in ("/", "/kettle", "/tea&cake")]
 
 
@@ -171,7 +114,7 @@ def test_a_page_of_comments_stays_its_own_canonical(site, folder, capsys, later,
     folder.crawl(site.page("/", title="Home", links=list(site.routes)))
     cli = Commands(folder.path, capsys)
     assert folder.clusters(site) == {"/post/": {later}}
-    assert cli.rows("fixes") == cli.rows("audit") == []
+    assert cli.rows("fixes") == cli.rows("audit", "--kind", "errors,warnings") == []
 
 
 def test_nothing_with_words_of_its_own_is_redirected_away(site, folder, capsys):
@@ -189,3 +132,111 @@ def test_nothing_with_words_of_its_own_is_redirected_away(site, folder, capsys):
     assert [fix["action"] for fix in Commands(folder.path, capsys).rows("fixes")] == ["canonical"] * len(
         pairs
     )
+
+
+def fixes_of(folder, site, **options):
+    return {
+        fix.url.removeprefix(site.url("")): (fix.action, fix.target.removeprefix(site.url("")))
+        for fix in Onefold(folder.path).fixes(**options)
+    }
+
+
+def test_a_url_that_was_never_fetched_gets_no_fix(site, folder):
+    site.page("/a?utm_source=x", prose("/a"))
+    folder.crawl(site.page("/", links=[site.page("/a"), "/a?utm_source=x"]))
+    assert (folder.states(site)["/a?utm_source=x"], fixes_of(folder, site)) == (
+        ("duplicate", "predicted"),
+        {},
+    )
+    folder.crawl(verify=True)
+    assert fixes_of(folder, site) == {"/a?utm_source=x": ("canonical", "/a")}
+
+
+def test_another_seed_is_another_owner_unless_the_settings_say_otherwise(site, other_site, folder):
+    for each in (site, other_site):
+        each.page("/", title=each.host, text=prose(each.host), links=["/a", "/copy/a"])
+        for path in ("/a", "/copy/a"):
+            each.page(path, prose("a", 240), title="A")
+    folder.crawl(site.url(), other_site.url())
+    assert len(folder.clusters()) == 1
+    for each in (site, other_site):
+        assert fixes_of(folder, each, host=each.host) == {"/copy/a": ("canonical", "/a")}
+        (finding,) = Onefold(folder.path).audit(host=each.host, kind="no-canonical")
+        assert finding.target == each.url("/a")
+    aliased = f'[dedup]\npredict = false\nduplicate_hosts = {{ "{site.host}" = ["{other_site.host}"] }}'
+    folder.rebuild(aliased)
+    assert fixes_of(folder, site, host=other_site.host) == {
+        other_site.url(path): ("canonical", "/a") for path in ("/a", "/copy/a")
+    }
+
+
+def test_a_directory_never_gives_way_to_its_index_file(site, folder):
+    for path in ("/", "/index.html"):
+        site.page(path, prose("home"), title="Home", links=["/", "/index.html", "/docs/", "/docs/index.html"])
+    for path in ("/docs/", "/docs/index.html"):
+        site.page(path, prose("docs"), title="Docs")
+    folder.crawl(site.url(), config='[dedup]\nprefer = ["contains:index.html"]')
+    assert set(folder.clusters(site)) == {"/index.html", "/docs/index.html"}
+    assert fixes_of(folder, site) == {
+        "/index.html": ("redirect", "/"),
+        "/docs/index.html": ("redirect", "/docs/"),
+    }
+
+
+def test_a_fix_never_contradicts_a_canonical_of_the_site(site, folder):
+    def naming(path):
+        return f'<link rel="canonical" href="{path}">'
+
+    heads = {
+        "/a": "",
+        "/z/a": naming("/z/z/a"),
+        "/z/z/a": "",
+        "/b": naming("/"),
+        "/z/b": "",
+        "/c": naming("/c"),
+    }
+    for path, head in (heads | {"/z/c": naming("/z/c")}).items():
+        site.page(path, prose(path[-1], 240), title=path[-1], head=head)
+    folder.crawl(site.page("/", links=list(site.routes)), config='[dedup]\nprefer = ["regexp:\\\\d/[ab]$"]')
+    assert {"/a", "/b"} <= set(folder.clusters(site))
+    assert fixes_of(folder, site) == {"/a": ("canonical", "/z/z/a")}
+
+
+def test_pages_that_the_owner_merged_are_not_thereby_the_same(site, folder):
+    folder.crawl(site.page("/", links=[site.page("/a"), site.page("/b")]))
+    folder.override("merge", site.url("/a"), site.url("/b"))
+    assert (len(folder.clusters()), fixes_of(folder, site)) == (1, {})
+
+
+def test_private_pages_are_in_no_fix_and_no_sitemap(site, folder, capsys, monkeypatch):
+    monkeypatch.setenv("KEY", "a-secret-key")
+    links = [site.page(path, prose("a")) for path in ("/a", "/copy/a")]
+    config = f'[crawl.hosts."{site.url("")}"]\nheaders_env = {{ X-Key = "KEY" }}'
+    folder.crawl(site.page("/", links=links), config=config)
+    assert (len(folder.clusters()), fixes_of(folder, site)) == (1, {})
+    assert locations(Commands(folder.path, capsys).text("fixes", "--format", "sitemap")) == []
+
+
+def test_a_sitemap_is_for_one_site_and_for_pages_worth_finding(site, other_site, folder, capsys):
+    site.page("/basket", "Your basket is empty.", title="Basket")
+    reset = f'{prose("reset")}</p><form method="post"><input type="email" name="to"></form><p>'
+    site.page("/reset", reset, title="Reset")
+    site.page("/spoon", "A small spoon.", title="Spoon")
+    site.page("/kettle", f'{prose("kettle")} It comes with <a href="/spoon">a spoon</a>.', title="Kettle")
+    site.page(f"/{'long' * 520}", title="Long")
+    folder.crawl(site.page("/", title="Home", links=list(site.routes)), other_site.page("/", prose("other")))
+    cli = Commands(folder.path, capsys)
+    assert site.host in cli.refusal(2, "fixes", "--format", "sitemap")
+    listed = locations(cli.text("fixes", "--format", "sitemap", "--host", site.host))
+    assert listed == [site.url(path) for path in ("/", "/kettle", "/spoon")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("server", "form"), [("nginx", "nginx"), ("apache2", "apache")])
+def test_the_file_as_it_comes_leaves_the_sites_own_headers_and_rules(cli, site, tmp_path, server, form):
+    with applied(server, cli.text("fixes", "--format", form), tmp_path, with_link_line=False) as ask:
+        assert ask(site.url("/Kettle")) == site.url("/kettle")
+        assert ask(site.url("/legacy")).endswith("/modern")
+        for path in ("/kettle", "/copies/kettle", "/Kettle"):
+            assert ask(site.url(path), header="Strict-Transport-Security") == "max-age=60"
+            assert ask(site.url(path), header="X-Frame-Options") == "DENY"

@@ -1,5 +1,8 @@
+from contextlib import suppress
+
 import pytest
 
+from onefold import Onefold, OnefoldError
 from onefold.run import pipeline
 from tests.commands import Commands
 from tests.search.web.conftest import serving
@@ -19,9 +22,9 @@ def home(site):
     )
 
 
-def kinds(cli, site):
+def kinds(cli, site, *flags):
     found = {}
-    for row in cli.rows("changes"):
+    for row in cli.rows("changes", *flags):
         found.setdefault(row["kind"], set()).add(
             (row["finding"] or "") + row["url"].removeprefix(site.url(""))
         )
@@ -59,8 +62,8 @@ def test_pages_clusters_and_findings(refreshed, cli, site, folder):
     assert (refreshed.merged, refreshed.split) == (1, 1)
     folder.rebuild()
     assert (kinds(cli, site), folder.check()) == (expected, [])
-    folder.crawl(refresh=True)
-    assert kinds(cli, site) == {}
+    assert folder.crawl(refresh=True).changed == folder.crawl(due=True).fetched == 0
+    assert kinds(cli, site) == expected
 
 
 def test_each_page_has_its_diff(refreshed, cli, site, folder):
@@ -138,3 +141,75 @@ def test_findings_about_texts_that_were_replaced(cli, site, folder):
     assert kinds(cli, site) == expected
     folder.rebuild()
     assert (kinds(cli, site), folder.check()) == (expected, [])
+
+
+def test_the_history_keeps_each_run_with_its_diff(refreshed, cli, site, folder):
+    site.page("/same", prose("other"), title="/same")
+    latest = folder.crawl(refresh=True)
+    assert kinds(cli, site) == {"changed": {"/same"}}
+    assert kinds(cli, site, "--since", refreshed.started - 1e-5)["changed"] == {
+        "/price",
+        "/a2",
+        "/b2",
+        "/same",
+    }
+    assert kinds(cli, site, "--since", latest.started + 1) == {}
+    assert len(Onefold(folder.path).changes(since="1h", kind="new")) == 9
+    assert "[-20-]" in cli.text("changes", site.url("/price"))
+    assert "not a time" in cli.refusal(2, "changes", "--since", "lately")
+    with serving(folder.path) as client:
+        rows = client.get("/changes.csv", since="1h").text
+        assert rows == cli.text("changes", "--csv", "--since", "1h") and site.url("/price") in rows
+
+
+def test_the_history_ends_after_90_days(refreshed, cli, site, folder, clock):
+    clock.move_date(91 * 86_400)
+    site.page("/same", prose("other"), title="/same")
+    folder.crawl(refresh=True)
+    assert kinds(cli, site, "--since", "0") == {"changed": {"/same"}}
+    assert cli.json("changes", site.url("/price"))["kind"] == "unchanged"
+
+
+def test_a_run_that_resumes_adds_to_the_one_that_stopped(cli, site, folder):
+    paths = [f"/{n}" for n in range(6)]
+    folder.crawl(site.page("/", links=map(site.page, paths)))
+    for path in paths[:3]:
+        site.page(path, f"{prose(path)} It was edited.")
+    assert 0 < folder.crawl(refresh=True, max_pages=3).changed < 3
+    folder.crawl()
+    assert kinds(cli, site) == {"changed": set(paths[:3])}
+
+
+def test_an_outage_fixes_nothing_and_its_end_finds_nothing_new(cli, site, folder):
+    links = [*(site.page(f"/{n}") for n in range(12)), "/lost", site.add("/error", status=500)]
+    folder.crawl(site.page("/", links=links), retries=0)
+    healthy, site.routes = site.routes, {}
+    site.handler = lambda request: None if request.path == "/robots.txt" else (503, {}, "Back soon")
+    with suppress(OnefoldError):
+        folder.crawl(refresh=True)
+    assert not {"finding-new", "finding-fixed"} & set(kinds(cli, site, "--since", "0"))
+    site.routes, site.handler = healthy, lambda request: None
+    folder.crawl(refresh=True)
+    assert not {"finding-new", "finding-fixed"} & set(kinds(cli, site, "--since", "0"))
+    site.page("/", links=links[:-2])
+    folder.crawl(refresh=True)
+    assert kinds(cli, site)["finding-fixed"] == {"broken-link/lost", "broken-link/error"}
+
+
+def test_another_representative_fixes_nothing(cli, site, folder):
+    deep = site.page("/old/deep/short", "Coming soon.", title="Short")
+    folder.crawl(site.page("/", title="Home", links=[deep]))
+    site.page("/", title="Home", links=[deep, site.page("/short", "Coming soon.", title="Short")])
+    folder.crawl(refresh=True)
+    assert folder.clusters(site) == {"/short": {"/old/deep/short"}}
+    assert "finding-fixed" not in kinds(cli, site)
+
+
+def test_changes_of_one_host(cli, site, other_site, folder):
+    folder.crawl(site.page("/", prose("a")), other_site.page("/", prose("b")))
+    site.page("/", prose("c"))
+    folder.crawl(refresh=True)
+    other_site.page("/", prose("d"))
+    folder.crawl(refresh=True)
+    assert kinds(cli, site, "--host", site.host) == {"changed": {"/"}}
+    assert kinds(cli, other_site, "--host", other_site.host) == kinds(cli, other_site) == {"changed": {"/"}}

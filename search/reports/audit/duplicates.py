@@ -1,0 +1,163 @@
+"""Which duplicates may safely point to which page. Both the audit and the fixes rest on it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from onefold.dedup.clusters.comparison import compare
+from onefold.dedup.rules.fixed import FixedRules
+from onefold.dedup.settings import settings_of
+from onefold.dedup.states import holds_text, observed, redirect_chain
+from onefold.dedup.urls.clues import language_of, part_of
+from onefold.dedup.urls.keys import path_of, route_of, site_of
+from onefold.dedup.urls.parameters import has_params
+from onefold.store.records import Cluster, Page
+from onefold.store.tables import Tables
+
+_INDEX_FILE = r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)"
+_IGNORED_IN_A_PATH = re.compile(rf"/(?=/)|(?:{_INDEX_FILE}|\.html?|/)$")
+
+
+class Action(StrEnum):
+    REDIRECT = "redirect"
+    CANONICAL = "canonical"
+
+
+class Fix(Struct):
+    url: str
+    action: Action
+    target: str
+    reason: str | None  # the evidence that makes the two one page
+
+
+def best_of_each_site(tables: Tables, cluster: Cluster) -> Iterator[tuple[int, Page]]:
+    """A page that a stranger's copy represents is still its own site's to look after."""
+    sites = set()
+    for number in cluster.members if cluster.searchable else ():
+        page = tables.pages[number]
+        if holds_text(page) and site_of(page.url) not in sites:
+            sites.add(site_of(page.url))
+            yield number, page
+
+
+def is_own_part(tables: Tables, number: int, page: Page, best: Page) -> bool:
+    """A later page of comments or of a list is one result with the first, yet rightly its own canonical."""
+    seen = page.seen
+    if (
+        not (seen and seen.document and best.seen and best.seen.document)
+        or seen.document == best.seen.document
+    ):
+        return False
+    if part_of(page.url) != part_of(best.url) and seen.text != best.seen.text:
+        return True
+    if seen.declared not in (0, number):
+        return False
+    ours, theirs = (tables.document(each.document).comments.splitlines() for each in (seen, best.seen))
+    return not set(ours) <= set(theirs)
+
+
+class Duplicates:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._rules = FixedRules(replace(settings_of(tables), predict=True), switched_off=())
+
+    def fixes(self) -> Iterator[Fix]:
+        """The largest cluster first."""
+        tables = self._tables
+        for summary in tables.folded.values():
+            cluster, by_owner = tables.clusters[summary.cluster], defaultdict[str, list[int]](list)
+            for number in cluster.members if cluster.searchable else ():
+                page = tables.pages[number]
+                # Neither a server nor a search engine sees what follows a "#".
+                if holds_text(page) and not (page.private or page.failure or route_of(page.url)):
+                    by_owner[self._owner_of(page.url)].append(number)
+            for owner, members in by_owner.items():
+                if len(members) > 1:
+                    yield from self._fixes_among(members, owner)
+
+    def _owner_of(self, url: str) -> str:
+        """Its site, or the one that `duplicate_hosts` or `address_pairs` says it is a copy of."""
+        twin = self._rules.twin_of(url)
+        return site_of(twin[0] if twin else url)
+
+    def _fixes_among(self, members: list[int], owner: str) -> Iterator[Fix]:
+        """A page with a canonical, or that one names, is left alone: a second claim would void the first."""
+        tables = self._tables
+        declared = {number: observed(tables.pages[number]).declared for number in members}
+        named = {redirect_chain(tables, each)[-1] for each in declared.values() if each}
+        if (best := self._target_among(members, owner, named)) is None:
+            return
+        if declared[best] and redirect_chain(tables, declared[best])[-1] != best:
+            return
+        target = tables.pages[best]
+        for number in members:
+            page = tables.pages[number]
+            if number != best and not (declared[number] or number in named) and self._may_point(number, best):
+                action = Action.REDIRECT if self._may_redirect(number, best) else Action.CANONICAL
+                reason = tables.memberships[number].evidence or tables.memberships[best].evidence
+                yield Fix(page.url, action, target.url, reason)
+
+    def _target_among(self, members: list[int], owner: str, named: set[int]) -> int | None:
+        """The site's own choice, or else the best page, at its directory's URL if it has that too."""
+        pages = self._tables.pages
+        own = [number for number in members if site_of(pages[number].url) == owner]
+        own = [number for number in own if number in named] or own
+        if not own:
+            return None
+        best = pages[own[0]].url
+        shorter = (number for number in own if _is_above(pages[number].url, best))
+        return next(shorter, own[0])
+
+    def _may_point(self, number: int, best: int) -> bool:
+        tables = self._tables
+        page, target = tables.pages[number], tables.pages[best]
+        is_downgrade = page.url.startswith("https:") and not target.url.startswith("https:")
+        # A page that awaits its translation would be hidden once it has one.
+        if (
+            is_downgrade
+            or _is_above(page.url, target.url)
+            or language_of(page.url) != language_of(target.url)
+        ):
+            return False
+        if is_own_part(tables, number, page, target) or tables.memberships[number].evidence == "manual":
+            return False
+        return observed(page).text == observed(target).text or compare(tables, number, best).together
+
+    def _may_redirect(self, number: int, best: int) -> bool:
+        """Only to the same page under another spelling of its URL.
+
+        At another address even the same bytes may show another picture, or have a script load other words.
+        """
+        page, target = self._tables.pages[number], self._tables.pages[best]
+        if has_params(page.url):
+            return False  # a parameter may mean something to the site: a campaign, a session, a download
+        if page.url.partition(":")[2] == target.url.partition(":")[2]:
+            return False  # behind a proxy, a server cannot tell http from https
+        return self._essence(number, page) == self._essence(best, target)
+
+    def _essence(self, number: int, page: Page) -> tuple[object, ...]:
+        """Its place, every word in it, and where its links lead."""
+        tables, seen = self._tables, observed(page)
+        links = {_place(tables.pages[target].url) for target in tables.link_targets(number)} | {
+            _place(page.url)
+        }
+        words = replace(tables.document(seen.document), markup=b"") if seen.document else seen.checksum
+        return _place(page.url), words, seen.media_type, links
+
+
+def _is_above(url: str, other: str) -> bool:
+    """Whether it is the home page, or the directory whose index file the other is. Neither gives way."""
+    if path_of(url) == "/" != path_of(other):
+        return True
+    is_index_file = re.search(f"{_INDEX_FILE}$", other, re.IGNORECASE)
+    return bool(is_index_file) and url.endswith("/") and _place(url) == _place(other)
+
+
+def _place(url: str) -> str:
+    """The URL without what servers commonly ignore."""
+    path, mark, query = path_of(url).partition("?")
+    return site_of(url) + _IGNORED_IN_A_PATH.sub("", path.lower()) + mark + query

@@ -1,0 +1,51 @@
+"""An audit as CSV, and an earlier one read back from its JSON."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from w3lib.encoding import read_bom
+
+from onefold.dedup.urls.keys import site_of
+from onefold.search.reports.audit.findings import Finding, finding_id
+from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.export import csv_lines
+from onefold.store.errors import UsageError
+
+_COLUMNS = ("kind", "url", "target", "detail", "chain", "source", "anchor", "severity", "id")
+_decode = msgspec.json.Decoder(Finding | list[Finding]).decode
+
+
+def audit_csv(report: Audit, wanted: Selection) -> Iterator[str]:
+    """One row for each finding and each page that links to it or is in its group."""
+    rows = (
+        (each.kind, each.url, each.target, each.detail, " ".join(each.chain), *member, each.severity, each.id)
+        for each in report.findings(wanted, members=0)
+        for member in (report.members(each.id) if each.count else [("", "")])
+    )
+    return csv_lines(_COLUMNS, rows)
+
+
+def read_baseline(path: Path) -> Iterator[Finding]:
+    """What `audit --json` or `/api/audit` gave, as a shell or an editor saved it."""
+    try:
+        with path.open("rb") as file:
+            encoding = (read_bom(file.read(4))[0] or "utf-8").removesuffix("-le").removesuffix("-be")
+        with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
+            for line in file:
+                # A list, or an object that is set out over several lines, is read whole.
+                text = line + file.read() if line.strip() in ("[", "{") else line
+                found = _decode(text) if text.strip() else []
+                yield from map(_with_id, found if isinstance(found, list) else [found])
+    except OSError as error:
+        raise UsageError(f"Cannot read the baseline {path}: {error.strerror}. Check its path.") from None
+    except (msgspec.DecodeError, UnicodeError, IndexError) as error:
+        raise UsageError(
+            f"The baseline {path} is not what `onefold audit --json` prints, one finding a line ({error})."
+        ) from None
+
+
+def _with_id(finding: Finding) -> Finding:
+    site = site_of(next(iter(finding.sources), finding.url))
+    finding.id = finding.id or finding_id(finding.kind, site, finding.url)
+    return finding

@@ -1,0 +1,228 @@
+"""Pairs each URL of an old site with its successor on a new one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from onefold.dedup.clusters.comparison import compare
+from onefold.dedup.states import holds_text, observed, page_behind
+from onefold.dedup.urls.keys import parse_url, route_of
+from onefold.search.reports.audit.duplicates import Action, Fix
+from onefold.search.reports.export import csv_lines
+from onefold.search.reports.fixes.formats import apache_rules, nginx_rules
+from onefold.search.reports.urls import UnknownError, rounded
+from onefold.store.errors import UsageError
+from onefold.store.records import Page, Stage
+from onefold.store.tables import Tables
+
+MAP_FORMATS = ("csv", "nginx", "apache")
+
+_NEAR = 0.5  # the overlap at which a text is a likely successor whatever its name
+_CANDIDATES = 5  # compared in full, for each old page that has no copy or variant
+_CROWD = 50  # a name or a MinHash value that more pages share proposes none of them
+_MINHASH_BYTES = 4
+
+
+class Evidence(StrEnum):
+    SAME = "same-text"
+    FAMILY = "family"
+    NEAREST = "nearest"
+
+
+class Confidence(StrEnum):
+    SURE = "sure"
+    LIKELY = "likely"
+    NONE = "none"  # it has no successor
+
+
+class Successor(Struct):
+    url: str
+    target: str | None
+    confidence: Confidence
+    evidence: Evidence | None
+    similarity: float | None
+    detail: str
+
+
+class _Section(NamedTuple):
+    """A host, or a directory of one, under either scheme and with or without www."""
+
+    url: str  # ends in a slash
+
+    @classmethod
+    def of(cls, typed: str) -> "_Section":
+        return cls(parse_url(typed).partition("?")[0].removesuffix("/") + "/")
+
+    def rest_of(self, url: str) -> str | None:
+        """What follows the section in a URL; None if it lies elsewhere."""
+        ours, theirs = (each.partition("//")[2].removeprefix("www.") for each in (self.url, url))
+        return theirs[len(ours) :] if f"{theirs}/".startswith(ours) else None
+
+
+class _Choice(NamedTuple):
+    number: int
+    evidence: Evidence
+    similarity: float
+    is_sure: bool
+    detail: str
+
+
+def redirect_map(tables: Tables, old: str, new: str, address: str | None = None) -> list[Successor]:
+    """With `address`, the new site is to be published there, and the targets say so."""
+    before, after = _Section.of(old), _Section.of(new)
+    if before.rest_of(after.url) == "":
+        raise UsageError(
+            "The old site and the new one have one address. Crawl the new one at its staging URL."
+        )
+    olds, news = _pages_in(tables, before, after, old), _pages_in(tables, after, before, new)
+    matcher = _Matcher(tables, before, after, [each for each in news if holds_text(tables.pages[each])], olds)
+    published = _Section.of(address) if address else None
+    taken = {after.rest_of(tables.pages[each].url) for each in news} if published else set()
+    rows = []
+    for number in olds:
+        page, behind = tables.pages[number], page_behind(tables, number)
+        if behind is None or (behind[0] not in matcher.olds and page.stage != Stage.PREDICTED):
+            continue  # it has left the old site already
+        row = _row_of(tables, page, matcher.successor_of(behind[0]))
+        if published and row.target:
+            row.target = published.url + (after.rest_of(row.target) or "")
+            if row.target != row.url and published.rest_of(row.url) in taken:
+                row.confidence = Confidence.LIKELY
+                row.detail += " The new site has another page at this URL, which a redirect would hide."
+        rows.append(row)
+    order = list(Confidence)
+    return sorted(rows, key=lambda row: (order.index(row.confidence), row.url))
+
+
+def map_lines(rows: list[Successor], form: str) -> Iterator[str]:
+    """A file of the sure pairs alone. `form` is one of MAP_FORMATS."""
+    sure = [row for row in rows if row.confidence == Confidence.SURE and row.target != row.url]
+    if form == "csv":
+        cells = ((row.url, row.target, row.evidence, row.similarity, row.detail) for row in sure)
+        return csv_lines(("url", "target", "evidence", "similarity", "detail"), cells)
+    redirects = [Fix(row.url, Action.REDIRECT, row.target, row.evidence) for row in sure if row.target]
+    return nginx_rules(redirects) if form == "nginx" else apache_rules(redirects)
+
+
+def _pages_in(tables: Tables, section: _Section, other: _Section, typed: str) -> list[int]:
+    """The URLs that lead to a page. Where one section holds the other, the inner keeps its own."""
+    is_outer = section.rest_of(other.url) is not None
+    numbers = [
+        number
+        for number, page in tables.pages.items()
+        if section.rest_of(page.url) is not None
+        and not (route_of(page.url) or (is_outer and other.rest_of(page.url) is not None))
+        and (behind := page_behind(tables, number))
+        and observed(behind[1]).document
+        and behind[0] in tables.memberships
+    ]
+    if not numbers:
+        raise UnknownError(f"The folder has no page under {typed}. Crawl both sites into it first.")
+    return numbers
+
+
+def _row_of(tables: Tables, page: Page, choice: _Choice | None) -> Successor:
+    if choice is None:
+        return Successor(page.url, None, Confidence.NONE, None, None, "No new page has its text or its name.")
+    target, detail, is_sure = tables.pages[choice.number], choice.detail, choice.is_sure
+    if page.stage == Stage.PREDICTED:
+        detail, is_sure = f"{detail} This URL was predicted, not fetched.", False
+    elif target.private and not page.private:
+        detail, is_sure = f"{detail} The new page is private.", False
+    confidence = Confidence.SURE if is_sure else Confidence.LIKELY
+    return Successor(page.url, target.url, confidence, choice.evidence, rounded(choice.similarity), detail)
+
+
+class _Matcher:
+    """The stored clusters and families come first. For other pages, the judge weighs a few candidates."""
+
+    def __init__(
+        self, tables: Tables, before: _Section, after: _Section, news: list[int], olds: list[int]
+    ) -> None:
+        self._tables, self._before, self._after = tables, before, after
+        self.olds, self._news = set(olds), set(news)
+        self._proposed_by: dict[object, list[int]] = defaultdict(list)
+        for number in news:
+            for key in self._keys_of(number, after):
+                self._proposed_by[key].append(number)
+        self.successor_of = cache(self._successor_of)
+
+    def _successor_of(self, number: int) -> _Choice | None:
+        tables = self._tables
+        cluster = tables.clusters[tables.memberships[number].cluster]
+        if copies := [each for each in cluster.members if each in self._news]:
+            best = next((each for each in copies if self._has_same_path(number, each)), copies[0])
+            return _Choice(best, Evidence.SAME, self._similarity(number, best), True, "It is the same page.")
+        variants = tables.families[cluster.family].members if cluster.family else []
+        family = {
+            each for variant in variants for each in tables.clusters[variant.cluster].members
+        } & self._news
+        shared = Counter(
+            each
+            for key in self._keys_of(number, self._before)
+            if len(sharing := self._proposed_by.get(key, [])) <= _CROWD
+            for each in sharing * (1 if isinstance(key, bytes) else _CROWD)
+        )
+        few = sorted(family, key=lambda each: (-shared[each], each))[:_CANDIDATES]
+        few += [each for each, _ in shared.most_common(_CANDIDATES) if each not in few]
+        choices = [self._weigh(number, each, is_variant=each in family) for each in few]
+        return self._best_of(filter(None, choices))
+
+    def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Choice | None:
+        """It takes two of text, path and name to be sure."""
+        similarity = self._similarity(old, new)
+        has_text = is_variant or similarity >= _NEAR
+        has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))
+        agreeing = {"most of the text": has_text, "the path": has_path, "the heading or title": has_name}
+        if not any(agreeing.values()):
+            return None
+        is_sure = (has_path and (has_text or has_name)) or (
+            has_text and has_name and self._is_only_namesake(old, new)
+        )
+        detail = f"They share {' and '.join(words for words, holds in agreeing.items() if holds)}."
+        return _Choice(new, Evidence.FAMILY if is_variant else Evidence.NEAREST, similarity, is_sure, detail)
+
+    def _best_of(self, choices: Iterable[_Choice]) -> _Choice | None:
+        order = sorted(
+            choices, key=lambda each: (each.is_sure, each.evidence == Evidence.FAMILY, each.similarity)
+        )
+        if not order:
+            return None
+        clusters = {self._tables.memberships[each.number].cluster for each in order if each.is_sure}
+        return order[-1]._replace(is_sure=len(clusters) == 1)
+
+    def _is_only_namesake(self, old: int, new: int) -> bool:
+        """Whether the new page alone has the name, and is no copy of some other old page."""
+        memberships = self._tables.memberships
+        namesakes = (self._proposed_by[name] for name in self._names_of(old) & self._names_of(new))
+        if not any(len({memberships[each].cluster for each in pages}) == 1 for pages in namesakes):
+            return False
+        return self.olds.isdisjoint(self._tables.clusters[memberships[new].cluster].members)
+
+    def _keys_of(self, number: int, section: _Section) -> set[object]:
+        page = self._tables.pages[number]
+        minhash = self._tables.fingerprints[observed(page).text].minhash
+        values = {
+            bytes([at]) + minhash[at : at + _MINHASH_BYTES] for at in range(0, len(minhash), _MINHASH_BYTES)
+        }
+        return {*values, *self._names_of(number), ("path", section.rest_of(page.url))}
+
+    def _names_of(self, number: int) -> set[str]:
+        seen = observed(self._tables.pages[number])
+        return {
+            name.casefold() for name in (seen.title, self._tables.fingerprints[seen.text].heading) if name
+        }
+
+    def _has_same_path(self, old: int, new: int) -> bool:
+        pages = self._tables.pages
+        return self._before.rest_of(pages[old].url) == self._after.rest_of(pages[new].url)
+
+    def _similarity(self, old: int, new: int) -> float:
+        if observed(self._tables.pages[old]).text == observed(self._tables.pages[new]).text:
+            return 1.0
+        likeness = compare(self._tables, old, new).likeness
+        return likeness.similarity if likeness else 0.0
