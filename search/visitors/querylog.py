@@ -10,8 +10,9 @@ from datetime import date
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from onefold.search.results import Results
 from onefold.store.errors import OnefoldError
 
 LONGEST_QUERY = 200
@@ -22,7 +23,8 @@ class QueryCount(Struct):
     query: str
     searches: int = 0
     clicks: int = 0
-    hits: int = 0  # when it was last searched for
+    hits: int = 0  # for the words as typed and with no filter, when it was last searched for
+    instead: str | UnsetType = UNSET  # if it has no hits, the words whose results were shown in their place
 
 
 class QueryReport(Struct):
@@ -35,6 +37,7 @@ class QueryReport(Struct):
 class _Event(Struct, omit_defaults=True):
     query: str
     hits: int | None = None  # None for a click
+    instead: str | UnsetType = UNSET
 
 
 _decode = msgspec.json.Decoder(_Event).decode
@@ -65,8 +68,15 @@ class QueryLog:
                 if age >= days or not days:
                     file.unlink(missing_ok=True)
 
-    def searched(self, query: str, hits: int, today: date) -> None:
-        self._append(_Event(_normal(query), hits), today)
+    def searched(self, results: Results, today: date) -> None:
+        """A search that had to be corrected or relaxed has failed. One that a filter emptied has not."""
+        query = _normal(results.query)
+        if results.total and (results.corrected or results.relaxed):
+            dropped = set(map(_normal, results.dropped))
+            words = _normal(results.corrected or query).split()
+            self._append(_Event(query, 0, " ".join(word for word in words if word not in dropped)), today)
+        else:
+            self._append(_Event(query, results.total or results.filtered_out), today)
 
     def clicked(self, query: str, today: date) -> None:
         self._append(_Event(_normal(query)), today)
@@ -79,7 +89,7 @@ class QueryLog:
             if event.hits is None:
                 count.clicks += 1
             else:
-                count.searches, count.hits = count.searches + 1, event.hits
+                count.searches, count.hits, count.instead = count.searches + 1, event.hits, event.instead
         searched = [count for count in counts.values() if count.searches]
         searched.sort(key=lambda count: (-count.searches, count.query))
         return QueryReport(

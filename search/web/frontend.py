@@ -57,12 +57,7 @@ class Frontend:
 FRONTEND = web.AppKey("frontend", Frontend)
 ROLE = web.RequestKey("role", Role)
 ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)  # another site, which may read the answer
-HITS = web.RequestKey("hits", int)
-
-
-def note_search(request: web.Request, hits: int) -> None:
-    """Says that the request was a search, for the log of what visitors look for."""
-    request[HITS] = hits
+UNCOUNTED = web.RequestKey("uncounted", bool)  # past the rate limit, so it is kept out of the log
 
 
 def library_of(request: web.Request) -> Library:
@@ -97,7 +92,8 @@ def logs_queries(request: web.Request) -> bool:
     """The owner's own searches, as in the preview of the box, say nothing of visitors."""
     frontend = request.app[FRONTEND]
     is_owners = frontend.access.is_session(request.cookies.get(session_cookie(request), ""))
-    return is_visitor(request) and frontend.settings.keep_queries_days > 0 and not is_owners
+    is_counted = not is_owners and UNCOUNTED not in request
+    return is_visitor(request) and frontend.settings.keep_queries_days > 0 and is_counted
 
 
 def client_address(request: web.Request) -> str:

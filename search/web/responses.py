@@ -26,7 +26,6 @@ from onefold.search.web.frontend import (
 )
 from onefold.search.web.params import link
 
-_FOR_VISITORS = {"home.html": "visitor-home.html", "error.html": "visitor-error.html"}
 # What a terminal would obey, and what would reverse the text around it.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Text is escaped, so a quotation mark after these names can only be a template's own.
@@ -60,7 +59,7 @@ def rendered(template: str, **values: object) -> str:
 def page(request: web.Request, template: str, *, status: int = 200, **values: object) -> web.Response:
     frontend, visitors = request.app[FRONTEND], is_visitor(request)
     html = rendered(
-        _FOR_VISITORS.get(template, template) if visitors else template,
+        "visitor-error.html" if visitors and template == "error.html" else template,
         here=own_address(request).without_query_params("done", "token"),
         visitors=visitors,
         site_name=frontend.settings.site_name,

@@ -5,7 +5,7 @@ from datetime import date
 from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import bold, dim
-from onefold.search.visitors.querylog import QueryLog
+from onefold.search.visitors.querylog import QueryCount, QueryLog
 from onefold.store.store import Store
 
 
@@ -28,8 +28,12 @@ def queries(call: Invocation) -> None:
     for heading, counts in lists.items():
         if counts:
             rows = [
-                (f"{each.searches:,}", f"{each.hits:,}", f"{each.clicks:,}", each.query) for each in counts
+                (f"{each.searches:,}", f"{each.hits:,}", f"{each.clicks:,}", _named(each)) for each in counts
             ]
             out.line()
             out.line(bold(heading))
             out.table([tuple(map(dim, ("searches", "results", "clicks", "query"))), *rows], ">>><")
+
+
+def _named(count: QueryCount) -> str:
+    return f"{count.query} (shown instead: {count.instead})" if count.instead else count.query

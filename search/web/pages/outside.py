@@ -49,7 +49,14 @@ async def suggest(request: web.Request) -> web.Response:
     typed, limit = params.text("q"), params.number("limit", SUGGESTIONS, 1, MOST_SUGGESTIONS)
     finished = " " if typed and request.query["q"][-1].isspace() else ""  # its last word is whole
     found = await frontend.library.search(
-        partial(frontend.searcher.suggest, typed + finished, limit=limit, public_only=public_only(request))
+        partial(
+            frontend.searcher.suggest,
+            typed + finished,
+            limit=limit,
+            public_only=public_only(request),
+            context=params.text("context") or None,
+            path=params.text("path") or None,
+        )
     )
     if not params.choice("format", ("opensearch",)):
         return responses.json({"query": typed, "titles": found.titles, "completions": found.completions})

@@ -1,21 +1,25 @@
-"""The search page and its JSON."""
+"""The search page and its JSON, and the note that the log takes of each search."""
 
+from datetime import date
 from functools import partial
 
 from aiohttp import web
+from yarl import URL
 
-from onefold.indexer.languages import STEMMERS, UNKNOWN
+from onefold.dedup.urls.keys import resolve, site_of
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.results import Results, as_json
+from onefold.search.visitors.supply import home_pages
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND, is_visitor, library_of, note_search, public_only
+from onefold.search.web.access import is_by_hand
+from onefold.search.web.frontend import FRONTEND, is_visitor, library_of, logs_queries, may_read, public_only
+from onefold.search.web.languages import language_name
 from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
 from onefold.store.tables import Tables
 
 HITS_A_PAGE = 10
 MOST_HITS = 1000
-LANGUAGE_NAMES = {code: name.title() for code, name in STEMMERS.items()} | {UNKNOWN: "Unknown"}
 _ORDERS = ("relevance", "date")
 
 routes = web.RouteTableDef()
@@ -25,30 +29,33 @@ routes = web.RouteTableDef()
 async def search_page(request: web.Request) -> web.Response:
     params = Params(request.query)
     query, paging = params.text("q"), params.paging(HITS_A_PAGE)
-    if not query:
-        pages, largest = await library_of(request).glance(_shop_window)
-        return responses.page(request, "home.html", pages=pages, largest=largest)
     options = {
-        **{facet: params.text(facet) for facet in ("host", "type", "lang")},
+        **{name: params.text(name) for name in ("host", "type", "lang", "path", "context", "expected")},
+        **{name: "1" if params.switch(name) else "" for name in ("literal", "typing", "explain")},
         "sort": "date" if params.choice("sort", _ORDERS) == "date" else "",
         "fold": "" if params.switch("fold", default=True) else "0",
-        "literal": "1" if params.switch("literal") else "",
     }
+    show = partial(responses.page, request, options=options, way_back=await _way_back(request))
+    if not query and is_visitor(request):
+        return show("visitor-home.html")
+    if not query:
+        pages, largest = await library_of(request).glance(_shop_window)
+        return show("home.html", pages=pages, largest=largest)
     refusal = None
     try:
         results = await _search(request, paging.size, paging.offset)
     except UsageError as error:
         results, refusal = Results(query), str(error)
-    return responses.page(
-        request,
+    else:
+        _log(request, results)
+    return show(
         "results.html",
         status=400 if refusal else 200,
         query=query,
         results=results,
         refusal=refusal,
         paging=paging,
-        options=options,
-        language_names=LANGUAGE_NAMES,
+        language_name=language_name,
         skip_to="hits",
         empty=not results.total and not await library_of(request).glance(lambda tables: len(tables.indexed)),
     )
@@ -58,15 +65,31 @@ async def search_page(request: web.Request) -> web.Response:
 async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
-    answer = as_json(await _search(request, limit, offset))
-    for hit in answer["hits"] if is_visitor(request) and public_only(request) else ():
+    results = await _search(request, limit, offset)
+    if not params.switch("typing"):  # the box says for itself when its typing has come to rest
+        _log(request, results)
+    answer = as_json(results)
+    for hit in answer["hits"] if public_only(request) else ():
         del hit["score"], hit["cluster"]  # private pages have a part in both
     return responses.json(answer)
 
 
+@routes.post("/api/searches")
+async def note_from_widget(request: web.Request) -> web.Response:
+    """With `hits`, a search that typing came to rest on; without, a click on one of its results."""
+    params, log = Params(request.query), request.app[FRONTEND].queries
+    query = params.required("q")
+    if logs_queries(request) and params.text("hits"):
+        log.searched(await _search(request, 1, 0), date.today())  # only the server knows how it went
+    elif logs_queries(request):
+        log.clicked(query, date.today())
+    return web.Response(status=204)
+
+
 async def _search(request: web.Request, limit: int, offset: int) -> Results:
     frontend, params = request.app[FRONTEND], Params(request.query)
-    results = await frontend.library.search(
+    explain = may_read(request) and (params.switch("explain") or bool(params.text("expected")))
+    return await frontend.library.search(
         partial(
             frontend.searcher.search,
             params.text("q"),
@@ -80,10 +103,30 @@ async def _search(request: web.Request, limit: int, offset: int) -> Results:
             literal=params.switch("literal"),
             typing=params.switch("typing"),
             public_only=public_only(request),
+            context=params.text("context") or None,
+            path=params.text("path") or None,
+            explain=explain,
+            expected=(explain and params.text("expected")) or None,
         )
     )
-    note_search(request, results.total)
-    return results
+
+
+def _log(request: web.Request, results: Results) -> None:
+    """Another page, filter or order is the same search. The links to them say so with `again` or `page`."""
+    params, before = Params(request.query), resolve("about:blank", request.headers.get("Referer", ""))
+    is_again = params.switch("again") or params.text("page") or params.number("offset", 0)
+    is_repeated = before and URL(before, encoded=True).query.get("q", "").strip() == params.text("q")
+    if logs_queries(request) and is_by_hand(request.method, request.headers) and not (is_again or is_repeated):
+        request.app[FRONTEND].queries.searched(results, date.today())
+
+
+async def _way_back(request: web.Request) -> str | None:
+    """The page that a visitor came from, if it is on one of the sites; else the first site's front page."""
+    if not is_visitor(request):
+        return None
+    homes = await library_of(request).glance(partial(home_pages, public_only=public_only(request)))
+    context = resolve("about:blank", Params(request.query).text("context"))
+    return context if context and site_of(context) in map(site_of, homes) else next(iter(homes), None)
 
 
 def _shop_window(tables: Tables) -> tuple[int, list[ClusterRow]]:

@@ -10,7 +10,7 @@ for (const input of document.querySelectorAll("form[role=search] input[name=q]")
   input.addEventListener("input", async () => {
     asking?.abort();
     asking = new AbortController();
-    address.searchParams.set("q", input.value);
+    for (const name of ["q", "context", "path"]) address.searchParams.set(name, input.form.elements[name]?.value ?? "");
     try {
       const [, texts] = await (await fetch(address, { signal: asking.signal })).json();
       list.replaceChildren(...texts.map((text) => Object.assign(new Option(), { value: text })));

@@ -1,6 +1,6 @@
 // Onefold's search box:
 //   <script src="https://example.com/search/widget.js" defer></script>
-//   <onefold-search></onefold-search>
+//   <onefold-search></onefold-search>, or <onefold-search dialog></onefold-search> for a button
 (() => {
   if (customElements.get("onefold-search")) return;
 
@@ -8,6 +8,9 @@
   const PAUSE_MS = 120; // between a key and its search
   const REST_MS = 2000; // after which what was typed counts as a search
   const TIMEOUT_MS = 8000;
+  const LIMIT = 6, MOST_HITS = 50;
+  const VARIANTS = 3; // for each hit, unless it is the only one
+  const MARGIN = 8, GAP = 4, ENOUGH_HEIGHT = 240, MOST_HEIGHT = 544, LEAST_WIDTH = 416; // of the panel, in pixels
   const TEXTS = {
     label: "Search",
     placeholder: "Search",
@@ -16,6 +19,9 @@
     "no-results": "Nothing found for “{q}”",
     "did-you-mean": "Did you mean “{q}”?",
     corrected: "With results for “{q}”",
+    dropped: "No page has every word. Missing: “{q}”",
+    about: "about {n}",
+    close: "Close",
     busy: "Too many searches. Wait a moment.",
     unavailable: "Search is not available right now.",
   };
@@ -33,19 +39,29 @@
     :host([theme=dark]) { color-scheme: dark; }
     :host([hidden]), [hidden], p:empty { display: none; }
     * { box-sizing: border-box; }
-    form { color: var(--ink); font-family: var(--onefold-font, inherit); font-size: 16px; font-weight: 400;
+    form, button { color: var(--ink); font-family: var(--onefold-font, inherit); font-size: 16px; font-weight: 400;
       line-height: 1.4; text-align: start; text-transform: none; white-space: normal; }
-    input, .panel { border: 1px solid var(--rim); border-radius: var(--radius); background: var(--paper); }
-    input { width: 100%; min-height: 44px; padding: 0 .8em; color: inherit; font: inherit; appearance: none; }
+    input, button, dialog, .panel { border: 1px solid var(--rim); border-radius: var(--radius); background: var(--paper); }
+    input, button { min-height: 44px; padding: 0 .8em; }
+    input { width: 100%; color: inherit; font: inherit; appearance: none; }
     input::placeholder { color: var(--soft); }
-    input:focus { outline: 2px solid var(--accent); outline-offset: -1px; }
-    .panel { position: absolute; z-index: var(--onefold-z-index, 1000); top: calc(100% + 4px); left: 0;
-      width: max(100%, 26rem); max-width: calc(100vw - 16px); max-height: min(70dvh, 34rem); overflow: auto;
-      overscroll-behavior: contain; overflow-wrap: anywhere; box-shadow: 0 8px 24px #0003; }
+    input:focus, button:focus-visible { outline: 2px solid var(--accent); outline-offset: -1px; }
+    button { cursor: pointer; }
+    .panel { padding: 0; overflow: auto; overscroll-behavior: contain; overflow-wrap: anywhere; color: inherit; }
+    .panel[popover] { inset: auto; margin: 0; box-shadow: 0 8px 24px #0003; }
+    :host([dialog]) { display: inline-block; }
+    .opener { display: flex; align-items: center; justify-content: space-between; gap: 1.5em; width: 100%; color: var(--soft); }
+    kbd { font: inherit; font-size: .8em; }
+    dialog { width: min(40rem, 100vw - 16px); max-width: none; max-height: none; margin: min(10dvh, 5vw) auto auto; padding: 0; }
+    dialog::backdrop { background: #0008; }
+    dialog form { display: grid; grid-template-columns: 1fr auto; gap: 8px; padding: 8px; }
+    dialog .panel { grid-column: 1 / -1; max-height: calc(80dvh - 70px); border: 0; }
+    @media (pointer: coarse) { kbd { display: none; } }
     a, p { display: block; margin: 0; padding: .65em .8em; color: inherit; text-decoration: none; }
     a { min-height: 44px; border-inline-start: 3px solid transparent; }
     a:hover, a[aria-selected=true] { background: color-mix(in srgb, var(--accent) 12%, transparent); }
     a[aria-selected=true] { border-color: var(--accent); }
+    .variant { min-height: 0; padding: .4em .8em .4em 1.8em; color: var(--accent); font-size: .875em; }
     b, small { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; }
     b, .more { color: var(--accent); font-weight: 600; }
     .section { color: var(--ink); font-weight: 600; }
@@ -79,41 +95,119 @@
   const target = (hit) => (hit.section_url !== hit.url && hit.section_url) || hit.matched_url || hit.url;
   const tell = (params) => navigator.sendBeacon(address("api/searches", params));
 
+  const here = () => location.href.split("#")[0];
+  const isTyping = (event) => {
+    const [field] = event.composedPath();
+    return field.isContentEditable || field.matches?.("input, textarea, select");
+  };
+
+  // What was typed on this page is kept for the Back button, in this tab only.
+  const kept = {
+    key: () => `onefold-search ${here()}`,
+    put(query) { try { sessionStorage.setItem(this.key(), query); } catch { /* Storage is switched off. */ } },
+    take() {
+      if (performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return "";
+      try { return sessionStorage.getItem(this.key()) ?? ""; } catch { return ""; }
+    },
+  };
+
   class SearchBox extends HTMLElement {
-    #input; #panel; #list; #note; #status;
-    #asking; #pause; #rest;
+    #input; #panel; #list; #note; #status; #dialog;
+    #asking; #pause; #rest; #connection;
     #shown = null; // the results in the list
     #told = ""; // the query that was last counted
     #active = -1;
     #hasFailed = false;
 
     connectedCallback() {
-      if (this.shadowRoot) return;
+      if (!this.shadowRoot) this.#build();
+      const { signal } = (this.#connection = new AbortController());
+      if (this.#dialog) return document.addEventListener("keydown", (event) => this.#shortcut(event), { signal });
+      for (const source of [window, visualViewport]) {
+        for (const name of ["scroll", "resize"]) source.addEventListener(name, () => this.#place(), { signal, capture: true });
+      }
+    }
+
+    disconnectedCallback() {
+      this.#connection.abort();
+      this.#stop();
+    }
+
+    #build() {
       const label = this.#text("label");
       this.#input = element("input", {
         type: "search", role: "combobox", part: "input", dir: "auto", maxlength: 200, "aria-label": label,
         "aria-autocomplete": "list", "aria-controls": "list", "aria-expanded": false, enterkeyhint: "search",
         placeholder: this.#text("placeholder"), autocomplete: "off", autocapitalize: "off", spellcheck: false,
       });
+      this.#input.value = this.#told = kept.take();
       this.#list = element("div", { id: "list", role: "listbox", "aria-label": label });
       this.#note = element("p", {});
       this.#panel = element("div", { class: "panel", part: "panel", tabindex: -1, hidden: "" }, this.#note, this.#list);
       this.#status = element("div", { role: "status" });
       const form = element("form", { role: "search" }, this.#input, this.#panel, this.#status);
       this.attachShadow({ mode: "open", delegatesFocus: true }).adoptedStyleSheets = [sheet];
-      this.shadowRoot.append(form);
 
       form.addEventListener("submit", (event) => this.#submit(event));
       this.#input.addEventListener("input", () => this.#typed());
       this.#input.addEventListener("keydown", (event) => this.#pressed(event));
-      this.#input.addEventListener("focus", () => this.#open(this.#isCurrent));
-      this.#input.addEventListener("click", () => this.#open(this.#isCurrent));
-      this.#input.addEventListener("blur", () => { this.#count(); this.#open(false); });
+      for (const name of ["focus", "click"]) {
+        this.#input.addEventListener(name, () => (this.#isCurrent ? this.#open(true) : this.#typed()));
+      }
+      this.#input.addEventListener("blur", () => { this.#count(); if (!this.#dialog) this.#open(false); });
       this.#panel.addEventListener("mousedown", (event) => event.preventDefault()); // the focus stays in the box
+
+      if (this.hasAttribute("dialog")) return this.#buildDialog(form, label);
+      this.#panel.popover = "manual"; // above the whole page, where no ancestor can cut it off
+      this.shadowRoot.append(form);
+    }
+
+    #buildDialog(form, label) {
+      const keys = /Mac|iP/.test(navigator.platform) ? "⌘ K" : "Ctrl K";
+      const opener = element("button",
+        { class: "opener", part: "button", "aria-haspopup": "dialog", "aria-keyshortcuts": "Control+K Meta+K /" },
+        label, element("kbd", { "aria-hidden": true }, keys));
+      const closer = element("button", { type: "button" }, this.#text("close"));
+      this.#input.after(closer);
+      this.#dialog = element("dialog", { part: "dialog", "aria-label": label }, form);
+      opener.addEventListener("click", () => this.#showDialog());
+      closer.addEventListener("click", () => this.#dialog.close());
+      this.#dialog.addEventListener("click", (event) => event.target === this.#dialog && this.#dialog.close());
+      this.shadowRoot.append(opener, this.#dialog);
+    }
+
+    #showDialog() {
+      this.#dialog.showModal();
+      this.#input.select();
+    }
+
+    #shortcut(event) {
+      const isHeld = event.ctrlKey || event.metaKey;
+      const isOurs = isHeld ? event.key?.toLowerCase() === "k" && !event.altKey : event.key === "/" && !isTyping(event);
+      if (!isOurs || event.defaultPrevented) return;
+      event.preventDefault();
+      if (this.#dialog.open) this.#dialog.close();
+      else this.#showDialog();
     }
 
     get #query() { return this.#input.value.trim(); }
     get #isCurrent() { return this.#shown?.query === this.#query; }
+
+    get #limit() {
+      const limit = Number.parseInt(this.getAttribute("limit"), 10);
+      return limit > 0 ? Math.min(limit, MOST_HITS) : LIMIT;
+    }
+
+    // The list, the page of all results and the log are given one and the same search.
+    #params(query) {
+      const context = this.getAttribute("context") || here();
+      const scope = {
+        context: context !== "off" && context,
+        path: this.getAttribute("path"),
+        lang: this.getAttribute("lang")?.split("-")[0].toLowerCase(),
+      };
+      return { q: query, typing: 1, ...Object.fromEntries(Object.entries(scope).filter(([, value]) => value)) };
+    }
 
     #text(name, values = {}) {
       return (this.getAttribute(name) ?? TEXTS[name]).replace(/\{(\w)\}/g, (whole, key) => values[key] ?? whole);
@@ -128,6 +222,7 @@
     #typed() {
       this.#stop();
       this.#activate(-1);
+      kept.put(this.#query);
       if (this.#query) this.#pause = setTimeout(() => this.#search(), PAUSE_MS);
       else this.#show(null, [], "");
     }
@@ -135,17 +230,19 @@
     async #search() {
       const query = this.#query;
       const { signal } = (this.#asking = new AbortController());
-      const params = { q: query, typing: 1, limit: this.getAttribute("limit") ?? 6 };
+      const params = { ...this.#params(query), limit: this.#limit };
       try {
         const reply = await fetch(address("api/search", params), {
           signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
         });
         if (reply.status === 429) return this.#show(null, [], this.#text("busy"));
         const results = await reply.json();
-        if (reply.status === 400) return this.#show(null, [], results.error);
-        let note = results.corrected ? this.#text("corrected", { q: results.corrected }) : "";
-        if (!results.total) note = this.#text("no-results", { q: query });
-        this.#show({ query, total: results.total }, this.#options(query, results), note);
+        if (reply.status === 400) {
+          console.warn(`onefold-search: ${results.error}`); // that is for the site's owner
+          return this.#show(null, [], this.#text("no-results", { q: query }));
+        }
+        const total = results.approximate ? this.#text("about", { n: results.total }) : results.total;
+        this.#show({ query, total }, this.#options(query, total, results), this.#remark(query, results));
         this.#rest = setTimeout(() => this.#count(), REST_MS);
       } catch {
         if (signal.aborted) return;
@@ -154,20 +251,35 @@
       }
     }
 
-    #options(query, { hits, total, suggestion }) {
-      const options = hits.filter((hit) => /^https?:/.test(target(hit))).map((hit) => {
-        const option = element("a", { href: target(hit) },
-          element("b", { dir: "auto" }, ...(hit.title ? marked(hit.title, hit.title_highlights) : [hit.url])),
-          hit.section ? element("small", { class: "section", dir: "auto" }, `› ${hit.section}`) : "",
-          element("small", { dir: "auto" }, ...marked(hit.snippet, hit.highlights)));
-        const chosen = () => { this.#count(); tell({ q: query }); this.#open(false); };
+    #remark(query, { total, corrected, dropped }) {
+      if (!total) return this.#text("no-results", { q: query });
+      return [
+        corrected && this.#text("corrected", { q: corrected }),
+        dropped.length && this.#text("dropped", { q: dropped.join(", ") }),
+      ].filter(Boolean).join(". ");
+    }
+
+    #options(query, shownTotal, { hits, total, suggestion }) {
+      const options = hits.flatMap((hit) => {
+        const facts = [hit.label, hit.difference, hit.section && `› ${hit.section}`].filter(Boolean).join(" · ");
+        return [
+          element("a", { href: target(hit) },
+            element("b", { dir: "auto" }, ...(hit.title ? marked(hit.title, hit.title_highlights) : [hit.url])),
+            facts ? element("small", { class: "section", dir: "auto" }, facts) : "",
+            element("small", { dir: "auto" }, ...marked(hit.snippet, hit.highlights))),
+          ...hit.variants.slice(0, total > 1 ? VARIANTS : undefined).map((each) =>
+            element("a", { class: "variant", href: each.url, dir: "auto" }, each.difference || each.title || each.url)),
+        ];
+      }).filter((option) => /^https?:/.test(option.getAttribute("href")));
+      const chosen = () => { this.#count(); tell({ q: query }); this.#open(false); this.#dialog?.close(); };
+      for (const option of options) {
         option.addEventListener("click", chosen);
         option.addEventListener("auxclick", (event) => event.button === 1 && chosen());
-        return option;
-      });
-      if (total > hits.length) {
-        const all = element("a", { class: "more", href: address("", { q: query }) }, this.#text("all-results", { n: total }));
-        all.addEventListener("click", () => { this.#told = query; }); // that page counts it
+      }
+      if (total > hits.length || (total > 1 && hits.some((hit) => hit.variant_count > VARIANTS))) {
+        const href = address("", { ...this.#params(query), again: 1 });
+        const all = element("a", { class: "more", href }, this.#text("all-results", { n: shownTotal }));
+        all.addEventListener("click", () => this.#count());
         options.push(all);
       } else if (suggestion && !total) {
         const better = element("a", { class: "more" }, this.#text("did-you-mean", { q: suggestion }));
@@ -193,10 +305,28 @@
       this.#panel.hidden = !isOpen;
       this.#input.setAttribute("aria-expanded", isOpen && this.#list.children.length > 0);
       this.#activate(-1);
-      // A narrow box at the edge of the screen has its results shifted inwards.
-      const overhang = this.getBoundingClientRect().left + this.#panel.offsetWidth + 8 - document.documentElement.clientWidth;
-      this.#panel.style.left = `${-Math.max(overhang, 0)}px`;
+      if (!this.#dialog && this.isConnected) this.#panel.togglePopover(isOpen);
+      this.#place();
       this.#panel.scrollTop = 0;
+    }
+
+    // The panel stays on the screen: shifted inwards at a side, and above the box if there is little room below.
+    #place() {
+      if (this.#dialog || this.#panel.hidden) return;
+      const box = this.#input.getBoundingClientRect();
+      const { clientWidth } = document.documentElement;
+      const { offsetTop, height } = visualViewport; // which leaves out a phone's keyboard
+      const above = box.top - offsetTop - GAP - MARGIN;
+      const below = offsetTop + height - box.bottom - GAP - MARGIN;
+      const isAbove = below < ENOUGH_HEIGHT && above > below;
+      const width = Math.min(Math.max(box.width, LEAST_WIDTH), clientWidth - 2 * MARGIN);
+      Object.assign(this.#panel.style, {
+        width: `${width}px`,
+        maxHeight: `${Math.min(isAbove ? above : below, MOST_HEIGHT)}px`,
+        left: `${Math.max(MARGIN, Math.min(box.left, clientWidth - MARGIN - width))}px`,
+        top: `${isAbove ? box.top - GAP : box.bottom + GAP}px`,
+        translate: isAbove ? "0 -100%" : "none",
+      });
     }
 
     #activate(at) {
@@ -212,16 +342,17 @@
       const count = this.#list.children.length;
       if (event.key === "Escape") {
         this.#stop();
-        if (this.#panel.hidden) return; // the browser then clears the box
         this.#count();
-        this.#open(false);
+        if (this.#dialog) this.#dialog.close();
+        else if (this.#panel.hidden) return; // the browser then clears the box
+        else this.#open(false);
       } else if ((event.key === "ArrowDown" || event.key === "ArrowUp") && count) {
         if (this.#panel.hidden) this.#open(true);
         const next = event.key === "ArrowDown" ? this.#active + 1 : Math.max(this.#active, 0) + count - 1;
         if (!event.altKey) this.#activate(next % count);
       } else {
         if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) this.#activate(-1);
-        if (event.key.length === 1) event.stopPropagation(); // the page's shortcuts cannot see that this is a field
+        if (event.key.length === 1 && !event.ctrlKey && !event.metaKey) event.stopPropagation(); // the page's shortcuts cannot see that this is a field
         return;
       }
       event.preventDefault();
@@ -232,14 +363,16 @@
       if (this.#active >= 0) return this.#list.children[this.#active].click();
       if (!this.#query) return;
       if (this.#hasFailed) return this.#typed(); // the visitor is better off here than on an error page
-      this.#told = this.#query; // that page counts it
-      location.assign(address("", { q: this.#query }));
+      const again = this.#told === this.#query ? { again: 1 } : {};
+      this.#told = this.#query; // if the box has not counted it, that page does
+      this.#stop();
+      location.assign(address("", { ...this.#params(this.#query), ...again }));
     }
 
     #count() {
-      if (!this.#shown || this.#shown.query === this.#told) return;
+      if (!this.#isCurrent || this.#shown.query === this.#told) return;
       this.#told = this.#shown.query;
-      tell({ q: this.#told, hits: this.#shown.total });
+      tell({ ...this.#params(this.#told), hits: this.#shown.total });
     }
   }
 
