@@ -17,10 +17,13 @@ class Roots:
         self.scope_grew = False
         self._settings = settings
         self._sitemap_sites = set(tables.recall("sitemap_sites", list[str]) or ())
+        self._blocks = tables.recall("decided_blocks", list[str]) or []
+        self._removed = tables.recall("removed_sites", dict[str, list[str]]) or {}  # each seed with its roots
         self._take_stock()
 
     def _take_stock(self) -> None:
-        self.scope = Scope(self.urls, self._settings.follow, self._settings.block)
+        self.scope = Scope(self.urls, self._settings.follow, [*self._settings.block, *self._blocks])
+        self._removed_scope = Scope(url for urls in self._removed.values() for url in urls)
         self._known = set(self.urls)
         self.sites = set(map(site_of, self.urls))
         self._saved = len(self.urls)
@@ -34,6 +37,8 @@ class Roots:
             self._saved = len(self.urls)
 
     def add_seeds(self, urls: list[str]) -> None:
+        if self._removed and not set(urls) <= set(self.seeds):
+            self._tables.remember("reviewed", "")  # a new seed may bring a removed site's pages back
         self.seeds = list(dict.fromkeys([*self.seeds, *urls]))
         self._tables.remember("seeds", self.seeds)
         for url in urls:
@@ -56,6 +61,28 @@ class Roots:
         self._tables.remember("roots", self.urls)
         self._take_stock()
 
+    def block(self, patterns: list[str]) -> None:
+        """Sets the patterns that the owner has blocked beside those of the settings."""
+        self._blocks = patterns
+        self._tables.remember("decided_blocks", patterns)
+        self.save()
+        self._take_stock()
+
+    def exclude(self, seed: str, roots: list[str]) -> None:
+        """Blocks what lies below a dropped seed's roots, unless it is in scope for another reason."""
+        self._removed[seed] = roots
+        self._tables.remember("removed_sites", self._removed)
+        self._take_stock()
+
+    def restore(self, seed_keys: set[str]) -> list[str]:
+        """Undoes `exclude` for the seeds with these seen keys, and returns them."""
+        seeds = [seed for seed in self._removed if seen_key(seed) in seed_keys]
+        self.urls += [url for seed in seeds for url in self._removed.pop(seed) if url not in self._known]
+        self._tables.remember("removed_sites", self._removed)
+        self.save()
+        self._take_stock()
+        return seeds
+
     def allow_sitemaps_beside(self, url: str) -> None:
         """A root's robots.txt may name a sitemap on any host."""
         if site_of(url) not in self.sites | self._sitemap_sites:
@@ -67,4 +94,6 @@ class Roots:
         anywhere = page.role == "asset"
         if page.role in ("sitemap", "probe") and page.found_by != "link":
             anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites
-        return self.scope.refusal(url, asset=anywhere)
+        refusal = self.scope.refusal(url, asset=anywhere)
+        is_removed = refusal == "scope" and self._removed and not self._removed_scope.refusal(url)
+        return "blocked" if is_removed else refusal

@@ -4,6 +4,7 @@ Each runs in a process of its own, so that no search waits for it and no failure
 The process crawls for as long as its standard input is open. So it ends with the server, however that dies.
 """
 
+import json
 import os
 import signal
 import subprocess
@@ -19,10 +20,12 @@ import msgspec
 from msgspec import Struct
 
 from onefold import system
-from onefold.config.loading import DEFAULT_FILE, build_config, read_config
+from onefold.config.found_file import check_found_file
+from onefold.config.loading import build_config, read_config
 from onefold.config.remembered import last_file
-from onefold.search.web.crawls import Activity, Job, Task
+from onefold.search.web.management import Activity, Job, Task
 from onefold.store.errors import OnefoldError
+from onefold.store.overrides import overrides_of
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 900.0
@@ -32,6 +35,7 @@ _DIED = "The crawl's process ended unexpectedly. What it had saved is kept, so s
 
 class _Order(Struct):
     job: Job
+    data: str
     config: str | None
 
 
@@ -47,14 +51,16 @@ class BackgroundCrawls:
         self.always_refreshes = always_refreshes
         self._store = store
         written = read_config(config_file) or {}
-        self._config = str((config_file or DEFAULT_FILE).resolve()) if written else None
+        self._config = str(config_file) if config_file else None
         with store.read() as tables:
+            if always_refreshes:
+                check_found_file(tables, config_file)  # or every round would be refused
             shortest_interval = build_config(last_file(tables) | written).crawl.recrawl.min_hours * 3600
         self._pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         self._changed = threading.Condition()  # guards all below
         self._jobs: deque[Job] = deque()  # the first is the one that runs
         self._process: subprocess.Popen[bytes] | None = None
-        self._since = 0.0
+        self._since = self._failed_at = 0.0
         self._failure: str | None = None
         self._next_round = 0.0
         self._is_stopping = self._is_closed = False
@@ -87,7 +93,8 @@ class BackgroundCrawls:
 
     def activity(self) -> Activity:
         with self._changed:
-            return Activity(next(iter(self._jobs), None), self._since, self._is_stopping, self._failure)
+            job = next(iter(self._jobs), None)
+            return Activity(job, self._since, self._is_stopping, self._failure, self._failed_at)
 
     def _work(self) -> None:
         while process := self._next_process():
@@ -98,7 +105,7 @@ class BackgroundCrawls:
             with self._changed:
                 if self._is_stopping or not outcome.was_busy or self._jobs[0].task is Task.DUE:
                     self._jobs.popleft()
-                self._failure = None if self._is_stopping else outcome.failure
+                self._failure, self._failed_at = None if self._is_stopping else outcome.failure, time.time()
                 self._process, self._since, self._is_stopping = None, 0.0, False
                 self._next_round = time.monotonic() + self._pause
                 if outcome.was_busy:
@@ -116,14 +123,15 @@ class BackgroundCrawls:
             return None
 
     def _refreshes(self) -> bool:
-        return self.always_refreshes
+        with suppress(OnefoldError), self._store.read() as tables:  # /health tells of an unreadable folder
+            return self.always_refreshes or bool(overrides_of(tables, "refresh"))
+        return False
 
     def _spawn(self, job: Job) -> "subprocess.Popen[bytes]":
-        # In the data folder it finds no config.toml. What goes wrong, it says on our standard error.
-        order = msgspec.json.encode(_Order(job, self._config)).decode()
+        # It finds its settings as `onefold crawl` would here. What goes wrong, it says on our standard error.
+        order = json.dumps(msgspec.to_builtins(_Order(job, str(self._store.path), self._config)))
         return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, order],
-            cwd=self._store.path,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             **system.deaf_to_ctrl_c(),
@@ -133,20 +141,22 @@ class BackgroundCrawls:
 def _crawl(order: _Order) -> _Outcome:
     from onefold.run import pipeline
 
-    task = order.job.task
+    task, phases = order.job.task, set[str]()
     try:
         run = pipeline.crawl(
-            Path.cwd(),
+            Path(order.data),
             Path(order.config) if order.config else None,
             flags={"render": True} if task is Task.RENDER else {},
             refresh=task in (Task.REFRESH, Task.DUE),
             due=task is Task.DUE,
+            on_progress=lambda progress: phases.add(progress.phase),
         )
     except (OnefoldError, OSError) as error:
         if isinstance(error, FolderBusyError) and not isinstance(error, ReadOnlyError):
             return _Outcome(was_busy=True)
         _say(f"onefold: {error}")
-        return _Outcome(failure=str(error))
+        # A run that came to its end has told the folder itself.
+        return _Outcome(failure=None if "done" in phases else str(error))
     for remark in (*run.problems, *run.notes):
         _say(remark)
     return _Outcome()
@@ -166,7 +176,7 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, OSError):  # stopped, or with no server left to tell
         threading.Thread(target=_end_with_the_server, daemon=True).start()
-        outcome = _crawl(msgspec.json.decode(sys.argv[1], type=_Order))
+        outcome = _crawl(msgspec.convert(json.loads(sys.argv[1]), _Order))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.write(sys.stdout.fileno(), msgspec.json.encode(outcome))
 

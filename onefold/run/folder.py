@@ -25,6 +25,7 @@ from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
 from onefold.search.reports.history.baseline import take_baseline
 from onefold.search.reports.history.summary import tally
+from onefold.search.reports.seeds import note_outcome
 from onefold.store.progress import Progress
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -73,7 +74,7 @@ class Run:
         self._next_tick = now + _REPORT_SECONDS
         cadence = self._cadence
         if cadence.is_due("store"):
-            self._take_inbox()
+            self.take_inbox()
             if fold and cadence.is_due("fold"):
                 self._fold()
             if fold and cadence.is_due("index") and len(self.tables.index_log):
@@ -89,21 +90,15 @@ class Run:
         self._bytes_committed = self.progress.bytes
 
     def apply_overrides(self) -> None:
-        self._take_inbox()
+        self.take_inbox()
         self._fold()
 
     def index(self, seconds: float | None = None, spread: Spread | None = None) -> None:
         with self._timed("index"):
             self.progress.indexed += self._indexer.replay(seconds, spread)
 
-    def _take_inbox(self) -> None:
-        apply_inbox(
-            self.store.inbox,
-            self.tables,
-            self.frontier.rulebook,
-            self.frontier.admission,
-            self.frontier.review,
-        )
+    def take_inbox(self) -> None:
+        apply_inbox(self.store.inbox, self.tables, self.frontier)
         self.frontier.save()
 
     def _fold(self) -> None:
@@ -122,6 +117,8 @@ class Run:
         if self.frontier.admission.offline:
             self.frontier.review.run()
             self.tables.remember("reviewed", "")
+        elif self.tables.recall("reviewed", str) == "":  # the scope changed while URLs were under way
+            self.frontier.review.run()
         self.apply_overrides()
         if progress.ended == "interrupted":
             self._index_briefly()
@@ -134,6 +131,7 @@ class Run:
         progress.merged, progress.split = self.detector.merges_and_splits()
         tally(self.tables, progress)
         progress.ended = progress.ended or "finished"
+        note_outcome(self.tables, progress)
         self._enter("done")
 
     def _settle_scores(self) -> None:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.frontier.queues import TAKEN
-from onefold.crawler.frontier.review import Review
-from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key
+from onefold.run.sites import ON_SCOPE, apply_to_scope
 from onefold.store.inbox import Inbox
 from onefold.store.overrides import KINDS, ON_CLUSTERS
 from onefold.store.records import Click, Override, Page, Rule, Stage
@@ -32,10 +31,8 @@ def recent_overrides(tables: Tables) -> list[Override]:
     return tables.recall(_RECENT, list[Override]) or []
 
 
-def apply_inbox(
-    inbox: Inbox, tables: Tables, rulebook: Rulebook, admission: Admission, review: Review
-) -> None:
-    effects = _Effects(tables, rulebook, admission, review)
+def apply_inbox(inbox: Inbox, tables: Tables, frontier: Frontier) -> None:
+    effects = _Effects(tables, frontier)
     for serial, message in inbox.after(last_applied(tables)):
         if isinstance(message, Click):
             _count_click(tables, message)
@@ -75,29 +72,29 @@ class _Effects:
     """What an override does to the frontier. `tables.lifted` keeps what it set aside, until it is undone."""
 
     tables: Tables
-    rulebook: Rulebook
-    admission: Admission
-    review: Review
+    frontier: Frontier
 
     def apply(self, override: Override) -> None:
         if override.kind == "rule-off":
             self._switch_rule(override)
+        elif override.kind in ON_SCOPE:
+            apply_to_scope(self.tables, self.frontier, override)
         elif override.kind in ON_CLUSTERS:
             self._apply_to_urls(override)
 
     def _switch_rule(self, override: Override) -> None:
-        if not (rule := self.rulebook.rules.get(override.subjects[0])):
+        if not (rule := self.frontier.rulebook.rules.get(override.subjects[0])):
             return
-        self.rulebook.touch(rule).off = not override.undo
-        self.rulebook.load_fixed_rules()
+        self.frontier.rulebook.touch(rule).off = not override.undo
+        self.frontier.rulebook.load_fixed_rules()
         if override.undo:
             self._restore([number for number, (name, _) in self.tables.lifted.items() if name == rule.id])
         else:
             for number in self.tables.rule_urls.get(rule.id):
                 self._lift(number, self.tables.pages[number])
-            self.admission.requeue_all_of(rule)
+            self.frontier.admission.requeue_all_of(rule)
         if rule.origin in ("user", "tracking"):
-            self.review.run()
+            self.frontier.review.run()
 
     def _apply_to_urls(self, override: Override) -> None:
         overrides = Overrides(self.tables)
@@ -117,10 +114,10 @@ class _Effects:
         self._lift(number, page)
         transitions.force(page)
         if page.seen:
-            self.admission.finish(number, page)
+            self.frontier.admission.finish(number, page)
             self.tables.pages.put(number, page)
         else:
-            self.admission.requeue(number, page)
+            self.frontier.admission.requeue(number, page)
 
     def _lift(self, number: int, page: Page) -> None:
         if page.rule:
@@ -131,16 +128,16 @@ class _Effects:
         tables, overrides = self.tables, Overrides(self.tables)
         for number in numbers:
             name, twin = tables.lifted.get(number) or ("", 0)
-            rule = self.rulebook.rules.get(name)
+            rule = self.frontier.rulebook.rules.get(name)
             if rule is None or rule.off or _is_named(overrides, number):
                 continue
             tables.lifted.delete(number)
             if _may_return(page := tables.pages[number], rule):
-                self.admission.withdraw(number, page)
+                self.frontier.admission.withdraw(number, page)
                 if twin:
-                    self.admission.predict(number, page, twin, rule)
+                    self.frontier.admission.predict(number, page, twin, rule)
                 else:
-                    self.admission.skip(number, page, "trap", trap=rule)
+                    self.frontier.admission.skip(number, page, "trap", trap=rule)
                 tables.pages.put(number, page)
 
 

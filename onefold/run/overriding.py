@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from onefold.dedup.states import holds_text, observed, page_behind, state_of
+from onefold.run import sites
 from onefold.run.folder import open_writer
 from onefold.run.inbox import override_key, recent_overrides
 from onefold.search.reports.urls import known_rule, look_up
@@ -153,6 +154,12 @@ CHECKS: dict[OverrideKind, Callable[..., tuple[str, ...]]] = {
     "pin": lambda tables, url: (_page_to_change(tables, "pin", url),),
     "split": _check_split,
     "merge": _check_merge,
+    "site": sites.check_site,
+    "site-off": sites.check_site_off,
+    "block": sites.check_block,
+    "box": sites.check_box,
+    "best-bet": sites.check_best_bet,
+    "synonym": sites.check_synonym,
     "rule-off": lambda tables, rule: (known_rule(tables, rule),),
 }
 """Each takes the tables and a kind's fields as typed. It returns them as they are to be stored, or raises."""

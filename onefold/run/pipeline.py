@@ -29,6 +29,7 @@ from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_s
 from onefold.run.crawling.versions import uncrawled_versions
 from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
+from onefold.search.reports.seeds import added_sites
 from onefold.store.errors import UsageError
 from onefold.store.progress import Progress
 
@@ -74,7 +75,8 @@ def crawl(
         raise UsageError(_NO_SEEDS)
 
     with open_run(data, config_file, "crawl", flags=flags, on_progress=on_progress, create=has_seeds) as run:
-        typed = list(seeds or run.config.crawl.seeds)
+        run.take_inbox()  # a site may have been added a moment ago
+        typed = list(seeds or (*run.config.crawl.seeds, *added_sites(run.tables)))
         drop_seeds(run, dropped_seeds)
         if not (typed or run.frontier.roots.seeds or dropped_seeds):
             raise UsageError(_NO_SEEDS)

@@ -1,14 +1,16 @@
 """The owner's decisions as rows, each saying whether it is in force."""
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.states import holds_text, observed, state_of
 from onefold.dedup.urls.keys import seen_key
+from onefold.search.reports.seeds import keys_of
 from onefold.search.reports.wording import fields_of, meaning, phrases
+from onefold.search.settings import SearchSettings
 from onefold.store.overrides import URL_FIELDS, overrides_of
 from onefold.store.records import Override, OverrideKind
 from onefold.store.tables import Tables
@@ -112,9 +114,39 @@ def _lack_of_page(tables: Tables, number: int) -> Effect | None:
     return Effect(False, f"{page.url} is no longer a page of its own: {meaning(state, reason)}.")
 
 
+def _of_best_bet(tables: Tables, _: Overrides, override: Override) -> Effect:
+    query, url = override.subjects
+    if other := convert(_configured(tables, "search"), SearchSettings).bet_for(query):
+        return Effect(False, f"The config file wins, and makes {other} the best bet.")
+    number = tables.number_of(seen_key(url))
+    return Effect() if number in tables.memberships else Effect(False, "Its page is no longer in the search.")
+
+
+def _of_block(tables: Tables, _: Overrides, override: Override) -> Effect:
+    kept = [each[1:] for each in _configured(tables, "crawl").get("block", ()) if each.startswith("-")]
+    return Effect(note=f"The config file wins, and excepts {', '.join(kept)}." if kept else None)
+
+
+def _of_site(tables: Tables, _: Overrides, override: Override) -> Effect:
+    keys = keys_of(override.subjects[0])
+    is_seed = any(seen_key(seed) in keys for seed in tables.recall("seeds", list[str]) or ())
+    if override.kind == "site":
+        return Effect(note=None if is_seed else "The next crawl reads it.")
+    return Effect(False, "The config file or a command has added it again.") if is_seed else Effect()
+
+
+def _configured(tables: Tables, table: str) -> dict[str, Any]:
+    """A table of the config file that the folder was last written with."""
+    return dict((tables.recall("config", dict[str, Any]) or {}).get(table, {}))
+
+
 EFFECTS: dict[OverrideKind, Callable[[Tables, Overrides, Override], Effect]] = {
     "pin": _of_pin,
     "split": _of_split,
     "merge": _of_merge,
+    "best-bet": _of_best_bet,
+    "block": _of_block,
+    "site": _of_site,
+    "site-off": _of_site,
 }
 """A decision of any other kind is in force for as long as it is stored."""

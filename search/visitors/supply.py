@@ -16,6 +16,12 @@ def has_pages(tables: Tables, *, public_only: bool) -> bool:
 
 def home_pages(tables: Tables, *, public_only: bool) -> list[str]:
     """Where the first seeds lead."""
-    numbers = (tables.number_of(seen_key(seed)) for seed in (tables.recall("seeds", list[str]) or [])[:_MOST_HOMES])
+    numbers = (
+        tables.number_of(seen_key(seed)) for seed in (tables.recall("seeds", list[str]) or [])[:_MOST_HOMES]
+    )
     pages = (end[1] for number in numbers if number and (end := destination(tables, number)))
-    return [page.url for page in pages if page.seen and not page.seen.failure and not (public_only and page.private)]
+    return [
+        page.url
+        for page in pages
+        if page.seen and not page.seen.failure and not (public_only and page.private)
+    ]

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from aiohttp import web
 from yarl import URL
 
+from onefold.dedup.urls.keys import site_of
 from onefold.search.web import responses
 from onefold.search.web.access import Role, bearer_token, is_listed
 from onefold.search.web.frontend import (
@@ -22,6 +23,8 @@ from onefold.search.web.frontend import (
     session_cookie,
 )
 from onefold.search.web.params import RefusalError, own_page
+from onefold.store.overrides import overrides_of
+from onefold.store.tables import Tables
 
 _FOR_OTHER_ORIGINS = frozenset(("/api/search", "/api/suggest", "/api/searches"))
 _FOR_ANYONE = frozenset(("/widget.js", "/health", "/robots.txt"))
@@ -49,12 +52,15 @@ async def identify(request: web.Request) -> None:
     frontend, here = request.app[FRONTEND], own_address(request)
     settings, origin = frontend.settings, request.headers.get("Origin", "")
     is_visitors_address = frontend.visitors or is_under_visitors_path(request)
-    if here.path in _FOR_OTHER_ORIGINS and origin:
-        # One file may configure both servers, and "*" must not open the owner's to every site.
-        is_open = frontend.visitors and "*" in settings.allow_origins
-        if is_open or is_listed(origin, settings.allow_origins):
-            request[ALLOWED_ORIGIN] = origin
-    has_invited = any(each != "*" for each in settings.allow_origins)
+    is_for_a_box = bool(origin) and here.path in _FOR_OTHER_ORIGINS
+    is_asked = is_for_a_box or is_under_visitors_path(request)
+    sites = await frontend.library.glance(_sites_with_a_box) if is_asked else set()
+    # One file may configure both servers, and "*" must not open the owner's to every site.
+    is_open = frontend.visitors and "*" in settings.allow_origins
+    has_box = is_visitors_address and origin.partition("://")[2].removeprefix("www.") in sites
+    if is_for_a_box and (is_open or has_box or is_listed(origin, settings.allow_origins)):
+        request[ALLOWED_ORIGIN] = origin
+    has_invited = sites or any(each != "*" for each in settings.allow_origins)
     if frontend.visitors or ALLOWED_ORIGIN in request or (is_visitors_address and has_invited):
         request[ROLE] = Role.VISITOR
         return
@@ -85,6 +91,10 @@ def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
     session = request.app[FRONTEND].access.session
     response.set_cookie(session_cookie(request), session, httponly=True, samesite="Strict", secure=secure)
     return response
+
+
+def _sites_with_a_box(tables: Tables) -> set[str]:
+    return {site_of(each.subjects[0]) for each in overrides_of(tables, "box")}
 
 
 async def _role_of(request: web.Request) -> Role:

@@ -14,6 +14,7 @@ from onefold.search.visitors.querylog import QueryLog
 from onefold.search.visitors.rates import GuessLimit, client_of, forwarded_hops
 from onefold.search.web.access import Access, Role
 from onefold.search.web.library import Library
+from onefold.search.web.management import Management
 from onefold.store.records import OverrideKind
 from onefold.store.tables import Tables
 
@@ -37,6 +38,7 @@ class Notice(NamedTuple):
     subjects: list[str]
     undo: bool
     applied: bool
+    note: str | None = None  # what came of it, or why it is not in force
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Frontend:
     override: Overrider
     click: Callable[[str], None]
     find_text: FindText
+    management: Management
     notices: dict[str, Notice] = field(default_factory=dict)  # by a random key, so that none can be forged
     guesses: GuessLimit = field(default_factory=GuessLimit)
 
@@ -57,6 +60,7 @@ class Frontend:
 FRONTEND = web.AppKey("frontend", Frontend)
 ROLE = web.RequestKey("role", Role)
 ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)  # another site, which may read the answer
+TROUBLE = web.RequestKey("trouble", list)  # what went wrong in the last run, in sentences
 UNCOUNTED = web.RequestKey("uncounted", bool)  # past the rate limit, so it is kept out of the log
 
 

@@ -38,7 +38,7 @@ def own_page(address: str, otherwise: str = "/") -> URL:
     return URL(address if _OWN_PAGE.fullmatch(address) else otherwise, encoded=True)
 
 
-def link(path: str, **params: object) -> str:
+def link(path: str, /, **params: object) -> str:
     """An address on this server. Empty parameters are left out."""
     query = urlencode({name: value for name, value in params.items() if value})
     return f"{path}?{query}" if query else path

@@ -17,6 +17,7 @@ from onefold.search.visitors.querylog import LONGEST_QUERY
 from onefold.search.web import display
 from onefold.search.web.frontend import (
     FRONTEND,
+    TROUBLE,
     is_visitor,
     link_prefix,
     logs_queries,
@@ -40,6 +41,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals.update(link=link, pieces=pieces, wording=wording, display=display, finding_names=KINDS)
+_templates.tests.update(containing=str.__contains__, starting=str.startswith)
 _templates.filters.update(
     number=display.number,
     counted=display.counted,
@@ -67,6 +69,7 @@ def page(request: web.Request, template: str, *, status: int = 200, **values: ob
         access=frontend.access,
         may_change=may_change(request),
         may_read=may_read(request),
+        trouble=request.get(TROUBLE),
         notice=frontend.notices.get(request.query.get("done", "")) if may_change(request) else None,
         **values,
     )

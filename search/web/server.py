@@ -26,7 +26,9 @@ from onefold.search.web.admission import is_for_visitors
 from onefold.search.web.frontend import FRONTEND, STATIC, VISITORS_PATH, FindText, Frontend, Overrider
 from onefold.search.web.guard import add_safety_headers, guard, prefix_redirect
 from onefold.search.web.library import Library
+from onefold.search.web.management import Management
 from onefold.search.web.pages import overview
+from onefold.search.web.pages.sites import note_trouble
 from onefold.search.web.visitors import receive_visitors
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
@@ -46,6 +48,7 @@ class Services(NamedTuple):
     override: Overrider
     click: Callable[[str], None]
     find_text: FindText
+    management: Management
 
 
 def serve(
@@ -74,7 +77,7 @@ def build_app(
 ) -> web.Application:
     library = Library(store, overview.is_live)
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
-    app = web.Application(middlewares=[guard], client_max_size=MAX_REQUEST, handler_args=limits)
+    app = web.Application(middlewares=[guard, note_trouble], client_max_size=MAX_REQUEST, handler_args=limits)
     app[FRONTEND] = Frontend(library, access, settings, visitors, QueryLog(store.path), *services)
     receive_visitors(app)
     public = [route for route in all_routes() if is_for_visitors(route.path)]

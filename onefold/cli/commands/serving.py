@@ -13,7 +13,7 @@ from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, link
 from onefold.export.pages import find_text
 from onefold.run import overriding
-from onefold.run.background import BackgroundCrawls
+from onefold.run.managing import Manager
 from onefold.search.reports.clusters import ClusterFilter, cluster_rows
 from onefold.search.reports.rules import rule_rows
 from onefold.search.searcher import Searcher
@@ -34,18 +34,18 @@ def serve(call: Invocation) -> None:
     )
     settings.check()
     visitors = call.args.visitors
-    with Store(call.data) as store, ExitStack() as beside:
-        crawls = BackgroundCrawls(store, call.args.config, always_refreshes=call.args.refresh)
+    with Store(call.data, create=not visitors) as store, ExitStack() as beside:
+        manager = Manager(store, call.args.config, always_refreshes=call.args.refresh)
 
         def on_ready(url: str, access: Access) -> None:
-            beside.enter_context(crawls)
+            beside.enter_context(manager.crawls)
             if visitors:
                 _warn_if_empty(call, store, settings)
             _announce(call, call.data, url, None if visitors else access)
             if visitors and not call.json:
                 _print_terms(call, settings)
 
-        server.serve(store, settings, _services(call, store), on_ready=on_ready, visitors=visitors)
+        server.serve(store, settings, _services(call, store, manager), on_ready=on_ready, visitors=visitors)
 
 
 def mcp(call: Invocation) -> None:
@@ -71,7 +71,9 @@ def demo(call: Invocation) -> None:
         port = call.config.serve.port if call.args.port is None else call.args.port
         announce = partial(_announce, call, sites.data)
         store = opened.enter_context(Store(sites.data))
-        start = partial(server.serve, store, services=_services(call, store), on_ready=announce)
+        manager = Manager(store, sites.config)
+        opened.enter_context(manager.crawls)
+        start = partial(server.serve, store, services=_services(call, store, manager), on_ready=announce)
         try:
             start(ServeSettings(port=port))
         except OnefoldError:
@@ -80,9 +82,9 @@ def demo(call: Invocation) -> None:
             start(ServeSettings(port=0))  # no port was asked for, so any will do
 
 
-def _services(call: Invocation, store: Store) -> server.Services:
+def _services(call: Invocation, store: Store, manager: Manager) -> server.Services:
     override, click = partial(overriding.override, store), partial(overriding.click, store)
-    return server.Services(Searcher(store, call.config.search), override, click, find_text)
+    return server.Services(Searcher(store, call.config.search), override, click, find_text, manager)
 
 
 def _announce(call: Invocation, data: Path, url: str, access: Access | None) -> None:
@@ -115,7 +117,8 @@ def _print_terms(call: Invocation, settings: ServeSettings) -> None:
     out.field("Each client", f"{counted(rate, 'request')} a minute" if rate else "no limit")
     out.field("Queries", f"kept for {counted(days, 'day')}, with no addresses" if days else "not kept")
     out.field(
-        "Widget", ", ".join(settings.allow_origins) or "on this origin only; serve.allow_origins adds others"
+        "Widget",
+        ", ".join(settings.allow_origins) or "on this origin, and on those allowed at /box",
     )
     out.flush()
 

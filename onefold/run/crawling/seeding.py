@@ -9,6 +9,7 @@ from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.dedup.states import destination, page_behind, state_of
 from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
 from onefold.run.folder import Run
+from onefold.search.reports.seeds import added_sites, keys_of
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
@@ -56,9 +57,13 @@ async def choose_schemes(run: Run, fetcher: Fetcher, typed: list[str]) -> list[s
 
 def drop_seeds(run: Run, typed: Sequence[str]) -> None:
     for each in typed:
-        keys = set(map(seen_key, readings_of(each)))
+        keys = keys_of(each)
         if keys & {seen_key(url) for seed in run.config.crawl.seeds for url in readings_of(seed)}:
             raise UsageError(f"{each} stands under seeds in the config file. Take it out there first.")
+        if any(keys & keys_of(site) for site in added_sites(run.tables)):
+            raise UsageError(
+                f"{each} was added on the Sites page. Remove it there, or see `onefold overrides`."
+            )
         seeds = [seed for seed in run.frontier.roots.seeds if seen_key(seed) in keys]
         if not seeds:
             known = ", ".join(run.frontier.roots.seeds[:_PROBLEMS_LISTED]) or "none"
@@ -105,6 +110,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         progress.problems.append(f"{unlisted} more seeds gave no page: see `onefold urls --state failed`.")
     reached_a_page = progress.new or progress.changed or progress.unchanged or progress.gone
     if lines and failed == len(seeds) and progress.requests and not reached_a_page:
+        progress.went_wrong = True
         return OnefoldError(lines[0])
     return None
 

@@ -8,11 +8,20 @@ from yarl import URL
 
 from onefold.dedup.urls.keys import resolve, site_of
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
+from onefold.search.reports.seeds import site_rows
 from onefold.search.results import Results, as_json
 from onefold.search.visitors.supply import home_pages
 from onefold.search.web import responses
 from onefold.search.web.access import is_by_hand
-from onefold.search.web.frontend import FRONTEND, is_visitor, library_of, logs_queries, may_read, public_only
+from onefold.search.web.frontend import (
+    FRONTEND,
+    Frontend,
+    is_visitor,
+    library_of,
+    logs_queries,
+    may_read,
+    public_only,
+)
 from onefold.search.web.languages import language_name
 from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
@@ -40,6 +49,8 @@ async def search_page(request: web.Request) -> web.Response:
         return show("visitor-home.html")
     if not query:
         pages, largest = await library_of(request).glance(_shop_window)
+        if not pages and not await library_of(request).look_up(partial(_has_sites, request.app[FRONTEND])):
+            return show("start.html")
         return show("home.html", pages=pages, largest=largest)
     refusal = None
     try:
@@ -116,7 +127,11 @@ def _log(request: web.Request, results: Results) -> None:
     params, before = Params(request.query), resolve("about:blank", request.headers.get("Referer", ""))
     is_again = params.switch("again") or params.text("page") or params.number("offset", 0)
     is_repeated = before and URL(before, encoded=True).query.get("q", "").strip() == params.text("q")
-    if logs_queries(request) and is_by_hand(request.method, request.headers) and not (is_again or is_repeated):
+    if (
+        logs_queries(request)
+        and is_by_hand(request.method, request.headers)
+        and not (is_again or is_repeated)
+    ):
         request.app[FRONTEND].queries.searched(results, date.today())
 
 
@@ -127,6 +142,10 @@ async def _way_back(request: web.Request) -> str | None:
     homes = await library_of(request).glance(partial(home_pages, public_only=public_only(request)))
     context = resolve("about:blank", Params(request.query).text("context"))
     return context if context and site_of(context) in map(site_of, homes) else next(iter(homes), None)
+
+
+def _has_sites(frontend: Frontend, tables: Tables) -> bool:
+    return bool(site_rows(tables, frontend.management.configured(tables).seeds))
 
 
 def _shop_window(tables: Tables) -> tuple[int, list[ClusterRow]]:

@@ -10,7 +10,7 @@ from onefold.cli import main
 EVERY_COMMAND = [
     *(["crawl"], ["search", "a"], ["clusters"], ["why", "a.test"], ["urls"], ["rules"], ["stats"], ["audit"]),
     *(["pin", "a.test"], ["split", "a.test"], ["merge", "a.test", "b.test"], ["export", "a.csv"]),
-    *(["rebuild"], ["check"], ["serve"], ["import", "a.warc"], ["demo"]),
+    *(["rebuild"], ["check"], ["serve", "--visitors"], ["import", "a.warc"], ["demo"]),
 ]
 
 

@@ -3,6 +3,7 @@ import http.client
 import json
 import shutil
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
 
 from onefold.export.pages import find_text
+from onefold.run.managing import Manager
 from onefold.run.overriding import click, override
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
@@ -28,6 +30,14 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+
+
+def eventually(condition):
+    """For what another process does. The deadline only keeps a failing test from hanging."""
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Reply:
@@ -65,7 +75,7 @@ class Client:
         finally:
             connection.close()
 
-    def get(self, path, headers=None, **params):
+    def get(self, path, /, headers=None, **params):
         return self.send("GET", f"{path}?{urlencode(params)}" if params else path, headers)
 
     def post(self, path, headers=None, **fields):
@@ -83,8 +93,9 @@ def serving(data, access=None, *, visitors=False, **settings):
     def run(work):
         return asyncio.run_coroutine_threadsafe(work, loop).result(30)
 
-    with Store(data, create=True) as store:
-        services = Services(Searcher(store), partial(override, store), partial(click, store), find_text)
+    with Store(data, create=True) as store, (manager := Manager(store, None)).crawls:
+        changes = partial(override, store), partial(click, store)
+        services = Services(Searcher(store), *changes, find_text, manager)
         access = access or Access(exposed=False)
         app = build_app(store, access, ServeSettings(**settings), services, visitors=visitors)
         runner = web.AppRunner(app, shutdown_timeout=1)

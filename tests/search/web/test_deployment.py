@@ -5,7 +5,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,7 +13,7 @@ import pytest
 
 from onefold.store.store import Store
 from tests.commands import Commands, started
-from tests.search.web.conftest import Client
+from tests.search.web.conftest import Client, eventually
 from tests.site import prose
 
 NGINX = """
@@ -35,13 +34,6 @@ http {
 DOCUMENTED = (
     (Path(__file__).parents[3] / "docs/deployment.md").read_text().split("```nginx")[1].split("```")[0]
 )
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def is_listening(port):

@@ -187,7 +187,7 @@ def test_an_empty_folder_says_what_to_do(start):
     client = start()
     assert [client.get(path).status for path in LISTS] == [200] * len(LISTS)
     for path in ("/", "/?q=tea", "/clusters", "/urls", "/rules", "/stats"):
-        assert "onefold crawl" in client.get(path).text
+        assert ("Which site?" if path == "/" else "onefold crawl") in client.get(path).text
 
 
 @pytest.mark.parametrize(

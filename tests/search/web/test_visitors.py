@@ -37,7 +37,9 @@ def test_the_pages_have_the_sites_name_and_lead_nowhere_closed(visitor, target):
     page = visitor.get(target)
     assert page.texts(".brand") == ["Tea & <Co>"]
     assert "onefold" not in page.texts("body")[0].lower()
-    links = [node.attrs.get("href") or node.attrs["action"] for node in page.select("a[href], form")]
+    links = [
+        node.attrs.get("href") or node.attrs["action"] for node in page.select("a[href]:not(.way-back), form")
+    ]
     assert {urlsplit(link).path for link in links} <= {"", "/", "/go"}
 
 
@@ -174,3 +176,30 @@ def test_health_fails_while_the_index_cannot_be_read_and_names_no_file(shop, sta
             assert (reply.status, str(data) in reply.text) == (503, False)
     assert visitor.get("/health").json()["status"] == "ok"
     assert visitor.get("/api/search", q="copper").json()["total"] == 1
+
+
+def test_filters_orders_and_pages_of_a_search_count_as_that_search(visitor, start):
+    page = visitor.get("/", q="porcelain")
+    second = visitor.get(page.select("a[rel=next]")[0].attrs["href"])
+    for link in (*page.select(".pill"), *second.select(".pager a")):
+        visitor.get(link.attrs["href"])
+    visitor.get("/", {"Referer": f"{visitor.origin}/?q=porcelain"}, q="porcelain")
+    assert start().get("/api/queries").json()["searches"] == 1
+
+
+def test_past_the_rate_limit_a_click_still_leads_to_its_page(shop, start):
+    visitor = start(visitors=True, requests_per_minute=1)
+    target = visitor.get("/", q="copper").select(".hit h2 a")[0].attrs["href"]
+    assert [visitor.get(path).status for path in ("/?q=copper", target, target)] == [429, 303, 303]
+    assert start().get("/api/queries").json()["commonest"][0]["clicks"] == 1
+
+
+def test_the_page_leads_back_to_the_site_and_keeps_its_scope(visitor, shop):
+    def way_back(**params):
+        return visitor.get("/", **params).select(".way-back")[0].attrs["href"]
+
+    assert way_back() == way_back(q="cup", context="https://other.example/") == shop.url("/")
+    assert way_back(q="cup", context=shop.url("/teapot")) == shop.url("/teapot")
+    page = visitor.get("/", q="cup", path="/cup/", explain=1)
+    assert page.select("form input[name=path]")[0].attrs["value"] == "/cup/"
+    assert not page.select(".explanation")

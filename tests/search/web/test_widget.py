@@ -1,24 +1,28 @@
 """The widget in Chromium, on a page of another origin."""
 
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.search.web.conftest import serving
+from tests.search.web.conftest import eventually, serving
 from tests.search.web.shop import HOSTILE_TITLE
 from tests.site import prose
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-def embed(site, server, style=""):
+pytestmark = pytest.mark.slow
+
+
+def embed(site, server, style="", attributes=""):
     policy = f"default-src 'none'; style-src 'self'; script-src {server.origin}; connect-src {server.origin}"
     site.add("/site.css", style, headers={"Content-Type": "text/css"})
     markup = (
         '<!doctype html><meta name="viewport" content="width=device-width">'
         '<link rel="stylesheet" href="/site.css">'
         f'<script src="{server.origin}/widget.js" defer></script>'
-        '<onefold-search></onefold-search><a href="/">Next</a>'
+        f'<div><onefold-search {attributes}></onefold-search></div><a href="/">Next</a><input id="other">'
     )
     return site.add("/embedding", markup, headers={"Content-Security-Policy": policy})
 
@@ -75,14 +79,94 @@ def test_it_works_by_keyboard_as_a_combobox(page, box, shop, start):
     with page.expect_request("**/api/searches?q=porcel"):
         box.press("Enter")
     page.wait_for_url(shop.url("/cup/*"))
-    (counted,) = start().get("/api/queries").json()["commonest"]
-    assert counted == {"query": "porcel", "searches": 1, "clicks": 1, "hits": 12}
+    owner, counted = start(), {"query": "porcel", "searches": 1, "clicks": 1, "hits": 12}
+    eventually(lambda: owner.get("/api/queries").json()["commonest"] == [counted])
 
 
-def test_enter_alone_opens_the_page_of_results(page, box, server):
-    box.fill("copper")
+def test_all_results_are_those_of_the_box_count_once_and_back_keeps_the_query(page, box, server, start):
+    box.fill("porcel")
+    page.get_by_role("option", name="See all 12 results").click()
+    expect(page.locator(".query .aside")).to_have_text("12 results")
+    page.get_by_role("link", name="Newest first").click()
+    page.go_back()
+    page.go_back(wait_until="commit")
+    expect(box).to_have_value("porcel")
+    box.focus()
+    expect(page.get_by_role("option")).to_have_count(7)
     box.press("Enter")
-    page.wait_for_url(f"{server.origin}/?q=copper")
+    expect(page.locator(".query .aside")).to_have_text("12 results")
+    owner = start()
+    eventually(lambda: owner.get("/api/queries").json()["searches"])
+    assert owner.get("/api/queries").json()["searches"] == 1
+
+
+@pytest.mark.parametrize(
+    ("attributes", "sent"),
+    [
+        ('limit="many"', {"limit": "6", "context": "/embedding"}),
+        (
+            'limit="900" context="off" path="/cup/" lang="en-GB"',
+            {"limit": "50", "path": "/cup/", "lang": "en"},
+        ),
+    ],
+)
+def test_the_attributes_shape_the_search(page, site, server, attributes, sent):
+    page.goto(embed(site, server, attributes=attributes))
+    with page.expect_request("**/api/search?*") as asked:
+        page.get_by_role("combobox").fill("cup")
+    query = dict(parse_qsl(urlsplit(asked.value.url).query))
+    assert {name: value.removeprefix(site.url("")) for name, value in query.items()} == sent | {
+        "q": "cup",
+        "typing": "1",
+    }
+
+
+def test_variants_are_links_and_a_dropped_word_is_named(page, box, server):
+    answer = server.get("/api/search", q="copper").json() | {"relaxed": True, "dropped": ["zinc"]}
+    answer["hits"][0]["variants"] = [
+        {"url": "http://127.0.0.1/june", "title": "Kettle", "difference": "June"}
+    ]
+    page.route("**/api/search?*", lambda route: route.fulfill(json=answer))
+    box.fill("copper zinc")
+    expect(page.get_by_role("option", name="June", exact=True)).to_have_attribute(
+        "href", "http://127.0.0.1/june"
+    )
+    expect(page.get_by_role("status")).to_contain_text("Missing: “zinc”")
+
+
+def test_the_dialog_opens_by_its_button_and_by_keys_on_a_phone(page, site, server, shop):
+    page.set_viewport_size({"width": 320, "height": 568})
+    page.goto(embed(site, server, attributes="dialog"))
+    box, button = page.get_by_role("combobox"), page.get_by_role("button", name="Search")
+    page.locator("#other").press("/")
+    expect(page.locator("#other")).to_have_value("/")
+    button.focus()
+    for key in ("Enter", "/", "Control+k"):
+        expect(box).to_have_count(0)
+        page.keyboard.press(key)
+        expect(box).to_be_focused()
+        page.keyboard.press("Escape")
+        expect(button).to_be_focused()
+    button.click()
+    page.keyboard.type("cup")
+    expect(page.get_by_role("option")).to_have_count(7)
+    shape = page.get_by_role("dialog").bounding_box()
+    assert 0 <= shape["x"] <= 320 - shape["width"] and 0 <= shape["y"] <= 568 - shape["height"]
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.wait_for_url(shop.url("/cup/*"))
+
+
+def test_the_panel_escapes_a_clipping_parent_and_stays_on_the_screen(page, site, server, shop):
+    page.set_viewport_size({"width": 320, "height": 568})
+    page.goto(embed(site, server, "div { margin-top: 480px; overflow: hidden; transform: scale(1) }"))
+    page.get_by_role("combobox").fill("cup")
+    first = page.get_by_role("option").first
+    expect(first).to_be_in_viewport(ratio=1)
+    panel = page.locator(".panel").bounding_box()
+    assert 0 <= panel["y"] < panel["y"] + 300 < panel["y"] + panel["height"] <= 490
+    first.click()
+    page.wait_for_url(shop.url("/cup/*"))
 
 
 def test_a_hit_opens_at_its_section(page, site, start, crawl):

@@ -1,9 +1,13 @@
-"""The crawls that a server may ask for. Running them is the work of whoever starts the server."""
+"""What the owner's pages may ask for that takes the crawler. Whoever starts the server provides it."""
 
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
+
+from onefold.search.settings import SearchSettings
+from onefold.store.records import OverrideKind
+from onefold.store.tables import Tables
 
 
 class Task(StrEnum):
@@ -23,9 +27,10 @@ class Job(Struct, frozen=True):
 
 class Activity(NamedTuple):
     job: Job | None = None  # the one that is running, or about to
-    since: float = 0.0  # when its process started; 0 while another command holds the folder
+    since: float = 0.0  # when its process started, or 0
     is_stopping: bool = False
     failure: str | None = None  # why the last one ended before it could tell the folder
+    failed_at: float = 0.0
 
 
 class Crawls(Protocol):
@@ -38,3 +43,25 @@ class Crawls(Protocol):
         """Ends the running job in good order, and drops those that wait."""
 
     def activity(self) -> Activity: ...
+
+
+class Configured(NamedTuple):
+    """What the config file says on the matters that the pages decide too. It wins over them."""
+
+    seeds: tuple[str, ...]
+    block: tuple[str, ...]
+    follow: tuple[str, ...]
+    search: SearchSettings
+
+
+class Management(Protocol):
+    @property
+    def crawls(self) -> Crawls: ...
+
+    def configured(self, tables: Tables) -> Configured: ...
+
+    def lack_of_browser(self, tables: Tables) -> str | None:
+        """What must be installed before pages can be rendered, if anything."""
+
+    def pages_removed(self, tables: Tables, kind: OverrideKind, subject: str) -> list[str]:
+        """The URLs that blocking or forgetting this pattern, or removing this site, would take away."""

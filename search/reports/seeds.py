@@ -1,0 +1,111 @@
+"""The folder's sites, what keeps each from being searched, and the last run that went wrong."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from onefold.dedup.states import destination, holds_text, state_of
+from onefold.dedup.urls.keys import readings_of, seen_key
+from onefold.search.reports.wording import meaning
+from onefold.store.overrides import overrides_of
+from onefold.store.progress import Progress
+from onefold.store.records import Page, Stage
+from onefold.store.tables import Tables
+
+TROUBLE = "trouble"
+"""The name under which a folder remembers the problems of a run that went wrong, until one goes right."""
+
+
+class Source(StrEnum):
+    FILE = "file"
+    DECISION = "decision"
+    COMMAND = "command"
+
+
+class Obstacle(StrEnum):
+    WAITING = "waiting"
+    SCRIPTS = "scripts"
+    LOGIN = "login"
+    ROBOTS = "robots"
+    REFUSED = "refused"
+    UNREACHABLE = "unreachable"
+    MISSING = "missing"
+    BLOCKED = "blocked"
+    OTHER = "other"
+
+
+_OBSTACLES = {
+    **dict.fromkeys(("sign-in", "http-401"), Obstacle.LOGIN),
+    **dict.fromkeys(("http-403", "http-429", "http-451"), Obstacle.REFUSED),
+    **dict.fromkeys(("http-404", "http-410", "soft-404", "gone"), Obstacle.MISSING),
+    "blocked": Obstacle.BLOCKED,
+}
+
+
+class SiteRow(Struct):
+    address: str  # as it was given
+    source: Source
+    home: str  # where it leads
+    obstacle: Obstacle | None = None
+    cause: str = ""  # of the obstacle, as a phrase
+
+
+def keys_of(typed: str) -> set[str]:
+    """An address with no scheme stands for both."""
+    return set(map(seen_key, readings_of(typed)))
+
+
+def added_sites(tables: Tables) -> list[str]:
+    return [each.subjects[0] for each in overrides_of(tables, "site")]
+
+
+def site_rows(tables: Tables, configured: Sequence[str]) -> list[SiteRow]:
+    given = [(each, Source.FILE) for each in configured]
+    given += [(each, Source.DECISION) for each in added_sites(tables)]
+    given += [(each, Source.COMMAND) for each in tables.recall("seeds", list[str]) or ()]
+    rows, listed = [], set[str]()
+    for address, source in given:
+        if listed.isdisjoint(keys := keys_of(address)):
+            listed |= keys
+            rows.append(_row(tables, address, source))
+    return rows
+
+
+def note_outcome(tables: Tables, run: Progress) -> None:
+    if run.went_wrong:
+        tables.remember(TROUBLE, run.problems or [f"The {run.command} did not end well."])
+    elif run.ended != "interrupted" and run.command in ("crawl", "import"):
+        tables.remember(TROUBLE, [])
+
+
+def last_trouble(tables: Tables) -> list[str]:
+    return tables.recall(TROUBLE, list[str]) or []
+
+
+def _row(tables: Tables, address: str, source: Source) -> SiteRow:
+    readings = readings_of(address)
+    numbers = [number for url in readings if (number := tables.number_of(seen_key(url)))]
+    if not numbers:
+        return SiteRow(address, source, readings[0], Obstacle.WAITING)
+    start = max(numbers, key=lambda number: tables.pages[number].seen is not None)
+    number, page = destination(tables, start) or (start, tables.pages[start])
+    if holds_text(page):
+        return SiteRow(address, source, page.url)
+    state, reason = state_of(tables, start, tables.pages[start])
+    if state in ("canonical", "duplicate") or number != start:
+        state, reason = state_of(tables, number, page)
+    detail = page.detail or (page.seen and page.seen.detail) or ""
+    return SiteRow(address, source, page.url, _obstacle(page, state, reason, detail), meaning(state, reason))
+
+
+def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> Obstacle | None:
+    if page.stage == Stage.QUEUED:
+        return Obstacle.WAITING
+    if (page.seen and page.seen.scripted) or (reason == "empty" and "JavaScript" in detail):
+        return Obstacle.SCRIPTS
+    if reason == "robots":
+        return Obstacle.ROBOTS
+    if reason in _OBSTACLES:
+        return _OBSTACLES[reason]
+    return Obstacle.UNREACHABLE if state == "failed" else Obstacle.OTHER

@@ -1,0 +1,194 @@
+"""From an address to a search box, and the everyday work on the folder's sites."""
+
+from functools import partial
+from typing import NamedTuple, cast
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from onefold.dedup.urls.keys import origin_of, parse_url, site_of
+from onefold.search.reports.seeds import SiteRow, keys_of, last_trouble, site_rows
+from onefold.search.reports.urls import look_up
+from onefold.search.web import responses
+from onefold.search.web.access import is_listed
+from onefold.search.web.frontend import (
+    FRONTEND,
+    TROUBLE,
+    VISITORS_PATH,
+    Frontend,
+    may_read,
+    own_address,
+    root_url,
+)
+from onefold.search.web.management import Activity, Configured, Job, Task
+from onefold.search.web.pages.overview import is_live
+from onefold.search.web.params import Params, form_of, own_page
+from onefold.store.errors import UsageError
+from onefold.store.overrides import overrides_of
+from onefold.store.progress import Progress
+from onefold.store.records import OverrideKind
+from onefold.store.tables import Tables
+
+SITES_A_PAGE = 25
+URLS_A_PAGE = 50
+_REMOVALS = ("block", "site", "site-off")
+_STOP = "stop"
+
+routes = web.RouteTableDef()
+
+
+class _State(NamedTuple):
+    """All that the pages on sites show."""
+
+    sites: list[SiteRow]
+    configured: Configured
+    decided: dict[str, list[str]]  # by kind, the first subject of each decision
+    activity: Activity
+    run: Progress | None  # None while a crawl is starting
+    is_running: bool
+    pages: int
+    queued: int
+    has_private: bool
+    lack_of_browser: str | None
+
+
+@web.middleware
+async def note_trouble(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A run that went wrong shows on every page of the owner's."""
+    frontend = request.app[FRONTEND]
+    if may_read(request) and not own_address(request).path.startswith(("/api/", "/static/", "/health")):
+        activity = frontend.management.crawls.activity()
+        request[TROUBLE] = await frontend.library.glance(partial(_trouble, activity))
+    return await handler(request)
+
+
+@routes.get("/sites")
+async def sites_page(request: web.Request) -> web.Response:
+    frontend, state = request.app[FRONTEND], await _state(request)
+    return responses.page(
+        request,
+        "sites.html" if state.sites else "start.html",
+        state=state,
+        paging=Params(request.query).paging(SITES_A_PAGE),
+        always_refreshes=frontend.management.crawls.always_refreshes,
+    )
+
+
+@routes.post("/sites")
+async def add_site(request: web.Request) -> web.Response:
+    frontend, form, state = request.app[FRONTEND], await form_of(request), await _state(request)
+    typed = form.required("url")
+    try:
+        keys = keys_of(typed)
+    except UsageError as error:
+        return responses.page(request, "start.html", status=400, problem=str(error), typed=typed)
+
+    def decide() -> None:
+        if removed := [url for url in state.decided["site-off"] if keys & keys_of(url)]:
+            frontend.override("site-off", removed[:1], undo=True)
+        elif not any(keys & keys_of(site.address) for site in state.sites):
+            frontend.override("site", [typed])
+        if form.switch("box"):
+            frontend.override("box", [typed])
+
+    await frontend.library.change(decide)
+    frontend.management.crawls.start(Job(Task.RESUME))
+    return responses.redirect("/sites" if state.pages else "/box")
+
+
+@routes.get("/box")
+async def box_page(request: web.Request) -> web.Response:
+    state, allowed = await _state(request), request.app[FRONTEND].settings.allow_origins
+    if not (state.sites or state.pages or state.is_running):
+        return responses.redirect("/")
+    origins = dict.fromkeys(origin_of(site.home) for site in state.sites[:SITES_A_PAGE])
+    return responses.page(
+        request,
+        "box.html",
+        state=state,
+        script=f"{root_url(request)}{VISITORS_PATH}/widget.js",
+        in_file=[origin for origin in origins if is_listed(origin, allowed)],
+        invited={
+            origin: next((each for each in state.decided["box"] if site_of(each) == site_of(origin)), None)
+            for origin in origins
+        },
+    )
+
+
+@routes.post("/crawl")
+async def start_or_stop(request: web.Request) -> web.Response:
+    frontend, form = request.app[FRONTEND], await form_of(request)
+    crawls = frontend.management.crawls
+    form.required("task")
+    if (task := form.choice("task", (*Task, _STOP))) == _STOP:
+        crawls.stop()
+    elif task == Task.ONE:
+        crawls.start(Job(Task.ONE, await frontend.library.look_up(partial(_known_url, form.required("url")))))
+    else:
+        crawls.start(Job(Task(str(task))))
+    return responses.redirect(str(own_page(form.text("back"), "/sites")))
+
+
+@routes.get("/removal")
+async def removal_page(request: web.Request) -> web.Response:
+    """Shows what a decision would take out of the search, before it is made."""
+    frontend, params = request.app[FRONTEND], Params(request.query)
+    params.required("kind")
+    kind, subject = cast(OverrideKind, params.choice("kind", _REMOVALS)), params.required("of")
+    urls, configured = await frontend.library.look_up(
+        lambda tables: (
+            frontend.management.pages_removed(tables, kind, subject),
+            frontend.management.configured(tables),
+        )
+    )
+    return responses.page(
+        request,
+        "removal.html",
+        kind=kind,
+        subject=subject,
+        urls=urls,
+        configured=configured,
+        paging=params.paging(URLS_A_PAGE),
+    )
+
+
+async def _state(request: web.Request) -> _State:
+    frontend = request.app[FRONTEND]
+    # The activity is read first: if the crawl ends meanwhile, the page asks once more and shows its end.
+    return await frontend.library.look_up(
+        partial(_read_state, frontend, frontend.management.crawls.activity())
+    )
+
+
+def _read_state(frontend: Frontend, activity: Activity, tables: Tables) -> _State:
+    configured, run = frontend.management.configured(tables), tables.recall("progress", Progress)
+    decided: dict[str, list[str]] = {kind: [] for kind in ("site-off", "block", "box", "refresh")}
+    for each in overrides_of(tables, "site-off", "block", "box", "refresh"):
+        decided[each.kind].append(next(iter(each.subjects), ""))
+    is_starting = activity.job and not is_live(tables) and not (run and 0 < activity.since <= run.started)
+    return _State(
+        site_rows(tables, configured.seeds),
+        configured,
+        decided,
+        activity,
+        None if is_starting else run,
+        bool(activity.job) or is_live(tables),
+        len(tables.indexed),
+        len(tables.queue),
+        tables.holds_private,
+        frontend.management.lack_of_browser(tables),
+    )
+
+
+def _trouble(activity: Activity, tables: Tables) -> list[str]:
+    run = tables.recall("progress", Progress)
+    if activity.failure and not (run and run.started > activity.failed_at):
+        return [activity.failure]
+    if run and run.ended is None and not (activity.job or is_live(tables)):
+        return [f"The {run.command} broke off before its end. What it had saved is kept, so it can go on."]
+    return last_trouble(tables)
+
+
+def _known_url(typed: str, tables: Tables) -> str:
+    number = look_up(tables, typed)
+    return tables.pages[number].url if number else parse_url(typed)

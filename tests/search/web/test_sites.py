@@ -1,0 +1,210 @@
+"""The owner's pages on sites: adding, removing, blocking, crawling, and mending a failed search."""
+
+from pathlib import Path
+
+import pytest
+
+from onefold.search.web.access import Access
+from tests.commands import Commands
+from tests.search.web.conftest import eventually
+from tests.site import prose
+
+
+def found(client, query):
+    return [hit["url"] for hit in client.get("/api/search", q=query, limit=50, literal=1).json()["hits"]]
+
+
+def press(client, page, label, **typed):
+    """Sends the form that has this button, and returns the page that it leads to."""
+    form = next(each for each in page.select("form") if each.css_first("button").text() == label)
+    fields = {each.attrs["name"]: each.attrs.get("value") or "" for each in form.css("input")} | typed
+    reply = (client.post if form.attrs.get("method") else client.get)(form.attrs["action"], **fields)
+    return client.get(reply.headers["Location"]) if reply.status == 303 else reply
+
+
+def when_idle(client):
+    eventually(lambda: not client.get("/sites").select("[data-running]"))
+    return client.get("/sites")
+
+
+def test_a_block_is_shown_first_holds_in_later_crawls_and_is_undone(site, crawl, start, data, capsys):
+    drafts = [site.page(f"/drafts/{n}", f"A kettle. {prose(n)}") for n in range(2)]
+    crawl(site.page("/", links=drafts))
+    client = start()
+    preview = press(client, client.get("/sites"), "Block…", of="/drafts/")
+    assert (sorted(preview.texts(".rows a")), len(found(client, "kettle"))) == (drafts, 2)
+    press(client, preview, "Block")
+    assert found(client, "kettle") == []
+
+    site.page("/", links=[*drafts, site.page("/drafts/new", f"A kettle. {prose(9)}")])
+    onefold = Commands(data, capsys)
+    onefold.text("crawl", "--refresh")
+    assert "/drafts/new" not in site.requests
+    assert [row["subjects"] for row in onefold.rows("overrides")] == [["/drafts/"]]
+    press(client, client.get("/sites"), "Unblock")
+    assert sorted(found(client, "kettle")) == drafts
+
+
+def test_a_site_is_removed_with_its_pages_and_comes_back(site, other_site, crawl, start, data, capsys):
+    pages = [each.page("/a", f"A kettle. {prose(each.host)}") for each in (site, other_site)]
+    crawl(*(each.page("/", links=["/a"]) for each in (site, other_site)))
+    client = start()
+    preview = client.get(client.get("/sites").select("#sites a.button")[1].attrs["href"])
+    assert sorted(preview.texts(".rows a")) == [other_site.url("/"), pages[1]]
+    removed, asked = press(client, preview, "Remove"), len(other_site.requests)
+    Commands(data, capsys).text("crawl", "--refresh")
+    assert (found(client, "kettle"), len(other_site.requests)) == (pages[:1], asked)
+    assert len(press(client, removed, "Undo").select("#sites > li")) == 2
+    assert sorted(found(client, "kettle")) == pages
+
+
+def test_the_command_line_crawls_an_added_site_and_an_undo_removes_it(site, start, data, capsys):
+    client, onefold = start(), Commands(data, capsys)
+    client.post("/overrides", kind="site", url=site.page("/", f"A kettle. {prose(1)}"))
+    onefold.text("crawl")
+    assert found(client, "kettle") == [site.url("/")]
+    assert "Sites page" in onefold.refusal(2, "crawl", "--drop-seed", site.url("/"))
+    onefold.text("overrides", "--undo", onefold.json("overrides")["id"])
+    assert client.get("/").texts("h1") == ["Which site?"]
+
+
+def test_the_config_file_wins_and_the_pages_say_so(site, start, data, capsys):
+    kept, other = (site.page(f"/drafts/{n}", f"A kettle. {prose(n)}") for n in ("kept", "other"))
+    written = f'[crawl]\nseeds = ["{site.page("/", links=[kept, other])}"]\nblock = ["-/drafts/kept"]'
+    Path("config.toml").write_text(written)
+    Commands(data, capsys).text("crawl")
+    client = start()
+    assert "can only be removed there" in client.get("/sites").texts("#sites")[0]
+    assert client.post("/overrides", kind="site-off", url=site.url("/")).status == 400
+    preview = client.get("/removal", kind="block", of="/drafts/")
+    assert (preview.texts(".rows a"), "config file wins" in preview.texts(".notice")[0]) == ([other], True)
+    press(client, preview, "Block")
+    assert (found(client, "kettle"), Path("config.toml").read_text()) == ([kept], written)
+
+
+def test_no_form_names_a_file_a_flag_or_a_secret(start):
+    client = start()
+    for url in ("file:///tmp/notes.txt", "/tmp/notes.txt", "http://ann:s3cret@127.0.0.1/", "--config=a b"):
+        assert client.post("/sites", url=url).status == 400
+        assert client.post("/overrides", kind="site", url=url).status == 400
+        assert client.post("/crawl", task="one", url=url).status == 400
+    assert client.post("/overrides", kind="block", pattern="-/drafts/").status == 400
+    assert client.post("/crawl", task="rebuild").status == 400
+    assert client.get("/").texts("h1") == ["Which site?"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "advice"),
+    [
+        ("/", "No", 401, "asks for a login"),
+        ("/", "No", 403, "refuses us"),
+        ("/", "No", 404, "There is no page"),
+        ("/", '<div id="app"></div><script src="/app.js"></script>', 200, "until its scripts have run"),
+        ("/robots.txt", "User-agent: *\nDisallow: /", 200, "robots.txt forbids"),
+    ],
+)
+def test_a_site_that_gives_nothing_gets_its_next_step(site, start, data, capsys, path, body, status, advice):
+    site.add(path, body, status=status)
+    Commands(data, capsys).run("crawl", site.url("/"))
+    assert advice in start().get("/box").texts(".next-step")[0]
+
+
+def test_a_run_that_went_wrong_shows_on_every_page_until_one_goes_right(site, start, data, capsys):
+    onefold, client = Commands(data, capsys), start()
+    assert onefold.run("crawl", site.url("/")).code == 1
+    onefold.text("rebuild")
+    assert all(client.get(path).select(".trouble") for path in ("/", "/urls", "/audit", "/nothing"))
+    assert not start(visitors=True).get("/").select(".trouble")
+    onefold.text("crawl", site.page("/"))
+    assert not client.get("/").select(".trouble")
+
+
+def test_only_an_allowed_site_gets_the_box_of_an_owners_server(shop, start):
+    client = start(Access(exposed=True))
+
+    def ask(path, origin=None):
+        reply = client.stranger.get(path, {"Origin": origin or shop.url("")}, q="copper")
+        return reply.status, reply.headers["Access-Control-Allow-Origin"]
+
+    assert ask("/visitors/api/search") == (401, None)
+    allowed = press(client, client.get("/box"), "Allow")
+    assert ask("/visitors/api/search") == (200, shop.url(""))
+    assert ask("/visitors/api/search", "https://other.example") == (200, None)
+    assert (ask("/api/search"), ask("/visitors/api/urls")) == ((401, None), (404, None))
+    press(client, allowed, "Withdraw")
+    assert ask("/visitors/api/search") == (401, None)
+
+
+@pytest.mark.parametrize("mending", ["Put it first", "Add the synonym"])
+def test_one_step_mends_a_failed_search_on_a_running_visitors_server(shop, start, mending):
+    visitor, owner = start(visitors=True), start()
+    assert visitor.get("/api/search", q="brewer").json()["total"] == 0
+    typed = {"url": shop.url("/teapot")} if mending == "Put it first" else {"same": "Teapot"}
+    mended = press(owner, owner.get("/queries"), mending, **typed)
+    assert found(visitor, "brewer")[0] == shop.url("/teapot")
+    press(owner, mended, "Undo")
+    assert found(visitor, "brewer") == []
+
+
+@pytest.mark.slow
+def test_a_crawl_is_stopped_resumed_and_refreshed(site, start):
+    links = [site.page(f"/{n}", f"A kettle. {prose(n)}") for n in range(3)]
+    Path("config.toml").write_text("[crawl]\ndelay = 600")
+    client = start()
+    page = press(client, client.get("/"), "Start", url=site.page("/", links=links))
+    eventually(lambda: site.requests)
+    press(client, page, "Stop")
+    assert when_idle(client).texts("#crawl h2") == ["Stopped before the end"]
+    Path("config.toml").write_text("[crawl]\ndelay = 0")
+    press(client, client.get("/sites"), "Resume")
+    page = when_idle(client)
+    assert sorted(found(client, "kettle")) == links
+
+    for n in (0, 1):
+        site.page(f"/{n}", f"A samovar. {prose(n)}")
+    press(client, page, "Refresh it", url=links[0])
+    page = when_idle(client)
+    assert found(client, "samovar") == links[:1]
+    press(client, page, "Refresh all")
+    when_idle(client)
+    assert sorted(found(client, "samovar")) == links[:2]
+
+
+@pytest.mark.slow
+def test_regular_refreshes_are_switched_on_from_the_page(site, crawl, start):
+    schedule = "[crawl.recrawl]\nfirst_hours = 0.0003\nmin_hours = 0.0003\nmax_hours = 0.0003"
+    crawl(site.page("/", f"A kettle. {prose(1)}"), config=schedule)
+    client = start()
+    site.page("/", f"A samovar. {prose(2)}")
+    press(client, client.get("/sites"), "Switch on")
+    eventually(lambda: found(client, "samovar"))
+
+
+@pytest.mark.slow
+def test_from_an_empty_folder_to_a_box_on_the_site_by_keyboard_on_a_phone(site, start, browser):
+    expect = pytest.importorskip("playwright.sync_api").expect
+    site.page("/", links=[site.page("/kettle", f"A copper kettle. {prose(1)}", title="Kettle")])
+    client = start()
+    with browser.new_context(viewport={"width": 320, "height": 568}) as context:
+        page, complaints = context.new_page(), []
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(client.unlock_url)
+        expect(page.get_by_label("The site's address")).to_be_focused()
+        page.keyboard.type(f"{site.host}\n")
+        expect(page.locator("h1")).to_have_text("Your search is ready", timeout=90_000)
+        page.get_by_role("combobox").fill("copper")
+        expect(page.get_by_role("option").locator("b")).to_have_text("Kettle")
+        lines = page.locator("#lines").inner_text()
+
+        page.goto(site.add("/with-box", f'<!doctype html><link rel="icon" href="data:,">{lines}'))
+        page.keyboard.press("Tab")
+        page.keyboard.type("copper\n")
+        expect(page.locator(".hit h2")).to_have_text("Kettle")
+        client.stranger.get("/visitors/", q="brewer")
+        for path in ("/box", "/sites", "/queries", "/removal?kind=block&of=/kettle"):
+            page.goto(client.origin + path)
+            page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+            assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+        page.get_by_role("button", name="Block").press("Enter")
+        expect(page.get_by_role("status")).to_contain_text("Blocked /kettle")
+    assert complaints == []
