@@ -45,6 +45,12 @@ def overrides(tables: Tables, naming: Collection[str] | None = None) -> list[Ove
     ]
 
 
+def latest_note(tables: Tables, kind: OverrideKind) -> str | None:
+    """What came of the decision of this kind that was made last."""
+    made = overrides_of(tables, kind)
+    return _row(tables, Overrides(tables), made[-1]).note if made else None
+
+
 def describe(override: Override) -> str:
     return "".join(text for text, _ in phrases(override.kind, override.subjects))
 

@@ -4,7 +4,7 @@ from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, bold, dim, link
 from onefold.run import overriding
-from onefold.search.reports.overrides import OverrideRow, describe, overrides
+from onefold.search.reports.overrides import OverrideRow, describe, latest_note, overrides
 from onefold.search.reports.why import why
 from onefold.store.store import Store
 
@@ -19,6 +19,7 @@ def override(call: Invocation) -> None:
         applied = overriding.override(store, kind, urls, undo=undo)
         with store.read() as tables:
             stories = [why(tables, url) for url in urls]
+            note = None if undo else latest_note(tables, kind)
     if call.json:
         call.out.json(
             {"kind": kind, "urls": [story.url for story in stories], "undo": undo, "applied": applied}
@@ -29,7 +30,7 @@ def override(call: Invocation) -> None:
         for story in stories:
             call.out.line(link(story.url))
             call.out.line(f"  {story.summary}")
-        if not undo and (note := next((each.note for each in stories[0].overrides[-1:]), None)):
+        if note:
             call.out.line(note)
         if any(story.state == "queued" for story in stories):
             call.out.line(f"The {kind} takes effect once it is fetched: {call.command('crawl')}")

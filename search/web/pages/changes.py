@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from aiohttp import web
 
-from onefold.search.reports.overrides import overrides
+from onefold.search.reports.overrides import latest_note, overrides
 from onefold.search.web import responses
 from onefold.search.web.frontend import FRONTEND, Notice, library_of
 from onefold.search.web.params import Params, RefusalError, form_of, own_page
@@ -53,4 +53,5 @@ async def _override(request: web.Request, form: Params) -> Notice:
         applied = await frontend.library.change(partial(frontend.override, kind, subjects, undo=undo))
     except OnefoldError as error:
         raise RefusalError(400, str(error)) from error
-    return Notice(kind, subjects, undo, applied)
+    note = await frontend.library.look_up(partial(latest_note, kind=kind)) if applied and not undo else None
+    return Notice(kind, subjects, undo, applied, note)

@@ -123,6 +123,15 @@ def test_split_and_merge_and_their_undoing(client, shop):
         assert state(client, url) == original
 
 
+def test_the_confirmation_says_what_came_of_a_decision(client, shop):
+    def confirmation(**fields):
+        return client.get(client.post("/overrides", **fields).headers["Location"]).texts(".notice")[0]
+
+    assert "A crawl must fetch" in confirmation(kind="split", url=shop.url("/kettle?utm_source=mail"))
+    merged = confirmation(kind="merge", url=shop.url("/teapot"), other=shop.url("/"))
+    assert f"{shop.url('/')} represents them" in merged
+
+
 def test_a_rule_is_switched_off_and_on(client):
     for label in ("Switch off", "Switch on", "Switch off"):
         rule = next(each for each in client.get("/rules").select(".rule") if "tracking" in each.text())
