@@ -95,6 +95,7 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
     allow_private: bool = False
     proxy: str | None = None
     ca_file: str | None = None
+    stand_ins: dict[str, str] = {}  # an address, and the folder or staging URL that is read in its place
     hosts: dict[str, HostAccess] = {}
     infinite_space: InfiniteSpace = InfiniteSpace()
     limits: Limits = Limits()

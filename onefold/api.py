@@ -98,9 +98,14 @@ class Onefold:
         verify: bool = False,
         render: bool | None = None,
         accept_changes: bool = False,
+        address: str | None = None,
+        check_links: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Progress:
-        """Crawls, folds and indexes, and returns the summary. With no seed, resumes."""
+        """Crawls, folds and indexes, and returns the summary. With no seed, resumes.
+
+        With `address`, the one seed is a build folder or a staging URL that is read as that site.
+        """
         from onefold.run import pipeline  # a script that only searches never loads the crawler
 
         given = {"max_pages": max_pages, "max_depth": max_depth, "delay": delay, "concurrency": concurrency}
@@ -115,6 +120,8 @@ class Onefold:
                 refresh=refresh,
                 verify=verify,
                 accept_changes=accept_changes,
+                address=address,
+                check_links=check_links,
                 on_progress=listener,
             )
 

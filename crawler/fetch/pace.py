@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 from onefold import system
-from onefold.crawler.fetch.addresses import is_loopback
+from onefold.crawler.fetch.sources import is_local
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
 from onefold.store.records import header
@@ -27,7 +27,7 @@ _NO_ANSWER = ("connection", "timeout", "dns", "proxy")
 def delay_of(url: str, settings: CrawlSettings) -> float:
     if settings.delay is not None:
         return settings.delay
-    return 0.0 if is_loopback(url) else POLITE_DELAY
+    return 0.0 if is_local(url, settings.stand_ins) else POLITE_DELAY
 
 
 def is_worth_retrying(response: Response) -> bool:
@@ -86,7 +86,7 @@ class Pace:
 
     @classmethod
     def of(cls, origin: str, settings: CrawlSettings) -> "Pace":
-        connections = settings.concurrency if is_loopback(origin) else POLITE_CONNECTIONS
+        connections = settings.concurrency if is_local(origin, settings.stand_ins) else POLITE_CONNECTIONS
         return cls(delay_of(origin, settings), settings.host_connections or connections)
 
     @property

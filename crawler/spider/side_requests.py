@@ -1,4 +1,4 @@
-"""A login's, a gate's and a browser's requests: for no URL of the frontier, but with its manners."""
+"""Requests for no URL of the frontier, with its manners: a login's, a browser's, a link check's."""
 
 import asyncio
 
@@ -36,17 +36,20 @@ class SideRequests:
         host.pace.rest(clock.monotonic())
         self._progress.requests += 1
 
+    def is_blocked(self, url: str) -> bool:
+        return bool(self._scope.refusal(url, asset=True))
+
     async def admit(self, url: str) -> None:
         """Waits until a browser's request may be made, or raises RefusedError."""
         if len(url) > self._settings.limits.url_length:
             raise RefusedError("is too long")
-        if self._scope.refusal(url, asset=True):
+        if self.is_blocked(url):
             raise RefusedError("matches a pattern under `block`")
         if is_action(url):
             raise RefusedError("would change the site")
         origin = self._hosts.origin(origin_of(url))
         if self._settings.obey_robots:
-            robots = origin.robots or await self._robots_of(origin)
+            robots = origin.robots or await self.robots_of(origin)
             if robots.unreachable:
                 raise RefusedError(f"was not asked for: {robots.unreachable}")
             if not robots.allows(url):
@@ -73,7 +76,7 @@ class SideRequests:
             host.pace.finish(response, started, clock.monotonic(), first_try=False)
             self._hosts.disconnect(host)
 
-    async def _robots_of(self, origin: Origin) -> RobotsRules:
+    async def robots_of(self, origin: Origin) -> RobotsRules:
         if origin.name not in self._robots:
             self._robots[origin.name] = asyncio.create_task(self._read_robots(origin))
         return await asyncio.shield(self._robots[origin.name])

@@ -101,6 +101,14 @@ def _add_writers(commands: _Commands) -> None:
     crawl.add_argument(
         "--drop-seed", type=_text, action="append", default=[], metavar="URL", help="forget a seed"
     )
+    crawl.add_argument(
+        "--as",
+        dest="address",
+        type=_text,
+        metavar="URL",
+        help="read a build folder or a staging URL as this site",
+    )
+    crawl.add_argument("--check-links", action="store_true", help="test images, outgoing and nofollow links")
     crawl.add_argument("--verify", action="store_true", help="fetch the URLs that rules predicted")
     crawl.add_argument(
         "--assets", action="store_const", const=True, help="fetch images, styles and scripts too"

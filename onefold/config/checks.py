@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -133,6 +134,13 @@ def check_meaning(crawl: CrawlSettings, dedup: DedupSettings) -> None:
     with _setting("crawl.seeds"):
         for seed in crawl.seeds:
             parse_url(seed)
+    with _setting("crawl.stand_ins"):
+        for address, source in crawl.stand_ins.items():
+            urls = [address] if Path(source).is_absolute() else [address, source]
+            if not all(url.endswith("/") and url == parse_url(url) for url in urls):
+                raise UsageError(
+                    "Write each URL in full, ending in a slash, and a folder by its absolute path."
+                )
     lists = {"crawl.follow": crawl.follow, "crawl.block": crawl.block, "dedup.prefer": dedup.prefer}
     lists |= {
         "crawl.rendering.always": crawl.rendering.always,

@@ -35,14 +35,14 @@ def configure(
         written = last_file(tables) | (written or {})
     index = tables.recall("index", IndexSettings)
     remembered = {"index": msgspec.to_builtins(index or {})}
-    in_force = _flags_in_force(tables, written) | dict(flags)
+    in_force = _with_flags(_flags_in_force(tables, written), flags)
     config = build_config(remembered, written, {"crawl": in_force})
     changes = []
     if dedup := tables.recall("dedup", DedupSettings):
         _mark_for_folding(tables, config, dedup, index or config.index)
         if written != last_file(tables):
             earlier = build_config(
-                remembered, last_file(tables), {"crawl": _last_flags(tables) | dict(flags)}
+                remembered, last_file(tables), {"crawl": _with_flags(_last_flags(tables), flags)}
             )
             changes = _changes(earlier, config)
     tables.remember("config", written)
@@ -75,6 +75,15 @@ def _by_name(settings: Struct, prefix: str = "") -> dict[str, object]:
 def _shown(value: object) -> str:
     text = "unset" if value is None else msgspec.json.encode(value).decode()
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def _with_flags(remembered: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Each `--as` adds to the earlier ones, and an address that stands for itself ends its own."""
+    flags = remembered | dict(given)
+    if "stand_ins" in given:
+        stand_ins = remembered.get("stand_ins", {}) | given["stand_ins"]
+        flags["stand_ins"] = {address: source for address, source in stand_ins.items() if address != source}
+    return flags
 
 
 def _last_flags(tables: Tables) -> dict[str, Any]:

@@ -13,11 +13,14 @@ import msgspec
 from onefold import system
 from onefold.config.loading import build_config, read_config
 from onefold.crawler.fetch.access import read_authorities
-from onefold.crawler.fetch.fetcher import Fetcher
+from onefold.crawler.fetch.fetcher import check_secrets
+from onefold.crawler.fetch.sources import server_of
+from onefold.crawler.fetch.stand_ins import StandInFetcher
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.render.installation import find_chromium
 from onefold.crawler.spider.intake import Intake
+from onefold.crawler.spider.link_check import LinkChecker
 from onefold.crawler.spider.private_scope import PrivateScope
 from onefold.crawler.spider.spider import Spider
 from onefold.crawler.workers.stream import open_stream
@@ -26,6 +29,13 @@ from onefold.dedup.urls.keys import parse_url
 from onefold.run.crawling.rendering import start_rendering
 from onefold.run.crawling.rereading import read_again, read_again_if_needed
 from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
+from onefold.run.crawling.stand_ins import (
+    announce_stand_ins,
+    reads_only_folders,
+    refuse_folder,
+    was_crawled,
+    with_stand_in,
+)
 from onefold.run.crawling.versions import uncrawled_versions
 from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
@@ -46,6 +56,7 @@ class _Wanted(NamedTuple):
     due: bool = False
     verify: bool = False
     accept_changes: bool = False
+    check_links: bool = False
 
 
 def crawl(
@@ -58,15 +69,20 @@ def crawl(
     due: bool = False,
     verify: bool = False,
     accept_changes: bool = False,
+    address: str | None = None,
+    check_links: bool = False,
     dropped_seeds: Sequence[str] = (),
     cluster: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Progress:
     # Whatever is wrong with the arguments, a secret or the CA file shows before a folder is made.
+    if address is not None:
+        seeds, flags = with_stand_in(seeds, address, flags)
     for seed in seeds:
+        refuse_folder(seed)
         parse_url(seed)
     settings = build_config(read_config(config_file) or {}, {"crawl": flags}).crawl
-    Fetcher(settings, lambda url: False, open_stream(settings).fetch)
+    check_secrets(settings)
     read_authorities(settings.ca_file)
     if settings.render:
         find_chromium(settings.rendering)
@@ -80,11 +96,11 @@ def crawl(
         drop_seeds(run, dropped_seeds)
         if not (typed or run.frontier.roots.seeds or dropped_seeds):
             raise UsageError(_NO_SEEDS)
-        started_from = asyncio.run(
-            _crawl(
-                run, typed, cluster, _Wanted(refresh or due or accept_changes, due, verify, accept_changes)
-            )
-        )
+        announce_stand_ins(run, typed)
+        # Whoever names a build again has built it anew.
+        refresh = refresh or due or accept_changes or (address is not None and was_crawled(run, seeds[0]))
+        wanted = _Wanted(refresh, due, verify, accept_changes or reads_only_folders(run), check_links)
+        started_from = asyncio.run(_crawl(run, typed, cluster, wanted))
         failure = report_on_seeds(run, started_from)
         run.settle(cluster)
     if failure:
@@ -98,9 +114,12 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
     asyncio.get_running_loop().set_default_executor(DetachedThreads())
     private = PrivateScope(run.tables, settings, frontier.roots, frontier.queues)
     async with open_stream(settings, cluster, read_authorities(settings.ca_file)) as stream:
-        fetcher = Fetcher(settings, private.allows, stream.fetch)
+        fetcher = StandInFetcher(settings, private.allows, stream.fetch)
         run.tables.bodies.on_dictionary.append(stream.share_dictionary)
-        await private.classify([*frontier.roots.seeds, *map(parse_url, typed)])
+        servers = (
+            server_of(url, settings.stand_ins) for url in (*frontier.roots.seeds, *map(parse_url, typed))
+        )
+        await private.classify(list(filter(None, servers)))
         seeds = await choose_schemes(run, fetcher, typed)
         frontier.admission.verifying = wanted.verify
         frontier.discovery.add_seeds(seeds)
@@ -125,9 +144,22 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         with _on_interrupt(spider.stop):
             run.commit()
             await _fetch_all(run, spider, intake)
+        if run.progress.ended != "interrupted" and (wanted.check_links or settings.stand_ins):
+            await _check_links(run, fetcher, wanted)
         run.progress.notes += [*spider.notes(), *uncrawled_versions(run)]
         run.progress.problems += intake.dispatcher.sitemaps.problems()
     return seeds or frontier.roots.seeds
+
+
+async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> None:
+    """Those into a build folder cost no request, so they are always tested."""
+    checker = LinkChecker(run.tables, run.config.crawl, run.frontier.roots, fetcher, run.progress)
+    with _on_interrupt(checker.stop):
+        await checker.run(
+            run.tick, only_folders=not wanted.check_links, again=wanted.refresh and not wanted.due
+        )
+    if checker.stopped:
+        run.progress.ended = "interrupted"
 
 
 async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:

@@ -29,6 +29,8 @@ def crawl(call: Invocation) -> int:
             due=args.due,
             verify=args.verify,
             accept_changes=args.accept_changes,
+            address=args.address,
+            check_links=args.check_links,
             dropped_seeds=args.drop_seed,
             cluster=args.cluster,
             on_progress=status.show_run,
@@ -78,6 +80,8 @@ def _print_summary(call: Invocation, run: Progress) -> None:
         out.field("Fetched", f"{counted(run.fetched, 'URL')}, {size(run.bytes)}, in {requests}")
     elif run.command == "import":
         out.field("Read", f"{counted(run.fetched, 'record')}, {size(run.bytes)}")
+    if run.links_checked:
+        out.field("Tested", f"{counted(run.links_checked, 'URL')} of images and links, without storing them")
     out.field("Changes", changes_of(run) or "none")
     out.field(
         "Indexed",
@@ -125,6 +129,7 @@ def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
         (crawled and not (run.fetched or run.queued), ["crawl", "--refresh"], "look for changes"),
         (run.canonicals, ["search", "WORDS"], "search"),
         (run.canonicals, ["serve"], "search and inspect in a browser"),
+        (run.links_checked, ["audit"], "see what to fix"),
         (run.folded, ["clusters"], "see what folded"),
         (run.failed, ["urls", "--state", "failed"], "see what failed"),
         (run.stale, ["urls", "--only", "stale"], "see what is stale"),
