@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 
+from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten
 from onefold.crawler.frontier.scope import Scope
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.store.records import Page
-from onefold.store.views import Named
+from onefold.store.tables import Tables
 
 
 class Roots:
-    def __init__(self, tables: Named, settings: CrawlSettings) -> None:
+    def __init__(self, tables: Tables, settings: CrawlSettings) -> None:
         self._tables = tables
         self.seeds = tables.recall("seeds", list[str]) or []
         self.urls = tables.recall("roots", list[str]) or []
+        self.forgotten = Forgotten.of(tables)
         self.scope_grew = False
         self._settings = settings
         self._sitemap_sites = set(tables.recall("sitemap_sites", list[str]) or ())
@@ -91,6 +93,8 @@ class Roots:
 
     def refusal(self, page: Page, url: str) -> str | None:
         """Why the scope bars `url` in this page's role. A root's sitemaps may lie anywhere on its site."""
+        if url in self.forgotten:
+            return FORGOTTEN
         anywhere = page.role == "asset"
         if page.role in ("sitemap", "probe") and page.found_by != "link":
             anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites

@@ -97,6 +97,9 @@ class Run:
         with self._timed("index"):
             self.progress.indexed += self._indexer.replay(seconds, spread)
 
+    def purge_index(self) -> None:
+        self._indexer.purge()
+
     def take_inbox(self) -> None:
         apply_inbox(self.store.inbox, self.tables, self.frontier)
         self.frontier.save()

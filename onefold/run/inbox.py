@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.frontier.queues import TAKEN
 from onefold.dedup.clusters.overrides import Overrides
@@ -77,10 +78,19 @@ class _Effects:
     def apply(self, override: Override) -> None:
         if override.kind == "rule-off":
             self._switch_rule(override)
+        elif override.kind == "forget":
+            self._renew_forgotten()
         elif override.kind in ON_SCOPE:
             apply_to_scope(self.tables, self.frontier, override)
         elif override.kind in ON_CLUSTERS:
             self._apply_to_urls(override)
+
+    def _renew_forgotten(self) -> None:
+        """Queues what an undo has given back. The erasing itself is done by `forgetting.py`."""
+        forgotten = self.frontier.roots.forgotten = Forgotten.of(self.tables)
+        for number, page in self.tables.pages.items():
+            if page.skipped == FORGOTTEN and page.url not in forgotten:
+                self.frontier.admission.requeue(number, page)
 
     def _switch_rule(self, override: Override) -> None:
         if not (rule := self.frontier.rulebook.rules.get(override.subjects[0])):

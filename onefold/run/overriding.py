@@ -22,6 +22,8 @@ _PAUSE_SECONDS = 0.05
 
 def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo: bool = False) -> bool:
     """True if it is applied; False if it is left for the command that is writing to the folder."""
+    if kind == "forget" and not undo:
+        raise UsageError("Erasing cannot be left to another command. Use `onefold forget`.")
     fields = KINDS[kind].fields
     least = KINDS[kind].named_by if undo else len(fields) - KINDS[kind].optional
     if not (least <= len(subjects) <= len(fields) and all(subjects)):

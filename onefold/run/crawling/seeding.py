@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
+from onefold.crawler.fetch.access import origins_without_secrets
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.dedup.states import destination, page_behind, state_of
 from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
@@ -21,6 +22,7 @@ _ADVICE = {
     "private": "To allow private addresses, set allow_private = true under [crawl].",
     "sign-in": "It leads to a sign-in page. Set a login for its host under [crawl.hosts] in the config file.",
     "blocked": "A pattern under `block` matches it.",
+    "forgotten": "You had it erased. `onefold overrides` lists that decision, and can undo it.",
 }
 
 
@@ -87,6 +89,11 @@ def retry_seeds(run: Run, seeds: list[str]) -> None:
 def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
     """Lists the seeds that gave no page among the run's problems. If none was reached, that is an error."""
     progress, lines, failed = run.progress, [], 0
+    for origin in sorted(origins_without_secrets(run.config.crawl) & _final_origins(run.tables, seeds)):
+        progress.notes.append(
+            f"No secret was sent to {origin}, since that is plain http. "
+            f'To allow it, name the entry [crawl.hosts."{origin}"].'
+        )
     for seed in seeds:
         state, reason, detail = _fate_of(run.tables, seed)
         if reason in ("outage", "unconfirmed"):
@@ -113,6 +120,11 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         progress.went_wrong = True
         return OnefoldError(lines[0])
     return None
+
+
+def _final_origins(tables: Tables, seeds: list[str]) -> set[str]:
+    ends = (destination(tables, tables.number_of(seen_key(seed))) for seed in seeds)
+    return {origin_of(end[1].url) for end in ends if end}
 
 
 def _fate_of(tables: Tables, seed: str) -> tuple[str, str, str | None]:

@@ -1,0 +1,155 @@
+"""Erases pages from a folder, and keeps them from coming back.
+
+The decision is stored first, and every later step can be done twice. So whoever was interrupted runs
+the same command again.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten, exactly
+from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.reclaiming import drop_unused
+from onefold.crawler.record.recorder import Recorder
+from onefold.dedup.clusters.detector import DuplicateDetector
+from onefold.dedup.states import holds_text, page_behind
+from onefold.dedup.urls.keys import is_bare
+from onefold.dedup.urls.patterns import Patterns
+from onefold.run.crawling.wiring import recorder_of
+from onefold.run.folder import Run, open_writer
+from onefold.search.reports.history.baseline import forget_history
+from onefold.search.reports.urls import look_up
+from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.overrides import overrides_of
+from onefold.store.records import Capture, Observation, Override
+from onefold.store.store import Store
+from onefold.store.tables import Tables
+
+_BETWEEN_CHECKPOINTS = 10_000
+
+
+class Forgetting(Struct):
+    """What is to be erased, or was."""
+
+    urls: list[str]  # every known URL that is meant
+    pages: int  # those among them of which something is stored
+    copies: list[str]  # URLs that are not meant and hold the same page, so that its text stays
+
+
+def preview(store: Store, typed: Sequence[str]) -> Forgetting:
+    """Each of `typed` is a URL or a URL pattern."""
+    with store.read() as tables:
+        return _survey(tables, _decisions(tables, typed))
+
+
+def forget(store: Store, typed: Sequence[str]) -> Forgetting:
+    """It needs the folder to itself, and takes about as long as a rebuild."""
+    with open_writer(store, "forget") as run:
+        decisions = _decisions(run.tables, typed)
+        summary = _survey(run.tables, decisions)
+        for decision in decisions:
+            store.inbox.leave(decision)
+        run.apply_overrides()
+        _erase(run)
+    store.compact()  # The store's free pages still hold what was deleted.
+    return summary
+
+
+def _decisions(tables: Tables, typed: Sequence[str]) -> list[Override]:
+    """One that is made again keeps what it meant, though an erased redirect no longer leads anywhere."""
+    earlier = {each.subjects[0]: each.subjects[1:] for each in overrides_of(tables, "forget")}
+    return [
+        Override("forget", (each, *(earlier.get(each) or _patterns_for(tables, each))))
+        for each in dict.fromkeys(typed)
+    ]
+
+
+def _patterns_for(tables: Tables, typed: str) -> list[str]:
+    """A known URL means itself and the page that it leads to. Anything else is a pattern."""
+    if number := _known_url(tables, typed):
+        url, end = tables.pages[number].url, page_behind(tables, number)
+        return [exactly(url), *([exactly(end[1].url)] if end and end[0] != number else [])]
+    if not Patterns([typed]):
+        raise UsageError(f"{typed!r} names no URL. Give a URL, or a pattern such as example.com/drafts/.")
+    meant = Forgotten([typed])
+    if not any(page.url in meant for page in tables.pages.values()):
+        raise OnefoldError(f"No known URL matches {typed}, so nothing was erased. `onefold urls` lists them.")
+    return [typed]
+
+
+def _known_url(tables: Tables, typed: str) -> int:
+    try:
+        is_pattern = typed.startswith("/") or (is_bare(typed) and (typed.endswith("/") or "/" not in typed))
+        return 0 if is_pattern else look_up(tables, typed)
+    except UsageError:
+        return 0
+
+
+def _survey(tables: Tables, decisions: list[Override]) -> Forgetting:
+    meant = Forgotten(pattern for decision in decisions for pattern in decision.subjects[1:])
+    found = {number: page for number, page in tables.pages.items() if page.url in meant}
+    clusters = {place.cluster for number in found if (place := tables.memberships.get(number))}
+    others = (
+        each for name in sorted(clusters) for each in tables.clusters[name].members if each not in found
+    )
+    return Forgetting(
+        urls=[page.url for page in found.values()],
+        pages=sum(bool(page.seen) and page.skipped != FORGOTTEN for page in found.values()),
+        copies=[page.url for page in map(tables.pages.__getitem__, others) if holds_text(page)],
+    )
+
+
+def _erase(run: Run) -> None:
+    tables, forgotten = run.tables, Forgotten.of(run.tables)
+    recorder = recorder_of(run)
+    for number, page in tables.pages.items():
+        if page.url in forgotten:
+            _blank_page(run, recorder, number)
+        if number % _BETWEEN_CHECKPOINTS == 0:
+            run.commit()
+    _blank_captures(tables, forgotten)
+    # Whatever was derived from many pages is derived again, since it may quote these.
+    tables.anchors.clear()
+    tables.signal_blocks.clear()
+    DuplicateDetector.forget(tables)
+    run.settle()
+    run.purge_index()
+    forget_history(tables, forgotten.__contains__)
+    tables.mark_baseline()  # It held the pages as they were before the latest crawl.
+    drop_unused(tables)
+    tables.bodies.renew_dictionaries(tables.checkpoint)
+
+
+def _blank_page(run: Run, recorder: Recorder, number: int) -> None:
+    pages = run.tables.pages
+    if seen := pages[number].seen:
+        # An empty answer takes the page out of every table that knows it by its content or its links.
+        gone = Response(pages[number].url, seen.time, 410)
+        recorder.record(number, pages[number], seen.capture, gone, Reading(), again=True)
+    page = pages[number]
+    if seen:
+        blank = Observation(seen.capture, seen.time, 0, excluded=FORGOTTEN)
+        blank.with_credentials = seen.with_credentials
+        transitions.observe(page, blank)
+    run.frontier.admission.shelve_until_linked(number, page, FORGOTTEN)
+
+
+def _blank_captures(tables: Tables, forgotten: Forgotten) -> None:
+    """That a URL was asked for, and when, is all that stays."""
+    erased = set()
+    for number, old in tables.captures.items():
+        if old.url in forgotten:
+            erased.add(number)
+            blank = Capture(old.url, old.time, 0, "", [], b"", b"", 0, FORGOTTEN)
+            blank.previous, blank.role, blank.imported = old.previous, old.role, old.imported
+            blank.with_credentials = old.with_credentials
+            tables.captures.put(number, blank)
+    # After an undo, an import must find these records new.
+    for identity, number in tables.archived.items():
+        if number in erased:
+            tables.archived.delete(identity)
+    for original in tables.revisits.keys():  # noqa: SIM118
+        for number in erased.intersection(tables.revisits.get(original)):
+            tables.revisits.remove(original, number)
