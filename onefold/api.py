@@ -296,6 +296,17 @@ class Onefold:
         """Switches off a URL rule or a trap, by its id, and queues what it skipped."""
         return self._override("rule-off", [rule], undo=undo)
 
+    def forget(self, *urls: str, undo: bool = False) -> list[str]:
+        """Erases the pages at these URLs or URL patterns, without asking. Returns the URLs that it erased."""
+        from onefold.run.forgetting import forget
+
+        if undo:
+            for each in urls:
+                self._override("forget", [each], undo=True)
+            return []
+        with Store(self._folder()) as store:
+            return forget(store, urls).urls
+
     def overrides(self) -> list[OverrideRow]:
         """Every decision of the owner's, the oldest first, with whether it is in force."""
         with self._tables() as tables:

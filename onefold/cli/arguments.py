@@ -247,6 +247,10 @@ def _add_others(commands: _Commands) -> None:
     commands.parsers["split"].add_argument(
         "--from", dest="other", type=_text, metavar="OTHER", help="part two texts: URL's copies leave with it"
     )
+    forget = commands.add("forget", "forgetting.forget", "Erase pages, and keep them from coming back")
+    forget.add_argument("urls", nargs="+", type=_text, metavar="URL", help="a URL, or a URL pattern")
+    forget.add_argument("--yes", action="store_true", help="do not ask first")
+    forget.add_argument("--undo", action="store_true", help="let them be fetched again")
     decisions = commands.add("overrides", "changing.decisions", "List your decisions, or undo one")
     decisions.add_argument("--undo", type=_at_least(1), metavar="ID", help="take this one back")
 
