@@ -6,7 +6,7 @@ from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.audit import survey
-from onefold.search.reports.audit.files import audit_csv, read_baseline
+from onefold.search.reports.audit.files import audit_csv, audit_json, read_baseline
 from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.audit.kinds import KINDS, Severity, kinds_named
 from onefold.search.reports.audit.report import Audit, Selection
@@ -40,8 +40,7 @@ def audit(call: Invocation) -> int:
     elif is_html:
         _write_html(call, report, wanted, remarks, private=holds_private)
     elif call.json:
-        for finding in report.findings(wanted):
-            call.out.json(finding)
+        call.out.file(audit_json(report, wanted))
     else:
         _print_report(call, report, wanted)
     for remark in remarks:

@@ -7,7 +7,7 @@ from operator import eq
 
 from onefold.dedup.clusters.explanations import choices
 from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
-from onefold.dedup.urls.keys import host_of, origin_of, site_of
+from onefold.dedup.urls.keys import host_of, origin_of, path_of, site_of
 from onefold.search.reports.audit.duplicates import Duplicates, is_own_part
 from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import Kind
@@ -36,7 +36,7 @@ class CanonicalSurvey:
                 )
         for fix in Duplicates(self._tables).fixes():
             detail = "It is a duplicate, and names no canonical."
-            yield Fault(Kind.NO_CANONICAL, fix.url, detail, fix.target, cause=fix.target)
+            yield Fault(Kind.NO_CANONICAL, fix.url, detail, fix.target, cause=_pattern(fix.url, fix.target))
 
     def _overruled(self, number: int, page: Page, declared: int) -> Fault | None:
         tables = self._tables
@@ -72,7 +72,12 @@ class CanonicalSurvey:
 
 
 def _pattern(url: str, named: str) -> str:
-    """What a template does: from /1.0/a and /latest/a, "/1.0 /latest". With no shared end, `named`."""
+    """How a template gets from a page's URL to another, so that the pages that share it are one finding.
+
+    It is "/1.0 /latest" for /1.0/a and /latest/a, and "?page=1" for /a?page=1 and /a. Else it is `named`.
+    """
+    if url.startswith(named) and path_of(named) != "/":
+        return url.removeprefix(named)
     ours, theirs = (each.rstrip("/").split("/") for each in (url, named))
     shared = sum(takewhile(bool, map(eq, ours[:2:-1], theirs[:2:-1])))
     return f"{'/'.join(ours[:-shared])} {'/'.join(theirs[:-shared])}" if shared else named

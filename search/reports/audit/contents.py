@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.clues import language_of, part_of
 from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.audit.duplicates import best_of_each_site
 from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import Kind
@@ -27,7 +28,10 @@ class ContentSurvey:
         """That a duplicate repeats its representative is a finding of another kind."""
         tables, seen = self._tables, page.seen
         if seen and seen.excluded == "empty" and "JavaScript" in (seen.detail or ""):
-            yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
+            # A filter or a late page that comes with its menus and no item is a list with nothing in it.
+            is_empty_list = number in tables.links and (has_params(page.url) or part_of(page.url))
+            if not is_empty_list:
+                yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
         if web_page and (place := tables.memberships.get(number)):
             if language := language_of(page.url):
                 self._under_language[site_of(page.url), language] += 1

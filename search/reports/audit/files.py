@@ -1,4 +1,4 @@
-"""An audit as CSV, and an earlier one read back from its JSON."""
+"""An audit as CSV or JSON Lines, and an earlier one read back."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,21 +9,41 @@ from w3lib.encoding import read_bom
 from onefold.dedup.urls.keys import site_of
 from onefold.search.reports.audit.findings import Finding, finding_id
 from onefold.search.reports.audit.report import Audit, Selection
-from onefold.search.reports.export import csv_lines
+from onefold.search.reports.export import csv_lines, json_line
 from onefold.store.errors import UsageError
 
 _COLUMNS = ("kind", "url", "target", "detail", "chain", "source", "anchor", "severity", "id")
+_MEMBERS_AT_ONCE = 50
 _decode = msgspec.json.Decoder(Finding | list[Finding]).decode
 
 
 def audit_csv(report: Audit, wanted: Selection) -> Iterator[str]:
     """One row for each finding and each page that links to it or is in its group."""
     rows = (
-        (each.kind, each.url, each.target, each.detail, " ".join(each.chain), *member, each.severity, each.id)
+        (each.kind, each.url, target, each.detail, " ".join(each.chain), page, anchor, each.severity, each.id)
         for each in report.findings(wanted, members=0)
-        for member in (report.members(each.id) if each.count else [("", "")])
+        for page, anchor, target in (report.members(each.id) if each.count else [("", "", each.target)])
     )
     return csv_lines(_COLUMNS, rows)
+
+
+def audit_json(report: Audit, wanted: Selection) -> Iterator[str]:
+    """A finding a line, given out in pieces, since one may list every page of a site."""
+    for finding in report.findings(wanted, members=_MEMBERS_AT_ONCE):
+        if finding.count <= _MEMBERS_AT_ONCE:
+            yield f"{json_line(finding)}\n"
+            continue
+        fields = msgspec.structs.asdict(finding)
+        columns = {"pages": 0} if finding.pages else {"sources": 0, "anchors": 1}
+        yield json_line({name: value for name, value in fields.items() if name not in columns}).removesuffix(
+            "}"
+        )
+        for name, column in columns.items():
+            yield f',"{name}":['
+            for at, member in enumerate(report.members(finding.id)):
+                yield f"{',' if at else ''}{json_line(member[column])}"
+            yield "]"
+        yield "}\n"
 
 
 def read_baseline(path: Path) -> Iterator[Finding]:

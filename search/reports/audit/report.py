@@ -85,9 +85,9 @@ class Audit:
         row = self._db.execute("SELECT * FROM findings WHERE id = ?", (name,)).fetchone()
         return row and self._finding_of(row, members)
 
-    def members(self, name: str, window: slice = slice(None)) -> Iterator[tuple[str, str]]:
-        """A finding's pages or sources, each with the text of its link."""
-        query = """SELECT member, max(anchor) FROM faults WHERE id = ? AND member IS NOT NULL
+    def members(self, name: str, window: slice = slice(None)) -> Iterator[tuple[str, str | None, str | None]]:
+        """A finding's pages or sources, each with the text of its link and its own target."""
+        query = """SELECT member, max(anchor), target FROM faults WHERE id = ? AND member IS NOT NULL
             GROUP BY member ORDER BY member LIMIT ? OFFSET ?"""
         return self._db.execute(query, (name, *_limit_and_offset(window)))
 
@@ -150,7 +150,7 @@ class Audit:
         kind = _ORDER[rank]
         finding = Finding(kind, url, detail, target, chain.split(), id=name, site=site, count=count)
         finding.severity, finding.accepted = KINDS[kind].severity, bool(accepted)
-        for member, anchor in self.members(name, window) if count else ():
+        for member, anchor, _ in self.members(name, window) if count else ():
             (finding.pages if is_group else finding.sources).append(member)
             if anchor is not None:
                 finding.anchors.append(anchor)

@@ -6,6 +6,7 @@ from html import escape
 
 from onefold.dedup.states import observed, redirect_chain
 from onefold.dedup.urls.keys import origin_of, path_of, route_of, site_of
+from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.audit.contents import THIN_WORDS
 from onefold.search.reports.audit.duplicates import Duplicates, best_of_each_site
 from onefold.search.reports.sites import site_test
@@ -56,6 +57,8 @@ def _is_worth_listing(tables: Tables, number: int, page: Page) -> bool:
         return False
     if path_of(page.url) == "/" or page.depth == 0:
         return True
+    if seen.lists_others and has_params(page.url):  # another order, a filter or a later page
+        return False
     markup = markup_of(tables.document(seen.document))
     if markup and markup.asks_for_account:
         return False

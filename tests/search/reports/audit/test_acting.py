@@ -50,6 +50,7 @@ def test_every_source_of_a_finding_can_be_reached(cli, site, folder):
     )
     sources = [row["source"] for row in rows]
     assert sources == sorted(map(site.url, PATHS))
+    assert cli.rows("audit")[0]["sources"] == Onefold(folder.path).audit()[0].sources == sources
     with serving(folder.path) as client:
         first = client.get(client.get("/audit").select("a[href*='/audit?id=']")[0].attrs["href"])
         second = client.get(first.select("a[rel=next]")[0].attrs["href"])

@@ -1,3 +1,4 @@
+import csv
 import gzip
 from pathlib import Path
 
@@ -158,7 +159,9 @@ def test_overruled_canonicals_say_why(findings, site):
 def test_a_page_that_needs_javascript(findings, site):
     site.add("/app", '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>')
     site.add("/blank", "<!doctype html><body></body>")
-    assert list(findings("/app", "/blank")) == [("needs-javascript", "/app")]
+    menus = '<title>News</title><nav><a href="/">Home</a></nav><main><ul></ul></main><script src=a></script>'
+    empty_lists = [site.add(path, menus) for path in ("/news?tag=none", "/news/page/9/")]
+    assert list(findings("/app", "/blank", *empty_lists)) == [("needs-javascript", "/app")]
 
 
 def test_www_and_the_bare_host_both_serving(folder):
@@ -216,6 +219,19 @@ def test_canonicals_that_one_template_gets_wrong_are_one_finding(findings, site,
         ("canonical-overruled", path): 4 for path in ("/staged/0", "/1.0/0", "/home/0")
     }
     assert other_site.host in found["canonical-overruled", "/staged/0"].detail
+
+
+def test_duplicates_of_one_pattern_are_one_finding_with_a_target_each(findings, site, folder, capsys):
+    for name in "abc":
+        for path in (f"/{name}/", f"/{name}/copy/"):
+            site.page(path, prose(name), title=name)
+    assert list(findings(*site.routes)) == [("no-canonical", "/a/copy/")]
+    rows = csv.DictReader(
+        Commands(folder.path, capsys).text("audit", "--csv", "--kind", "warnings").splitlines()
+    )
+    assert {row["source"]: row["target"] for row in rows} == {
+        site.url(f"/{name}/copy/"): site.url(f"/{name}/") for name in "abc"
+    }
 
 
 def test_later_pages_of_a_list_share_its_title_by_right(findings, site):
