@@ -104,3 +104,17 @@ def test_the_index_stays_equal_to_the_canonicals(opensearch, site, folder, capsy
     assert "cluster_block_exception" in outcome.err
     index.call("PUT", "/_settings", {"index.blocks.write": False})
     assert publish() == (1, 1)
+
+
+def test_what_was_published_after_a_backup_goes_when_that_is_restored(opensearch, site, folder, capsys):
+    onefold, index = Commands(folder.path, capsys), RemoteIndex(f"{opensearch}/restored", {})
+    folder.crawl(stock(site))
+    shutil.copytree(folder.path, "backup")
+    folder.crawl(site.page("/offer", title="Offer"))
+    onefold.text("publish", index.url)
+    shutil.rmtree(folder.path)
+    shutil.move("backup", folder.path)
+    folder.crawl(site.page("/later", title="Later"))
+    assert onefold.json("publish", index.url)["removed"] >= 1
+    hits = index.call("POST", "/_search", {"size": 100}).body["hits"]["hits"]
+    assert {hit["_source"]["url"] for hit in hits} == folder.canonicals()
