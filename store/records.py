@@ -261,13 +261,13 @@ class Rule(Record):
     audits: int = 0
     examples: list[tuple[str, str]] = []  # a URL and its twin; for a trap, a URL and ""
     counter_examples: list[tuple[str, str]] = []
-    agreed: dict[str, int] = {}  # agreeing pairs by scope
-    barred: list[str] = []  # scopes with a counter-example
-    texts: list[bytes] = []  # the first distinct texts that agreed
-    since_audit: int = 0  # URLs that it was believed on
+    agreed: dict[str, int] = {}  # agreeing pairs by group
+    failed_in: list[str] = []  # the group of each pair that differed
+    unused_texts: list[bytes] = []  # not read: like the next two so named, it holds a place of format 2
+    unused_count: int = 0
     absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
-    exceptions: list[int] = []  # URLs that are not their twins, on a mirror that otherwise is one
-    differing: dict[str, int] = {}  # by directory, the exceptions that make others likely
+    sample: list[int] = []  # the URLs that it is judged by
+    unused_counts: dict[str, int] = {}
     differed: int = 0  # pairs that were not the same
 
 
@@ -281,7 +281,6 @@ class LaneRecord(Record):
     tried: int = 0
     barren_run: int = 0
     passed: int = 0  # URLs stopped since the last probe
-    later: bool = False  # its URLs are likely duplicates
 
 
 # Derived: all of this can be rebuilt from the above.

@@ -39,7 +39,7 @@ from onefold.store.records import (
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
-fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins witnesses unanswered
+fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins unanswered
 archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps link_checks history_events earlier_texts open_findings"""
@@ -50,7 +50,7 @@ LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
 _KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived revisits queue lanes
-waiting unanswered rules rule_urls twins witnesses gists host_pages changes change_gaps vectors link_checks
+waiting unanswered rules rule_urls twins gists host_pages changes change_gaps vectors link_checks
 history_events earlier_texts open_findings"""
 _DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
@@ -110,7 +110,6 @@ class Tables(Transaction):
         self.rules = Table(self, "rules", NAME, record(Rule))
         self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
-        self.witnesses = Table(self, "witnesses", NUMBER, record(list[tuple[str, int, int]]))
         self.gists = SetTable(self, "gists", BYTES, NUMBER)
         self.modified = SetTable(self, "modified", BYTES, BYTES)  # site and minute: what was written then
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs

@@ -44,6 +44,7 @@ class DiscoveryTables(LinkTables, Protocol):
 
 
 class QueueTables(Protocol):
+    pages: Pages
     queue: SetTable[int, int]
     lanes: Table[int, LaneRecord]
 
@@ -58,6 +59,10 @@ class AdmissionTables(Urls, Protocol):
 
 
 class ReviewTables(NamedUrls, Protocol):
+    links: Tracked[Links]
+    queue: SetTable[int, int]
+    pointers: SetTable[int, int]
+    unanswered: Table[int, bytes]
     memberships: Tracked[Membership]
     outlooks: Summaries[Outlook]
 
@@ -82,7 +87,6 @@ class OutageTables(TextTables, Protocol):
 class RuleTables(LinkTables, Protocol):
     rule_urls: SetTable[str, int]
     twins: Table[str, int]
-    witnesses: Table[int, list[tuple[str, int, int]]]
     gists: SetTable[bytes, int]
     host_pages: SetTable[str, int]
     pointers: SetTable[int, int]

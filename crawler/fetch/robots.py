@@ -20,6 +20,7 @@ REDIRECTS = 5
 LONGEST_DELAY = 60.0
 LIFETIME = 24 * 3600.0
 UNREACHABLE_LIFETIME = 600.0
+_CLOCK_SLACK = 300
 
 _UNPACKED_BYTES = 16 * 2**20
 _LINE = re.compile(
@@ -115,7 +116,8 @@ class RobotsRules:
         self.delay = min(max(delays), LONGEST_DELAY) if delays else None
 
     def is_stale(self) -> bool:
-        return clock.now() > self.expires
+        """Also if it was read by a clock that ran ahead."""
+        return not self.expires - LIFETIME - _CLOCK_SLACK <= clock.now() <= self.expires
 
     def allows(self, url: str) -> bool:
         if self.unreachable:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.leads import Lead
-from onefold.crawler.frontier.queues import TAKEN, WAITING, Queues
+from onefold.crawler.frontier.queues import PARKED, TAKEN, Queues
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings
@@ -174,22 +174,17 @@ class Admission:
         self._tables.dirty.put(number, b"")
         self.release(number)
 
-    # Waiting.
-
-    def wait_for(self, number: int, page: Page, other: int) -> None:
-        """Holds a URL back until `release(other)`."""
-        self._queues.shelve(number, page, WAITING)
-        self._tables.pages.put(number, page)
-        self._tables.waiting.add(other, number)
-
-    def release(self, other: int) -> None:
-        waiting = self._tables.waiting.get(other)
+    def release(self, twin: int) -> None:
+        """Decides anew on the fetched pages that a user's rule would put under this URL."""
+        waiting = self._tables.waiting.get(twin)
         if waiting:
-            self._tables.waiting.delete(other)
+            self._tables.waiting.delete(twin)
         for number in waiting:
             page = self._tables.pages[number]
-            if page.lane == WAITING or (page.stage == Stage.DONE and self.stand_in(page)):
+            if page.stage == Stage.DONE and self.stand_in(page):
                 self.requeue(number, page)
+
+    # Leaving URLs for later.
 
     def put_off(self, number: int, page: Page, failure: str | None, detail: str | None) -> None:
         """Leaves a URL for the next run. What is known of it stands. With no `failure`, robots.txt failed."""
@@ -210,16 +205,10 @@ class Admission:
         self._tables.unanswered.delete(number)
 
     def resume(self) -> None:
-        """Puts back in line what an earlier run had taken or held back, or got no answer for."""
-        for shelf in (TAKEN, WAITING):
+        """Puts back in line what an earlier run had taken or parked."""
+        for shelf in (TAKEN, PARKED):
             for number in self._queues.shelved(shelf):
                 self.requeue(number, self._tables.pages[number])
-        for number, _ in self._tables.unanswered.items():
-            page = self._tables.pages[number]
-            self._tables.unanswered.delete(number)
-            if page.stage != Stage.PREDICTED:
-                transitions.forget_attempts(page)
-                self.requeue(number, page)
 
 
 def _is_unsafe(page: Page) -> bool:

@@ -147,7 +147,8 @@ class Discovery:
             return
         if page.seen and page.in_sitemap != was_listed:
             self._tables.loose.put(number, b"")
-        if (transitions.is_unfetched(page) or transitions.awaits_a_lead(page)) and page.lane != TAKEN:
+        is_open = transitions.is_unfetched(page) or transitions.awaits_a_lead(page) or page.lapsed
+        if is_open and page.lane != TAKEN:
             self._admission.requeue(number, page)
             return
         self._tables.pages.put(number, page)

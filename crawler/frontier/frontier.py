@@ -23,7 +23,7 @@ class Frontier:
             tables, settings, roots, rulebook, self.queues, self._enter_twin, offline=offline
         )
         self.discovery = Discovery(tables, settings, roots, rulebook, self.admission)
-        self.review = Review(tables, settings, roots, rulebook, self.admission, predict=dedup.predict)
+        self.review = Review(tables, settings, roots, rulebook, self.admission, dedup)
         tables.before_checkpoint.append(self.save)
 
     def save(self) -> None:

@@ -19,16 +19,15 @@ class Kind(IntEnum):
     FAMILY = 7  # holds no URL, but the record of shapes or pools that are too small to have their own
 
 
-LIKELY_NEW, _POOLED, ASSETS = 2, 4, 6
-"""Ranks, of which the lowest is fetched first. A lane's likely duplicates take the odd rank after its own."""
 _RANKS: dict[int, int] = {
     Kind.URGENT: 0,
     Kind.KNOWN: 1,
-    Kind.SAFE: LIKELY_NEW,
-    Kind.SHAPE: LIKELY_NEW,
-    Kind.POOLED: _POOLED,
-    Kind.ASSET: ASSETS,
+    Kind.SAFE: 2,
+    Kind.SHAPE: 2,
+    Kind.POOLED: 3,
+    Kind.ASSET: 4,
 }
+"""The lowest is fetched first."""
 
 BARREN_RUNS: dict[int, int] = {Kind.SHAPE: 8, Kind.POOL: 40, Kind.FAMILY: 24}
 """Barren pages in a row that make a trap. A kind that is not listed is never stopped."""
@@ -40,7 +39,6 @@ class LaneKey(NamedTuple):
     kind: int
     shape: str = ""
     pool: str = ""
-    later: bool = False
 
     def merged(self) -> "LaneKey":
         """The lane that takes every further shape, once a host has too many."""
@@ -70,19 +68,12 @@ class Lane:
 
     @property
     def rank(self) -> int:
-        return _RANKS[self.record.kind] + self.record.later
+        return _RANKS[self.record.kind]
 
     @property
     def place(self) -> str:
         """Its shape without the parameters."""
         return self.record.shape.partition("?")[0]
-
-    def may_mirror(self, other: "Lane") -> bool:
-        """Whether their shapes differ in the top directory alone, as /de/api/ and /en/api/ do."""
-        (top, _, rest), (other_top, _, other_rest) = (
-            lane.record.shape[1:].partition("/") for lane in (self, other)
-        )
-        return top != other_top and rest == other_rest != ""
 
     @property
     def with_pool(self) -> tuple["Lane", ...]:
@@ -112,7 +103,7 @@ class Lane:
 _URGENT = LaneKey(Kind.URGENT)
 
 
-def lane_key(page: Page, shapes: Shapes, *, later: bool) -> LaneKey:
+def lane_key(page: Page, shapes: Shapes) -> LaneKey:
     if page.role == "asset":
         return LaneKey(Kind.ASSET)
     if page.seen:
@@ -123,14 +114,14 @@ def lane_key(page: Page, shapes: Shapes, *, later: bool) -> LaneKey:
         return _URGENT
     shape, params = shapes.of(page.url)
     if page.forced or page.standing >= Standing.LISTED:
-        return LaneKey(Kind.SAFE, shape, "", later)
+        return LaneKey(Kind.SAFE, shape)
     if page.standing < Standing.FRUITFUL:
-        return LaneKey(Kind.POOLED, shape, pool_of(page.url), later)
+        return LaneKey(Kind.POOLED, shape, pool_of(page.url))
     if page.role == "sitemap":
-        return LaneKey(Kind.SHAPE, "/… (feeds)", "", later)
+        return LaneKey(Kind.SHAPE, "/… (feeds)")
     if timed := timed_shape(page.url):
-        return LaneKey(Kind.SHAPE, timed, "", later)
-    return LaneKey(Kind.SAFE if params <= 1 or continues_a_text(page.url) else Kind.SHAPE, shape, "", later)
+        return LaneKey(Kind.SHAPE, timed)
+    return LaneKey(Kind.SAFE if params <= 1 or continues_a_text(page.url) else Kind.SHAPE, shape)
 
 
 def possible_judges(lane: Lane, url: str) -> list[LaneKey]:

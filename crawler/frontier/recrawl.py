@@ -2,9 +2,14 @@
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.settings import Recrawl
-from onefold.store.records import Page
+from onefold.dedup.rules.trust import url_hash
+from onefold.dedup.states import holds_text
+from onefold.store.records import Page, Stage
 
+REFRESHES_TO_CHECK_ALL = 4
+"""Within so many refreshes, every predicted URL is fetched."""
 _HOUR = 3600
+_DOUBLINGS = 30
 
 
 def next_interval(interval: float, settings: Recrawl, *, changed: bool) -> float:
@@ -22,5 +27,32 @@ def note_check(page: Page, time: float, settings: Recrawl, *, changed: bool) -> 
     transitions.schedule(page, time, next_interval(page.interval, settings, changed=changed))
 
 
-def due_time(page: Page, settings: Recrawl, *, duplicate: bool) -> float:
-    return page.checked + _bounded(page.interval, settings) * (settings.duplicate_factor if duplicate else 1)
+def due_time(page: Page, settings: Recrawl, now: float, *, duplicate: bool = False) -> float:
+    """No URL waits past `max_hours`, and one that was stamped by a clock that ran ahead is due at once."""
+    if page.stage == Stage.PREDICTED and page.seen is None:
+        # Predictions are spread over the longest wait, so that no round has to check them all.
+        since, wait = page.postponed, settings.max_hours * _HOUR * url_hash(page.url) / 2**32
+        wait = max(wait, settings.first_hours * _HOUR)
+    elif page.failures:
+        since, wait = page.postponed, settings.min_hours * _HOUR * 2 ** min(page.failures - 1, _DOUBLINGS)
+    else:
+        factor = settings.duplicate_factor if duplicate else 1
+        since, wait = page.checked, _bounded(page.interval, settings) * factor
+    return 0.0 if since > now else since + _bounded(wait, settings)
+
+
+def is_turn_of(page: Page, refreshes: int) -> bool:
+    """Whether a refresh checks this prediction."""
+    return (url_hash(page.url) + refreshes) % REFRESHES_TO_CHECK_ALL == 0
+
+
+def is_missing(page: Page) -> bool:
+    seen = page.seen
+    return seen is not None and (seen.status in (404, 410) or seen.excluded == "soft-404")
+
+
+def is_dead(page: Page) -> bool:
+    """Whether it was asked for, and gives only an error or a redirect."""
+    if page.stage != Stage.DONE or holds_text(page):
+        return False
+    return page.seen is None or page.seen.status >= 400 or bool(page.seen.redirect) or is_missing(page)

@@ -3,23 +3,27 @@
 import math
 from collections.abc import Iterable
 
+import msgspec
+
 from onefold import clock
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission, limit_passed
 from onefold.crawler.frontier.queues import TAKEN
-from onefold.crawler.frontier.recrawl import due_time
+from onefold.crawler.frontier.rechecks import Rechecks
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings, Recrawl
 from onefold.dedup.rules.trust import needs_evidence
+from onefold.dedup.settings import DedupSettings
 from onefold.store.records import Outlook, Page, Stage, Standing
-from onefold.store.views import (
-    ReviewTables,
-)
+from onefold.store.views import ReviewTables
 
 _BLOCKS_A_CHECKPOINT = 800
-_SCHEDULE = "outlooks_under"
+_SCHEDULE, _REVIEWED, _ROOTS_REVIEWED = "outlooks_made", "reviewed", "roots_reviewed"
 _UP_TO_THE_SITE = ("robots", "private")  # these reasons may lapse with no change to a setting
+# The settings under which a known URL would be decided on differently.
+_CRAWL_DECIDERS = "follow block max_depth assets sitemaps obey_robots obey_nofollow infinite_space limits"
+_DEDUP_DECIDERS = "predict ignore_params duplicate_hosts address_pairs"
 
 
 class Review:
@@ -30,18 +34,40 @@ class Review:
         roots: Roots,
         rulebook: Rulebook,
         admission: Admission,
-        *,
-        predict: bool,
+        dedup: DedupSettings,
     ) -> None:
         self._tables = tables
         self._settings = settings
         self._roots = roots
         self._rulebook = rulebook
         self._admission = admission
-        self._predict = predict
+        self._dedup = dedup
+        self.rechecks = Rechecks(tables, settings.recrawl, rulebook, admission)
+
+    def update(self, *, refresh: bool = False, due: bool = False, verify: bool = False) -> None:
+        """Reviews as many URLs as it takes. A seed or its redirect may have widened the scope."""
+        is_wider = len(self._roots.urls) != self._tables.recall(_ROOTS_REVIEWED, int)
+        if verify or (refresh and not due) or self._tables.recall(_REVIEWED, str) != self._terms():
+            self.run(refresh=refresh, due=due, verify=verify)
+        elif due or is_wider:
+            self.catch_up(due=due, wider=is_wider)
+            self._tables.remember(_ROOTS_REVIEWED, len(self._roots.urls))
 
     def run(self, *, refresh: bool = False, due: bool = False, verify: bool = False) -> None:
+        """Reviews every URL."""
+        self._tables.remember(_REVIEWED, "")  # If it is cut short, the next run does it again.
         self._review(self._tables.pages.blocks, refresh=refresh, due=due, verify=verify)
+        if refresh and not due:
+            self.rechecks.close_refresh(len(self._tables.queue))
+        if not self._tables.queue.count(TAKEN):  # Those were passed over.
+            self._tables.remember(_REVIEWED, self._terms())
+        self._tables.remember(_ROOTS_REVIEWED, len(self._roots.urls))
+
+    def _terms(self) -> str:
+        """Changes with whatever decides on URLs, but for a scope that only grows."""
+        crawl = [getattr(self._settings, name) for name in _CRAWL_DECIDERS.split()]
+        dedup = [getattr(self._dedup, name) for name in _DEDUP_DECIDERS.split()]
+        return msgspec.json.encode([crawl, dedup, self._admission.offline, self._roots.revision]).decode()
 
     def catch_up(self, *, due: bool = False, wider: bool = False) -> None:
         """A review under unchanged settings: of what has fallen due, or what a wider scope takes in."""
@@ -66,31 +92,31 @@ class Review:
                 tables.outlooks.put(block, Outlook(due, waits))
 
     def _outlooks(self) -> dict[int, Outlook]:
-        tables = self._tables
-        if tables.recall(_SCHEDULE, Recrawl) != self._settings.recrawl:
+        """They hold until the schedule's settings change, or the clock is set back."""
+        tables, now = self._tables, clock.now()
+        settings, made = tables.recall(_SCHEDULE, tuple[Recrawl, float]) or (None, now)
+        if settings != self._settings.recrawl or made > now:
             tables.outlooks.clear()
-            tables.remember(_SCHEDULE, self._settings.recrawl)
+        tables.remember(_SCHEDULE, (self._settings.recrawl, now))
         return dict(tables.outlooks.items())
 
     def _review(self, blocks: Iterable[int], *, refresh: bool, due: bool, verify: bool) -> None:
-        tables, now = self._tables, clock.now()
+        tables = self._tables
         self._roots.scope_grew = False
         for count, block in enumerate(blocks, 1):
             for number, page in tables.pages.in_block(block):
                 if _is_reviewed(page):
-                    is_wanted = refresh and (not due or self._due_time(number, page) <= now)
-                    self._review_url(number, page, is_wanted=is_wanted, refresh=refresh, verify=verify)
+                    self._review_url(number, page, due=due, refresh=refresh, verify=verify)
             if count % _BLOCKS_A_CHECKPOINT == 0:
                 tables.checkpoint()
         self._forget_withdrawn_rules()
 
-    def _review_url(self, number: int, page: Page, *, is_wanted: bool, refresh: bool, verify: bool) -> None:
+    def _review_url(self, number: int, page: Page, *, due: bool, refresh: bool, verify: bool) -> None:
         refusal = self._roots.refusal(page, page.url)
         if _was_asked_for(page):
             self._review_fetched(number, page, refusal)
-            if is_wanted and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
-                transitions.forget_attempts(page)
-                self._admission.requeue(number, page)
+            if refresh and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
+                self.rechecks.consider(number, page, due=due)
         elif verify and page.stage == Stage.PREDICTED:
             transitions.force(page, forced=page.standing > Standing.TRAPPED and not refusal)
             self._admission.requeue(number, page)
@@ -98,15 +124,13 @@ class Review:
             if page.standing == Standing.NOFOLLOW and not self._settings.obey_nofollow:
                 transitions.lift_nofollow(page, self._tables.pages[page.found_on])
             self._admission.requeue(number, page)
+        elif refresh and page.stage == Stage.PREDICTED:
+            self.rechecks.consider(number, page, due=due)
 
     def _next_look(self, number: int, page: Page) -> float:
-        if _was_asked_for(page):
-            return self._due_time(number, page)
+        if _was_asked_for(page) or page.stage == Stage.PREDICTED:
+            return self.rechecks.due_time(number, page)
         return 0.0 if page.skipped in _UP_TO_THE_SITE else math.inf
-
-    def _due_time(self, number: int, page: Page) -> float:
-        membership = self._tables.memberships.get(number)
-        return due_time(page, self._settings.recrawl, duplicate=bool(membership and membership.reason))
 
     def _is_open_to_review(self, page: Page, refusal: str | None, *, refresh: bool) -> bool:
         """Whether today's settings might decide otherwise. What was learned stands while its switch is on."""
@@ -118,7 +142,7 @@ class Review:
             return page.skipped != refusal or page.stage != Stage.SKIPPED
         if page.stage == Stage.PREDICTED:
             rule = self._rulebook.rules.get(page.rule or "")
-            stands = self._predict and rule and needs_evidence(rule)
+            stands = self._dedup.predict and rule and needs_evidence(rule)
             return not stands or pages[page.twin].stage == Stage.SKIPPED
         if page.skipped == "trap":
             return not settings.infinite_space.enabled
@@ -135,8 +159,10 @@ class Review:
         if stand_in and stand_in[1].origin != "user":
             stand_in = None
         was_held = page.stage == Stage.PREDICTED or page.skipped in ("scope", "blocked", "unsafe")
-        is_freed_of_robots = page.skipped == "robots" and not self._settings.obey_robots
-        if not (was_held or is_freed_of_robots or refusal or stand_in):
+        is_freed = (page.skipped == "robots" and not self._settings.obey_robots) or (
+            page.skipped == "trap" and not self._settings.infinite_space.enabled
+        )
+        if not (was_held or is_freed or refusal or stand_in):
             return
         admission.finish(number, page)
         if stand_in:

@@ -38,9 +38,17 @@ class Roots:
             self._tables.remember("roots", self.urls)
             self._saved = len(self.urls)
 
+    @property
+    def revision(self) -> int:
+        """Changes when the scope does more than grow, so that every URL must be reviewed."""
+        return self._tables.recall("scope_revision", int) or 0
+
+    def _revise(self) -> None:
+        self._tables.remember("scope_revision", self.revision + 1)
+
     def add_seeds(self, urls: list[str]) -> None:
         if self._removed and not set(urls) <= set(self.seeds):
-            self._tables.remember("reviewed", "")  # a new seed may bring a removed site's pages back
+            self._revise()  # A new seed may bring a removed site's pages back.
         self.seeds = list(dict.fromkeys([*self.seeds, *urls]))
         self._tables.remember("seeds", self.seeds)
         for url in urls:
@@ -58,6 +66,7 @@ class Roots:
     def drop(self, seed: str, root_keys: set[str]) -> None:
         """Forgets a seed, and the roots with these seen keys unless they are seeds too."""
         self.seeds.remove(seed)
+        self._revise()
         self.urls[:] = [url for url in self.urls if seen_key(url) not in root_keys or url in self.seeds]
         self._tables.remember("seeds", self.seeds)
         self._tables.remember("roots", self.urls)

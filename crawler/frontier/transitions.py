@@ -34,7 +34,7 @@ def improve(page: Page, lead: Lead) -> bool:
     recast = page.role != lead.role and page.skipped == "scope" and is_unfetched(page)
     unsafe = lead.unsafe and not page.unsafe
     is_better = nearer or listed or alternate or fewer_hops or recast or lead.standing > page.standing
-    if not (is_better or unsafe or awaits_a_lead(page)):
+    if not (is_better or unsafe or page.lapsed or awaits_a_lead(page)):
         return False
     if page.standing <= Standing.TRAPPED < lead.standing or lead.found_by == "seed":
         page.found_on, page.found_by = lead.found_on, lead.found_by
@@ -86,6 +86,7 @@ def respell(page: Page, url: str) -> None:
 def reopen(page: Page) -> None:
     page.stage, page.skipped, page.rule, page.twin = Stage.QUEUED, None, None, 0
     page.failure = page.detail = None
+    page.lapsed = False
 
 
 def move(page: Page, lane: int) -> None:
@@ -147,4 +148,20 @@ def credit(page: Page) -> None:
 
 
 def schedule(page: Page, checked: float, interval: float) -> None:
-    page.checked, page.interval = checked, interval
+    page.checked, page.interval, page.failures = checked, interval, 0
+
+
+def postpone(page: Page, time: float) -> None:
+    page.postponed = time
+
+
+def count_failure(page: Page, time: float) -> None:
+    page.postponed, page.failures = time, page.failures + 1
+
+
+def note_lastmod(page: Page, date: float, *, idle: int) -> None:
+    page.lastmod, page.idle_lastmods = date, idle
+
+
+def lapse(page: Page) -> None:
+    page.lapsed = True

@@ -1,5 +1,6 @@
 """When a run of pages with nothing new makes a trap, and which of its URLs are still fetched as probes."""
 
+import heapq
 import math
 
 from msgspec.structs import replace
@@ -12,9 +13,11 @@ from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Yield
 from onefold.crawler.predict.lists import Lists
-from onefold.dedup.states import observed
+from onefold.dedup.rules.trust import url_hash
+from onefold.dedup.states import holds_text, observed
+from onefold.store.progress import Progress
 from onefold.store.records import LaneRecord, Page, Rule, Standing
-from onefold.store.views import LinkTables
+from onefold.store.views import RuleTables
 
 _PROBE_EVERY = 20
 _MOST_PROBES: dict[int, int] = {Kind.POOL: 10, Kind.FAMILY: 5}  # since they may lead to more of their kind
@@ -23,16 +26,18 @@ _RICH_PLACE = 8  # fruitful pages
 _RICH_RUN = 16
 _PARENTS_CREDITED = 2
 _HARMLESS_COPIES = 4
+_TRIED_AT_A_REFRESH = 5
 
 
 class Traps:
     def __init__(
         self,
-        tables: LinkTables,
+        tables: RuleTables,
         queues: Queues,
         rulebook: Rulebook,
         admission: Admission,
         discovery: Discovery,
+        progress: Progress,
         *,
         enabled: bool,
     ) -> None:
@@ -42,12 +47,27 @@ class Traps:
         self._admission = admission
         self._discovery = discovery
         self._enabled = enabled
+        self._progress = progress
         self._lists = Lists(tables)
+        self._samples: dict[int, Rule] = {}  # by URL
 
-    def stopping(self, lane: Lane, page: Page) -> Rule | None:
+    def queue_samples(self) -> None:
+        """At a refresh: a few URLs of each trap that were never tried."""
+        pages = self._tables.pages
+        for trap in [rule for rule in self._rulebook.rules.values() if rule.origin == "trap"]:
+            stopped = ((number, pages[number]) for number in self._tables.rule_urls.get(trap.id))
+            untried = [(url_hash(page.url), number) for number, page in stopped if page.seen is None]
+            for _, number in heapq.nsmallest(_TRIED_AT_A_REFRESH, untried):
+                self._samples[number] = trap
+                self._rulebook.touch(trap).audits += 1
+                self._admission.withdraw(number, page := pages[number])
+                self._queues.add(number, page)
+                pages.put(number, page)
+
+    def stopping(self, number: int, page: Page, lane: Lane) -> Rule | None:
         """The trap that stops the next URL of a lane, unless that URL is to be fetched as a probe."""
         judge, trap = lane.judge, self.trap_of(lane)
-        if judge is None or trap is None or self._has_own_tries(lane):
+        if judge is None or trap is None or number in self._samples or self._has_own_tries(lane):
             return None
         if self._is_let_go(lane, page) or (not _names_an_action(lane) and self._lists.holds(page)):
             return None
@@ -86,7 +106,7 @@ class Traps:
         trap = self._rulebook.trap(Kind(record.kind).name.lower(), record.host, record.shape, description)
         return None if trap.off else trap
 
-    def finish(self, lane: Lane, page: Page, brought: Yield | None) -> None:
+    def finish(self, number: int, page: Page, lane: Lane, brought: Yield | None) -> None:
         """Takes in a fetch from a lane. `brought` is None if it gave nothing to read."""
         fruitful = _is_fruitful(lane, brought) if brought else None
         if brought and fruitful is False and lane.judge and self._lists.holds(page):
@@ -99,6 +119,11 @@ class Traps:
         self._queues.finish(lane, fruitful)
         if reopened:
             self._admission.requeue_all_of(reopened)
+        if brought and (trap := self._samples.pop(number, None)) and not fruitful:
+            # It goes back, or every refresh would add empty pages to the index and to the next refresh.
+            self._progress.new -= holds_text(page)
+            self._admission.skip(number, page, "trap", trap=trap)
+            self._tables.pages.put(number, page)
 
     def _credit_parents(self, page: Page) -> None:
         """A bare listing is worth what it leads to."""

@@ -4,16 +4,18 @@ from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Reading, Response
+from onefold.crawler.record.reclaiming import note_replacement
 from onefold.dedup.urls.keys import site_of
-from onefold.store.bodies import Bodies
 from onefold.store.lmdb.table import Table
 from onefold.store.records import Capture, Page, header
+from onefold.store.tables import Tables
 
 
 class Captures:
-    def __init__(self, captures: Table[int, Capture], bodies: Bodies) -> None:
-        self._captures = captures
-        self._bodies = bodies
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._captures = tables.captures
+        self._bodies = tables.bodies
 
     def __getitem__(self, number: int) -> Capture:
         return self._captures[number]
@@ -56,6 +58,18 @@ class Captures:
             number = (self._captures.last_key() or 0) + 1
             self._captures.append(number, capture)
         return number
+
+    def keep_next(self, page: Page, response: Response, reading: Reading) -> int:
+        """Adds to a page's history. An error that only repeats the last one takes its place."""
+        last = self._tables.captures.get(page.last_capture)
+        is_error = response.status >= 400 or response.status == 0
+        if not (is_error and last and (last.status, last.failure) == (response.status, response.failure)):
+            return self.keep(response, reading, previous=page.last_capture)
+        if last.imported or (page.seen and page.seen.capture == page.last_capture):
+            return self.keep(response, reading, previous=page.last_capture)  # That one is evidence.
+        if last.body != reading.body_key:
+            note_replacement(self._tables)
+        return self.keep(response, reading, previous=last.previous, number=page.last_capture)
 
     def keep_for(self, pages: Table[int, Page], number: int, response: Response, reading: Reading) -> None:
         """Enters in a page's history a response that is not to be recorded, since its rendering is."""

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Reading, Response, Yield
+from onefold.crawler.record.lastmods import Lastmods
 from onefold.crawler.record.links import Linker
 from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
@@ -25,6 +26,7 @@ class Recorder:
     novelty: Novelty
     schedule: Schedule
     linker: Linker
+    lastmods: Lastmods
     probes: Probes
 
     def record(
@@ -48,6 +50,8 @@ class Recorder:
         self.pages.put(number, page)
         self.dirty.put(number, b"")
         new_urls = self.linker.link(number, page, reading, copies)
+        if reading.link_dates and not again:
+            self.lastmods.read(number, reading)
         if reading.fingerprint and not again:
             self.probes.suspect(number, page, reading.fingerprint.words)
         return Yield(page.fruitful, new_urls, copies, reading.is_sitemap, bool(reading.redirect))

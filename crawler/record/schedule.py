@@ -1,5 +1,6 @@
 """The fifth stage: whether a page changed, and so when it is due again."""
 
+from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.recrawl import note_check
 from onefold.crawler.settings import Recrawl
 from onefold.dedup.states import holds_text, observed
@@ -15,7 +16,12 @@ class Schedule:
     def note(self, before: Page, page: Page, time: float) -> None:
         changed = before.seen is None or _has_changed(before.seen, observed(page))
         note_check(page, time, self._settings, changed=changed)
-        if page.role != "page":
+        if changed:
+            transitions.note_lastmod(page, page.lastmod, idle=0)
+        is_counted = self._progress.started <= before.checked <= time and holds_text(before) == holds_text(
+            page
+        )
+        if page.role != "page" or is_counted:
             return
         if not holds_text(page):
             self._progress.gone += holds_text(before)

@@ -45,7 +45,6 @@ class Dispatcher:
     progress: Progress
     exempt: dict[str, list[int]] = field(default_factory=dict)
     """By origin, the only URLs that are still handed out once `max_pages` is reached."""
-    _unheld: set[int] = field(default_factory=set)  # URLs that the predictor may not hold back again
 
     def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
         if self.settings.sitemaps and self.settings.max_depth != 0 and not robots.unreachable:
@@ -59,7 +58,6 @@ class Dispatcher:
             page = self.pages[number]
             if not (self._is_turned_away(number, page, robots, pace) or self._is_spared(number, page, lane)):
                 self.queues.shelve(number, page, TAKEN)
-                self.pages.put(number, page)
                 self.queues.start(lane)
                 return Request(number, page, lane)
         self.queues.awakened.add(origin)
@@ -68,7 +66,6 @@ class Dispatcher:
     def exempt_from_limit(self, numbers: list[int]) -> None:
         for number in numbers:
             self.exempt.setdefault(origin_of(self.pages[number].url), []).append(number)
-        self._unheld.update(numbers)
         self.queues.awakened.update(self.exempt)
 
     def _peek(self, origin: str) -> tuple[int, Lane] | None:
@@ -97,13 +94,12 @@ class Dispatcher:
         return True
 
     def _is_spared(self, number: int, page: Page, lane: Lane) -> bool:
-        """Takes a URL out of line if a rule predicts it or holds it back, or a trap stops it."""
-        if number not in self._unheld and self.predictor.intercept(number, page, lane):
+        """Takes a URL out of line if a rule parks it or a trap stops it."""
+        if self.predictor.parks(number, page):
             return True
-        trap = None if page.attempts else self.traps.stopping(lane, page)
+        trap = None if page.attempts else self.traps.stopping(number, page, lane)
         if trap:
             self._skip(number, page, "trap", trap)
-            self.predictor.learn(number, page)
         return trap is not None
 
     def _skip(self, number: int, page: Page, reason: str, trap: Rule | None = None) -> None:
@@ -116,16 +112,12 @@ class Dispatcher:
         self.progress.failed += page.is_reported and page.stage == Stage.DONE
 
     def insist_on(self, number: int, page: Page | None = None) -> None:
-        """Queues a URL that no rule may hold back again."""
-        self._unheld.add(number)
         self.admission.requeue(number, page or self.pages[number])
 
     def find_more(self) -> bool:
         """Called when nothing is left to fetch. True if that has changed."""
         if self.roots.scope_grew:
             self.review.catch_up(wider=True)
-        if number := self.queues.first_if_all_wait():  # they wait in a circle
-            self.insist_on(number)
-        if not len(self.queues):
-            self.predictor.audit(all_rules=False)
+        self.review.rechecks.ask_for_the_rest()
+        self.predictor.decide()
         return len(self.queues) > 0

@@ -49,15 +49,17 @@ class Intake:
         """False means that the URL is to be asked for again after a pause."""
         number, pages = request.number, self.tables.pages
         page = pages[number]
-        transitions.capture(page, self.captures.keep(response, reading, previous=page.last_capture))
+        transitions.capture(page, self.captures.keep_next(page, response, reading))
         if response.with_credentials:
             transitions.note_credentials(page, sent=True)
         unchanged = response.status == 304 and page.seen is not None
         failure = None if unchanged else failure_of(response, reading)
-        if failure and is_worth_retrying(response) and page.attempts < self.settings.retries:
+        # A URL that failed in the last run too is past a moment's trouble.
+        may_retry = page.attempts < self.settings.retries and not page.failures
+        if failure and is_worth_retrying(response) and may_retry:
             transitions.count_attempt(page)
             pages.put(number, page)
-            self.traps.finish(request.lane, page, None)
+            self.traps.finish(number, page, request.lane, None)
             return False
         self.admission.finish(number, page)
         transitions.forget_attempts(page)
@@ -67,10 +69,10 @@ class Intake:
         self.progress.fetched += page.is_reported and not is_repeat
         may_count = page.is_reported and (not failure or is_refusal(response))
         if self.watch and may_count and self.watch.holds(number, page, response, reading):
-            self.traps.finish(request.lane, page, None)
+            self.traps.finish(number, page, request.lane, None)
         elif is_repeat and not failure and page.checked >= self.progress.started:
             pages.put(number, page)  # a control, whose first answer stands
-            self.traps.finish(request.lane, page, None)
+            self.traps.finish(number, page, request.lane, None)
             self.admission.release(number)
         else:
             self._record(Cleared(number, page, response, reading, not self.watch), request.lane)
@@ -99,7 +101,7 @@ class Intake:
             page = self.tables.pages[number]
             self.progress.failed += bool(observed(page).failure and page.is_reported)
         if lane:
-            self.traps.finish(lane, page, brought)
+            self.traps.finish(number, page, lane, brought)
         self.predictor.learn(number, page)
         self.admission.release(number)
         if reading.redirect and not failure:
@@ -107,6 +109,7 @@ class Intake:
 
     def _fail(self, number: int, page: Page, failure: str, response: Response, reading: Reading) -> None:
         if response.failure or is_worth_retrying(response):
+            transitions.count_failure(page, response.time)
             self.dispatcher.put_off(number, page, failure, response.detail)
             return
         # An answer such as 403 is likely to last, so it waits for its turn like a page that did not change.

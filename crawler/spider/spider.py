@@ -29,10 +29,9 @@ from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import route_of, seen_key
 from onefold.store.lmdb.table import Table
 from onefold.store.progress import Progress
-from onefold.store.records import Observation, Robots, Stage
+from onefold.store.records import Page, Robots, Stage
 
 _LONGEST_WAIT = 0.2
-_STALL_SECONDS = 2.0
 
 
 class Spider:
@@ -78,7 +77,6 @@ class Spider:
         self._tasks: set[asyncio.Task[None]] = set()
         self._arrivals: deque[Callable[[], None]] = deque()
         self._retries: list[tuple[float, int, Request]] = []
-        self._relaxed_at = clock.monotonic()
         self._wake = asyncio.Event()
         self._stopped = False
         self._being_read = 0
@@ -128,11 +126,9 @@ class Spider:
             request = heapq.heappop(self._retries)[-1]
             self._pages_left += request.page.is_reported  # its next try is counted instead
             self._dispatcher.insist_on(request.number)
-        if now - self._relaxed_at > _STALL_SECONDS:
-            self._queues.relax()
-            self._relaxed_at = now
-        self._queues.release_ahead()
-        self._dispatcher.predictor.release_held()
+        if self._queues.ran_dry:
+            self._queues.ran_dry = False
+            self._dispatcher.predictor.decide()
 
     def _dispatch(self) -> None:
         hosts, queues = self._hosts, self._queues
@@ -213,7 +209,7 @@ class Spider:
 
     async def _fetch(self, request: Request, host: Host) -> None:
         page, started = request.page, clock.monotonic()
-        etag, modified = self._validators(page.seen)
+        etag, modified = self._validators(page)
         response = await self._fetcher.fetch(
             page.url,
             role=page.role,
@@ -232,9 +228,11 @@ class Spider:
         self._being_read -= 1
         self._arrivals.append(partial(self._take_in, request, response, reading, rendered))
 
-    def _validators(self, seen: Observation | None) -> tuple[str | None, str | None]:
-        """None for a page that may need a browser, which a 304 would not show."""
-        if seen is None or seen.excluded == "empty":
+    def _validators(self, page: Page) -> tuple[str | None, str | None]:
+        """None for a page that may need a browser, or no longer needs a login: a 304 would not show that."""
+        if (seen := page.seen) is None or seen.excluded == "empty":
+            return None, None
+        if seen.with_credentials and not self._fetcher.has_credentials(page.url):
             return None, None
         if self._renderer and not self._renderer.has_considered(seen):
             return None, None

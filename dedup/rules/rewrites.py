@@ -17,6 +17,8 @@ _TOKEN = re.compile(
     r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9]{8,}|\w{1,40}[-_=][0-9a-f]{8,}|[0-9a-f-]{32,}|\d{10,}|\(\w\(\w+\)\)"
 )
 _LONGEST_TAIL = 24
+_PARAMS_GUESSED = 6
+_EXCEPTIONS_NAMED = 3
 
 
 def rule_id(kind: str, host: str, source: str, target: str) -> str:
@@ -104,15 +106,26 @@ def _identity(kind: str, host: str, source: str, target: str) -> tuple[str, str,
     return rule_id(kind, host, source, target), description, is_common
 
 
+def describe(rule: Rule, exceptions: list[str]) -> str:
+    claim = _identity(rule.kind, rule.host, rule.source, rule.target)[1]
+    named = ", ".join(sorted(map(path_of, exceptions))[:_EXCEPTIONS_NAMED])
+    rest = len(exceptions) - _EXCEPTIONS_NAMED
+    return claim + (f", except on {named}" if named else "") + (f" and {rest} more" if rest > 0 else "")
+
+
 def guesses(url: str, better_origins: list[str]) -> Iterator[Rule]:
-    """Rules that hold on many sites and fit this URL. `better_origins` are its site's, by www or https."""
+    """The rules that a URL's spelling suggests. `better_origins` are its site's, by www or https."""
     host, path = origin_of(url), url.partition("?")[0]
     if index_file := INDEX_FILE.search(path):
         yield _rule("tail", host, index_file[0])
     elif path.endswith("/") and path != f"{host}/":
         yield _rule("tail", host, "/")
     if has_params(url):
-        yield from (_rule("params", host, name) for name, _ in params_of(url) if _SESSION.fullmatch(name))
+        names = sorted({name for name, _ in params_of(url)})
+        likeliest_first = sorted(names, key=lambda name: not _SESSION.fullmatch(name))[:_PARAMS_GUESSED]
+        yield from (_rule("params", host, name) for name in likeliest_first)
+        if 1 < len(names) <= _PARAMS_GUESSED:
+            yield _rule("params", host, "&".join(names))
     for origin in better_origins:
         yield _rule("prefix", host, f"{host}/", f"{origin}/")
 

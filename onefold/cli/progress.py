@@ -65,4 +65,7 @@ class StatusLine:
         samples.append((run.seconds, run.fetched))
         rate = (run.fetched - before) / max(run.seconds - since, 0.1)
         counts = "  ".join(f"{count:,} {label}" for count, label in run_counts(run))
-        self.show(f"{run.phase}  {counts}  {rate:,.{0 if rate >= 10 else 1}f}/s  {duration(run.seconds)}")
+        times = duration(run.seconds) + (
+            f", about {duration(run.seconds_left)} left" if run.seconds_left else ""
+        )
+        self.show(f"{run.phase}  {counts}  {rate:,.{0 if rate >= 10 else 1}f}/s  {times}")

@@ -119,9 +119,8 @@ class Run:
         self._enter("settling")
         if self.frontier.admission.offline:
             self.frontier.review.run()
-            self.tables.remember("reviewed", "")
-        elif self.tables.recall("reviewed", str) == "":  # the scope changed while URLs were under way
-            self.frontier.review.run()
+        else:
+            self.frontier.review.update()
         self.apply_overrides()
         if progress.ended == "interrupted":
             self._index_briefly()

@@ -101,7 +101,9 @@ class _Effects:
             self._restore([number for number, (name, _) in self.tables.lifted.items() if name == rule.id])
         else:
             for number in self.tables.rule_urls.get(rule.id):
-                self._lift(number, self.tables.pages[number])
+                self._lift(number, page := self.tables.pages[number])
+                transitions.force(page, forced=rule.origin != "trap")  # No other rule takes this one's place.
+                self.tables.pages.put(number, page)
             self.frontier.admission.requeue_all_of(rule)
         if rule.origin in ("user", "tracking"):
             self.frontier.review.run()
@@ -144,6 +146,7 @@ class _Effects:
             tables.lifted.delete(number)
             if _may_return(page := tables.pages[number], rule):
                 self.frontier.admission.withdraw(number, page)
+                transitions.force(page, forced=False)
                 if twin:
                     self.frontier.admission.predict(number, page, twin, rule)
                 else:

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from onefold import system
 from onefold.config.loading import build_config, read_config
 from onefold.crawler.fetch.access import read_authorities
@@ -17,7 +15,7 @@ from onefold.crawler.fetch.fetcher import check_secrets
 from onefold.crawler.fetch.sources import server_of
 from onefold.crawler.fetch.stand_ins import StandInFetcher
 from onefold.crawler.fetch.threads import DetachedThreads
-from onefold.crawler.predict.predictor import Predictor
+from onefold.crawler.predict.traps import Traps
 from onefold.crawler.render.installation import find_chromium
 from onefold.crawler.spider.intake import Intake
 from onefold.crawler.spider.link_check import LinkChecker
@@ -26,6 +24,7 @@ from onefold.crawler.spider.spider import Spider
 from onefold.crawler.workers.stream import open_stream
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.urls.keys import parse_url
+from onefold.run.crawling.named_pages import queue_only, report_on_named
 from onefold.run.crawling.rendering import start_rendering
 from onefold.run.crawling.rereading import read_again, read_again_if_needed
 from onefold.run.crawling.seeding import choose_schemes, drop_seeds, report_on_seeds, retry_seeds
@@ -44,9 +43,6 @@ from onefold.store.errors import UsageError
 from onefold.store.progress import Progress
 
 _NO_SEEDS = "There is nothing to crawl yet. Give a URL: onefold crawl https://example.com/"
-# The settings under which a known URL would be decided on differently.
-_CRAWL_DECIDERS = "follow block max_depth assets sitemaps obey_robots obey_nofollow infinite_space limits"
-_DEDUP_DECIDERS = "predict ignore_params duplicate_hosts address_pairs"
 
 
 class _Wanted(NamedTuple):
@@ -57,6 +53,7 @@ class _Wanted(NamedTuple):
     verify: bool = False
     accept_changes: bool = False
     check_links: bool = False
+    only: Sequence[str] = ()
 
 
 def crawl(
@@ -71,6 +68,7 @@ def crawl(
     accept_changes: bool = False,
     address: str | None = None,
     check_links: bool = False,
+    only: Sequence[str] = (),
     dropped_seeds: Sequence[str] = (),
     cluster: str | None = None,
     on_progress: OnProgress | None = None,
@@ -81,12 +79,16 @@ def crawl(
     for seed in seeds:
         refuse_folder(seed)
         parse_url(seed)
+    if only and (seeds or refresh or due or verify):
+        raise UsageError(
+            "--only names all that is to be fetched. Leave out seeds, --refresh, --due and --verify."
+        )
     settings = build_config(read_config(config_file) or {}, {"crawl": flags}).crawl
     check_secrets(settings)
     read_authorities(settings.ca_file)
     if settings.render:
         find_chromium(settings.rendering)
-    has_seeds = bool(seeds or settings.seeds)
+    has_seeds = bool(seeds or settings.seeds) and not only
     if not (has_seeds or data.exists()):
         raise UsageError(_NO_SEEDS)
 
@@ -99,8 +101,10 @@ def crawl(
         announce_stand_ins(run, typed)
         # Whoever names a build again has built it anew.
         refresh = refresh or due or accept_changes or (address is not None and was_crawled(run, seeds[0]))
-        wanted = _Wanted(refresh, due, verify, accept_changes or reads_only_folders(run), check_links)
-        started_from = asyncio.run(_crawl(run, typed, cluster, wanted))
+        wanted = _Wanted(
+            refresh and not only, due, verify, accept_changes or reads_only_folders(run), check_links, only
+        )
+        started_from = asyncio.run(_crawl(run, [] if only else typed, cluster, wanted))
         failure = report_on_seeds(run, started_from)
         run.settle(cluster)
     if failure:
@@ -126,7 +130,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         recorder = recorder_of(run)
         await read_again_if_needed(run, recorder, stream)
         intake = intake_of(run, recorder, accept_changes=wanted.accept_changes)
-        _fill_frontier(run, intake.predictor, seeds, wanted)
+        named = _fill_frontier(run, intake.traps, seeds, wanted)
         since = run.progress.started if wanted.refresh else 0.0
         spider = Spider(
             settings,
@@ -148,7 +152,8 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
             await _check_links(run, fetcher, wanted)
         run.progress.notes += [*spider.notes(), *uncrawled_versions(run)]
         run.progress.problems += intake.dispatcher.sitemaps.problems()
-    return seeds or frontier.roots.seeds
+        report_on_named(run, named)
+    return [] if named else seeds or frontier.roots.seeds
 
 
 async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> None:
@@ -178,14 +183,18 @@ async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
             return
 
 
-def _fill_frontier(run: Run, predictor: Predictor, seeds: list[str], wanted: _Wanted) -> None:
+def _fill_frontier(run: Run, traps: Traps, seeds: list[str], wanted: _Wanted) -> list[int]:
+    """Returns the URLs that `only` names."""
+    review = run.frontier.review
     run.frontier.admission.resume()
     retry_seeds(run, seeds)
-    _review(run, wanted)
-    # A scheduled run with nothing due makes no request at all.
-    is_idle = wanted.due and not len(run.tables.queue)
-    if wanted.refresh and not is_idle:
-        predictor.audit(all_rules=True)
+    review.update(refresh=wanted.refresh, due=wanted.due, verify=wanted.verify)
+    if wanted.only:
+        return queue_only(run, wanted.only)
+    review.rechecks.retry_unanswered(due=wanted.due)
+    if wanted.refresh and review.rechecks.takes_trap_samples(due=wanted.due):
+        traps.queue_samples()
+    return []
 
 
 def rebuild(
@@ -204,30 +213,9 @@ def derive_again(run: Run, cluster: str | None = None) -> None:
             await read_again(run, recorder_of(run), stream)
 
     asyncio.run(read())
-    run.tables.remember("reviewed", "")
-    _review(run, _Wanted())
+    run.frontier.review.run()
     DuplicateDetector.forget(run.tables)
     run.settle(cluster)
-
-
-def _review(run: Run, wanted: _Wanted) -> None:
-    """Of as many URLs as it takes. A seed or its redirect may have widened the scope since the last."""
-    tables, review, roots = run.tables, run.frontier.review, len(run.frontier.roots.urls)
-    is_wider = roots != tables.recall("roots_reviewed", int)
-    wants_all = wanted.verify or (wanted.refresh and not wanted.due)
-    if wants_all or tables.recall("reviewed", str) != _review_key(run):
-        review.run(refresh=wanted.refresh, due=wanted.due, verify=wanted.verify)
-    elif wanted.due or is_wider:
-        review.catch_up(due=wanted.due, wider=is_wider)
-    tables.remember("reviewed", _review_key(run))
-    tables.remember("roots_reviewed", roots)
-
-
-def _review_key(run: Run) -> str:
-    """Changes with a setting that decides on URLs."""
-    crawl = [getattr(run.config.crawl, name) for name in _CRAWL_DECIDERS.split()]
-    dedup = [getattr(run.config.dedup, name) for name in _DEDUP_DECIDERS.split()]
-    return msgspec.json.encode([crawl, dedup]).decode()
 
 
 def _on_interrupt(stop: Callable[[], None]) -> AbstractContextManager[None]:

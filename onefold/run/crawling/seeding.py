@@ -73,7 +73,6 @@ def drop_seeds(run: Run, typed: Sequence[str]) -> None:
         for seed in seeds:
             run.frontier.discovery.drop_seed(seed)
             run.progress.notes.append(f"{seed} is no longer a seed.")
-        run.tables.remember("reviewed", "")  # the scope has narrowed
 
 
 def retry_seeds(run: Run, seeds: list[str]) -> None:

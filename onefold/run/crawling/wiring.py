@@ -10,6 +10,7 @@ from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
+from onefold.crawler.record.lastmods import Lastmods
 from onefold.crawler.record.links import Linker
 from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
@@ -35,13 +36,14 @@ def recorder_of(run: Run) -> Recorder:
         Novelty(tables, offline=frontier.admission.offline),
         Schedule(settings.recrawl, run.progress),
         Linker(tables, settings.infinite_space, frontier.discovery, frontier.admission.infinite_space),
+        Lastmods(tables, frontier.admission, run.progress.started),
         Probes(tables, frontier.roots.scope, frontier.discovery, soft404s),
     )
 
 
 def adoption_of(run: Run) -> Adoption:
     tables, frontier = run.tables, run.frontier
-    captures = Captures(tables.captures, tables.bodies)
+    captures = Captures(tables)
     return Adoption(tables.pages, captures, frontier.discovery, frontier.admission, recorder_of(run))
 
 
@@ -50,11 +52,10 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     tables, frontier, settings = run.tables, run.frontier, run.config.crawl
     parts = (frontier.queues, frontier.rulebook, frontier.admission, frontier.discovery)
     queues, rulebook, admission, discovery = parts
-    traps = Traps(tables, *parts, enabled=settings.infinite_space.enabled)
+    traps = Traps(tables, *parts, run.progress, enabled=settings.infinite_space.enabled)
     predictor = Predictor(
         tables,
         *parts,
-        traps,
         Precedence(frontier.roots.urls),
         enabled=run.config.dedup.predict,
         with_credentials=origins_with_credentials(settings),
@@ -64,7 +65,7 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     dispatcher = Dispatcher(
         tables.pages, settings, frontier.roots, queues, admission, sitemaps, frontier.review, *judges
     )
-    captures = Captures(tables.captures, tables.bodies)
+    captures = Captures(tables)
     revalidation = Revalidation(tables, ReadOptions.of(settings), recorder)
     if accept_changes:
         forget_outages(tables)

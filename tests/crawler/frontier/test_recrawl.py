@@ -181,8 +181,8 @@ def test_the_interval_follows_the_changes_within_its_bounds():
 
 def test_a_lowered_bound_holds_at_once():
     page = Page("http://site.test/", checked=0, interval=700 * HOUR)
-    assert due_time(page, Recrawl(), duplicate=False) > 3 * HOUR
-    assert due_time(page, Recrawl(max_hours=2), duplicate=False) <= 3 * HOUR
+    assert due_time(page, Recrawl(), now=0) > 3 * HOUR
+    assert due_time(page, Recrawl(max_hours=2), now=0) <= 3 * HOUR
 
 
 def test_due_asks_busy_pages_sooner_and_duplicates_later(site, folder):

@@ -1,4 +1,4 @@
-"""What a pair of URLs suggests, what a rule makes of a URL, and where it is believed."""
+"""What a pair of URLs suggests, and what a rule makes of a URL."""
 
 import pytest
 
@@ -28,41 +28,6 @@ A, B = "http://a.test", "http://b.test"
 )
 def test_a_pair_suggests_a_rule(url, twin, other, reduced):
     assert reduce(proposal(url, twin), other) == reduced
-
-
-def believed(pairs, url, *, linked=False):
-    rule = proposal(*pairs[0])
-    for copy, twin in pairs:
-        scope = trust.scope_of(rule, copy, twin_links_to_it=linked)
-        trust.note_agreement(rule, scope, twin.encode(), (copy, twin))
-    return not trust.pairs_missing(rule, trust.scope_of(rule, url, twin_links_to_it=linked))
-
-
-@pytest.mark.parametrize(
-    ("seen", "asked", "linked", "expected"),
-    [
-        ("/t/{}?ref=nav", "/t/99?ref=nav", False, True),
-        ("/t/{}?ref=nav", "/u/99?ref=nav", False, False),
-        ("/t/{}?lang=en", "/t/99?lang=de", False, False),
-        ("/t/{}?page=1", "/t/3?page=2", True, False),
-        ("/t/{}?page=1", "/t/3?page=2", False, False),
-        ("/t/{}?page=2", "/t/99?page=2", True, False),
-        ("/t/{}?page=2", "/t/99?page=3", False, True),
-        ("/a{}?n=7", "/list?n=2", False, False),
-        ("/t/{}/index.html?ref=nav", "/t/99/?ref=nav", False, True),
-    ],
-)
-def test_a_rule_is_believed_only_where_it_held(seen, asked, linked, expected):
-    pairs = [(A + seen.format(n), A + seen.format(n).partition("?")[0]) for n in range(8)]
-    assert believed(pairs, A + asked, linked=linked) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"), [("copy", True), ("v2", False), ("3.11", False), ("de", False)]
-)
-def test_an_edition_needs_more_evidence_than_a_mirror(name, expected):
-    pairs = [(f"{A}/{name}/p{n}", f"{A}/p{n}") for n in range(60)]
-    assert believed(pairs, f"{A}/{name}/p99") == expected
 
 
 @pytest.mark.parametrize(
@@ -101,9 +66,7 @@ def test_the_users_entries(url, twin):
 
 def test_a_fetched_copy_shares_its_twins_predictive_id():
     rules = [proposal(f"{A}/p?ref=x", f"{A}/p"), proposal(f"{B}/p", f"{A}/p")]
-    for n in range(20):
-        for rule, copy in zip(rules, (f"{A}/p{n}?ref=x", f"{B}/p{n}"), strict=True):
-            scope = trust.scope_of(rule, copy, twin_links_to_it=False)
-            trust.note_agreement(rule, scope, b"%d" % n, (copy, f"{A}/p{n}"))
+    for rule, copy in zip(rules, (f"{A}/p7?ref=x", f"{B}/p7"), strict=True):
+        rule.state, rule.agreed = "active", {trust.group_of(rule, copy): 30}
     assert trust.predictive_url(f"{B}/p1?ref=x", rules) == f"{A}/p1"
     assert trust.predictive_url(f"{A}/other/p1?ref=x", rules) == f"{A}/other/p1?ref=x"

@@ -1,0 +1,133 @@
+"""Chooses the known URLs that a refresh or a scheduled round asks for, and lets the dead ones lapse."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onefold import clock
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.frontier.recrawl import due_time, is_dead, is_missing, is_turn_of
+from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.settings import Recrawl
+from onefold.dedup.rules.rewrites import reduce
+from onefold.dedup.rules.trust import needs_evidence
+from onefold.dedup.states import holds_text
+from onefold.store.records import Page, Rule, Stage, Standing
+from onefold.store.views import ReviewTables
+
+_REFRESHES, _TRAPS_SAMPLED = "refreshes", "traps_sampled"
+# A refresh asks for one missing URL among so many others, and for a few in any case.
+_OTHERS_PER_MISSING, _FEW_MISSING = 20, 10
+
+
+class Rechecks:
+    def __init__(
+        self, tables: ReviewTables, settings: Recrawl, rulebook: Rulebook, admission: Admission
+    ) -> None:
+        self._tables = tables
+        self._settings = settings
+        self._rulebook = rulebook
+        self._admission = admission
+        self._refreshes = tables.recall(_REFRESHES, int) or 0
+        self._linked: NDArray[np.bool_] | None = None
+        self._missing: list[tuple[float, int]] = []  # when each was last asked for
+        self._missing_asked: list[int] = []
+
+    def due_time(self, number: int, page: Page) -> float:
+        if page.lapsed or (page.stage == Stage.PREDICTED and not self._is_owed_a_fetch(page)):
+            return math.inf
+        if page.role == "sitemap" and page.depth <= 1 and number in self._tables.links and not page.failures:
+            return 0.0  # A site's own sitemaps and feeds tell what is new, so every round reads them.
+        membership = self._tables.memberships.get(number)
+        return due_time(page, self._settings, clock.now(), duplicate=bool(membership and membership.reason))
+
+    def consider(self, number: int, page: Page, *, due: bool) -> None:
+        """Queues a fetched or predicted URL, if this refresh or round is to ask for it."""
+        is_predicted, time = page.stage == Stage.PREDICTED, self.due_time(number, page)
+        if time == math.inf or (due and time > clock.now()):
+            return
+        if is_predicted and not (due or is_turn_of(page, self._refreshes)):
+            return
+        if self._may_lapse(number, page) and not self._is_linked(number):
+            transitions.lapse(page)
+            self._tables.pages.put(number, page)
+            self._tables.unanswered.delete(number)
+        elif is_missing(page) and page.depth and not due:
+            self._missing.append((page.checked, number))
+        else:
+            if rule := self._rule_of(page):
+                self._rulebook.touch(rule).audits += 1
+                transitions.force(page)
+            self.ask(number, page)
+
+    def ask(self, number: int, page: Page) -> None:
+        transitions.forget_attempts(page)
+        self._admission.requeue(number, page)
+
+    def close_refresh(self, queued: int) -> None:
+        """Adds the missing URLs that have waited longest, in proportion to the others."""
+        self._tables.remember(_REFRESHES, self._refreshes + 1)
+        self._missing.sort()
+        room = max(queued // _OTHERS_PER_MISSING, _FEW_MISSING)
+        self._missing_asked = [number for _, number in self._missing[:room]]
+        del self._missing[:room]
+        for number in self._missing_asked:
+            self.ask(number, self._tables.pages[number])
+
+    def takes_trap_samples(self, *, due: bool) -> bool:
+        """Every refresh does, and a round does once in `first_hours`."""
+        now, last = clock.now(), self._tables.recall(_TRAPS_SAMPLED, float) or 0.0
+        if due and 0 <= now - last < self._settings.first_hours * 3600:
+            return False
+        self._tables.remember(_TRAPS_SAMPLED, now)
+        return True
+
+    def ask_for_the_rest(self) -> None:
+        """When one missing page is back, so may the others be."""
+        if self._missing and any(holds_text(self._tables.pages[number]) for number in self._missing_asked):
+            while self._missing:
+                self.ask(number := self._missing.pop()[1], self._tables.pages[number])
+
+    def retry_unanswered(self, *, due: bool) -> None:
+        """Puts back in line what an earlier run got no answer for. A round leaves what keeps failing."""
+        for number, _ in self._tables.unanswered.items():
+            page = self._tables.pages[number]
+            if due and page.failures > 1 and page.stage == Stage.DONE:
+                continue
+            self._tables.unanswered.delete(number)
+            if page.stage != Stage.PREDICTED:
+                self.ask(number, page)
+
+    def _rule_of(self, page: Page) -> Rule | None:
+        """The guessed or learned rule that predicted a URL."""
+        rule = self._rulebook.rules.get(page.rule or "")
+        return rule if rule and needs_evidence(rule) else None
+
+    def _is_owed_a_fetch(self, page: Page) -> bool:
+        """A copy's own copies are not: with a new session id in every link, they would never end."""
+        if (rule := self._rule_of(page)) is None:
+            return False
+        source = self._tables.pages.get(page.found_on)
+        is_from_a_copy = source is not None and page.standing < Standing.FRUITFUL and reduce(rule, source.url)
+        return rule.kind == "prefix" or not is_from_a_copy
+
+    def _may_lapse(self, number: int, page: Page) -> bool:
+        """A dead address, or a further one for a known page, matters only while something links to it."""
+        if page.depth == 0 or page.role == "probe" or page.found_by == "rule":
+            return False
+        membership = self._tables.memberships.get(number)
+        is_checked_copy = page.forced and membership is not None and membership.reason in ("checksum", "text")
+        return is_dead(page) or page.stage == Stage.PREDICTED or is_checked_copy
+
+    def _is_linked(self, number: int) -> bool:
+        """By any link, sitemap entry, redirect or canonical that is stored."""
+        tables = self._tables
+        if self._linked is None:
+            self._linked = np.zeros(len(tables.pages) + 1, np.bool_)
+            for links in tables.links.values():
+                self._linked[np.frombuffer(links.targets, "<u4")] = True
+        if number >= len(self._linked) or self._linked[number]:
+            return True
+        return any(not tables.pages[pointer].lapsed for pointer in tables.pointers.get(number))

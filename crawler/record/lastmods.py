@@ -1,0 +1,43 @@
+"""Rechecks the pages whose date in a sitemap or a feed has moved."""
+
+from dataclasses import dataclass
+
+from onefold import clock
+from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.admission import Admission
+from onefold.crawler.messages import Reading
+from onefold.store.records import Stage
+from onefold.store.views import LinkTables
+
+_DAY = 86_400
+_IDLE_MOVES = 2
+"""After a date has moved so often in a row with no change to its page, it is not believed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lastmods:
+    tables: LinkTables
+    admission: Admission
+    started: float
+
+    def read(self, sitemap: int, reading: Reading) -> None:
+        pages = self.tables.pages
+        for number, date in zip(self.tables.link_targets(sitemap), reading.link_dates, strict=False):
+            page = pages[number]
+            # A date in the future would hide every later one.
+            if not date or page.role != "page" or not page.lastmod <= date <= clock.now() + _DAY:
+                continue
+            if date == page.lastmod:
+                if page.idle_lastmods and page.checked < self.started:  # It has stood still for once.
+                    transitions.note_lastmod(page, date, idle=0)
+                    pages.put(number, page)
+                continue
+            # A first date can only be set against the time of the fetch.
+            is_newer = page.lastmod > 0 or date > page.checked
+            is_unchecked = page.checked < self.started and page.stage == Stage.DONE
+            is_wanted = is_newer and is_unchecked and page.idle_lastmods < _IDLE_MOVES
+            transitions.note_lastmod(page, date, idle=page.idle_lastmods + is_wanted)
+            if is_wanted:
+                self.admission.requeue(number, page)
+            else:
+                pages.put(number, page)
