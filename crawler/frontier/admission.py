@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from onefold.crawler.frontier import transitions
+from onefold.crawler.frontier.forgotten import FORGOTTEN
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.queues import PARKED, TAKEN, Queues
 from onefold.crawler.frontier.roots import Roots
@@ -52,8 +53,8 @@ class Admission:
             self.requeue(number, self._tables.pages[number])
 
     def place(self, number: int, page: Page) -> None:
-        refusal = self._roots.refusal(page, page.url)
-        if refusal != "blocked" and (found := self.stand_in(page)):
+        refusal = FORGOTTEN if self._respells_forgotten(page) else self._roots.refusal(page, page.url)
+        if refusal not in ("blocked", FORGOTTEN) and (found := self.stand_in(page)):
             twin_url, rule = found
             twin_refusal = self._roots.refusal(page, twin_url) if page.depth else None
             if twin_refusal == "blocked" or (twin_refusal and rule.kind == "host"):
@@ -70,6 +71,12 @@ class Admission:
             self._queues.add(number, page)
         else:
             self._admit(number, page)
+
+    def _respells_forgotten(self, page: Page) -> bool:
+        """Even --verify must not bring an erased page back under a tracking parameter."""
+        forgotten = self._roots.forgotten
+        found = self._rulebook.fixed.twin_of(page.url) if forgotten and page.seen is None else None
+        return found is not None and found[0] in forgotten
 
     def _admit(self, number: int, page: Page) -> None:
         """Queues a URL that is in scope and was never fetched, unless something else speaks against it."""

@@ -31,6 +31,9 @@ class Forgotten:
         """A decision holds what was typed, and then the patterns that this stood for."""
         return cls(pattern for each in overrides_of(tables, "forget") for pattern in each.subjects[1:])
 
+    def __bool__(self) -> bool:
+        return bool(self._keys or self._patterns)
+
     def __contains__(self, url: str) -> bool:
         is_named = bool(self._keys) and seen_key(url) in self._keys
         return is_named or (bool(self._patterns) and self._patterns.matches(url))

@@ -14,7 +14,7 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.reclaiming import drop_unused
 from onefold.crawler.record.recorder import Recorder
 from onefold.dedup.clusters.detector import DuplicateDetector
-from onefold.dedup.states import holds_text, page_behind
+from onefold.dedup.states import destination, holds_text, page_behind
 from onefold.dedup.urls.keys import is_bare
 from onefold.dedup.urls.patterns import Patterns
 from onefold.run.crawling.wiring import recorder_of
@@ -23,7 +23,7 @@ from onefold.search.reports.history.baseline import forget_history
 from onefold.search.reports.urls import look_up
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
-from onefold.store.records import Capture, Observation, Override
+from onefold.store.records import Capture, Observation, Override, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -60,8 +60,21 @@ def forget(store: Store, typed: Sequence[str]) -> Forgetting:
 def _decisions(tables: Tables, typed: Sequence[str]) -> list[Override]:
     """One that is made again keeps what it meant, though an erased redirect no longer leads anywhere."""
     earlier = {each.subjects[0]: each.subjects[1:] for each in overrides_of(tables, "forget")}
+    predicted = {
+        page.url: end[1].url
+        for number, page in tables.pages.items()
+        if page.stage == Stage.PREDICTED and (end := destination(tables, number))
+    }
+
+    def with_predicted(patterns: list[str]) -> list[str]:
+        """A crawl would fetch these in place of the page that stood in for them, and bring its text back."""
+        meant = Forgotten(patterns)
+        return patterns + [
+            exactly(url) for url, twin in predicted.items() if twin in meant and url not in meant
+        ]
+
     return [
-        Override("forget", (each, *(earlier.get(each) or _patterns_for(tables, each))))
+        Override("forget", (each, *(earlier.get(each) or with_predicted(_patterns_for(tables, each)))))
         for each in dict.fromkeys(typed)
     ]
 

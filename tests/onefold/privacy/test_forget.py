@@ -81,6 +81,19 @@ def test_nothing_brings_it_back_until_the_undo(site, folder, cli):
     assert (folder.search("china").total, folder.check()) == (1, [])
 
 
+def test_no_other_spelling_of_its_url_is_fetched_in_its_place(site, folder, cli):
+    site.handler = lambda request: html(f"Quokka. {prose(1)}") if "secret" in request.path else None
+    folder.crawl(site.page("/", links=["/secret", "/secret?utm_source=a"]))
+    assert len(cli.json("forget", site.url("/secret"), "--yes")["urls"]) == 2
+    site.page("/", links=["/secret", "/secret?utm_source=a", "/secret?utm_source=b"])
+    site.log.clear()
+    folder.crawl(refresh=True, verify=True)
+    assert ([path for path in site.requests if "secret" in path], folder.search("quokka").total) == ([], 0)
+    cli.text("forget", site.url("/secret"), "--undo")
+    folder.crawl()
+    assert folder.search("quokka").total == 1
+
+
 def test_a_pattern_covers_later_urls_too(site, folder, cli):
     folder.crawl(site.page("/", links=[site.page("/drafts/1")]))
     cli.text("forget", "/drafts/", "--yes")
