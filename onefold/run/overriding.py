@@ -137,8 +137,8 @@ def _check_merge(tables: Tables, *typed: str) -> tuple[str, ...]:
 def _page_to_change(tables: Tables, kind: OverrideKind, typed: str) -> str:
     number = _known_url(tables, typed)
     page, end = tables.pages[number], page_behind(tables, number)
-    if kind != "merge" and override_key(Override(kind, (page.url,))) in tables.overrides:
-        return page.url  # Asking again is no error, although the first time may have queued the URL.
+    if kind != "merge" and any(page.url in each.subjects for each in overrides_of(tables, "pin", "split")):
+        return page.url  # An earlier decision may have queued it, since it was only predicted.
     if kind == "merge" and end:
         return end[1].url
     if kind != "merge" and (holds_text(page) or page.stage == Stage.PREDICTED):
