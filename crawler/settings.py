@@ -82,8 +82,8 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
     max_pages: Count | None = None
     max_depth: Annotated[int, Meta(ge=0)] | None = None
     concurrency: Annotated[int, Meta(ge=1, le=1000)] = 32
-    delay: Seconds | None = None  # unset: POLITE_DELAY, and none on loopback
-    host_connections: Count | None = None  # unset: POLITE_CONNECTIONS, and no limit on loopback
+    delay: Seconds | None = None  # unset: from POLITE_DELAY down to FASTEST_DELAY; none on loopback
+    host_connections: Count | None = None  # unset: 1, or POLITE_CONNECTIONS with a delay; any on loopback
     retries: Annotated[int, Meta(ge=0, le=10)] = 2
     workers: Annotated[int, Meta(ge=1, le=256)] | None = None  # unset: one for each core
     user_agent: str = "Onefold/0.1"
@@ -106,4 +106,5 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 POLITE_DELAY = 1.0
+FASTEST_DELAY = 0.2
 POLITE_CONNECTIONS = 2

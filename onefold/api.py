@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -98,6 +98,7 @@ class Onefold:
         verify: bool = False,
         render: bool | None = None,
         accept_changes: bool = False,
+        only: Sequence[str] = (),
         address: str | None = None,
         check_links: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
@@ -120,6 +121,7 @@ class Onefold:
                 refresh=refresh,
                 verify=verify,
                 accept_changes=accept_changes,
+                only=[only] if isinstance(only, str) else only,
                 address=address,
                 check_links=check_links,
                 on_progress=listener,

@@ -38,7 +38,8 @@ def lead_of_link(source: int, page: Page, flag: int, standing: Standing, *, obey
     if flag & LinkFlag.LISTED:
         # A feed that a page links to may be one of thousands, so it vouches for no more than a page does.
         vouches = page.found_by != "link" or "sitemap" in page.url
-        return Lead(source, "sitemap", depth, Standing.LISTED if vouches else standing)
+        found_by = "alternate" if flag & LinkFlag.ALTERNATE and vouches else "sitemap"
+        return Lead(source, found_by, depth, Standing.LISTED if vouches else standing)
     if flag & LinkFlag.ALTERNATE:
         # Only a fruitful page's alternates escape the traps, or a calendar in two languages would not end.
         escapes = standing >= Standing.FRUITFUL

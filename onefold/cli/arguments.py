@@ -96,6 +96,14 @@ def _add_writers(commands: _Commands) -> None:
     crawl.add_argument("--refresh", action="store_true", help="recheck known URLs")
     crawl.add_argument("--due", action="store_true", help="recheck only those whose time has come")
     crawl.add_argument(
+        "--only",
+        type=_text,
+        nargs="+",
+        default=[],
+        metavar="URL",
+        help="recheck just these pages, and fetch what is new behind them",
+    )
+    crawl.add_argument(
         "--accept-changes", action="store_true", help="refresh, and take what looks like an outage as true"
     )
     crawl.add_argument(

@@ -29,6 +29,7 @@ def crawl(call: Invocation) -> int:
             due=args.due,
             verify=args.verify,
             accept_changes=args.accept_changes,
+            only=args.only,
             address=args.address,
             check_links=args.check_links,
             dropped_seeds=args.drop_seed,
