@@ -39,11 +39,14 @@ def details_in(
     details = both(details, rest)
     if 1 not in details:
         return details
-    articles = [box for box in page.labelled if box.hints & (hints.ARTICLE | hints.MAIN)]
+    in_article = bytearray(len(details))
+    for box in page.labelled:
+        if box.hints & (hints.ARTICLE | hints.MAIN):
+            mark(in_article, box.start, box.end)
     for box in page.labelled:
         if holds(box, headline) or holds(box, region):
             continue
-        is_of_site = box.hints & (hints.FOOTER | hints.HEADER) and not any(holds(a, box) for a in articles)
+        is_of_site = box.hints & (hints.FOOTER | hints.HEADER) and not in_article[box.start]
         is_below = headline is not None and box.start >= headline.end
         if box.hints & _NOT_OF_THE_SUBJECT or (is_of_site and (box.hints & hints.FOOTER or not is_below)):
             clear(details, box.start, box.end)
@@ -73,12 +76,13 @@ def _clear_lists_of_pages(
     text, linked = measures.text.values, measures.linked.values
     starts = sorted(anchor.start for anchor in page.anchors if anchor.end >= 0)
     headings = {box.start for box in page.headings}
+    titles = {at for at in headings if linked[at] == text[at] and at not in measures.inward}
     lines = [Box(at, at + 1, "p", 0) for at in compress(count(), details) if linked[at]]
     for box in (*lines, *page.boxes):
         if details.find(1, box.start, box.end) < 0 or holds(box, headline):
             continue
         links = bisect_left(starts, box.end) - bisect_left(starts, box.start)
-        is_teaser = box.start in headings and linked[box.start] == text[box.start]
+        is_teaser = box.start in titles and len(titles) > 1  # one alone may name the venue
         fewest = 2 if headline is not None and box.end <= headline.start else _FEWEST_LINKS  # breadcrumbs
         is_linked = links >= fewest and measures.link_share(box) > _LINKED_SHARE
         if is_teaser or (is_linked and box.tag in ("ul", "ol")):

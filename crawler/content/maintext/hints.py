@@ -66,7 +66,7 @@ _VOCABULARY = {
         paging prevnext modal popup printfooter skiplinks searchbox searchform
         linenumbers linenos lineno linenodiv""",
     FURNITURE | SITE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle
-        adslot adunit dfp sponsor sponsored clock headerlink permalink editsection editlink sronly
+        adslot adunit dfp sponsor sponsored headerlink permalink editsection editlink sronly
         visuallyhidden screenreader skiplink skipto skipnav tooltip""",
     MENU: "menu menus menubar submenu mainmenu topmenu tabs tools banner dropdown",
     HEADER: "header masthead",
@@ -87,7 +87,7 @@ _VOCABULARY = {
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
 _PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
-    container area bar box block section panel links list notice banner text info js id"""
+    container area bar box block section panel links list notice banner text info js id buttons icons slot unit"""
 _ARTICLE_WORDS = frozenset(("article", "post", "entry", "story"))
 _NEUTRAL = frozenset(_PLACES.split())
 # A class such as "has-sidebar" or "tag-cookies" describes a state or a topic, and not the element.
@@ -182,6 +182,6 @@ def _of_name(name: str) -> int:
         return OWN
     if hints & ~(CONTENT | ARTICLE_BODY | APPLICATION):
         hints &= ~(CONTENT | ARTICLE_BODY | APPLICATION)
-    if not plain:
-        return hints & ~(CONTENT | APPLICATION)
+    if not plain:  # "ad-location" may be the town of a classified, and "share-price" a fact
+        return hints & ~(CONTENT | APPLICATION | SITE)
     return hints | CERTAIN if hints & FURNITURE else hints

@@ -14,7 +14,7 @@ _CONSENT = re.compile(
 )
 _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|\bcopyright\b.{0,20}\d{4}|all rights reserved|^powered by\b|版权所有"
-    r"|\b(?:generated|rendered|served|(?:server|current|local) time|time is)\b.{0,60}\d:\d\d"
+    r"|\b(?:page (?:was )?(?:generated|rendered|served)|(?:server|current) time)\b.{0,60}\d:\d\d"
     r"|\blast (?:updated|modified|edited)\b.{0,30}\d",
     re.IGNORECASE,
 )

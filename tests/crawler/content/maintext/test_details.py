@@ -58,10 +58,24 @@ def test_what_belongs_to_the_site_or_to_other_pages_is_no_detail():
     document = document_of(
         f"""<main>{H1}<p>{prose("story")}</p><aside><div class=ad>Buy tea</div><nav>Up</nav>
         <p>We use cookies. Accept?</p><div><h3><a href=/b>Workshop</a></h3><p>In May</p></div>
+        <div><h3><a href=/c>Fair</a></h3><p>In July</p></div>
         <button>Share</button></aside></main><aside>Tip of the day</aside>"""
     )
     assert document.details == []
     assert all(word in document.other for word in ("tea", "cookies", "Workshop", "Tip"))
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        "<div class=ad-location>Leeds</div>",
+        "<aside><p class=clock>Leeds</p></aside>",
+        "<aside><h3><a href=/hall>The hall</a></h3><p>Leeds</p></aside>",
+        "<aside>Dinner is served at 18:30 in Leeds</aside>",
+    ],
+)
+def test_what_only_resembles_furniture_is_a_detail(beside):
+    assert "Leeds" in document_of(f"<main>{H1}<p>{prose('story')}</p>{beside}</main>").details[-1]
 
 
 def test_structured_data_of_the_subject():
