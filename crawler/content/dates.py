@@ -29,13 +29,14 @@ _DATE_LINE = re.compile(
 _IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _LINE_CHARACTERS = 80
 _OPENING_LINES = 12
+_DETAILS = 40
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC).timestamp()  # earlier ones are unset clocks
 _JUST_NOW = 60.0
 _CLOCK_SKEW = 86_400.0
 
 
-def marked_dates(page: Outline, named: dict[str, str], own: bytearray) -> Iterator[str]:
-    """The dates in a page's markup, the most deliberate first. `own` marks the blocks about its subject."""
+def marked_dates(page: Outline, named: dict[str, str], kept: bytearray, details: bytearray) -> Iterator[str]:
+    """The dates in a page's markup, the most deliberate first."""
     yield from (named[name] for name in _NAMES if name in named)
     for script in page.scripts:
         if script.attrs.get("type") == "application/ld+json" and (
@@ -45,16 +46,18 @@ def marked_dates(page: Outline, named: dict[str, str], own: bytearray) -> Iterat
     for block, node in page.times[:5]:
         attributes = node.attributes
         is_own = "pubdate" in attributes or attributes.get("itemprop") == "datePublished"
-        if block < len(own) and (is_own or own[block] == 1):  # skimmed furniture has no block
+        if block < len(kept) and (is_own or kept[block] == 1):  # skimmed furniture has no block
             yield attributes.get("datetime") or node.text()
     # A post's date is often in its byline or footer. Several such dates are those of listed posts.
-    posted = {
-        node.attributes.get("datetime") or ""
-        for _, node in page.times
-        if _PUBLISHED.intersection((node.attributes.get("class") or "").split())
-    }
-    if len(posted) == 1:
-        yield from posted
+    times = [(at, node, (node.attributes.get("class") or "").split()) for at, node in page.times]
+    posted = [node for _, node, classes in times if _PUBLISHED.intersection(classes)]
+    beside = [node for at, node, classes in times if 1 in details[at : at + 1] and "updated" not in classes]
+    yield from _if_one(node.attributes.get("datetime") or node.text() for node in posted or beside)
+
+
+def _if_one(dates: Iterable[str]) -> set[str]:
+    distinct = set(dates)
+    return distinct if len(distinct) == 1 else set()
 
 
 def date_lines(lines: Iterable[str]) -> Iterator[str]:
@@ -79,7 +82,8 @@ def _candidates(url: str, document: Document, stated: Iterable[str]) -> Iterator
         yield f"{found[1]}-{found[3]}-{found[4]}"
     cells = {at for row in document.rows[:_OPENING_LINES] if len(row) > 3 for at in range(row[0], row[-1])}
     opening = [block for at, block in enumerate(document.blocks[:_OPENING_LINES]) if at not in cells]
-    yield from date_lines([*opening, *document.details[:_OPENING_LINES]])
+    yield from date_lines(opening)
+    yield from _if_one(filter(timestamp_of, date_lines(document.details[:_DETAILS])))
 
 
 def last_modified(response: Response) -> float | None:

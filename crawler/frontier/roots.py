@@ -105,7 +105,8 @@ class Roots:
         if url in self.forgotten:
             return FORGOTTEN
         anywhere = page.role == "asset"
-        if page.role in ("sitemap", "probe") and page.found_by != "link":
+        lists_versions = url.endswith(".json")  # such a list lies above the versions that it names
+        if page.role in ("sitemap", "probe") and (page.found_by != "link" or lists_versions):
             anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites
         refusal = self.scope.refusal(url, asset=anywhere)
         is_removed = refusal == "scope" and self._removed and not self._removed_scope.refusal(url)

@@ -101,7 +101,7 @@ def read_webpage(
     document.markup = msgspec.msgpack.encode(markup)
     return Parsed(
         document,
-        date_of(response, document, marked_dates(page, declared.named, own)),
+        date_of(response, document, marked_dates(page, declared.named, main.kept, main.details)),
         main.needs_script,
         is_bare=declared.refresh is not None and _is_bare(page),
         is_sign_in=is_sign_in(main),

@@ -87,7 +87,8 @@ _VOCABULARY = {
 }
 _OF_WORD = {word: hint for hint, words in _VOCABULARY.items() for word in words.split()}
 _PLACES = """site page global main primary secondary top bottom left right side inner outer wrap wrapper
-    container area bar box block section panel links list notice banner text info js id buttons icons slot unit"""
+    container area bar box block section panel links list notice banner text info js id
+    buttons icons slot unit"""
 _ARTICLE_WORDS = frozenset(("article", "post", "entry", "story"))
 _NEUTRAL = frozenset(_PLACES.split())
 # A class such as "has-sidebar" or "tag-cookies" describes a state or a topic, and not the element.

@@ -101,7 +101,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     found = of_names[names] if names else hints_of(found, attributes, trust_id)
                 if (found or is_outside) and skim and not (in_heading or found & _NEVER_SKIMMED):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != HEADING
-                    may_hold_details = has_begun and not found & hints.SITE
+                    may_hold_details = (has_begun or blocks) and not found & hints.SITE
                     is_plain = found & to_skim and not (found & hints.CONTENTS or may_hold_details)
                     if (is_outside or is_above or is_plain) and node.mem_id not in spine and tag != "body":
                         skimmed.append(node)

@@ -46,3 +46,8 @@ def test_a_date_in_the_url(path):
 def test_a_message_as_plain_text():
     mail = "From: Ann\nDate: Thu, 04 Mar 2021 20:00:00 +0000\nSubject: Kettles\n\nThey sing."
     assert day_of(reading_of(mail, media_type="text/plain")) == "2021-03-04"
+
+
+def test_the_dates_of_listed_posts_are_not_the_lists():
+    post = "<div><p>Kettles</p><footer><time datetime=2021-03-0{0}>March {0}, 2021</time></footer></div>"
+    assert reading_of(f"<main><h1>Posts</h1>{post.format(1)}{post.format(2)}</main>").date is None

@@ -28,9 +28,8 @@ def test_a_last_modified_that_pages_share_is_no_date(site, folder, order):
 def test_the_summary_names_the_versions_that_were_not_crawled(site, folder):
     listed = [{"version": "2.0", "aliases": ["latest"]}, {"version": "1.0", "aliases": []}]
     site.add("/versions.json", json.dumps(listed), headers={"Content-Type": "application/json"})
-    site.page("/", links=["/latest/"])
     site.page("/latest/", head='<script type=application/json>{"version": {"menu": true}}</script>')
     site.page("/1.0/")
-    [note] = [note for note in folder.crawl(site.url("/")).notes if "versions" in note]
+    [note] = [note for note in folder.crawl(site.url("/latest/")).notes if "versions" in note]
     assert (site.url("/1.0/") in note, "/2.0/" in note) == (True, False)
     assert not [note for note in folder.crawl(site.url("/1.0/")).notes if "versions" in note]

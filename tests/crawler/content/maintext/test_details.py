@@ -129,3 +129,8 @@ def test_a_chosen_variant_is_data_and_a_sort_order_is_not():
 def test_a_page_that_asks_for_an_account(tag, asks):
     markup = f"{H1}<p>Text</p><{tag}><form method=POST><input type=email></form></{tag}>"
     assert markup_of(document_of(markup)).asks_for_account is asks
+
+
+def test_a_box_within_a_text_that_has_no_h1_is_a_detail():
+    text = f"<h2>Woks</h2><p>{prose(1)}</p><div class=sidebar>Dry it</div><p>{prose(2)}</p>"
+    assert document_of(text).details == ["Dry it"]
