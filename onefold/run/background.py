@@ -58,7 +58,8 @@ class BackgroundCrawls:
             shortest_interval = build_config(last_file(tables) | written).crawl.recrawl.min_hours * 3600
         self._pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         self._changed = threading.Condition()  # guards all below
-        self._jobs: deque[Job] = deque()  # the first is the one that runs
+        self._waiting: deque[Job] = deque()
+        self._running: Job | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._since = self._failed_at = 0.0
         self._failure: str | None = None
@@ -74,26 +75,36 @@ class BackgroundCrawls:
         with self._changed:
             self._is_closed = True
             self.stop()
+            self._changed.notify()
         self._thread.join()
 
     def start(self, job: Job) -> None:
         with self._changed:
-            if job not in list(self._jobs)[bool(self._process) :]:
-                self._jobs.append(job)
+            if job.task is Task.FORGET:
+                self._waiting.appendleft(job)
+                if self._running and self._interrupt():
+                    self._waiting.append(self._running if self._running.url else Job(Task.RESUME))
+            elif job not in self._waiting:
+                self._waiting.append(job)
             self._changed.notify()
 
     def stop(self) -> None:
         with self._changed:
-            while len(self._jobs) > bool(self._process):
-                self._jobs.pop()
-            if self._process and self._process.stdin:
-                self._is_stopping = True
-                self._process.stdin.close()
-            self._changed.notify()
+            self._waiting = deque(job for job in self._waiting if job.task is Task.FORGET)
+            self._interrupt()
+
+    def _interrupt(self) -> bool:
+        """False if no crawl is running, or it is already stopping."""
+        is_crawling = self._running and self._running.task is not Task.FORGET and not self._is_stopping
+        if not (is_crawling and self._process and self._process.stdin):
+            return False
+        self._is_stopping = True
+        self._process.stdin.close()
+        return True
 
     def activity(self) -> Activity:
         with self._changed:
-            job = next(iter(self._jobs), None)
+            job = self._running or next(iter(self._waiting), None)
             return Activity(job, self._since, self._is_stopping, self._failure, self._failed_at)
 
     def _work(self) -> None:
@@ -103,8 +114,9 @@ class BackgroundCrawls:
                 process.wait()
             outcome = msgspec.json.decode(said, type=_Outcome) if said else _Outcome(failure=_DIED)
             with self._changed:
-                if self._is_stopping or not outcome.was_busy or self._jobs[0].task is Task.DUE:
-                    self._jobs.popleft()
+                job, self._running = self._running, None
+                if job and outcome.was_busy and job.task is not Task.DUE and not self._is_stopping:
+                    self._waiting.appendleft(job)
                 self._failure, self._failed_at = None if self._is_stopping else outcome.failure, time.time()
                 self._process, self._since, self._is_stopping = None, 0.0, False
                 self._next_round = time.monotonic() + self._pause
@@ -114,10 +126,11 @@ class BackgroundCrawls:
     def _next_process(self) -> "subprocess.Popen[bytes] | None":
         with self._changed:
             while not self._is_closed:
-                if not self._jobs and time.monotonic() >= self._next_round and self._refreshes():
-                    self._jobs.append(Job(Task.DUE))
-                if self._jobs:
-                    self._process, self._since = self._spawn(self._jobs[0]), time.time()
+                if not self._waiting and time.monotonic() >= self._next_round and self._refreshes():
+                    self._waiting.append(Job(Task.DUE))
+                if self._waiting:
+                    self._running = self._waiting.popleft()
+                    self._process, self._since = self._spawn(self._running), time.time()
                     return self._process
                 self._changed.wait(_POLL_SECONDS)
             return None
@@ -138,17 +151,22 @@ class BackgroundCrawls:
         )
 
 
-def _crawl(order: _Order) -> _Outcome:
-    from onefold.run import pipeline
+def _carry_out(order: _Order) -> _Outcome:
+    from onefold.run import forgetting, pipeline
 
     task, phases = order.job.task, set[str]()
     try:
+        if task is Task.FORGET:
+            with Store(Path(order.data)) as store:
+                forgetting.forget(store, [order.job.url])
+            return _Outcome()
         run = pipeline.crawl(
             Path(order.data),
             Path(order.config) if order.config else None,
             flags={"render": True} if task is Task.RENDER else {},
             refresh=task in (Task.REFRESH, Task.DUE),
             due=task is Task.DUE,
+            only=[order.job.url] if task is Task.ONE else (),
             on_progress=lambda progress: phases.add(progress.phase),
         )
     except (OnefoldError, OSError) as error:
@@ -176,7 +194,7 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, OSError):  # stopped, or with no server left to tell
         threading.Thread(target=_end_with_the_server, daemon=True).start()
-        outcome = _crawl(msgspec.convert(json.loads(sys.argv[1]), _Order))
+        outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _Order))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.write(sys.stdout.fileno(), msgspec.json.encode(outcome))
 

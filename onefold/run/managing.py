@@ -5,9 +5,10 @@ from pathlib import Path
 from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import last_file
 from onefold.crawler.render.installation import find_chromium
+from onefold.run import forgetting
 from onefold.run.background import BackgroundCrawls
 from onefold.run.sites import pages_removed
-from onefold.search.web.management import Configured
+from onefold.search.web.management import Configured, Removal
 from onefold.store.errors import UsageError
 from onefold.store.records import OverrideKind
 from onefold.store.store import Store
@@ -31,8 +32,12 @@ class Manager:
             return str(error)
         return None
 
-    def pages_removed(self, tables: Tables, kind: OverrideKind, subject: str) -> list[str]:
-        return pages_removed(tables, self._config(tables).crawl, kind, subject)
+    def removal(self, kind: OverrideKind, subject: str) -> Removal:
+        if kind == "forget":
+            found = forgetting.preview(self._store, [subject])
+            return Removal(found.urls, found.copies)
+        with self._store.read() as tables:
+            return Removal(pages_removed(tables, self._config(tables).crawl, kind, subject))
 
     def _config(self, tables: Tables) -> Config:
         return build_config(last_file(tables) | self._written)

@@ -1,5 +1,6 @@
 """What the owner's pages may ask for that takes the crawler. Whoever starts the server provides it."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -16,13 +17,14 @@ class Task(StrEnum):
     ONE = "one"  # one URL again
     DUE = "due"  # the pages whose time has come
     RENDER = "render"  # with a browser, from now on
+    FORGET = "forget"  # no crawl, but it too needs the folder to itself for a while
 
 
 class Job(Struct, frozen=True):
     """All that a form can say about a crawl. So none can name a file, a command or a secret."""
 
     task: Task
-    url: str = ""
+    url: str = ""  # for FORGET, a pattern may take its place
 
 
 class Activity(NamedTuple):
@@ -37,10 +39,10 @@ class Crawls(Protocol):
     always_refreshes: bool  # by `serve --refresh`
 
     def start(self, job: Job) -> None:
-        """Returns at once. The job runs after those before it."""
+        """Returns at once. The job runs after those before it, but a crawl makes way for FORGET."""
 
     def stop(self) -> None:
-        """Ends the running job in good order, and drops those that wait."""
+        """Ends the running crawl in good order, and drops those that wait. Erasing goes on."""
 
     def activity(self) -> Activity: ...
 
@@ -54,6 +56,11 @@ class Configured(NamedTuple):
     search: SearchSettings
 
 
+class Removal(NamedTuple):
+    urls: list[str]
+    copies: Sequence[str] = ()  # URLs that stay, and hold the same text as one that goes
+
+
 class Management(Protocol):
     @property
     def crawls(self) -> Crawls: ...
@@ -63,5 +70,5 @@ class Management(Protocol):
     def lack_of_browser(self, tables: Tables) -> str | None:
         """What must be installed before pages can be rendered, if anything."""
 
-    def pages_removed(self, tables: Tables, kind: OverrideKind, subject: str) -> list[str]:
-        """The URLs that blocking or forgetting this pattern, or removing this site, would take away."""
+    def removal(self, kind: OverrideKind, subject: str) -> Removal:
+        """What blocking or forgetting this pattern, or removing this site, would take away."""

@@ -20,10 +20,10 @@ from onefold.search.web.frontend import (
     own_address,
     root_url,
 )
-from onefold.search.web.management import Activity, Configured, Job, Task
+from onefold.search.web.management import Activity, Configured, Job, Removal, Task
 from onefold.search.web.pages.overview import is_live
-from onefold.search.web.params import Params, form_of, own_page
-from onefold.store.errors import UsageError
+from onefold.search.web.params import Params, RefusalError, form_of, own_page
+from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Progress
 from onefold.store.records import OverrideKind
@@ -31,7 +31,8 @@ from onefold.store.tables import Tables
 
 SITES_A_PAGE = 25
 URLS_A_PAGE = 50
-_REMOVALS = ("block", "site", "site-off")
+_REMOVALS = ("block", "site", "site-off", "forget")
+_SHOWN: tuple[OverrideKind, ...] = ("site-off", "block", "box", "refresh", "forget")
 _STOP = "stop"
 
 routes = web.RouteTableDef()
@@ -122,6 +123,9 @@ async def start_or_stop(request: web.Request) -> web.Response:
     form.required("task")
     if (task := form.choice("task", (*Task, _STOP))) == _STOP:
         crawls.stop()
+    elif task == Task.FORGET:
+        await _removal(frontend, "forget", form.required("url"))  # which refuses what names nothing
+        crawls.start(Job(Task.FORGET, form.text("url")))
     elif task == Task.ONE:
         crawls.start(Job(Task.ONE, await frontend.library.look_up(partial(_known_url, form.required("url")))))
     else:
@@ -135,21 +139,25 @@ async def removal_page(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     params.required("kind")
     kind, subject = cast(OverrideKind, params.choice("kind", _REMOVALS)), params.required("of")
-    urls, configured = await frontend.library.look_up(
-        lambda tables: (
-            frontend.management.pages_removed(tables, kind, subject),
-            frontend.management.configured(tables),
-        )
-    )
+    urls, copies = await _removal(frontend, kind, subject)
+    configured = await frontend.library.look_up(frontend.management.configured)
     return responses.page(
         request,
         "removal.html",
         kind=kind,
         subject=subject,
         urls=urls,
+        copies=copies,
         configured=configured,
         paging=params.paging(URLS_A_PAGE),
     )
+
+
+async def _removal(frontend: Frontend, kind: OverrideKind, subject: str) -> Removal:
+    try:
+        return await frontend.library.compute(partial(frontend.management.removal, kind, subject))
+    except OnefoldError as error:
+        raise RefusalError(400, str(error)) from error
 
 
 async def _state(request: web.Request) -> _State:
@@ -162,8 +170,8 @@ async def _state(request: web.Request) -> _State:
 
 def _read_state(frontend: Frontend, activity: Activity, tables: Tables) -> _State:
     configured, run = frontend.management.configured(tables), tables.recall("progress", Progress)
-    decided: dict[str, list[str]] = {kind: [] for kind in ("site-off", "block", "box", "refresh")}
-    for each in overrides_of(tables, "site-off", "block", "box", "refresh"):
+    decided: dict[str, list[str]] = {kind: [] for kind in _SHOWN}
+    for each in overrides_of(tables, *_SHOWN):
         decided[each.kind].append(next(iter(each.subjects), ""))
     is_starting = activity.job and not is_live(tables) and not (run and 0 < activity.since <= run.started)
     return _State(

@@ -171,6 +171,23 @@ def test_a_crawl_is_stopped_resumed_and_refreshed(site, start):
 
 
 @pytest.mark.slow
+def test_a_page_is_forgotten_after_its_preview_even_during_a_crawl(site, crawl, start):
+    links = [site.page(f"/{n}", f"A kettle. {prose(n)}") for n in range(2)]
+    crawl(site.page("/", links=links))
+    Path("config.toml").write_text("[crawl]\ndelay = 600")
+    client, asked = start(), len(site.requests)
+    assert client.get("/removal", kind="forget", of="/nowhere/").status == 400
+    press(client, client.get("/sites"), "Refresh all")
+    eventually(lambda: len(site.requests) > asked)
+    preview = press(client, client.get("/sites"), "Forget…", of=links[0])
+    assert preview.texts(".rows a") == links[:1]
+    press(client, preview, "Forget")
+    client.post("/crawl", task="stop")
+    assert "is forgotten" in when_idle(client).texts("#left-out")[0]
+    assert (found(client, "kettle"), client.get("/api/page", url=links[0]).status) == (links[1:], 404)
+
+
+@pytest.mark.slow
 def test_regular_refreshes_are_switched_on_from_the_page(site, crawl, start):
     schedule = "[crawl.recrawl]\nfirst_hours = 0.0003\nmin_hours = 0.0003\nmax_hours = 0.0003"
     crawl(site.page("/", f"A kettle. {prose(1)}"), config=schedule)
