@@ -34,7 +34,6 @@ def apply_to_scope(tables: Tables, frontier: Frontier, override: Override) -> No
             roots.exclude(seed, [url for url in before if url not in roots.urls])
         tables.remember(TROUBLE, [])  # removing a site that fails is one way to mend a run
     frontier.review.run()
-    tables.remember("reviewed", "")  # a running crawl has URLs under way, which that review passed over
 
 
 def pages_removed(tables: Tables, settings: CrawlSettings, kind: OverrideKind, typed: str) -> list[str]:

@@ -48,6 +48,10 @@ class QueryLog:
         self._folder = data / "queries"
         self._keep = self._folder / "keep-days"
 
+    @property
+    def is_begun(self) -> bool:
+        return self._keep.exists()
+
     def keep_for(self, days: int, today: date) -> None:
         """Sets the time for which queries are kept, which every later reader holds to as well."""
         try:

@@ -4,15 +4,18 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from datetime import date
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from onefold.search.settings import ServeSettings
 from onefold.search.visitors.rates import RateLimit
 from onefold.search.web.frontend import FRONTEND, UNCOUNTED, client_address, is_visitor, own_address
 from onefold.search.web.guard import refusal
 from onefold.search.web.params import Params
+from onefold.store.errors import OnefoldError
 
 MOST_HITS = 50
 
@@ -46,7 +49,13 @@ async def _limit(request: web.Request, handler: Handler) -> web.StreamResponse:
 
 async def _expire_queries(app: web.Application) -> AsyncIterator[None]:
     frontend = app[FRONTEND]
-    frontend.queries.keep_for(frontend.settings.keep_queries_days, date.today())
+    days = frontend.settings.keep_queries_days
+    if frontend.visitors:
+        frontend.queries.keep_for(days, date.today())
+    elif days != ServeSettings().keep_queries_days or not frontend.queries.is_begun:
+        # The owner's server may lack the visitors' config file, and must not shorten their time by default.
+        with suppress(OnefoldError):  # a folder that is only read can still be inspected
+            frontend.queries.keep_for(days, date.today())
 
     async def repeat() -> None:
         while True:

@@ -203,3 +203,9 @@ def test_the_page_leads_back_to_the_site_and_keeps_its_scope(visitor, shop):
     page = visitor.get("/", q="cup", path="/cup/", explain=1)
     assert page.select("form input[name=path]")[0].attrs["value"] == "/cup/"
     assert not page.select(".explanation")
+
+
+def test_an_owners_server_leaves_the_time_for_which_queries_are_kept(start, data):
+    start(visitors=True, keep_queries_days=90)
+    start()
+    assert (data / "queries/keep-days").read_text() == "90\n"
