@@ -22,7 +22,15 @@ class Folder:
         return self._config
 
     def crawl(
-        self, *seeds, config=None, refresh=False, due=False, verify=False, accept_changes=False, **flags
+        self,
+        *seeds,
+        config=None,
+        refresh=False,
+        due=False,
+        verify=False,
+        accept_changes=False,
+        only=(),
+        **flags,
     ):
         return pipeline.crawl(
             self.path,
@@ -33,6 +41,7 @@ class Folder:
             due=due,
             verify=verify,
             accept_changes=accept_changes,
+            only=only,
         )
 
     def make_due(self, urls):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from onefold import system
 from onefold.crawler.fetch.sources import is_local
 from onefold.crawler.messages import Response
-from onefold.crawler.settings import POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
+from onefold.crawler.settings import FASTEST_DELAY, POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
 from onefold.store.records import header
 
 LONGEST_PAUSE = 300.0
@@ -18,6 +18,9 @@ FAILURES_IN_A_ROW = 20
 """Different URLs that fail one after another before a host is taken to be down."""
 _OPEN_FILES = 10_240
 _SLOW_ANSWER = 10.0
+_SPEED_UP = 0.85  # what is left of the delay after each prompt answer
+_JITTER = 0.1  # An answer is slow once it takes twice as long as usual, and this much more.
+_LONGEST_REST = 30.0
 _FIRST_PENALTY = 0.25
 _LONGEST_PENALTY = 1.0  # or eight delays, if that is longer
 _STRAIN = (429, 502, 503, 504)
@@ -25,9 +28,14 @@ _NO_ANSWER = ("connection", "timeout", "dns", "proxy")
 
 
 def delay_of(url: str, settings: CrawlSettings) -> float:
+    """The shortest that a host is ever given."""
     if settings.delay is not None:
         return settings.delay
-    return 0.0 if is_local(url, settings.stand_ins) else POLITE_DELAY
+    return 0.0 if is_local(url, settings.stand_ins) else FASTEST_DELAY
+
+
+def is_struggling(response: Response) -> bool:
+    return response.status in _STRAIN or response.failure in _NO_ANSWER
 
 
 def is_worth_retrying(response: Response) -> bool:
@@ -76,6 +84,9 @@ class Pace:
 
     delay: float
     connections: int
+    adapts: bool = False  # No delay was set, so it follows the host's answers.
+    usual_answer: float = 0.0  # in seconds
+    rested: float = 0.0  # seconds of this run between an answer and the next request
     crawl_delay: float = 0.0
     in_flight: int = 0
     not_before: float = 0.0
@@ -86,6 +97,9 @@ class Pace:
 
     @classmethod
     def of(cls, origin: str, settings: CrawlSettings) -> "Pace":
+        if settings.delay is None and not is_local(origin, settings.stand_ins):
+            # Two requests at once would keep a host busy for more than half the time.
+            return cls(POLITE_DELAY, settings.host_connections or 1, adapts=True)
         connections = settings.concurrency if is_local(origin, settings.stand_ins) else POLITE_CONNECTIONS
         return cls(delay_of(origin, settings), settings.host_connections or connections)
 
@@ -94,8 +108,15 @@ class Pace:
         return max(self.delay, self.crawl_delay, self.penalty)
 
     @property
+    def interval(self) -> float:
+        """About how long each further URL takes."""
+        if self.adapts and not (self.penalty or self.crawl_delay):
+            return max(self.delay, 2 * self.usual_answer)
+        return self.gap + self.usual_answer / self.connections
+
+    @property
     def next_request(self) -> float:
-        """The URLs of a host that was given up on are put off without a request, and so without a wait."""
+        """The URLs of a host that was given up on are parked without a request, and so without a wait."""
         return 0.0 if self.given_up else self.not_before
 
     @property
@@ -116,8 +137,11 @@ class Pace:
 
     def finish(self, response: Response, started: float, now: float, *, first_try: bool) -> None:
         self.in_flight -= 1
-        failed = response.status in _STRAIN or response.failure in _NO_ANSWER
-        if not failed and now - started <= _SLOW_ANSWER:
+        failed, took = is_struggling(response), now - started
+        if self.adapts:
+            self._adapt(response, took)
+        self.usual_answer += (took - self.usual_answer) / 8 if self.usual_answer else took
+        if not failed and took <= _SLOW_ANSWER:
             self.penalty = self.penalty / 2 if self.penalty > _FIRST_PENALTY / 8 else 0.0
         elif started >= self.penalised_at:  # requests already under way tell of the same trouble, not of more
             doubled = max(2 * self.penalty, 2 * self.delay, _FIRST_PENALTY)
@@ -125,13 +149,33 @@ class Pace:
         self.failures = self.failures + first_try if failed else 0
         pause = retry_after(response) if failed else 0.0
         if pause > LONGEST_PAUSE:
-            self._give_up(response, f"asked for a pause of {min(pause, 1e9):.0f} seconds")
+            self.give_up(response, f"asked for a pause of {min(pause, 1e9):.0f} seconds")
         elif self.failures >= FAILURES_IN_A_ROW + self.connections:
-            self._give_up(response, f"failed {self.failures} requests in a row")
+            self.give_up(response, f"failed {self.failures} requests in a row")
         else:
-            self.not_before = max(self.not_before, now + max(self.gap, pause))
+            # A host is left idle for as long as it was kept busy.
+            own = max(self.delay - took, min(took, _LONGEST_REST)) if self.adapts else self.delay
+            rest = max(own, self.crawl_delay, self.penalty, pause)
+            self.rested += max(now + rest - max(self.not_before, now), 0.0) if self.in_flight else rest
+            self.not_before = max(self.not_before, now + rest)
 
-    def _give_up(self, response: Response, cause: str) -> None:
+    def _adapt(self, response: Response, took: float) -> None:
+        has_slowed = self.usual_answer and took > 2 * self.usual_answer + _JITTER
+        is_well = 0 < response.status < 400 or response.status in (404, 410)
+        if is_well and not (response.failure or has_slowed):
+            self.delay = max(self.delay * _SPEED_UP, FASTEST_DELAY)
+        else:
+            self.delay = POLITE_DELAY
+
+    def slow_down(self) -> None:
+        """For the rest of the run."""
+        self.delay, self.adapts = max(2 * self.delay, _FIRST_PENALTY), False
+
+    def forgive(self) -> None:
+        """The failures were those of one part, and the host is well."""
+        self.penalty = 0.0
+
+    def give_up(self, response: Response, cause: str) -> None:
         self.given_up = GivenUp(response.failure or f"http-{response.status}", cause)
 
 

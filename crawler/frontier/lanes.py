@@ -17,6 +17,7 @@ class Kind(IntEnum):
     ASSET = 5
     POOL = 6  # holds no URL, but the record of its pooled lanes
     FAMILY = 7  # holds no URL, but the record of shapes or pools that are too small to have their own
+    FAILED = 8  # These go last, so that they cannot use up a host's patience run after run.
 
 
 _RANKS: dict[int, int] = {
@@ -26,6 +27,7 @@ _RANKS: dict[int, int] = {
     Kind.SHAPE: 2,
     Kind.POOLED: 3,
     Kind.ASSET: 4,
+    Kind.FAILED: 5,
 }
 """The lowest is fetched first."""
 
@@ -104,6 +106,8 @@ _URGENT = LaneKey(Kind.URGENT)
 
 
 def lane_key(page: Page, shapes: Shapes) -> LaneKey:
+    if page.failures and page.depth:
+        return LaneKey(Kind.FAILED)
     if page.role == "asset":
         return LaneKey(Kind.ASSET)
     if page.seen:

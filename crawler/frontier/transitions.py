@@ -138,8 +138,8 @@ def observe(page: Page, seen: Observation) -> None:
     page.refused &= seen.status >= 400
 
 
-def refuse(page: Page) -> None:
-    page.refused = True
+def refuse(page: Page, *, refused: bool = True) -> None:
+    page.refused = refused
 
 
 def credit(page: Page) -> None:

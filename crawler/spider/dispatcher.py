@@ -7,7 +7,7 @@ from onefold.crawler.fetch.pace import Pace
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.lanes import Lane
-from onefold.crawler.frontier.queues import TAKEN, Queues
+from onefold.crawler.frontier.queues import PARKED, TAKEN, Queues
 from onefold.crawler.frontier.review import Review
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.predict.predictor import Predictor
@@ -21,6 +21,7 @@ from onefold.store.progress import Progress
 from onefold.store.records import Page, Rule, Stage
 
 _DECISIONS_AT_ONCE = 500  # then other hosts get their turn
+_LATE_RUNS = 3  # of failures, which what was set aside may cost when it is tried again
 
 
 class Request(NamedTuple):
@@ -45,6 +46,19 @@ class Dispatcher:
     progress: Progress
     exempt: dict[str, list[int]] = field(default_factory=dict)
     """By origin, the only URLs that are still handed out once `max_pages` is reached."""
+    _aside: dict[str, list[int]] = field(default_factory=dict)  # by failing directory
+    _has_tried_again: bool = False
+    _late_runs: int = 0
+
+    def set_aside(self, directory: str) -> None:
+        """Its URLs wait until nothing else is left. If it keeps failing then, they wait for the next run."""
+        self._late_runs += self._has_tried_again
+        if not self._has_tried_again or self._late_runs >= _LATE_RUNS:
+            self._aside.setdefault(directory, [])
+
+    def left_aside(self) -> list[str]:
+        """The failing directories with URLs that were not asked for."""
+        return [directory for directory, numbers in self._aside.items() if numbers]
 
     def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
         if self.settings.sitemaps and self.settings.max_depth != 0 and not robots.unreachable:
@@ -81,9 +95,13 @@ class Dispatcher:
     def _is_turned_away(self, number: int, page: Page, robots: RobotsRules, pace: Pace) -> bool:
         """Takes a URL out of line if its host or its robots.txt keeps it from being asked for."""
         obey = self.settings.obey_robots
-        if pace.given_up:
-            detail = f"It was not asked for: its host {pace.given_up.cause}."
-            self.put_off(number, page, pace.given_up.failure, detail)
+        if pace.given_up and page.attempts:
+            self.put_off(number, page, pace.given_up.failure, f"Its host {pace.given_up.cause}.")
+        elif pace.given_up:
+            self.queues.park(number, page)
+        elif not page.attempts and (part := next(filter(page.url.startswith, self._aside), None)):
+            self.queues.park(number, page)
+            self._aside[part].append(number)
         elif robots.unreachable and (obey or robots.failure == "private"):
             self.put_off(number, page, robots.failure, f"{robots.unreachable}.")
         elif obey and not robots.allows(page.url):
@@ -120,4 +138,10 @@ class Dispatcher:
             self.review.catch_up(wider=True)
         self.review.rechecks.ask_for_the_rest()
         self.predictor.decide()
+        if self._aside and not (self._has_tried_again or len(self.queues)):
+            self._has_tried_again = True
+            while self._aside:
+                for number in self._aside.popitem()[1]:
+                    if (page := self.pages[number]).lane == PARKED:
+                        self.admission.requeue(number, page)
         return len(self.queues) > 0

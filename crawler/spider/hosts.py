@@ -4,9 +4,11 @@ import asyncio
 import heapq
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from onefold import clock
+from onefold.crawler.fetch.health import Health
 from onefold.crawler.fetch.pace import Pace, socket_allowance
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.settings import CrawlSettings
@@ -21,8 +23,13 @@ class Host:
 
     name: str
     pace: Pace
+    health: Health = field(default_factory=Health)
     origins: list["Origin"] = field(default_factory=list)
     waiting: int = 0  # requests that go before the frontier's next URL
+
+    @property
+    def is_held(self) -> bool:
+        return self.waiting > 0 or self.health.is_being_checked
 
     @property
     def crawl_delay(self) -> float:
@@ -59,6 +66,9 @@ class Hosts:
             origin.host.origins.append(origin)
         return self._origins[name]
 
+    def __iter__(self) -> Iterator[Host]:
+        return iter(self._hosts.values())
+
     @property
     def next_turn(self) -> float:
         """When the first origin in line may be asked, on the monotonic clock; infinite if none is in line."""
@@ -83,7 +93,7 @@ class Hosts:
             pace = origin.host.pace
             if pace.next_request > now:
                 self.schedule(origin)
-            elif not (origin.is_reading_robots or origin.host.waiting) and self._may_connect(pace):
+            elif not (origin.is_reading_robots or origin.host.is_held) and self._may_connect(pace):
                 return origin
             # Otherwise it has a request under way or waiting, whose end will wake it.
         return None

@@ -21,9 +21,11 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.render.renderer import Rendered, Renderer
 from onefold.crawler.settings import CrawlSettings
+from onefold.crawler.spider.controls import Controls
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.crawler.spider.hosts import Host, Hosts, Origin
 from onefold.crawler.spider.intake import Intake
+from onefold.crawler.spider.remarks import pace_notes, report_trouble, script_notes, seconds_left
 from onefold.crawler.spider.side_requests import SideRequests
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import route_of, seen_key
@@ -32,6 +34,7 @@ from onefold.store.progress import Progress
 from onefold.store.records import Page, Robots, Stage
 
 _LONGEST_WAIT = 0.2
+_ESTIMATE_SECONDS = 1.0
 
 
 class Spider:
@@ -72,6 +75,8 @@ class Spider:
             if settings.render
             else None
         )
+        self._controls = Controls(intake.tables, dispatcher, self._hosts, self._side, progress)
+        self._began = self._estimated_at = clock.monotonic()
         self._shells: set[int] = set()  # pages that need a browser, in a run without one
         self._pages_left = self._settings.max_pages or math.inf
         self._tasks: set[asyncio.Task[None]] = set()
@@ -88,15 +93,15 @@ class Spider:
         self._wake.set()
 
     def notes(self) -> list[str]:
-        if not self._shells:
-            return []
-        pages = "1 page needs" if len(self._shells) == 1 else f"{len(self._shells):,} pages need"
-        return [f"{pages} JavaScript, and may lead to more. Run `onefold crawl --render` to use a browser."]
+        return [*pace_notes(self._hosts, clock.monotonic() - self._began), *script_notes(len(self._shells))]
 
     async def run(self, tick: Callable[[], None]) -> str:
         """Crawls, and says why it ended. `tick` is called whenever the tables agree with each other."""
         async with self._renderer or nullcontext():
-            return await self._crawl(tick)
+            ending = await self._crawl(tick)
+        self._progress.seconds_left = None
+        report_trouble(self._hosts, self._dispatcher.left_aside(), self._progress)
+        return ending
 
     async def _crawl(self, tick: Callable[[], None]) -> str:
         try:
@@ -110,6 +115,7 @@ class Spider:
                 tick()
                 self._release_waiting()
                 self._dispatch()
+                self._estimate_time_left()
                 if ending := self._ending():
                     return ending
                 await self._sleep()
@@ -143,6 +149,12 @@ class Spider:
                 hosts.connect(origin.host)
                 self._spawn(self._fetch(request, origin.host))
                 hosts.schedule(origin)
+
+    def _estimate_time_left(self) -> None:
+        if (now := clock.monotonic()) - self._estimated_at >= _ESTIMATE_SECONDS and self._progress.requests:
+            self._estimated_at, each = now, (now - self._began) / self._progress.requests
+            sizes = self._queues.sizes()
+            self._progress.seconds_left = seconds_left(self._hosts, sizes, self._pages_left, each)
 
     def _has_room(self) -> bool:
         is_behind = self._stream.full or (self._renderer is not None and self._renderer.full)
@@ -198,12 +210,7 @@ class Spider:
 
     def _end_request(self, host: Host, response: Response, started: float, *, first_try: bool) -> None:
         self._progress.requests += 1
-        was_given_up = host.pace.given_up
         host.pace.finish(response, started, clock.monotonic(), first_try=first_try)
-        if host.pace.given_up and not was_given_up:
-            self._progress.problems.append(
-                f"{host.name} {host.pace.given_up.cause}. Run `onefold crawl` later to fetch the rest."
-            )
         self._hosts.disconnect(host)
         self._wake.set()
 
@@ -227,6 +234,7 @@ class Spider:
         rendered = await renderer.improve(page.url, response, reading, page.seen) if renderer else None
         self._being_read -= 1
         self._arrivals.append(partial(self._take_in, request, response, reading, rendered))
+        self._arrivals.append(partial(self._watch_health, host, request, response))
 
     def _validators(self, page: Page) -> tuple[str | None, str | None]:
         """None for a page that may need a browser, or no longer needs a login: a 304 would not show that."""
@@ -256,6 +264,17 @@ class Spider:
             )
         elif reading.redirect and page.depth == 0 and page.role == "page":
             self._pages_left += 1  # so that `--max-pages 1` gives the page that a seed leads to
+
+    def _watch_health(self, host: Host, request: Request, response: Response) -> None:
+        self._controls.note(host, request, response)
+        if host.health.needs_control and not host.pace.given_up:
+            host.health.is_being_checked = True
+            self._spawn(self._check(host, host.health.take_run(), is_refusing=host.health.is_refusing))
+
+    async def _check(self, host: Host, directory: str, *, is_refusing: bool) -> None:
+        self._arrivals.append(await self._controls.check(host, directory, is_refusing=is_refusing))
+        host.health.is_being_checked = False
+        self._hosts.wake(host)
 
     # robots.txt.
 

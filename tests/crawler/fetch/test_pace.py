@@ -1,6 +1,9 @@
 """A host's pace and its share of the connections, with the clock in the test's hands."""
 
 import time
+from itertools import pairwise
+
+import pytest
 
 from onefold.crawler.fetch.pace import FAILURES_IN_A_ROW, Pace, retry_after
 from onefold.crawler.fetch.robots import RobotsRules
@@ -23,7 +26,7 @@ def ask(pace, response, now, *, first_try=True):
 
 def test_it_is_polite_except_on_loopback():
     public, local = (Pace.of(origin, CrawlSettings()) for origin in ("http://site.test", "http://127.0.0.1"))
-    assert (public.delay, public.connections, local.delay, local.connections) == (1.0, 2, 0.0, 32)
+    assert (public.delay, public.connections, local.delay, local.connections) == (1.0, 1, 0.0, 32)
 
 
 def test_a_struggling_host_is_slowed_down_within_bounds_and_recovers():
@@ -75,3 +78,32 @@ def test_each_host_that_hangs_takes_half_of_what_is_left():
             hosts.connect(origin.host)
             hosts.schedule(origin)
     assert [origin.host.pace.in_flight for origin in origins] == [16, 8, 4]
+
+
+def starts(pace, answers, now=0.0):
+    """When each request is made, given the status of each answer and how long it takes."""
+    times = []
+    for status, seconds in answers:
+        times.append(now := max(now, pace.next_request))
+        pace.start(now)
+        pace.finish(answer(status), now, now := now + seconds, first_try=True)
+    return [round(after - before, 3) for before, after in pairwise(times)]
+
+
+@pytest.mark.parametrize(("seconds", "settled"), [(0.01, 0.2), (0.25, 0.5), (3, 6)])
+def test_the_pace_rises_to_five_a_second_or_half_the_hosts_time(seconds, settled):
+    gaps = starts(Pace.of("http://site.test", CrawlSettings()), [(200, seconds)] * 30)
+    assert gaps[0] >= 1 and gaps[-1] == min(gaps) == settled
+
+
+@pytest.mark.parametrize("trouble", [(200, 0.4), (500, 0.01), (503, 0.01), (403, 0.01)])
+def test_it_falls_back_at_once(trouble):
+    gaps = starts(Pace.of("http://site.test", CrawlSettings()), [*[(200, 0.01)] * 20, trouble, (200, 0.01)])
+    assert (gaps[-2], gaps[-1] >= 1) == (0.2, True)
+
+
+def test_a_delay_that_was_set_or_asked_for_holds():
+    asked = Pace.of("http://site.test", CrawlSettings())
+    asked.keep_crawl_delay(2, 0)
+    assert min(starts(asked, [(200, 0.01)] * 30)) >= 2
+    assert min(starts(Pace.of("http://site.test", CrawlSettings(delay=1)), [(200, 0.01)] * 30)) >= 1

@@ -1,0 +1,49 @@
+"""What a run of bad answers means: a failing part of a site, a members' area, or a host that turns us away.
+
+The answers alone cannot tell. A control can: a page that worked, asked for once more.
+"""
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+_FIRST_RUN, _LONGEST_RUN = 5, 20
+
+
+@dataclass(slots=True)
+class Health:
+    """One host's, in one run."""
+
+    first_well: str = ""
+    last_well: str = ""
+    bad: list[str] = field(default_factory=list)  # the URLs that failed or were refused in a row
+    refused: list[int] = field(default_factory=list)  # all that were refused since a control was last well
+    is_refusing: bool = False  # The last bad answer was a refusal, and no failure.
+    run_length: int = _FIRST_RUN  # bad answers that call for a control
+    is_being_checked: bool = False
+    recoveries: int = 0
+
+    def note_well(self, url: str) -> None:
+        self.first_well, self.last_well = self.first_well or url, url
+        self.bad.clear()
+        self.run_length = _FIRST_RUN
+
+    def note_failure(self, url: str) -> None:
+        self.bad.append(url)
+        self.is_refusing = False
+
+    def note_refusal(self, number: int, url: str) -> None:
+        self.bad.append(url)
+        self.refused.append(number)
+        self.is_refusing = True
+
+    @property
+    def needs_control(self) -> bool:
+        return len(self.bad) >= self.run_length and not self.is_being_checked
+
+    def take_run(self) -> str:
+        """Ends the run of bad answers, and returns the directory that holds them all."""
+        levels = zip(*(url.partition("?")[0].split("/")[:-1] for url in self.bad), strict=False)
+        shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]
+        self.bad.clear()
+        self.run_length = _LONGEST_RUN
+        return "/".join(shared) + "/"

@@ -1,0 +1,110 @@
+"""Asks for a control when a host gives a run of bad answers, and acts on what it shows."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from onefold.crawler.fetch.client import Request as Asking
+from onefold.crawler.fetch.pace import is_struggling
+from onefold.crawler.frontier import transitions
+from onefold.crawler.messages import Response
+from onefold.crawler.record.observations import is_refusal
+from onefold.crawler.render.resources import RefusedError
+from onefold.crawler.spider.dispatcher import Dispatcher, Request
+from onefold.crawler.spider.hosts import Host, Hosts
+from onefold.crawler.spider.side_requests import SideRequests
+from onefold.dedup.states import holds_text
+from onefold.dedup.urls.keys import seen_key, without_route
+from onefold.store.progress import Progress
+from onefold.store.records import Stage
+from onefold.store.views import Urls
+
+_PAUSE_SECONDS = 5.0  # before a host that turned us away is asked once more
+_RECOVERIES = 3
+
+Step = Callable[[], None]
+
+
+@dataclass(slots=True)
+class Controls:
+    tables: Urls
+    dispatcher: Dispatcher
+    hosts: Hosts
+    side: SideRequests
+    progress: Progress
+
+    def note(self, host: Host, request: Request, response: Response) -> None:
+        page, health = request.page, host.health
+        if page.role != "page" or page.attempts:
+            return
+        if is_struggling(response):
+            health.note_failure(page.url)
+        elif is_refusal(response):
+            # Indexed pages that are refused from the start, or ask for a login, are judged as an outage.
+            if not holds_text(page) or (health.last_well and response.status != 401):
+                health.note_refusal(request.number, page.url)
+        elif response.status in (200, 304):
+            health.note_well(page.url)
+        if host.pace.given_up and health.is_refusing:
+            self._requeue_refused(host)
+
+    async def check(self, host: Host, directory: str, *, is_refusing: bool) -> Step:
+        """Returns what the main loop is to do. `directory` holds all the URLs that gave bad answers."""
+        url = (is_refusing and host.health.last_well) or self._control_outside(host, directory)
+        if not url:
+            return lambda: None
+        first = await self._ask(host, url)
+        if is_refusing and is_refusal(first):
+            host.pace.slow_down()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            return partial(self._turned_away, host, url, await self._ask(host, url))
+        if is_struggling(first):
+            return lambda: None  # The pace gives the host up if that goes on.
+        is_part = not (is_refusing or (host.health.last_well or url).startswith(directory))
+        return partial(self._go_on, host, directory if is_part else "")
+
+    def _control_outside(self, host: Host, directory: str) -> str:
+        """A page that worked in this run, or a seed that did before. One outside the directory is best."""
+        urls = list(filter(None, (host.health.last_well, host.health.first_well)))
+        for origin in host.origins:
+            roots = map(seen_key, self.dispatcher.roots.by_origin[origin.name])
+            stored = (self.tables.pages.get(self.tables.number_of(key)) for key in roots)
+            well = (page.url for page in stored if page and holds_text(page) and not page.failure)
+            urls += (url for url in well if origin.robots and origin.robots.allows(url))
+        return min(urls, key=lambda url: url.startswith(directory), default="")
+
+    async def _ask(self, host: Host, url: str) -> Response:
+        await self.hosts.wait_for_turn(host)
+        if host.pace.given_up:
+            return Response(url, 0.0, failure="connection")
+        try:
+            return await self.side.load(Asking(without_route(url)), "")
+        except RefusedError:  # The login failed, which the run reports.
+            return Response(url, 0.0, failure="connection")
+
+    def _go_on(self, host: Host, failing_part: str) -> None:
+        host.health.refused.clear()
+        host.pace.forgive()
+        if failing_part:
+            self.dispatcher.set_aside(failing_part)
+
+    def _turned_away(self, host: Host, url: str, second: Response) -> None:
+        host.health.recoveries += 1
+        if second.status != 200 or host.health.recoveries > _RECOVERIES:
+            host.pace.give_up(second, f"is turning us away: it now refuses even {url}, which had worked")
+        elif host.health.recoveries == 1:
+            self.progress.notes.append(
+                f"{host.name} turned us away for a while, so it was asked more slowly."
+            )
+        self._requeue_refused(host)
+
+    def _requeue_refused(self, host: Host) -> None:
+        """Their refusals said nothing about them."""
+        while host.health.refused:
+            page = self.tables.pages[number := host.health.refused.pop()]
+            if page.stage == Stage.DONE:
+                self.progress.failed -= (page.failure or "").startswith("http-")
+                self.progress.fetched -= 1
+                transitions.refuse(page, refused=False)
+                self.dispatcher.admission.requeue(number, page)

@@ -1,0 +1,96 @@
+"""One bad part of a site starves no other, and a host that turns us away is left alone."""
+
+import pytest
+
+from onefold.run import pipeline
+from tests.site import html, prose
+
+
+def publish(site, pages=60):
+    paths = [f"/docs/p{n}" for n in range(pages)]
+    for path in paths:
+        site.page(path)
+    return paths
+
+
+def queued(folder):
+    return sum(state == "queued" for state, _ in folder.states().values())
+
+
+@pytest.mark.parametrize("bad", ["/shop/p{}", "/docs/bad{}"])
+def test_a_failing_part_is_set_aside(site, folder, bad):
+    paths, failing = publish(site), [bad.format(n) for n in range(70)]
+    site.routes |= dict.fromkeys(failing, (502, {}, ""))
+    run = folder.crawl(site.page("/", links=[*paths[:10], *failing, *paths[10:]]), concurrency=1)
+    asked = set(failing) & set(site.requests)
+    assert (folder.canonicals(site), run.failed, run.queued) == ({"/", *paths}, len(asked), 70 - len(asked))
+    if "shop" in bad:
+        assert run.went_wrong and len(asked) <= 55 and site.url("/shop/") in run.problems[0]
+    for path in failing:
+        site.page(path)
+    assert (folder.crawl().went_wrong, len(folder.canonicals()), folder.check()) == (False, 131, [])
+
+
+def test_a_host_that_fails_throughout_keeps_its_queue(site, folder):
+    paths = publish(site)
+    seed = site.page("/", links=paths)
+    folder.crawl(seed, max_pages=1)
+    site.routes |= dict.fromkeys(["/", *paths], (503, {}, ""))
+    run = folder.crawl(concurrency=1)
+    assert run.went_wrong and run.failed == len(set(paths) & set(site.requests)) == 60 - queued(folder) < 40
+
+
+def firewall(site, is_closed):
+    healthy, site.routes = site.routes, {}
+    site.handler = lambda request: (403, {}, "Blocked") if is_closed(request) else healthy.get(request.path)
+
+
+@pytest.mark.parametrize("concurrency", [1, 32])
+@pytest.mark.parametrize("refresh", [False, True])
+def test_a_firewall_stops_the_run_and_costs_no_url(site, folder, concurrency, refresh):
+    seed = site.page("/", links=publish(site, 100))
+    if refresh:
+        folder.crawl(seed)
+        site.log.clear()
+    firewall(site, lambda request: len(site.log) > 10)
+    run = folder.crawl(seed, concurrency=concurrency, refresh=refresh)
+    assert run.went_wrong and "is turning us away" in run.problems[0]
+    assert (run.failed, run.queued + run.stale >= 90, len(site.log) <= 20 + 2 * concurrency) == (
+        0,
+        True,
+        True,
+    )
+    assert folder.crawl().went_wrong
+    site.handler, site.routes = lambda request: None, {}
+    site.page("/", links=publish(site, 100))
+    assert (folder.crawl().went_wrong, len(folder.canonicals()), folder.check()) == (False, 101, [])
+
+
+def test_a_firewall_that_relents_is_asked_more_slowly(site, folder):
+    seed = site.page("/", links=publish(site, 30))
+    firewall(site, lambda request: 10 < len(site.log) <= 16)
+    run = folder.crawl(seed, concurrency=1)
+    assert (run.went_wrong, run.failed, run.fetched, len(folder.canonicals())) == (False, 0, 31, 31)
+
+
+def test_a_members_area_is_no_firewall(site, folder):
+    members = [site.add(f"/members/p{n}", html(prose("Members only", 9)), status=403) for n in range(40)]
+    run = folder.crawl(site.page("/", links=[*members, *publish(site, 10)]), concurrency=1)
+    assert (run.went_wrong, run.failed, run.queued, len(folder.canonicals())) == (False, 40, 0, 11)
+    assert run.requests <= 53 + 4
+
+
+def test_the_time_left_and_how_to_shorten_it(site, folder, clock, monkeypatch):
+    monkeypatch.setattr("onefold.run.folder._REPORT_SECONDS", 0)
+    clock.stop()
+    estimates = []
+    seed = site.page("/", links=publish(site, 40))
+    run = pipeline.crawl(
+        folder.path,
+        None,
+        seeds=[seed],
+        flags={"delay": 2},
+        on_progress=lambda run: estimates.append(run.seconds_left),
+    )
+    assert run.seconds_left is None and "--delay 0" in run.notes[0]
+    assert 60 <= max(filter(None, estimates)) <= 2 * 42
