@@ -1,4 +1,4 @@
-"""A test site made from real text: pairs of pages that must fold, and pairs that must not."""
+"""A test site made from real text: pairs of pages that must be one result, and pairs that must not fold."""
 
 import random
 from collections.abc import Iterator
@@ -6,12 +6,44 @@ from html import escape
 from itertools import cycle
 from typing import NamedTuple
 
-from tests.changes import REMARKS, SUBSTANCE
-
 SECTIONS = ["News", "Guides", "Reference", "Reviews", "Events", "Jobs", "About us", "Contact"]
 NOTICE = (
     "We use cookies to measure visits and to show offers. You can accept them all or choose which to allow. "
 )
+
+# Each is one line with its two readings. None of them is a case of the unit tests.
+FACTS = [
+    ("The tenant {} the cost of repairs.", "bears", "recovers"),
+    ("Take the tablets {} meals.", "with", "between"),
+    ("Le stationnement est {} le dimanche.", "gratuit", "payant"),
+    ("Der Antrag wurde {}.", "bewilligt", "zurückgestellt"),
+    ("El puente {} a los camiones.", "se abre", "se cierra"),
+    ("Il farmaco è {} in gravidanza.", "indicato", "controindicato"),
+    ("Woda {} się do picia.", "nadaje", "nie nadaje"),
+    ("Bu ürün {}.", "yanıcıdır", "yanıcı değildir"),
+    ("Ajo on {} talvella.", "sallittu", "kielletty"),
+    ("Поезд идёт до {}.", "Твери", "Тулы"),
+    ("この席は{}です。", "禁煙", "喫煙"),
+    ("本品含有{}。", "花生", "芝麻"),
+    ("주차는 {}입니다.", "무료", "유료"),
+    ("الدخول {} للأطفال.", "مسموح", "ممنوع"),
+    ("Platform {}", "4", "9"),
+    ("Cut-off: {}", "11:59:30", "16:29:30"),
+    ("Updated dose: {} mg", "20", "40"),
+    ("{} shares", "500", "800"),
+]
+REMARKS = [
+    ("{} page views", "88", "1,090"),
+    ("Katsottu {} kertaa", "310", "344"),
+    ("{} kez okundu", "57", "58"),
+    ("Zuletzt aktualisiert: {}", "02.01.2025", "07.03.2025"),
+    ("Edited {} days ago", "2", "6"),
+    ("Checked by {}", "the night desk", "the day desk"),
+    ("Build {}", "7c1e90ab", "d44f02e1"),
+    ("Tip: {}", "press F1 for help.", "you can drag the panels."),
+    ("It is {} good idea.", "a", "a very"),
+    ("{} people are reading this", "4", "19"),
+]
 
 
 class Article(NamedTuple):
@@ -23,8 +55,10 @@ class Pair(NamedTuple):
     kind: str
     first: str
     second: str
-    same: bool
+    same: bool  # to a reader, so they must be one result
     elsewhere: bool = False  # the second is on another site
+    suffix: str = "/b"  # what the second's URL adds to the first's
+    edited: bool = False  # so it is a variant, and need not fold
 
 
 def _text(paragraphs: list[str]) -> str:
@@ -101,8 +135,8 @@ def pairs(articles: list[Article]) -> Iterator[Pair]:
             Pair("footer clock", page, ours(article, ad, clock="17:45:31"), True),
             Pair("session id", page, ours(article, ad, session=f"{rng.getrandbits(64):x}"), True),
             Pair("navigation highlight", page, ours(article, ad, current=3), True),
-            Pair("print view", page, print_view(article), True),
-            Pair("small edit", page, ours(_edited(article, rng), ad), True),
+            Pair("print view", page, print_view(article), True, suffix="/print"),
+            Pair("small edit", page, ours(_edited(article, rng), ad), True, edited=True),
             Pair("syndicated", page, reprint, True, elsewhere=True),
             Pair("another subject", *models, False),
             Pair("short page", about(heading, paragraphs[:1]), about(heading, paragraphs[1:2]), False),
@@ -114,13 +148,9 @@ def pairs(articles: list[Article]) -> Iterator[Pair]:
 
 def changed_pairs(articles: list[Article]) -> Iterator[Pair]:
     """One pair from each article, with one change in its middle: of substance, or a remark."""
-    changes = [
-        (kind, change, changes is REMARKS)
-        for changes in (SUBSTANCE, REMARKS)
-        for kind in changes
-        for change in changes[kind]
-    ]
-    for number, (article, (kind, change, same)) in enumerate(zip(articles, cycle(changes))):
+    changes = [("fact", *change) for change in FACTS] + [("remark", *change) for change in REMARKS]
+    for number, (article, (kind, line, *readings)) in enumerate(zip(articles, cycle(changes))):
         page = (semantic, divisions)[number // len(changes) % 2](article)
         before = _text(article.paragraphs[2:3])
-        yield Pair(kind, *(page.replace(before, before + markup, 1) for markup in change), same)
+        pages = (page.replace(before, before + _text([line.format(each)]), 1) for each in readings)
+        yield Pair(kind, *pages, same=kind == "remark", edited=True)

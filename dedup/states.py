@@ -67,6 +67,17 @@ def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
     return end if end and holds_text(end[1]) else None
 
 
+def cluster_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
+    """The page whose cluster a URL is in. No cluster reaches from a private URL to a public one, or back."""
+    end = page_behind(tables, number)
+    while end and number != end[0]:
+        page = tables.pages[number]
+        if page.private != end[1].private:
+            return None
+        number = leads_to(page)
+    return end
+
+
 def family_of(tables: Tables, number: int) -> tuple[str, Family] | None:
     """The id and the members of the family that a URL's cluster is in."""
     membership = tables.memberships.get(number)
@@ -83,6 +94,8 @@ def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None
         end = destination(tables, number)
         if end is None:
             return "failed", "redirect-loop"
+        if holds_text(end[1]) and not cluster_behind(tables, number):
+            return "excluded", "access"
         page = end[1]
     if page.stage == Stage.SKIPPED:
         return ("failed", page.failure) if page.failure else ("excluded", page.skipped)

@@ -89,8 +89,8 @@ class Observation(Record):
     size: int = 0
     media_type: str = ""
     checksum: bytes = b""  # of the body without its content coding
-    text: bytes = b""  # identifies the main text (an asset's bytes); empty when there is none
-    gist: bytes = b""  # the same, but blind to clocks
+    text: bytes = b""  # the key of its text without noise (of an asset's bytes); empty when there is none
+    gist: bytes = b""  # the same together with its readers' comments
     document: bytes = b""  # key of the stored Document
     title: str = ""
     redirect: int = 0
@@ -289,32 +289,39 @@ class LaneRecord(Record):
 class Ties(Record):
     """A URL's evidence as the duplicate detector last took it in."""
 
-    text: bytes = b""  # empty for a page that the user split off
+    text: bytes = b""  # its key, and whether it is private; empty for a page that the user split off
     leads_to: int = 0
     redirects: bool = False  # rather than being predicted
     declared: int = 0
     site: str = ""
     date: float | None = None
-    kin: list[bytes] = []  # its keys in the table of that name
+    related: list[bytes] = []  # its keys in the table of that name
 
 
 class Text(Record):
-    """A distinct main text, described by the pages that hold it."""
+    """A distinct text, described by the pages that hold it."""
 
     subject: str
     title: str
     sites: list[str]
+    areas: list[str]  # each site with each language that its URLs name
     part: int  # its number in a paginated list
+    url: str  # of one page that holds it, whose document and time of capture follow
     document: bytes
+    time: float
     qualified_name: str = ""  # the end of its URL, if the file is named after the subject
-    url: str = ""  # of one page that holds it
-    anchor: bytes = b""  # the text with the same subject that it joined, or its own id
-    similarity: float = 1.0
-    group_sites: list[str] = []  # for an anchor, the sites of all texts that joined it
-    far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
-    far_similarity: float = 1.0
     versions: list[str] = []  # of a manual, as the URLs that hold it name them
-    additions: dict[int, int] = {}  # what it states and its anchor does not: hashes of a topic and its values
+
+    # The texts that it is like.
+    anchor: bytes = b""  # the text with the same subject that it joined, or its own id
+    group_areas: list[str] = []  # for an anchor, the areas of all texts that joined it
+    far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
+
+    # Those of them that it is the same as.
+    form: bytes = b""  # a hash of its tokens, once it is like any other
+    leader: bytes = b""  # the first of them, or its own id
+    copies: list[bytes] = []  # for a leader, the others
+    similarity: float = 1.0  # to its leader
 
 
 class Membership(Record):

@@ -44,7 +44,7 @@ archived dirty loose ties texts memberships clusters folded signals anchors site
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps link_checks history_events earlier_texts open_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
-far_joined kin modified"""
+far_joined related modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
@@ -128,7 +128,7 @@ class Tables(Transaction):
         self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
         self.joined = SetTable(self, "joined", BYTES, BYTES)  # anchor: texts
         self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
-        self.kin = SetTable(self, "kin", BYTES, NUMBER)  # URLs that may be views or editions of one page
+        self.related = SetTable(self, "related", BYTES, NUMBER)  # possible views or editions of one page
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters

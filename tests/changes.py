@@ -1,4 +1,4 @@
-"""Changes to a page's main text, as markup: those of substance, and those that leave it the same page."""
+"""Changes to a page's main text, as markup: those of substance, remarks, and those that are explained."""
 
 
 def row(*cells):
@@ -127,57 +127,79 @@ SUBSTANCE = {
         row("Material", "{Oak//Walnut}"),
         row("Fuel", "{Diesel//Petrol}"),
     )],
+    "word": [*_changes(
+        "This bar contains {peanuts//almonds}.",
+        "The appeal is {dismissed//allowed}.",
+        "Tuote {sisältää//ei sisällä} gluteenia.",
+        "Bu ilaç çocuklara {verilir//verilmez}.",
+        "यह दवा सुरक्षित {है//नहीं है}।",
+        "ห้องนี้{ว่าง//ไม่ว่าง}",
+        "It draws 5 {mW//MW}.",
+        "The area is {10²//102} metres.",
+        "Pass <code>-{r//R}</code> to it.",
+        "<pre>rm -rf /{// }tmp</pre>",
+        "Hits: {12//14}",
+        "Winning time {2:03:45//2:04:10}",
+    )],
 }  # fmt: skip
 
-REMARKS = {
-    "counter": [*_changes(
+EXPLAINED = {
+    "typography": [*_changes(
+        "It is {easy//EASY} to use.",
+        "Wait{…//...} it {’s//'s} {“hot”//\"hot\"} {–//-} really.",
+        "The {ﬁrst//first} of {３//3}.",
+        "It holds 2{ //}%.",
+    )],
+    "noise": [*_changes(
         "{1,204//1,377} views",
         "Views: {98//1.2k}",
         "This page has been viewed {1204//1377} times.",
         "You are visitor number {10442//10519}.",
-        "{12//14} comments · {3//8} shares · {40//52} likes",
-        "Filed under News, {120//130} views",
+        "{12//14} comments · {40//52} likes",
         "👁 {120//130}",
         "Comments ({3//4})",
+        "Просмотров: {120//134}",
+        "阅读 {1204//1377} 次",
+        ("", "12 views"),
+        row("Views:", "{310//322}"),
+        "Last updated: {3 May 2024//9 June 2025}",
+        "Last modified {2024-05-03 at 10:15//2025-06-09 at 17:40} by {ann//bob42}",
+        "Dernière mise à jour le {3 mai 2024//9 juin 2025}",
+        "最終更新日：{2024年5月3日//2025年6月9日}",
+        "Page generated in {0.023//0.118} seconds.",
+        "{5 minutes//2 hours} ago",
+        "vor {5 Minuten//2 Stunden}",
+        "il y a {5//20} minutes",
+        "hace {3//4} días",
+        "{5//12}分钟前",
+        "Session: {8f3a91c2//77b0e4d1}",
+        "Request ID: {123e4567-e89b-12d3-a456-426614174000//9b2f0c11-07aa-4c3e-8d55-0f1e2d3c4b5a}",
+    )],
+}  # fmt: skip
+
+UNEXPLAINED = {
+    "counter": [*_changes(
+        "Filed under News, {120//130} views",
         "{17//23} people found this helpful",
         "Diese Seite wurde bisher {1.204//1.377} mal aufgerufen.",
         "Vu par {12//15} visiteurs",
-        "Просмотров: {120//134}",
-        "阅读 {1204//1377} 次",
         "{No comments yet//3 comments}",
         "Rated 4.5 from {120//121} reviews",
         "There are {12//31} users online.",
         row("Downloads", "{310//322}"),
     )],
     "time stamp": [*_changes(
-        "Last updated: {3 May 2024//9 June 2025}",
-        "Last modified {2024-05-03 at 10:15//2025-06-09 at 17:40} by {ann//bob42}",
         "Page generated in {0.023//0.118} seconds with {14//17} queries.",
-        "{2026-03-01 12:00:05//2026-03-02 08:41:17}",
-        "Server time: {12:00:05//12:00:09}",
+        "{2025-03-01 12:00:05//2025-03-02 08:41:17}",
         "Printed on {Monday, 3 March//Tuesday, 4 March} 2025",
         "Downloaded from acme.test by guest on {March 3//May 9}, 2025",
         "Execution time: {0.12//0.31} s",
-        "© {2024//2026} Acme Ltd",
         "Diese Seite wurde zuletzt am {3. Mai 2024 um 10:00//9. Juni 2025 um 17:12} Uhr bearbeitet.",
-        "Dernière mise à jour le {3 mai 2024//9 juin 2025}",
-        "最終更新日：{2024年5月3日//2025年6月9日}",
-        "Frissítve {2024.05.03 10:00:07//2024.05.04 11:12:41}",
+        "Last reply {5//12} minutes ago",
         row("Last updated", "{3 May 2024//9 June 2025}"),
     )],
-    "time ago": [*_changes(
-        "{5 minutes//2 hours} ago",
-        "Posted {3 days//2 weeks} ago by {Ann//Bob}",
-        "Last reply {5//12} minutes ago",
-        "vor {5 Minuten//2 Stunden}",
-        "il y a {5//20} minutes",
-        "hace {3//4} días",
-        "{5//12}分钟前",
-    )],
     "token": [*_changes(
-        "Session: {8f3a91c2//77b0e4d1}",
         "Your session token is {a81f03be5c774d20//09cc41d7e2b35f68}.",
-        "Request ID: {123e4567-e89b-12d3-a456-426614174000//9b2f0c11-07aa-4c3e-8d55-0f1e2d3c4b5a}",
         "Served by web-{03//11}",
         "<pre>curl https://acme.test/get?token={a81f03be5c774d20//09cc41d7e2b35f68}</pre>",
     )],
@@ -187,20 +209,16 @@ REMARKS = {
         "Photo: {Reuters//Getty}",
         "Welcome back, {Ann//Bob}",
         row("Author", "{Ann Lee//Bob Ray}"),
-        "By {Ann Lee, 3 May 2024//Bob Ray, 4 May 2024}",
-        "Von {Anna Lenz//Bernd Roth} | {4//5} Min. Lesezeit",
     )],
     "mirror's note": [*_changes(
         ("", "This is a mirror, and not the official site. It is synced every 6 hours."),
         "Mirrored from acme.test on {3 May 2024//9 June 2025}.",
-        "You are using mirror {2//5}.",
     )],
-    "spelling": [*_changes(
+    "rewording": [*_changes(
         "It holds {1,000//1000} files.",
         "You have {two//2} weeks.",
         "It costs {£20.00//20 GBP}.",
         "It opens on {3 May//May 3,} 2026.",
-        "It opens at {9:00//09:00}.",
         "It is {easy//simple} to use.",
         "Ask for Mrs {Philips//Phillips} at the desk.",
         "You {cannot//can't} undo it.",
@@ -208,3 +226,4 @@ REMARKS = {
         (row("Oak", "4") + row("Elm", "7"), row("Elm", "7") + row("Oak", "4")),
     )],
 }  # fmt: skip
+"""Harmless to a reader, but nothing shows that. They make variants, which are one result too."""

@@ -66,7 +66,8 @@ def stock(site):
     text = f"A copper kettle sings. {prose('kettle', 240)}"
     site.page("/kettle", text, title="Kettle")
     site.page("/kettle-copy", text, title="Kettle")
-    site.page("/kettle-edited", f"{text} Descale with vinegar.", title="Kettle")
+    names_kettle = '<link rel="canonical" href="/kettle">'
+    site.page("/kettle-edited", f"{text} Descale with vinegar.", title="Kettle", head=names_kettle)
     site.redirect("/old", "/kettle")
     site.page("/teapot", f"A china teapot waits for the kettle. {prose('teapot')}", title="Teapot")
     site.page("/hidden", head='<meta name="robots" content="noindex">')

@@ -20,7 +20,8 @@ def fill(site, pages):
         if number % 10 == 5:
             links += [site.redirect(f"/old-{number}", f"/page-{number}"), f"/missing-{number}"]
             links += [f"/page-{number}?utm_source=mail"]
-        site.page(f"/page-{number}", text, title=f"Page {original}", links=links)
+        head = f'<link rel="canonical" href="/page-{original}">' if number % 10 == 7 else ""
+        site.page(f"/page-{number}", text, title=f"Page {original}", links=links, head=head)
     return site.url("/page-0")
 
 

@@ -252,12 +252,12 @@ def _describe(page: HalfRead) -> None:
     reading.date, reading.images = parsed.date, parsed.images
     reading.modified = None if parsed.date else last_modified(response)
     reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
-    analysis = analyse(document, response.url)
+    analysis = analyse(document, response.url, response.time)
     if analysis is None:
         reading.excluded = "empty"
         reading.detail = "The page is empty without JavaScript." if parsed.needs_script else "It has no text."
         return
     reading.document_key, reading.packed_document = pack_document(document)
     reading.substance = substance_of(document)
-    reading.text, reading.gist = analysis.text, analysis.gist
+    reading.text, reading.gist = analysis.text, analysis.content
     reading.fingerprint, reading.phrases = analysis.fingerprint, analysis.phrases

@@ -5,6 +5,7 @@ from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.build_dates import BuildDates, DatedTables
+from onefold.crawler.record.noise import apply_slots
 from onefold.crawler.record.reclaiming import note_replacement
 from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text
@@ -62,6 +63,7 @@ class Observer:
         if reading.fingerprint and seen.document:
             self._tables.documents.put(seen.document, reading.packed_document)
             self._tables.fingerprints.put(seen.text, reading.fingerprint)
+            apply_slots(self._tables, page.url, seen)
         number = self._tables.number_of(seen_key(page.url))
         if page.seen:
             self._build_dates.withdraw(number, page.url, page.seen)

@@ -15,6 +15,7 @@ from onefold.crawler.outage.watch import Cleared, Watch
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.record.captures import Captures
+from onefold.crawler.record.noise import NoiseProbes
 from onefold.crawler.record.observations import failure_of, is_refusal
 from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
@@ -23,7 +24,7 @@ from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.dedup.states import goes_in_a_circle, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.progress import Progress
-from onefold.store.records import Page
+from onefold.store.records import Page, Stage
 from onefold.store.views import (
     Urls,
 )
@@ -43,6 +44,7 @@ class Intake:
     predictor: Predictor
     traps: Traps
     progress: Progress
+    noise: NoiseProbes
     _asked_twice: set[int] = field(default_factory=set)  # URLs in a circle of redirects
 
     def take(self, request: Request, response: Response, reading: Reading) -> bool:
@@ -66,19 +68,32 @@ class Intake:
         if self.admission.verifying and self.rulebook.fixed.twin_of(page.url):
             transitions.force(page)
         is_repeat = bool(self.watch and number in self.watch.repeated)
-        self.progress.fetched += page.is_reported and not is_repeat
+        is_probe = self.is_probe(number, page)
+        self.progress.fetched += page.is_reported and not (is_repeat or is_probe)
         may_count = page.is_reported and (not failure or is_refusal(response))
-        if self.watch and may_count and self.watch.holds(number, page, response, reading):
+        if self.watch and may_count and not is_probe and self.watch.holds(number, page, response, reading):
             self.traps.finish(number, page, request.lane, None)
-        elif is_repeat and not failure and page.checked >= self.progress.started:
-            pages.put(number, page)  # a control, whose first answer stands
+        elif is_probe or (is_repeat and not failure and page.checked >= self.progress.started):
+            pages.put(number, page)  # a probe or a control, whose first answer stands
             self.traps.finish(number, page, request.lane, None)
             self.admission.release(number)
         else:
             self._record(Cleared(number, page, response, reading, not self.watch), request.lane)
         for moved in self.watch.moves() if self.watch else ():
             self._record(moved)
+        self._probe_for_noise(number, page.url, response, reading)
         return True
+
+    def is_probe(self, number: int, page: Page) -> bool:
+        """Whether this run has its answer already, and asked again only to learn the site's noise."""
+        return self.noise.is_asking(number, page.url) and page.checked >= self.progress.started
+
+    def _probe_for_noise(self, number: int, url: str, response: Response, reading: Reading) -> None:
+        is_unfinished = self.noise.is_asking(number, url) and not self.noise.learn(number, response, reading)
+        if wanted := number if is_unfinished else self.noise.next_to_ask(url):
+            page = self.tables.pages[wanted]
+            if page.stage == Stage.DONE:  # or else it is on its way
+                self.dispatcher.insist_on(wanted, page)
 
     def conclude(self, tick: Callable[[], None]) -> None:
         """Records the answers that were held back, unless they were part of an outage."""
@@ -97,8 +112,10 @@ class Intake:
         elif failure:
             self._fail(number, page, failure, response, reading)
         else:
+            before = page.seen
             brought = self.recorder.record(number, page, page.last_capture, response, reading)
             page = self.tables.pages[number]
+            self.noise.suspect(number, page, before)
             self.progress.failed += bool(observed(page).failure and page.is_reported)
         if lane:
             self.traps.finish(number, page, lane, brought)

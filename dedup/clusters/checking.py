@@ -1,16 +1,19 @@
 """Whether the stored clusters are those that the evidence gives."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from onefold.dedup.clusters.detector import description, ties_of
 from onefold.dedup.clusters.gathering import gather
 from onefold.dedup.clusters.membership import cluster_id, listing_key, memberships, summarise
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.candidates import is_redescribed
+from onefold.dedup.families.forming import Families
+from onefold.dedup.near.candidates import group_of, is_redescribed
+from onefold.dedup.near.copies import copies_of, divide
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import settings_of
-from onefold.dedup.states import holds_text, page_behind
+from onefold.dedup.states import cluster_behind, holds_text
 from onefold.store.records import Cluster
 from onefold.store.tables import Tables
 
@@ -21,9 +24,20 @@ def cluster_problems(tables: Tables) -> Iterator[str]:
         return
     settings, overrides = settings_of(tables), Overrides(tables)
     texts, selector = Texts(tables, settings.similarity), Selector(tables, settings, overrides.pins)
-    if problems := [*_url_problems(texts, overrides), *_text_problems(texts)]:
-        yield from problems  # clusters cannot be gathered from these
-        return
+    # Each step relies on what the ones before it found sound.
+    for step in (
+        chain(_url_problems(texts, overrides), _text_problems(texts)),
+        _copy_problems(texts),
+        _membership_problems(texts, overrides, selector),
+        _family_problems(texts, selector),
+    ):
+        if problems := list(step):
+            yield from problems
+            return
+
+
+def _membership_problems(texts: Texts, overrides: Overrides, selector: Selector) -> Iterator[str]:
+    tables = texts.tables
     members = listed = 0
     for name, cluster in tables.clusters.items():
         members += len(cluster.members)
@@ -40,11 +54,13 @@ def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
     tables = texts.tables
     for number, page in tables.pages.items():
         ties = ties_of(texts, number, page, overrides)
-        is_page = bool(ties and page_behind(tables, number))
+        is_page = bool(ties and cluster_behind(tables, number))
         if ties != tables.ties.get(number):
             yield f"{page.url} was folded on evidence that has since changed."
         elif ties and ties.text and tables.holders.get(ties.text, 1, number) != [number]:
             yield f"{page.url} is not filed under its text."
+        elif ties and ties.text and page.seen and page.seen.document and ties.text not in tables.texts:
+            yield f"The text of {page.url} is not filed."
         elif is_page and number not in tables.memberships:
             yield f"{page.url} is in no cluster."
         elif number in tables.memberships and not is_page:
@@ -54,10 +70,36 @@ def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
 def _text_problems(texts: Texts) -> Iterator[str]:
     tables = texts.tables
     for text, record in tables.texts.items():
-        if is_redescribed(record, description(tables, text)):
+        anchor = tables.texts.get(record.anchor)
+        if is_redescribed(record, description(texts, text)):
             yield f"The text of {record.url} was folded on evidence that has since changed."
-        elif record.anchor != text and texts.verify(record, texts[record.anchor]) != record.similarity:
+        elif record.anchor != text and not (anchor and texts.are_alike(record, anchor)):
             yield f"The text of {record.url} is joined to one that it does not match."
+
+
+def _copy_problems(texts: Texts) -> Iterator[str]:
+    checked: set[bytes] = set()
+    for text in texts.tables.texts.keys():  # noqa: SIM118
+        if text not in checked:
+            checked.update(group := group_of(texts, text))
+            for copies in divide(texts, group):
+                if any(copies_of(texts, each) != copies for each in (copies[0], copies[-1])):
+                    yield f"The text of {texts[copies[0]].url} is folded with the wrong texts."
+
+
+def _family_problems(texts: Texts, selector: Selector) -> Iterator[str]:
+    tables, families, checked = texts.tables, Families(texts, selector), set[str]()
+    expected = 0
+    for start, first in tables.clusters.items():
+        if start not in checked:
+            checked.update(members := families.find(start))
+            name = min(members) if len(members) > 1 else ""
+            expected += bool(name)
+            is_filed = all(tables.clusters[member].family == name for member in members)
+            if not is_filed or (name and tables.families.get(name) != families.arrange(members)):
+                yield f"The family of {tables.pages[first.members[0]].url} does not follow from the evidence."
+    if expected != len(tables.families):
+        yield f"The clusters form {expected:,} families, and {len(tables.families):,} are stored."
 
 
 def _fault_of(
@@ -66,7 +108,7 @@ def _fault_of(
     tables, first = texts.tables, cluster.members[0]
     if not holds_text(page := tables.pages[first]):
         return "is represented by a URL that serves no page"
-    gathered = gather(texts, overrides, first, page)
+    gathered, *_ = gather(texts, overrides, first, page)
     if {*gathered.pages, *gathered.followers} != set(cluster.members) or cluster_id(gathered) != name:
         return "does not follow from the evidence"
     ranked = cluster.members[: len(gathered.pages)]

@@ -1,5 +1,6 @@
 """Why two URLs are together or apart."""
 
+import math
 from collections.abc import Iterator
 from itertools import takewhile
 from operator import eq
@@ -7,13 +8,18 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from onefold.dedup.clusters.claims import agrees_with_canonical, claim_of, has_words, is_view_of, named_by
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.facts import Fact
-from onefold.dedup.near.overlap import Body, Overlap
-from onefold.dedup.near.verdicts import MIN_WORDS, Obstacle, describe, fact_between, judge
+from onefold.dedup.families.dating import are_editions
+from onefold.dedup.near.likeness import MIN_WORDS, Obstacle, obstacle_between
+from onefold.dedup.near.overlap import Overlap
+from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.same.compare import Claim, differences
+from onefold.dedup.same.outcomes import EXPLAINED, Difference, Outcome
 from onefold.dedup.settings import settings_of
-from onefold.dedup.states import destination, holds_text, observed, state_of
-from onefold.store.records import Page, Reason, Text
+from onefold.dedup.states import destination, holds_text, observed, page_behind, state_of
+from onefold.dedup.urls.views import view_of
+from onefold.store.records import Page, Reason
 from onefold.store.tables import Tables
 
 _CONTAINED = 0.8
@@ -26,30 +32,28 @@ _JOINED: dict[Reason, str] = {  # the weakest evidence first
     "redirect": "A redirect leads from one to the other, or to a copy of it.",
     "view": "One is a view of the other, or both are views of one page.",
     "declared": "rel=canonical ties them, and their content agrees.",
-    "near": "They have nearly the same main text, about the same subject.",
+    "near": "They have the same text, but for differences that do not count.",
     "text": "They have the same main text.",
     "checksum": "They have the same bytes.",
 }
-_APART: dict[Obstacle, str] = {
-    "overlap": "Their main texts overlap by {similarity:.0%}, and folding takes {threshold:.0%}.",
-    "heading": "They are on one site under different main headings, so they are different pages.",
-    "subject": "Their headings, titles or file names show that they are about different subjects.",
-    "namesake": "They are namesakes: each text gives the full name in its own URL, and not the other's.",
-    "short": f"A text of fewer than {MIN_WORDS} words folds only with the very same text.",
-    "repetitive": "Their texts repeat themselves too much for overlap to mean anything.",
-    "pagination": "They look like pages of one paginated list, each with items of its own.",
-    "translation": "Their URLs name different languages, and each has text of its own.",
+_APART = {
+    Obstacle.OVERLAP: "Their main texts overlap by {similarity}%, and one result takes {threshold:.0%}.",
+    Obstacle.HEADING: "They are on one site under different main headings, so they are different pages.",
+    Obstacle.SUBJECT: "Their headings, titles or file names show that they are about different subjects.",
+    Obstacle.NAMESAKE: "They are namesakes: each text gives the full name in its own URL alone.",
+    Obstacle.SHORT: f"A text of fewer than {MIN_WORDS} words folds only with the very same text.",
+    Obstacle.REPETITIVE: "Their texts repeat themselves too much for overlap to mean anything.",
+    Obstacle.PAGINATION: "They look like pages of one paginated list, each with items of its own.",
 }
-_NO_COMMON_ANCHOR = (
-    "They are alike, but a page folds only with the anchor of a group, and these have none in common. "
-    "That keeps a chain of small differences, or a mirror, from joining different pages."
+_THIRD_PAGE = (
+    "Every difference between them is explained, but a text joins a cluster only if it is the same as "
+    "every text there and is found beside them. That keeps two pages from meeting through a third."
 )
 
 
 class Ruling(NamedTuple):
     rule: str
     explanation: str
-    fact: Fact | None = None
 
 
 class Likeness(Struct, frozen=True):
@@ -60,46 +64,97 @@ class Likeness(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
-    together: bool
+    together: bool  # in one cluster
+    outcome: Outcome  # what their texts come to, even where an override decides `together`
     rule: str
     explanation: str
     likeness: Likeness | None  # None unless both have a text
-    fact: Fact | None = None  # in which two pages that are alike and apart disagree
+    differences: list[
+        Difference
+    ] = []  # those that count come first; empty if the texts have little in common
     margin: float | None = None  # by how much their overlap passes the threshold; near 0 is a close call
+
+
+class _Finding(Struct, frozen=True):
+    """What two texts come to, whatever clusters they are in."""
+
+    outcome: Outcome
+    likeness: Likeness | None = None
+    obstacle: Obstacle | None = None
+    differences: list[Difference] = []
 
 
 def compare(tables: Tables, a: int, b: int) -> Comparison:
     """A redirect or a predicted URL is compared by the page that it leads to."""
     ours, theirs = tables.memberships.get(a), tables.memberships.get(b)
     ends = [destination(tables, number) or (number, tables.pages[number]) for number in (a, b)]
-    pages = ends[0][1], ends[1][1]
-    first, second = map(tables.document_of, pages)
-    bodies = (Body(first), Body(second)) if first and second else None
-    likeness = _likeness(tables, pages, bodies) if bodies else None
-
-    together = bool(ours and theirs and ours.cluster == theirs.cluster)
+    threshold = settings_of(tables).similarity
+    found = _examine(Texts(tables, threshold), ends[0], ends[1])
+    outcome, together = found.outcome, bool(ours and theirs and ours.cluster == theirs.cluster)
     if together:
         ruling = _joined(tables, a, b)
+        if ruling.rule != "manual":
+            outcome = Outcome.SAME
+            ruling = Ruling(ruling.rule, ruling.explanation + _explained(found.differences))
     elif not (ours and theirs):
         ruling = _in_no_cluster(tables, b if ours else a)
-    elif not Overrides(tables).splits.isdisjoint(number for number, _ in ends):
-        ruling = Ruling("manual", "You split one of them from its cluster.")
-    elif bodies and likeness:
-        ruling = _apart(tables, pages, bodies, likeness)
+    elif outcome != Outcome.DIFFERENT and not Overrides(tables).splits.isdisjoint(n for n, _ in ends):
+        ruling = Ruling("manual", "You split one of them from the other.")
+    elif outcome != Outcome.DIFFERENT and ends[0][1].private != ends[1][1].private:
+        ruling = Ruling("private", "One is private and the other is public, so they are never one result.")
     else:
-        ruling = Ruling("checksum", "A file without text folds only with the very same bytes.")
-    margin = round(likeness.similarity - settings_of(tables).similarity, 4) if likeness else None
-    return Comparison(together, ruling.rule, ruling.explanation, likeness, ruling.fact, margin)
+        family = tables.clusters[ours.cluster].family
+        are_family = bool(family) and family == tables.clusters[theirs.cluster].family
+        outcome = Outcome.VARIANTS if are_family else outcome
+        ruling = _apart(found, threshold, are_family=are_family)
+    margin = round(found.likeness.similarity - threshold, 4) if found.likeness else None
+    return Comparison(together, outcome, *ruling, found.likeness, found.differences, margin)
 
 
-def _likeness(tables: Tables, pages: tuple[Page, Page], bodies: tuple[Body, Body]) -> Likeness:
+def _examine(texts: Texts, a: tuple[int, Page], b: tuple[int, Page]) -> _Finding:
+    pages = a[1], b[1]
+    if not all(texts.tables.document_of(page) for page in pages):
+        is_one_file = all(map(holds_text, pages)) and observed(a[1]).text == observed(b[1]).text
+        return _Finding(Outcome.SAME if is_one_file else Outcome.DIFFERENT)
+    first, second = map(texts.of_page, pages)
+    likeness = _likeness(texts, pages, Overlap.of(*texts.bodies(first, second)))
+    obstacle = obstacle_between(first, second, texts.bodies(first, second), texts.similarity)
+    if claim := _claim(texts, a, b):
+        found = differences(texts.side(first), texts.side(second), claim)
+    elif claim := _claim(texts, b, a):
+        turned = differences(texts.side(second), texts.side(first), claim)
+        found = [Difference(each.second, each.first, each.explanation) for each in turned]
+    else:
+        found = differences(texts.side(first), texts.side(second))
+    is_same = all(each.explanation for each in found)
+    if claim or observed(a[1]).text == observed(b[1]).text or (is_same and not obstacle):
+        return _Finding(Outcome.SAME, likeness, None, found)
+    if not obstacle or are_editions(texts, *pages):
+        return _Finding(Outcome.VARIANTS, likeness, None, found)
+    return _Finding(Outcome.DIFFERENT, likeness, obstacle, found if likeness.similarity >= _ALIKE else [])
+
+
+def _claim(texts: Texts, source: tuple[int, Page], target: tuple[int, Page]) -> Claim | None:
+    """What the site says of the first page, if that holds."""
+    page, other = source[1], target[1]
+    if not (has_words(page) and has_words(other)):
+        return None
+    if (view := view_of(page.url)) and target[0] in named_by(texts.tables, view):
+        return claim_of(view) if is_view_of(texts, page, other) else None
+    named = page_behind(texts.tables, observed(page).declared) if observed(page).declared else None
+    return (
+        Claim.CANONICAL
+        if named and named[0] == target[0] and agrees_with_canonical(texts, page, other)
+        else None
+    )
+
+
+def _likeness(texts: Texts, pages: tuple[Page, Page], overlap: Overlap) -> Likeness:
     from simhash import Simhash  # no other report needs it
 
-    texts = [observed(page).text for page in pages]
-    if texts[0] == texts[1]:
+    if observed(pages[0]).text == observed(pages[1]).text:
         return Likeness(1.0, 1.0, 1.0, 0)
-    ours, theirs = (Simhash(tables.fingerprints[text].simhash) for text in texts)
-    overlap = Overlap.of(*bodies)
+    ours, theirs = (Simhash(texts.fingerprint(text_id(page)).simhash) for page in pages)
     return Likeness(
         similarity=overlap.similarity,
         a_in_b=overlap.shared / (overlap.first or 1),
@@ -137,45 +192,47 @@ def _in_no_cluster(tables: Tables, number: int) -> Ruling:
     return Ruling(state, f"{page.url} is {fate}, so it is in no cluster.")
 
 
-def _apart(tables: Tables, pages: tuple[Page, Page], bodies: tuple[Body, Body], likeness: Likeness) -> Ruling:
-    threshold = settings_of(tables).similarity
-    first, second = (_described(tables, page) for page in pages)
-    _, obstacle, fact = judge(first, second, bodies, threshold)
-    if obstacle is None:
-        return Ruling("anchor", _NO_COMMON_ANCHOR)
-    if fact:
-        return Ruling("fact", f"They differ in {_quoted(fact)}", fact)
-    rule, explanation, _ = _obstructed(obstacle, likeness, threshold)
-    if likeness.similarity >= _ALIKE and (fact := fact_between(first, second, bodies)):
-        explanation += f" They also differ in {_quoted(fact)}"
-    return Ruling(rule, explanation, fact)
+def _explained(found: list[Difference]) -> str:
+    reasons = dict.fromkeys(EXPLAINED[each.explanation] for each in found if each.explanation)
+    return f" They differ only in {'; and in '.join(reasons)}." if reasons else ""
 
 
-def _quoted(fact: Fact) -> str:
-    first, second = (f"“{quote}”" if quote else "nothing of it" for quote in _excerpts(fact))
-    return f"a {fact.kind}: the first says {first}, and the second says {second}."
+def _apart(found: _Finding, threshold: float, *, are_family: bool) -> Ruling:
+    if found.likeness is None:
+        return Ruling("checksum", "A file without text folds only with the very same bytes.")
+    counts = next((each for each in found.differences if not each.explanation), None)
+    if found.obstacle and not (are_family and counts):
+        rule, explanation = _obstructed(found.obstacle, found.likeness, threshold)
+        return Ruling(
+            rule, f"{explanation} Where they first differ, {_quoted(counts)}" if counts else explanation
+        )
+    if counts is None:
+        return Ruling("third-page", _THIRD_PAGE)
+    lead = "They are variants, shown as one result" if are_family else "They are alike, and not the same"
+    return Ruling("difference", f"{lead}: {_quoted(counts)}")
 
 
-def _excerpts(fact: Fact) -> Iterator[str]:
-    """Long statements are quoted around the place where they part."""
-    parting = sum(takewhile(bool, map(eq, fact.first, fact.second)))
-    for text in (fact.first, fact.second):
+def _quoted(difference: Difference) -> str:
+    first, second = (f"“{quote}”" if quote else "nothing there" for quote in _excerpts(difference))
+    return f"the first says {first}, and the second says {second}."
+
+
+def _excerpts(difference: Difference) -> Iterator[str]:
+    """Long passages are quoted around the place where they part."""
+    parting = sum(takewhile(bool, map(eq, difference.first, difference.second)))
+    for text in (difference.first, difference.second):
         start = max(0, min(parting - _QUOTED // 2, len(text) - _QUOTED))
         yield "…" * bool(start) + text[start : start + _QUOTED] + "…" * (len(text) > start + _QUOTED)
 
 
 def _obstructed(obstacle: Obstacle, likeness: Likeness, threshold: float) -> Ruling:
+    similarity = math.floor(100 * likeness.similarity)
     less, more = sorted((likeness.a_in_b, likeness.b_in_a))
-    if obstacle == "overlap" and more >= _CONTAINED and less < threshold:
+    if obstacle is Obstacle.OVERLAP and more >= _CONTAINED and less < threshold:
         inner, outer = ("first", "second") if likeness.a_in_b == more else ("second", "first")
         return Ruling(
             "contained",
             f"The {outer} page contains {more:.0%} of the {inner}, but holds more besides: "
-            f"they overlap by {likeness.similarity:.0%}, and folding takes {threshold:.0%}.",
+            f"they overlap by {similarity}%, and one result takes {threshold:.0%}.",
         )
-    return Ruling(obstacle, _APART[obstacle].format(similarity=likeness.similarity, threshold=threshold))
-
-
-def _described(tables: Tables, page: Page) -> Text:
-    text = observed(page).text
-    return tables.texts.get(text) or describe([page], tables.fingerprints[text].heading)
+    return Ruling(obstacle.value, _APART[obstacle].format(similarity=similarity, threshold=threshold))

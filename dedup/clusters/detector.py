@@ -1,16 +1,19 @@
 """The duplicate detector: brings the clusters up to date with the URLs whose evidence changed."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 
+from msgspec.structs import replace
+
 from onefold.dedup.clusters.gathering import Gathered, gather
-from onefold.dedup.clusters.kin import kin_keys
 from onefold.dedup.clusters.membership import cluster_id, listing_key, memberships, summarise
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.candidates import FIRST_SITES, is_redescribed, regroup
-from onefold.dedup.near.texts import Texts
-from onefold.dedup.near.verdicts import describe
+from onefold.dedup.families.forming import Families
+from onefold.dedup.near.candidates import FIRST_AREAS, group_of, is_redescribed, regroup
+from onefold.dedup.near.copies import store_division
+from onefold.dedup.near.likeness import describe
+from onefold.dedup.near.relations import MOST_RELATED, relation_keys
+from onefold.dedup.near.texts import Texts, text_id
 from onefold.dedup.score.backlog import note_unsettled
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import DedupSettings
@@ -30,17 +33,17 @@ def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Ties
     if not holds_text(page):
         return None
     seen = observed(page)
-    text = b"" if number in overrides.splits else seen.text
-    kin = kin_keys(page, texts.fingerprint(seen.text).heading) if seen.document else []
-    return Ties(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, kin=kin)
+    text = b"" if number in overrides.splits else text_id(page)
+    related = relation_keys(page, texts.fingerprint(text_id(page)).heading) if seen.document else []
+    return Ties(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
 
 
-def description(tables: Tables, text: bytes) -> Text | None:
+def description(texts: Texts, text: bytes) -> Text | None:
     """A text as today's holders describe it. None if it has none, or is an asset's and has no words."""
-    holders, fingerprint = tables.holders.get(text), tables.fingerprints.get(text)
-    if not holders or fingerprint is None:
-        return None
-    return describe([tables.pages[holder] for holder in holders], fingerprint.heading)
+    pages = [texts.tables.pages[holder] for holder in texts.tables.holders.get(text)]
+    # A holder whose new evidence waits for a later batch has another text by now.
+    pages = [page for page in pages if holds_text(page) and observed(page).document and text_id(page) == text]
+    return describe(pages, texts.fingerprint(text).heading) if pages else None
 
 
 @dataclass
@@ -60,8 +63,6 @@ class DuplicateDetector:
         self._tables = tables
         self._settings = settings
         self._canonicals = canonicals
-        self._known_at_start = tables.pages.last_key() or 0
-        self._clusters_at_start: dict[int, str | None] = {}
 
     def fold(self) -> None:
         tables = self._tables
@@ -74,14 +75,10 @@ class DuplicateDetector:
             if len(batch) == _TAKEN_IN_AT_ONCE:
                 tables.checkpoint()
         selector = Selector(tables, self._settings, overrides.pins)
-        written = 0
-        while first := tables.loose.first(0):
-            change = self._work_out(first[0], texts, overrides)
-            self._apply(change, selector)
-            written += len(change.before)
-            if written > _WRITTEN_AT_ONCE:
+        while len(tables.loose):
+            self._rebuild_some(texts, overrides, selector)
+            if len(tables.loose):
                 tables.checkpoint()
-                written = 0
 
     @staticmethod
     def forget(tables: Tables) -> None:
@@ -89,27 +86,27 @@ class DuplicateDetector:
 
         Sound clusters stay until they are replaced, so that readers never find the folder empty.
         """
-        for by_url in (tables.ties, tables.holders, tables.pointers, tables.kin):
+        for by_url in (tables.ties, tables.holders, tables.pointers, tables.related):
             by_url.clear()
         for by_text in (tables.texts, tables.buckets, tables.far_buckets, tables.joined, tables.far_joined):
             by_text.clear()
-        tables.remember(FIRST_SITES, [])
+        tables.remember(FIRST_AREAS, [])
         _drop_damaged_clusters(tables)
         for number, page in tables.pages.items():
             if page.seen or page.twin or number in tables.memberships:
                 tables.dirty.put(number, b"")
 
-    def merges_and_splits(self) -> tuple[int, int]:
-        """How the pages that were in clusters when this detector was made have come together or apart."""
-        sources, ends = defaultdict(set), defaultdict(set)
-        for number, before in self._clusters_at_start.items():
-            now = self._tables.memberships.get(number)
-            if before and now:
-                sources[now.cluster].add(before)
-                ends[before].add(now.cluster)
-        merges = sum(len(names) - 1 for names in sources.values())
-        splits = sum(len(names) - 1 for names in ends.values())
-        return merges, splits
+    def _rebuild_some(self, texts: Texts, overrides: Overrides, selector: Selector) -> None:
+        """As many clusters as one transaction should hold, and then their families."""
+        formed: list[str] = []
+        outdated: set[str] = set()
+        written = 0
+        while written < _WRITTEN_AT_ONCE and (first := self._tables.loose.first(0)):
+            change = self._work_out(first[0], texts, overrides)
+            formed += self._apply(change, selector)
+            outdated.update(cluster.family for cluster in change.dissolved.values())
+            written += len(change.before)
+        Families(texts, selector).update(formed, outdated)
 
     def _take_in(self, batch: list[int], texts: Texts, overrides: Overrides) -> None:
         """Files the URLs' new evidence, anchors their texts, and loosens whatever that may have moved."""
@@ -125,13 +122,18 @@ class DuplicateDetector:
             tables.dirty.delete(number)
             tables.loose.put(number, b"")
         note_unsettled(tables, batch)
-        described = {text: description(tables, text) for text in touched if text}
+        described = {text: description(texts, text) for text in touched if text}
         changed = {
             text: record
             for text, record in described.items()
             if is_redescribed(tables.texts.get(text), record)
         }
-        for text in regroup(texts, changed):
+        moved, divided = regroup(texts, changed), set[bytes]()
+        for text in list(moved):
+            if text not in divided:
+                divided.update(group := group_of(texts, text))
+                moved.update(store_division(texts, group))
+        for text in moved:
             for holder in tables.holders.get(text, limit=1):
                 tables.loose.put(holder, b"")
 
@@ -140,16 +142,25 @@ class DuplicateDetector:
             self._tables.holders.add(ties.text, number)
         if (target := ties.leads_to or ties.declared) not in (0, number):
             self._tables.pointers.add(target, number)
-        self._tables.kin.add_to_each(ties.kin, number)
+        self._tables.related.add_to_each(ties.related, number)
+        self._loosen_crowded(ties.related)
         self._tables.ties.put(number, ties)
 
     def _untie(self, number: int, ties: Ties) -> None:
         if ties.text:
             self._tables.holders.remove(ties.text, number)
         self._tables.pointers.remove(ties.leads_to or ties.declared, number)
-        for key in ties.kin:
-            self._tables.kin.remove(key, number)
+        self._loosen_crowded(ties.related)
+        for key in ties.related:
+            self._tables.related.remove(key, number)
         self._tables.ties.delete(number)
+
+    def _loosen_crowded(self, keys: list[bytes]) -> None:
+        """One page more than the limit ends all editions under a key, and one fewer brings them back."""
+        for key in keys:
+            if self._tables.related.count(key) == MOST_RELATED + 1:
+                for number in self._tables.related.get(key):
+                    self._tables.loose.put(number, b"")
 
     def _work_out(self, start: int, texts: Texts, overrides: Overrides) -> _Change:
         """Gathers a URL's cluster anew, and with it every cluster that gains or loses a member by that."""
@@ -164,28 +175,27 @@ class DuplicateDetector:
                 old = change.dissolved[membership.cluster] = tables.clusters[membership.cluster]
                 unvisited += old.members
             end = None if number in change.placed else page_behind(tables, number)
-            if end and end[0] not in change.placed:
-                cluster = gather(texts, overrides, *end)
-                members = [*cluster.pages, *cluster.followers]
-                change.formed.append(cluster)
-                change.placed.update(members)
-                unvisited += members
+            for cluster in gather(texts, overrides, *end) if end and end[0] not in change.placed else ():
+                if change.placed.isdisjoint(cluster.pages):
+                    members = [*cluster.pages, *cluster.followers]
+                    change.formed.append(cluster)
+                    change.placed.update(members)
+                    unvisited += members
         return change
 
-    def _apply(self, change: _Change, selector: Selector) -> None:
+    def _apply(self, change: _Change, selector: Selector) -> list[str]:
+        """Returns the ids of the clusters that it wrote."""
         tables = self._tables
         for name, old in change.dissolved.items():
             _delete_cluster(tables, name, old)
-        for cluster in change.formed:
-            self._write(cluster, selector.rank(cluster), change.before)
+        names = [self._write(cluster, selector.rank(cluster), change.before) for cluster in change.formed]
         for number, membership in change.before.items():
             tables.loose.delete(number)
             if membership and number not in change.placed:
                 tables.memberships.delete(number)
-            if number <= self._known_at_start:
-                self._clusters_at_start.setdefault(number, membership.cluster if membership else None)
+        return names
 
-    def _write(self, gathered: Gathered, ranked: list[int], before: dict[int, Membership | None]) -> None:
+    def _write(self, gathered: Gathered, ranked: list[int], before: dict[int, Membership | None]) -> str:
         tables = self._tables
         name = cluster_id(gathered)
         followers = sorted(gathered.followers, key=lambda number: gathered.followers[number].url)
@@ -199,6 +209,7 @@ class DuplicateDetector:
         tables.index_log.put(name, b"")
         if len(places) > 1:
             tables.folded.put(listing_key(name, len(places)), summarise(gathered, name, places))
+        return name
 
 
 def _delete_cluster(tables: Tables, name: str, cluster: Cluster) -> None:
@@ -220,3 +231,10 @@ def _drop_damaged_clusters(tables: Tables) -> None:
         listed = tables.clusters.get(summary.cluster)
         if listed is None or key != listing_key(summary.cluster, len(listed.members)):
             tables.folded.delete(key)
+    for name, family in tables.families.items():
+        clusters = (tables.clusters.get(member.cluster) for member in family.members)
+        if not all(cluster and cluster.family == name for cluster in clusters):
+            tables.families.delete(name)
+    for name, cluster in tables.clusters.items():
+        if cluster.family and cluster.family not in tables.families:
+            tables.clusters.put(name, replace(cluster, family=""))

@@ -6,13 +6,26 @@ from onefold.dedup.clusters.gathering import gather
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.rules.trust import predictive_url
+from onefold.dedup.score.originals import votes_against
+from onefold.dedup.score.quality import Scorer
 from onefold.dedup.score.representative import Claim, Selector
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import holds_text, redirect_chain
+from onefold.dedup.urls.clues import language_of
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.tables import Tables, digest_key
 
 _ID_DIGITS = 16
+_DECIDED = {
+    "prefer": "It matches an earlier pattern of dedup.prefer than {rival} does.",
+    "declared": "Another member names it as canonical, and none ends up naming {rival}.",
+    "view": "The address of {rival} names a view: comments, a print view or another order.",
+    "version": "{rival} is an earlier version or edition.",
+    "language": "The address of {rival} names the language “{named}”, and its text is in “{written}”.",
+    "address": "{rival} only adds a file name or a parameter to another member's address.",
+    "length": "It ties with {rival} in all else, and its address is shorter.",
+    "url": "It ties with {rival} in all else, and comes first in the alphabet.",
+}
 
 
 class Identities(Struct, frozen=True):
@@ -65,12 +78,38 @@ def choices(tables: Tables, cluster_id: str) -> dict[int, str]:
         return {first: "alone"}
     if len(tables.dirty) or not holds_text(page):
         return dict.fromkeys(members, "pending")
-    gathered = gather(Texts(tables, settings.similarity), overrides, first, page)
+    gathered, *_ = gather(Texts(tables, settings.similarity), overrides, first, page)
     claims = Selector(tables, settings, overrides.pins).claims(gathered)
     best = claims.pop(first)
     if not claims or (runner_up := min(claims.values())) < best:
         return dict.fromkeys(members, "pending" if claims else "alone")
     return {number: _first_difference(best, claims.get(number, runner_up)) for number in members}
+
+
+def evidence(tables: Tables, cluster_id: str) -> str:
+    """A sentence with what decided between the representative and the runner-up; empty if nothing had to."""
+    decided = choice(tables, cluster_id)
+    if decided in ("alone", "pending"):
+        return ""
+    if decided == "pin":
+        return "You pinned it."
+    best, second = tables.clusters[cluster_id].members[:2]
+    page, rival = tables.pages[best], tables.pages[second]
+    if decided == "original":
+        pages = {number: tables.pages[number] for number in tables.clusters[cluster_id].members}
+        reasons = "; ".join(votes_against(tables, pages, second))
+        return f"The site of {rival.url} holds a copy. The original {reasons}."
+    if decided == "score":
+        scorer = Scorer(tables, settings_of(tables))
+        ours, theirs = scorer.shares(best, page), scorer.shares(second, rival)
+        signal = max(ours, key=lambda name: ours[name] - theirs[name])
+        return (
+            f"It scores {sum(ours.values()):.2f} against {sum(theirs.values()):.2f} for {rival.url}, "
+            f"and leads most in `{signal}`: {ours[signal]:.2f} against {theirs[signal]:.2f}."
+        )
+    document = tables.document_of(rival)
+    languages = {"named": language_of(rival.url), "written": document.language if document else ""}
+    return _DECIDED[decided].format(rival=rival.url, **languages)
 
 
 def _first_difference(best: Claim, rival: Claim) -> str:

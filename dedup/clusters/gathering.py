@@ -1,18 +1,23 @@
-"""Gathers the URLs of one cluster by following the evidence from one of its pages."""
+"""Gathers the URLs of a cluster by following the evidence from one of its pages."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple, Self
 
-from onefold.dedup.clusters.declarations import agreement
+from onefold.dedup.clusters import claims
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.clusters.views import confirmed_view, other_orders, proposed_views, resorted_subject
-from onefold.dedup.near.candidates import Joint, family
-from onefold.dedup.near.texts import Texts
+from onefold.dedup.families.dating import earlier_editions
+from onefold.dedup.near.copies import copies_of
+from onefold.dedup.near.relations import orders_key
+from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.same.compare import Claim, are_same
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
 from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page, Reason
+
+_MOST_COMPARED = 4096  # pairs of texts, for one claim
 
 
 class Tie(NamedTuple):
@@ -23,154 +28,212 @@ class Tie(NamedTuple):
     similarity: float | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Gathered:
     pages: dict[int, Page] = field(default_factory=dict)  # those that serve the page themselves
     followers: dict[int, Page] = field(default_factory=dict)  # redirects and predicted URLs
     holders: dict[bytes, list[int]] = field(default_factory=dict)  # the pages with each text
-    near: dict[bytes, list[tuple[bytes, float]]] = field(default_factory=lambda: defaultdict(list))
+    copies: dict[bytes, list[tuple[bytes, Reason, float]]] = field(default_factory=lambda: defaultdict(list))
     ties: dict[int, set[Tie]] = field(default_factory=lambda: defaultdict(set))  # all but by text
     declared: dict[int, int] = field(default_factory=dict)  # a page: the other member that it calls canonical
+    own_texts: list[bytes] = field(default_factory=list)  # all but those that joined as views
+    earlier: set[int] = field(
+        default_factory=set
+    )  # older editions, which the user merged with the current one
 
     def tie(self, first: int, second: int, evidence: Reason, similarity: float | None) -> None:
         self.ties[first].add(Tie(second, evidence, similarity))
         self.ties[second].add(Tie(first, evidence, similarity))
 
-    def tie_all(self, numbers: list[int], evidence: Reason) -> None:
-        first, *others = sorted(numbers, key=lambda number: self.pages[number].url) or [0]
-        for other in others:
-            self.tie(first, other, evidence, None)
-
     def absorb(self, other: Self) -> None:
         """Takes in a cluster that shares no page with this one."""
-        for part in fields(self):
-            getattr(self, part.name).update(getattr(other, part.name))
+        self.pages |= other.pages
+        self.followers |= other.followers
+        self.holders |= other.holders
+        self.copies |= other.copies
+        self.ties |= other.ties
+        self.declared |= other.declared
 
 
-def gather(texts: Texts, overrides: Overrides, number: int, page: Page) -> Gathered:
-    """The cluster of a page that holds text."""
+class _Claimed(NamedTuple):
+    """A page, and another that the site or the user says it is."""
+
+    rank: int  # claims are weighed by this, and then by their URLs
+    urls: tuple[str, str]
+    source: int
+    target: int
+    evidence: Reason
+    claim: Claim
+
+
+def gather(texts: Texts, overrides: Overrides, number: int, page: Page) -> list[Gathered]:
+    """The cluster of a page with text, and then those that would have joined it but for a difference."""
     found = _Walk(texts, overrides).start_at(number, page)
-    if (
-        overrides.splits.isdisjoint(found.pages)
-        and (subject := resorted_subject(texts, found.pages)) is not None
-    ):
-        _add_other_orders(texts, overrides, found, subject)
+    for cluster in found:
+        if overrides.splits.isdisjoint(cluster.pages):
+            _add_other_orders(texts, overrides, cluster)
+        if not overrides.merges.keys().isdisjoint(cluster.pages):
+            cluster.earlier = earlier_editions(
+                texts, {n: p for n, p in cluster.pages.items() if claims.has_words(p)}
+            )
     return found
 
 
-def _add_other_orders(texts: Texts, overrides: Overrides, found: Gathered, subject: str) -> None:
+def _add_other_orders(texts: Texts, overrides: Overrides, found: Gathered) -> None:
     """The re-sorted pages of a listing that equal none of its own pages are one result between them."""
-    clusters, met, pools = [found], set(found.pages), set()
-    for cluster in clusters:
-        for page in list(cluster.pages.values()):
-            view = view_of(page.url)
-            if view is None or view.listing in pools:
+    if (subject := claims.resorted_subject(texts, found.pages)) is None:
+        return
+    unvisited, met, pools = list(found.pages.values()), set(found.pages), set()
+    while unvisited:
+        page = unvisited.pop()
+        if (view := view_of(page.url)) is None or view.listing in pools:
+            continue
+        pools.add(view.listing)
+        pool = texts.tables.related.get(orders_key(view.listing))
+        for number in pool:
+            if number in met or not holds_text(rival := texts.tables.pages[number]):
                 continue
-            pools.add(view.listing)
-            pool = other_orders(texts.tables, view)
-            for number in pool:
-                if number not in met and holds_text(other_page := texts.tables.pages[number]):
-                    other = _Walk(texts, overrides).start_at(number, other_page)
-                    met.update(other.pages)
-                    if (
-                        overrides.splits.isdisjoint(other.pages)
-                        and resorted_subject(texts, other.pages) == subject
-                    ):
-                        clusters.append(other)
-                        found.absorb(other)
-            found.tie_all([number for number in pool if number in found.pages], "view")
+            other, *_ = _Walk(texts, overrides).start_at(number, rival)
+            met.update(other.pages)
+            is_free = rival.private == page.private and overrides.splits.isdisjoint(other.pages)
+            if is_free and claims.resorted_subject(texts, other.pages) == subject:
+                unvisited += other.pages.values()
+                found.absorb(other)
+        first, *others = sorted(found.pages.keys() & pool, key=lambda each: found.pages[each].url) or [0]
+        for number in others:
+            found.tie(first, number, "view", None)
 
 
 class _Walk:
+    """Finds each set of copies that any claim leads to, and then weighs the claims in a fixed order."""
+
     def __init__(self, texts: Texts, overrides: Overrides) -> None:
         self._tables = texts.tables
         self._texts = texts
         self._overrides = overrides
-        self._found = Gathered()
-        self._unvisited: list[tuple[int, Page]] = []
-        self._families: dict[bytes, bytes] = {}  # a text: the first of its family that was met
+        self._cluster_of: dict[int, Gathered] = {}
+        self._unvisited: list[int] = []
+        self._claimed: list[_Claimed] = []
         self._targets: dict[int, int] = {}  # of every declaration that was met, believed or not
         self._views: set[tuple[int, int]] = set()  # likewise, each view with its page
 
-    def start_at(self, number: int, page: Page) -> Gathered:
-        found = self._found
-        self._unvisited.append((number, page))
+    def start_at(self, start: int, first: Page) -> list[Gathered]:
+        self._reach(start, first)
         while self._unvisited:
-            number, page = self._unvisited.pop()
-            if number not in found.pages:
-                found.pages[number] = page
-                self._take_family(number, observed(page).text)
-                self._take_merges(number)
-                self._take_pointers(number, page)
-                self._take_views(number, page)
-        found.declared = {
-            source: target
-            for source, target in self._targets.items()
-            if source in found.pages and target in found.pages
-        }
-        return found
+            number = self._unvisited.pop()
+            page = self._cluster_of[number].pages[number]
+            self._take_merges(number, page)
+            self._take_pointers(number, page)
+            self._take_views(number, page)
+        for claimed in sorted(self._claimed, key=lambda each: each[:2]):
+            self._weigh(claimed)
+        for source, target in self._targets.items():
+            if (cluster := self._cluster_of.get(source)) and target in cluster.pages:
+                cluster.declared[source] = target
+        return list(dict.fromkeys(self._cluster_of.values()))
 
-    def _take_family(self, number: int, text: bytes) -> None:
-        if text in self._families or number in self._overrides.splits:
+    def _reach(self, number: int, page: Page) -> None:
+        """Takes in a page with all its copies."""
+        if number in self._cluster_of:
             return
-        tables, found = self._tables, self._found
-        # An asset has no record as a text, and folds by its bytes alone.
-        members = family(self._texts, text) if text in tables.texts else {text: Joint(text, 1.0)}
-        for member, (anchor, similarity) in members.items():
-            self._families[member] = text
-            holders = found.holders[member] = tables.holders.get(member)
-            self._unvisited += ((holder, tables.pages[holder]) for holder in holders if holder != number)
-            if anchor != member:
-                found.near[member].append((anchor, similarity))
-                found.near[anchor].append((member, similarity))
+        found, text = Gathered({number: page}), text_id(page)
+        if number not in self._overrides.splits:
+            # An asset has no record as a text, and folds by its bytes alone.
+            found.own_texts = copies_of(self._texts, text) if text in self._tables.texts else [text]
+            self._add_copies(found)
+        self._cluster_of |= dict.fromkeys(found.pages, found)
+        self._unvisited += found.pages
 
-    def _take_merges(self, number: int) -> None:
+    def _add_copies(self, found: Gathered) -> None:
+        leader, *others = found.own_texts
+        for text in found.own_texts:
+            holders = found.holders[text] = self._tables.holders.get(text)
+            found.pages |= {each: self._tables.pages[each] for each in holders if each not in found.pages}
+        for text in others:
+            ours, theirs = self._texts[text], self._texts[leader]
+            reason: Reason = "text" if ours.similarity == 1 and ours.subject == theirs.subject else "near"
+            found.copies[text].append((leader, reason, ours.similarity))
+            found.copies[leader].append((text, reason, ours.similarity))
+
+    def _note(
+        self, source: tuple[int, Page], target: tuple[int, Page], evidence: Reason, claim: Claim
+    ) -> None:
+        rank = ("view", "declared", "manual").index(evidence)
+        self._claimed.append(
+            _Claimed(rank, (source[1].url, target[1].url), source[0], target[0], evidence, claim)
+        )
+        self._reach(*source)
+        self._reach(*target)
+
+    def _take_merges(self, number: int, page: Page) -> None:
         for other in self._overrides.merges.get(number, ()):
-            if holds_text(partner := self._tables.pages[other]):
-                self._found.ties[number].add(Tie(other, "manual", None))
-                self._unvisited.append((other, partner))
+            if holds_text(partner := self._tables.pages[other]) and partner.private == page.private:
+                self._note((number, page), (other, partner), "manual", Claim.NONE)
 
     def _take_views(self, number: int, page: Page) -> None:
-        for pair in proposed_views(self._tables, number, page):
+        for pair in claims.proposed_views(self._tables, number, page):
             if pair not in self._views and self._overrides.splits.isdisjoint(pair):
                 self._views.add(pair)
-                view, viewed = (self._tables.pages[each] for each in pair)
-                if (similarity := confirmed_view(self._texts, view, viewed)) is not None:
-                    self._found.tie(*pair, "view", similarity)
-                    self._unvisited += zip(pair, (view, viewed), strict=True)
+                source, target = (self._tables.pages[each] for each in pair)
+                if (view := view_of(source.url)) and claims.is_view_of(self._texts, source, target):
+                    self._note((pair[0], source), (pair[1], target), "view", claims.claim_of(view))
 
     def _take_pointers(self, number: int, page: Page) -> None:
         """Follows rel=canonical both ways, and collects the URLs that lead to the page."""
         declared = observed(page).declared
         if declared not in (0, number) and (target := page_behind(self._tables, declared)):
-            self._weigh(number, page, *target)
-        for pointer, pointing, is_follower in self._pointers_to(number):
+            self._take_declaration((number, page), target)
+        for pointer, pointing, is_follower in self._pointers_to(number, page):
             if is_follower:
-                self._found.followers[pointer] = pointing
+                self._cluster_of[number].followers[pointer] = pointing
             elif holds_text(pointing):
-                self._weigh(pointer, pointing, number, page)
+                self._take_declaration((pointer, pointing), (number, page))
 
-    def _pointers_to(self, number: int) -> Iterator[tuple[int, Page, bool]]:
+    def _pointers_to(self, number: int, page: Page) -> Iterator[tuple[int, Page, bool]]:
         """The URLs that lead to this one, in any number of hops, and those that name any of them."""
-        aliases = [number]
+        aliases = [(number, True)]
         while aliases:
-            alias = aliases.pop()
+            alias, is_member = aliases.pop()
             for pointer in self._tables.pointers.get(alias):
                 pointing = self._tables.pages[pointer]
-                is_follower = leads_to(pointing) == alias
-                if is_follower:
-                    aliases.append(pointer)
+                leads_there = leads_to(pointing) == alias
+                is_follower = leads_there and is_member and pointing.private == page.private
+                if leads_there:
+                    aliases.append((pointer, is_follower))
                 yield pointer, pointing, is_follower
 
-    def _weigh(self, source: int, source_page: Page, target: int, target_page: Page) -> None:
-        """Ties a page to the canonical that it names, if that is to be believed."""
-        is_split = not self._overrides.splits.isdisjoint((source, target))
-        if source == target or source in self._targets or is_split:
+    def _take_declaration(self, source: tuple[int, Page], target: tuple[int, Page]) -> None:
+        pair = source[0], target[0]
+        if pair[0] == pair[1] or pair[0] in self._targets or not self._overrides.splits.isdisjoint(pair):
             return
-        self._targets[source] = target
-        ours, theirs = (self._families.get(observed(page).text) for page in (source_page, target_page))
-        if ours == theirs:
-            return  # their texts fold anyway
-        if (similarity := agreement(self._texts, source_page, target_page)) is not None:
-            self._found.tie(source, target, "declared", similarity)
-            self._unvisited += [(source, source_page), (target, target_page)]
+        self._targets[pair[0]] = pair[1]
+        are_copies = self._cluster_of.get(pair[0]) is self._cluster_of.get(pair[1])
+        if not are_copies and claims.agrees_with_canonical(self._texts, source[1], target[1]):
+            self._note(source, target, "declared", Claim.CANONICAL)
+
+    def _weigh(self, claimed: _Claimed) -> None:
+        """Joins two clusters if the claim makes every text of one the same as every text of the other."""
+        ours, theirs = self._cluster_of[claimed.source], self._cluster_of[claimed.target]
+        if ours is not theirs:
+            if claimed.evidence != "manual" and not self._all_agree(ours, theirs, claimed):
+                return
+            if claimed.evidence == "declared":
+                theirs.own_texts += ours.own_texts
+            theirs.absorb(ours)
+            self._cluster_of |= dict.fromkeys(ours.pages, theirs)
+        pages = theirs.pages[claimed.source], theirs.pages[claimed.target]
+        similarity = (
+            None if claimed.evidence == "manual" else self._texts.overlap(*map(self._texts.of_page, pages))
+        )
+        theirs.tie(claimed.source, claimed.target, claimed.evidence, similarity)
+
+    def _all_agree(self, ours: Gathered, theirs: Gathered, claimed: _Claimed) -> bool:
+        texts = self._texts
+        own, other = text_id(ours.pages[claimed.source]), text_id(theirs.pages[claimed.target])
+        if claimed.evidence == "view" and own not in ours.own_texts:
+            return False  # It is another page's view already.
+        return len(ours.own_texts) * len(theirs.own_texts) <= _MOST_COMPARED and all(
+            pair == (own, other)
+            or are_same(texts.side(texts[pair[0]]), texts.side(texts[pair[1]]), claimed.claim)
+            for pair in product(ours.own_texts, theirs.own_texts)
+        )

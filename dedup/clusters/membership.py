@@ -54,10 +54,10 @@ def _trace(cluster: Gathered, ranked: list[int]) -> dict[int, Tie]:
         for holder in holders[text]:
             same_bytes = observed(cluster.pages[holder]).checksum == checksum
             yield Tie(holder, "checksum" if same_bytes else "text", 1.0)
-        for other, similarity in sorted(cluster.near.get(text, ())):
+        for other, reason, similarity in sorted(cluster.copies.get(text, ())):
             for holder in holders[other]:
-                is_vouched = cluster.declared.get(holder) == representative
-                yield Tie(holder, "declared" if is_vouched else "near", similarity)
+                is_vouched = reason == "near" and cluster.declared.get(holder) == representative
+                yield Tie(holder, "declared" if is_vouched else reason, similarity)
 
     def ties_of(number: int) -> Iterator[Tie]:
         text = text_of.get(number)

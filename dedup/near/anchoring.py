@@ -31,16 +31,13 @@ class Level(Protocol):
     def keys(self, text: bytes) -> list[bytes]:
         """The buckets that a text is in."""
 
-    def plausible(self, text: bytes, anchor: bytes) -> bool:
-        """A quick test that reads neither text."""
-
-    def verify(self, text: bytes, anchor: bytes) -> float | None:
-        """Their similarity, if they are one page."""
+    def accepts(self, text: bytes, anchor: bytes) -> bool:
+        """Whether they are alike."""
 
     def anchor_of(self, text: bytes) -> bytes:
         """Empty for a text that is not placed."""
 
-    def assign(self, text: bytes, anchor: bytes, similarity: float) -> None: ...
+    def assign(self, text: bytes, anchor: bytes) -> None: ...
 
 
 class Anchoring:
@@ -59,7 +56,7 @@ class Anchoring:
         """Call it while the level still describes the text as it was placed."""
         if anchor := self._level.anchor_of(text):
             self._leave(text, anchor, self._level.keys(text))
-            self._level.assign(text, b"", 1.0)
+            self._level.assign(text, b"")
         self._removed.add(text)
 
     def place(self, texts: Iterable[bytes]) -> None:
@@ -71,7 +68,7 @@ class Anchoring:
             offers = self._pending.pop(text)
             if text in self._removed:
                 continue
-            if offers is None or self._accepts_any(text, offers):
+            if offers is None or any(self._level.accepts(text, anchor) for anchor in offers):
                 self._judge(text)
 
     def _push(self, text: bytes) -> None:
@@ -98,9 +95,9 @@ class Anchoring:
         occupied = {key: entries for key in keys if (entries := level.buckets.get(key, PROPOSED))}
         as_anchor = _ANCHOR + text
         earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < as_anchor}
-        anchor, similarity = self._choose(text, earlier)
+        anchor = next((each for each in sorted(earlier) if level.accepts(text, each)), text)
         before = level.anchor_of(text)
-        level.assign(text, anchor, similarity)
+        level.assign(text, anchor)
         if anchor == before:
             return
         if before:
@@ -113,19 +110,6 @@ class Anchoring:
             level.buckets.add_to_each(keys, as_anchor)
             for key in occupied:
                 self._announce(text, key)
-
-    def _choose(self, text: bytes, candidates: set[bytes]) -> tuple[bytes, float]:
-        for candidate in sorted(candidates):
-            if self._level.plausible(text, candidate):
-                similarity = self._level.verify(text, candidate)
-                if similarity is not None:
-                    return candidate, similarity
-        return text, 1.0
-
-    def _accepts_any(self, text: bytes, anchors: set[bytes]) -> bool:
-        level = self._level
-        plausible = (anchor for anchor in anchors if level.plausible(text, anchor))
-        return any(level.verify(text, anchor) is not None for anchor in plausible)
 
     def _announce(self, anchor: bytes, key: bytes) -> None:
         """A new anchor that a bucket proposes may push another out."""

@@ -1,25 +1,37 @@
-"""The distinct main texts of a folder, kept at hand while they are compared."""
+"""The distinct texts of a folder, kept at hand while they are compared."""
 
 from collections import OrderedDict
 from functools import lru_cache
 
-from onefold.dedup.near.facts import Side, additions
-from onefold.dedup.near.overlap import Body
-from onefold.dedup.near.verdicts import judge
-from onefold.store.records import Text
+from onefold.dedup.near.likeness import describe, obstacle_between
+from onefold.dedup.near.overlap import Body, Overlap
+from onefold.dedup.same.alignment import Side
+from onefold.dedup.same.key import Wording, wording_of
+from onefold.dedup.states import observed
+from onefold.store.records import Fingerprint, Page, Text
 from onefold.store.tables import Tables
 
 _CACHED_TEXTS = 20_000
 _CACHED_WORDS = 300_000
 
 
+def text_id(page: Page) -> bytes:
+    """A page's key and whether it is private, so that a private text never meets a public one."""
+    return observed(page).text + bytes([page.private])
+
+
+def realm_of(text: bytes) -> bytes:
+    """Equal for two texts that are both private or both public."""
+    return text[-1:]
+
+
 class Texts:
     def __init__(self, tables: Tables, similarity: float) -> None:
         self.tables = tables
         self.similarity = similarity
-        self.fingerprint = lru_cache(_CACHED_TEXTS)(tables.fingerprints.__getitem__)
+        self.fingerprint = lru_cache(_CACHED_TEXTS)(self._fingerprint)
         self._records: dict[bytes, Text] = {}
-        self._bodies: OrderedDict[bytes, Body] = OrderedDict()
+        self._bodies: OrderedDict[tuple[bytes, str], Body] = OrderedDict()
         self._cached_words = 0
 
     def __getitem__(self, text: bytes) -> Text:
@@ -38,24 +50,36 @@ class Texts:
         self._records.pop(text, None)
         self.tables.texts.delete(text)
 
-    def verify(self, first: Text, second: Text, share: float = 1.0) -> float | None:
-        """The similarity of two texts that are one page. `share` is how much of the threshold they need."""
-        verdict = judge(first, second, self.bodies(first, second), share * self.similarity)
-        return None if verdict.obstacle else round(verdict.similarity, 4)
+    def of_page(self, page: Page) -> Text:
+        """A page's text as that page alone describes it."""
+        return describe([page], self.fingerprint(text_id(page)).heading)
 
-    def additions(self, text: Text, other: Text) -> dict[int, int]:
-        ours, theirs = self.bodies(text, other)
-        return additions(Side(ours, text.versions), theirs)
+    def are_alike(self, first: Text, second: Text, share: float = 1.0) -> bool:
+        """`share` is how much of the threshold they need."""
+        return not obstacle_between(first, second, self.bodies(first, second), share * self.similarity)
+
+    def overlap(self, first: Text, second: Text) -> float:
+        return round(Overlap.of(*self.bodies(first, second)).similarity, 4)
+
+    def side(self, text: Text) -> Side:
+        return Side(self.body(text).wording, text.sites, text.versions)
 
     def bodies(self, first: Text, second: Text) -> tuple[Body, Body]:
-        return self._body(first.document), self._body(second.document)
+        return self.body(first), self.body(second)
 
-    def _body(self, document: bytes) -> Body:
-        if document in self._bodies:
-            self._bodies.move_to_end(document)
-            return self._bodies[document]
+    def body(self, text: Text) -> Body:
+        key = text.document, text.url
+        if key in self._bodies:
+            self._bodies.move_to_end(key)
+            return self._bodies[key]
         while self._cached_words > _CACHED_WORDS:
             self._cached_words -= len(self._bodies.popitem(last=False)[1].words)
-        body = self._bodies[document] = Body(self.tables.document(document))
+        body = self._bodies[key] = Body(self.wording(text))
         self._cached_words += len(body.words)
         return body
+
+    def wording(self, text: Text) -> Wording:
+        return wording_of(self.tables, self.tables.document(text.document), text.url, text.time)
+
+    def _fingerprint(self, text: bytes) -> Fingerprint:
+        return self.tables.fingerprints[text[:-1]]

@@ -1,9 +1,7 @@
-"""Whether a page is the view of another that its URL says it is."""
+"""Whether a page repeats enough of another to be the view that its URL says it is."""
 
-from collections import Counter
-
+from onefold.dedup.near.likeness import MIN_WORDS
 from onefold.dedup.near.overlap import Body, Overlap
-from onefold.dedup.near.verdicts import MIN_WORDS, fact_between
 from onefold.dedup.text.shingles import among, shingles
 from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.views import ViewKind
@@ -11,31 +9,19 @@ from onefold.store.records import Text
 
 _REPEATED = 0.6
 """The share of a page that its view repeats."""
-_SAME_ITEMS = 0.95
 _FORM_SHINGLES = 60
 """What a view may add to its page: a form's labels, and not a book's other chapters."""
 _LONGEST_LABEL = 200  # characters
 _OPENING_WORDS = 2 * MIN_WORDS
 
 
-def view_similarity(kind: ViewKind, view: Text, page: Text, bodies: tuple[Body, Body]) -> float | None:
-    """Their similarity, if the texts bear the URL out."""
-    overlap = Overlap.of(*bodies)
+def may_be_view(kind: ViewKind, view: Text, page: Text, bodies: tuple[Body, Body]) -> bool:
     if kind == "order":
-        is_view = view.subject == page.subject and _hold_the_same_items(*bodies)
-    elif not _names(view, bodies[0], page.subject):
-        is_view = False
-    elif kind == "comments":
-        is_view = _is_about(view, page, bodies, overlap)
-    else:
-        is_view = _repeats(overlap) and not fact_between(view, page, bodies)
-    return round(overlap.similarity, 4) if is_view else None
-
-
-def _hold_the_same_items(first: Body, second: Body) -> bool:
-    ours, theirs = Counter(first.blocks), Counter(second.blocks)
-    shared, either = (sum(map(len, blocks.elements())) for blocks in (ours & theirs, ours | theirs))
-    return shared >= _SAME_ITEMS * either
+        return view.subject == page.subject
+    if not _names(view, bodies[0], page.subject):
+        return False
+    overlap = Overlap.of(*bodies)
+    return _is_about(view, page, bodies, overlap) if kind == "comments" else _repeats(overlap)
 
 
 def _names(view: Text, body: Body, subject: str) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from onefold.dedup.states import observed
+from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.dedup.urls.versions import Currency, currency, split_version
 from onefold.store.records import Page
@@ -41,23 +41,32 @@ def superseded(pages: dict[int, Page]) -> set[int]:
 
 def copies(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -> set[int]:
     """The pages of every site that another clearly beats as the source of the text."""
+    shown = _provenances(tables, pages, followers)
+    beaten = {site for site in shown if any(_lead(shown, other, site) >= _CLEAR_LEAD for other in shown)}
+    return {number for number, page in pages.items() if beaten and site_of(page.url) in beaten}
+
+
+def votes_against(tables: Tables, members: dict[int, Page], copy: int) -> list[str]:
+    """What the site that most clearly beats a copy's has to show."""
+    pages = {number: page for number, page in members.items() if holds_text(page)}
+    shown, site = _provenances(tables, pages, members), site_of(members[copy].url)
+    winner = max(shown, key=lambda other: _lead(shown, other, site))
+    return list(_votes(winner, shown[winner], shown[site]))
+
+
+def _provenances(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -> dict[str, Provenance]:
+    """By site; empty if there is only one."""
     by_site: dict[str, list[int]] = defaultdict(list)
     for number, page in pages.items():
         by_site[site_of(page.url)].append(number)
     if len(by_site) < 2:
-        return set()
-    members = pages | followers
+        return {}
     fronts = {
         site: tables.number_of(seen_key(f"{origin_of(pages[numbers[0]].url)}/"))
         for site, numbers in by_site.items()
     }
-    shown = {site: _provenance(tables, numbers, members, fronts) for site, numbers in by_site.items()}
-    beaten = [
-        site
-        for site in shown
-        if any(_lead(other, shown[other], site, shown[site]) >= _CLEAR_LEAD for other in shown)
-    ]
-    return {number for site in beaten for number in by_site[site]}
+    members = pages | followers
+    return {site: _provenance(tables, numbers, members, fronts) for site, numbers in by_site.items()}
 
 
 def _provenance(
@@ -76,18 +85,20 @@ def _provenance(
     )
 
 
-def _lead(site: str, ours: Provenance, other_site: str, theirs: Provenance) -> int:
-    return _votes(site, ours, theirs) - _votes(other_site, theirs, ours)
+def _lead(shown: dict[str, Provenance], site: str, other: str) -> int:
+    ours, theirs = _votes(site, shown[site], shown[other]), _votes(other, shown[other], shown[site])
+    return sum(ours.values()) - sum(theirs.values())
 
 
-def _votes(site: str, ours: Provenance, theirs: Provenance) -> int:
+def _votes(site: str, ours: Provenance, theirs: Provenance) -> dict[str, int]:
     is_older = bool(ours.date and theirs.date and ours.date + _DAY <= theirs.date)
-    return (
-        _CITED * (site in theirs.cites)
-        + _CREDITED * (site in theirs.credits)
-        + _OLDER * is_older
-        + (ours.words > _FULLER * theirs.words)
-        + (ours.working_links > theirs.working_links)
-        + (ours.siblings > theirs.siblings)
-        + (ours.siblings > max(2 * theirs.siblings, 1))
-    )
+    votes = {
+        "is linked from the copy": _CITED * (site in theirs.cites),
+        "is on a site whose front page the copy links to": _CREDITED * (site in theirs.credits),
+        "is older": _OLDER * is_older,
+        "has more text": int(ours.words > _FULLER * theirs.words),
+        "has more working links to its own site": int(ours.working_links > theirs.working_links),
+        "has more neighbours that link back": (ours.siblings > theirs.siblings)
+        + (ours.siblings > max(2 * theirs.siblings, 1)),
+    }
+    return {reason: count for reason, count in votes.items() if count}

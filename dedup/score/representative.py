@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from onefold.dedup.score.originals import copies, superseded
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
+from onefold.dedup.urls.clues import language_of, plainer_forms
 from onefold.dedup.urls.patterns import Patterns
 from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page
@@ -15,6 +16,7 @@ class Contenders(Protocol):
     pages: dict[int, Page]
     followers: dict[int, Page]
     declared: dict[int, int]  # a page: the other member that it calls canonical
+    earlier: set[int]  # editions of an earlier year or date
 
 
 class Claim(NamedTuple):
@@ -26,6 +28,8 @@ class Claim(NamedTuple):
     view: bool
     version: bool
     original: bool
+    language: bool
+    address: bool
     score: float
     length: int
     url: str
@@ -44,14 +48,17 @@ class Selector:
         # A target that names yet another member has passed the honour on.
         named = set(cluster.declared.values()) - cluster.declared.keys()
         outdated, copied = superseded(cluster.pages), copies(self._tables, cluster.pages, cluster.followers)
+        untranslated, urls = self._untranslated(cluster.pages), {page.url for page in cluster.pages.values()}
         return {
             number: Claim(
                 pin=-self._pins.get(number, 0),
                 prefer=self._preference(page.url),
                 declared=number not in named,
                 view=view_of(page.url) is not None,
-                version=number in outdated,
+                version=number in outdated or number in cluster.earlier,
                 original=number in copied,
+                language=number in untranslated,
+                address=not urls.isdisjoint(plainer_forms(page.url)),
                 score=-round(self._scorer.score(number, page), 6),
                 length=len(page.url),
                 url=page.url,
@@ -63,6 +70,15 @@ class Selector:
         if len(cluster.pages) == 1:
             return list(cluster.pages)
         return sorted(cluster.pages, key=self.claims(cluster).__getitem__)
+
+    def _untranslated(self, pages: dict[int, Page]) -> set[int]:
+        """Those whose address names a language that their text is not in."""
+        named = {number: language_of(page.url) for number, page in pages.items()}
+        if len(set(named.values())) == 1:
+            return set()
+        documents = ((number, self._tables.document_of(pages[number])) for number in pages if named[number])
+        written = {number: document.language for number, document in documents if document}
+        return {number for number, tag in written.items() if tag and tag.partition("-")[0] != named[number]}
 
     def _preference(self, url: str) -> int:
         matching = (rank for rank, patterns in enumerate(self._preferred) if patterns.matches(url))

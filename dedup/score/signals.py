@@ -173,13 +173,16 @@ def _write_rows(tables: Tables, rows: Rows, changed: Mask) -> None:
 
 
 def _loosen_contests(tables: Tables, rescored: Mask) -> None:
-    """Only a cluster with two pages or more has a choice to make."""
+    """Only a family, or a cluster with two pages or more, has a choice to make."""
     met: set[str] = set()
     for number in np.flatnonzero(rescored).tolist():
         place = tables.memberships.get(number)
-        if place and place.cluster not in met and (others := tables.clusters[place.cluster].members[1:2]):
+        if place and place.cluster not in met:
             met.add(place.cluster)
-            if tables.memberships[others[0]].reason not in ("redirect", "predicted"):  # which come last
+            cluster = tables.clusters[place.cluster]
+            # Redirects and predicted URLs come last.
+            reasons = {tables.memberships[other].reason for other in cluster.members[1:2]}
+            if cluster.family or reasons - {"redirect", "predicted"}:
                 tables.loose.put(number, b"")
 
 

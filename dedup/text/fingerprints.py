@@ -1,11 +1,10 @@
 """A text's fingerprints. They are stored, so the constants here are part of the data format."""
 
-import re
-
 import numpy as np
 import xxhash
 from msgspec import Struct
 
+from onefold.dedup.same.key import KEY_BYTES, Wording
 from onefold.dedup.text.phrases import phrases_of_page
 from onefold.dedup.text.shingles import distinct, shingles
 from onefold.dedup.text.sketches import SKETCH_BYTES
@@ -13,10 +12,8 @@ from onefold.dedup.text.words import Hashes, hash_blocks, hash_words, without_br
 from onefold.store.documents import Document
 from onefold.store.records import Fingerprint
 
-TEXT_ID_BYTES = 12
+TEXT_ID_BYTES = KEY_BYTES
 PERMUTATIONS = 24
-SHORT_TEXT_WORDS = 50
-"""Below this, a text with no heading says too little to be one page under two titles."""
 
 _MULTIPLIERS = np.array(
     [xxhash.xxh32_intdigest(bytes([n])) | 1 for n in range(PERMUTATIONS)], np.uint32
@@ -24,23 +21,13 @@ _MULTIPLIERS = np.array(
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8).reshape(-1, 1), axis=1).astype(np.float64)
 _BYTE_OFFSETS = np.arange(8, dtype=np.uint16) * 256
 _RANGE_STARTS = np.arange(SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
-_CLOCK = re.compile(r":(?<=\d:)\d\d:\d\d(?:\.\d+)?")
 
 
 class Analysis(Struct, frozen=True):
     text: bytes
-    gist: bytes
+    content: bytes
     fingerprint: Fingerprint
     phrases: bytes
-
-
-def body_blocks(document: Document) -> list[str]:
-    """The main text without its main heading."""
-    blocks = document.blocks
-    if document.heading and document.heading in blocks:
-        at = blocks.index(document.heading)
-        return blocks[:at] + blocks[at + 1 :]
-    return blocks
 
 
 def simhash(features: Hashes) -> int:
@@ -66,26 +53,21 @@ def sketch(features: Hashes) -> bytes:
     return lowest.tobytes()
 
 
-def _identify(text: str) -> bytes:
-    return xxhash.xxh3_128_digest(text.encode(errors="replace"))[:TEXT_ID_BYTES]
-
-
-def analyse(document: Document, url: str) -> Analysis | None:
+def analyse(document: Document, url: str, time: float = 0.0) -> Analysis | None:
     """Everything that the duplicate detector and the frontier need of a text; None if it has no word."""
-    blocks = body_blocks(document)
-    in_blocks = hash_blocks([document.heading, *blocks])
-    words = without_breaks(in_blocks)
-    if not len(words):
+    wording = Wording(document, url, time)
+    in_blocks = hash_blocks([document.heading, *wording.own_lines])
+    body = without_breaks(in_blocks)[len(hash_words(document.heading)) :]
+    if not len(body) and not len(hash_words(document.text)):
         return None
-    body = words[len(hash_words(document.heading)) :]
+    fingerprint = _fingerprint(body, document.heading)
+    return Analysis(wording.key, wording.content, fingerprint, phrases_of_page(document, in_blocks, url))
+
+
+def fingerprint_of(wording: Wording) -> Fingerprint:
+    return _fingerprint(hash_words(" ".join(wording.own_lines)), wording.document.heading)
+
+
+def _fingerprint(body: Hashes, heading: str) -> Fingerprint:
     features = distinct(shingles(body))
-    name = document.heading or (document.title if len(words) < SHORT_TEXT_WORDS else "")
-    text = "\n".join([name, " ".join(blocks), *document.hidden.values()])
-    return Analysis(
-        text=_identify(text),
-        gist=_identify(_CLOCK.sub("", text + document.comments)),
-        fingerprint=Fingerprint(
-            simhash(features), minhash(features), len(body), document.heading, sketch(features)
-        ),
-        phrases=phrases_of_page(document, in_blocks, url),
-    )
+    return Fingerprint(simhash(features), minhash(features), len(body), heading, sketch(features))

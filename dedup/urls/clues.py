@@ -40,6 +40,18 @@ def without_language(url: str) -> str:
     return before + mark[0] + after if after else before
 
 
+def plainer_forms(url: str) -> set[str]:
+    """The URL without its query or one parameter, and the directory that it is a file of."""
+    address, _, query = url.partition("?")
+    directory, _, file = address.rpartition("/")
+    parameters = query.split("&") if query else []
+    forms = {address, f"{directory}/" if "." in file else address}
+    forms.update(
+        f"{address}?{'&'.join(parameters[:at] + parameters[at + 1 :])}" for at in range(len(parameters))
+    )
+    return forms - {url}
+
+
 def file_words(url: str) -> str:
     """The "copper kettle" of /shop/copper-kettle-12.html."""
     _, name = _directories_and_name(url.partition("?")[0].rstrip("/"))

@@ -29,6 +29,10 @@ _LABEL = re.compile(
     rf"({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)}|dev)(?![\w.])[)\]]?",
     re.IGNORECASE,
 )
+_PRINTED = re.compile(
+    rf"\b(v|[^\W\d]++[ :=@/-]{{1,3}}v?)({_NUMBERED}|\d{{1,3}}|{'|'.join(_CURRENT)}|dev)(?!\w|\.\d)",
+    re.IGNORECASE,
+)
 _RELEASE = re.compile(r"([\d.x]+?)(?:[-._]?([a-w].*))?")
 
 Currency = tuple[int, tuple[int, ...], str]
@@ -86,3 +90,21 @@ def without_labels(name: str, versions: list[str], place: str) -> str:
         return "" if may_be_own or printed in versions else found[0]
 
     return _LABEL.sub(unless_label, name)
+
+
+def without_own_version(line: str, versions: list[str], name: str, url: str, mask: str) -> str:
+    """Masks the 2.1 of "Version 2.1" or "acme==2.1" under /2.1/, and not that of "It waits 2.1 seconds".
+
+    `name` is the page's title and heading. Under /stable/, only they can tell which number that is.
+    """
+    products = set(re.findall(r"[^\W\d]{3,}", f"{name} {url}".lower()))
+    is_numbered = any(version[:1].isdigit() for version in versions)
+
+    def unless_other(found: re.Match[str]) -> str:
+        lead, printed = found[1], found[2].lower()
+        is_own = printed in versions or any(is_label_of(printed, version) for version in versions)
+        is_own = is_own or (not is_numbered and "." in printed and printed in name)
+        is_label = re.split("[ :=@/-]", lead.lower())[0] in (*products, "v", "version", "release")
+        return lead + mask if is_own and is_label else found[0]
+
+    return _PRINTED.sub(unless_other, line)

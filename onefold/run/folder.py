@@ -130,7 +130,6 @@ class Run:
             if self.config.index.semantic:
                 self._embed()
             self.frontier.review.look_ahead()
-        progress.merged, progress.split = self.detector.merges_and_splits()
         tally(self.tables, progress)
         progress.ended = progress.ended or "finished"
         note_outcome(self.tables, progress)

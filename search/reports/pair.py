@@ -59,7 +59,6 @@ def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> P
         pair.a_in_b, pair.b_in_a = rounded(likeness.a_in_b), rounded(likeness.b_in_a)
         pair.containment = rounded(max(likeness.a_in_b, likeness.b_in_a))
         pair.simhash_distance = likeness.simhash_distance
-        pair.fact = found.fact._asdict() if found.fact else None
         pair.diff = diff_blocks(text_a.blocks, text_b.blocks, page)
     return pair
 

@@ -28,6 +28,7 @@ EXCLUDED = {
     "scope": "it is outside the crawl's scope",
     "blocked": "a block pattern matches it",
     "private": "it is at a private address",
+    "access": "it leads to a page, but one of the two is private and the other is public",
     "trap": "it lies in a crawler trap",
     "limit": "it is past a limit",
     "type": "it is of a type that is not read",

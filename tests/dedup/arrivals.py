@@ -21,3 +21,15 @@ def ingest(folder, responses, fold_now=lambda: False):
             if fold_now():
                 run.detector.fold()
         run.settle()
+
+
+def families(folder, prefix=""):
+    """Each family's representatives in order, with what sets them apart."""
+    with folder.tables() as tables:
+
+        def url(member):
+            return tables.pages[tables.clusters[member.cluster].members[0]].url.removeprefix(prefix)
+
+        return [
+            {url(each): each.difference for each in family.members} for family in tables.families.values()
+        ]

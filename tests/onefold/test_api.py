@@ -21,7 +21,7 @@ def test_the_three_jobs(site, data):
     assert [(hit.url, hit.duplicate_count) for hit in folder.search("copper").hits] == [
         (site.url("/kettle"), 4)
     ]
-    assert [cluster.size for cluster in folder.clusters(reason="near")] == [5]
+    assert [cluster.size for cluster in folder.clusters(reason="declared")] == [5]
     assert [row.url for row in folder.urls("failed")] == [site.url("/missing")]
     assert folder.why(site.url("/old")).canonical == site.url("/kettle")
     assert not folder.compare(site.url("/kettle"), site.url("/teapot")).together

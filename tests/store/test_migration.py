@@ -46,13 +46,15 @@ def kept(folder):
 def assert_as_released(folder, release):
     expected = {row["url"]: (row["state"], row["reason"]) for row in release.report("urls")}
     expected[release.url("/jug-copy")] = ("canonical", None)  # its split was still in the inbox
+    expected[release.url("/kettle-edited")] = ("canonical", None)  # It has a sentence of its own.
     # The release folded private pages with public ones. The test of the markers holds that they have parted.
     members = tuple(release.report("stats")[0]["seeds"][3:4]) if release.version == 2 else ()
     states = folder.states()
     expected |= {url: state for url, state in states.items() if url.startswith(members)}
     assert states == expected
     (hit,) = folder.search("vinegar").hits
-    assert (hit.url, hit.matched_url) == (release.url("/kettle-copy"), release.url("/kettle-edited"))
+    assert hit.url == release.url("/kettle-edited")
+    assert release.url("/kettle-copy") in folder.clusters()
     assert (folder.search("gilded").total, folder.search("samovar").total) == (1, 1)
     with folder.tables() as stored:
         kinds = sorted(override.kind for override in stored.overrides.values())

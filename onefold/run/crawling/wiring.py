@@ -12,6 +12,7 @@ from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.lastmods import Lastmods
 from onefold.crawler.record.links import Linker
+from onefold.crawler.record.noise import NoiseProbes
 from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
 from onefold.crawler.record.probes import Probes
@@ -70,9 +71,9 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     if accept_changes:
         forget_outages(tables)
     watch = None if accept_changes else _watch_of(run)
-    return Intake(
-        tables, settings, rulebook, admission, dispatcher, captures, recorder, revalidation, watch, *judges
-    )
+    stages = (captures, recorder, revalidation, watch)
+    noise = NoiseProbes(tables, run.progress)
+    return Intake(tables, settings, rulebook, admission, dispatcher, *stages, *judges, noise)
 
 
 def _watch_of(run: Run) -> Watch:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from onefold.dedup.states import holds_text, observed
-from onefold.dedup.urls.clues import language_of, part_of
+from onefold.dedup.urls.clues import language_of, part_of, without_language
 from onefold.dedup.urls.keys import site_of
 from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.audit.duplicates import best_of_each_site
@@ -122,7 +122,7 @@ def _untranslated_among(tables: Tables, clusters: Iterable[Cluster]) -> Iterator
     for number in (number for cluster in clusters for number in cluster.members):
         page = tables.pages[number]
         if holds_text(page) and observed(page).document and "html" in observed(page).media_type:
-            by_place[page.url.replace(language_of(page.url), "")].append((page.url, observed(page).document))
+            by_place[without_language(page.url)].append((page.url, observed(page).document))
     for pages in by_place.values():
         if len({language_of(url) for url, _ in pages}) > 1:
             written_in = {url: tables.document(key).language.partition("-")[0] for url, key in pages}

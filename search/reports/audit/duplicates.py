@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from onefold.dedup.clusters.comparison import compare
 from onefold.dedup.rules.fixed import FixedRules
+from onefold.dedup.same.outcomes import Outcome
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import holds_text, observed, redirect_chain
 from onefold.dedup.urls.clues import language_of, part_of
@@ -123,9 +124,10 @@ class Duplicates:
             or language_of(page.url) != language_of(target.url)
         ):
             return False
-        if is_own_part(tables, number, page, target) or tables.memberships[number].evidence == "manual":
+        if is_own_part(tables, number, page, target):
             return False
-        return observed(page).text == observed(target).text or compare(tables, number, best).together
+        is_copy = observed(page).text == observed(target).text
+        return is_copy or compare(tables, number, best).outcome == Outcome.SAME
 
     def _may_redirect(self, number: int, best: int) -> bool:
         """Only to the same page under another spelling of its URL.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from onefold.dedup.same.key import content_now
 from onefold.dedup.states import holds_text, observed
 from onefold.search.reports.history.kinds import ChangeKind
 from onefold.search.reports.wording import meaning, sentence
@@ -39,7 +40,8 @@ def _change_of(
         return None
     if before.title != now.title:
         return ChangeKind.CHANGED, Event(number, f"Its title was “{before.title}”.")
-    return None if before.content == now.content else (ChangeKind.CHANGED, Event(number))
+    is_same = now.content in (before.content, content_now(tables, page.url, before))
+    return None if is_same else (ChangeKind.CHANGED, Event(number))
 
 
 def _was_only_verified(tables: Tables, before: Page, page: Page) -> bool:

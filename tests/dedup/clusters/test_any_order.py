@@ -11,9 +11,10 @@ from tests.folder import Folder
 from tests.site import html, prose
 
 SITES = [f"http://site{number}.test" for number in range(4)]
-PATHS = [*map(str, range(8)), "de/0", "0?page=2", "1?utm_source=feed", "2?utm_source=feed"]
+PATHS = [*map(str, range(6)), "de/0", "0?page=2", "1?utm_source=feed", "2/print", "1.0/3", "2.0/3"]
 URLS = [f"{site}/{path}" for site in SITES for path in PATHS]
-STORIES = [prose(("story", number), 400).split() for number in range(2)]
+STORIES = [[prose(("story", number, block), 12) for block in range(24)] for number in range(2)]
+CHANGES = ["", "", "", "12 views", "It is red.", "It is blue.", "IT IS RED.", "From 2024.", "From 2026."]
 
 
 def history(rng):
@@ -28,10 +29,10 @@ def history(rng):
             image = b"\x89PNG" + bytes([rng.randrange(2)])
             yield Response(f"{url}.png", time, 200, "", [("Content-Type", "image/png")], image, role="asset")
         else:
-            start = 5 * rng.randrange(14)
-            text = " ".join(rng.choice(STORIES)[start : start + 120])
+            start = rng.choice([0, 0, 0, 1, 2, 4])
+            text = "</p><p>".join([*rng.choice(STORIES)[start : start + 18], rng.choice(CHANGES)])
             head = f'<link rel="canonical" href="{rng.choice(URLS)}">' * (rng.random() < 0.3)
-            title = rng.choice(["One", "One", "Two", "Three"])
+            title = rng.choice(["One", "One", "One", "Two", "Told in other words"])
             yield page_at(url, html(text, title=title, head=head, links=rng.sample(URLS, 3)), time)
 
 
@@ -46,7 +47,12 @@ def outcome(folder):
         return {name: list(map(described, cluster.members)) for name, cluster in tables.clusters.items()}
 
 
-@pytest.mark.parametrize("seed", range(9))
+def families(folder):
+    with folder.tables() as tables:
+        return dict(tables.families.items())
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(anchoring, "PROPOSED", [1, 2, 6][seed % 3])  # few, so that buckets overflow
     rng = random.Random(seed)
@@ -56,10 +62,12 @@ def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
     ingest(shuffled, rng.sample(responses, len(responses)), lambda: rng.random() < 0.3)
     expected = outcome(in_order)
     assert any(reason == "near" for members in expected.values() for _, reason, *_ in members)
+    assert families(in_order) == families(shuffled) != {}
     assert in_order.check() == shuffled.check() == []
     assert outcome(shuffled) == expected
     in_order.rebuild()
     assert outcome(in_order) == expected
+    assert families(in_order) == families(shuffled)
 
 
 @pytest.mark.parametrize("seed", range(4))

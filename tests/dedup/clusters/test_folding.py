@@ -9,6 +9,7 @@ from onefold.dedup.clusters.explanations import choice, identities
 from onefold.dedup.settings import Weights
 from onefold.dedup.urls.keys import find_url
 from onefold.store.errors import OnefoldError
+from tests.dedup.arrivals import families
 from tests.site import html, prose
 
 STORY = prose("story", 240)
@@ -38,7 +39,8 @@ def test_each_kind_of_copy_folds_with_its_reason(site, folder):
     site.page("/same-bytes", STORY, title="Story")
     site.page("/same-text", STORY, title="Story", footer="It is 12:30:01")
     site.page("/small-edit", edited(STORY, 100), title="Story")
-    site.page("/declares", edited(STORY, 14), title="Story", head=canonical("/a"))
+    site.page("/respelled", STORY.upper(), title="STORY", heading="Story")
+    site.page("/declares", f"{STORY}</p><p>Thanks for reading.", title="Story", head=canonical("/a"))
     site.redirect("/old", "/a")
     folder.crawl(home(site, *site.routes, "/a?utm_source=feed"))
     assert folder.states(site) == {
@@ -46,7 +48,8 @@ def test_each_kind_of_copy_folds_with_its_reason(site, folder):
         "/a": ("canonical", None),
         "/same-bytes": ("duplicate", "checksum"),
         "/same-text": ("duplicate", "text"),
-        "/small-edit": ("duplicate", "near"),
+        "/small-edit": ("canonical", None),
+        "/respelled": ("duplicate", "text"),
         "/declares": ("duplicate", "declared"),
         "/old": ("duplicate", "redirect"),
         "/a?utm_source=feed": ("duplicate", "predicted"),
@@ -98,11 +101,11 @@ def test_words_that_tell_headings_and_bodies_apart_keep_sites_apart(site, other_
     first = site.page("/", f"{STORY} Holds an i8.", title="Type i8")
     second = other_site.page("/", f"{STORY} Holds an i16.", title="Type i16")
     folder.crawl(first, second)
-    assert comparison(folder, first, second).rule == "subject"
+    assert comparison(folder, first, second).rule == "difference"
 
 
 def test_a_section_number_is_no_subject(site, other_site, folder):
-    first = site.page("/", f"{STORY} See 5.4 and 5.4 again.", title="5.4. Constraints")
+    first = site.page("/", STORY, title="5.4. Constraints")
     second = other_site.page("/", STORY, title="Constraints")
     folder.crawl(first, second)
     assert comparison(folder, first, second).rule == "near"
@@ -153,18 +156,16 @@ def test_an_anchor_stops_a_chain(site, folder):
     for step in range(8):
         site.page(f"/v{step}", " ".join(words[20 * step : 20 * step + 240]), title="Drift")
     folder.crawl(home(site))
-    clusters = [
-        sorted(int(path[2:]) for path in (first, *rest)) for first, rest in folder.clusters(site).items()
-    ]
-    assert clusters
-    assert all(steps[-1] - steps[0] <= 2 for steps in clusters)
+    steps = [sorted(int(path[2:]) for path in family) for family in families(folder, site.url(""))]
+    assert steps
+    assert all(each[-1] - each[0] <= 2 for each in steps)
 
 
 @pytest.mark.parametrize(
     "sentence",
     ["港口今天重新开放渔船陆续返回码头", "ท่าเรือเปิดอีกครั้งวันนี้เรือประมงกลับเข้าฝั่ง", "гаваньсноваоткрыта "],
 )
-def test_small_edits_fold_in_any_script(site, folder, sentence):
+def test_small_edits_are_one_result_in_any_script(site, folder, sentence):
     def text(seed):
         rng = random.Random(seed)
         return "".join(rng.choices(sentence, k=1500))
@@ -173,7 +174,8 @@ def test_small_edits_fold_in_any_script(site, folder, sentence):
     site.page("/edited", text(1)[:700] + sentence + text(1)[700:], title="x")
     site.page("/other", text(2), title="x")
     folder.crawl(home(site))
-    assert folder.clusters(site) == {"/a": {"/edited"}}
+    assert folder.clusters(site) == {}
+    assert [set(family) for family in families(folder, site.url(""))] == [{"/a", "/edited"}]
 
 
 def test_degenerate_texts(site, folder):
@@ -248,7 +250,7 @@ def test_clusters_merge_and_split_as_pages_change(site, folder):
     site.page("/bb", title="Story")
     site.redirect("/old", "/bb")
     folder.crawl(home(site))
-    site.page("/bb", edited(STORY, 100), title="Story")
+    site.page("/bb", STORY.upper(), title="Story")
     report = folder.crawl(refresh=True)
     assert (report.changed, report.merged, report.split) == (1, 1, 0)
     assert [{first, *rest} for first, rest in folder.clusters(site).items()] == [{"/a", "/bb", "/old"}]
@@ -351,7 +353,7 @@ def test_split_and_merge_outlive_recrawls_and_can_be_undone(site, folder):
 
 def test_a_word_of_a_folded_page_finds_the_cluster(site, folder):
     site.page("/a", STORY, title="Story")
-    site.add("/variant", html(STORY + " Zeppelin moored.", title="Story"))
+    site.add("/variant", html(STORY + " Zeppelin moored.", title="Story", head=canonical("/a")))
     folder.crawl(home(site))
     (hit,) = folder.search(f"zeppelin {STORY.split()[3]}").hits
     assert (hit.url, hit.matched_url) == (site.url("/a"), site.url("/variant"))
@@ -362,7 +364,7 @@ def test_rebuild_applies_a_new_similarity_without_the_network(site, folder):
     site.page("/b", edited(STORY, 14), title="Story")
     folder.crawl(home(site))
     asked = len(site.requests)
-    assert folder.clusters(site) == {}
-    assert folder.rebuild("[dedup]\nsimilarity = 0.6").merged == 1
-    assert folder.clusters(site) == {"/a": {"/b"}}
+    assert families(folder) == []
+    folder.rebuild("[dedup]\nsimilarity = 0.6")
+    assert [set(family) for family in families(folder, site.url(""))] == [{"/a", "/b"}]
     assert len(site.requests) == asked

@@ -46,15 +46,16 @@ def test_no_word_gives_no_analysis():
     assert analysis("— * —") is None
 
 
-def test_the_gist_is_blind_to_a_clock_and_the_text_is_not():
-    first, second = analysis("Made at 10:15:01"), analysis("Made at 10:15:59")
-    assert first.gist == second.gist
-    assert first.text != second.text
+def test_the_key_is_blind_to_plain_noise_and_the_content_is_not_blind_to_comments():
+    first, second = (analysis(prose(1), f"{n} views") for n in (1, 2))
+    assert (first.text, first.content, first.fingerprint) == (second.text, second.content, second.fingerprint)
+    commented = analyse(Document("", "", [prose(1)], [], "", comments="Well said."), "http://site.test/")
+    assert commented.text == first.text
+    assert commented.content != first.content
 
 
-def test_a_short_text_without_a_heading_is_told_by_its_title():
+def test_a_text_without_a_heading_is_told_by_its_title():
     assert analysis("Click to enlarge", title="Oak").text != analysis("Click to enlarge", title="Elm").text
-    assert analysis(prose(1), title="Oak").text == analysis(prose(1), title="Elm").text
 
 
 def test_what_is_news_to_a_host():

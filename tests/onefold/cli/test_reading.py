@@ -13,7 +13,7 @@ def test_urls_gives_every_url_a_state_and_a_reason(reader, url):
         url("/kettle"): ("canonical", None, 200),
         url("/teapot"): ("canonical", None, 200),
         url("/kettle-copy"): ("duplicate", "checksum", 200),
-        url("/kettle-edited"): ("duplicate", "near", 200),
+        url("/kettle-edited"): ("duplicate", "declared", 200),
         url("/old"): ("duplicate", "redirect", 301),
         url("/kettle?utm_source=mail"): ("duplicate", "predicted", None),
         url("/missing"): ("failed", "http-404", 404),
@@ -79,14 +79,14 @@ def test_no_hit_is_a_success(reader):
 def test_clusters_lists_the_members(reader, url):
     row = reader.json("clusters")
     assert (row["canonical"], row["size"], row["title"]) == (url("/kettle"), 5, "Kettle")
-    assert {each["reason"] for each in row["duplicates"]} == {"checksum", "near", "redirect", "predicted"}
+    assert {each["reason"] for each in row["duplicates"]} == {"checksum", "declared", "redirect", "predicted"}
     assert f"redirect   {url('/old')}" in reader.text("clusters")
 
 
 @pytest.mark.parametrize(
     ("flags", "count"),
     [
-        (["--reason", "near"], 1),
+        (["--reason", "declared"], 1),
         (["--reason", "manual"], 0),
         (["--host", "127.0.0.1"], 1),
         (["--host", "127.0.0.1:1"], 0),
@@ -143,7 +143,7 @@ def test_why_helps_with_an_unknown_url(reader, url):
 
 def test_why_compares_two_pages(reader, url):
     pair = reader.json("why", url("/kettle"), url("/kettle-edited"))
-    assert (pair["together"], pair["rule"], pair["a_in_b"]) == (True, "near", 1)
+    assert (pair["together"], pair["rule"], pair["a_in_b"]) == (True, "declared", 1)
     assert 0.97 < pair["similarity"] < 1
     assert "{+Descale with vinegar.+}" in reader.text("why", url("/kettle"), url("/kettle-edited"))
     assert "Apart." in reader.text("why", url("/kettle"), url("/teapot"))

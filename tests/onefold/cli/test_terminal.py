@@ -31,7 +31,7 @@ def on_a_terminal(*arguments):
 
 def crawl_odd_page(cli, site):
     text = f"samovar \x1b[2J {prose('odd')}"
-    site.page("/copy", f"{text} \x1b]0;title\x07", title=ODD_TITLE)
+    site.page("/copy", f"{text} \x1b];title\x07", title=ODD_TITLE, head='<link rel="canonical" href="/">')
     cli.text("crawl", site.page("/", text, title=ODD_TITLE, links=["/copy"]))
 
 

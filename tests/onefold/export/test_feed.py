@@ -81,8 +81,10 @@ def test_the_owners_rules_hold_in_the_markdown(site, crawl, export):
 
 def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
     text = prose("kettle", 300)
+    head = '<link rel="canonical" href="/kettle">'
     copies = [
-        site.page(f"/kettle/copy/{n}", f"{text}</p><p>Descale with vinegar.", title="Kettle") for n in "ab"
+        site.page(f"/kettle/copy/{n}", f"{text}</p><p>Descale with vinegar.", title="Kettle", head=head)
+        for n in "ab"
     ]
     crawl(site.page("/kettle", text, title="Kettle"), *copies)
     folder.override("pin", site.url("/kettle"))
@@ -95,7 +97,8 @@ def test_what_only_a_duplicate_says_is_exported(site, folder, crawl, export):
 def test_a_duplicate_that_only_breaks_its_paragraphs_elsewhere_adds_no_passage(site, folder, export):
     first, second = prose(1, 204), prose(2, 204)
     whole = site.page("/whole", f"{first} {second}", title="Kettle")
-    folder.crawl(whole, site.page("/parted", f"{first}</p><p>{second}</p><p>Descale it.", title="Kettle"))
+    parted, head = f"{first}</p><p>{second}</p><p>Descale it.", '<link rel="canonical" href="/whole">'
+    folder.crawl(whole, site.page("/parted", parted, title="Kettle", head=head))
     folder.override("pin", whole)
     assert [each["text"] for each in export()["/whole"]["passages"]] == ["Descale it."]
 
@@ -137,7 +140,7 @@ def test_the_changes_keep_a_copy_equal_to_the_export(site, folder, export):
         lambda: folder.override("pin", teapot),
         lambda: folder.override("split", edited, undo=True),
         lambda: folder.override("merge", kettle, teapot, undo=True),
-        lambda: folder.rebuild('[dedup]\nsimilarity = 1.0\n[index]\nengine = "whoosh"'),
+        lambda: folder.rebuild('[dedup]\nprefer = ["/kettle-copy"]\n[index]\nengine = "whoosh"'),
         lambda: folder.rebuild("[index]\ncanonicals_per_cluster = 2"),
         lambda: folder.crawl(config='[crawl]\nblock = ["contains:teapot"]'),
     ):

@@ -25,7 +25,7 @@ def test_members_that_are_joined_through_a_third_show_the_steps(cli, url, folder
     assert pair["rule"] == "indirect" and url("/kettle-edited") in pair["explanation"]
     assert [(step["url"], step["reason"], step["via"]) for step in pair["steps"]] == [
         (url("/teapot"), "manual", url("/kettle-edited")),
-        (url("/kettle-edited"), "near", url("/kettle")),
+        (url("/kettle-edited"), "declared", url("/kettle")),
         (url("/kettle"), "redirect", url("/old")),
     ]
     assert f"by way of {url('/kettle-edited')}" in cli.json("why", url("/teapot"))["summary"]

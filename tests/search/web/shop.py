@@ -12,7 +12,8 @@ def open_shop(site):
     kettle = html(KETTLE, title="Copper kettle")
     site.add("/kettle", kettle)
     site.add("/copies/of/kettle", kettle)
-    site.page("/archive/print/kettle", f"{KETTLE} Printed on recycled vellum.", title="Copper kettle")
+    printed, names_kettle = f"{KETTLE} Printed on recycled vellum.", '<link rel="canonical" href="/kettle">'
+    site.page("/archive/print/kettle", printed, title="Copper kettle", head=names_kettle)
     site.redirect("/old-kettle", "/older-kettle")
     site.redirect("/older-kettle", "/kettle", 302)
     site.page("/teapot", title="Teapot")

@@ -24,7 +24,7 @@ def test_from_a_query_to_a_cluster_a_diff_and_a_pin(page, client, shop):
     page.get_by_role("link", name="Inspect the cluster").click()
     expect(page.locator(".lede")).to_contain_text("One page at 6 URLs")
 
-    page.locator(".picture.wide .node.is-near").click()
+    page.locator(".picture.wide .node.is-declared").click()
     expect(page.locator("h1")).to_have_text("These two are one page")
     expect(page.locator("ins")).to_have_text("Printed on recycled vellum.")
 

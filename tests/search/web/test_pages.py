@@ -36,7 +36,7 @@ def test_a_hit_opens_to_its_duplicates(client):
     assert reply.texts(".hit h2") == ["Copper kettle"]
     assert reply.texts(".hit summary") == ["5 duplicates folded"]
     reasons = sorted(reply.texts(".duplicates .tag"))
-    assert reasons == ["Nearly the same", "Predicted", "Redirect", "Redirect", "Same bytes"]
+    assert reasons == ["Declared canonical", "Predicted", "Redirect", "Redirect", "Same bytes"]
 
 
 def test_the_switch_shows_duplicates(client, shop):
@@ -89,7 +89,7 @@ def test_clusters_are_filtered_and_downloaded(client, shop):
     assert client.get("/clusters").texts(".sheets b") == ["6", "2"]
     assert client.get("/clusters", min_size=3, host=shop.host).texts(".sheets b") == ["6"]
     assert "No cluster fits" in client.get("/clusters", host="other.example").text
-    download = client.get("/clusters", reason="near").select("a[href*='.csv']")[0].attrs["href"]
+    download = client.get("/clusters", reason="declared").select("a[href*='.csv']")[0].attrs["href"]
     assert {row["canonical"] for row in csv.DictReader(io.StringIO(client.get(download).text))} == {
         shop.url("/kettle")
     }

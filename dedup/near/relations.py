@@ -1,16 +1,18 @@
-"""The keys under which a page is filed in `tables.kin`, so that its views and editions find each other."""
+"""The keys under which a page is in `tables.related`, so that its views and editions find each other."""
 
 import re
 
 import xxhash
 
 from onefold.dedup.states import observed
-from onefold.dedup.text.vocabulary import YEAR
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.dedup.urls.versions import split_version
 from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page
 
+MOST_RELATED = 100
+"""More pages under one subject, or at one place, are a template's and no editions."""
+YEAR = re.compile(r"(?<!\d)(?:19\d|20[0-3])\d(?![.,]?\d{3}|\d)")
 _DATED = re.compile(rf"{YEAR.pattern}(?:[-–/]\d\d\b)?|\W+")
 
 
@@ -35,7 +37,7 @@ def series_key(page: Page, heading: str) -> bytes:
     return _key("series", f"{site_of(page.url)} {subject}")
 
 
-def kin_keys(page: Page, heading: str) -> list[bytes]:
+def relation_keys(page: Page, heading: str) -> list[bytes]:
     if view := view_of(page.url):
         return [*map(views_key, view.pages), *([orders_key(view.listing)] if view.listing else [])]
     return [series_key(page, heading), *([versions_key(page.url)] if split_version(page.url).version else [])]

@@ -78,7 +78,7 @@ def test_the_current_version_represents_although_each_prints_its_label(folder, v
     assert folder.check() == []
 
 
-def test_a_banner_on_the_old_versions_changes_nothing(folder):
+def test_a_banner_makes_the_old_versions_an_earlier_edition(folder):
     banner = "This is Acme {}, and not the latest version. It describes release {}."
     places = [f"page{n}" for n in range(6)]
     for place in places:
@@ -87,7 +87,8 @@ def test_a_banner_on_the_old_versions_changes_nothing(folder):
             v: html(f"{prose(place, 300)} {says.format(v, v)}", title=place) for v, says in versions.items()
         }
         ingest(folder, [page_at(f"{SITE}/{version}/{place}", page) for version, page in markup.items()])
-    assert folder.canonicals() == {f"{SITE}/3.0/{place}" for place in places}
+    for place in places:
+        assert labels(folder, f"{SITE}/1.0/{place}") == [("3.0",), ("2.0", "1.0")]
 
 
 @pytest.mark.parametrize("says", ["It waits {}.0 seconds.", "It keeps {} copies.", "It needs Python 3.{}."])

@@ -1,0 +1,69 @@
+"""The few words that set each member of a family apart, such as "13 June 2027 · Leeds"."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from onefold.dedup.same.key import Wording
+from onefold.dedup.same.tokens import TOKEN
+
+_SHOWN_WHOLE = 48  # characters
+_LONGEST = 80
+_MOST_SHOWN = 3
+_MOST_WEIGHED = 40
+
+
+def contrasts(wordings: Iterable[Wording]) -> list[str]:
+    """For each text, from the lines that the fewest others have."""
+    holders: Counter[str] = Counter()
+    known: dict[str, str] = {}  # so that a line which thousands share is held once
+    members = []
+    for wording in wordings:
+        visible = len(wording.quiet) - len(wording.document.data)
+        parts = (
+            [wording.document.heading, *wording.quiet[:visible]],
+            [wording.title, *wording.quiet[visible:]],
+        )
+        members.append(
+            [[known.setdefault(line, line) for line in dict.fromkeys(part) if line] for part in parts]
+        )
+        holders.update({line for part in members[-1] for line in part})
+    # The title and the structured data count only where nothing that a reader sees on the page differs.
+    own = [
+        next(filter(None, ([line for line in part if holders[line] < len(members)] for part in parts)), [])
+        for parts in members
+    ]
+    own = [lines[:_MOST_WEIGHED] for lines in own]
+    pairs = Counter(pair for lines in own for pair in {pair for line in lines for pair in _pairs(line)})
+    found = [_summary(lines, holders, pairs) for lines in own]
+    lacked = next(filter(None, found), "")
+    return [summary or (f"without “{lacked}”" if lacked else "another order") for summary in found]
+
+
+def _summary(lines: list[str], holders: Counter[str], pairs: Counter[tuple[str, str]]) -> str:
+    rarest = set(sorted(lines, key=lambda line: (holders[line], len(line) > _SHOWN_WHOLE))[:_MOST_SHOWN])
+    shown = [_excerpt(line, pairs) for line in lines if line in rarest]
+    while len(shown) > 1 and sum(map(len, shown)) > _LONGEST:
+        shown.pop()
+    return " · ".join(shown)
+
+
+def _excerpt(line: str, pairs: Counter[tuple[str, str]]) -> str:
+    """A long line is quoted from the first two words in a row that the fewest others have."""
+    if len(line) <= _SHOWN_WHOLE:
+        return line
+    spans = [found.span() for found in TOKEN.finditer(line)]
+    counts = [pairs[pair] for pair in _pairs(line)]
+    if not counts:
+        return line[:_SHOWN_WHOLE] + "…"
+    fewest = min(counts)
+    first = counts.index(fewest)
+    start = spans[first][0]
+    reach = [at for at in range(first, len(counts)) if spans[at + 1][1] - start <= _SHOWN_WHOLE]
+    last = max((at for at in reach if counts[at] == fewest), default=first)
+    end = min(spans[last + 1][1], start + _LONGEST)
+    return "…" * bool(start) + line[start:end] + "…" * (end < len(line))
+
+
+def _pairs(line: str) -> list[tuple[str, str]]:
+    return list(pairwise(TOKEN.findall(line)))

@@ -1,0 +1,169 @@
+"""Compares two texts. Every difference counts until something explains it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import islice, product
+
+from onefold.dedup.same.alignment import Alignment, Gap, Sentence, Side
+from onefold.dedup.same.names import headline_line, name_differences, site_words
+from onefold.dedup.same.outcomes import Difference, Explanation
+from onefold.dedup.same.tokens import words
+from onefold.dedup.urls.clues import language_of
+from onefold.dedup.urls.keys import path_of
+from onefold.dedup.urls.versions import split_version
+
+_LONGEST_CREDIT = 160
+_LONGEST_CELL = 32
+_SHORTEST_SENTENCE = 4  # words
+_SAME_ITEMS = 0.95
+_MOST_PAIRED = 10_000
+_CREDIT = re.compile(
+    r"\W*(?:(?:By|Von|Par|Por|Door) (?:the )?[A-ZÀ-Þ]|(?:Source|Quelle|Fuente|Photo|Foto|Author) ?:"
+    r"|©|Copyright|Mirrored|Reprinted|(?:This \w+ was )?(?:[Oo]riginally|[Ff]irst) (?:published|appeared))"
+)
+_has_digit = re.compile(r"\d").search
+
+
+class Claim(Enum):
+    """What the site says of the first page, that it is of the second."""
+
+    NONE = auto()
+    CANONICAL = auto()
+    PRESENTATION = auto()
+    COMMENTS = auto()
+    ORDER = auto()
+
+
+def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Difference]:
+    """All of them, with those that count first. The texts are the same if none does."""
+    urls = first.wording.url, second.wording.url
+    reprinted = set(first.sites).isdisjoint(second.sites)
+    versioned = first.versions != second.versions and _stand_in_one_place(*urls)
+    if versioned or language_of(urls[0]) != language_of(urls[1]):
+        claim = Claim.NONE
+    alignment = Alignment(first, second, versioned=versioned, renumbered=reprinted or versioned)
+    is_view = claim not in (Claim.NONE, Claim.CANONICAL)
+    found = list(name_differences(first, second, reprinted=reprinted, versioned=versioned, is_view=is_view))
+    if claim is Claim.ORDER and _hold_the_same_items(first, second):
+        return [*found, Difference("one order", "another order", Explanation.VIEW)]
+    alignment.add(_body(first), _body(second))
+    alignment.add(*(range(side.wording.main, len(side.wording.printed)) for side in (first, second)))
+    found += _judged(alignment.gaps, first, second, claim, reprinted=reprinted)
+    return sorted(found + alignment.explained, key=lambda each: each.explanation is not None)
+
+
+def are_same(first: Side, second: Side, claim: Claim = Claim.NONE) -> bool:
+    return all(each.explanation for each in differences(first, second, claim))
+
+
+def _stand_in_one_place(*urls: str) -> bool:
+    return len({path_of(split_version(url).place) for url in urls}) == 1
+
+
+def _body(side: Side) -> list[int]:
+    headline = headline_line(side.wording)
+    return [at for at in range(side.wording.main) if at != headline]
+
+
+def _judged(
+    gaps: list[Gap], first: Side, second: Side, claim: Claim, *, reprinted: bool
+) -> Iterator[Difference]:
+    cuts = [_less_credits(gap, first, second) for gap in gaps] if reprinted else []
+    may_be_reprint = reprinted and not _are_rewordings(cuts)
+    for at, gap in enumerate(gaps):
+        explanation = _vouched_for(gap, second, claim)
+        if not explanation and may_be_reprint and _is_cut(cuts[at], first, second):
+            explanation = Explanation.REPRINT
+        ours, theirs = (" ".join(sentence.text for sentence in side) for side in gap)
+        yield Difference(ours, theirs, explanation)
+
+
+# What the site says.
+
+
+def _vouched_for(gap: Gap, page: Side, claim: Claim) -> Explanation | None:
+    added = gap.first or gap.second
+    is_added_around = not (gap.first and gap.second) and _is_at_an_edge(added)
+    if claim is Claim.CANONICAL:
+        # A shop has every size name one page as canonical, and adds the size and its price.
+        has_figure = any(_has_digit(sentence.text) for sentence in added)
+        return Explanation.DECLARED if is_added_around and not has_figure else None
+    if claim is Claim.PRESENTATION:
+        is_unfolded = not gap.first and all(
+            page.wording.printed[each.line] in page.wording.hidden for each in added
+        )
+        return Explanation.VIEW if is_added_around or is_unfolded else None
+    if claim is Claim.COMMENTS and not _has_edited_sentence(gap.first, gap.second):
+        return Explanation.VIEW
+    return None
+
+
+def _hold_the_same_items(first: Side, second: Side) -> bool:
+    """But for a line such as "Sorted by name"."""
+    ours, theirs = (Counter(side.wording.quiet[: side.wording.main]) for side in (first, second))
+    shared, either = (sum(map(len, lines.elements())) for lines in (ours & theirs, ours | theirs))
+    return shared >= _SAME_ITEMS * either and not any(map(_has_digit, (ours - theirs) + (theirs - ours)))
+
+
+def _is_at_an_edge(sentences: list[Sentence]) -> bool:
+    return sentences[0].near_top or sentences[-1].near_end
+
+
+def _has_edited_sentence(first: list[Sentence], second: list[Sentence]) -> bool:
+    ours, theirs = (
+        [found for each in side if len(found := words(each.text)) >= _SHORTEST_SENTENCE]
+        for side in (first, second)
+    )
+    return any(2 * len(a & b) >= len(a | b) for a, b in islice(product(ours, theirs), _MOST_PAIRED))
+
+
+# What a reprint does.
+
+
+def _less_credits(gap: Gap, first: Side, second: Side) -> Gap:
+    """A credit is known by its first words, or as a line in which each site puts its own name."""
+    if not all(_is_at_an_edge(side) for side in gap if side):
+        return gap
+    ours, theirs = (
+        [each for each in side if len(each.text) > _LONGEST_CREDIT or not _CREDIT.match(each.text)]
+        for side in gap
+    )
+    if len(ours) == len(theirs) == 1:
+        our_words, their_words = words(ours[0].text), words(theirs[0].text)
+        each_names_itself = our_words & site_words(first) and their_words & site_words(second)
+        if each_names_itself and our_words - site_words(first) == their_words - site_words(second):
+            return Gap([], [])
+    return Gap(ours, theirs)
+
+
+def _is_cut(gap: Gap, first: Side, second: Side) -> bool:
+    """Whether one side has nothing there, and the other has whole blocks or lines at an edge."""
+    if gap.first and gap.second:
+        return False
+    if not (added := gap.first or gap.second):
+        return True
+    wording = (first if gap.first else second).wording
+    start, end = added[0].line, added[-1].line
+    # A listing is one block, so a line that is missing from it counts.
+    for inside, outside in ((start, start - 1), (end, end + 1)):
+        if (
+            0 <= outside < wording.main
+            and {wording.printed[inside], wording.printed[outside]} <= wording.code
+        ):
+            return False
+    return _is_at_an_edge(added) or (added[0].opens_line and added[-1].closes_line)
+
+
+def _are_rewordings(gaps: list[Gap]) -> bool:
+    """Whether what one text adds here stands for what the other adds there, as when two cells swap."""
+    ours = [sentence for gap in gaps if not gap.second for sentence in gap.first]
+    theirs = [sentence for gap in gaps if not gap.first for sentence in gap.second]
+    swaps_cells = all(any(map(_is_cell, side)) for side in (ours, theirs))
+    return swaps_cells or _has_edited_sentence(ours, theirs)
+
+
+def _is_cell(sentence: Sentence) -> bool:
+    is_line = sentence.opens_line and sentence.closes_line
+    return is_line and len(sentence.text) <= _LONGEST_CELL and sentence.text[-1] not in ".!?。"

@@ -1,0 +1,107 @@
+"""All that a page says of its subject, and its key: a hash of that without its noise."""
+
+from collections.abc import Set
+from functools import cached_property
+from typing import Protocol
+
+import xxhash
+
+from onefold.dedup.same.noise import without_plain_noise
+from onefold.dedup.same.slots import Lines, slots_for, without_slots
+from onefold.store.documents import Document
+from onefold.store.records import Observation
+from onefold.store.views import Named
+
+KEY_BYTES = 12
+
+
+class DocumentTables(Named, Protocol):
+    def document(self, key: bytes) -> Document: ...
+
+
+class Wording:
+    """A page's lines: its main text without the main heading, and then what stands beside that.
+
+    The three lists run side by side, so a line that is all noise is empty in the later ones.
+    """
+
+    def __init__(self, document: Document, url: str, time: float, slots: Set[int] = frozenset()) -> None:
+        self.document = document
+        self.url = url
+        # The title of a PDF or an office file is whatever its program put there.
+        self.title = document.title if document.markup or not document.heading else ""
+        main = _main_lines(document)
+        self.main = len(main)
+        self.printed = [*main, *document.details, *(f"{name}: {value}" for name, value in document.data)]
+        self.less_plain_noise = without_plain_noise(self.printed, url, time)
+        self.quiet = without_slots(self.lines, slots) if slots else self.less_plain_noise
+
+    @property
+    def lines(self) -> Lines:
+        return Lines(self.url, self.less_plain_noise, self.main)
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        return set(self.document.hidden_text.splitlines())
+
+    @cached_property
+    def code(self) -> set[str]:
+        listings = self.document.code.values()
+        return {" ".join(line.split()) for listing in listings for line in listing.splitlines()}
+
+    @cached_property
+    def own_lines(self) -> list[str]:
+        """The lines by which it overlaps another page: what it shows and does not quote."""
+        quiet, blocks = self.quiet[: self.main], self.document.blocks
+        if not (foreign := self.hidden.union(blocks[at] for at in self.document.quoted)):
+            return quiet
+        own = [line for line, printed in zip(quiet, self.printed, strict=False) if printed not in foreign]
+        return own or quiet  # Some templates indent the whole text as a quotation.
+
+    @cached_property
+    def key(self) -> bytes:
+        """Where one block ends and the next begins plays no part, since formats differ in that."""
+        main, beside, own = (
+            " ".join(filter(None, lines))
+            for lines in (self.quiet[: self.main], self.quiet[self.main :], self.own_lines)
+        )
+        return _identify(self.title, self.document.heading, main, beside, "" if own == main else own)
+
+    @cached_property
+    def content(self) -> bytes:
+        """The key together with the readers' comments, which a URL rule or a refresh must not overlook."""
+        if not self.document.comments:
+            return self.key
+        comments = without_plain_noise(self.document.comments.splitlines(), self.url, 0)
+        return _identify(self.key.hex(), *filter(None, comments))
+
+
+def wording_of(tables: Named, document: Document, url: str, time: float) -> Wording:
+    """Under all that the site has shown of its noise so far."""
+    return Wording(document, url, time, slots_for(tables, url))
+
+
+def content_of(tables: Named, url: str, document: Document, time: float) -> bytes:
+    """What `Observation.content` would be for a document that is not recorded yet."""
+    return wording_of(tables, document, url, time).content
+
+
+def content_now(tables: DocumentTables, url: str, seen: Observation) -> bytes:
+    """The `content` of an earlier observation, had today's noise been known then."""
+    if not (seen.document and slots_for(tables, url)):
+        return seen.content
+    return content_of(tables, url, tables.document(seen.document), seen.time)
+
+
+def _main_lines(document: Document) -> list[str]:
+    """What a click reveals stands in its place among the blocks."""
+    lines = document.blocks.copy()
+    for before, hidden in sorted(document.hidden.items(), reverse=True):
+        lines[before + 1 : before + 1] = hidden.splitlines()
+    if document.heading and document.heading in lines:
+        lines.remove(document.heading)
+    return lines
+
+
+def _identify(*parts: str) -> bytes:
+    return xxhash.xxh3_128_digest("\n".join(parts).encode(errors="replace"))[:KEY_BYTES]
