@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.clusters.explanations import choice, evidence
 from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.evidence import Hop, Score, hops_from, score_of, scorer_of
 from onefold.search.reports.urls import host_test, rounded, status_of, title_of, url_of
@@ -65,6 +65,7 @@ class ClusterDetail(Struct):
     hosts: list[str]
     reasons: dict[str, int]  # members by reason
     chosen_by: str  # a key of CHOSEN_BY
+    chosen_because: str | None  # the evidence for that
     representative: Member
     offset: int
     members: list[Member]  # one page of them; the first page starts with the representative
@@ -125,6 +126,7 @@ def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int
         hosts=sorted(hosts),
         reasons=reasons,
         chosen_by=choice(tables, cluster),
+        chosen_because=evidence(tables, cluster) or None,
         representative=member(1, found.members[0]),
         offset=offset,
         members=[member(rank, number) for rank, number in shown],

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, zip_longest
+from os.path import commonprefix
 from typing import Literal
 
 from msgspec import Struct
@@ -82,6 +83,24 @@ def differences(diff: Diff) -> list[Passage]:
             found.append((-len(ours) - len(theirs), len(found), Passage("changed", a, b)))
         before = "" if changed else (before + ours)[-2 * _BEFORE :]
     return [passage for _, _, passage in sorted(found)]
+
+
+def around_parting(a: str, b: str) -> tuple[str, str]:
+    """Two long texts in brief, from a little before the place where they part."""
+    shared = len(commonprefix([a, b])) if max(len(a), len(b)) > _CHANGE else 0  # noqa: RUF071
+    before = _ending(a[:shared], _BEFORE)
+    return before + _opening(a[shared:], _CHANGE), before + _opening(b[shared:], _CHANGE)
+
+
+def marked(a: str, b: str) -> Passage:
+    """Two short texts side by side, with the words that differ marked."""
+    passages = list(_changed(a, b))
+    gap = [Span("… ")]
+    return Passage(
+        "changed",
+        [span for each in passages for span in (gap if each.kind == "skipped" else each.a)],
+        [span for each in passages for span in (gap if each.kind == "skipped" else each.b)],
+    )
 
 
 def _rows(passages: list[Passage]) -> Iterator[_Row]:

@@ -45,11 +45,16 @@ def hops_from(tables: Tables, number: int, page: Page) -> list[Hop]:
 def steps_to_representative(tables: Tables, number: int) -> list[Step]:
     steps: dict[int, Step] = {}
     while number not in steps and (member := tables.memberships.get(number)) and member.via:
-        url, via = tables.pages[number].url, tables.pages[member.via].url
-        reason = member.evidence or member.reason
-        steps[number] = Step(url, via, reason, rounded(member.similarity), _key(tables, member.via, reason))
+        steps[number] = step_to(
+            tables, number, member.via, member.evidence or member.reason, member.similarity
+        )
         number = member.via
     return list(steps.values())
+
+
+def step_to(tables: Tables, number: int, via: int, reason: str | None, similarity: float | None) -> Step:
+    urls = tables.pages[number].url, tables.pages[via].url
+    return Step(*urls, reason, rounded(similarity), _key(tables, via, reason))
 
 
 def folded_because(tables: Tables, member: Membership) -> str:

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, convert
 
+from onefold.dedup.clusters.comparison import compare
 from onefold.dedup.clusters.overrides import Overrides
+from onefold.dedup.same.outcomes import Outcome
 from onefold.dedup.states import holds_text, observed, state_of
 from onefold.dedup.urls.keys import seen_key
 from onefold.search.reports.seeds import keys_of
@@ -14,6 +16,8 @@ from onefold.search.settings import SearchSettings
 from onefold.store.overrides import URL_FIELDS, overrides_of
 from onefold.store.records import Override, OverrideKind
 from onefold.store.tables import Tables
+
+_TEXTS_COMPARED = 20
 
 
 class OverrideRow(Struct, omit_defaults=True):
@@ -89,14 +93,21 @@ def _of_split(tables: Tables, folding: Overrides, override: Override) -> Effect:
     number, *copies = folding.subjects(override)
     if lack := _lack_of_page(tables, number):
         return lack
-    members = tables.clusters[tables.memberships[number].cluster].members
-    text = observed(tables.pages[number]).text
-    for other in (tables.pages[each] for each in members if each != number and each not in copies):
-        if holds_text(other) and observed(other).text == text:
-            return Effect(False, f"A later merge has put it back with {other.url}.", overruled=True)
+    for other in _texts_beside(tables, number, copies):
+        if compare(tables, number, other).outcome != Outcome.DIFFERENT:
+            note = f"A later merge has put it back with {tables.pages[other].url}."
+            return Effect(False, note, overruled=True)
     if copies:
         return Effect(note=f"Its {'copy' if len(copies) == 1 else f'{len(copies):,} copies'} left with it.")
     return Effect()
+
+
+def _texts_beside(tables: Tables, number: int, copies: list[int]) -> list[int]:
+    """One page for each of the first texts that merges have brought into a split page's cluster."""
+    members = tables.clusters[tables.memberships[number].cluster].members
+    pages = ((each, tables.pages[each]) for each in members if each != number and each not in copies)
+    by_text = {observed(page).text: each for each, page in pages if holds_text(page)}
+    return list(by_text.values())[:_TEXTS_COMPARED]
 
 
 def _of_merge(tables: Tables, folding: Overrides, override: Override) -> Effect:

@@ -2,17 +2,34 @@
 
 from msgspec import Struct
 
-from onefold.dedup.clusters.comparison import compare
-from onefold.dedup.clusters.explanations import identities
-from onefold.dedup.states import destination, holds_text, observed, redirect_chain
+from onefold.dedup.clusters.comparison import Comparison, compare
+from onefold.dedup.same.outcomes import EXPLAINED, Explanation, Outcome
+from onefold.dedup.states import destination, redirect_chain
 from onefold.dedup.urls.keys import parse_url
-from onefold.search.reports.diff import Diff, diff_blocks
-from onefold.search.reports.evidence import Step, steps_between
+from onefold.search.reports.diff import Diff, Passage, around_parting, diff_blocks, marked
+from onefold.search.reports.evidence import Step, step_to, steps_between
 from onefold.search.reports.urls import UrlRow, look_up, rounded, url_row
 from onefold.search.reports.wording import FOLDED, meaning
 from onefold.store.documents import Document
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
+
+DIFFERENCES_SHOWN = 20
+_OTHER_COMMENTS = "Their readers' comments differ, which keeps no pages apart."
+
+
+class DifferenceRow(Struct):
+    """What each page says in one place. A side that says nothing there is empty."""
+
+    a: str
+    b: str
+    explained_by: Explanation | None  # None if the difference counts
+
+    def verdict(self) -> str:
+        return f"Explained as {EXPLAINED[self.explained_by]}" if self.explained_by else "Counts"
+
+    def passage(self) -> Passage:
+        return marked(self.a, self.b)
 
 
 class Pair(Struct):
@@ -27,9 +44,12 @@ class Pair(Struct):
     containment: float | None = None  # the larger of those two
     simhash_distance: int | None = None
     diff: Diff | None = None  # None unless both were fetched and lead to two texts
-    fact: dict[str, str] | None = None  # its kind, and how the first and the second state it
+    fact: dict[str, str] | None = None  # the first difference that counts
     steps: list[Step] = []  # from a to b, if they are together
     stand_ins: list[str] = []  # the pages that a and b lead to, where one redirects or is predicted
+    outcome: Outcome | None = None  # what their texts come to, whatever the owner decided
+    differences: list[DifferenceRow] = []  # those that count come first
+    difference_count: int = 0
 
 
 def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> Pair:
@@ -44,7 +64,7 @@ def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> P
     found = compare(tables, a, b)
     pair = Pair(row_a, row_b, found.together, found.rule, found.explanation)
     if pair.together:
-        _trace(tables, pair, a, b)
+        _trace(tables, pair, a, b, found)
     elif outsider := next((row for row in (row_a, row_b) if row.reason and not row.cluster), None):
         pair.explanation = f"{outsider.url} is in no cluster: {meaning(outsider.state, outsider.reason)}."
     ends = [destination(tables, number) or (number, tables.pages[number]) for number in (a, b)]
@@ -53,24 +73,43 @@ def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> P
         # What a URL would serve is not known until it is fetched, and a redirect has no text of its own.
         if ends[0][0] == ends[1][0] or any(_is_unread(tables, number) for number in (a, b)):
             return pair
-    text_a, text_b = text_behind(tables, a), text_behind(tables, b)
+    text_a, text_b = (tables.document_of(end) for _, end in ends)
     if (likeness := found.likeness) and text_a and text_b:
         pair.similarity = rounded(likeness.similarity)
         pair.a_in_b, pair.b_in_a = rounded(likeness.a_in_b), rounded(likeness.b_in_a)
         pair.containment = rounded(max(likeness.a_in_b, likeness.b_in_a))
         pair.simhash_distance = likeness.simhash_distance
-        pair.diff = diff_blocks(text_a.blocks, text_b.blocks, page)
+        pair.diff = diff_blocks(_lines(text_a), _lines(text_b), page)
+        _list_differences(pair, found, in_full=page is None)
+        if pair.together and text_a.comments != text_b.comments:
+            pair.explanation += f" {_OTHER_COMMENTS}"
     return pair
 
 
-def _trace(tables: Tables, pair: Pair, a: int, b: int) -> None:
-    """What ties each of two members to a third need not hold between the two."""
+def _list_differences(pair: Pair, found: Comparison, *, in_full: bool) -> None:
+    pair.outcome, pair.difference_count = found.outcome, len(found.differences)
+    pair.differences = [
+        DifferenceRow(*((first, second) if in_full else around_parting(first, second)), explanation)
+        for first, second, explanation in found.differences[: None if in_full else DIFFERENCES_SHOWN]
+    ]
+    if counts := next((each for each in pair.differences if not each.explained_by), None):
+        pair.fact = {"kind": "difference", "first": counts.a, "second": counts.b}
+
+
+def _lines(document: Document) -> list[str]:
+    """All that a reader could find different, but for menus and footers."""
+    data = (f"{name}: {value}" for name, value in document.data)
+    beside = f"{document.hidden_text}\n{document.comments}".splitlines()
+    return [*document.details, *document.blocks, *data, *filter(None, beside)]
+
+
+def _trace(tables: Tables, pair: Pair, a: int, b: int, found: Comparison) -> None:
+    """Two texts are judged against each other. A redirect, a view or a merge may hold only by way of a third."""
     steps = pair.steps = steps_between(tables, a, b)
     if len(steps) < 2:
         return
-    ours, theirs = tables.pages[a], tables.pages[b]
-    if holds_text(ours) and holds_text(theirs) and observed(ours).text == observed(theirs).text:
-        pair.steps = [Step(ours.url, theirs.url, pair.rule, 1.0, identities(tables, b).checksum)]
+    if found.rule in ("checksum", "text", "near"):
+        pair.steps = [step_to(tables, a, b, found.rule, found.likeness.similarity if found.likeness else 1.0)]
         return
     told = ", then to ".join(f"{step.via} ({FOLDED[step.reason or '']})" for step in steps)
     pair.rule = "indirect"
@@ -79,12 +118,6 @@ def _trace(tables: Tables, pair: Pair, a: int, b: int) -> None:
 
 def _is_unread(tables: Tables, number: int) -> bool:
     return any(tables.pages[hop].stage == Stage.PREDICTED for hop in redirect_chain(tables, number))
-
-
-def text_behind(tables: Tables, number: int) -> Document | None:
-    """The stored text of the page that a URL serves, redirects to or is predicted to equal."""
-    end = destination(tables, number)
-    return tables.document_of(end[1]) if end else None
 
 
 def _row(tables: Tables, number: int, typed: str) -> UrlRow:

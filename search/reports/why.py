@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct, field, structs
 
 from onefold.dedup.clusters.editions import editions
-from onefold.dedup.clusters.explanations import choices, identities
+from onefold.dedup.clusters.explanations import choices, evidence, identities
 from onefold.dedup.states import destination, leads_to
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, site_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
@@ -62,6 +62,7 @@ class Why(UrlRow):
     duplicates: list[Duplicate] = field(default_factory=list)  # of a representative, the first few
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
     chosen_by: str | None = None  # what put the representative ahead of it; a key of CHOSEN_BY
+    chosen_because: str | None = None  # the evidence that put it ahead of the runner-up
     score: Score | None = None
     representative_score: Score | None = None
     rule: RuleRow | None = None
@@ -107,6 +108,7 @@ def why(tables: Tables, typed: str) -> Why:
             story.duplicates = duplicates_among(tables, members[1 : LISTED_DUPLICATES + 1])
         story.evidence = steps_to_representative(tables, number)
         story.chosen_by = choices(tables, story.cluster)[number]
+        story.chosen_because = evidence(tables, story.cluster) or None
         story.listing = bool(page.seen and page.seen.is_listing)
         story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]
         story.score = score_of(scorer, number, page)

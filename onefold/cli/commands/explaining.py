@@ -7,6 +7,7 @@ from onefold.cli.diffs import has_changes, print_diff
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, Terminal, bold, dim, link
 from onefold.search.reports import why as report
+from onefold.search.reports.diff import Diff
 from onefold.search.reports.evidence import Step
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.search.reports.urls import UrlRow
@@ -123,6 +124,8 @@ def _print_scores(out: Terminal, story: report.Why) -> None:
         return
     chosen = f"The representative was chosen because {CHOSEN_BY[story.chosen_by or 'score']}"
     _heading(out, chosen if story.cluster_size > 1 else "Quality score")
+    if story.chosen_because:
+        out.paragraph(story.chosen_because, indent="  ")
     first = next(iter(columns.values()))
     rows: list[list[Part]] = [[dim("signal"), *map(dim, columns)]]
     rows += ([name, *(f"{score.shares[name]:.2f}" for score in columns.values())] for name in first.shares)
@@ -155,12 +158,29 @@ def _print_pair(call: Invocation, pair: Pair) -> None:
             )
     if len(pair.steps) > 1:
         _print_steps(out, "Evidence, from A to B", pair.steps)
-    if pair.diff and not has_changes(pair.diff):
+    if pair.differences:
+        _print_differences(call, pair)
+    elif pair.diff and not has_changes(pair.diff):
         out.field("Main text", "the same")
     elif pair.diff:
         _heading(out, "Differences in the main text")
         if print_diff(out, pair.diff, None if call.args.full else _CHANGES_SHOWN):
             out.line(f"For all differences in full: {call.command('why', pair.a.url, pair.b.url, '--full')}")
+
+
+def _print_differences(call: Invocation, pair: Pair) -> None:
+    out = call.out
+    _heading(out, "Differences")
+    for each in pair.differences:
+        out.line(f"  {each.verdict()}:")
+        print_diff(out, Diff(False, [each.passage()]), None)
+    if call.args.full and pair.diff:
+        out.line(bold("The texts side by side"))
+        print_diff(out, pair.diff, None)
+        return
+    unlisted = pair.difference_count - len(pair.differences)
+    more = f"And {unlisted:,} more. " if unlisted else ""
+    out.line(f"{more}For all differences in full: {call.command('why', pair.a.url, pair.b.url, '--full')}")
 
 
 def _state(row: UrlRow) -> str:
