@@ -104,7 +104,7 @@ def _lines(document: Document) -> list[str]:
 
 
 def _trace(tables: Tables, pair: Pair, a: int, b: int, found: Comparison) -> None:
-    """Two texts are judged against each other. A redirect, a view or a merge may hold only by way of a third."""
+    """Any two texts of a cluster are the same. A redirect, a view or a merge may hold by way of a third."""
     steps = pair.steps = steps_between(tables, a, b)
     if len(steps) < 2:
         return

@@ -111,7 +111,8 @@ def test_a_predicted_url_is_fetched_to_be_pinned_or_split(site, folder, kind):
 
 
 def test_clicks_can_change_the_representative(site, folder):
-    folder.crawl(stock(site))
+    folder.crawl(site.page("/", links=[site.page(path, prose("k")) for path in ("/kettle", "/kettle-copy")]))
+    assert "/kettle" in folder.clusters(site)
     with Store(folder.path) as store:
         for _ in range(100):
             overriding.click(store, site.url("/kettle-copy"))

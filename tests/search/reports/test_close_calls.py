@@ -1,44 +1,67 @@
+from itertools import count
+
 import pytest
 
 from tests.commands import Commands
 from tests.search.web.conftest import serving
-from tests.site import prose
+from tests.site import Site, prose
 
-pytestmark = pytest.mark.xfail(reason="the detector stores no families yet")
-
-ADDED_WORDS = {"/sure": 12, "/unsure": 96, "/miss": 168, "/far": 600}
+ADDED_WORDS = {"/sure": 12, "/unsure": 96}
 
 
 @pytest.fixture
 def cli(site, folder, capsys):
-    """Pairs of pages, of which one has some more words."""
-    for path, words in ADDED_WORDS.items():
-        site.page(path, prose(path, 480), title=path)
-        site.page(f"{path}-more", f"{prose(path, 480)} {prose(words, words)}", title=path)
-    folder.crawl(site.page("/", links=list(site.routes)))
+    """Two reprints that add words, one of them with a copy; two variants; two pages that are far apart."""
+    with Site() as other:
+        for path, words in ADDED_WORDS.items():
+            site.page(path, prose(path, 480), title=path)
+            other.page(path, f"{prose(path, 480)}</p><p>{prose(words, words)}", title=path)
+        other.routes["/unsure-copy"] = other.routes["/unsure"]
+        for path, words in {"/miss": 24, "/far": 600}.items():
+            site.page(path, prose(path, 480), title=path)
+            site.page(f"{path}-more", f"{prose(path, 480)} {prose(words, words)}", title=path)
+        folder.crawl(*(each.page("/", prose(each.host), links=list(each.routes)) for each in (site, other)))
     return Commands(folder.path, capsys)
 
 
-def listed(cli, site, *flags):
-    rows = cli.rows("review", *flags)
-    return [(row["side"], min(row["url"], row["other"]).removeprefix(site.url(""))) for row in rows]
+def listed(cli, *flags):
+    return [(row["side"], row["title"]) for row in cli.rows("review", *flags)]
 
 
-def test_the_closest_come_first_with_their_diffs(cli, site):
-    assert set(listed(cli, site, "--limit", 2)) == {("folded", "/unsure"), ("apart", "/miss")}
-    assert listed(cli, site, "--side", "folded") == [("folded", "/unsure"), ("folded", "/sure")]
-    assert listed(cli, site, "--side", "apart") == [("apart", "/miss")]
+def test_the_closest_come_first_with_their_diffs(cli):
+    assert set(listed(cli, "--limit", 2)) == {("folded", "/unsure"), ("apart", "/miss")}
+    assert listed(cli, "--side", "folded") == [("folded", "/unsure"), ("folded", "/sure")]
+    assert listed(cli, "--side", "apart") == [("apart", "/miss")]
     assert prose(12, 12) in cli.text("review")
 
 
-def test_one_button_settles_a_call_and_takes_it_off_the_list(cli, site, folder):
+def test_one_button_settles_a_call_and_takes_it_off_the_list(cli, folder):
     with serving(folder.path) as client:
         for left in (3, 2, 1):
             calls = client.get("/review").select(".call")
             assert [len(call.css("button")) for call in calls] == [1] * left
-            assert calls[0].css("ins, del")
-            client.post(
-                "/overrides", **{each.attrs["name"]: each.attrs["value"] for each in calls[0].css("input")}
-            )
+            assert calls[-1].css("ins, del")
+            fields = {each.attrs["name"]: each.attrs["value"] for each in calls[-1].css("input")}
+            back, _, place = client.post("/overrides", **fields).headers["Location"].partition("#")
+            assert place == f"call-{left}" and client.get(back).select(f"#{place}")
         assert "No close call" in client.get("/review").text
-    assert [{best, *others} for best, others in folder.clusters(site).items()] == [{"/miss", "/miss-more"}]
+    together = [
+        {url.rpartition("/")[2] for url in (best, *others)} for best, others in folder.clusters().items()
+    ]
+    assert sorted(map(sorted, together)) == [["miss", "miss-more"], ["unsure", "unsure-copy"]]
+
+
+def test_a_card_leads_with_the_largest_differences_and_counts_the_rest(site, folder):
+    def sheet(path, weights):
+        rows = "".join(
+            f"<tr><th>Model {n}<td>{weight}" for n, weight in zip(range(20), weights, strict=False)
+        )
+        return site.page(path, f"{prose('sheet', 960)}</p><table>{rows}</table><p>", title="Weights")
+
+    heavier = (f"{n + 50} kg" if n != 13 else "withdrawn from sale" for n in count())
+    folder.crawl(sheet("/a", (f"{n} kg" for n in count())), sheet("/b", heavier))
+    with serving(folder.path) as client:
+        reply = client.get("/review")
+    assert reply.texts(".call h3") == ["AWeights", "BWeights"]
+    assert reply.texts(".changed .b")[0].endswith("Model 13 · withdrawn from sale")
+    assert (len(reply.select(".changed")), "And 16 smaller differences" in reply.text) == (4, True)

@@ -12,7 +12,7 @@ from tests.commands import Commands
 from tests.search.web.conftest import serving
 from tests.site import Site, prose
 
-TOWNS = ("Leeds", "Bristol", "Glasgow")
+TOWNS = [f"It is held in {town}." for town in ("Leeds", "Bristol", "Glasgow")]
 TEXT = prose("evening", 240)
 
 
@@ -24,7 +24,7 @@ def cli(folder, capsys):
 @pytest.fixture
 def evenings(site, folder):
     """Three variants, of which the last has a copy, beside a page that has nothing to do with them."""
-    texts = [f"It is held in {town}.</p><p>{TEXT}" for town in (*TOWNS, TOWNS[-1])]
+    texts = [f"{town}</p><p>{TEXT}" for town in (*TOWNS, TOWNS[-1])]
     pages = [site.page(f"/evening/{'abcd'[n]}", text, title="Open evening") for n, text in enumerate(texts)]
     folder.crawl(site.page("/", links=pages))
     return pages
@@ -40,8 +40,8 @@ def test_every_way_in_lists_the_same_family(cli, evenings, folder, site):
     listed = [(each["url"], each["difference"], each["duplicate_count"]) for each in family["variants"]]
     assert listed == list(zip(evenings, TOWNS, (0, 0, 1), strict=False))
     assert {row["url"] for row in cli.rows("urls") if row["family"] == family["family"]} == set(evenings)
-    assert [each.difference for each in Onefold(folder.path).families()[0].variants] == list(TOWNS)
-    assert f"{evenings[1]}  Bristol" in cli.text("clusters", "--variants")
+    assert [each.difference for each in Onefold(folder.path).families()[0].variants] == TOWNS
+    assert f"{evenings[1]}  {TOWNS[1]}" in cli.text("clusters", "--variants")
     assert "one result with 2 variants" in cli.text("why", evenings[0])
     assert cli.json("stats")["families"] == 1
     for flags in (("--host", "other.test"), ("--min-size", 4), ("--limit", 0)):
@@ -50,9 +50,9 @@ def test_every_way_in_lists_the_same_family(cli, evenings, folder, site):
         assert client.get("/api/clusters", variants=1).json() == [family]
         assert client.get("/api/family", url=evenings[3]).json() == family
         for target in ("/clusters?variants=1", f"/family?id={family['family']}", f"/why?url={evenings[3]}"):
-            assert client.get(target).texts(".variants tbody th") == list(TOWNS)
+            assert client.get(target).texts(".variants tbody th") == TOWNS
         rows = csv.DictReader(io.StringIO(client.get("/clusters.csv", variants=1).text))
-        assert [row["difference"] for row in rows] == list(TOWNS)
+        assert [row["difference"] for row in rows] == TOWNS
         assert client.get("/family", id="x" * 600).status == 404
         assert client.get("/api/family", url=site.url("/")).status == 404
 
@@ -87,7 +87,7 @@ def test_a_split_and_a_merge_overrule_a_family_and_are_undone(cli, evenings, fol
         after = press(client, forms[3])
         assert "Its copy left with it" in after.texts(".notice")[0]
         assert families() == [evenings[:2]]
-        assert folder.search("evening").total == 2
+        assert cli.json("why", evenings[3])["canonical"] == evenings[2]
         press(client, forms[0])
         assert families() == []
     for row in cli.rows("overrides"):
