@@ -32,7 +32,7 @@ class Scattered:
     """Stands for the model while pages are embedded: each vector lies near that of some query."""
 
     def __init__(self, name, centres):
-        self.name, self._centres, self._chance = name, centres, np.random.default_rng(1)
+        self.identity, self._centres, self._chance = name, centres, np.random.default_rng(1)
 
     def embed(self, texts):
         noise = self._chance.normal(scale=0.05, size=self._centres.shape[1])

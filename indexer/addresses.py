@@ -2,18 +2,22 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 from urllib.parse import unquote
 
 _PARTS = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+_WHITE_SPACE = re.compile(r"\s")
 _PORT = re.compile(r":\d+$")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}(?=$|\?)")
+_LONGEST_PATH = 500  # characters
+_DEEPEST_PATH = 30
 
 
 def split_address(url: str) -> tuple[str, str]:
     """The site (host and port, without www) and the unescaped rest, of a URL whole or as typed."""
     parts = _PARTS.match(url)
     assert parts
-    return parts[1].lower(), unquote(parts[2]).replace("\n", " ")
+    return parts[1].lower(), _WHITE_SPACE.sub(" ", unquote(parts[2]))
 
 
 def without_port(site: str) -> str:
@@ -39,6 +43,17 @@ def site_terms(site: str) -> frozenset[str]:
 def exact_site(site: str) -> str:
     """The term for a site without its subdomains."""
     return f"={site}"
+
+
+def path_term(prefix: str) -> str:
+    """With its depth in front, so that a search by prefix walks one level of a site and not all below it."""
+    return f"{prefix[:-1].count('/')}:{prefix.replace(' ', '%20')[:_LONGEST_PATH]}"
+
+
+def path_terms(rest: str) -> list[str]:
+    """For each directory of a URL's path, and for the whole."""
+    ends = [found.end() for found in islice(re.finditer("/", rest), _DEEPEST_PATH)]
+    return [path_term(rest[:end]) for end in {*ends, len(rest)}]
 
 
 def _is_number(host: str) -> bool:

@@ -42,8 +42,8 @@ def _disagreement(tables: Tables, cluster: str, stamps: list[bytes]) -> str | No
     sources, receipt = sources_of(tables, cluster), receipt_of(tables, cluster)
     if sources is None:
         return "is gone, but the index still holds it" if stamps or receipt else None
-    if len(stamps) != sources.entries:
-        return f"has {len(stamps)} index entries and should have {sources.entries}"
+    if len(stamps) != len(sources.texts):
+        return f"has {len(stamps)} index entries and should have {len(sources.texts)}"
     if receipt is None or {*stamps, receipt.stamp} != {sources.stamp}:
         return "has changed since it was indexed"
     return None

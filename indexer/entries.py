@@ -1,202 +1,182 @@
 """Turns a cluster into its index entries. It reads no table, so it can run anywhere."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable
 from typing import NamedTuple
 
-from onefold.indexer.addresses import site_terms, split_address, telling_part
-from onefold.indexer.engines.interface import Entry, Field, Role
-from onefold.indexer.languages import language_of
-from onefold.indexer.receipts import Ledger, Row, profile_of
+import xxhash
+
+from onefold.dedup.urls import clues
+from onefold.dedup.urls.versions import split_version
+from onefold.indexer.addresses import split_address, telling_part
+from onefold.indexer.engines.interface import Entry, Field
+from onefold.indexer.languages import (
+    COMPOUNDING,
+    SHORTEST_PART,
+    code_of,
+    ending_term,
+    language_of,
+    stem_term,
+    terms_of,
+)
+from onefold.indexer.receipts import Blocks, Receipt, Row
 from onefold.indexer.sections import Passages, aside_of, section_key
-from onefold.indexer.sources import Member, Sources
-from onefold.indexer.words import PART, capitals_of, fold, spaced, symbols_of, tokens
+from onefold.indexer.sources import Sources, Text
+from onefold.indexer.tags import Flag, address_tags, in_slot, pack_profile, profile_of, slotted, text_tags
+from onefold.indexer.words import PART, capitals_of, fold, name_parts, symbols_of, tokens, words_of
 from onefold.store.documents import Document
 
-WINDOW = 6
-"""Every run of this many words in any member is indexed unbroken. Longer phrases are sought in such runs."""
-
-Load = Callable[[bytes], Document]
 _NO_DOCUMENT = Document("", "", [], [], "")
+_LONG_BLOCK = 60  # characters; two pages share a shorter one by chance
 
 
 class Entries(NamedTuple):
     pages: list[Entry]
     sections: list[Entry]
-    roster: list[Row]
-    ledger: Ledger
+    receipt: Receipt
+
+
+def build_entries(
+    cluster: str, sources: Sources, load: Callable[[bytes], Document], fallback: str
+) -> Entries:
+    """An entry for each distinct text, so that a page matches by its own words and no word is lost.
+
+    Only a canonical's sections and menus are indexed.
+    """
+    group = xxhash.xxh3_64_intdigest((sources.family or cluster).encode()) >> 1 or 1
+    is_shared = bool(sources.family) or len(sources.texts) > 1
+    private = [Flag.PRIVATE.value] * sources.private
+    made = Entries([], [], Receipt(sources.stamp, sources.canonicals, group))
+    for text in sources.texts:
+        document = load(text.document) if text.document else _NO_DOCUMENT
+        rows = _rows(text, language_of(document, fallback))
+        draft = _Draft(document, rows, sources.link_texts, with_menus=text.is_canonical)
+        profile = profile_of(rows, group if is_shared else 0)
+        flags = [Flag.SHARED.value] * is_shared + [Flag.MIRRORED.value] * (len(profile.sites) > 1)
+        draft.fields[Field.TAGS] += flags + private
+        key = rows[0].entry
+        made.pages.append(
+            Entry(cluster, key, draft.fields, group, text.day, sources.stamp, pack_profile(profile))
+        )
+        for number, fields in enumerate(draft.sections if text.is_canonical else ()):
+            made.sections.append(Entry(cluster, section_key(key, number), fields | {Field.TAGS: private}))
+        made.receipt.rows += rows
+        if text is sources.texts[0]:
+            made.receipt.blocks = _blocks_of(document)
+    return made
+
+
+def _rows(text: Text, language: str) -> list[Row]:
+    return [
+        Row(
+            number,
+            url,
+            entry=text.urls[0][0],
+            type=text.type,
+            language=language,
+            day=text.day,
+            locale=code_of(clues.language_of(url) or language),
+            version=split_version(url).version,
+        )
+        for number, url in text.urls
+    ]
+
+
+def _blocks_of(document: Document) -> Blocks:
+    def hashes(blocks: list[str]) -> bytes:
+        return b"".join(sorted(map(xxhash.xxh32_digest, map(str.encode, blocks))))
+
+    return Blocks(
+        hashes([document.heading or document.title]),
+        hashes([block for block in document.blocks if len(block) >= _LONG_BLOCK]),
+        hashes([block for block in document.blocks if len(block) < _LONG_BLOCK]),
+    )
 
 
 class _Draft:
-    """An entry's fields as they fill."""
+    """The fields of one entry and of its sections. Each text is cut into words once, and stemmed once."""
 
-    def __init__(self, cluster: str, first: Member, document: Document, anchors: list[str]) -> None:
-        self._cluster = cluster
-        self._values: dict[Field, list[str]] = defaultdict(list)
-        self._folded: list[bytes] = []
-        self._first = first
-        self._sites: set[str] = set()
-        self.symbols: set[bytes] = set()
-        passages = Passages(document)
-        self.text = f"\n{PART}".join([part for each in passages for part in (each.heading, each.body)])
-        self.add(Field.TITLE, document.title or document.heading)
-        self.add(Field.MAIN, self.text)
-        self.add(Field.HEADINGS, "\n".join(document.headings))
-        self.add(Field.ASIDE, aside_of(document))
-        self.add(Field.OTHER, document.other)
-        self.add(Field.ANCHORS, "\n".join(anchors))
-        self.add_url(first.url)
-
-    def add(self, field: Field, text: str) -> None:
-        if text:
-            self._folded.append(fold(text))
-            self.symbols |= capitals_of(text)
-            self.add_tokens(field, tokens(self._folded[-1]))
-
-    def add_tokens(self, field: Field, words: bytes) -> None:
-        self._values[field].append(words.decode())
-
-    def add_url(self, url: str) -> bytes:
-        """Returns the folded address."""
-        site, rest = split_address(url)
-        address = fold(site + rest)
-        self._sites.add(site)
-        self.add_tokens(Field.URL, spaced(address))
-        self.add(Field.PATH, telling_part(site, rest))
-        return address
-
-    def page(self, stamp: bytes, roster: list[Row], role: Role | None) -> Entry:
-        fields = self._values
-        fields[Field.PATH] = list(dict.fromkeys(fields[Field.PATH]))
-        fields[Field.SYMBOLS] = [b" ".join(symbols_of(b" ".join(self._folded)) | self.symbols).decode()]
-        fields[Field.SITE] = [" ".join(term for site in self._sites for term in site_terms(site))]
-        fields[Field.TAGS] = [" ".join({tag for row in roster for tag in row.tags}), role or ""]
-        day = next((row.day for row in roster if row.day), 0)
-        return Entry(self._cluster, day, dict(fields), stamp, profile_of(roster))
-
-    def sections(self) -> list[Entry]:
-        """Cut from the main text's tokens, so that no text is folded twice."""
-        parts = self._values[Field.MAIN][0].split(PART)
-        title = "".join(self._values[Field.TITLE][:1])
-        return [
-            Entry(
-                self._cluster,
-                section_key(self._first.number, number),
-                {Field.HEADINGS: [heading if number else f"{heading} {title}"], Field.MAIN: [heading + body]},
-            )
-            for number, (heading, body) in enumerate(zip(parts[::2], parts[1::2], strict=False))
-        ]
-
-
-def build_entries(cluster: str, sources: Sources, load: Load, fallback: str) -> Entries:
-    """The first entry stands for the whole cluster and decides whether it matches.
-
-    A further canonical has a spare entry of its own text, which can only raise the cluster's rank. A cluster
-    that is private in part has a stand-in, made of its public members alone.
-    """
-    document = lru_cache(maxsize=2)(lambda key: load(key) if key else _NO_DOCUMENT)
-    language = cache(lambda key: language_of(document(key), fallback))
-    members = sources.canonicals + sources.duplicates
-    rows = {each.number: _row(each, members[0], language) for each in members}
-    roster = list(rows.values())
-
-    whole, ledger = _pooled(cluster, members, document, sources.anchors)
-    spares = []
-    for member in sources.canonicals[1:]:
-        own = document(member.document)
-        whole.add(Field.TITLE, own.title or own.heading)
-        whole.add(Field.OTHER, own.other if own.other != document(members[0].document).other else "")
-        spare = _Draft(cluster, member, own, sources.anchors)
-        spares.append(spare.page(sources.stamp, [rows[member.number]], Role.SPARE))
-    is_private = any(row.private for row in roster)
-    pages = [whole.page(sources.stamp, roster, Role.PRIVATE if is_private else None), *spares]
-    sections = whole.sections()
-    if sources.public:
-        stand_in, _ = _pooled(cluster, sources.public, document, [])
-        pages.append(
-            stand_in.page(sources.stamp, [rows[each.number] for each in sources.public], Role.STAND_IN)
-        )
-        sections += stand_in.sections() if members[0].private else []
-    return Entries(pages, sections, roster, ledger)
-
-
-def _row(member: Member, representative: Member, language: Callable[[bytes], str]) -> Row:
-    like = member if member.document else representative
-    return Row(member.number, member.url, like.type, language(like.document), like.day, member.private)
-
-
-def _pooled(cluster: str, members: list[Member], load: Load, anchors: list[str]) -> tuple[_Draft, Ledger]:
-    """The first member's text, with what each of the others is the first to hold."""
-    first, *others = members
-    document = load(first.document)
-    draft = _Draft(cluster, first, document, anchors)
-    addresses = [draft.add_url(member.url) for member in others]
-    titles, documents = {first.title, ""}, {first.document, b""}
-    main, aside = Additions(_whole_text(document)), Additions(aside_of(document))
-    lines = []
-    for member in others:
-        new = []
-        if member.title not in titles:
-            titles.add(member.title)
-            new.append((Field.ADDED, Additions("").of(member.title)))
-        if member.document not in documents:
-            documents.add(member.document)
-            own = load(member.document)
-            new += [(Field.ADDED, main.of(_whole_text(own))), (Field.ASIDE, aside.of(aside_of(own)))]
-        line: list[bytes] = []
-        for field, (passages, symbols) in new:
-            for passage in passages:
-                draft.add_tokens(field, passage)
-            draft.symbols |= symbols
-            # Spaced once more when it is searched, "c+" would become "c".
-            line += [*(each.replace(b"+", b"++") for each in passages), *sorted(symbols)]
-        lines.append(b" ".join(line))
-    return draft, Ledger([member.number for member in others], b"\n".join(lines), b"\n".join(addresses))
-
-
-def _whole_text(document: Document) -> str:
-    return f"{document.text}\n{document.hidden_text}" if document.hidden else document.text
-
-
-def _runs(words: list[bytes]) -> Iterator[int]:
-    if len(words) < WINDOW:
-        return iter([hash(tuple(words))] if words else [])
-    return map(hash, zip(*(words[start:] for start in range(WINDOW)), strict=False))
-
-
-class Additions:
-    """Remembers the runs of words that a cluster's texts have held so far."""
-
-    def __init__(self, first: str) -> None:
-        self._first = first  # not cut into runs until a text differs from it
-        self._texts = {hash(first), hash("")}
-        self._seen: set[int] = set()
+    def __init__(
+        self, document: Document, rows: list[Row], link_texts: list[str], *, with_menus: bool
+    ) -> None:
+        self.fields: dict[Field, list[str]] = defaultdict(list)
+        self.sections: list[dict[Field, list[str]]] = []
+        self._language = rows[0].language
         self._symbols: set[bytes] = set()
+        self._add_own_text(document)
+        self._add(Field.HEADINGS, _tokens("\n".join(document.headings)))
+        self._add(Field.ASIDE, self._read(aside_of(document)))
+        self._add(Field.LINKS, _tokens("\n".join(link_texts)))
+        if with_menus:
+            menus = self._read(document.other)
+            self.fields[Field.MENUS] = [menus, " ".join(set(self._stems(menus).split()))]
+        self.fields[Field.SYMBOLS] = [b" ".join(self._symbols).decode()]
+        self._add_addresses(rows)
+        self._add_languages(rows)
 
-    def of(self, text: str) -> tuple[list[bytes], set[bytes]]:
-        """The passages and symbols that are new in a text."""
-        if hash(text) in self._texts:
-            return [], set()
-        self._texts.add(hash(text))
-        if self._first:
-            folded = fold(self._first)
-            self._seen, self._symbols = set(_runs(tokens(folded).split())), symbols_of(folded)
-            self._first = ""
+    def _read(self, text: str) -> str:
+        """Its tokens. The symbols that those lose are noted."""
         folded = fold(text)
-        symbols = (symbols_of(folded) | capitals_of(text)) - self._symbols
-        self._symbols |= symbols
-        return self._passages(tokens(folded).split()), symbols
+        self._symbols |= symbols_of(folded) | capitals_of(text)
+        return tokens(folded).decode()
 
-    def _passages(self, words: list[bytes]) -> list[bytes]:
-        """The stretches of a text that cover all its new runs."""
-        seen = self._seen
-        spans: list[list[int]] = []
-        for start, run in enumerate(_runs(words)):
-            if run not in seen:
-                seen.add(run)
-                if spans and start <= spans[-1][1]:
-                    spans[-1][1] = start + WINDOW
-                else:
-                    spans.append([start, start + WINDOW])
-        return [b" ".join(words[start:end]) for start, end in spans]
+    def _add(self, field: Field, words: str) -> None:
+        if words:
+            self.fields[field] += [words, self._stems(words)]
+
+    def _stems(self, words: str) -> str:
+        return terms_of(words, self._language)
+
+    def _add_own_text(self, document: Document) -> None:
+        passages = list(Passages(document))
+        texts = [document.title or document.heading]
+        texts += [part for each in passages for part in (each.heading, each.body)]
+        whole = f"\n{PART}".join(text.replace(PART, " ") for text in texts)
+        words = self._read(whole)
+        title, *parts = words.split(PART)
+        title_stems = self._stems(title)
+        self.fields[Field.MAIN] = [words]
+        self.fields[Field.TITLE] = [title, title_stems]
+        self.fields[Field.STEMS] = [title_stems]
+        self.fields[Field.ASIDE] = [self._stems(name_parts(whole))]
+        for passage, heading, body in zip(passages, parts[::2], parts[1::2], strict=True):
+            heading_stems = self._stems(heading)
+            stems = f"{heading_stems} {self._stems(body)}"
+            headings = [heading, heading_stems, self._stems(name_parts(passage.heading))]
+            headings += [] if self.sections else self.fields[Field.TITLE]
+            self.fields[Field.STEMS].append(stems)
+            self.sections.append({Field.STEMS: [stems], Field.HEADINGS: [*filter(str.strip, headings)]})
+        self.fields[Field.STEMS] = [" ".join(self.fields[Field.STEMS])]
+
+    def _add_addresses(self, rows: list[Row]) -> None:
+        tags = text_tags(rows[0])
+        for slot, row in slotted(rows):
+            tags.update(in_slot(slot, tag) for tag in ("", *address_tags(row)))
+            words = words_of("".join(split_address(row.url)))
+            self.fields[Field.URL].append(" ".join(in_slot(slot, word) for word in words))
+        self.fields[Field.TAGS].append(" ".join(tags))
+        paths = dict.fromkeys(telling_part(*split_address(row.url)) for row in rows)
+        self._add(Field.ASIDE, _tokens("\n".join(paths)))
+
+    def _add_languages(self, rows: list[Row]) -> None:
+        """A page that is not yet translated often has the title and headings of its address's language."""
+        locales = {row.locale for row in rows}
+        others = set() if self._language in locales else locales
+        named = " ".join(self.fields[Field.TITLE][:1] + self.fields[Field.HEADINGS][:1])
+        for language in others:
+            title = terms_of(self.fields[Field.TITLE][0], language)
+            self.fields[Field.STEMS].append(terms_of(named, language))
+            self.fields[Field.TITLE].append(title)
+            for field in (Field.STEMS, Field.HEADINGS):
+                self.sections[0][field].append(title)
+        for language in {self._language, *others}:
+            self.fields[Field.TAGS].append(f"stems:{language}")
+            if language in COMPOUNDING:
+                mark = stem_term("", language)
+                terms = {each for each in " ".join(self.fields[Field.STEMS]).split() if each.startswith(mark)}
+                compounds = (each for each in terms if len(each) - len(mark) >= 2 * SHORTEST_PART)
+                self.fields[Field.TAGS].append(" ".join(map(ending_term, compounds)))
+
+
+def _tokens(text: str) -> str:
+    return tokens(fold(text)).decode()

@@ -30,7 +30,7 @@ from onefold.indexer.entries import Entries
 from onefold.indexer.languages import code_of, require_stemmer
 from onefold.indexer.meaning.purging import purge_vectors
 from onefold.indexer.preparation import Change, Spread, prepare
-from onefold.indexer.receipts import Receipt, keep_receipt, pack_ledger, receipt_of
+from onefold.indexer.receipts import Receipt, keep_receipt, receipt_of
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import sources_of
 from onefold.store.errors import OnefoldError
@@ -76,7 +76,7 @@ class Indexer:
             self._engine.close()
 
     def replay(self, seconds: float | None = None, spread: Spread | None = None) -> int:
-        """Works through the log for about that long, or to its end. Returns entries written or removed."""
+        """Works through the log for about that long, or to its end. Returns the canonicals touched."""
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         logged = self._tables.index_log.keys()
         if seconds is not None:
@@ -158,8 +158,8 @@ class Indexer:
     def _rewrite(
         self, change: Change, entries: Entries | None, pending: dict[str, Receipt | None]
     ) -> tuple[int, int]:
-        """Hands a cluster's change to the engine. Returns the entries touched and the size of their text."""
-        tables, (cluster, old, sources) = self._tables, change
+        """Hands a cluster's change to the engine. Returns the canonicals touched and the size of the text."""
+        tables, cluster, old = self._tables, change.cluster, change.old
         note_changes(tables, cluster)
         if change.is_void:
             tables.index_log.delete(cluster)
@@ -167,16 +167,15 @@ class Indexer:
         pages: list[Entry] = []
         sections: list[Entry] = []
         pending[cluster] = None
-        if sources and entries:
-            pages, sections, roster, ledger = entries
-            pending[cluster] = Receipt(sources.stamp, len(pages), pack_ledger(ledger), roster)
+        if entries:
+            pages, sections, pending[cluster] = entries
         keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
         with writing(self._path):
             if old:
                 self._engine.remove(cluster)
             self._engine.add(pages, sections)
         size = sum(sum(map(len, values)) for entry in pages for values in entry.fields.values())
-        return max(len(pages), old.entries if old else 0), size
+        return max((each.canonicals for each in (old, pending[cluster]) if each), default=0), size
 
     def _commit(self, pending: dict[str, Receipt | None]) -> None:
         tables = self._tables

@@ -1,23 +1,28 @@
-"""Which language a page is in, and which words of a language belong together."""
+"""Which language a page is in, and the stem under which each of its words is indexed."""
 
-import os
 import re
-from collections import Counter
-from collections.abc import Mapping
 from functools import cache, lru_cache
-from itertools import chain, product
+from itertools import product
 
+import Stemmer
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from onefold.indexer.settings import Language
-from onefold.indexer.words import fold
+from onefold.indexer.words import GAP, UNSPACED, fold, in_pairs
 from onefold.store.documents import Document
 from onefold.store.errors import UsageError
 
-_STEMMERS = """ar:arabic da:danish nl:dutch en:english fi:finnish fr:french de:german el:greek hu:hungarian
-it:italian no:norwegian pt:portuguese ro:romanian ru:russian es:spanish sv:swedish ta:tamil tr:turkish"""
+_STEMMERS = """ar:arabic hy:armenian eu:basque ca:catalan cs:czech da:danish nl:dutch en:english eo:esperanto
+et:estonian fi:finnish fr:french de:german el:greek hi:hindi hu:hungarian id:indonesian ga:irish it:italian
+lt:lithuanian ne:nepali no:norwegian fa:persian pl:polish pt:portuguese ro:romanian ru:russian sr:serbian
+st:sesotho es:spanish sv:swedish ta:tamil tr:turkish yi:yiddish"""
 STEMMERS = dict(pair.split(":") for pair in _STEMMERS.split())
 UNKNOWN = "und"
+COMPOUNDING = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
+"""Languages that write a compound as one word."""
+SHORTEST_PART = 4
+"""Letters, in a part of a compound that is found by itself."""
+
 _CODES = {name: code for code, name in STEMMERS.items()} | {"none": UNKNOWN, "nb": "no", "nn": "no"}
 _CODE = re.compile(r"[a-z]{2,3}")
 
@@ -30,37 +35,27 @@ _STOP_WORDS = {
     "ro": "și în de la cu pe un o este sunt care pentru din nu se că mai sau ce cum",
     "tr": "ve bir bu da de için ile ne çok daha olarak gibi ama veya her nasıl",
 }
-_WITH_STOP_WORDS = tuple(code for code in STEMMERS if code not in ("ar", "el", "ta"))
-_SCRIPTS = {
-    "ja": "\u3040-\u30ff",
-    "ko": "\uac00-\ud7af",
-    "zh": "\u3400-\u9fff",
-    "el": "\u0370-\u03ff",
-    "he": "\u05d0-\u05ea",
-    "ar": "\u0620-\u064a",
-    "ta": "\u0b80-\u0bff",
-    "th": "\u0e00-\u0e7f",
-}
-_SAMPLE = 1_000  # characters
+_TANTIVY_STOP_WORDS = ("da", "de", "es", "fi", "fr", "hu", "it", "nl", "no", "pt", "ru", "sv")
 
-# The accents by which a stemmer knows an ending. The index holds words without theirs.
+# The accents by which a stemmer knows an ending. Words are stemmed after they have lost theirs.
 _ACCENTS = {
+    "cs": "áéěíůý",
     "da": "é",
     "es": "áéíó",
     "fi": "äö",
     "fr": "éèâî",
     "hu": "áéöő",
     "it": "àèéìò",
+    "lt": "ąęėįųū",
+    "pl": "ąćęłóś",
     "pt": "áâãçéêíõ",
     "ro": "ăâîşţ",
     "sv": "äö",
     "tr": "ıüşğ",
 }
 _ENDING = 5  # letters
-_LONGEST_ENDING = 8
-_MOST_TRIED = 300  # words whose accents are guessed for one word of a query
 _PLURAL_IN_S = ("de", "fr", "nl")  # their stemmers leave it on after most vowels: Autos, vélos
-_LAST_VOWEL = re.compile(r"([aeou])\1?(?=[^aeiou]$)")
+_KEPT_STEMS = 100_000  # of each language
 
 
 def code_of(language: str) -> str:
@@ -76,101 +71,81 @@ def require_stemmer(language: Language) -> None:
 
 
 def language_of(document: Document, fallback: str) -> str:
-    """The code of the language that it declares, else of the one that its text shows."""
-    declared = code_of(document.language)
-    if declared != UNKNOWN:
-        return declared
-    sample = " ".join([document.title, *(block[:_SAMPLE] for block in document.blocks[:40])])[:_SAMPLE]
-    return _by_script(sample) or _by_stop_words(sample, fallback)
-
-
-def _by_script(sample: str) -> str | None:
-    if sample.isascii():
-        return None
-    letters = sum(map(str.isalpha, sample))
-    counts = ((code, len(re.findall(f"[{script}]", sample))) for code, script in _SCRIPTS.items())
-    return next((code for code, count in counts if count > letters / 4), None)
-
-
-def _by_stop_words(sample: str, fallback: str) -> str:
-    # Whole words of prose alone: the com of com.example and an initialism such as SE are not Portuguese.
-    bare = [word.strip(".,;:!?()") for word in set(sample.split())]
-    words = {word.lower() for word in bare if len(word) > 1 and not word.isupper()}
-    votes = Counter(chain.from_iterable(map(_stopped_in, words)))
-    best, count = max(votes.items(), key=lambda vote: (vote[1], vote[0]), default=(fallback, 0))
-    return best if count >= max(2, len(words) / 10) and count > 1.5 * votes[fallback] else fallback
+    code = code_of(document.language)
+    return fallback if code == UNKNOWN else code
 
 
 @cache
-def _stop_filter(languages: tuple[str, ...]) -> TextAnalyzer:
+def _stop_filter(language: str) -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.raw())
-    for code in languages:
-        own = _STOP_WORDS.get(code)
-        stop = Filter.custom_stopword(own.split()) if own else Filter.stopword(STEMMERS[code])
-        builder = builder.filter(stop)
-    return builder.build()
-
-
-@lru_cache(maxsize=2**16)
-def _stopped_in(word: str) -> tuple[str, ...]:
-    if _stop_filter(_WITH_STOP_WORDS).analyze(word):  # as most words do, it passes them all
-        return ()
-    return tuple(code for code in _WITH_STOP_WORDS if not _stop_filter((code,)).analyze(word))
+    if language in _TANTIVY_STOP_WORDS:
+        return builder.filter(Filter.stopword(STEMMERS[language])).build()
+    return builder.filter(Filter.custom_stopword(_STOP_WORDS.get(language, "").split())).build()
 
 
 def is_stop_word(word: str, language: str) -> bool:
     """Whether a word, in lower case and with its accents, is too common to find a page by itself."""
-    return language in _stopped_in(word)
+    return bool(word) and not _stop_filter(language).analyze(word)
 
 
-@cache
-def _stemmer(language: str) -> TextAnalyzer:
-    return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer(STEMMERS[language])).build()
+def stem_term(stem: str, language: str) -> str:
+    """A stem names its language, so the German stem of one word never meets the English one of another.
+
+    The tilde keeps stems apart from words as written, with which they share some fields.
+    """
+    return f"~{language}:{stem}"
 
 
-@lru_cache(maxsize=2**17)
-def stems(word: str, language: str) -> frozenset[str]:
-    """A folded word's stems, however its ending was accented. Two forms of one word share one."""
-    if language not in STEMMERS:
-        return frozenset([word])
-    spellings = _accented(word, language) if language in _ACCENTS else [word]
-    if language in _PLURAL_IN_S and len(word) > 3 and word.endswith(("as", "is", "os", "us", "ux")):
-        spellings.append(word[:-1])
-    found = set(_stemmer(language).analyze(" ".join(spellings)))
-    return frozenset(fold(" ".join(found)).decode().split() if language in _ACCENTS else found)
+def bare_stem(term: str) -> str:
+    return term.partition(":")[2]
 
 
-def _accented(word: str, language: str) -> list[str]:
-    accents, at = _accents_by_letter(language), max(len(word) - _ENDING, 2)
-    endings = product(*([letter, *accents.get(letter, ())] for letter in word[at:]))
-    return [word[:at] + "".join(ending) for ending in endings]
+def ending_term(term: str) -> str:
+    """A stem written backwards, so that a search by prefix finds the compounds that end alike."""
+    language, _, stem = term.partition(":")
+    return f"{language}:{stem[::-1]}"
 
 
-@cache
-def _accents_by_letter(language: str) -> dict[str, list[str]]:
-    accents: dict[str, list[str]] = {}
-    for accented in _ACCENTS[language]:
-        accents.setdefault(fold(accented).decode(), []).append(accented)
-    return accents
+class _Terms(dict[str, str]):
+    """The term for each folded word of one language. A stop word and a single character have none."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        # Without its own cache, a stemmer keeps no state between calls, so threads may share it.
+        self._stemmer = Stemmer.Stemmer(STEMMERS[language], 0) if language in STEMMERS else None
+        self._accents: dict[str, list[str]] = {}
+        for accented in _ACCENTS.get(language, ""):
+            self._accents.setdefault(fold(accented).decode(), []).append(accented)
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _KEPT_STEMS:
+            self.clear()
+        is_left_out = word == GAP or UNSPACED.fullmatch(word) or is_stop_word(word, self._language)
+        term = self[word] = "" if is_left_out else stem_term(self._stem(word), self._language)
+        return term
+
+    def _stem(self, word: str) -> str:
+        """The shortest that any way to accent its ending gives, so it is the same with or without accents."""
+        if self._stemmer is None:
+            return word
+        stem: str = self._stemmer.stemWord(word)
+        if self._accents:
+            at = max(len(word) - _ENDING, 2)
+            endings = product(*([letter, *self._accents.get(letter, ())] for letter in word[at:]))
+            stems = self._stemmer.stemWords([word[:at] + "".join(ending) for ending in endings])
+            stem = fold(min(stems, key=len)).decode().replace(" ", "")
+        if self._language in _PLURAL_IN_S and len(stem) > 4 and stem.endswith(("as", "is", "os", "us", "ux")):
+            return stem[:-1]
+        return stem or word
 
 
-def beginnings(word: str, language: str) -> set[str]:
-    """What the forms of a word begin with. Stemmers cut endings off, and may change the last letter left."""
-    roots = stems(word, language)
-    shared = os.path.commonprefix([word, *roots])  # noqa: RUF071
-    changes = shared[-1:] in "eily" if language == "en" else len(shared) > 3
-    starts = {shared[:-1] if changes and len(shared) > 2 else shared}
-    if language == "nl":  # boom and bomen
-        starts |= {_LAST_VOWEL.sub(vowel, root) for root in roots for vowel in (r"\1", r"\1\1")}
-    return {start if len(start) > 1 else word for start in starts}
+_terms = lru_cache(maxsize=64)(_Terms)
 
 
-def forms_among(word: str, counts: Mapping[str, int], language: str) -> list[str]:
-    """Those of some words, given with their frequencies, that are forms of a word."""
-    roots = stems(word, language)
-    candidates = [each for each in counts if len(each) <= len(word) + _LONGEST_ENDING]
-    if language in _ACCENTS or language in _PLURAL_IN_S:
-        tried = sorted(candidates, key=lambda each: -counts[each])[:_MOST_TRIED]
-        return [each for each in tried if not roots.isdisjoint(stems(each, language))]
-    found = _stemmer(language).analyze(" ".join(candidates))  # one call is several times faster
-    return [each for each, stem in zip(candidates, found, strict=True) if stem in roots]
+def term_of(word: str, language: str) -> str:
+    return _terms(language)[word]
+
+
+def terms_of(tokens: str, language: str) -> str:
+    """The terms of a tokenised text, with white space between them."""
+    return " ".join(map(_terms(language).__getitem__, in_pairs(tokens).split()))

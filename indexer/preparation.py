@@ -38,7 +38,7 @@ def prepare(
     def job_of(change: Change) -> bytes:
         if change.is_void or not (sources := change.sources):
             return b""
-        keys = {member.document for member in sources.canonicals + sources.duplicates} - {b""}
+        keys = {text.document for text in sources.texts} - {b""}
         return msgspec.msgpack.encode(
             (change.cluster, sources, {key: documents[key] for key in keys}, language)
         )

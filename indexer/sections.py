@@ -13,7 +13,7 @@ class Passage(NamedTuple):
     """A section's text."""
 
     heading: str  # empty for the opening, and for a page of a PDF
-    body: str  # with what a click reveals there
+    body: str  # with what a click reveals there; the first also has the page's details
     anchor: str
 
 
@@ -22,6 +22,7 @@ class Passages:
 
     def __init__(self, document: Document) -> None:
         self._blocks, self._sections = document.blocks, document.sections[: MAX_SECTIONS - 1]
+        self._details = document.details
         if not self._sections or self._sections[0].start:
             self._sections = [Section(0, "", UNTITLED), *self._sections]
         if document.hidden:
@@ -39,12 +40,15 @@ class Passages:
         section, *following = self._sections[number : number + 2]
         text = "\n".join(self._blocks[section.start : following[0].start if following else None])
         heading, _, body = text.partition("\n") if section.level != UNTITLED else ("", "", text)
+        if not number and self._details:
+            body = "\n".join(filter(None, (body, *self._details)))
         return Passage(heading, body, section.anchor)
 
 
 def aside_of(document: Document) -> str:
     """What is said of a page outside its main text, and is no menu."""
-    return "\n".join(filter(None, (document.description, document.labels, document.comments)))
+    values = dict.fromkeys(value for _, value in document.data)
+    return "\n".join(filter(None, (document.description, document.labels, document.comments, *values)))
 
 
 def section_key(page: int, section: int) -> int:

@@ -1,6 +1,7 @@
 """Reads from the store all that a cluster's entries depend on."""
 
 import time
+from collections import defaultdict
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ from onefold.store.documents import Document
 from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
-MAX_ANCHORS = 200
-"""Distinct link texts to a cluster."""
+MAX_LINK_TEXTS = 200
+"""Distinct ones, to a cluster."""
 
 _OFFICE, _OPEN_DOCUMENT = "vnd.openxmlformats-officedocument", "vnd.oasis.opendocument"
 _TYPES = {
@@ -34,29 +35,25 @@ _TYPES = {
 TYPE_NAMES = ("pdf", "txt", "markdown", *_TYPES.values())
 
 
-class Member(NamedTuple):
-    number: int
-    url: str
-    private: bool
-    title: str = ""
-    text: bytes = b""
-    type: str = ""
-    day: int = 0  # of the document's own date, as 20240131
-    document: bytes = b""
+class Text(NamedTuple):
+    """What one entry is made of: a text, and the members of a cluster that have it."""
+
+    document: bytes
+    type: str
+    day: int  # of the document's own date, as 20240131
+    urls: list[tuple[int, str]]
+    is_canonical: bool
 
 
 class Sources(NamedTuple):
     """All that a cluster's entries depend on, short of the documents themselves."""
 
-    canonicals: list[Member]
-    duplicates: list[Member]  # by number, so that a change in their ranks rewrites nothing
-    anchors: list[str]
-    public: list[Member]  # best first, if some members are private and some are not
-    stamp: bytes
-
-    @property
-    def entries(self) -> int:
-        return len(self.canonicals) + bool(self.public)
+    texts: list[Text]  # the representative's first
+    link_texts: list[str]
+    family: str
+    private: bool
+    canonicals: int
+    stamp: bytes = b""
 
 
 def searchable_content(page: Page) -> Observation | None:
@@ -69,31 +66,51 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
     cluster = tables.clusters.get(cluster_id)
     if cluster is None or not cluster.searchable:
         return None
-    pages = {number: tables.pages[number] for number in cluster.members}
-    has_private = any(page.seen and page.seen.with_credentials for page in pages.values())
-    members = [_member(number, page, has_private) for number, page in pages.items()]
-    canonicals, duplicates = members[: cluster.canonicals], sorted(members[cluster.canonicals :])
-    texts = (text for each in canonicals + duplicates for text in tables.anchors.get(each.number) or ())
-    anchors = list(islice(dict.fromkeys(texts), MAX_ANCHORS))
-    public = [each for each in members if each.document and not each.private] if has_private else []
-    keys = {each.document for each in duplicates} - {b"", canonicals[0].document}
-    indexed = {key: _indexed_part(tables.document(key)) for key in keys}
-    rest = [each._replace(document=indexed.get(each.document, each.document)) for each in duplicates]
-    stamp = xxhash.xxh3_64_digest(msgspec.msgpack.encode((canonicals, rest, anchors, public[:1])))
-    return Sources(canonicals, duplicates, anchors, public, stamp)
+    # Duplicates go by number, so that a change in their ranks rewrites nothing.
+    canonicals = cluster.members[: cluster.canonicals]
+    pages = {each: tables.pages[each] for each in (*canonicals, *sorted(cluster.members[len(canonicals) :]))}
+    kinds = _kinds(tables, pages)
+    holders = defaultdict(list)
+    for number, page in pages.items():
+        # A redirect or a predicted URL has no text of its own, and goes with the representative's.
+        holders[kinds.get(number) or kinds.get(canonicals[0])].append((number, page.url))
+    texts = []
+    for kind, urls in holders.items():
+        seen = searchable_content(pages[urls[0][0]])
+        _, file_type, day = kind or (b"", "", 0)
+        texts.append(Text(seen.document if seen else b"", file_type, day, urls, urls[0][0] in canonicals))
+    every_link = (text for number in pages for text in tables.anchors.get(number) or ())
+    link_texts = list(islice(dict.fromkeys(every_link), MAX_LINK_TEXTS))
+    private = any(page.private for page in pages.values())
+    sources = Sources(texts, link_texts, cluster.family, private, len(canonicals))
+    # Only a canonical's menus are indexed, so a duplicate's footer may change without a rewrite.
+    stable = [each if each.is_canonical else each._replace(document=b"") for each in texts]
+    return sources._replace(stamp=_hash((sources._replace(texts=stable), list(holders))))
+
+
+def _kinds(tables: Tables, pages: dict[int, Page]) -> dict[int, tuple[bytes, str, int]]:
+    """What members must have in common to share an entry: their words, type and date."""
+    readable = {number: seen for number, page in pages.items() if (seen := searchable_content(page))}
+    keys = {seen.document for seen in readable.values()}
+    words = {key: _indexed_part(tables.document(key)) if len(keys) > 1 else b"" for key in keys}
+    return {
+        number: (words[seen.document], _type_of(seen), _day_of(seen)) for number, seen in readable.items()
+    }
 
 
 def _indexed_part(document: Document) -> bytes:
-    """Identifies a duplicate's document without its menus, so that its footer clock may run."""
-    parts = document.language, document.hidden_text, aside_of(document)
-    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(parts))
+    own = document.title, document.blocks, document.hidden_text, document.details
+    return _hash((own, aside_of(document), document.language))
 
 
-def _member(number: int, page: Page, has_private: bool) -> Member:
-    seen = searchable_content(page)
-    if seen is None:  # it leads to another member, which may be the private one
-        return Member(number, page.url, has_private)
+def _type_of(seen: Observation) -> str:
     subtype = seen.media_type.rpartition("/")[2]
-    day = 0 if seen.date is None else int(time.strftime("%Y%m%d", time.gmtime(seen.date)))
-    kind = _TYPES.get(subtype, subtype.removeprefix("x-"))
-    return Member(number, page.url, seen.with_credentials, seen.title, seen.text, kind, day, seen.document)
+    return _TYPES.get(subtype, subtype.removeprefix("x-"))
+
+
+def _day_of(seen: Observation) -> int:
+    return 0 if seen.date is None else int(time.strftime("%Y%m%d", time.gmtime(seen.date)))
+
+
+def _hash(value: object) -> bytes:
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(value))

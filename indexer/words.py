@@ -1,13 +1,13 @@
 """What counts as a word, for pages and queries alike.
 
 Text is folded and spaced as UTF-8 bytes, a whole page to a call, which is several times faster than a
-tokenizer's regular expression. The engines then only cut at white space. Words are indexed as
-written, and a query asks for all their forms.
+tokenizer's regular expression. The engines then only cut at white space.
 """
 
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import chain, filterfalse
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -21,11 +21,23 @@ UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\uf900-\ufaff\U00020000-\U000323af]"
 )
-# Accents, Hebrew and Arabic vowel points, variation selectors, soft hyphens, joiners and direction marks.
+# Accents, Hebrew and Arabic vowel points, the nukta, variation selectors, soft hyphens, joiners and direction
+# marks.
 _IGNORED = re.compile(
     "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
-    "\ufe00-\ufe0f\u00ad\u200c-\u200f\u2060\ufeff]"
+    "\u093c\ufe00-\ufe0f\u00ad\u200c-\u200f\u2060\ufeff]"
 )
+# Letters that depend on the keyboard or are commonly written for one another: Persian and Urdu kaf, yeh and
+# heh, alef maksura, alef wasla, teh marbuta, the candrabindu, and the Ukrainian ghe with an upturn.
+_SAME_LETTERS = dict(
+    zip(
+        "\u06a9\u06cc\u06c1\u06d5\u0649\u0671\u0629\u0901\u0491",
+        "\u0643\u064a\u0647\u0647\u064a\u0627\u0647\u0902\u0433",
+        strict=True,
+    )
+)
+_PAIR = re.compile(f"({UNSPACED.pattern}) +(?=({UNSPACED.pattern}))")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
 _FEW_CHARACTERS = 16
@@ -70,6 +82,8 @@ def fold_character(character: str) -> str:
         return "? "
     if unicodedata.category(character)[0] not in "LMN" or character == "\u02bc":
         return chr(ord(character) - 0xFEE0) if "\uff01" <= character <= "\uff5e" else " "
+    if character.isdecimal():
+        return str(int(character))
     plain = unicodedata.normalize("NFKC", character).casefold()
     if unicodedata.category(character) == "No":  # such as a footnote's ², which is no part of its word
         return f" {plain if plain == character else ''.join(map(fold_character, plain))} "
@@ -79,7 +93,7 @@ def fold_character(character: str) -> str:
         return "".join(map(fold_character, plain))
     if UNSPACED.match(plain):
         return f" {plain} "
-    return "".join(_latin().analyze(plain)).lower()
+    return _SAME_LETTERS.get(plain) or "".join(_latin().analyze(plain)).lower()
 
 
 def composed(text: str) -> str:
@@ -134,6 +148,28 @@ def tokens(folded: bytes) -> bytes:
 
 def words_of(text: str) -> list[str]:
     return spaced(fold(text)).decode().split()
+
+
+def in_pairs(words: str) -> str:
+    """Tokens, with each character of an unspaced script joined to the next: a pair says more than either."""
+    return words if words.isascii() else _PAIR.sub(r"\1\2 ", words)
+
+
+def humps_of(name: str) -> list[str]:
+    """The words of a name such as getElementById."""
+    return words_of(_HUMP.sub(" ", name))
+
+
+def name_parts(text: str) -> str:
+    """The words of all such names in a text, each once."""
+    names = filterfalse(bytes.islower, set(text.encode(errors="replace").translate(_SPACING).split()))
+    return " ".join(set(chain.from_iterable(map(_parts_of, filterfalse(bytes.istitle, names)))))
+
+
+@lru_cache(maxsize=2**15)
+def _parts_of(name: bytes) -> list[str]:
+    parts = humps_of(name.decode()) if name.isascii() and not name.isupper() else []
+    return parts if len(parts) > 1 else []
 
 
 def symbols_of(folded: bytes) -> set[bytes]:

@@ -139,15 +139,33 @@ class Onefold:
         type: str | None = None,
         lang: str | None = None,
         sort: Literal["relevance", "date"] = "relevance",
+        context: str | None = None,
+        path: str | None = None,
+        explain: bool = False,
+        expected: str | None = None,
     ) -> Results:
-        """One hit for each cluster, the best first."""
+        """One hit for each cluster or family, the best first.
+
+        The language and version of the URL `context` come first, and every hit starts with `path`.
+        `explain` says why each hit stands where it does, and also what became of the URL `expected`.
+        """
         _check_counts(limit=limit, offset=offset)
         if sort not in ("relevance", "date"):
             raise UsageError(f'sort must be "relevance" or "date", not {sort!r}.')
         with Store(self._folder()) as store:
             searcher = Searcher(store, load_config(self._config).search)
             return searcher.search(
-                query, limit=limit, offset=offset, host=host, type=type, lang=lang, sort=sort
+                query,
+                limit=limit,
+                offset=offset,
+                host=host,
+                type=type,
+                lang=lang,
+                sort=sort,
+                context=context,
+                path=path,
+                explain=explain,
+                expected=expected,
             )
 
     def clusters(

@@ -34,7 +34,22 @@ _INSTRUCTIONS = (
     "A page that is marked private is not for the public."
 )
 _RESULT_FIELDS = ("total", "relaxed", "corrected", "suggestion")
-_HIT_FIELDS = ("title", "url", "section", "section_url", "snippet", "matched_url", "duplicate_count")
+_OCCASIONAL_FIELDS = ("approximate", "dropped", "filtered_out", "explanation")
+_HIT_FIELDS = (
+    "title",
+    "url",
+    "section",
+    "section_url",
+    "snippet",
+    "matched_url",
+    "duplicate_count",
+    "label",
+    "edition",
+    "difference",
+    "variant_count",
+    "variants",
+    "explanation",
+)
 _LISTED_SECTIONS = 40
 _PRIVATE = "[This page is private.]\n\n"
 
@@ -48,16 +63,36 @@ def build_server(store: Store, searcher: Searcher, *, public: bool = False) -> M
 
     @tool
     def search(
-        query: str, limit: Annotated[int, Field(ge=1, le=50)] = 10, offset: Annotated[int, Field(ge=0)] = 0
+        query: str,
+        limit: Annotated[int, Field(ge=1, le=50)] = 10,
+        offset: Annotated[int, Field(ge=0)] = 0,
+        context: str = "",
+        path: str = "",
+        explain: bool = False,
     ) -> str:
-        """Searches the pages. Takes words or a question, "phrases", OR, -word, pre*, title: and site:."""
+        """Searches the pages. Takes words or a question, "phrases", OR, -word, pre*, title: and site:.
+
+        `context` is the URL of a page whose language and version should come first. `path` is a path or URL
+        that every hit must start with. `explain` says why each hit stands where it does.
+        """
         with _explained():
-            results = as_json(searcher.search(query, limit=limit, offset=offset, public_only=public))
+            found = searcher.search(
+                query,
+                limit=limit,
+                offset=offset,
+                public_only=public,
+                context=context,
+                path=path,
+                explain=explain,
+            )
+        results = as_json(found)
         hits = [{name: hit[name] for name in _HIT_FIELDS if hit.get(name)} for hit in results["hits"]]
         with store.read() as tables:
             for hit in hits:
                 hit |= _mark(tables, hit["url"])
-        return json_line({name: results[name] for name in _RESULT_FIELDS} | {"hits": hits})
+        told = {name: results[name] for name in _RESULT_FIELDS}
+        told |= {name: results[name] for name in _OCCASIONAL_FIELDS if results.get(name)}
+        return json_line(told | {"hits": hits})
 
     @tool
     def read(url: str, section: str = "", offset: Annotated[int, Field(ge=0)] = 0) -> str:

@@ -6,27 +6,28 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
+from whoosh.query import Term
 
+from onefold.dedup.urls.keys import find_url
 from onefold.indexer.directory import state_of
 from onefold.indexer.engines.interface import DamagedIndexError
+from onefold.indexer.languages import code_of
 from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.reader import IndexReader
 from onefold.search.hits.answering import Answer, Asked
-from onefold.search.hits.assembly import marks_of
-from onefold.search.hits.finding import Finder
+from onefold.search.hits.catalog import Catalog, Memory
+from onefold.search.hits.finding import Finder, Sought
 from onefold.search.hits.meaning import Meaning
-from onefold.search.hits.members import Sought
-from onefold.search.hits.ranking import Memory, Standings
 from onefold.search.hits.snippets import highlights
 from onefold.search.hits.suggesting import suggestions
 from onefold.search.hits.texts import Texts
 from onefold.search.query.owner import OwnersWord
-from onefold.search.query.parser import tidied
+from onefold.search.query.parser import MAX_LENGTH, tidied
+from onefold.search.query.scope import path_filters, scope_of
 from onefold.search.query.view import View
 from onefold.search.results import Results, Span, Suggestions
 from onefold.search.settings import SearchSettings
 from onefold.store.store import FolderBusyError, Store
-from onefold.store.tables import Tables
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ class Searcher:
         self._index = IndexReader(store)
         self._texts = Texts()
         self._meaning = Meaning(store.path)
-        self._owner = OwnersWord(settings) if settings and settings != SearchSettings() else None
+        self._settings = None if settings == SearchSettings() else settings
         self._views: dict[bool, View] = {}
         self._memory = Memory(0)
 
@@ -71,27 +72,27 @@ class Searcher:
         `context` is the URL that the reader is on, and `path` a path or URL that every hit must start with.
         `expected` is a URL whose place among the hits, or absence, is explained.
         """
-        query = _encodable(query)
+        query = query.encode(errors="replace").decode()
         text = tidied(query)
         page = range(max(offset, 0), max(offset, 0) + max(limit, 0))
-        facets = {"host": host, "type": type, "lang": lang}
-        chosen = {
-            facet: _encodable(value).strip() for facet, value in facets.items() if value and value.strip()
-        }
+        facets = {"host": _given(host), "type": _given(type), "lang": _given(lang)}
+        chosen = {facet: Term(facet, value) for facet, value in facets.items() if value}
+        explain = (explain or bool(_given(expected))) and not public_only
 
-        def answer(tables: Tables, view: View) -> Results:
-            owner = self._owner_of(tables)
-            meant = view.interpreter.read(text, owner, literal=literal, typing=typing)
+        def answer(catalog: Catalog, view: View) -> Results:
+            tables, owner = catalog.tables, self._owner_of(catalog)
+            scope = scope_of(tables, _given(context), public_only=public_only)
+            meant = view.interpreter.read(text, owner, literal=literal, typing=typing, locale=scope.locale)
             if meant is None:
                 return Results(query)
-            bets = owner.best_bets([word for term in meant.wording for word in term], view.lexicon)
-            asked = Asked(page, chosen, fold, sort == "date", bets)
-            known = self._standings(tables)
+            bets = [find_url(tables, url) for url in owner.best_bets(meant.words, view.lexicon)]
+            filters = [*meant.filters, *path_filters(_given(path))]
+            asked = Asked(page, chosen, filters, scope, fold, sort == "date", bets, explain, _given(expected))
             try:
                 closeness = self._meaning.closeness(tables, meant.text, public_only=public_only)
-                return Answer(tables, view, meant, asked, closeness, known, self._texts).results(query)
+                return Answer(view, catalog, self._texts, meant, asked, closeness).results(query)
             except NoMeaningError as error:
-                results = Answer(tables, view, meant, asked, None, known, self._texts).results(query)
+                results = Answer(view, catalog, self._texts, meant, asked, None).results(query)
                 return msgspec.structs.replace(results, notice=None if public_only else str(error))
 
         return self._ask(answer, public_only) or Results(query)
@@ -105,29 +106,32 @@ class Searcher:
         context: str | None = None,
         path: str | None = None,
     ) -> Suggestions:
-        typed = tidied(_encodable(prefix))
-        return (
-            self._ask(lambda tables, view: suggestions(tables, view, typed, limit), public_only)
-            or Suggestions()
-        )
+        def answer(catalog: Catalog, view: View) -> Suggestions:
+            scope = scope_of(catalog.tables, _given(context), public_only=public_only)
+            return suggestions(view, catalog, typed, limit, path_filters(_given(path)), scope)
+
+        typed = tidied(prefix)
+        return self._ask(answer, public_only) or Suggestions()
 
     def highlighter(self, query: str) -> Callable[[str], tuple[Span, ...]]:
         """Finds a query's words in any text whose letters are composed."""
 
-        def finders(tables: Tables, view: View) -> list[Finder]:
-            meant = view.interpreter.read(text, self._owner_of(tables), literal=False, typing=False)
-            return marks_of(Sought(meant.all_words, view.lexicon), view.lexicon).finders if meant else []
+        def finders(catalog: Catalog, view: View) -> list[Finder]:
+            meant = view.interpreter.read(text, self._owner_of(catalog))
+            return Sought(meant, meant.all_words, view.lexicon).marks.finders if meant else []
 
-        text = tidied(_encodable(query))
+        text = tidied(query)
         return partial(highlights, finders=(text and self._ask(finders, public_only=False)) or [])
 
-    def _owner_of(self, tables: Tables) -> OwnersWord:
-        if self._owner:
-            return self._owner
-        written = tables.recall("config", dict[str, Any]) or {}
-        return OwnersWord(msgspec.convert(written.get("search", {}), SearchSettings))
+    def _owner_of(self, catalog: Catalog) -> OwnersWord:
+        def read() -> OwnersWord:
+            written = catalog.tables.recall("config", dict[str, Any]) or {}
+            settings = self._settings or msgspec.convert(written.get("search", {}), SearchSettings)
+            return OwnersWord(settings.with_decisions(catalog.tables))
 
-    def _ask(self, answer: Callable[[Tables, View], T], public_only: bool) -> T | None:
+        return catalog.recall(("owner",), read)
+
+    def _ask(self, answer: Callable[[Catalog, View], T], public_only: bool) -> T | None:
         """None if the folder has nothing to search."""
         for is_last in (False, True):
             with suppress(*() if is_last else (DamagedIndexError,)), self._store.read() as tables:
@@ -136,23 +140,20 @@ class Searcher:
                     return None
                 if state and (state.filled or is_last):
                     with self._index.snapshot(state) as snapshots:
-                        view = self._views.get(public_only)
+                        view, memory = self._views.get(public_only), self._memory
                         if view is None or view.snapshots != snapshots:
-                            view = self._views[public_only] = View(snapshots, public_only=public_only)
-                        return answer(tables, view)
+                            view = View(snapshots, code_of(state.manifest.language), public_only=public_only)
+                            self._views[public_only] = view
+                        if not memory.serves(tables):
+                            memory = self._memory = Memory(tables.version)
+                        return answer(Catalog(tables, memory, public_only=public_only), view)
             if not is_last:
-                with suppress(
-                    FolderBusyError
-                ):  # that writer is filling the index; what it has so far will do
+                # If the folder is busy, its writer is filling the index, and what that has so far will do.
+                with suppress(FolderBusyError):
                     self._index.repair()
         return None
 
-    def _standings(self, tables: Tables) -> Standings:
-        memory = self._memory
-        if not memory.serves(tables):
-            memory = self._memory = Memory(tables.version)
-        return Standings(tables, memory)
 
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _given(text: str | None) -> str:
+    """An address or a filter's value. No URL is stored that is longer than a query may be."""
+    return (text or "").strip()[:MAX_LENGTH].encode(errors="replace").decode()

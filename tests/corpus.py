@@ -7,7 +7,7 @@ from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.search.searcher import Searcher
 from onefold.store.documents import Document, pack_document, substance_of
-from onefold.store.records import Cluster, Membership, Observation, Page, Stage
+from onefold.store.records import Cluster, Family, Membership, Observation, Page, Stage, Variant
 from onefold.store.store import Store
 
 
@@ -45,8 +45,16 @@ class Corpus:
         with self.store.write() as tables, Indexer(self.store, tables, self.settings) as indexer:
             return indexer.replay()
 
+    def index_family(self, name, variants):
+        """Takes each cluster's members, its difference and any editions by its id, in the family's order."""
+        with self.store.write() as tables:
+            tables.families.put(
+                name, Family([Variant(each, *about) for each, (_, *about) in variants.items()])
+            )
+        self.index({each: members for each, (members, *_) in variants.items()}, family=name)
+
     def found(self, query, **options):
-        """The clusters that hold all of the query, as it is spelt."""
+        """The clusters shown for all of the query, as it is spelt."""
         results = self.search(query, limit=1000, **options)
         assert results.total == len(results.hits)
         return set() if results.relaxed or results.corrected else {hit.cluster for hit in results.hits}

@@ -63,7 +63,7 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
         first_open, nodes, all_links = 0, read_nodes(tables.ties.items(), len(stored)), tables.links.items()
     try:
         with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(scratch)) as file:
-            survey = _Survey(nodes, file, tables.links.size // _PART_BYTES + 1)
+            survey = _Survey(nodes, file, tables.links.size // _PART_BYTES + 1, tables.pages.private.keys())
             for edges in read_edges(all_links, nodes):
                 survey.take(edges)
             rows = survey.rows
@@ -92,9 +92,11 @@ def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
 class _Survey:
     """Counts what a batch of links can tell alone, and files the links for what takes them all."""
 
-    def __init__(self, nodes: Nodes, file: IO[bytes], parts: int) -> None:
+    def __init__(self, nodes: Nodes, file: IO[bytes], parts: int, private: Iterable[int]) -> None:
         size = len(nodes.ends)
         self.nodes, self.is_page = nodes, nodes.is_page
+        self._is_private = np.zeros(size, np.bool_)
+        self._is_private[np.fromiter(private, np.intp)] = True
         self.rows = np.zeros(size, _ROW)
         self.rows["redirects"] = _short(np.bincount(nodes.ends[nodes.redirecting], minlength=size))
         self.rows["declarations"] = _short(np.bincount(nodes.ends[nodes.declared], minlength=size))
@@ -123,7 +125,9 @@ class _Survey:
         positions = (inner.flags & LinkFlag.POSITION).astype(np.uint32)
         self.inner.add(np.minimum(inner.sources, inner.targets), inner.sources, inner.targets, positions)
 
-        described = edges.where(edges.anchors != 0)
+        # A link's text is indexed with its target, so a private page's may not reach a public one.
+        is_open = self._is_private[edges.targets] | ~self._is_private[edges.sources]
+        described = edges.where((edges.anchors != 0) & is_open)
         _count(rows["described_inlinks"], described.targets)
         self.described.add(described.targets, described.sources, described.anchors)
 

@@ -14,45 +14,43 @@ TIE_BREAKER = 0.4
 
 
 class Field(StrEnum):
+    """The fields from TITLE to MENUS hold both words as written and their stems."""
+
+    STEMS = "stems"  # of the page's own text: its title, main text and details
+    MAIN = "main"  # the same text as written
     TITLE = "title"
     HEADINGS = "headings"
-    MAIN = "main"
-    ADDED = "added"  # passages and titles that only the cluster's other members hold
-    ASIDE = "aside"  # descriptions, labels and readers' comments, of every member
-    ANCHORS = "anchors"
-    PATH = "path"  # the telling words of every member's URL
-    OTHER = "other"
-    URL = "url"  # every member's whole URL
+    ASIDE = "aside"  # descriptions, labels, comments, structured data, URL words, and parts of names
+    LINKS = "links"  # the texts of links to the cluster
+    MENUS = "menus"  # all other text
+    URL = "url"  # the words of each URL, marked with its slot
     SYMBOLS = "symbols"  # what spacing loses of programmers' terms
-    SITE = "site"
-    TAGS = "tags"  # the entry's Role, and every member's type, language and day
+    TAGS = "tags"  # what filters ask for
 
 
-POSITIONAL = tuple(field for field in Field if field not in (Field.SYMBOLS, Field.SITE, Field.TAGS))
-CLUSTER, PROFILE = "cluster", "profile"  # these two can be asked for as terms too
-
-
-class Role(StrEnum):
-    """Sets an entry apart from the one public entry that most clusters have."""
-
-    SPARE = "is:spare"  # of a second or later canonical
-    PRIVATE = "is:private"  # some of it was fetched with credentials
-    STAND_IN = "is:stand-in"  # the rest of such a cluster
+POSITIONAL = (Field.MAIN, Field.TITLE, Field.HEADINGS, Field.ASIDE, Field.LINKS, Field.MENUS, Field.URL)
+COUNTED = (Field.STEMS,)  # with frequencies but no positions; the remaining fields have neither
+CLUSTER, KEY, GROUP, DAY = "cluster", "key", "group", "day"  # these can be asked for as terms too
+EVERY_PAGE = "0:"
+"""A tag of every entry of a page, since each has a URL in its first slot."""
 
 
 class Entry(NamedTuple):
-    """What is indexed for one canonical, or for one section."""
+    """What is indexed for one distinct text of a cluster, or for one section."""
 
     cluster: str
-    key: int  # a page's day, or a section's key
+    key: int  # the number of the first URL that has the text, or a section's key
     fields: dict[Field, list[str]]  # tokens; a phrase cannot run from one value into the next
+    group: int = 0  # the same for all entries that are one result
+    day: int = 0  # as 20240131
     stamp: bytes = b""  # of the inputs from which it was made
-    profile: str = ""
+    profile: str = ""  # what totals and facets need to know of it
 
 
-class Matches(NamedTuple):
-    total: int
-    best: list[tuple[str, float]]  # cluster and score
+class Match(NamedTuple):
+    key: int
+    group: int
+    score: float
 
 
 class DamagedIndexError(OnefoldError):
@@ -63,30 +61,32 @@ class Snapshot(Protocol):
     """One commit of an index.
 
     Queries are Whoosh trees of And, Or, DisjunctionMax, AndNot, AndMaybe, ConstantScoreQuery, Every, Term,
-    Prefix, Phrase and, for two words in either order, SpanNear2.
+    Prefix, Phrase, TermRange for days, SpanNear2 for two words in either order, and our own Among.
     """
 
     @property
     def size(self) -> int: ...
 
-    def search(self, query: "Query", limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
-        """The best entries, or with `by_key` those with the highest keys, which then are the scores."""
+    @property
+    def removed(self) -> int:
+        """How many removed entries still count in `frequency` and `completions`."""
 
-    def keys(self, query: "Query", limit: int) -> list[tuple[int, float]]:
-        """The key and score of the best entries."""
+    def search(self, query: "Query", limit: int, *, by_day: bool = False) -> list[Match]:
+        """The best entries, or with `by_day` the latest, whose days then are the scores."""
 
     def count(self, query: "Query") -> int: ...
 
-    def profiles(self, query: "Query") -> dict[str, int]:
-        """How many matching entries have each profile."""
+    def profiles(self, query: "Query", limit: int) -> tuple[dict[str, int], int]:
+        """How many matching entries have each of the commonest profiles, and how many have another."""
+
+    def groups(self, query: "Query") -> int:
+        """About how many groups the matching entries are in."""
 
     def frequency(self, field: Field, term: str) -> int:
-        """How many entries hold the term. Removed ones may count for a while."""
+        """How many entries hold the term."""
 
-    def completions(
-        self, field: Field, prefix: str, limit: int | None = None, among: "Query | None" = None
-    ) -> list[tuple[str, int]]:
-        """The most frequent terms that start with `prefix`, with their frequencies among some entries."""
+    def completions(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
+        """The most frequent terms that start with `prefix`, with their frequencies."""
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         """The cluster and stamp of every entry."""

@@ -8,12 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import tantivy
-from tantivy import Occur, Query
+from tantivy import FieldType, Occur, Query
 
-from onefold.indexer.engines.interface import CLUSTER, POSITIONAL, PROFILE, TIE_BREAKER, Entry, Field, Matches
+from onefold.indexer.engines.interface import (
+    CLUSTER,
+    COUNTED,
+    DAY,
+    EVERY_PAGE,
+    GROUP,
+    KEY,
+    POSITIONAL,
+    TIE_BREAKER,
+    Entry,
+    Field,
+    Match,
+)
 
 _WRITER_MEMORY = 48_000_000
-_MOST_BUCKETS = 60_000  # tantivy refuses more than 65,000
+_PROFILE = "profile"
 _FOOTER_END = struct.Struct("<II")  # the length of the footer's JSON, and a magic number
 
 
@@ -21,10 +33,12 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field(CLUSTER, stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_bytes_field("stamp", stored=True)
-    builder.add_integer_field("key", fast=True)
-    builder.add_text_field(PROFILE, fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field(KEY, indexed=True, fast=True)
+    builder.add_integer_field(GROUP, indexed=True, fast=True)
+    builder.add_integer_field(DAY, fast=True)
+    builder.add_text_field(_PROFILE, fast=True, tokenizer_name="raw", index_option="basic")
     for field in Field:
-        kind = "position" if field in POSITIONAL else "basic"
+        kind = "position" if field in POSITIONAL else "freq" if field in COUNTED else "basic"
         builder.add_text_field(field, tokenizer_name="whitespace", index_option=kind)
     return builder.build()
 
@@ -56,10 +70,12 @@ class TantivyEngine:
     def add(self, entry: Entry) -> None:
         document = tantivy.Document()
         document.add_text(CLUSTER, entry.cluster)
-        document.add_integer("key", entry.key)
+        document.add_integer(KEY, entry.key)
         if entry.stamp:
             document.add_bytes("stamp", entry.stamp)
-            document.add_text(PROFILE, entry.profile)
+            document.add_integer(GROUP, entry.group)
+            document.add_integer(DAY, entry.day)
+            document.add_text(_PROFILE, entry.profile)
         for field, values in entry.fields.items():
             for value in values:
                 document.add_text(field, value)
@@ -107,44 +123,41 @@ class TantivySnapshot:
         self._searcher = searcher
         self._schema = schema
         self.size = searcher.num_docs
+        # Unlike `num_docs`, a term's frequency takes no notice of what was removed.
+        self.removed = max(searcher.doc_freq(Field.TAGS, EVERY_PAGE) - self.size, 0)
 
-    def search(self, query: Any, limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
-        found = self._top(
-            query, limit, offset=min(offset, self.size), order_by_field="key" if by_key else None
-        )
-        best = [(self._searcher.doc(address)[CLUSTER][0], score) for score, address in found.hits[:limit]]
-        return Matches(found.count, best)
-
-    def keys(self, query: Any, limit: int) -> list[tuple[int, float]]:
-        hits = self._top(query, limit, count=False).hits
-        keys: Any = self._searcher.fast_field_values("key", [address for _, address in hits])
-        return [(key, score) for key, (score, _) in zip(keys, hits, strict=True)]
+    def search(self, query: Any, limit: int, *, by_day: bool = False) -> list[Match]:
+        # tantivy panics at a limit of 0, and allocates for the whole limit.
+        limit, order = max(min(limit, self.size), 1), DAY if by_day else None
+        hits = self._searcher.search(self._translate(query), limit, count=False, order_by_field=order).hits
+        addresses = [address for _, address in hits]
+        keys, groups = (self._searcher.fast_field_values(name, addresses) for name in (KEY, GROUP))
+        return list(map(Match, keys, groups, (score for score, _ in hits)))  # type: ignore[arg-type]
 
     def count(self, query: Any) -> int:
-        return int(self._top(query, 1, order_by_field="key").count)  # which spares the scoring
+        found: Any = self._searcher.search(
+            self._translate(query), 1, order_by_field=KEY
+        )  # spares the scoring
+        return int(found.count)
 
-    def profiles(self, query: Any) -> dict[str, int]:
-        request = {"terms": {"field": PROFILE, "size": _MOST_BUCKETS, "segment_size": _MOST_BUCKETS}}
-        buckets = self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]["buckets"]
-        return {each["key"]: each["doc_count"] for each in buckets}
+    def profiles(self, query: Any, limit: int) -> tuple[dict[str, int], int]:
+        request = {"terms": {"field": _PROFILE, "size": limit, "segment_size": limit}}
+        answer = self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]
+        return {each["key"]: each["doc_count"] for each in answer["buckets"]}, answer["sum_other_doc_count"]
+
+    def groups(self, query: Any) -> int:
+        return round(self._searcher.cardinality(self._translate(query), GROUP))
 
     def frequency(self, field: Field, term: str) -> int:
         return self._searcher.doc_freq(field, term)
 
-    def completions(
-        self, field: Field, prefix: str, limit: int | None = None, among: Any = None
-    ) -> list[tuple[str, int]]:
-        only = None if among is None else self._translate(among)
-        return self._searcher.terms_with_prefix(field, prefix, only, limit)
+    def completions(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
+        return self._searcher.terms_with_prefix(field, prefix, limit=limit)
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         for _, address in self._searcher.search(Query.all_query(), self.size + 1).hits:
             document = self._searcher.doc(address)
             yield document[CLUSTER][0], bytes(document["stamp"][0])
-
-    def _top(self, query: Any, limit: int, **options: Any) -> Any:
-        # tantivy panics at a limit of 0, and allocates for the whole limit and offset.
-        return self._searcher.search(self._translate(query), max(min(limit, self.size), 1), **options)
 
     def _translate(self, node: Any) -> Query:
         query = self._translate_unboosted(node)
@@ -156,6 +169,14 @@ class TantivySnapshot:
         match type(node).__name__:
             case "Term":
                 return Query.term_query(self._schema, node.fieldname, node.text, "freq")
+            case "Among":
+                # For a few dozen values this is quicker than tantivy's set of terms.
+                terms = (
+                    Query.term_query(self._schema, node.fieldname, each, "basic") for each in node.values
+                )
+                return Query.boolean_query([(Occur.Should, each) for each in terms])
+            case "TermRange":
+                return Query.range_query(self._schema, DAY, FieldType.Integer, int(node.start), int(node.end))
             case "Phrase":
                 return Query.phrase_query(self._schema, node.fieldname, node.words)
             case "SpanNear2":

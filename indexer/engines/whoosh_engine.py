@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from whoosh import analysis, collectors, fields, formats, index, scoring
-from whoosh.query import And, AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or, Term
+from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or, Term
 
-from onefold.indexer.engines.interface import POSITIONAL, TIE_BREAKER, Entry, Field, Matches
+from onefold.indexer.engines.interface import COUNTED, POSITIONAL, TIE_BREAKER, Entry, Field, Match
 
 _WRITER_MEGABYTES = 96
 _LONGEST_TERM = 10_000  # no query is this long
@@ -40,11 +40,12 @@ class _BM25(scoring.BM25F):  # type: ignore[misc]
 
 def _schema() -> Any:
     schema = fields.Schema(
-        cluster=fields.ID(stored=True), profile=fields.ID(stored=True), about=fields.STORED()
+        cluster=fields.ID(), key=fields.ID(), group=fields.ID(), day=fields.ID(), about=fields.STORED()
     )
     for field in Field:
-        kind = formats.Positions() if field in POSITIONAL else formats.Existence()
-        schema.add(field.value, fields.FieldType(kind, _Spaced(), scorable=field in POSITIONAL))
+        kind = formats.Positions if field in POSITIONAL else formats.Frequency
+        is_scored = field in (*POSITIONAL, *COUNTED)
+        schema.add(field.value, fields.FieldType(kind(), _Spaced(), scorable=is_scored))
     return schema
 
 
@@ -72,8 +73,9 @@ class WhooshEngine:
 
     def add(self, entry: Entry) -> None:
         texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
-        about = entry.stamp, entry.key
-        self._writing().add_document(cluster=entry.cluster, profile=entry.profile, about=about, **texts)
+        terms = {"key": str(entry.key), "group": str(entry.group), "day": f"{entry.day:08}"}
+        about = tuple(entry._replace(fields={}))
+        self._writing().add_document(cluster=entry.cluster, about=about, **terms, **texts)
 
     def remove(self, cluster: str) -> None:
         self._writing().delete_by_term("cluster", cluster)
@@ -92,7 +94,7 @@ class WhooshEngine:
                     writer.writelock.release()
 
     def _text(self, field: Field, values: list[str]) -> str:
-        if field not in POSITIONAL:
+        if field not in (*POSITIONAL, *COUNTED):
             return " ".join(set(" ".join(values).split()))
         return f" {_Spaced.GAP} ".join(values)
 
@@ -107,43 +109,45 @@ class WhooshSnapshot:
         self._searcher = searcher
         self._leaves: dict[str, dict[int, float]] = {}
         self.size: int = searcher.doc_count()
+        self.removed: int = searcher.doc_count_all() - self.size
 
     def __del__(self) -> None:
         self._searcher.close()
 
-    def search(self, query: Any, limit: int, offset: int = 0, *, by_key: bool = False) -> Matches:
-        scores, stored = self._scores(query), self._searcher.stored_fields
-        if by_key:
-            scores = {number: stored(number)["about"][1] for number in scores}
-        best = _best(scores, offset + limit)[offset:]
-        return Matches(len(scores), [(stored(number)["cluster"], scores[number]) for number in best])
-
-    def keys(self, query: Any, limit: int) -> list[tuple[int, float]]:
-        scores, stored = self._scores(query), self._searcher.stored_fields
-        return [(stored(number)["about"][1], scores[number]) for number in _best(scores, limit)]
+    def search(self, query: Any, limit: int, *, by_day: bool = False) -> list[Match]:
+        scores = self._scores(query)
+        if by_day:
+            scores = {number: self._entry(number).day for number in scores}
+        entries = ((self._entry(number), scores[number]) for number in _best(scores, limit))
+        return [Match(entry.key, entry.group, score) for entry, score in entries]
 
     def count(self, query: Any) -> int:
         return len(self._scores(query))
 
-    def profiles(self, query: Any) -> dict[str, int]:
-        return Counter(self._searcher.stored_fields(number)["profile"] for number in self._scores(query))
+    def profiles(self, query: Any, limit: int) -> tuple[dict[str, int], int]:
+        counts = Counter(self._entry(number).profile for number in self._scores(query))
+        commonest = dict(counts.most_common(limit))
+        return commonest, counts.total() - sum(commonest.values())
+
+    def groups(self, query: Any) -> int:
+        return len({self._entry(number).group for number in self._scores(query)})
 
     def frequency(self, field: Field, term: str) -> int:
         return int(self._searcher.doc_frequency(field.value, term))
 
-    def completions(
-        self, field: Field, prefix: str, limit: int | None = None, among: Any = None
-    ) -> list[tuple[str, int]]:
+    def completions(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
         terms = self._searcher.reader().iter_prefix(field.value, prefix)
         counted = ((term.decode(), info.doc_frequency()) for term, info in terms)
-        if among is not None:
-            found = ((term, self.count(And([among, Term(field.value, term)]))) for term, _ in counted)
-            counted = (each for each in found if each[1])
         return sorted(counted, key=lambda each: (-each[1], each[0]))[:limit]
 
     def stamps(self) -> Iterator[tuple[str, bytes]]:
         for stored in self._searcher.all_stored_fields():
-            yield stored["cluster"], stored["about"][0]
+            entry = Entry(*stored["about"])
+            yield entry.cluster, entry.stamp
+
+    def _entry(self, number: int) -> Entry:
+        """Without its fields."""
+        return Entry(*self._searcher.stored_fields(number)["about"])
 
     def _scores(self, node: Any) -> dict[int, float]:
         """Every match with its score. Whoosh runs the leaves, and their results are joined here.
@@ -152,6 +156,8 @@ class WhooshSnapshot:
         """
         if isinstance(node, ConstantScoreQuery):
             return dict.fromkeys(self._scores(node.child), node.score)
+        if type(node).__name__ == "Among":
+            node = Or([Term(node.fieldname, str(each)) for each in node.values])
         if not isinstance(node, CompoundQuery):
             key = repr(node)
             if key not in self._leaves:

@@ -32,10 +32,10 @@ def embed_sections(
     tables: Tables, folder: Path, model: Model, on_progress: Callable[[int, int], None]
 ) -> None:
     """`on_progress` is told the pages done and the pages to do."""
-    writer = VectorWriter(folder, afresh=tables.recall("embedded-with", str) != model.name)
+    writer = VectorWriter(folder, afresh=tables.recall("embedded-with", str) != model.identity)
     if writer.is_new:
         tables.embedded.clear()
-        tables.remember("embedded-with", model.name)
+        tables.remember("embedded-with", model.identity)
     wanted = _wanted(tables)
     stale = {page: len(hashes) for page, (key, hashes) in tables.embedded.items() if wanted.get(page) != key}
     for page, sections in stale.items():
@@ -55,7 +55,7 @@ def embed_sections(
     for done, page in enumerate(missing, 1):
         hashes = []
         for text in texts_of(tables.document(wanted[page])):
-            hashes.append(xxhash.xxh3_128_digest(f"{model.name}\n{text}".encode()))
+            hashes.append(xxhash.xxh3_128_digest(f"{model.identity}\n{text}".encode()))
             if hashes[-1] not in tables.vectors:
                 tables.vectors.put(hashes[-1], packed(model.embed([text])[0]))
             if time.monotonic() - committed > _COMMIT_SECONDS:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from usearch.index import Index
 
 from onefold.indexer.meaning.loading import FILE, NoMeaningError
 from onefold.indexer.meaning.model import Vectors
 from onefold.indexer.sections import section_key
 from onefold.store.drafts import replacing
 from onefold.store.tables import Tables
+
+# isort: split
+# It must come after the model's runtime: see there.
+from usearch.index import Index
 
 _EXACT_UP_TO = 20_000  # sections; past that the graph is searched
 

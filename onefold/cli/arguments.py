@@ -139,7 +139,7 @@ def _add_writers(commands: _Commands) -> None:
 
 
 def _add_readers(commands: _Commands) -> None:
-    search = commands.add("search", "searching.search", "Search; one hit for each cluster")
+    search = commands.add("search", "searching.search", "Search; one hit for each cluster or family")
     search.add_argument(
         "query", nargs="+", type=_text, metavar="QUERY", help='words, "phrases", OR, -word, pre*'
     )
@@ -148,6 +148,14 @@ def _add_readers(commands: _Commands) -> None:
     search.add_argument("--host", type=_text, metavar="H", help="only pages on this host")
     _add_choice(search, "--sort", ("relevance", "date"), "the best first (default), or the newest")
     search.add_argument("--literal", action="store_true", help="correct and complete no word")
+    search.add_argument(
+        "--context", type=_text, metavar="URL", help="put this page's language and version first"
+    )
+    search.add_argument("--path", type=_text, metavar="PREFIX", help="only pages whose path or URL starts so")
+    search.add_argument("--explain", action="store_true", help="say why each hit stands where it does")
+    search.add_argument(
+        "--expected", type=_text, metavar="URL", help="explain, and say what became of this page"
+    )
 
     clusters = commands.add(
         "clusters", "listing.clusters", "List clusters of two or more URLs, largest first"

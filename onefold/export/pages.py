@@ -9,8 +9,8 @@ from msgspec import Struct
 from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
+from onefold.export.additions import Additions
 from onefold.export.times import exact_time, plain_time
-from onefold.indexer.entries import Additions
 from onefold.indexer.languages import UNKNOWN, language_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
 from onefold.store.documents import UNTITLED, Document
@@ -122,7 +122,7 @@ def _passages(tables: Tables, page: Page, document: Document, others: list[Page]
         if other.seen and other.seen.is_readable and other.seen.document not in read:
             read.add(other.seen.document)
             for line in _lines(tables.document(other.seen.document)):
-                if line not in held and any(additions.of(line)):
+                if line not in held and additions.is_new(line):
                     held.add(line)
                     yield Passage(other.url, line)
 

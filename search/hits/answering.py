@@ -1,52 +1,47 @@
 """One search, from what was meant to a page of hits."""
 
-from collections.abc import Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 from whoosh.query import Query
 
-from onefold.dedup.urls.keys import find_url
-from onefold.search.hits.assembly import HitMaker
+from onefold.indexer.engines.interface import Match
+from onefold.indexer.receipts import Row
+from onefold.search.hits.assembly import REPEAT_WEIGHT, HitMaker
+from onefold.search.hits.catalog import Catalog, Indexed
+from onefold.search.hits.choosing import Chooser
+from onefold.search.hits.counting import Tally, commonest, count_results
+from onefold.search.hits.explaining import Explainer
+from onefold.search.hits.finding import Sought
 from onefold.search.hits.meaning import Closeness
-from onefold.search.hits.ranking import SECTION_SHARE, Standings, rank
-from onefold.search.hits.retrieval import Candidate, Retrieval
-from onefold.search.hits.selection import Selection, Sieve
+from onefold.search.hits.ranking import HEADED_SHARE, SECTION_SHARE, Ranked, rank
+from onefold.search.hits.retrieval import Retrieval, Selection
 from onefold.search.hits.texts import Texts
 from onefold.search.hits.titles import told_apart
+from onefold.search.query.filters import passing
 from onefold.search.query.interpretation import Meant
-from onefold.search.query.trees import all_of, among, any_of, unscored
+from onefold.search.query.scope import Scope
+from onefold.search.query.trees import all_of
 from onefold.search.query.view import View
-from onefold.search.results import Count, Facets, Hit, Results
-from onefold.store.tables import Tables
+from onefold.search.results import Facets, Hit, Results
+
+_SEARCHED_FOR_EXPECTED = 1_000  # results
 
 
 class Asked(NamedTuple):
     """What is asked besides the words."""
 
     page: range
-    chosen: Mapping[str, str]  # a value by facet
+    chosen: Mapping[str, Query]  # a filter by facet, which that facet's own counts ignore
+    filters: list[Query]  # the typed ones and the path
+    scope: Scope
     fold: bool
     by_date: bool
-    best_bets: list[str]  # URLs
-
-
-class _Found(NamedTuple):
-    tree: Query
-    selection: Selection
-    retrieval: Retrieval
-    matches: int  # clusters
-    window: list[tuple[str, float]]  # the first of them, in order
-
-
-class _Tally(NamedTuple):
-    found: _Found
-    is_relaxed: bool
-    maker: HitMaker
-    sifted: dict[str, list[int]]  # of some clusters, the members that pass and match by themselves
-    total: int
-    facets: Facets
+    best_bets: list[int]  # URLs
+    explain: bool
+    expected: str
 
 
 class Answer:
@@ -54,175 +49,195 @@ class Answer:
 
     def __init__(
         self,
-        tables: Tables,
         view: View,
+        catalog: Catalog,
+        texts: Texts,
         meant: Meant,
         asked: Asked,
         closeness: Closeness | None,
-        standings: Standings,
-        texts: Texts,
     ) -> None:
-        self._tables = tables
         self._view = view
+        self._catalog = catalog
         self._meant = meant
         self._asked = asked
         self._closeness = closeness
-        self._standings = standings
-        self._texts = texts
-        self._sieve = Sieve(tables, view, meant.filters, asked.chosen)
-        places = (tables.memberships.get(find_url(tables, url)) for url in asked.best_bets)
-        self._bets = [place.cluster for place in places if place]
+        self._filters = [*asked.filters, *asked.chosen.values()]
+        self._bets = self._groups(asked.best_bets)
+        self._nearest = self._groups(closeness.nearest(meant.words, view.lexicon) if closeness else [])
+        self._selection, self._is_relaxed, self._tally = self._select(self._filters)
+        self._retrieval = Retrieval(view, catalog, self._selection, self._filters, asked.scope)
+        self._chooser = Chooser(catalog, meant, self._filters, asked.scope)
+        sought = Sought(meant, self._selection.tree, view.lexicon)
+        self._maker = HitMaker(view, catalog, texts, sought, self._retrieval, self._chooser, closeness)
+        self._gone: set[int] = set()  # groups that the index still holds, and the store no longer shows
 
     def results(self, query: str) -> Results:
-        meant, asked = self._meant, self._asked
-        tally = self._tally()
-        if asked.by_date and not (asked.fold and self._sieve.is_open):
-            hits, gone = self._by_shown_date(tally), 0
-        elif asked.fold:
-            hits, gone = self._folded(tally)
-        else:
-            hits, gone = self._unfolded(tally) if tally.total else [], 0
-        facets = self._recounted(tally.facets) if tally.is_relaxed else tally.facets
+        meant, asked, total = self._meant, self._asked, self._tally.total
+        stop = asked.page.stop if self._tally.is_approximate else min(asked.page.stop, total)
+        page = range(asked.page.start, stop)
+        made = [] if not page else self._folded(page) if asked.fold else self._unfolded(page)
+        explainer = Explainer(self._view, self._catalog, self._selection, self._filters, asked.scope)
+        hits = (
+            told_apart(self._catalog, [(hit, each.choice) for hit, each in made])
+            if asked.fold
+            else [hit for hit, _ in made]
+        )
+        explanation: list[str] = []
+        if asked.explain:
+            hits = [
+                replace(hit, explanation=explainer.hit(each))
+                for hit, (_, each) in zip(hits, made, strict=True)
+            ]
+            explanation = explainer.query(is_relaxed=self._is_relaxed, by_date=asked.by_date)
+            if asked.expected:
+                explanation += explainer.expected(asked.expected, self._ranked(range(_SEARCHED_FOR_EXPECTED)))
+        total -= len(self._gone)
+        is_relaxed = self._is_relaxed and total > len(self._bets)
+        would_find = meant.suggestion and (
+            total or (not asked.chosen and self._view.interpreter.finds(meant.suggestion))
+        )
         return Results(
             query,
-            tally.total - gone,
-            relaxed=tally.is_relaxed and tally.total > len(self._bets),
-            suggestion=meant.suggestion if tally.total or self._would_find(meant.suggestion) else None,
-            hits=tuple(told_apart(self._tables, hits) if asked.fold else hits),
-            corrected=meant.corrected if tally.total else None,
+            total,
+            relaxed=is_relaxed,
+            suggestion=meant.suggestion if would_find else None,
+            hits=tuple(hits),
+            corrected=meant.corrected if total else None,
             excluded=meant.excluded,
-            facets=facets,
+            facets=self._facets(),
+            approximate=self._tally.is_approximate,
+            dropped=explainer.lacking(made[0][1].choice.matched) if is_relaxed and made else (),
+            filtered_out=self._select([])[2].total
+            if self._filters and not self._tally.total and meant.required
+            else 0,
+            explanation=tuple(explanation),
         )
 
-    def _tally(self) -> _Tally:
-        meant, sieve, fold = self._meant, self._sieve, self._asked.fold
-        nearest = self._nearest()
-        admitted = nearest if meant.is_sentence else []
-        # Unless more than all the words may do, the search itself tells whether a page has them.
-        is_wider = meant.any_rare_word is not None or bool(admitted or self._bets)
-        found = None if is_wider else self._find(meant.all_words, nearest)
-        is_relaxed = not (found.matches if found else self._is_held(meant.all_words))
-        if found is None or (is_relaxed and (meant.any_word is not None or nearest)):
-            looser = meant.any_word if is_relaxed else meant.any_rare_word
-            tree = meant.all_words if looser is None else looser
-            found = self._find(tree, nearest, nearest if is_relaxed else admitted)
-        tree, selection, retrieval, matches, window = found
+    def _groups(self, pages: Sequence[int]) -> list[int]:
+        return [cluster.group for cluster in map(self._catalog.cluster_of, pages) if cluster]
 
-        editions = self._standings.editions
-        maker = HitMaker(
-            self._tables, self._texts, self._view, tree, sieve, retrieval, self._closeness, editions
-        )
-        groups = sieve.groups(selection, matches, dict(window), fold=fold)
-        sifted = {cluster: maker.sift(cluster) for cluster in sieve.doubtful(selection, groups, fold=fold)}
-        corrections = [group for each in sifted.values() for group in each.corrections]
-        # With no filter, a folded hit shows the representative, whichever member has the words.
-        members = {} if fold and sieve.is_open else {name: each.members for name, each in sifted.items()}
-        return _Tally(found, is_relaxed, maker, members, *sieve.count(groups + corrections, fold=fold))
+    def _count(self, selection: Selection, filters: Sequence[Query]) -> Tally:
+        words = selection.query(self._view, self._view.matching, self._meant.language)
+        return count_results(self._view, self._catalog, words, filters, fold=self._asked.fold)
 
-    def _recounted(self, facets: Facets) -> Facets:
-        """Under another value of a chosen facet a page may have all the words, and nothing be relaxed."""
+    def _selection_of(self, *, is_relaxed: bool) -> Selection:
+        meant = self._meant
+        looser = meant.any_word if is_relaxed else meant.any_rare_word
+        admitted = self._nearest if is_relaxed or meant.is_sentence else []
+        return Selection(meant, meant.all_words if looser is None else looser, admitted, self._bets)
 
-        def recount(facet: str, value: str) -> Count:
-            asked = self._asked._replace(chosen={**self._asked.chosen, facet: value})
-            other = Answer(
-                self._tables, self._view, self._meant, asked, self._closeness, self._standings, self._texts
-            )
-            return Count(value, other._tally().total)
+    def _select(self, filters: Sequence[Query]) -> tuple[Selection, bool, Tally]:
+        """If no page that passes the filters holds all the words, the query is relaxed."""
+        view, meant = self._view, self._meant
+        selection = self._selection_of(is_relaxed=False)
+        if selection.tree is meant.all_words and not selection.admitted and not selection.bets:
+            if (tally := self._count(selection, filters)).total:
+                return selection, False, tally
+        else:
+            passes = [passing(filters, view.lexicon.slots)] if filters else []
+            if view.lexicon.count(all_of([view.matching.expand(meant.all_words, meant.language), *passes])):
+                return selection, False, self._count(selection, filters)
+        selection = self._selection_of(is_relaxed=True)
+        return selection, True, self._count(selection, filters)
 
-        counts = {
-            facet: [recount(facet, each.value) for each in getattr(facets, facet)]
-            for facet in self._asked.chosen
-        }
-        return replace(facets, **{facet: tuple(c for c in own if c.count) for facet, own in counts.items()})
+    def _facets(self) -> Facets:
+        asked = self._asked
+        counts = {facet: self._tally.of(facet) for facet in Facets.__struct_fields__}
+        for facet in asked.chosen:
+            others = [*asked.filters, *(each for name, each in asked.chosen.items() if name != facet)]
+            counts[facet] = self._count(self._selection, others).of(facet)
+            if self._is_relaxed:  # under another value a page may have all the words, and nothing be relaxed
+                held = self._count(Selection(self._meant, self._meant.all_words), others).of(facet)
+                strict = self._count(self._selection_of(is_relaxed=False), others).of(facet) if held else {}
+                counts[facet] |= {value: strict[value] for value in held.keys() & strict.keys()}
+        return Facets(**{facet: commonest(each) for facet, each in counts.items()})
 
-    def _would_find(self, query: str | None) -> bool:
-        return query is not None and not self._asked.chosen and self._view.interpreter.finds(query)
+    def _folded(self, page: range) -> list[tuple[Hit, Ranked]]:
+        is_filtered = bool(self._filters)
+        return [
+            (self._maker.folded(each.choice, each.score, is_filtered=is_filtered), each)
+            for each in self._ranked(page)
+        ]
 
-    def _select(self, tree: Query, admitted: Iterable[str] = (), bets: Iterable[str] = ()) -> Selection:
-        """`admitted` and `bets` match without the words, but not against the rest of the query."""
-        expand = self._view.in_pages.expand
-        exempt = [(among(admitted), self._meant.strict), (among(bets), self._meant.exclusions)]
-        others = [all_of([clusters, unscored(expand(rest))]) for clusters, rest in exempt if clusters]
-        return self._sieve.select(self._view.lexicon.visible(any_of([expand(tree), *others])))
+    def _unfolded(self, page: range) -> list[tuple[Hit, Ranked]]:
+        def rows(each: Ranked) -> Iterator[tuple[Indexed, Row]]:
+            for name, entries in each.choice.members.items():
+                if cluster := self._catalog.cluster(name):
+                    yield from ((cluster, row) for row in self._chooser.matching_rows(cluster, entries))
 
-    def _is_held(self, tree: Query) -> bool:
-        """Titles and main texts are tried first, since they are quicker to search than all fields."""
-        view = self._view
-        queries = (view.lexicon.visible(view.in_pages.expand(tree, narrow=each)) for each in (True, False))
-        return any(view.pages.count(self._sieve.select(query).query) for query in queries)
+        every = ((each, *row) for each in self._ranked(range(page.stop)) for row in rows(each))
+        shown = islice(every, page.start, page.stop)
+        return [(self._maker.unfolded(cluster, row, each.score), each) for each, cluster, row in shown]
 
-    def _nearest(self) -> list[str]:
-        """A model finds something close to any string, so most words must be known to it or to a page."""
-        lexicon, closeness = self._view.lexicon, self._closeness
-        if closeness is None:
-            return []
-        words = [word for term in self._meant.wording for word in term if not lexicon.is_stop_word(word)]
-        known = sum(1 for word in words if lexicon.commonness(word) or closeness.knows(word))
-        return closeness.nearest() if 2 * known > len(words) else []
-
-    def _find(self, tree: Query, nearest: list[str], admitted: Iterable[str] = ()) -> _Found:
-        selection = self._select(tree, admitted, self._bets)
-        retrieval = Retrieval(self._tables, self._view, self._meant, tree, selection.query)
+    def _ranked(self, page: range) -> list[Ranked]:
+        """Some of the results, by their places."""
         if self._asked.by_date:
-            return _Found(tree, selection, retrieval, self._view.pages.count(selection.query), [])
-        matches, candidates = retrieval.candidates([*nearest, *self._bets])
-        return _Found(tree, selection, retrieval, matches, self._ranked(candidates))
-
-    def _ranked(self, candidates: list[Candidate]) -> list[tuple[str, float]]:
-        cosine = self._closeness.of if self._closeness else lambda _: 0.0
-        root = self._view.lexicon.root
-        ranked = rank(candidates, self._meant.wording, self._standings, root=root, cosine=cosine)
-        scores = dict(ranked)
-        bets = {cluster: ranked[0][1] for cluster in self._bets if cluster in scores}
-        return [*bets.items(), *(hit for hit in ranked if hit[0] not in bets)]
-
-    def _folded(self, tally: _Tally) -> tuple[list[Hit], int]:
-        """Also tells how many of them have gone from the store."""
-        page, window, sifted = self._asked.page, tally.found.window, tally.sifted
-        emptied = [cluster for cluster, members in sifted.items() if not members]
-        first = [hit for hit in window if hit[0] not in emptied]
-        ranked = first[page.start : page.stop]
-        start = max(page.start, len(first))
-        if start < min(page.stop, tally.total):
-            later = tally.found.retrieval.later(
-                [*dict(window), *emptied], start - len(first), page.stop - start, by_date=self._asked.by_date
+            choices = (
+                self._chooser.choose([each], by_day=True) for each in self._latest(page.stop)[page.start :]
             )
-            ranked += _after(window, later)
-        tally.found.retrieval.expect(cluster for cluster, _ in ranked)
-        made = (tally.maker.folded(cluster, score, sifted.get(cluster)) for cluster, score in ranked)
-        hits = [hit for hit in made if hit]
-        return hits, len(ranked) - len(hits)
+            return [Ranked(choice) for choice in choices if choice]
+        window = self._window()
+        in_order = self._maker.each_passage_once(window) if self._asked.fold else window
+        ranked = list(islice(in_order, page.start, page.stop)) if page.start < len(window) else []
+        taken = [*self._gone, *(each.choice.cluster.group for each in window)]
+        later = self._retrieval.later(taken, page.stop - len(window))[max(page.start - len(window), 0) :]
+        last = REPEAT_WEIGHT * min((each.score for each in window), default=0)
+        shares = dict(later)
+        for each in self._chosen(list(shares)):
+            each.page = shares.get(each.choice.cluster.group, 0)
+            each.score = min((1 - SECTION_SHARE) * each.page, last)
+            ranked.append(each)
+        return ranked
 
-    def _unfolded(self, tally: _Tally) -> list[Hit]:
-        page, window, sifted, maker = self._asked.page, tally.found.window, tally.sifted, tally.maker
-        hits: list[Hit] = []
-        passed = 0
-        later = tally.found.retrieval.all_later([cluster for cluster, _ in window])
-        for cluster, score in chain(window, _after(window, later)):
-            members = sifted[cluster] if cluster in sifted else [row.number for row in maker.passing(cluster)]
-            if shown := members[max(page.start - passed, 0) : page.stop - passed]:
-                hits += maker.unfolded(cluster, score, shown)
-            passed += len(members)
-            if passed >= page.stop:
-                break
-        return hits
+    def _chosen(self, groups: list[int]) -> list[Ranked]:
+        """Those of some groups that match, with their sections fetched."""
+        matches = self._retrieval.matches(groups) if groups else {}
+        choices = {group: self._chooser.choose(matches[group]) for group in groups if group in matches}
+        self._gone.update(group for group, choice in choices.items() if choice is None)
+        found = [
+            Ranked(choice, is_bet=group in self._bets, in_scope=self._asked.scope.holds(choice.shown))
+            for group, choice in choices.items()
+            if choice
+        ]
+        self._retrieval.expect(
+            (each.choice.cluster.name, each.choice.cluster.rows[0].entry) for each in found
+        )
+        return found
 
-    def _by_shown_date(self, tally: _Tally) -> list[Hit]:
-        """The index knows one date of a cluster, and the members that are shown may have others."""
-        page, fold, maker = self._asked.page, self._asked.fold, tally.maker
-        shown = sorted(
-            (-row.day, row.number, cluster)
-            for cluster in tally.found.retrieval.all()
-            for row in maker.passing(cluster, tally.sifted.get(cluster))[: 1 if fold else None]
-        )[page.start : page.stop]
-        if fold:
-            return [hit for *_, name in shown if (hit := maker.folded(name, 0, tally.sifted.get(name)))]
-        return [hit for _, number, cluster in shown for hit in maker.unfolded(cluster, 0, [number])]
+    def _window(self) -> list[Ranked]:
+        retrieval = self._retrieval
+        window = self._chosen(list(dict.fromkeys([*self._bets, *self._nearest, *retrieval.candidates()])))
+        if retrieval.is_scope_full:
+            window = [each for each in window if each.in_scope or each.is_bet]
+        pages = [each.choice.cluster.rows[0].entry for each in window]
+        sections = [max(retrieval.sections(page).values(), default=0) for page in pages]
+        best_page = max((each.choice.score for each in window), default=0) or 1.0
+        best_section = max(sections, default=0) or 1.0
+        headed = retrieval.headed(pages)
+        for each, page, section in zip(window, pages, sections, strict=True):
+            # A page that has a section on the very subject loses little by whatever else it holds.
+            each.page = max(each.choice.score / best_page, HEADED_SHARE * headed.get(page, 0) / best_section)
+            each.section = section / best_section
+        rank(window, self._meant, self._catalog, self._closeness.of if self._closeness else lambda _: 0.0)
+        return window
 
-
-def _after(
-    window: list[tuple[str, float]], later: Iterable[tuple[str, float]]
-) -> Iterable[tuple[str, float]]:
-    """With scores that go on from the window's."""
-    last = window[-1][1] if window else 0.0
-    return ((cluster, min((1 - SECTION_SHARE) * share, last)) for cluster, share in later)
+    def _latest(self, count: int) -> list[Match]:
+        """The first entries by date. A family goes by its latest member, and a cluster by its best."""
+        if not self._asked.fold:
+            return self._retrieval.latest(count)[:count]
+        limit = count
+        while True:
+            limit *= 4
+            found = self._retrieval.latest(limit)
+            clusters = {each.key: self._catalog.cluster_of(each.key) for each in found}
+            doubled = {each.group for key, each in clusters.items() if each and each.rows[0].entry != key}
+            matching = {each.key for group in self._retrieval.matches(doubled).values() for each in group}
+            firsts: dict[int, Match] = {}
+            for each in found:
+                rows = cluster.rows if (cluster := clusters[each.key]) else []
+                if each.key == next(
+                    (row.entry for row in rows if row.entry in matching or row.entry == each.key), 0
+                ):
+                    firsts.setdefault(each.group, each)
+            if len(firsts) >= count or len(found) < limit:
+                return list(firsts.values())[:count]

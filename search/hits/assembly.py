@@ -1,178 +1,179 @@
-"""Turns matching clusters into the hits that a person sees."""
+"""Turns ranked results into the hits that a person sees."""
 
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from itertools import islice
 
 from msgspec.structs import replace
-from whoosh.query import Query
 
-from onefold.dedup.clusters.editions import Edition
 from onefold.indexer.receipts import Row
-from onefold.search.hits.finding import Finder
+from onefold.indexer.sources import searchable_content
+from onefold.indexer.words import words_of
+from onefold.search.hits.catalog import Catalog, Indexed
+from onefold.search.hits.choosing import Choice, Chooser
+from onefold.search.hits.finding import Sought
 from onefold.search.hits.meaning import Closeness
-from onefold.search.hits.members import Members, Sought
-from onefold.search.hits.places import place_of
-from onefold.search.hits.ranking import MEANING_WEIGHT
+from onefold.search.hits.places import Place, place_of
+from onefold.search.hits.ranking import MEANING_WEIGHT, Factor, Ranked
 from onefold.search.hits.retrieval import Retrieval
-from onefold.search.hits.selection import Group, Sieve, one_each
-from onefold.search.hits.snippets import Marks, highlights
-from onefold.search.hits.texts import Texts
+from onefold.search.hits.snippets import highlights
+from onefold.search.hits.texts import NO_TEXT, PageText, Texts
 from onefold.search.hits.titles import telling_title
-from onefold.search.query.clauses import Clause
-from onefold.search.query.lexicon import Lexicon
 from onefold.search.query.view import View
-from onefold.search.results import LISTED_DUPLICATES, Duplicate, Hit, Link
-from onefold.store.tables import Tables
+from onefold.search.results import LISTED_DUPLICATES, LISTED_VARIANTS, Duplicate, Hit, Link, Variant
 
-_SHORT_QUERY = 3  # clauses; in a longer one, those that most pages hold do not choose the snippet
+REPEAT_WEIGHT = 0.25
+_PASSAGE = range(8, 13)  # words of a snippet, from its first match on, by which a passage is known
 _LISTED_EDITIONS = 10
 
 
-class Sifted(NamedTuple):
-    members: list[int]  # those that pass the filters and match by themselves, the best match first
-    corrections: list[Group]  # to the counts, for those that do not match
-
-
-def marks_of(sought: Sought, lexicon: Lexicon) -> Marks:
-    def commonness(clause: Clause) -> int:
-        return min(map(lexicon.commonness, clause.wording), default=0)
-
-    clauses = [each for each in sought.clauses if each.in_words]
-    finders: list[Finder] = []
-    deciding = 0
-    for clause in sorted(clauses, key=commonness):
-        own = sought.finders(clause)
-        is_phrase = len(clause.words) > 1 and not clause.slack and not clause.prefix
-        finders += own[:1] if is_phrase else own  # a phrase's words cover the symbols between them
-        if len(clauses) <= _SHORT_QUERY or not lexicon.is_commonplace(commonness(clause)):
-            deciding = len(finders)
-    return Marks(finders, deciding)
-
-
 class HitMaker:
-    """Serves one search. The index may be a commit ahead of the store or behind, so a cluster may be gone."""
+    """Serves one search."""
 
     def __init__(
         self,
-        tables: Tables,
-        texts: Texts,
         view: View,
-        tree: Query,
-        sieve: Sieve,
+        catalog: Catalog,
+        texts: Texts,
+        sought: Sought,
         retrieval: Retrieval,
+        chooser: Chooser,
         closeness: Closeness | None,
-        editions: Callable[[int], list[Edition]],
     ) -> None:
-        self._tables = tables
-        self._texts = texts
         self._view = view
-        self._sieve = sieve
+        self._catalog = catalog
+        self._tables = catalog.tables
+        self._texts = texts
+        self._sought = sought
         self._retrieval = retrieval
+        self._chooser = chooser
         self._closeness = closeness
-        self._editions = editions
-        self._sought = Sought(tree, view.lexicon)
-        self._marks = marks_of(self._sought, view.lexicon)
+        self._loaded: dict[int, PageText] = {}
+        self._places: dict[int, Place] = {}
 
-    def passing(self, cluster: str, sifted: list[int] | None = None) -> list[Row]:
-        """The best first."""
-        rows = self._rows(cluster).values()
-        return [row for row in rows if (self._sieve.passes(row) if sifted is None else row.number in sifted)]
+    def each_passage_once(self, window: list[Ranked]) -> Iterator[Ranked]:
+        """In their order, but one whose snippet repeats that of a hit above it falls back.
 
-    def sift(self, cluster: str) -> Sifted:
-        rows = self._rows(cluster)
-        matching = self._members(cluster, rows).matching() if len(rows) > 1 else list(rows)
-        whole, part = one_each(rows.values()), one_each(rows[number] for number in matching)
-        corrections = [Group(cluster, -1, whole), Group(cluster, 1, part)] if len(part) < len(whole) else []
-        return Sifted([number for number in matching if self._sieve.passes(rows[number])], corrections)
+        It keeps its place if its title has a word of the query that the other's lacks.
+        """
+        waiting = [(each.order, each) for each in window]
+        shown: dict[tuple[str, ...], set[int]] = {}
+        while waiting:
+            _, each = heapq.heappop(waiting)
+            choice = each.choice
+            place = self._place(choice.cluster, choice.matched)
+            start = place.highlights[0][0] if place.highlights else len(place.snippet)
+            passage = tuple(words_of(place.snippet[start:])[: _PASSAGE[-1]])
+            title = self._text(choice.matched).title.words
+            named = {at for at, finder in enumerate(self._sought.marks.finders) if finder.first(title)}
+            is_repeat = len(passage) in _PASSAGE and passage in shown and named <= shown[passage]
+            if is_repeat and not each.is_bet and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}:
+                each.score *= REPEAT_WEIGHT
+                each.factors[Factor.REPEAT] = REPEAT_WEIGHT
+                heapq.heappush(waiting, (each.order, each))
+            else:
+                shown.setdefault(passage, set()).update(named)
+                yield each
 
-    def folded(self, cluster: str, score: float, sifted: list[int] | None) -> Hit | None:
-        """Shows the best member that passes the filters."""
-        rows = self._rows(cluster)
-        passing = set(sifted or (number for number, row in rows.items() if self._sieve.passes(row)))
-        shown = next((number for number in rows if number in passing), None)
-        if shown is None:
-            return None
-        members = self._members(cluster, rows)
-        best = sifted[0] if sifted else members.best()
-        others = [number for number in rows if number != shown]
+    def folded(self, choice: Choice, score: float, *, is_filtered: bool) -> Hit:
+        cluster, shown = choice.cluster, choice.shown
+        others = (row for row in cluster.rows if row is not shown)
         duplicates = tuple(
-            Duplicate(rows[number].url, self._reason(number) or self._reason(shown) or "")
-            for number in others[:LISTED_DUPLICATES]
+            Duplicate(row.url, self._reason(row) or self._reason(shown) or "")
+            for row in islice(others, LISTED_DUPLICATES)
         )
-        matched = best if best in passing and not members.is_as_good(shown, best) else shown
-        hit = self._hit(members, cluster, score, rows[shown], rows[matched])
-        return replace(hit, duplicate_count=len(others), duplicates=duplicates)
+        hit = self._hit(cluster, score, shown, choice.matched)
+        hit = replace(hit, duplicate_count=len(cluster.rows) - 1, duplicates=duplicates)
+        family = self._catalog.family(cluster)
+        if not family:
+            return hit
+        names = dict.fromkeys([*choice.members, *family])
+        passing = (
+            set(map(self._catalog.name_of, self._retrieval.passing_entries(cluster.group)))
+            if is_filtered
+            else names
+        )
+        variants = [name for name in names if name in passing and name in family and name != cluster.name]
+        listed = [
+            Variant(row.url, self._catalog.title(row), family[name].variant.difference)
+            for name in variants[:LISTED_VARIANTS]
+            if (row := self._row_of(name))
+        ]
+        count = len(listed) + len(variants[LISTED_VARIANTS:])
+        return replace(hit, variant_count=count, variants=tuple(listed))
 
-    def unfolded(self, cluster: str, score: float, numbers: list[int]) -> Iterator[Hit]:
-        rows = self._rows(cluster)
-        members = self._members(cluster, rows)
-        for number in numbers:
-            hit = self._hit(members, cluster, score, rows[number], rows[number])
-            yield hit if number == members.first else replace(hit, reason=self._reason(number))
+    def unfolded(self, cluster: Indexed, row: Row, score: float) -> Hit:
+        hit = self._hit(cluster, score, row, row)
+        return hit if row is cluster.rows[0] else replace(hit, reason=self._reason(row))
 
-    def _rows(self, cluster_id: str) -> dict[int, Row]:
-        """The members that the asker may see, in the store's order."""
-        cluster = self._tables.clusters.get(cluster_id)
-        rows = {row.number: row for row in self._sieve.roster(cluster_id)}
-        return {number: rows[number] for number in (cluster.members if cluster else ()) if number in rows}
+    def _row_of(self, name: str) -> Row | None:
+        cluster = self._catalog.cluster(name)
+        rows = list(filter(self._chooser.passes, cluster.rows)) if cluster else []
+        return self._chooser.best_row(rows) if rows else None
 
-    def _members(self, cluster: str, rows: dict[int, Row]) -> Members:
-        return Members(self._tables, self._texts, cluster, list(rows), self._sought)
-
-    def _reason(self, number: int) -> str | None:
-        membership = self._tables.memberships.get(number)
+    def _reason(self, row: Row) -> str | None:
+        membership = self._tables.memberships.get(row.number)
         return (membership.reason or membership.evidence) if membership else None
 
-    def _hit(self, members: Members, cluster: str, score: float, shown: Row, matched: Row) -> Hit:
-        text = members.text(matched.number)
-        own = text if shown is matched else members.text(shown.number)
-        title = telling_title(self._tables, self._view, cluster, own.title.text, own.main_heading)
-        is_indexed = matched.number == members.first or text.outline == members.text(members.first).outline
-        scores = self._section_scores(cluster, members.first) if is_indexed else None
-        by_title = self._sought.is_all_in(text.title.words)
-        place = place_of(
-            text, scores, self._marks, by_title=by_title, by_meaning=self._is_close(members.first)
+    def _text(self, row: Row) -> PageText:
+        if row.entry not in self._loaded:
+            seen = searchable_content(self._tables.pages[row.entry])
+            self._loaded[row.entry] = self._texts.load(self._tables, seen.document) if seen else NO_TEXT
+        return self._loaded[row.entry]
+
+    def _place(self, cluster: Indexed, row: Row) -> Place:
+        if row.entry not in self._places:
+            text, first = self._text(row), cluster.rows[0]
+            # A duplicate's sections are not indexed, but it may have the representative's.
+            is_alike = row.entry == first.entry or text.outline == self._text(first).outline
+            page = first.entry if is_alike else row.entry
+            self._retrieval.expect([(cluster.name, page)])
+            scores = self._retrieval.sections(page)
+            cosines = self._closeness.sections(page) if self._closeness else []
+            if cosines:
+                best = self._retrieval.best_section
+                scores = {
+                    at: scores.get(at, 0) / best + MEANING_WEIGHT * each for at, each in enumerate(cosines)
+                }
+            is_close = self._closeness is not None and self._closeness.is_close(page)
+            self._places[row.entry] = place_of(text, scores, self._sought, by_meaning=is_close)
+        return self._places[row.entry]
+
+    def _hit(self, cluster: Indexed, score: float, shown: Row, matched: Row) -> Hit:
+        text, own, place = self._text(matched), self._text(shown), self._place(cluster, matched)
+        title = self._catalog.recall(
+            ("title", shown.entry, self._view),
+            lambda: telling_title(self._catalog, self._view, cluster.group, own.title.text, own.main_heading),
         )
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
-        is_deep = bool(links) and links[0].url != matched.url
-        edition, earlier = self._editions_of(members.first)
+        family = self._catalog.family(cluster)
+        member = family.get(cluster.name)
+        labels = member.variant.editions if member else []
+        earlier = (
+            Link(each.variant.editions[0], other.rows[0].url)
+            for name, each in family.items()
+            if member
+            and each.place > member.place
+            and each.variant.editions
+            and (other := self._catalog.cluster(name))
+        )
         return Hit(
             url=shown.url,
             title=title,
             snippet=place.snippet,
             score=round(score, 4),
-            cluster=cluster,
+            cluster=cluster.name,
             matched_url=matched.url,
             highlights=place.highlights,
-            title_highlights=highlights(title, self._marks.finders),
+            title_highlights=highlights(title, self._sought.marks.finders),
             section=links[0].label or None if links else None,
-            section_url=links[0].url if is_deep else shown.url,
+            section_url=links[0].url if links else matched.url,
             more_sections=tuple(links[1:]),
             type=shown.type,
             language=shown.language,
             date=date(shown.day // 10_000, shown.day // 100 % 100, shown.day % 100) if shown.day else None,
-            edition=edition,
-            earlier_editions=earlier,
+            edition=(shown.version if shown.version in labels else labels[0]) if labels else None,
+            earlier_editions=tuple(islice(earlier, _LISTED_EDITIONS)) if labels else (),
+            difference=member.variant.difference or None if member else None,
         )
-
-    def _is_close(self, page: int) -> bool:
-        return self._closeness is not None and self._closeness.is_close(page)
-
-    def _section_scores(self, cluster: str, page: int) -> dict[int, float] | None:
-        scores = self._retrieval.sections(cluster, page)
-        cosines = self._closeness.sections(page) if self._closeness else []
-        return {
-            at: (scores or {}).get(at, 0) + MEANING_WEIGHT * each for at, each in enumerate(cosines)
-        } or scores
-
-    def _editions_of(self, page: int) -> tuple[str | None, tuple[Link, ...]]:
-        """Its own label, and the editions before it that the asker may see."""
-        series = [each for each in self._editions(page) if self._sieve.roster(each.cluster)]
-        at = next((at for at, each in enumerate(series) if each.number == page), len(series))
-        earlier = (
-            Link(each.labels[0], row.url)
-            for each in series[at + 1 : at + 1 + _LISTED_EDITIONS]
-            for row in self._sieve.roster(each.cluster)[:1]
-        )
-        return series[at].labels[0] if at < len(series) > 1 else None, tuple(earlier)

@@ -9,6 +9,7 @@ from onefold.indexer.meaning.loading import NoMeaningError, needing_the_extra
 from onefold.indexer.sections import split_key
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import searchable_content
+from onefold.search.query.lexicon import Lexicon
 from onefold.store.tables import Tables
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ class Closeness:
         self._tables = tables
         self._vectors = vectors
         self._public_only = public
-        self._query = model.embed([text])[0]
-        self.knows = model.knows
+        self._query = model.embed_query(text)
+        self._model = model
         self.sections = cache(self._sections)
 
     def of(self, page: int) -> float:
@@ -39,25 +40,39 @@ class Closeness:
     def is_close(self, page: int) -> bool:
         return self.of(page) >= _LEAST_COSINE
 
-    def nearest(self) -> list[str]:
-        """The clusters that are close enough to be hits."""
+    def nearest(self, words: list[str], lexicon: Lexicon) -> list[int]:
+        """The pages that are close enough to be hits.
+
+        A model finds something close to any string, so most words must be known to it or to a page.
+        """
+        telling = [word for word in words if not lexicon.is_stop_word(word)]
+        if 2 * sum(1 for word in telling if lexicon.is_known(word) or self._model.knows(word)) <= len(
+            telling
+        ):
+            return []
         pages = dict.fromkeys(
             split_key(key)[0] for key in self._vectors.nearest(self._query, _NEAREST_SECTIONS)
         )
-        close = [page for page in list(pages)[:_NEAREST_PAGES] if self.is_close(page)]
-        return [place.cluster for page in close if (place := self._tables.memberships.get(page))]
+        return [page for page in list(pages)[:_NEAREST_PAGES] if self.is_close(page)]
 
     def _sections(self, page: int) -> list[float]:
-        """The cosine of each section, or none if the page has changed since it was embedded."""
+        """The cosine of each section, or none if the page has changed since it was embedded.
+
+        Some models give unrelated texts 0.7, so it is scaled to be 0 at what the model gives by chance.
+        """
         embedded = self._tables.embedded.get(page)
         seen = embedded and searchable_content(self._tables.pages[page])
         if (
             not (embedded and seen)
             or seen.document != embedded[0]
-            or (seen.with_credentials and self._public_only)
+            or (self._public_only and page in self._tables.pages.private)
         ):
             return []
-        return self._vectors.cosines(self._tables, embedded[1], self._query)
+        chance = self._model.chance
+        return [
+            (each - chance) / (1 - chance)
+            for each in self._vectors.cosines(self._tables, embedded[1], self._query)
+        ]
 
 
 class Meaning:
@@ -81,6 +96,6 @@ class Meaning:
 
                 self._loaded = Model(settings.model, download=False), VectorReader(self._folder)
             model, vectors = self._loaded
-        if tables.recall("embedded-with", str) != settings.model or not len(tables.embedded):
+        if tables.recall("embedded-with", str) != model.identity or not len(tables.embedded):
             raise NoMeaningError("No page is embedded yet. Run `onefold crawl` to go on with that.")
         return Closeness(tables, model, vectors, text, public_only)

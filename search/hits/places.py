@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from onefold.search.hits.snippets import Marks, opening, snippet
+from onefold.search.hits.finding import Marks, Sought
+from onefold.search.hits.snippets import opening, snippet
 from onefold.search.hits.texts import PageText
 from onefold.search.results import Span
 
@@ -19,25 +20,30 @@ class Place(NamedTuple):
     sections: list[int]  # the snippet's first; none if it comes from outside the main text
 
 
-def place_of(
-    text: PageText, scores: Mapping[int, float] | None, marks: Marks, *, by_title: bool, by_meaning: bool
-) -> Place:
-    """`scores` holds those of the best sections, or is None if the index cannot tell."""
-    known = {each: score for each, score in (scores or {}).items() if each < len(text.passages)}
+def place_of(text: PageText, scores: Mapping[int, float], sought: Sought, *, by_meaning: bool) -> Place:
+    """`scores` holds those of the best sections, as far as the index can tell."""
+    marks = sought.marks
+    known = {each: score for each, score in scores.items() if each < len(text.passages)}
     ranked = sorted(known, key=lambda each: (-known[each], each))[:_TRIED]
     rivals = [each for each in ranked if known[each] >= _RIVAL * known[ranked[0]]]
+    ranked = sorted(ranked, key=lambda each: each not in rivals or not sought.is_named_by(text.heading(each)))
     # The page as a whole answers a query for its title.
-    firsts = [0, *ranked[:1]] if by_title and not text.is_paged else ranked[:1]
-    found = next(filter(None, (snippet(text.section(each), marks) for each in firsts)), None)
+    is_titled = not text.is_paged and sought.is_all_in(text.title.words)
+    tops = [each for each in range(min(len(text.passages), 2)) if is_titled and not text.heading(each)]
+    firsts = [*(tops or [0] * is_titled), *ranked]
+    tried = firsts[: len(firsts) - len(ranked) + 1] if by_meaning else firsts
+    found = next(filter(None, (snippet(text.section(each), marks) for each in tried)), None)
     if found is None and by_meaning and firsts:
         found = opening(text.section(firsts[0]))
-    if found is None and scores != {}:
+    if found is None:
         found = snippet(text.main, marks)
     if found is None:
         in_title = any(finder.first(text.title.words) for finder in marks.finders)
         aside = None if in_title else snippet(text.other, marks)
-        words, spans, _ = aside or opening(text.section(0))
-        return Place(words, spans, [])
+        found = None if in_title or aside else snippet(text.main, sought.parts)
+        if found is None:
+            words, spans, _ = aside or opening(text.section(0))
+            return Place(words, spans, [])
     words, spans, section = found
     more = (
         each

@@ -1,161 +1,163 @@
-"""Orders the best hits by page, section, meaning, title and quality, then as listings and editions."""
+"""Orders the best results by page, section, meaning, title, quality, language and version."""
 
-import heapq
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from onefold.dedup.clusters.editions import Edition, editions
-from onefold.dedup.score.quality import Scorer
-from onefold.dedup.settings import DedupSettings
-from onefold.indexer.words import words_of
-from onefold.search.hits.retrieval import Candidate
-from onefold.store.tables import Tables
+from onefold.dedup.urls.versions import Currency, currency, split_version
+from onefold.indexer.languages import term_of
+from onefold.indexer.receipts import Blocks
+from onefold.search.hits.catalog import Catalog, Indexed
+from onefold.search.hits.choosing import Choice
+from onefold.search.hits.finding import is_same_name
+from onefold.search.query.expansion import OTHER_LANGUAGE_WEIGHT
+from onefold.search.query.interpretation import Meant
 
 SECTION_SHARE = 0.4
+HEADED_SHARE = 0.8
+"""Of the score of a section whose heading has all the words, what its page as a whole gets at least."""
 QUALITY_WEIGHT = 0.4
-TITLE_WEIGHT = 1.0
 MEANING_WEIGHT = 3.0
 LISTING_WEIGHT = 0.6
-_KEPT = 50_000  # standings
-_FIRST = 10  # hits whose other editions are looked for
+EARLIER_VERSION_WEIGHT = 0.6
+_CLOSE_FIT = 0.4
 _JUST_BELOW = 0.99
 _RIVAL = 0.5  # the share of another's score from which a page answers the same question
-
-Scores = dict[str, float]
-
-
-class Standing(NamedTuple):
-    """What ranking knows of a cluster whatever the query."""
-
-    number: int  # of the representative
-    title: tuple[str, ...]
-    quality: float  # 0 to 1
-    is_listing: bool
+_SAMPLED_BLOCKS = 4
+_GATHERING_SIZE = 3  # how many times longer than a page one is that holds all of it, and gathers others too
 
 
-class Memory:
-    """Of one version of the store. Threads may share it."""
+class Factor(StrEnum):
+    """What moves a score, in the words of `--explain`."""
 
-    def __init__(self, version: int) -> None:
-        self._version = version
-        self.standings: dict[str, Standing | None] = {}
-        self.editions: dict[int, list[Edition]] = {}
-
-    def serves(self, tables: Tables) -> bool:
-        return self._version == tables.version and len(self.standings) < _KEPT
-
-
-class Standings:
-    """Serves one search."""
-
-    def __init__(self, tables: Tables, memory: Memory) -> None:
-        self._tables = tables
-        self._memory = memory
-        self._scorer = Scorer(tables, tables.recall("dedup", DedupSettings) or DedupSettings())
-
-    def of(self, cluster: str) -> Standing | None:
-        """None for a cluster that has gone."""
-        if cluster not in self._memory.standings:
-            self._memory.standings[cluster] = self._read(cluster)
-        return self._memory.standings[cluster]
-
-    def editions(self, page: int) -> list[Edition]:
-        if page not in self._memory.editions:
-            self._memory.editions[page] = editions(self._tables, page)
-        return self._memory.editions[page]
-
-    def linked(self, page: int, among: Mapping[int, str]) -> list[str]:
-        """The clusters of those pages to which a page links."""
-        return [among[each] for each in among.keys() & self._tables.link_targets(page)]
-
-    def _read(self, name: str) -> Standing | None:
-        tables, scorer = self._tables, self._scorer
-        cluster = tables.clusters.get(name)
-        if cluster is None:
-            return None
-        number = cluster.members[0]
-        page = tables.pages[number]
-        quality = max(scorer.score(number, page), 0) / scorer.maximum if scorer.maximum else 0
-        title = tuple(words_of(page.seen.title if page.seen else ""))
-        return Standing(number, title, quality, bool(page.seen and page.seen.lists_others))
+    QUALITY = "its quality counts"
+    TITLE = "its title has words of the query"
+    MEANING = "it is close in meaning"
+    NAMESAKE = "its title is the query"
+    LANGUAGE = "it is not in the query's language"
+    VERSION = "a later version of it is a hit"
+    LISTING = "it is a list of other pages"
+    GATHERING = "it gathers the text of other hits"
+    REPEAT = "a hit above it shows the same passage"
 
 
-def title_fit(title: Sequence[str], query: Sequence[str], root: Callable[[str], str]) -> float:
+@dataclass(eq=False)
+class Ranked:
+    choice: Choice
+    page: float = 0.0  # its own score, as a share of the best
+    section: float = 0.0  # that of its best section, likewise
+    score: float = 0.0
+    is_bet: bool = False
+    in_scope: bool = True
+    factors: dict[Factor, float] = field(default_factory=dict)  # what each multiplied the score by
+
+    @property
+    def order(self) -> tuple[bool, bool, float, str]:
+        return not self.is_bet, not self.in_scope, -self.score, self.choice.cluster.name
+
+    def move(self, factor: Factor, score: float) -> None:
+        if score != self.score:
+            self.factors[factor] = score / self.score if self.score else 0.0
+            self.score = score
+
+
+def rank(window: list[Ranked], meant: Meant, catalog: Catalog, cosine: Callable[[int], float]) -> None:
+    """Sets the scores, and sorts the best first. `cosine` takes a page's number."""
+    namesakes = []
+    current = _current_versions(window)
+    for each in window:
+        cluster, shown = each.choice.cluster, each.choice.shown
+        traits = catalog.traits(cluster)
+        fit = title_fit(traits.title, meant.words, meant.language)
+        each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * each.section
+        each.move(Factor.QUALITY, each.score * (1 + QUALITY_WEIGHT * traits.quality))
+        each.move(Factor.TITLE, each.score * (1 + fit))
+        each.move(Factor.MEANING, each.score + MEANING_WEIGHT * cosine(cluster.rows[0].number))
+        if meant.language not in (shown.locale, cluster.rows[0].locale):
+            each.move(Factor.LANGUAGE, each.score * OTHER_LANGUAGE_WEIGHT)
+        if shown.version and currency(shown.version) < current[split_version(shown.url).place]:
+            each.move(Factor.VERSION, each.score * EARLIER_VERSION_WEIGHT)
+        namesakes += [each] * (fit == 1)
+    best = max((each.score for each in window), default=0)
+    for each in namesakes:
+        each.move(Factor.NAMESAKE, each.score + best)
+    _lower_collections(window, namesakes, catalog)
+    for each in window:
+        each.score = max(other.score for other in window) if each.is_bet else each.score
+    window.sort(key=lambda each: each.order)
+
+
+def title_fit(title: Sequence[str], query: Sequence[str], language: str) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
     # A query loses its possessives, so the s of "What's new" counts on neither side.
     if not query or [each for each in title if each != "s"] == [each for each in query if each != "s"]:
         return float(bool(query))
-    ours, theirs = set(map(root, title)), set(map(root, query))
-    return 0.4 * (len(ours & theirs) / len(ours | theirs)) ** 2
+    if is_same_name(title, query, language):
+        return _CLOSE_FIT
+    ours, theirs = ({term_of(word, language) or word for word in words} for words in (title, query))
+    return _CLOSE_FIT * (len(ours & theirs) / len(ours | theirs)) ** 2
 
 
-def rank(
-    candidates: list[Candidate],
-    wording: Sequence[tuple[str, ...]],
-    standings: Standings,
-    *,
-    root: Callable[[str], str],
-    cosine: Callable[[int], float],
-) -> list[tuple[str, float]]:
-    """The best first. `root` stems a word, and `cosine` takes a page's number."""
-    query = tuple(word for term in wording for word in term)
-    scores: Scores = {}
-    numbers: dict[str, int] = {}
-    listings = []
-    namesakes = []  # pages whose title is the query, which no other passes
-    for cluster, page, section in candidates:
-        scores[cluster] = (1 - SECTION_SHARE) * page + SECTION_SHARE * section
-        if standing := standings.of(cluster):
-            numbers[cluster] = standing.number
-            fit = title_fit(standing.title, query, root)
-            scores[cluster] *= (1 + QUALITY_WEIGHT * standing.quality) * (1 + TITLE_WEIGHT * fit)
-            scores[cluster] += MEANING_WEIGHT * cosine(standing.number)
-            if standing.is_listing and fit < 1:
-                listings.append(cluster)
-            if fit == 1:
-                namesakes.append(cluster)
-    best = max(scores.values(), default=0)
-    scores.update({each: scores[each] + best for each in namesakes})
-    items = {number: each for each, number in numbers.items() if each not in listings}
-    scores = _below_their_items(scores, {each: standings.linked(numbers[each], items) for each in listings})
-    first = heapq.nlargest(_FIRST, numbers, key=lambda each: (scores[each], each))
-    series = {tuple(found) for each in first if (found := standings.editions(numbers[each]))}
-    scores = _current_first(scores, sorted(series), wording)
-    return sorted(scores.items(), key=lambda hit: (-hit[1], hit[0]))
+def _current_versions(window: list[Ranked]) -> dict[str, Currency]:
+    """By the address without its version."""
+    shown = sorted((currency(each.choice.shown.version), each.choice.shown.url) for each in window)
+    return {split_version(url).place: version for version, url in shown}
 
 
-def _below_their_items(scores: Scores, listed: Mapping[str, list[str]]) -> Scores:
-    """A listing loses weight, and stays below the best hit that it lists.
+def _lower_collections(window: list[Ranked], namesakes: list[Ranked], catalog: Catalog) -> None:
+    """A listing, or a page that gathers others' text, loses weight and stays below the best of them.
 
-    If that hit answers about as well, the listing only repeats it, and follows all other pages.
+    A listing only repeats a hit that answers about as well, and then follows all other pages.
     """
-    lowered = dict(scores)
-    last = min((score for each, score in scores.items() if each not in listed), default=0)
-    top = max(scores.values(), default=0) or 1.0
-    for listing, items in listed.items():
-        own, best = scores[listing], max((scores[each] for each in items), default=scores[listing])
-        ceiling = last * own / top if items and best >= _RIVAL * own else best
-        lowered[listing] = min(LISTING_WEIGHT * own, _JUST_BELOW * ceiling)
-    return lowered
+    listings = [
+        each for each in window if each not in namesakes and catalog.traits(each.choice.cluster).is_listing
+    ]
+    others = {each.choice.cluster.rows[0].number: each for each in window if each not in listings}
+    scores = {number: each.score for number, each in others.items()}
+    last, top = min(scores.values(), default=0), max((each.score for each in window), default=0) or 1.0
+    for each in listings:
+        items = [
+            scores[page]
+            for page in scores.keys() & catalog.tables.link_targets(each.choice.cluster.rows[0].number)
+        ]
+        best = max(items, default=each.score)
+        ceiling = last * each.score / top if items and best >= _RIVAL * each.score else best
+        each.move(Factor.LISTING, min(LISTING_WEIGHT * each.score, _JUST_BELOW * ceiling))
+    for each, parts in _gatherings(list(others.values())):
+        items = [score for part in parts if (score := scores[part]) >= _RIVAL * each.score]
+        if items and each not in namesakes:
+            each.move(Factor.GATHERING, min(LISTING_WEIGHT * each.score, _JUST_BELOW * max(items)))
 
 
-def _current_first(
-    scores: Scores, series: list[tuple[Edition, ...]], wording: Sequence[tuple[str, ...]]
-) -> Scores:
-    """Editions that answer alike swap scores: first the one that the query names, then the latest."""
-    swapped = dict(scores)
-    for one_series in series:
-        hits = [each for each in one_series if each.cluster in scores]
-        best = max((swapped[each.cluster] for each in hits), default=0)
-        named = [each.cluster for each in hits if _is_named(each, wording)]
-        rivals = [each.cluster for each in hits if swapped[each.cluster] >= _RIVAL * best]
-        order = list(dict.fromkeys(named + rivals))
-        places = sorted((swapped[each] for each in order), reverse=True)
-        swapped.update({each: places[at] * _JUST_BELOW**at for at, each in enumerate(order)})
-    return swapped
+def _gatherings(pages: list[Ranked]) -> Iterator[tuple[Ranked, list[int]]]:
+    """Each page that may gather others, with the numbers of those that it does."""
+    # A page that gathers another has its heading or the first of its sample, which rules most pairs out.
+    by_sign = defaultdict[int, list[Indexed]](list)
+    for cluster in (each.choice.cluster for each in pages if each.choice.cluster.blocks.long):
+        for sign in (_hashes(cluster.blocks.heading)[0], _hashes(cluster.blocks.long)[0]):
+            by_sign[sign].append(cluster)
+    signs = set(by_sign)
+    for each in pages:
+        own = each.choice.cluster.blocks
+        held = signs.intersection(_hashes(own.long + own.short))
+        parts = {part.rows[0].number: part.blocks for sign in held for part in by_sign[sign]}
+        yield each, [number for number, part in parts.items() if _gathers(own, part)]
 
 
-def _is_named(edition: Edition, wording: Sequence[tuple[str, ...]]) -> bool:
-    """By its label, or by the start of that: the year of a date, the 3 of 3.1."""
-    labels = [tuple(words_of(label)) for label in edition.labels]
-    return any(term and label[: len(term)] == term for label in labels for term in wording)
+def _gathers(page: Blocks, part: Blocks) -> bool:
+    """Whether a page has another's heading and one of its paragraphs, or is far longer and has them all."""
+    if part.heading == page.heading:
+        return False
+    if _has_heading(page, part) and not _has_heading(part, page):
+        return not set(_hashes(page.long)).isdisjoint(_hashes(part.long))
+    is_longer = len(page.long) >= _GATHERING_SIZE * len(part.long)
+    return is_longer and set(_hashes(page.long)).issuperset(_hashes(part.long)[:_SAMPLED_BLOCKS])
+
+
+def _has_heading(page: Blocks, other: Blocks) -> bool:
+    return other.heading in page.short or other.heading in page.long
+
+
+def _hashes(packed: bytes) -> memoryview:
+    return memoryview(packed).cast("I")

@@ -1,153 +1,163 @@
-"""Asks the indexes for the clusters that may rank first, for their sections, and for all that follow."""
+"""Asks the indexes for the results that may rank first, for their full scores, and for all that follow."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from whoosh.query import And, ConstantScoreQuery, DisjunctionMax, NullQuery, Or, Phrase, Prefix, Query, Term
+from whoosh.query import ConstantScoreQuery, NullQuery, Query, Term
 
-from onefold.indexer.engines.interface import Field, Role
-from onefold.indexer.sections import split_key
-from onefold.search.query.clauses import clause_of
+from onefold.indexer.engines.interface import CLUSTER, GROUP, KEY, Field, Match
+from onefold.indexer.sections import section_key, split_key
+from onefold.search.hits.catalog import Catalog
+from onefold.search.query.expansion import Expander
+from onefold.search.query.filters import passing
 from onefold.search.query.interpretation import Meant
-from onefold.search.query.trees import all_of, among, maybe, tag, unscored, without
+from onefold.search.query.scope import Scope
+from onefold.search.query.trees import all_of, among, any_of, maybe, unscored, without
 from onefold.search.query.view import View
-from onefold.store.tables import Tables
 
 WINDOW = 30
-"""How many of the best pages are reordered. It is the same for every page of results, so no hit is on two."""
+"""How many results are reordered. It is the same for every page of results, so no hit is on two."""
 
 _SECTIONS = 150
-_BY_SECTION = 12  # clusters that are in the window for their best section
+_BY_SECTION = 12  # results that are in the window for their best section
 _BY_TITLE = 3
-_LIFT = 4096.0  # above any score, so that one search brings those clusters and the best pages
+_LIFT = 4096.0  # above any score, so that one pass brings the pages of the reader's scope first
 _OWN_SECTIONS = 3
-_SHOWN_SECTIONS = 400
-_UNSEEN_SECTION = 0.7  # what a section below the best ones is taken to score, against the last of those
-_WALK = 1_000
+_FETCHED_SECTIONS = 400
+_GROWTH = 8
 
 
-class Candidate(NamedTuple):
-    cluster: str
-    page: float  # its own score, as a share of the best
-    section: float  # that of its best section, likewise
+class Selection(NamedTuple):
+    """What makes a page a hit, short of the filters."""
+
+    meant: Meant
+    tree: Query
+    admitted: Sequence[int] = ()  # groups that match by their meaning, but not against the rest of the query
+    bets: Sequence[int] = ()  # groups that match unless they are excluded
+
+    def query(self, view: View, expander: Expander, language: str = "") -> Query:
+        exempt = [(self.admitted, self.meant.strict), (self.bets, self.meant.exclusions)]
+        others = [
+            all_of([among(GROUP, groups), unscored(expander.expand(rest))])
+            for groups, rest in exempt
+            if groups
+        ]
+        return view.lexicon.visible(any_of([expander.expand(self.tree, language), *others]))
 
 
 class Retrieval:
-    """Serves one search. `matching` decides what is a hit, and `tree` holds the words that rank it."""
+    """Serves one search. One pass over few fields picks the candidates, and only they are scored in full."""
 
-    def __init__(self, tables: Tables, view: View, meant: Meant, tree: Query, matching: Query) -> None:
-        self._tables = tables
+    def __init__(
+        self, view: View, catalog: Catalog, selection: Selection, filters: Sequence[Query], scope: Scope
+    ) -> None:
         self._view = view
-        self._tree = tree
-        self._words = [word for term in meant.wording for word in term]
-        self._ranking = maybe(matching, view.in_pages.pairs(meant.wording))
-        words = view.in_sections.expand(_any_word(tree))
-        self._in_sections = maybe(words, view.in_sections.pairs(meant.wording))
+        self._catalog = catalog
+        self._meant = meant = selection.meant
+        slots = view.lexicon.slots
+        self._passing = [passing(filters, slots)] if filters else []
+        lift = (
+            [ConstantScoreQuery(passing([*filters, *scope.filters], slots), _LIFT)] if scope.filters else []
+        )
+        self._picking = maybe(
+            all_of([selection.query(view, view.matching, meant.language), *self._passing]), lift
+        )
+        self._scoring = maybe(selection.query(view, view.ranking), view.ranking.pairs(meant.wording))
+        in_sections = maybe(view.in_sections.any_word(selection.tree), view.in_sections.pairs(meant.wording))
+        self._in_sections = view.lexicon.visible(in_sections)
         self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
-        self._best_page = self._best_section = 1.0
-        self._is_cut = True  # more sections may match than were fetched
-        self._fetched: set[str] = set()  # clusters whose best sections are known
+        self._has_all_sections = self._in_sections is NullQuery
+        self._best = self.best_section = 1.0
+        self.is_scope_full = False  # the reader's scope has more results than the window takes
 
-    def candidates(self, invited: list[str]) -> tuple[int, list[Candidate]]:
-        """The number of matches, and the window: the best by section and by page, and those invited."""
-        by_section, invited = self._best_sections(), [*invited, *self._by_title()]
-        lifted = dict.fromkeys((*islice(by_section, _BY_SECTION), *invited))
-        query = maybe(self._ranking, [ConstantScoreQuery(among(lifted), _LIFT)] if lifted else [])
-        total, best = self._view.pages.search(query, WINDOW + len(invited))
-        scores = {cluster: max(score - _LIFT * (cluster in lifted), 0) for cluster, score in best}
-        for cluster, score in self._spares():
-            if cluster in scores:
-                scores[cluster] = max(scores[cluster], score)
-        self._best_page = max(scores.values(), default=0) or 1.0
-        least = min((min(each.values()) for each in self._sections.values()), default=0)
-        unseen = _UNSEEN_SECTION * least if self._is_cut else 0
-        return total, [
-            Candidate(cluster, score / self._best_page, by_section.get(cluster, unseen))
-            for cluster, score in scores.items()
-        ]
+    def candidates(self) -> list[int]:
+        """The groups that are best by their sections, by their titles and as a whole. Some may not match."""
+        best = self._distinct(self._picking, WINDOW)
+        self.is_scope_full = len(best) == WINDOW and best[-1].score >= _LIFT
+        self._best = max((each.score % _LIFT for each in best), default=0) or 1.0
+        found = self._fetch_sections(self._in_sections, _SECTIONS)
+        self._has_all_sections = len(found) < _SECTIONS
+        self.best_section = (found[0].score if found else 0) or 1.0
+        if len(best) < WINDOW:
+            return [each.group for each in best]
+        clusters = map(self._catalog.cluster_of, list(self._sections)[:_BY_SECTION])
+        groups = dict.fromkeys([*(each.group for each in clusters if each), *self._by_title()])
+        return list(groups | dict.fromkeys(each.group for each in best[: WINDOW - len(groups) // 2]))
 
-    def later(
-        self, window: Iterable[str], start: int, count: int, *, by_date: bool
-    ) -> list[tuple[str, float]]:
-        """Some of the clusters outside the window, each with its share of the best page's score."""
-        found = self._view.pages.search(without(self._ranking, among(window)), count, start, by_key=by_date)
-        return [(cluster, 0.0 if by_date else score / self._best_page) for cluster, score in found.best]
+    def matches(self, groups: Iterable[int]) -> dict[int, list[Match]]:
+        """The entries of some groups that match and pass the filters, with their full scores."""
+        found = defaultdict(list)
+        for match in self._all(all_of([among(GROUP, groups), self._scoring, *self._passing])):
+            found[match.group].append(match)
+        return found
 
-    def all_later(self, window: list[str]) -> Iterator[tuple[str, float]]:
-        start = 0
-        while found := self.later(window, start, max(_WALK, start), by_date=False):
-            start += len(found)
-            yield from found
+    def passing_entries(self, group: int) -> list[int]:
+        """Whether or not they have the words."""
+        return [each.key for each in self._all(all_of([among(GROUP, [group]), *self._passing]))]
 
-    def all(self) -> list[str]:
-        pages = self._view.pages
-        return [cluster for cluster, _ in pages.search(self._ranking, pages.size).best]
+    def later(self, window: Iterable[int], count: int) -> list[tuple[int, float]]:
+        """The first groups outside the window, each with its share of the best score."""
+        found = self._distinct(without(self._picking, among(GROUP, window)), count) if count > 0 else []
+        return [(each.group, each.score % _LIFT / self._best) for each in found]
 
-    def expect(self, clusters: Iterable[str]) -> None:
-        """Fetches the sections of the hits to be shown in one search, which is quicker than one for each."""
-        wanted = [each for each in clusters if each not in self._fetched] if self._is_cut else []
-        query = all_of([self._in_sections, among(wanted)])
-        found = self._view.sections.keys(query, _SHOWN_SECTIONS) if wanted else []
-        self._keep(found, _OWN_SECTIONS)
-        if len(found) < _SHOWN_SECTIONS:
-            self._fetched.update(wanted)
+    def latest(self, count: int) -> list[Match]:
+        return self._view.pages.search(self._picking, count, by_day=True)
 
-    def sections(self, cluster: str, page: int) -> dict[int, float] | None:
-        """The scores of a page's best sections. None if the query has no word for them."""
-        if self._in_sections is NullQuery:
-            return None
-        if page not in self._sections:
-            self.expect([cluster])
+    def expect(self, clusters: Iterable[tuple[str, int]]) -> None:
+        """Fetches the sections of some clusters, each given with its representative, in one search."""
+        wanted = {name: page for name, page in clusters if page not in self._sections}
+        if wanted and not self._has_all_sections:
+            found = self._fetch_sections(
+                all_of([among(CLUSTER, wanted), self._in_sections]), _FETCHED_SECTIONS
+            )
+            for page in wanted.values() if len(found) < _FETCHED_SECTIONS else ():
+                self._sections.setdefault(page, {})
+
+    def sections(self, page: int) -> dict[int, float]:
+        """The scores of a page's best sections, as far as they were fetched."""
         return self._sections.get(page, {})
 
-    def _keep(self, found: list[tuple[int, float]], most: int) -> None:
-        """At most so many of each page."""
-        for key, score in found:
+    def headed(self, pages: Iterable[int]) -> dict[int, float]:
+        """Of some pages, the score of the best section whose heading has all the words."""
+        scores = {section_key(page, at): score for page in pages for at, score in self.sections(page).items()}
+        query = all_of([among(KEY, scores), self._view.in_sections.in_heading(self._meant.wording)])
+        found = self._view.sections.search(query, len(scores)) if query is not NullQuery else []
+        return {
+            split_key(key)[0]: scores[key]
+            for key in sorted((each.key for each in found), key=scores.__getitem__)
+        }
+
+    def _fetch_sections(self, query: Query, limit: int) -> list[Match]:
+        found = self._view.sections.search(query, limit) if query is not NullQuery else []
+        for key, _, score in found:
             page, section = split_key(key)
-            if len(self._sections[page]) < most:
-                self._sections[page][section] = score / self._best_section
+            if len(self._sections[page]) < _OWN_SECTIONS:
+                self._sections[page][section] = score
+        return found
 
-    def _best_sections(self) -> dict[str, float]:
-        """By cluster, the best first."""
-        found = self._view.sections.keys(self._in_sections, _SECTIONS)
-        self._is_cut = len(found) == _SECTIONS
-        found = [each for each in found if self._view.may_see(self._tables, split_key(each[0])[0])]
-        self._best_section = found[0][1] if found and found[0][1] else 1.0
-        self._keep(found, _SECTIONS)
-        places = ((self._tables.memberships.get(page), own) for page, own in self._sections.items())
-        best = {place.cluster: max(own.values()) for place, own in places if place}
-        self._fetched.update(best)
-        return best
+    def _distinct(self, query: Query, count: int) -> list[Match]:
+        """The best entry of each of the best groups."""
+        limit = 2 * count
+        while True:
+            found = self._view.pages.search(query, limit)
+            firsts: dict[int, Match] = {}
+            for each in found:
+                firsts.setdefault(each.group, each)
+            if len(firsts) >= count or len(found) < limit:
+                return list(firsts.values())[:count]
+            limit *= _GROWTH
 
-    def _by_title(self) -> list[str]:
+    def _all(self, query: Query) -> list[Match]:
+        limit = 16 * WINDOW
+        while len(found := self._view.pages.search(query, limit)) == limit:
+            limit *= _GROWTH
+        return found
+
+    def _by_title(self) -> list[int]:
         """The shortest titles with all the words, one of which may be the query, however common they are."""
-        words = dict.fromkeys(self._words)
-        if not all(self._view.lexicon.frequency(Field.TITLE, word) for word in words):
+        lexicon, words = self._view.lexicon, dict.fromkeys(self._meant.words)
+        if not words or not all(lexicon.frequency(Field.TITLE, word) for word in words):
             return []
-        query = self._view.lexicon.visible(all_of([Term(Field.TITLE.value, word) for word in words]))
-        return [cluster for cluster, _ in self._view.pages.search(query, _BY_TITLE).best]
-
-    def _spares(self) -> list[tuple[str, float]]:
-        """A cluster scores as the best of its canonicals."""
-        view = self._view
-        if view.lexicon.hides_private or not view.lexicon.frequency(Field.TAGS, Role.SPARE.value):
-            return []
-        return view.pages.search(
-            all_of([view.in_pages.expand(self._tree), unscored(tag(Role.SPARE))]), WINDOW
-        ).best
-
-
-def _any_word(tree: Query) -> Query:
-    """A section need not hold all that its page does, and the index of sections holds words alone."""
-    if isinstance(tree, And | Or | DisjunctionMax):
-        parts = [_any_word(child) for child in tree.subqueries]
-        return DisjunctionMax(parts) if isinstance(tree, DisjunctionMax) else Or(parts)
-    if not tree.is_leaf() or (clause := clause_of(tree)).scope != "text":
-        return Or([])
-    if not clause.symbols:
-        return tree
-    if clause.prefix:
-        return Prefix("text", " ".join((*clause.wording, clause.prefix)))
-    return Phrase("text", clause.wording) if clause.words else Or([])
+        query = lexicon.visible(all_of([*(Term(Field.TITLE.value, word) for word in words), *self._passing]))
+        return [each.group for each in self._distinct(query, _BY_TITLE)]

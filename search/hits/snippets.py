@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from onefold.indexer.words import composed, fold, fold_character
-from onefold.search.hits.finding import Finder, Stretch
+from onefold.search.hits.finding import Finder, Marks, Stretch
 from onefold.search.results import Span
 
 LENGTH = 240
@@ -25,13 +25,6 @@ class Snippet(NamedTuple):
     text: str
     highlights: tuple[Span, ...]
     section: int
-
-
-class Marks(NamedTuple):
-    """What a snippet marks."""
-
-    finders: list[Finder]  # the rarest first
-    deciding: int  # how many of the first choose the place, in a text that holds any of those
 
 
 class _Place(NamedTuple):

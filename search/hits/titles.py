@@ -1,18 +1,18 @@
-"""A hit's title, which must tell it from its neighbours on a site that gives many pages the same one."""
+"""A hit's title and label, which must tell it from its neighbours where many pages have the same title."""
 
 from collections import Counter, defaultdict
 
 from msgspec.structs import replace
 from whoosh.query import And, Term
 
-from onefold.dedup.urls.keys import seen_key
 from onefold.indexer.engines.interface import Field
-from onefold.indexer.receipts import roster_of
+from onefold.indexer.receipts import Row
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import composed, words_of
+from onefold.search.hits.catalog import Catalog
+from onefold.search.hits.choosing import Choice
 from onefold.search.query.view import View
 from onefold.search.results import Hit
-from onefold.store.tables import Tables
 
 _MOST_WORDS = 12
 _LOOKED_AT = 5  # pages with all of a title's words; those with no other words rank first
@@ -20,44 +20,58 @@ _OPENING_BLOCKS = 8
 _DETAIL_CHARACTERS = 40
 
 
-def telling_title(tables: Tables, view: View, cluster: str, title: str, heading: str) -> str:
-    """The title, after the page's heading if another page has this title and it lacks the heading's gist."""
+def telling_title(catalog: Catalog, view: View, group: int, title: str, heading: str) -> str:
+    """The title, after the heading if another result has this title and it lacks that one's rarest word."""
     if heading in title:
         return title
-    words = words_of(title)
-    if any(view.lexicon.frequency(Field.TITLE, word) == 1 for word in words):
+    lexicon, words = view.lexicon, words_of(title)
+    if not words or any(lexicon.frequency(Field.TITLE, word) == 1 for word in words):
         return title
-    gist = min(words_of(heading)[:_MOST_WORDS], key=view.lexicon.pages, default="")
-    if words and gist and gist not in words and _is_shared(tables, view, cluster, title, words):
-        return f"{composed(heading)} – {title}"
-    return title
+    rarest = min(
+        words_of(heading)[:_MOST_WORDS], key=lambda word: lexicon.frequency(Field.MAIN, word), default=""
+    )
+    if not rarest or rarest in words:
+        return title
+    terms = lexicon.visible(And([Term(Field.TITLE.value, word) for word in words[:_MOST_WORDS]]))
+    others = (
+        catalog.cluster_of(each.key) for each in view.pages.search(terms, _LOOKED_AT) if each.group != group
+    )
+    is_shared = any(each and composed(catalog.title(each.rows[0])) == title for each in others)
+    return f"{composed(heading)} – {title}" if is_shared else title
 
 
-def _is_shared(tables: Tables, view: View, cluster: str, title: str, words: list[str]) -> bool:
-    terms = And([Term(Field.TITLE.value, word) for word in words[:_MOST_WORDS]])
-    found = view.pages.search(view.lexicon.visible(terms), _LOOKED_AT).best
-    others = (row for name, _ in found if name != cluster for row in roster_of(tables, name)[:1])
-    return any((seen := tables.pages[row.number].seen) and composed(seen.title) == title for row in others)
-
-
-def told_apart(tables: Tables, hits: list[Hit]) -> list[Hit]:
-    """Neighbours that share their title even so each gain a short line of their own, such as a price."""
-    namesakes = defaultdict[str, list[str]](list)
-    for hit in hits:
-        namesakes[hit.title].append(hit.url)
+def told_apart(catalog: Catalog, made: list[tuple[Hit, Choice]]) -> list[Hit]:
+    """Hits with one title carry their version or language, or else a short line, such as a price."""
+    namesakes = defaultdict[str, list[Row]](list)
+    for hit, choice in made:
+        namesakes[hit.title or hit.url].append(choice.shown)
+    labels: dict[str, str] = {}
     details: dict[str, str] = {}
-    for title, urls in namesakes.items():
-        if title and len(urls) > 1:
-            details |= _details({url: _opening(tables, url) for url in urls})
+    for rows in namesakes.values():
+        labels |= _labels(rows)
+        same = Counter(labels[row.url] for row in rows)
+        details |= _details({row.url: _opening(catalog, row) for row in rows if same[labels[row.url]] > 1})
     return [
-        replace(hit, title=f"{hit.title} – {details[hit.url]}") if hit.url in details else hit for hit in hits
+        replace(
+            hit,
+            label=labels[hit.url] or None,
+            title=" – ".join(filter(None, (hit.title, details.get(hit.url)))),
+        )
+        for hit, _ in made
     ]
 
 
-def _opening(tables: Tables, url: str) -> list[str]:
-    page = tables.pages.get(tables.number_of(seen_key(url)))
-    seen = searchable_content(page) if page else None
-    return tables.document(seen.document).blocks[:_OPENING_BLOCKS] if seen else []
+def _labels(rows: list[Row]) -> dict[str, str]:
+    by_version, by_locale = len({row.version for row in rows}) > 1, len({row.locale for row in rows}) > 1
+    return {
+        row.url: " · ".join(filter(None, (row.version * by_version, row.locale * by_locale))) for row in rows
+    }
+
+
+def _opening(catalog: Catalog, row: Row) -> list[str]:
+    seen = searchable_content(catalog.tables.pages[row.entry])
+    document = catalog.tables.document(seen.document) if seen else None
+    return [*document.blocks[:_OPENING_BLOCKS], *document.details[:_OPENING_BLOCKS]] if document else []
 
 
 def _details(openings: dict[str, list[str]]) -> dict[str, str]:

@@ -8,18 +8,20 @@ from typing import Literal, NamedTuple
 
 from whoosh.query import Not, Phrase, Prefix, Query
 
-from onefold.indexer.addresses import exact_site, split_address
+from onefold.indexer.addresses import exact_site, path_term, split_address
 from onefold.indexer.languages import code_of
 from onefold.indexer.words import GAP, UNSPACED, fold, symbols_of, tokens, words_of
 from onefold.store.errors import UsageError
 
-Scope = Literal["text", "title", "url", "site", "host", "type", "lang", "after", "before"]
+Scope = Literal[
+    "text", "title", "url", "site", "host", "type", "lang", "after", "before", "path", "locale", "version"
+]
 
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.IGNORECASE)
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?")
 _TYPE_ALIASES = {"htm": "html", "txt": "text", "md": "markdown"}
-_ADDRESS = re.compile(r"\w[./]\w")
+_ADDRESS = re.compile(r"[^\W\d][./]\w|\w[./][^\W\d]|\d[./]\d.*/")
 _PROSE_MARKS = re.compile(r".|-+|[?!]+")
 
 
@@ -29,10 +31,9 @@ class Clause(NamedTuple):
     symbols: tuple[str, ...] = ()  # such as "->>", or ".net" beside the word "net"
     prefix: str = ""  # the start of one more word
     slack: int = 0  # other words allowed between neighbours
-    site: str = ""  # a term of the site field
     address: bool = False  # it may be part of a URL
     exact: bool = False  # no other form of its words will do
-    tag: str = ""  # such as "type:pdf"
+    tag: str = ""  # such as "type:pdf" or "site:example.com"
     day: int = 0  # as 20240131
 
     @property
@@ -41,12 +42,17 @@ class Clause(NamedTuple):
         return self.scope in ("text", "title")
 
     @property
+    def in_address(self) -> bool:
+        return self.scope in ("url", "site", "host", "path", "locale", "version")
+
+    @property
     def wording(self) -> tuple[str, ...]:
         return tuple(word for word in self.words if word != GAP)
 
-    def admits(self, day: int) -> bool:
-        """`after:` includes its own day. An undated page passes neither."""
-        return day >= self.day if self.scope == "after" else 0 < day < self.day
+    @property
+    def days(self) -> tuple[int, int]:
+        """The first and last that pass. `after:` includes its own day, and an undated page passes neither."""
+        return (self.day, 99_999_999) if self.scope == "after" else (1, self.day - 1)
 
     def is_unfinished(self, symbol: str) -> bool:
         """As ".pa" is in os.pa*"""
@@ -70,11 +76,15 @@ def _clause(
         return Clause(
             scope, tag=f"{scope}:{code_of(name) if scope == 'lang' else _TYPE_ALIASES.get(name, name)}"
         )
+    if scope in ("locale", "version"):  # like the next and the host, these cannot be typed
+        return Clause(scope, tag=f"{scope}:{text}")
+    if scope == "path":
+        return Clause(scope, tag=f"path:{path_term(split_address(text)[1])}")
     if scope in ("site", "host"):
         site, rest = split_address(text.strip().lstrip("*."))
-        if scope == "host":  # the host filter, which no one can type
-            return Clause(scope, site=exact_site(_as_crawled(site)))
-        return Clause(scope, tuple(words_of(rest)), site=_as_crawled(site))
+        if scope == "host":
+            return Clause(scope, tag=f"site:{exact_site(_as_crawled(site))}")
+        return Clause(scope, tuple(words_of(rest)), tag=f"site:{_as_crawled(site)}" if site else "")
     if scope == "url" or _SCHEME.match(text):
         text = "".join(split_address(text))
     elif not quoted:

@@ -1,10 +1,10 @@
-"""Rewrites a parsed query into the tree that an engine runs: the forms of its words, in weighted fields."""
+"""Rewrites a parsed query into the tree that an engine runs: the stems of its words, in weighted fields."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 
 from whoosh.query import (
     And,
@@ -20,204 +20,205 @@ from whoosh.query import (
 )
 
 from onefold.indexer.engines.interface import Field, Snapshot
-from onefold.indexer.entries import WINDOW
+from onefold.indexer.words import UNSPACED, in_pairs
 from onefold.search.query.clauses import Clause, clause_of
-from onefold.search.query.lexicon import Form, Lexicon, pooled
-from onefold.search.query.trees import all_of, any_of, boosted, maybe, sequence, tag, unscored, without
+from onefold.search.query.filters import passing, url_words
+from onefold.search.query.lexicon import Lexicon
+from onefold.search.query.trees import all_of, any_of, boosted, maybe, sequence, without
 
-PAGE_WEIGHTS = {
-    Field.TITLE: 1.0,
-    Field.HEADINGS: 0.25,
-    Field.MAIN: 1.0,
-    Field.ADDED: 0.5,
-    Field.ASIDE: 0.4,
-    Field.ANCHORS: 0.4,
-    Field.PATH: 0.3,
-    Field.OTHER: 0.05,
-}
-SECTION_WEIGHTS = {Field.HEADINGS: 1.0, Field.MAIN: 1.0}
+MATCHING_WEIGHTS = {Field.STEMS: 1.0, Field.ASIDE: 0.35, Field.LINKS: 0.3, Field.MENUS: 0.05}
+"""For the pass over all pages. These fields decide what matches."""
+RANKING_WEIGHTS = MATCHING_WEIGHTS | {Field.TITLE: 0.6, Field.HEADINGS: 0.2, Field.MAIN: 0.15}
+"""For the candidates. MAIN is what the form that was typed adds."""
+SECTION_WEIGHTS = {Field.STEMS: 1.0, Field.HEADINGS: 1.0}
 PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.HEADINGS: 0.15, Field.MAIN: 0.15}
 """What two neighbours in the query add where they are neighbours in the page."""
-OTHER_FORM_WEIGHT = 0.85
+OTHER_LANGUAGE_WEIGHT = 0.6
 
-_OWN_TEXT = (Field.TITLE, Field.MAIN, Field.ADDED)
-_EVERYWHERE = (Field.OTHER, Field.ASIDE)  # a word there may be on every page of a site
-_SPARSE = (Field.ADDED, Field.ASIDE)  # most entries have none, so BM25 would take any as endlessly long
+_SPARSE = (Field.ASIDE, Field.MENUS)  # their lengths say nothing, so they count by rarity alone
+_OTHER_FORM_WEIGHT = 0.85
+_COMPOUND_WEIGHT = 0.35
 _SYMBOL_WEIGHT = 0.1
 _COMPLETIONS = 5  # a prefix finds all its words, and is ranked by the commonest
-_PHRASE_FORMS = 4  # of the last word of a term such as e-mails
+_PHRASE_FORMS = 3  # of the last word of a term such as e-mails
 _PAIR_BUDGET = 3_000  # entries whose positions one query may read for the sake of ranking alone
+
+Weights = tuple[tuple[Field, float], ...]
 
 
 class Expander:
-    """Serves all searches of one commit of one index."""
+    """Serves all searches of one commit of the index of pages."""
 
     def __init__(self, snapshot: Snapshot, lexicon: Lexicon, weights: Mapping[Field, float]) -> None:
         self._size = snapshot.size
         self._lexicon = lexicon
-        self._weights = weights
-        self._fields = tuple(each for each in weights if each in (*lexicon.fields, Field.HEADINGS))
+        self._weights = tuple(weights.items())
         self._frequency = lru_cache(2**14)(snapshot.frequency)
-        self._forms = lexicon.forms
-        self._commonness = lru_cache(4_096)(self._count_holders)
-        self._leaf = lru_cache(256)(self._expand_clause)
+        self._leaf = lru_cache(512)(self._expand_clause)
 
-    def expand(self, tree: Query, *, narrow: bool = False) -> Query:
-        """`narrow` looks at titles and main texts alone, as an exclusion does."""
+    def expand(self, tree: Query, language: str = "", weights: Weights = ()) -> Query:
+        """With a `language`, pages in others count less. `weights` confine it to some fields."""
         if tree.is_leaf():
-            return boosted(self._leaf(clause_of(tree), narrow), tree.boost)
+            clause = clause_of(tree)
+            if not clause.in_words:
+                return passing([tree], self._lexicon.slots)
+            return boosted(self._leaf(clause, language, weights or self._weights), tree.boost)
         if isinstance(tree, Or | DisjunctionMax):
-            return any_of(self._expand_each(tree.subqueries, narrow), type(tree))
+            return any_of(self._expand_each(tree.subqueries, language, weights), type(tree))
         children = [tree] if isinstance(tree, Not) else tree.subqueries
-        wanted = self._expand_each([child for child in children if not isinstance(child, Not)], narrow)
-        unwanted = any_of(self._expand_each([each.query for each in children if isinstance(each, Not)], True))
-        return without(all_of(wanted) if wanted else Every(), unwanted)
+        wanted = self._expand_each(
+            [each for each in children if not isinstance(each, Not)], language, weights
+        )
+        barred = [each.query for each in children if isinstance(each, Not)]
+        unwanted = self._expand_each(barred, "", ((Field.STEMS, 1.0),))
+        return without(all_of(wanted) if wanted else Every(), any_of(unwanted))
 
     def pairs(self, wording: Sequence[tuple[str, ...]]) -> list[Query]:
-        """What the query's neighbours add where they stand together."""
-        lexicon = self._lexicon
-        pairs = dict.fromkeys((left[-1], right[0]) for left, right in pairwise(filter(None, wording)))
-        telling = [pair for pair in pairs if not all(map(lexicon.is_stop_word, pair))]
-        costs = [
-            (min(self._frequency(field, word) for word in pair), pair, field)
-            for pair in telling
-            for field in PAIR_WEIGHTS
+        """What the query's neighbours add where they stand together, the rarest first."""
+        terms, is_stop_word = self._lexicon.terms, self._lexicon.is_stop_word
+        parts = [each for each in wording if each]
+        telling = [each for each in parts if not all(map(is_stop_word, each))]
+        runs = [
+            (field, (terms(left[-1])[language], terms(right[0])[language]))
+            for left, right in pairwise(telling)
+            for language in self._lexicon.languages
+            for field in (Field.TITLE, Field.HEADINGS)
         ]
-        nodes: list[Query] = []
+        written = ((left[-1], right[0]) for left, right in pairwise(parts))
+        runs += [(Field.MAIN, pair) for pair in written if not all(map(is_stop_word, pair))]
+        costs = {(min(self._frequency(field, each) for each in run), field, run) for field, run in runs}
+        nodes = []
         budget = _PAIR_BUDGET
-        for cost, pair, field in sorted(costs):
+        for cost, field, run in sorted(each for each in costs if each[0]):
             budget -= cost
             if budget < 0:
                 break  # such common pairs add next to nothing
-            runs = product(*([form.word for form in self._forms(word)[:2]] for word in pair))
-            phrases = [self._phrase(field, PAIR_WEIGHTS[field], run, 0) for run in runs]
-            nodes.append(any_of(phrases, DisjunctionMax))
+            nodes.append(self._phrase(field, PAIR_WEIGHTS[field], run, 0))
         return nodes
 
-    def _expand_each(self, trees: Sequence[Query], narrow: bool) -> list[Query]:
+    def _expand_each(self, trees: Sequence[Query], language: str, weights: Weights) -> list[Query]:
         """A repeated word is run once, and counts as often as it was typed."""
         keys = [repr(tree) for tree in trees]
         repeats, distinct = Counter(keys), dict(zip(keys, trees, strict=True))
-        return [boosted(self.expand(tree, narrow=narrow), repeats[key]) for key, tree in distinct.items()]
+        return [boosted(self.expand(tree, language, weights), repeats[key]) for key, tree in distinct.items()]
 
-    def _expand_clause(self, clause: Clause, narrow: bool) -> Query:
-        if clause.day:
-            days = [day for day in self._lexicon.tags("day") if clause.admits(int(day))]
-            return unscored(any_of([tag(f"day:{day}") for day in days]))
-        if clause.tag:
-            return unscored(tag(clause.tag))
-        if clause.site:
-            return unscored(all_of([Term(Field.SITE.value, clause.site), *self._in_url(clause, 1.0)]))
-        if clause.scope == "url":
-            return all_of(self._in_url(clause, PAGE_WEIGHTS[Field.PATH]))
-        fields = (Field.TITLE,) if clause.scope == "title" else _OWN_TEXT if narrow else self._fields
+    def _expand_clause(self, clause: Clause, language: str, weights: Weights) -> Query:
+        if clause.scope == "title":
+            weights = ((Field.TITLE, 1.0),)
         parts = [
             (Prefix if clause.is_unfinished(symbol) else Term)(
                 Field.SYMBOLS.value, symbol, boost=_SYMBOL_WEIGHT
             )
             for symbol in clause.symbols
         ]
-        if len(clause.words) == 1:
-            parts.append(self._word(clause.words[0], fields, exact=clause.exact))
+        is_pair = len(clause.words) == 2 and all(map(UNSPACED.match, clause.words))
+        if not clause.exact and (len(clause.words) == 1 or is_pair):
+            parts.append(self._word(clause.words, language, weights))
         elif clause.words:
-            parts.append(self._words(clause, fields))
+            parts.append(self._as_written(clause, weights))
         if clause.prefix:
-            common = [word for word, _ in self._lexicon.completions(clause.prefix)[:_COMPLETIONS]]
-            ranked = any_of([self._word(word, fields, exact=True) for word in common], DisjunctionMax)
-            names = (Clause(clause.scope, (*clause.words, word), exact=True) for word in common)
-            whole = any_of([self._words(each, fields) for each in names if clause.words], DisjunctionMax)
-            found = any_of(
-                [Prefix(field.value, clause.prefix) for field in fields if field != Field.HEADINGS]
-            )
-            parts.append(
-                maybe(ConstantScoreQuery(found, _SYMBOL_WEIGHT), [ranked, whole]) if common else NullQuery
-            )
-        if clause.address and not narrow:
-            return any_of([all_of(parts), all_of(self._in_url(clause, 1.0))])
+            parts.append(self._prefix(clause, weights))
+        if clause.address and Field.ASIDE in dict(weights):
+            in_url = [all_of(url_words(clause, slot)) for slot in range(self._lexicon.slots)]
+            return any_of([all_of(parts), any_of(in_url, DisjunctionMax)])
         return all_of(parts)
 
-    def _in_url(self, clause: Clause, boost: float) -> list[Query]:
-        parts = [sequence(Field.URL, clause.words, clause.slack, boost)] if clause.words else []
-        return [*parts, Prefix(Field.URL.value, clause.prefix)] if clause.prefix else parts
+    def _word(self, words: tuple[str, ...], language: str, weights: Weights) -> Query:
+        """In any form. It has one rarity, in all languages and fields."""
+        word = "".join(words)
+        terms = self._lexicon.terms(word)
+        in_text = sum(self._frequency(Field.STEMS, each) for each in terms.values() if each)
+        rarity = self._rarity(in_text if all(terms.values()) else self._frequency(Field.MAIN, word))
+        shares = {
+            term: OTHER_LANGUAGE_WEIGHT if language not in ("", of) else 1 for of, term in terms.items()
+        }
+        nodes = []
+        for field, weight in weights:
+            if field == Field.MAIN:
+                nodes.append(self._worth(field, words, 0, weight * rarity))
+                continue
+            for term, share in shares.items():
+                # Where it is a stop word it has no stem, and is found as written.
+                where, run = (field, (term,)) if term else (_written(field), words)
+                nodes.append(self._worth(where, run, 0, weight * share * rarity))
+        if Field.ASIDE in dict(weights):
+            compounds = [Term(Field.STEMS.value, each) for each in self._lexicon.compounds(word)]
+            nodes += [ConstantScoreQuery(any_of(compounds), _COMPOUND_WEIGHT * rarity)] if compounds else []
+        return any_of(nodes)
 
-    def _word(self, word: str, fields: Sequence[Field], *, exact: bool) -> Query:
-        """Its forms count as one word of one rarity, in which the form that was typed weighs most."""
-        forms = [Form(word, 0)] if exact else self._forms(word)
-        choices: dict[tuple[str, ...], list[Query]] = defaultdict(
-            list
-        )  # by the languages in which they count
-        for field in fields:
-            held = [form for form in forms if self._frequency(field, form.word)]
-            own = pooled([self._frequency(field, form.word) for form in held])
-            value = self._weights.get(field, 0) * self._rarity(max(own, self._commonness(word)))
-            for languages in {form.languages for form in held}:
-                terms = [
-                    self._worth(
-                        field, [each.word], 0, value * (1 if each.word == word else OTHER_FORM_WEIGHT)
-                    )
-                    for each in held
-                    if each.languages == languages
-                ]
-                # Only in a long text do several forms meet often, and a flat tree runs faster.
-                choices[languages] += [any_of(terms, DisjunctionMax)] if field == Field.MAIN else terms
-        parts = [self._in_languages(any_of(terms), languages) for languages, terms in sorted(choices.items())]
-        return any_of(parts, DisjunctionMax)
-
-    def _in_languages(self, query: Query, languages: Sequence[str]) -> Query:
-        if not languages or Field.TITLE not in self._weights:  # a section has no language of its own
-            return query
-        return And([query, unscored(any_of([tag(f"lang:{each}") for each in languages]))])
-
-    def _words(self, clause: Clause, fields: Sequence[Field]) -> Query:
+    def _as_written(self, clause: Clause, weights: Weights) -> Query:
         *first, last = clause.words
         is_fixed = clause.exact or any(each.endswith(last) for each in clause.symbols)
-        endings = [last] if is_fixed else [form.word for form in self._forms(last)[:_PHRASE_FORMS]]
+        endings = [last] if is_fixed else self._lexicon.forms(last, _PHRASE_FORMS)
         choices = []
-        for field in fields:
-            weight = self._weights.get(field, 0)
-            runs = [
-                self._phrase(
-                    field, weight * (1 if each == last else OTHER_FORM_WEIGHT), [*first, each], clause.slack
-                )
-                for each in endings
-            ]
-            choices.append(any_of(runs, DisjunctionMax))
-        if len(clause.words) > WINDOW and not clause.slack and Field.ADDED in fields:
-            choices.append(self._across_additions(clause.words))
+        for field, weight in weights:
+            shares = {each: 1 if each == last else _OTHER_FORM_WEIGHT for each in endings}
+            runs = (
+                self._phrase(_written(field), weight * share, [*first, each], clause.slack)
+                for each, share in shares.items()
+            )
+            choices += [] if field == Field.MAIN else [any_of(list(runs), DisjunctionMax)]
         return any_of(choices)
 
+    def _prefix(self, clause: Clause, weights: Weights) -> Query:
+        common = [word for word, _ in self._lexicon.completions(clause.prefix)[:_COMPLETIONS]]
+        runs = {(*before, word) for word in common for before in ((), clause.words)}
+        ranked = [self._as_written(Clause("text", run, exact=True), weights) for run in sorted(runs)]
+        fields = dict.fromkeys(_written(field) for field, _ in weights)
+        found = [self._unless_menu(Prefix(field.value, clause.prefix), field, 0) for field in fields]
+        return maybe(ConstantScoreQuery(any_of(found), _SYMBOL_WEIGHT), [any_of(ranked, DisjunctionMax)])
+
     def _phrase(self, field: Field, weight: float, words: Sequence[str], slack: int) -> Query:
-        frequencies = [self._frequency(field, word) for word in words]
-        if not all(frequencies):
-            return NullQuery
-        in_text = (self._frequency(Field.MAIN, word) for word in words)
-        rarity = sum(map(self._rarity, map(max, frequencies, in_text)))
-        return self._worth(field, words, slack, weight * rarity)
+        in_text = (
+            max(self._frequency(each, word) for each in (field, Field.MAIN, Field.STEMS)) for word in words
+        )
+        return self._worth(field, words, slack, weight * sum(map(self._rarity, in_text)))
 
     def _worth(self, field: Field, words: Sequence[str], slack: int, value: float) -> Query:
         """Engines judge rarity field by field, which would make "the" precious in a URL. This undoes it."""
+        frequencies = [self._frequency(field, word) for word in words]
+        if not all(frequencies):
+            return NullQuery
         if field in _SPARSE:
-            return ConstantScoreQuery(sequence(field, words, slack, 1.0), value)
-        here = sum(self._rarity(self._frequency(field, word)) for word in words)
-        return sequence(field, words, slack, value / here)
+            query = ConstantScoreQuery(sequence(field, words, slack, 1.0), value)
+            return self._unless_menu(query, field, min(frequencies))
+        return sequence(field, words, slack, value / sum(map(self._rarity, frequencies)))
 
-    def _count_holders(self, word: str) -> int:
-        """A word in every page's menu is still rare in titles and text."""
-        fields = [field for field in self._fields if field not in _EVERYWHERE]
-        return pooled(
-            [max(self._frequency(each, form.word) for each in fields) for form in self._forms(word)]
-        )
+    def _unless_menu(self, query: Query, field: Field, most: int) -> Query:
+        """What stands in every page's menu makes no page a match."""
+        return NullQuery if field == Field.MENUS and self._lexicon.is_in_every_menu(query, most) else query
 
     def _rarity(self, frequency: int) -> float:
         return math.log(1 + (max(self._size - frequency, 0) + 0.5) / (frequency + 0.5))
 
-    def _across_additions(self, words: Sequence[str]) -> Query:
-        """A long phrase in a duplicate, of which a part is indexed with the representative's text."""
-        runs = [words[start : start + WINDOW] for start in range(len(words) - WINDOW + 1)]
 
-        def phrase(field: Field, run: Sequence[str]) -> Query:
-            held = all(self._frequency(field, each) for each in run)
-            return sequence(field, run, 0, PAGE_WEIGHTS[Field.ADDED] / WINDOW) if held else NullQuery
+class SectionExpander(Expander):
+    """A section need not hold all that its page does, and only its heading has its words as written."""
 
-        added = any_of([phrase(Field.ADDED, run) for run in runs])
-        return all_of([added, *(any_of([phrase(Field.MAIN, run), phrase(Field.ADDED, run)]) for run in runs)])
+    def any_word(self, tree: Query) -> Query:
+        if isinstance(tree, And | Or | DisjunctionMax):
+            parts = [self.any_word(child) for child in tree.subqueries]
+            return any_of(parts, DisjunctionMax if isinstance(tree, DisjunctionMax) else Or)
+        if not tree.is_leaf() or (clause := clause_of(tree)).scope != "text":
+            return NullQuery
+        endings = self._lexicon.completions(clause.prefix)[:_COMPLETIONS] if clause.prefix else []
+        runs = [(*clause.wording, word) for word, _ in endings] or [clause.wording]
+        return boosted(any_of([self._run(run) for run in runs if run], DisjunctionMax), tree.boost)
+
+    def in_heading(self, wording: Sequence[tuple[str, ...]]) -> Query:
+        """Matches the sections whose headings have all the terms."""
+        weights = ((Field.HEADINGS, 1.0),)
+        telling = [each for each in wording if not all(map(self._lexicon.is_stop_word, each))]
+        return all_of([self._leaf(Clause("text", each), "", weights) for each in telling])
+
+    def _run(self, words: tuple[str, ...]) -> Query:
+        units = dict.fromkeys(in_pairs(" ".join(words)).split())
+        each = [self._leaf(Clause("text", (unit,)), "", self._weights) for unit in units]
+        if len(words) == 1:
+            return each[0]
+        in_heading = self._phrase(Field.HEADINGS, SECTION_WEIGHTS[Field.HEADINGS], words, 0)
+        return any_of([all_of([node for node in each if node is not NullQuery]), in_heading])
+
+
+def _written(field: Field) -> Field:
+    return Field.MAIN if field == Field.STEMS else field

@@ -1,144 +1,209 @@
-"""The words that an index holds: their forms, their completions, and how common they are."""
+"""The words that an index holds, and how common they are."""
 
-from collections import Counter, defaultdict
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import islice
+from os.path import commonprefix
 
-from whoosh.query import Every, Query, Term
+from whoosh.query import Every, NullQuery, Query, Term
 
-from onefold.indexer.engines.interface import Field, Role, Snapshot
-from onefold.indexer.languages import STEMMERS, beginnings, forms_among, is_stop_word, stems
-from onefold.search.query.clauses import clause_of
-from onefold.search.query.trees import any_of, sequence, tag, without
+from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.indexer.languages import (
+    COMPOUNDING,
+    SHORTEST_PART,
+    UNKNOWN,
+    bare_stem,
+    ending_term,
+    is_stop_word,
+    term_of,
+)
+from onefold.indexer.tags import SLOTS, Flag, in_slot, unpack_profile
+from onefold.indexer.words import in_pairs
+from onefold.search.query.trees import all_of, any_of, sequence, tag, without
 
-_TEXT = (Field.MAIN, Field.TITLE, Field.ADDED, Field.ASIDE)
-_FIELDS = (*_TEXT, Field.ANCHORS, Field.PATH, Field.OTHER)
-_KEPT = 4_096  # answers of each kind
-_NEARLY_ALL = 0.85
-_MOST_FORMS = 60
+_STEMMED = (Field.STEMS, Field.ASIDE, Field.MENUS)
+_KEPT = 16_384  # answers of each kind
 _COMPLETIONS = 20
-
-
-class Form(NamedTuple):
-    word: str
-    pages: int
-    languages: tuple[str, ...] = ()  # those in which it is a form of the word, unless it is in all
+_COMPOUNDS = 20  # that start with a word, and as many that end with it
+_LOOKED_THROUGH = 1_000  # terms with one beginning, for those that a visible page holds
+_LEADING_ODDS, _CONTEXT_ODDS = 3, 100
+_UNSEEN_SHARE = 1e-5  # of the pages of a language, for a word that none of them holds
+_SURELY_A_MENU = 200  # pages
 
 
 class Lexicon:
-    """Serves all searches of one commit. With `public_only` it knows no word of a private page."""
+    """Serves all searches of one commit.
 
-    def __init__(self, snapshot: Snapshot, *, public_only: bool) -> None:
+    An engine's frequencies count removed and private entries too, so they only weigh words. Whether a word
+    is known, and whatever is offered to the asker, goes by `holders`.
+    """
+
+    def __init__(self, snapshot: Snapshot, default_language: str, *, public_only: bool) -> None:
         self._snapshot = snapshot
-        self.frequency = lru_cache(4 * _KEPT)(snapshot.frequency)
-        self.forms = lru_cache(_KEPT)(self._forms)
+        self.frequency = lru_cache(_KEPT)(snapshot.frequency)
+        self.holders = lru_cache(_KEPT)(self._holders)
+        self.terms = lru_cache(_KEPT)(self._terms)
         self.commonness = lru_cache(_KEPT)(self._commonness)
-        self.pages = lru_cache(4 * _KEPT)(self._pages)
-        self.may_hold = lru_cache(4 * _KEPT)(self._may_hold)
-        self.root = lru_cache(4 * _KEPT)(self._root)
-        self.completions = lru_cache(_KEPT)(self._completions)
-        roles = (Role.SPARE, Role.PRIVATE if public_only else Role.STAND_IN)
-        self._unseen = [tag(role) for role in roles if snapshot.frequency(Field.TAGS, role.value)]
-        self.hides_private = public_only and bool(snapshot.frequency(Field.TAGS, Role.PRIVATE.value))
-        # The text of a link to a public page may come from a private one.
-        self.fields = [field for field in _FIELDS if not (self.hides_private and field == Field.ANCHORS)]
-        self._among = self.visible(Every()) if self.hides_private else None
-        self.languages = self.tags("lang")
+        self.completions = lru_cache(_KEPT // 16)(self._completions)
+        private = snapshot.frequency(Field.TAGS, Flag.PRIVATE.value) if public_only else 0
+        self._unseen = tag(Flag.PRIVATE) if private else NullQuery
+        self._hidden = private + snapshot.removed
+        self.size = self.count(Every()) if private else snapshot.size
+        self.slots = sum(1 for slot in range(SLOTS) if snapshot.frequency(Field.TAGS, in_slot(slot)))
+        self._sizes = sizes = self.tags("stems")
+        # The first leads. The folder's own language does so unless another has twice its pages.
+        self.languages = sorted(sizes, key=lambda each: -sizes[each] * (1 + (each == default_language)))
 
     def visible(self, query: Query) -> Query:
-        """Matches one entry for each cluster that the asker may see."""
-        return without(query, any_of(self._unseen))
+        return without(query, self._unseen)
 
-    def tags(self, kind: str) -> list[str]:
-        """The types, languages or days of the pages, the commonest first."""
-        found = self._snapshot.completions(Field.TAGS, f"{kind}:", among=self._among)
-        return [each.partition(":")[2] for each, _ in found]
+    def count(self, query: Query) -> int:
+        return 0 if query is NullQuery else self._snapshot.count(self.visible(query))
+
+    def _holders(self, field: Field, term: str) -> int:
+        """How many entries that the asker may see hold a term, to within a tenth."""
+        frequency = self.frequency(field, term)
+        is_close = not frequency or frequency > 10 * self._hidden
+        return frequency if is_close else self.count(Term(field.value, term))
+
+    def starting(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """The commonest terms that start so, with their holders."""
+        if not self._hidden:
+            return self._snapshot.completions(field, prefix, limit)
+        found = self.may_start(field, prefix, max(limit, _LOOKED_THROUGH))
+        held = ((term, pages) for term in found if (pages := self.holders(field, term)))
+        return sorted(islice(held, limit), key=lambda each: (-each[1], each[0]))
+
+    def may_start(self, field: Field, prefix: str, limit: int) -> list[str]:
+        """Quicker than `starting`, but private and removed pages have a part in it."""
+        return [term for term, _ in self._snapshot.completions(field, prefix, limit)]
+
+    def may_hold(self, word: str, field: Field = Field.MAIN) -> bool:
+        """A quick test of a word as it is written, which private and removed pages pass too."""
+        return bool(self._snapshot.frequency(field, word))
+
+    def tags(self, kind: str) -> dict[str, int]:
+        """The types or languages of the pages, with their numbers."""
+        found = self.starting(Field.TAGS, f"{kind}:", _LOOKED_THROUGH)
+        return {each.partition(":")[2]: pages for each, pages in found}
+
+    def _terms(self, word: str) -> dict[str, str]:
+        """A word's term in each language of the folder. It is empty where it is a stop word."""
+        return {language: term_of(word, language) for language in self.languages}
 
     def stems(self, word: str) -> set[str]:
-        return {word}.union(*(stems(word, language) for language in self.languages))
+        return {term or word for term in self.terms(word).values()} or {word}
 
-    def _root(self, word: str) -> str:
-        """Its stem in the language of most pages."""
-        return min(stems(word, self.languages[0]), default=word) if self.languages else word
+    def is_indexed(self, term: str) -> bool:
+        """Like `may_hold`, for a stem."""
+        return bool(term) and any(self.frequency(field, term) for field in _STEMMED)
+
+    def are_forms(self, word: str, other: str, language: str) -> bool:
+        return (term_of(word, language) or word) == (term_of(other, language) or other)
+
+    def forms(self, word: str, limit: int) -> list[str]:
+        """The word itself, and its commonest forms as pages write them."""
+        stems = {term for term in self.stems(word) if self.frequency(Field.STEMS, term)}
+        alike = self.may_start(Field.MAIN, beginning(word, stems), _LOOKED_THROUGH) if stems else []
+        forms = (each for each in alike if each != word and not stems.isdisjoint(self.stems(each)))
+        return [word, *islice(forms, limit)]
+
+    def compounds(self, word: str) -> list[str]:
+        """The terms of the compounds that start or end with a word."""
+        found: list[str] = []
+        for language, term in self.terms(word).items():
+            if language in COMPOUNDING and len(bare_stem(term)) >= SHORTEST_PART:
+                ending = map(ending_term, self.may_start(Field.TAGS, ending_term(term), _LOOKED_THROUGH))
+                for terms in (self.may_start(Field.STEMS, term, _LOOKED_THROUGH), ending):
+                    found += islice(
+                        (each for each in terms if len(each) >= len(term) + SHORTEST_PART), _COMPOUNDS
+                    )
+        return found
 
     def is_stop_word(self, word: str) -> bool:
-        """In the language of most pages."""
+        """In the leading language."""
         return any(is_stop_word(word, language) for language in self.languages[:1])
 
+    def pages_in(self, language: str, word: str) -> int:
+        """How many pages of a language hold a word in any form: in their own text, or else anywhere."""
+        term = term_of(word, language)
+        if not term:
+            return self.holders(Field.MAIN, word)
+        return next(filter(None, (self.holders(field, term) for field in _STEMMED)), 0)
+
     def _commonness(self, word: str) -> int:
-        """About how many entries hold a word in any form."""
-        return pooled([form.pages for form in self.forms(word)])
+        """About how many pages hold a word in any form, outside their menus."""
+        terms = [term for term in self.terms(word).values() if term]
+        for stemmed, written in ((Field.STEMS, Field.MAIN), (Field.ASIDE,) * 2, (Field.LINKS,) * 2):
+            pages = max(sum(self.holders(stemmed, term) for term in terms), self.holders(written, word))
+            if pages:
+                return pages
+        return 0
 
-    def is_commonplace(self, commonness: int) -> bool:
-        return commonness > self._snapshot.size / 2
+    def is_written(self, word: str) -> bool:
+        """Whether a page has it just so, anywhere."""
+        return any(self.holders(field, word) for field in (Field.MAIN, Field.ASIDE, Field.LINKS, Field.MENUS))
 
-    def is_everywhere(self, tree: Query) -> bool:
-        """Whether a term, with or without its alternatives, is a word with a form on nearly all pages."""
-        words = clause_of(tree if tree.is_leaf() else tree.subqueries[0]).words
-        forms = self.forms(words[0]) if len(words) == 1 else ()
-        return any(form.pages > _NEARLY_ALL * self._snapshot.size for form in forms)
-
-    def _may_hold(self, word: str) -> bool:
-        """A quick test of a word as it is written, which private and removed pages pass too."""
-        frequency = self._snapshot.frequency
-        return any(frequency(field, word) for field in _TEXT)
+    def is_known(self, word: str) -> bool:
+        return bool(
+            self.commonness(word)
+            or self.is_written(word)
+            or any(self.pages_in(each, word) for each in self.languages)
+        )
 
     def holds_run(self, words: Sequence[str]) -> bool:
         """Whether some page has the words together, the last with or without a plural's s."""
         runs = {tuple(words), (*words[:-1], words[-1].removesuffix("s"))}
-        held = [
-            (field, run)
-            for field in _TEXT
-            for run in runs
-            if all(self.frequency(field, each) for each in run)
+        held = [run for run in runs if all(self.frequency(Field.MAIN, each) for each in run)]
+        return self.count(any_of([sequence(Field.MAIN, run, 0, 1.0) for run in held])) > 0
+
+    def is_in_every_menu(self, query: Query, most: int) -> bool:
+        """Whether a query of the menus matches most pages of a site and language. `most` bounds its hits."""
+        if most > _SURELY_A_MENU:
+            return True
+        profiles, _ = self._snapshot.profiles(self.visible(query), _SURELY_A_MENU)
+        kinds = {(each.sites[0][0], each.language) for each in map(unpack_profile, profiles)}
+        alike = [
+            all_of([tag(in_slot(0, f"site:={site}")), tag(f"lang:{language}")]) for site, language in kinds
         ]
-        query = any_of([sequence(field, run, 0, 1.0) for field, run in held])
-        return bool(held) and self._snapshot.count(self.visible(query)) > 0
+        pages = sum(profiles.values())
+        return pages > _SURELY_A_MENU or (pages > 1 and 2 * pages > self.count(any_of(alike)))
 
-    def held_in(self, field: Field, words: Iterable[str]) -> list[str]:
-        return [word for word in words if self._snapshot.frequency(field, word)]
+    def language_of(self, words: Iterable[str], context: str = "") -> str:
+        """The language whose pages are likeliest to hold all the words."""
+        if len(self.languages) < 2:
+            return self.languages[0] if self.languages else UNKNOWN
+        distinct = set(in_pairs(" ".join(words)).split())
 
-    def starting(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
-        return self._snapshot.completions(field, prefix, limit, self._among)
+        def likelihood(language: str) -> float:
+            pages = self._sizes[language]
+            odds = (
+                _CONTEXT_ODDS
+                if language == context
+                else _LEADING_ODDS
+                if language == self.languages[0]
+                else 1
+            )
+            # Nearly every page holds a stop word. Alone, it is likelier a word of another language.
+            shares = (
+                self.pages_in(language, word) / pages if term_of(word, language) else len(distinct) > 1
+                for word in distinct
+            )
+            weight = max(self._sizes.values()) if odds > 1 else pages
+            return math.log(weight * odds) + sum(math.log(share + _UNSEEN_SHARE) for share in shares)
+
+        return max(self.languages, key=likelihood)
 
     def _completions(self, prefix: str) -> list[tuple[str, int]]:
         """The commonest words that start so."""
-        return self._vocabulary(prefix, _COMPLETIONS).most_common(_COMPLETIONS)
-
-    def _vocabulary(self, prefix: str, limit: int | None = None) -> Counter[str]:
-        found = (each for field in self.fields for each in self.starting(field, prefix, limit))
-        return Counter(dict(sorted(found, key=itemgetter(1))))  # of a word's counts, the highest stays
-
-    def _forms(self, word: str) -> tuple[Form, ...]:
-        """Those that some page holds: the word itself first, and then the commonest."""
-        stemmed = [each for each in self.languages if each in STEMMERS] if len(word) > 2 else []
-        starts = {language: beginnings(word, language) for language in stemmed}
-        vocabulary = {start: self._vocabulary(start) for start in set().union(*starts.values())}
-        pages = {word: self.pages(word)}
-        languages = defaultdict(list)
-        for language, own in starts.items():
-            candidates = {each: count for start in own for each, count in vocabulary[start].items()}
-            for form in forms_among(word, candidates, language):
-                pages[form] = candidates[form]
-                languages[form].append(language)
-        others = sorted(languages.keys() - {word}, key=lambda form: (-pages[form], form))[:_MOST_FORMS]
-        forms = [Form(word, pages[word])] if pages[word] else []
-        for form in others:
-            is_everywhere = len(languages[form]) == len(self.languages)
-            forms.append(Form(form, pages[form], () if is_everywhere else tuple(languages[form])))
-        return tuple(forms)
-
-    def _pages(self, word: str) -> int:
-        """About how many entries hold a word as it is written."""
-        held = [field for field in self.fields if self.frequency(field, word)]
-        if self.hides_private:
-            return self._snapshot.count(self.visible(any_of([Term(field.value, word) for field in held])))
-        return max((self.frequency(field, word) for field in held), default=0)
+        return self.starting(Field.MAIN, prefix, _COMPLETIONS)
 
 
-def pooled(counts: list[int]) -> int:
-    """How many entries hold any of a word's forms, given that they tend to come together."""
-    most = max(counts, default=0)
-    return most + (sum(counts) - most + 1) // 2
+def beginning(word: str, terms: Iterable[str]) -> str:
+    """What the forms of a word begin with. Stemmers cut endings off, and may change the last letters left."""
+    terms = list(terms)
+    shared = commonprefix([word, *filter(None, map(bare_stem, terms))])  # noqa: RUF071
+    if any(term.startswith("~nl:") for term in terms):  # boom and bomen
+        return shared[: max(len(shared) - 2, 2)]
+    return shared[:-1] if len(shared) > 3 or (len(shared) == 3 and shared[-1] in "eiy") else shared

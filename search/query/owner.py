@@ -1,6 +1,7 @@
 """The owner's word: synonyms and best bets."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from onefold.indexer.words import words_of
 from onefold.search.query.lexicon import Lexicon
@@ -11,6 +12,13 @@ class OwnersWord:
     def __init__(self, settings: SearchSettings) -> None:
         self._groups = [{text: words_of(text) for text in group} for group in settings.synonyms]
         self._bets = [(words_of(text), url) for text, url in settings.best_bets.items()]
+        self._words = {
+            word for text in chain(settings.best_bets, *settings.synonyms) for word in words_of(text)
+        }
+
+    def names(self, word: str, lexicon: Lexicon) -> bool:
+        """Whether a synonym or a best bet has the word, which then is no slip."""
+        return any(not lexicon.stems(word).isdisjoint(lexicon.stems(each)) for each in self._words)
 
     def synonyms(self, words: Sequence[str], lexicon: Lexicon) -> Iterator[tuple[range, str]]:
         """Each run of a query's words that has a synonym, with that synonym."""

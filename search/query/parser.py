@@ -1,13 +1,13 @@
 """Parses what a person typed into a Whoosh tree of And, Or, Not, Term, Prefix and Phrase."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
 from whoosh import qparser
-from whoosh.query import And, Not, Or, Phrase, Prefix, Query, Term
+from whoosh.query import And, Not, Or, Prefix, Query, Term
 
 from onefold.indexer.words import UNSPACED, words_of
 from onefold.search.query.clauses import clause_of, is_punctuation
@@ -23,6 +23,12 @@ _START = r"(?<![^\s(])"
 _PREFIX = re.compile(r"(.*[^\s*])\*")
 # A comma between words parts them as a space does, except in a phrase or an address.
 _COMMA = re.compile(r'("[^"]*"?|(?:\burl:|\bsite:|://)\S*)|(?<=\w)[,;，；、。](?=[^\W\d])', re.IGNORECASE)
+_HIRAGANA, _KATAKANA = "[\u3041-\u309f]", "[\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f]"
+_SCRIPT_RUN = re.compile(
+    f"{_HIRAGANA}+|{_KATAKANA}+|(?:(?!{_HIRAGANA}|{_KATAKANA}){UNSPACED.pattern})+|(?:(?!{UNSPACED.pattern}).)+"
+)
+_BARE_TERM = re.compile(r'\S*"[^"]*"?\S*|(?P<bare>[^\s"():-][^\s"():]*(?!\S))|\S+')
+_MOST_PARTED = 8  # terms of a query
 _HYPHENATED = re.compile(r"\w-\w")
 
 
@@ -66,11 +72,7 @@ class _Operators(qparser.OperatorsPlugin):  # type: ignore[misc]
         if not quoted and (starred := _PREFIX.fullmatch(node.text)) and words_of(starred[1][-1]):
             node.text, node.qclass = starred[1], Prefix
         clause = clause_of(node.query(parser))
-        return (
-            node
-            if clause.words or clause.symbols or clause.prefix or clause.site or clause.tag or clause.day
-            else None
-        )
+        return node if clause.words or clause.symbols or clause.prefix or clause.tag or clause.day else None
 
 
 @cache
@@ -140,13 +142,30 @@ def conjuncts(tree: Query) -> list[Query]:
     return list(tree.subqueries) if isinstance(tree, And) else [tree]
 
 
+def parted_by_script(query: str, finds: Callable[[str], bool]) -> str:
+    """Where words are not spaced, a change of script parts them. A term that a page has whole stays whole."""
+    tries = iter(range(_MOST_PARTED))
+
+    def parted(term: re.Match[str]) -> str:
+        runs = _SCRIPT_RUN.findall(term["bare"] or "")
+        is_whole = len(runs) < 2 or next(tries, None) is None or finds(term[0])
+        return term[0] if is_whole else " ".join(run.strip("-") for run in runs)
+
+    return query if query.isascii() else _BARE_TERM.sub(parted, query)
+
+
+def is_particle(text: str) -> bool:
+    """Japanese writes its particles and endings in hiragana, and most words that matter in other scripts."""
+    return bool(re.fullmatch(f"{_HIRAGANA}+", text))
+
+
 def pieces_of(part: Query) -> Iterator[Query]:
     """The words of a hyphenated term, or the pairs of a run of characters that may be several words."""
     clause = clause_of(part) if type(part) is Term else None
     if clause is None or clause.symbols or clause.address:
         yield part
-    elif len(clause.words) > 3 and any(map(UNSPACED.match, clause.words)):
-        yield from (Phrase(part.fieldname, list(pair)) for pair in pairwise(clause.words))
+    elif len(clause.words) > 2 and any(map(UNSPACED.match, clause.words)):
+        yield from (Term(part.fieldname, " ".join(pair)) for pair in dict.fromkeys(pairwise(clause.words)))
     elif _HYPHENATED.search(part.text):
         yield from (Term(part.fieldname, each) for each in part.text.split("-") if words_of(each))
     else:

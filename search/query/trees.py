@@ -16,7 +16,7 @@ from whoosh.query import (
     Term,
 )
 
-from onefold.indexer.engines.interface import CLUSTER, Field
+from onefold.indexer.engines.interface import Field
 
 
 def all_of(parts: Sequence[Query]) -> Query:
@@ -47,9 +47,18 @@ def unscored(query: Query) -> Query:
     return query if query is NullQuery else ConstantScoreQuery(query, 0.0)
 
 
-def among(terms: Iterable[str], field: str = CLUSTER) -> Query:
-    """Matches the entries of some clusters, and adds nothing to their scores."""
-    return unscored(any_of([Term(field, each) for each in terms]))
+class Among(Query):  # type: ignore[misc]
+    """Matches the entries that have any of some values in a field."""
+
+    def __init__(self, fieldname: str, values: list[str | int]) -> None:
+        self.fieldname = fieldname
+        self.values = values
+
+
+def among(field: str, values: Iterable[str | int]) -> Query:
+    """Matches the entries of some clusters, groups or keys, and adds nothing to their scores."""
+    query = Among(field, list(values))
+    return unscored(query) if query.values else NullQuery
 
 
 def tag(name: str) -> Query:

@@ -91,7 +91,7 @@ def test_the_current_edition_is_first_unless_the_query_names_another(site, data)
     folder = Folder(data)
     folder.crawl(*seeds)
     hits = folder.search("mileage allowance").hits
-    assert [hit.edition for hit in hits] == ["2025", "2024", "2023"]
+    assert [hit.edition for hit in hits] == ["2025"]
     assert [(each.label, each.url) for each in hits[0].earlier_editions] == [
         ("2024", seeds[1]),
         ("2023", seeds[0]),

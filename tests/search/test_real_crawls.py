@@ -24,7 +24,8 @@ def test_a_folded_edit_is_found_and_a_refresh_rewrites_nothing(site, folder):
     text = prose(1, 400)
     site.page("/", prose(2, 100), links=["/tides", "/tides/printable/copy"])
     site.page("/tides", text, title="Tides")
-    site.page("/tides/printable/copy", f"{text} Zanzibar.", title="Tides")
+    head = '<link rel="canonical" href="/tides">'
+    site.page("/tides/printable/copy", f"{text}</p><p>Zanzibar.", title="Tides", head=head)
     folder.crawl(site.url("/"))
     (hit,) = folder.search("zanzibar").hits
     assert (hit.url, hit.matched_url) == (site.url("/tides"), site.url("/tides/printable/copy"))

@@ -123,16 +123,13 @@ def test_the_public_sees_nothing_that_was_fetched_with_credentials(corpus):
     text = "The canteen opens at noon and closes at two on weekdays."
     corpus.index(
         {
-            "open": [page("/open", "canteen menu", "Menu", anchors=["takeover"])],
+            "open": [page("/open", "canteen menu", "Menu")],
             "secret": [page("http://hr.test/s", "canteen salaries", "Salaries", seen=PRIVATE | PDF)],
-            "mixed": [
-                page("http://hr.test/m", f"{text} Redundancies follow.", "Staff hours", seen=PRIVATE),
-                page("/hours", text, "Hours"),
-                page("http://hr.test/m?twin"),
-            ],
+            "staff": [page("http://hr.test/m", f"{text} Redundancies follow.", "Staff hours", seen=PRIVATE)],
+            "hours": [page("/hours", text, "Hours")],
         }
     )
-    assert corpus.found("canteen") == {"open", "secret", "mixed"}
+    assert corpus.found("canteen") == {"open", "secret", "staff", "hours"}
     assert corpus.search("salarees").corrected == "salaries"
     for fold in (True, False):
         results = corpus.search("canteen", public_only=True, fold=fold)
@@ -141,7 +138,7 @@ def test_the_public_sees_nothing_that_was_fetched_with_credentials(corpus):
         assert results.total == 2
         assert (results.facets.host, results.facets.type) == ((Count("site.test", 2),), (Count("html", 2),))
         assert "hr.test" not in repr(results) and "Redund" not in repr(results)
-    for query in ("salaries", "salarees", "sala", "redundancies", "staff", "takeover", "site:hr.test"):
+    for query in ("salaries", "salarees", "sala", "redundancies", "staff", "site:hr.test"):
         results = corpus.search(query, public_only=True)
         assert (results.total, results.suggestion, results.corrected) == (0, None, None), query
     assert corpus.searcher.suggest("sal").titles == (TitleMatch("Salaries", "http://hr.test/s"),)

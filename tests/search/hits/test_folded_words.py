@@ -4,9 +4,6 @@ import random
 
 import pytest
 
-from onefold.indexer.engines.interface import Field
-from onefold.indexer.entries import build_entries
-from onefold.indexer.sources import sources_of
 from onefold.search.results import LISTED_DUPLICATES, Duplicate
 from tests.corpus import Corpus, page
 
@@ -105,11 +102,11 @@ def test_several_canonicals_still_give_one_hit(corpus):
         results = corpus.search(query)
         assert results.total == 1
         assert [(hit.url[-2:], hit.matched_url[-2:]) for hit in results.hits] == [("/a", matched)]
-    assert corpus.found("-hourly") == {"other"}
+    assert [hit.url[-2:] for hit in corpus.search("tide -hourly").hits] == ["/b"]
     assert corpus.problems() == []
 
 
-def test_a_large_cluster_indexes_only_what_each_member_adds(data):
+def test_each_member_of_a_large_cluster_is_found_by_its_own_words(data):
     chance = random.Random(3)
     text = " ".join(f"w{chance.randrange(500)}" for _ in range(400))
     members = [page(f"/{number}", text.replace(" ", f" mark{number} ", 1)) for number in range(1_000)]
@@ -121,9 +118,6 @@ def test_a_large_cluster_indexes_only_what_each_member_adds(data):
         assert corpus.search("url:877").hits[0].matched_url == "http://site.test/877"
         assert corpus.search("mark876", fold=False).total == 1
         assert corpus.search(text.split()[5], fold=False).total == 1_000
-        with corpus.store.read() as tables:
-            (entry,) = build_entries("big", sources_of(tables, "big"), tables.document, "en").pages
-    assert len(" ".join(entry.fields[Field.ADDED]).split()) == 999 * 7
 
 
 def test_any_phrase_of_any_member_is_found(data):

@@ -1,16 +1,21 @@
 """Ranking by meaning, with the real model."""
 
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from onefold.indexer.settings import IndexSettings
 from onefold.run.embedding import embed
 from onefold.store.documents import Section
 from tests.corpus import Corpus, page
 
 hub = pytest.importorskip("huggingface_hub")
-pytest.importorskip("usearch")
+pytest.importorskip("onefold.indexer.meaning.vectors")
+pytestmark = pytest.mark.slow
 
 HOME = """Office
 Where we work.
@@ -113,3 +118,53 @@ def test_a_model_may_be_a_folder_and_a_missing_one_is_named(data, tmp_path):
             shutil.copy(hub.hf_hub_download(type(corpus.settings)().model, name), folder / Path(name).name)
         assert run(corpus) is None
         assert order(corpus, "automobile servicing") == ["car"]
+
+
+@pytest.fixture
+def model_with(tmp_path):
+    def make(files):
+        folder = tmp_path / "model"
+        (folder / "1_Pooling").mkdir(parents=True, exist_ok=True)
+        for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
+            shutil.copy(hub.hf_hub_download(IndexSettings().model, name), folder / Path(name).name)
+        for name, content in files.items():
+            (folder / name).write_text(json.dumps(content))
+        return str(folder)
+
+    return make
+
+
+def test_a_model_is_pooled_and_prompted_as_its_files_say(data, model_with):
+    from onefold.indexer.meaning.model import Model
+
+    plain = Model(model_with({}), download=False)
+    # A long prompt makes all texts alike, as they are to some models.
+    prompt = "Represent this passage of a company's handbook for finding it with a search engine: " * 2
+    files = {"config_sentence_transformers.json": {"prompts": {"query": f"{prompt}?", "document": prompt}}}
+    prompted = Model(model_with(files), download=False)
+    assert (prompted.embed(["a car"]) == plain.embed([f"{prompt}a car"])).all()
+    assert (prompted.embed_query("a car") == plain.embed([f"{prompt}?a car"])[0]).all()
+    assert prompted.chance > 0.5 > 0.2 > plain.chance
+    with Corpus(data, semantic=True, model=prompted.name) as corpus:
+        corpus.index(PAGES)
+        assert run(corpus) is None
+        assert len(order(corpus, "purple elephants dancing ballet")) < len(PAGES) / 2
+    by_first_token = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+    first = Model(model_with({"1_Pooling/config.json": by_first_token}), download=False)
+    assert len({plain.identity, prompted.identity, first.identity}) == 3
+    assert first.embed(["a car"])[0] @ prompted.embed(["a car"])[0] < 0.9
+
+
+def test_a_model_that_needs_what_is_not_done_is_refused(data, model_with):
+    modules = [{"type": "sentence_transformers.models.Dense", "path": "2_Dense"}]
+    with Corpus(data, semantic=True, model=model_with({"modules.json": modules})) as corpus:
+        corpus.index(PAGES)
+        assert "needs a Dense module" in run(corpus)
+
+
+def test_a_program_may_import_usearch_first(corpus):
+    run(corpus)
+    program = f"""import usearch.index, onefold
+print(onefold.Onefold({str(corpus.store.path)!r}).search("automobile servicing").hits[0].url)"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "http://site.test/car\n", "")

@@ -4,6 +4,7 @@ import pytest
 
 from onefold.search.hits.retrieval import WINDOW
 from onefold.search.results import pieces
+from onefold.store.documents import TERM, Section
 from tests.corpus import Corpus, page
 
 FILLER = "Some other words stand here to make up a text of ordinary length."
@@ -137,3 +138,41 @@ def test_a_title_with_an_apostrophe_is_the_query_that_quotes_it(corpus):
     first, second = corpus.search("What’s new").hits[:2]
     assert first.cluster == "all"
     assert first.score > 1.5 * second.score
+
+
+OPTION = "If set, any conflicting peer dependencies will be treated as a failure of the whole install."
+
+
+def test_a_passage_counts_once(corpus):
+    commands = {f"c{n}": [page(f"/{n}", f"Command {n}.\n{OPTION}", f"Command {n}")] for n in range(9)}
+    answer = f"{FILLER * 4}\nA plugin names its peer dependencies, which its host provides."
+    corpus.index(commands | {"answer": [page("/a", answer, "The manifest")]})
+    assert order(corpus, "peer dependencies")[1] == "answer"
+    assert corpus.search("peer dependencies").total == 10
+
+
+def test_a_page_that_gathers_others_ranks_below_them(corpus):
+    posts = {
+        f"Topic {n}": f"Post {n} says that a kettle is descaled with vinegar, {n} times a year."
+        for n in range(4)
+    }
+    threads = {
+        title: [page(f"/t/{title[-1]}", f"{title}\n{post}\nA reply to {title}: {FILLER * 6}", title)]
+        for title, post in posts.items()
+    }
+    gathered = "\n".join(line for each in posts.items() for line in each)
+    book = "\n".join(members[0][1].text.partition("\n")[2] for members in threads.values())
+    corpus.index(
+        threads | {"member": [page("/u", gathered, "Posts by Ann")], "book": [page("/p", book, "Print")]}
+    )
+    found = order(corpus, "kettle vinegar")
+    assert found[0] in posts and set(found[-2:]) == {"member", "book"}
+
+
+def test_a_section_on_a_name_beats_short_pages_that_mention_it(corpus):
+    chapters = [f"Chapter {n}\n{FILLER * 9}" for n in range(20)]
+    text = "\n".join([*chapters, f"pot.drain\nEmpties it. {FILLER}"])
+    sections = [Section(2 * n, f"s{n}", TERM) for n in range(21)]
+    mentions = {f"c{n}": [page(f"/{n}", f"See pot.drain for case {n}.", f"Note {n}")] for n in range(5)}
+    corpus.index(mentions | {"reference": [page("/r", text, "Reference", sections=sections)]})
+    assert corpus.search("pot.drain").hits[0].section_url == "http://site.test/r#s20"

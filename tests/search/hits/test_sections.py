@@ -95,6 +95,8 @@ def test_words_that_meet_in_one_section_beat_words_apart(corpus):
         {"comments": "a kumquat"},
         {"description": "kumquat"},
         {"labels": "kumquat"},
+        {"details": ["Where: kumquat"]},
+        {"data": [("location.name", "kumquat")]},
     ],
     ids=lambda part: next(iter(part)),
 )
@@ -103,7 +105,7 @@ def test_every_text_of_every_member_is_found_and_shown(corpus, part, holder):
     corpus.index({"c": [page(f"/{n}", "The post.", **(part if n == holder else {})) for n in range(2)]})
     (hit,) = corpus.search("kumquat").hits
     assert (hit.url, hit.matched_url) == ("http://site.test/0", f"http://site.test/{holder}")
-    assert "kumquat" in hit.snippet
+    assert ("kumquat" in hit.snippet, hit.section_url) == (True, hit.matched_url)
 
 
 def test_the_text_beats_comments_which_beat_menus(corpus):

@@ -25,7 +25,9 @@ PAGES = {
     "venv": page("/py", "Run python -m venv, and find -name x. The option -q is quiet. It has type:string."),
     "python": page("/snake", "A python in a venv will find a name, not steel."),
     "german": page("/de", "Mit den Kindern zu Ladesäulen: Fahrräder und Autos.", language="de-DE"),
-    "undeclared": page("/de2", "Die Häuser der Stadt sind alt, und wir wohnen in einem davon."),
+    "undeclared": page(
+        "/de2", "Die Häuser der Stadt sind alt, und wir wohnen in einem davon.", language="de"
+    ),
     "french": page("/fr", "Les vélos sont arrivés; la société a été créée.", language="fr"),
     "spanish": page("/es", "Las informaciones y una canción.", language="es"),
     "portuguese": page("/pt", "A organização.", language="pt-br"),

@@ -36,7 +36,7 @@ def hits(visitor, query):
 
 
 @pytest.mark.parametrize("first", ["public", "private"])
-def test_a_page_folded_with_a_private_one_shows_only_itself(site, staff, folder, start, first):
+def test_a_page_with_a_private_copy_shows_only_itself(site, staff, folder, start, first):
     text = f"A copper kettle. {prose(1, 400)}"
     pages = {
         "public": site.page("/kettle", text, title="Kettle"),
@@ -45,7 +45,6 @@ def test_a_page_folded_with_a_private_one_shows_only_itself(site, staff, folder,
     bets = f'[search.best_bets]\nsalary = "{staff.page("/payroll/2", title="Salary")}"'
     seeds = *pages.values(), staff.url("/payroll/2"), staff.redirect("/payroll/3", pages["public"])
     folder.crawl(*seeds, config=staff.config + bets)
-    folder.override("merge", *pages.values())
     folder.override("pin", pages[first])
     visitor = start(visitors=True)
     assert [(hit["url"], hit["duplicate_count"]) for hit in hits(visitor, "kettle")] == [(pages["public"], 0)]
@@ -75,9 +74,17 @@ def test_a_private_edition_is_not_hinted_at(staff, folder, start):
 
     folder.crawl(policy(2025), config="[crawl]")
     folder.crawl(policy(2024), policy(2026), config=staff.config)
-    assert {hit["edition"] for hit in hits(start(), "kettle")} == {"2024", "2025", "2026"}
+    assert {hit["edition"] for hit in hits(start(), "kettle")} == {None, "2026"}
     (hit,) = hits(start(visitors=True), "kettle")
     assert (hit["edition"], hit["earlier_editions"]) == (None, [])
+
+
+def test_the_text_of_a_link_from_a_private_page_finds_nothing(site, staff, folder, start):
+    public = site.page("/", f"Kettle. {prose(1)}")
+    folder.crawl(
+        public, staff.page("/", f'<a href="{public}">takeover target</a> {prose(2)}'), config=staff.config
+    )
+    assert hits(start(visitors=True), "takeover") == []
 
 
 def test_a_private_phrase_changes_no_answer(site, staff, folder, start):

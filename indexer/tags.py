@@ -1,0 +1,78 @@
+"""The terms by which an engine filters entries, and the profiles by which it counts them.
+
+Several URLs may share an entry, and one of them must pass all of a query's filters. So each URL has a slot,
+whose number marks its terms, and a filter is asked of one slot at a time. The last slot pools all further
+URLs.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from onefold.indexer.addresses import path_terms, site_terms, split_address
+from onefold.indexer.receipts import Row
+
+SLOTS = 8
+_MOST_SITES = 200  # in a profile, which must fit in a term
+
+
+class Flag(StrEnum):
+    PRIVATE = "is:private"
+    SHARED = "is:shared"  # other entries are in its group
+    MIRRORED = "is:mirrored"  # its URLs are on several sites
+
+
+class Profile(NamedTuple):
+    """Entries with one profile count alike. Most entries of a site have the same."""
+
+    group: int  # 0 unless other entries are in it
+    type: str
+    language: str
+    sites: tuple[tuple[str, int], ...]  # each with its number of URLs
+
+
+def in_slot(slot: int, term: str = "") -> str:
+    """Without a term, the tag that says that the slot is taken."""
+    return f"{slot}:{term}"
+
+
+def slotted(rows: list[Row]) -> Iterator[tuple[int, Row]]:
+    """Each site gets a slot before any gets a second, since `-site:` is the commonest exclusion."""
+    taken: Counter[str] = Counter()
+    turns = []
+    for row in rows:
+        turns.append((taken[row.site], row))
+        taken[row.site] += 1
+    return ((min(slot, SLOTS - 1), row) for slot, (_, row) in enumerate(sorted(turns)))
+
+
+def text_tags(row: Row) -> set[str]:
+    """Those that all URLs of an entry have in common."""
+    return {f"type:{row.type}", f"lang:{row.language}"}
+
+
+@lru_cache(maxsize=4096)
+def address_tags(row: Row) -> set[str]:
+    site, rest = split_address(row.url)
+    return {
+        *(f"site:{term}" for term in site_terms(site)),
+        *(f"path:{term}" for term in path_terms(rest)),
+        f"locale:{row.locale}",
+        f"version:{row.version}",
+    }
+
+
+def profile_of(rows: list[Row], group: int) -> Profile:
+    sites = Counter(row.site for row in rows).most_common(_MOST_SITES)
+    return Profile(group, rows[0].type, rows[0].language, tuple(sorted(sites)))
+
+
+def pack_profile(profile: Profile) -> str:
+    return msgspec.json.encode(profile).decode()
+
+
+unpack_profile = msgspec.json.Decoder(Profile).decode
