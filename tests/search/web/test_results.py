@@ -114,3 +114,42 @@ def test_on_a_phone_and_by_keyboard_the_first_hit_comes_before_the_filters(mirro
         page.keyboard.press(key)
     assert first.evaluate("link => link === document.activeElement")
     page.close()
+
+
+def test_a_lone_family_is_shown_opened_and_the_owner_can_ask_why(site, crawl, start):
+    months = {month: f"/{month.lower()}" for month in ("June", "July", "August", "October")}
+    for month, path in months.items():
+        site.page(path, f"A regatta on 3 {month}. {prose('regatta', 240)}", title="Open day")
+    crawl(site.page("/", links=list(months.values())))
+    client = start()
+    page = client.stranger.get("/", q="regatta")
+    assert (len(page.select(".hit")), page.texts(".variants[open] summary")) == (1, ["3 variants"])
+    for link in page.select(".variants a"):
+        assert link.attrs["href"] in [
+            site.url(path) for month, path in months.items() if month in link.text()
+        ]
+    stops = [each.text() for each in page.select("a[href], button, input:not([type=hidden]), summary")]
+    assert stops.index("Show duplicates") < 12
+    explained = client.get(page.select(".tools a")[1].attrs["href"])
+    assert explained.select(".hit .explanation li")
+    assert (
+        site.url("/")
+        in client.get("/", q="regatta", explain=1, expected=site.url("/")).texts(".explanation")[0]
+    )
+
+
+def test_the_scope_reaches_each_route_and_languages_are_named(site, crawl, start):
+    texts = {"en": "The regatta is on the lake. " * 9, "ja": "regatta は湖で行われます。" * 9}
+    for code, text in texts.items():
+        site.add(
+            f"/{code}/a", f'<html lang="{code}"><meta charset="utf-8"><title>Regatta {code}</title><p>{text}'
+        )
+    crawl(site.page("/", links=["/en/a", "/ja/a"]))
+    client = start()
+    assert {"English 1", "Japanese 1"} <= set(client.get("/", q="regatta").texts(".pill"))
+    for code in texts:
+        url = site.url(f"/{code}/a")
+        for scope in ({"context": url}, {"path": f"/{code}/"}):
+            assert client.get("/", q="regatta", **scope).texts(".hit > p.url")[0] == url
+            assert client.get("/api/search", q="regatta", **scope).json()["hits"][0]["url"] == url
+            assert client.get("/api/suggest", q="regat", **scope).json()["titles"][0]["url"] == url
