@@ -93,6 +93,8 @@
   const address = (path, params) => new URL(`${path}?${new URLSearchParams(params)}`, SERVER);
   // Where the snippet's words are, which may be a folded copy, such as an earlier page of comments.
   const target = (hit) => (hit.section_url !== hit.url && hit.section_url) || hit.matched_url || hit.url;
+  // A label is a version, a language's code, or both. The language is named as its own readers know it.
+  const labelOf = ({ label }) => label?.replace(/(?<=^| )[a-z]{2}$/, (code) => new Intl.DisplayNames(code, { type: "language" }).of(code));
   const tell = (params) => navigator.sendBeacon(address("api/searches", params));
 
   const here = () => location.href.split("#")[0];
@@ -261,7 +263,7 @@
 
     #options(query, shownTotal, { hits, total, suggestion }) {
       const options = hits.flatMap((hit) => {
-        const facts = [hit.label, hit.difference, hit.section && `› ${hit.section}`].filter(Boolean).join(" · ");
+        const facts = [labelOf(hit), hit.difference, hit.section && `› ${hit.section}`].filter(Boolean).join(" · ");
         return [
           element("a", { href: target(hit) },
             element("b", { dir: "auto" }, ...(hit.title ? marked(hit.title, hit.title_highlights) : [hit.url])),

@@ -26,7 +26,7 @@ def test_from_a_query_to_a_cluster_a_diff_and_a_pin(page, client, shop):
 
     page.locator(".picture.wide .node.is-declared").click()
     expect(page.locator("h1")).to_have_text("These two are one page")
-    expect(page.locator("ins")).to_have_text("Printed on recycled vellum.")
+    expect(page.locator("ins").last).to_have_text("Printed on recycled vellum.")
 
     page.get_by_role("button", name="Pin").click()
     expect(page.get_by_role("status")).to_contain_text(f"Pinned {printed}")

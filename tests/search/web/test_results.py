@@ -141,12 +141,11 @@ def test_a_lone_family_is_shown_opened_and_the_owner_can_ask_why(site, crawl, st
 def test_the_scope_reaches_each_route_and_languages_are_named(site, crawl, start):
     texts = {"en": "The regatta is on the lake. " * 9, "ja": "regatta は湖で行われます。" * 9}
     for code, text in texts.items():
-        site.add(
-            f"/{code}/a", f'<html lang="{code}"><meta charset="utf-8"><title>Regatta {code}</title><p>{text}'
-        )
+        site.add(f"/{code}/a", f'<html lang="{code}"><meta charset="utf-8"><title>Regatta</title><p>{text}')
     crawl(site.page("/", links=["/en/a", "/ja/a"]))
     client = start()
     assert {"English 1", "Japanese 1"} <= set(client.get("/", q="regatta").texts(".pill"))
+    assert sorted(client.get("/", q="regatta").texts(".hit h2 .tag")) == ["English", "Japanese"]
     for code in texts:
         url = site.url(f"/{code}/a")
         for scope in ({"context": url}, {"path": f"/{code}/"}):

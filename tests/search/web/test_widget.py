@@ -126,12 +126,14 @@ def test_variants_are_links_and_a_dropped_word_is_named(page, box, server):
     answer["hits"][0]["variants"] = [
         {"url": "http://127.0.0.1/june", "title": "Kettle", "difference": "June"}
     ]
+    answer["hits"][0] |= {"label": "9.9 · de"}
     page.route("**/api/search?*", lambda route: route.fulfill(json=answer))
     box.fill("copper zinc")
     expect(page.get_by_role("option", name="June", exact=True)).to_have_attribute(
         "href", "http://127.0.0.1/june"
     )
     expect(page.get_by_role("status")).to_contain_text("Missing: “zinc”")
+    expect(page.locator(".section")).to_have_text("9.9 · Deutsch")
 
 
 def test_the_dialog_opens_by_its_button_and_by_keys_on_a_phone(page, site, server, shop):
