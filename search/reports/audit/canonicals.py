@@ -76,8 +76,9 @@ def _pattern(url: str, named: str) -> str:
 
     It is "/1.0 /latest" for /1.0/a and /latest/a, and "?page=1" for /a?page=1 and /a. Else it is `named`.
     """
-    if url.startswith(named) and path_of(named) != "/":
-        return url.removeprefix(named)
+    added = url.removeprefix(named)
+    if added != url and path_of(named) != "/" and (named.endswith("/") or added[:1] in "/?&"):
+        return added
     ours, theirs = (each.rstrip("/").split("/") for each in (url, named))
     shared = sum(takewhile(bool, map(eq, ours[:2:-1], theirs[:2:-1])))
     return f"{'/'.join(ours[:-shared])} {'/'.join(theirs[:-shared])}" if shared else named

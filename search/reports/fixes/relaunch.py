@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from onefold.dedup.clusters.comparison import compare
+from onefold.dedup.same.alignment import without_section_number
 from onefold.dedup.states import holds_text, observed, page_behind
 from onefold.dedup.urls.keys import parse_url, route_of
 from onefold.search.reports.audit.duplicates import Action, Fix
@@ -213,9 +214,8 @@ class _Matcher:
 
     def _names_of(self, number: int) -> set[str]:
         seen = observed(self._tables.pages[number])
-        return {
-            name.casefold() for name in (seen.title, self._tables.fingerprints[seen.text].heading) if name
-        }
+        names = (seen.title, self._tables.fingerprints[seen.text].heading)
+        return {without_section_number(name).casefold() for name in names if name}
 
     def _has_same_path(self, old: int, new: int) -> bool:
         pages = self._tables.pages

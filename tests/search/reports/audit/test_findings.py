@@ -76,15 +76,15 @@ def test_an_unfinished_crawl_is_not_given_a_clean_bill(folder, site, capsys):
     assert "not finished" in said and "Nothing to fix" not in said
 
 
-@pytest.mark.xfail(reason="No family is stored yet.")
 def test_pages_for_each_town_are_one_finding(findings, site):
     towns = ["Leeds", "York", "Hull", "Bath", "Derby"]
     for town in towns:
         text = " ".join(f"{prose(n, 48)} Our plumbers serve {town}." for n in range(4))
-        site.page(f"/{town}", text, title=f"Plumbers in {town}")
+        site.page(f"/{town}", text, title="Our plumbers")
     site.page("/half", f"{prose(0, 48)} {prose(1, 48)} {prose('own')}", title="Half")
-    (finding,) = findings(*(f"/{town}" for town in towns), "/half").values()
-    assert (finding.kind, finding.pages) == ("same-text", sorted(site.url(f"/{town}") for town in towns))
+    found = findings(*(f"/{town}" for town in towns), "/half")
+    assert list(found) == [("duplicate-title", "/Bath"), ("same-text", "/Bath")]
+    assert found["same-text", "/Bath"].pages == sorted(site.url(f"/{town}") for town in towns)
 
 
 def test_titles_descriptions_and_thin_pages(findings, site):

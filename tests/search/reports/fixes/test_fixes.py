@@ -208,6 +208,17 @@ def test_pages_that_the_owner_merged_are_not_thereby_the_same(site, folder):
     assert (len(folder.clusters()), fixes_of(folder, site)) == (1, {})
 
 
+def test_a_list_never_points_to_one_with_other_items(site, folder):
+    def listing(path, items):
+        rows = (f'<li><a href="/item/{n}">{prose(n, 12)}</a> {prose(-n, 12)}</li>' for n in items)
+        return site.page(path, f"</p><ul>{''.join(rows)}</ul><p>", title="Shop")
+
+    orders = {"name": range(12, 0, -1), "price": range(2, 14), "date": range(20, 32)}
+    links = [listing("/shop/", range(1, 13)), *(listing(f"/shop/?sort={by}", n) for by, n in orders.items())]
+    folder.crawl(site.page("/", links=links), max_depth=1)
+    assert fixes_of(folder, site) == {"/shop/?sort=name": ("canonical", "/shop/")}
+
+
 def test_private_pages_are_in_no_fix_and_no_sitemap(site, folder, capsys, monkeypatch):
     monkeypatch.setenv("KEY", "a-secret-key")
     links = [site.page(path, prose("a")) for path in ("/a", "/copy/a")]

@@ -23,7 +23,7 @@ def cli(site, other_site, folder, capsys):
     }
     new = {
         "/kettle/": ("Kettle", prose("kettle", 240)),
-        "/teapot/": ("Teapot", f"{prose('teapot', 240)} It holds three litres. {prose('spout')}"),
+        "/teapot/": ("2.1. Teapot", f"{prose('teapot', 240)} It holds three litres. {prose('spout')}"),
         "/history/": ("History", f"{prose('early', 240)} {prose('added', 100)}"),
         "/contact": ("Contact", prose("new address")),
         "/press/": ("Press", prose("new releases")),
