@@ -12,8 +12,8 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _WRAPPERS = 3
 
 
-def may_hold_formulas(html: str) -> bool:
-    return "<math" in html or "math/tex" in html or "katex-" in html
+def may_hold_formulas(tree: LexborHTMLParser, html: str) -> bool:
+    return bool(tree.tags("math")) or "math/tex" in html or "katex-" in html
 
 
 def write_formulas(tree: LexborHTMLParser) -> None:

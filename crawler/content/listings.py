@@ -22,10 +22,10 @@ def is_listing(document: Document, url: str, named: dict[str, str]) -> bool:
 
     `named` holds the targets of the main text's links, by their texts.
     """
+    if named.keys().isdisjoint(document.blocks):
+        return False
     blocks = [block for block in document.blocks if block != document.heading or block in named]
     starts = [at for at, block in enumerate(blocks) if block in named]
-    if not starts:
-        return False
     headings = set(document.headings)
     items = [blocks[start:end] for start, end in pairwise([*starts, len(blocks)])]
     items = [item for item in items if _length(item[1:]) <= (_EXCERPT if item[0] in headings else _CAPTION)]

@@ -16,6 +16,7 @@ import xxhash
 from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
 from onefold.dedup.urls.keys import host_of, path_of
 from onefold.dedup.urls.parameters import base_of, is_later_page, params_of
+from onefold.dedup.urls.versions import may_name_version
 from onefold.store.records import Rule
 
 EXAMPLES = 3
@@ -27,7 +28,6 @@ _SPELLING, _MIRROR, _EDITION = 5, 30, 150
 _WEIGHT_OF_A_DIFFERENCE = 3
 _MOST_WORDS = 12  # A parameter with more values than this names things, and does not choose a view.
 _LIST = 6  # So many copies of one page may be the pages of a list.
-_VERSION = r"(?:v|r|ver|version|rel|release)?[-_]?\d+(?:[._-](?:\d+|x))*|latest|stable|current|dev"
 _LANGUAGE = r"[a-z]{2}(?:[-_][a-z]{2,4})?"
 _WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
 _SHORT = 7  # A session id is longer.
@@ -83,7 +83,7 @@ def _names_editions(source: str, target: str) -> bool:
     """Whether two trees are named like versions or languages, which often differ in only a few pages."""
     names = set(path_of(source).lower().split("/")) ^ set(path_of(target).lower().split("/"))
     subdomains = {host_of(source).partition(".")[0]} ^ {host_of(target).partition(".")[0]}
-    is_version = any(re.fullmatch(_VERSION, name) for name in names)
+    is_version = any(map(may_name_version, names))
     return is_version or any(re.fullmatch(_LANGUAGE, name) for name in names | subdomains)
 
 

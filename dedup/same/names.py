@@ -11,7 +11,7 @@ from onefold.dedup.urls.versions import split_version, without_labels
 
 _OPENING_LINES = 3
 _REWRITTEN_WORDS = 3
-_SEPARATOR = re.compile(r" [-–—·•»/] | ?\| ?| ?::? ")
+_SEPARATOR = re.compile(r" (?:[-–—·•»«>/~]|--) | ?[|｜] ?| ?::? ")
 _CHAPTER = re.compile(r"^(?:Chapter |Part |Appendix )?(?:\d+|[A-Z]+)\.\s+")
 _PRINT = r"print(?:able|(?:er)?[- ]friendly)?(?: (?:view|version|page|preview))?"
 _PRINT_MARK = re.compile(rf" ?[(\[]{_PRINT}[)\]]|^{_PRINT}(?::| [-–—|]) | [-–—|] {_PRINT}$", re.IGNORECASE)

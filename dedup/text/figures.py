@@ -9,6 +9,7 @@ _FIGURES = re.compile(r"[^\w\n]{0,3}\d[\d\W]*+(?:[^\W\d]{1,3}\W?)?")  # with a s
 _DATE = re.compile(r"\d{4}[-/.]\d|\d[-/.] ?\d\d?[-/.] ?\d\d")
 _SCORE = re.compile(r"(?<!\S)(\d{1,3}) ?[-–] ?(\d{1,3})(?!\S)")
 _LINE_CHARACTERS = 120
+_EARLY_DIGIT = re.compile(rf"\D{{0,{_LINE_CHARACTERS}}}+\d")
 _FIGURES_IN_A_LINE = 3
 
 
@@ -24,7 +25,10 @@ def rows_of(blocks: list[str]) -> Iterator[Row]:
 
 def _runs(blocks: list[str]) -> Iterator[Row]:
     label, figures = "", list[str]()
-    for block in blocks:
+    for block, has_digit in zip(blocks, map(_EARLY_DIGIT.match, blocks), strict=True):
+        if not (has_digit or figures):  # as with most
+            label = block
+            continue
         if _FIGURES.fullmatch(block) and not _DATE.search(block):
             figures += block.split()
             continue

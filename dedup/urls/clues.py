@@ -3,10 +3,12 @@
 import re
 from urllib.parse import unquote
 
+from onefold.dedup.urls.parameters import OFFSET_NAMES, PAGE_NAMES, PAGE_WORDS
+
 _PAGE_NUMBER = re.compile(
-    r"(?:[?&;](?:page|paged|pg|page_?n\w{1,5})=|[/_-](?:page|seite|pagina)[/_-]?)(\d{1,9})\b", re.IGNORECASE
+    rf"(?:[?&;](?:{PAGE_NAMES})=|[/_-](?:{PAGE_WORDS})[/_-]?)(\d{{1,9}})\b", re.IGNORECASE
 )
-_OFFSET = re.compile(r"[?&;](?:start|offset|skip)=(\d{1,9})\b", re.IGNORECASE)
+_OFFSET = re.compile(rf"[?&;](?:{OFFSET_NAMES})=(\d{{1,9}})\b", re.IGNORECASE)
 # Codes that are as often a country or a word, such as uk, ca and id, are left out.
 _CODES = "ar|bg|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|it|ja|ko|nb|nl|pl|pt|ro|ru|sk|sv|th|tr|vi|zh"
 _LANGUAGE = re.compile(

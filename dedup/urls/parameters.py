@@ -5,7 +5,12 @@ from collections.abc import Callable
 
 _IN_PATH = re.compile(r";([^;/=]+)=([^;/]*)")
 _IN_QUERY = re.compile(r"([&;]?)([^&;]+)")
-PAGING = re.compile(r"p|pg|page\w*|start|offset|skip|from", re.IGNORECASE)
+PAGE_WORDS = "page|seite|pagina"
+PAGE_NAMES = rf"{PAGE_WORDS}|paged|pg|page_?n\w{{1,5}}"
+"""Parameters that count a list's pages from 1. A bare "p" may also name a post."""
+OFFSET_NAMES = "start|offset|skip"
+"""Those that count its items from 0."""
+PAGING = re.compile(rf"{PAGE_NAMES}|{OFFSET_NAMES}|page\w+|p|from", re.IGNORECASE)
 _LATER_PAGE = re.compile(r"[2-9]|[1-9][0-9]{1,3}")
 
 

@@ -35,6 +35,8 @@ _PRINTED = re.compile(
 )
 _RELEASE = re.compile(r"([\d.x]+?)(?:[-._]?([a-w].*))?")
 
+_NAME = re.compile(rf"(?:v|r|ver|version|rel|release)?[-_]?\d+(?:[._-](?:\d+|x))*|{'|'.join(_CURRENT)}|dev")
+
 Currency = tuple[int, tuple[int, ...], str]
 
 
@@ -60,6 +62,11 @@ def split_version(url: str) -> Versioned:
             parameter[1].lower(), (url[: parameter.start()] + url[parameter.end() :]).rstrip("?&")
         )
     return Versioned("", url)
+
+
+def may_name_version(name: str) -> bool:
+    """Whether a directory's name could be a version's. `split_version` asks for more."""
+    return _NAME.fullmatch(name) is not None
 
 
 def currency(version: str) -> Currency:

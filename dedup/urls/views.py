@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from onefold.dedup.urls.parameters import OFFSET_NAMES, PAGE_NAMES, PAGE_WORDS
+
 _COMMENTS = re.compile(
     "comments?|cpage|replytocom|reply|replies|reviews?|kommentare?|bewertung(?:en)?|bewerten|commentaires?"
     "|avis|comentarios?|comentários?|opiniones|reseñas?|resenas?|commenti|recension[ei]|reacties?|komentarze"
@@ -14,7 +16,7 @@ _PRESENTATION = re.compile(
     "print(?:able|er|view)?|amp|share|rate|drucken|druckansicht|imprimer|imprimir|stampa|afdrukken|drukuj"
 )
 _FILLER = re.compile(
-    "add|new|create|write|leave|post|submit|form|all|show|a|friendly|page|seite|pagina|neu|schreiben|ajouter"
+    f"add|new|create|write|leave|post|submit|form|all|show|a|friendly|{PAGE_WORDS}|neu|schreiben|ajouter"
     "|nouveau|nuevo|escribir|html?|php|aspx?|action|do|view|tab|mode|format|output|true|yes|on|"
 )
 _ORDER = re.compile(
@@ -22,8 +24,8 @@ _ORDER = re.compile(
     r"(?:[_-]?(?:by|order|way|dir|direction|field|key|par|por))?"
 )
 _DIRECTION = re.compile(r"\w+=(?:asc|desc)(?:ending)?")
-_PAGE = re.compile(r"(?:page|paged|pg|p|seite|pagina|start|offset)=\d+")
-_FIRST_PAGE = re.compile(r"(?:page|paged|pg|seite|pagina)=1|(?:start|offset)=0")
+_PAGE = re.compile(rf"(?:{PAGE_NAMES}|{OFFSET_NAMES}|p)=\d+")
+_FIRST_PAGE = re.compile(rf"(?:{PAGE_NAMES})=1|(?:{OFFSET_NAMES})=0")
 _PAGE_IN_PATH = re.compile(r"/page/\d+")
 _BREAKS = re.compile(r"[-_./=]")
 _MAY_BE_VIEW = re.compile(rf"[/_-](?:{_COMMENTS.pattern}|{_PRESENTATION.pattern})\b|[?%]")

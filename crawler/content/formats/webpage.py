@@ -171,7 +171,7 @@ def parse(text: str) -> LexborHTMLParser:
         raise MemoryError from error
     if "<template" in text:
         fill_templates(tree)
-    if may_hold_formulas(text):
+    if may_hold_formulas(tree, text):
         write_formulas(tree)
     if may_hold_tabs(text):
         label_panels(tree)

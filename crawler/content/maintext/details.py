@@ -76,7 +76,7 @@ def _clear_lists_of_pages(
     text, linked = measures.text.values, measures.linked.values
     starts = sorted(anchor.start for anchor in page.anchors if anchor.end >= 0)
     headings = {box.start for box in page.headings}
-    titles = {at for at in headings if linked[at] == text[at] and at not in measures.inward}
+    titles = {at for at in headings if details[at] and linked[at] == text[at] and at not in measures.inward}
     lines = [Box(at, at + 1, "p", 0) for at in compress(count(), details) if linked[at]]
     for box in (*lines, *page.boxes):
         if details.find(1, box.start, box.end) < 0 or holds(box, headline):

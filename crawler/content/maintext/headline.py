@@ -7,8 +7,8 @@ from msgspec import Struct
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures
 from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
+from onefold.dedup.same.names import segments
 
-_TITLE_SEPARATOR = re.compile(r"\s(?:[-–—·•»«>/~]|::|--)\s|[|｜]|:\s")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/|(?:\.\./)+|\./)(?:index\.\w+)?|index\.\w+")
 _MOST_CANDIDATES = 40
@@ -42,7 +42,7 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
         return headings[0], site_names
 
     title = _letters(page.title)
-    parts = list(filter(None, map(_letters, _TITLE_SEPARATOR.split(page.title[:_COMPARED_CHARACTERS]))))
+    parts = list(filter(None, map(_letters, segments(page.title[:_COMPARED_CHARACTERS]))))
     candidates = []
     for box in headings:
         letters = _letters(page.blocks[box.start])
@@ -61,7 +61,7 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
 
 def plain_headline(blocks: list[str], title: str) -> str:
     """On a page without heading elements, the opening block that a title such as "Tides | Co" begins with."""
-    first, *rest = map(_letters, _TITLE_SEPARATOR.split(title[:_COMPARED_CHARACTERS]))
+    first, *rest = map(_letters, segments(title[:_COMPARED_CHARACTERS]))
     opening = {_letters(block): block for block in blocks[: min(_NEAR_BLOCKS, len(blocks) - 1)]}
     # A title's shortest part may be the site's name, and so may either when the page opens with two.
     is_clear = first and opening.keys().isdisjoint(rest) and (not rest or len(first) > min(map(len, rest)))
