@@ -1,6 +1,7 @@
 """The least certain folds and the nearest misses: where a few minutes of review are worth most."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from heapq import nlargest
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -8,11 +9,12 @@ from msgspec import Struct
 from onefold.dedup.settings import settings_of
 from onefold.search.reports.diff import Diff, Passage, differences, page_of
 from onefold.search.reports.families import first_of
-from onefold.search.reports.pair import why_pair
+from onefold.search.reports.pair import Pair, why_pair
 from onefold.store.tables import Tables
 
 SIDES = ("folded", "apart")
 _LARGEST_SHOWN = 4
+_LOOKED_FOR = 50
 
 
 class Candidate(NamedTuple):
@@ -33,7 +35,7 @@ class CloseCall(Struct):
     diff: Diff | None  # from `other` to `url`
     title: str | None
     other_title: str | None
-    largest: list[Passage]  # the largest differences, each after the words that lead up to it
+    largest: list[Passage]  # differences, each after the words that lead up to it; those that count first
     more: int  # further differences
 
 
@@ -45,7 +47,7 @@ def candidates(tables: Tables) -> list[Candidate]:
 def close_call(tables: Tables, candidate: Candidate) -> CloseCall:
     url, other = (tables.pages[number].url for number in (candidate.number, candidate.other))
     pair = why_pair(tables, other, url, page=None)
-    found = differences(pair.diff) if pair.diff else []
+    found = differences(pair.diff, _counts_in(pair)) if pair.diff else []
     return CloseCall(
         side=candidate.side,
         url=url,
@@ -60,6 +62,18 @@ def close_call(tables: Tables, candidate: Candidate) -> CloseCall:
         largest=found[:_LARGEST_SHOWN],
         more=len(found[_LARGEST_SHOWN:]),
     )
+
+
+def _counts_in(pair: Pair) -> Callable[[str, str], bool]:
+    """Whether some changed words lie in a difference that keeps the pages apart, which a card must show."""
+    counting = (each for each in pair.differences if not each.explained_by)
+    largest = nlargest(_LOOKED_FOR, counting, key=lambda each: len(each.a) + len(each.b))
+
+    def counts(*changes: str) -> bool:
+        a, b = (" ".join(text.split()) for text in changes)
+        return any(a in each.a and b in each.b for each in largest)
+
+    return counts
 
 
 def _folds(tables: Tables) -> Iterator[Candidate]:

@@ -1,7 +1,7 @@
 """The differences between two main texts, as passages to show side by side."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, zip_longest
 from os.path import commonprefix
 from typing import Literal
@@ -71,18 +71,23 @@ def page_of(passages: Iterable[Passage], page: int | None, *, identical: bool) -
     return diff
 
 
-def differences(diff: Diff) -> list[Passage]:
-    """Each change alone and in brief, the largest first. The words before a cell hold its row's label."""
+def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: True) -> list[Passage]:
+    """Each change alone and in brief, the largest first: those that `leads` picks, then the others.
+
+    The words before a table's cell hold its row's label.
+    """
     rows = list(_rows(diff.passages))
-    found: list[tuple[int, int, Passage]] = []
+    found: list[tuple[bool, int, int, Passage]] = []
     before = ""
     for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
         if changed:
             setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
             a, b = (_in_setting(text, *setting) for text in (ours, theirs))
-            found.append((-len(ours) - len(theirs), len(found), Passage("changed", a, b)))
+            found.append(
+                (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Passage("changed", a, b))
+            )
         before = "" if changed else (before + ours)[-2 * _BEFORE :]
-    return [passage for _, _, passage in sorted(found)]
+    return [passage for *_, passage in sorted(found)]
 
 
 def around_parting(a: str, b: str) -> tuple[str, str]:

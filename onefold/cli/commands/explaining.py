@@ -1,5 +1,7 @@
 """`why URL` and `why URL OTHER`."""
 
+from itertools import groupby
+
 from onefold.cli.amounts import counted, percent, size
 from onefold.cli.commands.changing import decision_parts
 from onefold.cli.commands.listing import print_duplicates, print_variants
@@ -9,7 +11,7 @@ from onefold.cli.terminal import Part, Terminal, bold, dim, link
 from onefold.search.reports import why as report
 from onefold.search.reports.diff import Diff
 from onefold.search.reports.evidence import Step
-from onefold.search.reports.pair import Pair, why_pair
+from onefold.search.reports.pair import DifferenceRow, Pair, why_pair
 from onefold.search.reports.urls import UrlRow
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, meaning, sentence
 
@@ -144,7 +146,7 @@ def _print_pair(call: Invocation, pair: Pair) -> None:
     out.line()
     out.field("Rule", pair.rule)
     if pair.similarity is not None:
-        out.field("Similarity", percent(pair.similarity))
+        out.field("Similarity", percent(pair.similarity), dim(" of the main texts"))
     if pair.a_in_b is not None and pair.b_in_a is not None:
         out.field("Containment", f"{percent(pair.a_in_b)} of A is in B, {percent(pair.b_in_a)} of B is in A")
     if pair.simhash_distance is not None:
@@ -163,7 +165,7 @@ def _print_pair(call: Invocation, pair: Pair) -> None:
     elif pair.diff and not has_changes(pair.diff):
         out.field("Main text", "the same")
     elif pair.diff:
-        _heading(out, "Differences in the main text")
+        _heading(out, "Differences")
         if print_diff(out, pair.diff, None if call.args.full else _CHANGES_SHOWN):
             out.line(f"For all differences in full: {call.command('why', pair.a.url, pair.b.url, '--full')}")
 
@@ -171,9 +173,9 @@ def _print_pair(call: Invocation, pair: Pair) -> None:
 def _print_differences(call: Invocation, pair: Pair) -> None:
     out = call.out
     _heading(out, "Differences")
-    for each in pair.differences:
-        out.line(f"  {each.verdict()}:")
-        print_diff(out, Diff(False, [each.passage()]), None)
+    for verdict, group in groupby(pair.differences, DifferenceRow.verdict):
+        out.line(f"  {verdict}:")
+        print_diff(out, Diff(False, [each.passage() for each in group]), None)
     if call.args.full and pair.diff:
         out.line(bold("The texts side by side"))
         print_diff(out, pair.diff, None)

@@ -23,7 +23,8 @@ def review(call: Invocation) -> None:
 
 def _print_call(call: Invocation, close: CloseCall) -> None:
     out, is_folded = call.out, close.side == "folded"
-    out.line(bold(f"{'Folded' if is_folded else 'Kept apart'}, {percent(close.similarity or 0)} alike"))
+    side = "Folded" if is_folded else "Kept apart"
+    out.line(bold(f"{side}, main texts {percent(close.similarity or 0)} alike"))
     out.line("  A  ", link(close.other), dim(f"  {close.other_title or ''}"))
     out.line("  B  ", link(close.url), dim(f"  {close.title or ''}"))
     out.paragraph(close.explanation, indent="  ")
@@ -31,7 +32,7 @@ def _print_call(call: Invocation, close: CloseCall) -> None:
     print_diff(out, Diff(False, close.largest), None)
     if close.more:
         whole = call.command("why", close.other, close.url, "--full")
-        out.line(dim(f"  And {counted(close.more, 'smaller difference')}: {whole}"))
+        out.line(dim(f"  And {counted(close.more, 'more difference')}: {whole}"))
     remedy = ("split", close.url, "--from", close.other) if is_folded else ("merge", close.other, close.url)
     out.line(f"  If that is wrong: {call.command(*remedy)}")
     out.line()

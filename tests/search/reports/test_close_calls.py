@@ -64,4 +64,16 @@ def test_a_card_leads_with_the_largest_differences_and_counts_the_rest(site, fol
         reply = client.get("/review")
     assert reply.texts(".call h3") == ["AWeights", "BWeights"]
     assert reply.texts(".changed .b")[0].endswith("Model 13 · withdrawn from sale")
-    assert (len(reply.select(".changed")), "And 16 smaller differences" in reply.text) == (4, True)
+    assert (len(reply.select(".changed")), "And 16 more differences" in reply.text) == (4, True)
+
+
+def test_a_difference_that_counts_comes_before_a_larger_one_that_is_explained(site, folder, capsys):
+    def text(nut):
+        return f"{prose('recipe', 240)} It contains {nut} today. {prose('more', 240)}"
+
+    with Site() as other:
+        reprint = other.page("/cake", f"{text('almonds')}</p><p>{prose('credits', 24)}", title="Cake")
+        folder.crawl(site.page("/cake", text("peanuts"), title="Cake"), reprint)
+    (call,) = Commands(folder.path, capsys).rows("review")
+    changed = {span["text"].strip() for side in "ab" for span in call["largest"][0][side] if span["changed"]}
+    assert (call["side"], changed, len(call["largest"])) == ("apart", {"peanuts", "almonds"}, 2)

@@ -87,7 +87,9 @@ def test_a_split_and_a_merge_overrule_a_family_and_are_undone(cli, evenings, fol
         after = press(client, forms[3])
         assert "Its copy left with it" in after.texts(".notice")[0]
         assert families() == [evenings[:2]]
-        assert cli.json("why", evenings[3])["canonical"] == evenings[2]
+        copy = cli.json("why", evenings[3])
+        assert copy["canonical"] == evenings[2]
+        assert folder.search("evening").total == 2
         press(client, forms[0])
         assert families() == []
     for row in cli.rows("overrides"):
