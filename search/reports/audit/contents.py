@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from onefold.dedup.states import holds_text, observed
+from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.clues import language_of, part_of, without_language
 from onefold.dedup.urls.keys import site_of
 from onefold.dedup.urls.parameters import has_params
@@ -11,7 +12,8 @@ from onefold.search.reports.audit.duplicates import best_of_each_site
 from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import Kind
 from onefold.search.reports.audit.markup import WebPage, web_page_of
-from onefold.store.records import Cluster, Page
+from onefold.store.documents import Document
+from onefold.store.records import Cluster, Observation, Page
 from onefold.store.tables import Tables
 
 THIN_WORDS = 50
@@ -68,7 +70,7 @@ class ContentSurvey:
                 quoted = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
                 detail = f"Different pages have the {label} “{quoted}”."
                 yield Fault(kind, url, detail, cause=f"{language_of(url)} {text}")
-        if (words := self._tables.fingerprints[seen.text].words) < THIN_WORDS:
+        if (words := word_count(self._tables, seen, document)) < THIN_WORDS:
             yield Fault(Kind.THIN, url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
 
     def _defers(self, number: int, page: Page) -> bool:
@@ -110,6 +112,12 @@ class ContentSurvey:
             yield from _untranslated_among(
                 tables, _clusters(tables, (each.cluster for each in family.members))
             )
+
+
+def word_count(tables: Tables, seen: Observation, document: Document) -> int:
+    """Of the main text. Its fingerprint leaves out what it quotes."""
+    quoted = " ".join(document.blocks[at] for at in document.quoted)
+    return tables.fingerprints[seen.text].words + (len(hash_words(quoted)) if quoted else 0)
 
 
 def _clusters(tables: Tables, names: Iterable[str]) -> Iterator[Cluster]:

@@ -84,6 +84,8 @@ class Outcomes:
             return Gap.NO_ANSWER if page.failure else Gap.FORBIDDEN
         if page.seen and page.seen.excluded in ("gone", "soft-404"):
             return meaning("excluded", page.seen.excluded)
+        if page.seen and page.seen.excluded == "outage":
+            return Gap.NO_ANSWER
         failure = page.seen.failure if page.seen else page.failure
         if failure in _TURNED_AWAY:
             return Gap.TURNED_AWAY

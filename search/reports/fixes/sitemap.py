@@ -7,7 +7,7 @@ from html import escape
 from onefold.dedup.states import observed, redirect_chain
 from onefold.dedup.urls.keys import origin_of, path_of, route_of, site_of
 from onefold.dedup.urls.parameters import has_params
-from onefold.search.reports.audit.contents import THIN_WORDS
+from onefold.search.reports.audit.contents import THIN_WORDS, word_count
 from onefold.search.reports.audit.duplicates import Duplicates, best_of_each_site
 from onefold.search.reports.sites import site_test
 from onefold.store.documents import markup_of
@@ -59,11 +59,12 @@ def _is_worth_listing(tables: Tables, number: int, page: Page) -> bool:
         return True
     if seen.lists_others and has_params(page.url):  # another order, a filter or a later page
         return False
-    markup = markup_of(tables.document(seen.document))
+    document = tables.document(seen.document)
+    markup = markup_of(document)
     if markup and markup.asks_for_account:
         return False
     # A basket says little, and only the menus lead to it.
-    is_thin = tables.fingerprints[seen.text].words < THIN_WORDS
+    is_thin = word_count(tables, seen, document) < THIN_WORDS
     return not is_thin or page.in_sitemap or tables.signals(number).main_inlinks > 0
 
 

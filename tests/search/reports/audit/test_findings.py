@@ -93,6 +93,7 @@ def test_titles_descriptions_and_thin_pages(findings, site):
         site.page(path, title=title, head=described * (path in ("/a", "/c")))
     site.page("/untitled", heading="It has a heading")
     site.page("/short", "Coming soon.", title="Short")
+    site.page("/quoting", f"She said:</p><blockquote><p>{prose(1)}</p></blockquote><p>", title="Quoting")
     found = findings(*(path for path in site.routes), titled=True)
     assert [(*key, len(each.pages)) for key, each in found.items()] == [
         ("missing-title", "/untitled", 0),
