@@ -39,7 +39,7 @@ SHOWN_WORDS = """menus => {
   for (const menu of document.querySelectorAll(menus))
     menu.style.display = "none";
   const style = document.head.appendChild(document.createElement("style"));
-  style.textContent = "* { text-transform: none !important }";
+  style.textContent = "* { text-transform: none !important } button { display: block !important }";
   const pieces = new Intl.Segmenter("en", {granularity: "word"}).segment(document.body.innerText);
   return [...new Set([...pieces].filter(piece => piece.isWordLike).map(piece => piece.segment))];
 }"""
@@ -82,7 +82,7 @@ def sign_in(tab):
 
 
 def words_at(name, tab, url, without="template"):
-    if name == "shop":  # it shows each visitor the products that they have seen
+    if name != "intranet":  # a shop or a wiki shows each visitor the pages that they have seen
         tab.context.clear_cookies()
     tab.goto("about:blank")
     tab.goto(url, wait_until="networkidle" if name == "app" else "load")
@@ -90,11 +90,13 @@ def words_at(name, tab, url, without="template"):
 
 
 def common_words(name, tab, pages):
-    """By language, the words that more than half of its pages show."""
+    """By language, and under None for the whole site, the words that more than half of its pages show."""
     counts, totals = defaultdict(Counter), Counter()
     for url, (language, _) in pages.items():
-        counts[language].update({word.lower() for word in words_at(name, tab, url)})
-        totals[language] += 1
+        words = {word.lower() for word in words_at(name, tab, url)}
+        for group in (language, None):
+            counts[group].update(words)
+            totals[group] += 1
     common = defaultdict(set)
     for language, words in counts.items():
         common[language] = {word for word, count in words.items() if 2 * count > max(totals[language], 2)}
@@ -114,7 +116,7 @@ def measure(name, folder, tab, size):
             words = words_at(name, tab, url, without=MENUS)
             batches = (words[at : at + WORDS_A_QUERY] for at in range(0, len(words), WORDS_A_QUERY))
             absent = [word for batch in batches for word in missing(searcher, batch, clusters)]
-            own = [word for word in absent if word.lower() not in common[language]]
+            own = [word for word in absent if word.lower() not in common[language] | common[None]]
             shown, lost, in_menus = shown + len(words), lost + len(own), in_menus + len(absent) - len(own)
             if own:
                 print(f"  {url}: {' '.join(own[:25])}")

@@ -252,7 +252,7 @@ def _describe(page: HalfRead) -> None:
     reading.date, reading.images = parsed.date, parsed.images
     reading.modified = None if parsed.date else last_modified(response)
     reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
-    analysis = analyse(document, response.url, response.time)
+    analysis = analyse(document, response.url, response.time) if document.blocks else None
     if analysis is None:
         reading.excluded = "empty"
         reading.detail = "The page is empty without JavaScript." if parsed.needs_script else "It has no text."
