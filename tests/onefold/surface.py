@@ -94,9 +94,10 @@ def _json_of_commands(run, url):
     commands = {
         **{name: [name] for name in (*plain, "check", "compact")},
         "search": ["search", "kettle"],
-        "why": ["why", url("/kettle-edited")],
+        "why": ["why", url("/kettle")],
         "why of a predicted URL": ["why", url("/kettle?utm_source=mail")],
-        "why of two": ["why", url("/kettle"), url("/kettle-edited")],
+        "why of two": ["why", url("/kettle"), url("/kettle-copy")],
+        "why of two that differ": ["why", url("/kettle"), url("/teapot")],
         "pin": ["pin", url("/cup")],
         "export": ["export", "out.jsonl"],
         "export to CSV": ["export", "out.csv"],
@@ -127,7 +128,7 @@ def _answers(host, url):
             response = connection.getresponse()
             return response.status, response.headers.get_content_type(), response.read()
 
-    one = {"url": url("/kettle-edited")}
+    one = {"url": url("/kettle")}
     cluster = {"id": json.loads(send("GET", "/api/clusters", {})[2])[0]["cluster"]}
     requests = [
         *(("GET", path, {}) for path in _PAGES.split()),
