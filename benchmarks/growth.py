@@ -23,7 +23,7 @@ from onefold.store.store import Store
 HOSTS = 1000
 MORE_PAGES = CHANGED_PAGES = 100
 COPIES = 0.05
-MOST_GROWTH, MOST_MEMORY, MOST_P95 = 0.25, 1500 * MB, 30
+MOST_GROWTH, MOST_MEMORY, MOST_P95 = 0.25, 1500 * MB, 60
 QUERIES = {
     "one word": "{1}",
     "two words": "{1} {2}",

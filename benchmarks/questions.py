@@ -20,8 +20,8 @@ from onefold.run.embedding import embed
 from onefold.search.searcher import Searcher
 from onefold.store.store import Store
 
-TARGETS = {"words": 45, "meaning": 53}
-MOST_EASY_MISSES = 1  # of the typo, prefix and name queries
+TARGETS = {"words": 48, "meaning": 55}
+MOST_EASY_MISSES = 0  # of the typo, prefix and name queries
 
 
 def use_meaning(store, semantic):

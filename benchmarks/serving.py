@@ -25,7 +25,7 @@ from benchmarks.measuring import ONEFOLD, REAL_SITES, verdict
 from onefold.store.store import Store
 
 SEED = REAL_SITES["java"]
-SEARCH_TARGET_MS, SUGGEST_TARGET_MS = 15, 10
+SEARCH_TARGET_MS, SUGGEST_TARGET_MS = 12, 10
 CLIENTS = 50
 CROWD_SECONDS = 20
 QUERIES = 1000

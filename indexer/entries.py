@@ -51,12 +51,12 @@ def build_entries(
         document = load(text.document) if text.document else _NO_DOCUMENT
         rows = _rows(text, language_of(document, fallback))
         draft = _Draft(document, rows, sources.link_texts, with_menus=text.is_canonical)
-        profile = profile_of(rows, group if is_shared else 0)
+        profile = profile_of(rows, is_shared=is_shared)
         flags = [Flag.SHARED.value] * is_shared + [Flag.MIRRORED.value] * (len(profile.sites) > 1)
         draft.fields[Field.TAGS] += flags + private
         key = rows[0].entry
         made.pages.append(
-            Entry(cluster, key, draft.fields, group, text.day, sources.stamp, pack_profile(profile))
+            Entry(cluster, key, draft.fields, group, text.day, sources.stamp, *pack_profile(profile, group))
         )
         for number, fields in enumerate(draft.sections if text.is_canonical else ()):
             made.sections.append(Entry(cluster, section_key(key, number), fields | {Field.TAGS: private}))

@@ -120,7 +120,9 @@ class _Terms(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if len(self) > _KEPT_STEMS:
             self.clear()
-        is_left_out = word == GAP or UNSPACED.fullmatch(word) or is_stop_word(word, self._language)
+        is_left_out = (
+            word == GAP or (len(word) == 1 and UNSPACED.match(word)) or is_stop_word(word, self._language)
+        )
         term = self[word] = "" if is_left_out else stem_term(self._stem(word), self._language)
         return term
 

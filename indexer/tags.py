@@ -29,7 +29,7 @@ class Flag(StrEnum):
 class Profile(NamedTuple):
     """Entries with one profile count alike. Most entries of a site have the same."""
 
-    group: int  # 0 unless other entries are in it
+    is_shared: bool  # other entries are in its group
     type: str
     language: str
     sites: tuple[tuple[str, int], ...]  # each with its number of URLs
@@ -66,13 +66,17 @@ def address_tags(row: Row) -> set[str]:
     }
 
 
-def profile_of(rows: list[Row], group: int) -> Profile:
+def profile_of(rows: list[Row], *, is_shared: bool) -> Profile:
     sites = Counter(row.site for row in rows).most_common(_MOST_SITES)
-    return Profile(group, rows[0].type, rows[0].language, tuple(sorted(sites)))
+    return Profile(is_shared, rows[0].type, rows[0].language, tuple(sorted(sites)))
 
 
-def pack_profile(profile: Profile) -> str:
-    return msgspec.json.encode(profile).decode()
+def pack_profile(profile: Profile, group: int) -> tuple[str, str]:
+    """Without its group, and with it if that is shared."""
+    packed = msgspec.json.encode(profile).decode()
+    return packed, f"{group} {packed}" if profile.is_shared else ""
 
 
-unpack_profile = msgspec.json.Decoder(Profile).decode
+@lru_cache(maxsize=2**14)
+def unpack_profile(packed: str) -> Profile:
+    return msgspec.json.decode(packed, type=Profile)

@@ -7,7 +7,7 @@ tokenizer's regular expression. The engines then only cut at white space.
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import chain, filterfalse
+from itertools import chain
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -41,6 +41,13 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
 _FEW_CHARACTERS = 16
+# Names are looked for in a copy of the text that only tells capitals, small letters and gaps apart.
+_CASES = bytes(
+    ord("A" if each.isupper() else "a" if each.isalnum() else " ")
+    for each in (bytes([byte]) for byte in range(256))
+)
+_CASE_HUMPS = re.compile(b"aA"), re.compile(b"AAaa")
+_LONGEST_NAME = 80  # letters
 
 # C++ and C# are not C. Their signs cross the spacing as two bytes that UTF-8 never uses.
 _PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)(?<![a-z0-9\x80-\xff]...)")
@@ -162,14 +169,20 @@ def humps_of(name: str) -> list[str]:
 
 def name_parts(text: str) -> str:
     """The words of all such names in a text, each once."""
-    names = filterfalse(bytes.islower, set(text.encode(errors="replace").translate(_SPACING).split()))
-    return " ".join(set(chain.from_iterable(map(_parts_of, filterfalse(bytes.istitle, names)))))
+    data = b" %b " % text.encode(errors="replace")
+    cases = data.translate(_CASES)
+    humps = (found.start() for pattern in _CASE_HUMPS for found in pattern.finditer(cases))
+    names, end = set(), 0
+    for at in sorted(humps):
+        if at > end:
+            end = cases.find(b" ", at)
+            names.add(data[cases.rfind(b" ", 0, at) + 1 : end])
+    return " ".join(set(chain.from_iterable(map(_parts_of, names))))
 
 
 @lru_cache(maxsize=2**15)
 def _parts_of(name: bytes) -> list[str]:
-    parts = humps_of(name.decode()) if name.isascii() and not name.isupper() else []
-    return parts if len(parts) > 1 else []
+    return humps_of(name.decode()) if len(name) <= _LONGEST_NAME else []
 
 
 def symbols_of(folded: bytes) -> set[bytes]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 TIE_BREAKER = 0.4
 """What each other child of a DisjunctionMax adds, as a share of its score."""
+MOST_PROFILES = 60_000  # tantivy refuses to list more than 65,000
 
 
 class Field(StrEnum):
@@ -45,6 +46,7 @@ class Entry(NamedTuple):
     day: int = 0  # as 20240131
     stamp: bytes = b""  # of the inputs from which it was made
     profile: str = ""  # what totals and facets need to know of it
+    group_profile: str = ""  # the same with its group, if other entries are in that
 
 
 class Match(NamedTuple):
@@ -76,7 +78,7 @@ class Snapshot(Protocol):
 
     def count(self, query: "Query") -> int: ...
 
-    def profiles(self, query: "Query", limit: int) -> tuple[dict[str, int], int]:
+    def profiles(self, query: "Query", limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
         """How many matching entries have each of the commonest profiles, and how many have another."""
 
     def groups(self, query: "Query") -> int:

@@ -25,7 +25,7 @@ from onefold.indexer.engines.interface import (
 )
 
 _WRITER_MEMORY = 48_000_000
-_PROFILE = "profile"
+_PROFILE, _GROUP_PROFILE = "profile", "group_profile"
 _FOOTER_END = struct.Struct("<II")  # the length of the footer's JSON, and a magic number
 
 
@@ -36,7 +36,8 @@ def _schema() -> tantivy.Schema:
     builder.add_integer_field(KEY, indexed=True, fast=True)
     builder.add_integer_field(GROUP, indexed=True, fast=True)
     builder.add_integer_field(DAY, fast=True)
-    builder.add_text_field(_PROFILE, fast=True, tokenizer_name="raw", index_option="basic")
+    for name in (_PROFILE, _GROUP_PROFILE):
+        builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for field in Field:
         kind = "position" if field in POSITIONAL else "freq" if field in COUNTED else "basic"
         builder.add_text_field(field, tokenizer_name="whitespace", index_option=kind)
@@ -76,6 +77,8 @@ class TantivyEngine:
             document.add_integer(GROUP, entry.group)
             document.add_integer(DAY, entry.day)
             document.add_text(_PROFILE, entry.profile)
+        if entry.group_profile:
+            document.add_text(_GROUP_PROFILE, entry.group_profile)
         for field, values in entry.fields.items():
             for value in values:
                 document.add_text(field, value)
@@ -140,8 +143,10 @@ class TantivySnapshot:
         )  # spares the scoring
         return int(found.count)
 
-    def profiles(self, query: Any, limit: int) -> tuple[dict[str, int], int]:
-        request = {"terms": {"field": _PROFILE, "size": limit, "segment_size": limit}}
+    def profiles(self, query: Any, limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
+        request = {
+            "terms": {"field": _GROUP_PROFILE if by_group else _PROFILE, "size": limit, "segment_size": limit}
+        }
         answer = self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]
         return {each["key"]: each["doc_count"] for each in answer["buckets"]}, answer["sum_other_doc_count"]
 

@@ -124,8 +124,10 @@ class WhooshSnapshot:
     def count(self, query: Any) -> int:
         return len(self._scores(query))
 
-    def profiles(self, query: Any, limit: int) -> tuple[dict[str, int], int]:
-        counts = Counter(self._entry(number).profile for number in self._scores(query))
+    def profiles(self, query: Any, limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
+        counts = Counter(
+            each.group_profile if by_group else each.profile for each in map(self._entry, self._scores(query))
+        )
         commonest = dict(counts.most_common(limit))
         return commonest, counts.total() - sum(commonest.values())
 

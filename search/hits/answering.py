@@ -213,11 +213,16 @@ class Answer:
         sections = [max(retrieval.sections(page).values(), default=0) for page in pages]
         best_page = max((each.choice.score for each in window), default=0) or 1.0
         best_section = max(sections, default=0) or 1.0
-        headed = retrieval.headed(pages)
-        for each, page, section in zip(window, pages, sections, strict=True):
-            # A page that has a section on the very subject loses little by whatever else it holds.
-            each.page = max(each.choice.score / best_page, HEADED_SHARE * headed.get(page, 0) / best_section)
-            each.section = section / best_section
+        for each, section in zip(window, sections, strict=True):
+            each.page, each.section = each.choice.score / best_page, section / best_section
+        # A page that has a section on the very subject loses little by whatever else it holds.
+        may_gain = {
+            page: each
+            for page, each in zip(pages, window, strict=True)
+            if each.page < HEADED_SHARE * each.section
+        }
+        for page, score in retrieval.headed(may_gain).items():
+            may_gain[page].page = max(may_gain[page].page, HEADED_SHARE * score / best_section)
         rank(window, self._meant, self._catalog, self._closeness.of if self._closeness else lambda _: 0.0)
         return window
 

@@ -58,22 +58,23 @@ class HitMaker:
         It keeps its place if its title has a word of the query that the other's lacks.
         """
         waiting = [(each.order, each) for each in window]
-        shown: dict[tuple[str, ...], set[int]] = {}
+        shown: dict[tuple[str, ...], list[Choice]] = {}
         while waiting:
             _, each = heapq.heappop(waiting)
             choice = each.choice
             place = self._place(choice.cluster, choice.matched)
             start = place.highlights[0][0] if place.highlights else len(place.snippet)
             passage = tuple(words_of(place.snippet[start:])[: _PASSAGE[-1]])
-            title = self._text(choice.matched).title.words
-            named = {at for at, finder in enumerate(self._sought.marks.finders) if finder.first(title)}
-            is_repeat = len(passage) in _PASSAGE and passage in shown and named <= shown[passage]
-            if is_repeat and not each.is_bet and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}:
+            earlier = shown.setdefault(passage, []) if len(passage) in _PASSAGE else []
+            may_fall = (
+                earlier and not each.is_bet and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}
+            )
+            if may_fall and self._in_title(choice) <= set().union(*map(self._in_title, earlier)):
                 each.score *= REPEAT_WEIGHT
                 each.factors[Factor.REPEAT] = REPEAT_WEIGHT
                 heapq.heappush(waiting, (each.order, each))
             else:
-                shown.setdefault(passage, set()).update(named)
+                earlier.append(choice)
                 yield each
 
     def folded(self, choice: Choice, score: float, *, is_filtered: bool) -> Hit:
@@ -107,6 +108,11 @@ class HitMaker:
         hit = self._hit(cluster, score, row, row)
         return hit if row is cluster.rows[0] else replace(hit, reason=self._reason(row))
 
+    def _in_title(self, choice: Choice) -> set[int]:
+        """Which of the query's terms its title has."""
+        title = self._text(choice.matched).title.words
+        return {at for at, finder in enumerate(self._sought.marks.finders) if finder.first(title)}
+
     def _row_of(self, name: str) -> Row | None:
         cluster = self._catalog.cluster(name)
         rows = list(filter(self._chooser.passes, cluster.rows)) if cluster else []
@@ -132,7 +138,7 @@ class HitMaker:
             scores = self._retrieval.sections(page)
             cosines = self._closeness.sections(page) if self._closeness else []
             if cosines:
-                best = self._retrieval.best_section
+                best = self._retrieval.best_section or 1.0
                 scores = {
                     at: scores.get(at, 0) / best + MEANING_WEIGHT * each for at, each in enumerate(cosines)
                 }

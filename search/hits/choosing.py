@@ -76,7 +76,7 @@ class Chooser:
         )
 
     def _by_fit(self, members: Mapping[str, Mapping[int, float]]) -> list[str]:
-        """By the edition that the query names, the reader's scope, the words, and the family's order."""
+        """By the edition that the query names, the scope, the language, the words, and the family's order."""
         first = next(filter(None, map(self._catalog.cluster, members)), None)
         family = self._catalog.family(first) if first else {}
         scores = {name: max(entries.values()) for name, entries in members.items()}
@@ -98,7 +98,7 @@ class Chooser:
             rows = list(self.matching_rows(cluster, members[name])) if cluster else []
             is_named, *by_words, place = fits[name]
             in_language = any(row.locale == self._meant.language for row in rows)
-            return is_named, max(map(self._scope.fit, rows), default=()), by_words, in_language, place
+            return is_named, max(map(self._scope.fit, rows), default=()), in_language, by_words, place
 
         return sorted(names[:_EXAMINED], key=fit_in_scope, reverse=True) + names[_EXAMINED:]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from whoosh.query import Query
 
 from onefold.indexer.addresses import without_port
-from onefold.indexer.engines.interface import Field
+from onefold.indexer.engines.interface import MOST_PROFILES, Field
 from onefold.indexer.tags import Flag, Profile, in_slot, profile_of, unpack_profile
 from onefold.search.hits.catalog import Catalog
 from onefold.search.query.filters import goes_by_address, passes, passing
@@ -17,7 +17,9 @@ from onefold.search.query.trees import all_of, tag, unscored, without
 from onefold.search.query.view import View
 from onefold.search.results import Count
 
-_PROFILES = 2_500  # enough to count 1,000 results exactly, though each has a profile or two of its own
+_EXACT_UP_TO = 1_000  # results
+_GROUP_PROFILES = 2_500  # enough for so many results, though each has two or more
+_CHEAP_GROUPS = 300  # entries in shared groups that are counted exactly in any case
 _EXAMINED = 1_000  # entries whose URLs are looked at one by one
 _LISTED = 12  # values of a facet
 _ALL = ("", "")
@@ -42,8 +44,8 @@ class Tally(NamedTuple):
 
 class _Bucket(NamedTuple):
     profile: Profile
-    entries: int
-    weight: float = 1.0  # above 1 if it also stands for entries that were not looked at
+    results: float  # a fraction where it is an estimate
+    group: int = 0  # if other buckets may hold the same result
 
 
 def count_results(
@@ -53,44 +55,52 @@ def count_results(
     query = all_of([words, passing(filters, view.lexicon.slots)]) if filters else words
     # A profile cannot tell which of an entry's URLs pass, so where that matters they are looked at.
     several = Flag.MIRRORED.value if fold else in_slot(1)
-    buckets = []
+    looked_at: list[_Bucket] = []
+    is_sample = False
     if any(map(goes_by_address, filters)) and view.lexicon.frequency(Field.TAGS, several):
-        buckets = _by_rows(view, catalog, all_of([query, unscored(tag(several))]), filters)
+        looked_at, is_sample = _by_rows(view, catalog, all_of([query, unscored(tag(several))]), filters)
         query = without(query, tag(several))
-    buckets += _by_profile(view, query, fold=fold)
+    buckets, is_estimate = _by_profile(view, query, fold=fold)
 
     counts: dict[Value, float] = defaultdict(float)
     counted: set[tuple[int, Value]] = set()
-    for profile, entries, weight in buckets:
-        for value, urls in _values(*profile[1:]):
-            if not (fold and profile.group):
-                counts[value] += weight * entries * (1 if fold else urls)
-            elif (profile.group, value) not in counted:
-                counted.add((profile.group, value))
-                counts[value] += weight
-    sites = {site for each in buckets for site, _ in each.profile.sites}
-    return Tally(counts, sites, any(each.weight != 1 for each in buckets))
+    for profile, results, group in (*looked_at, *buckets):
+        for value, urls in _values(profile):
+            if not (fold and group):
+                counts[value] += results if fold else results * urls
+            elif (group, value) not in counted:
+                counted.add((group, value))
+                counts[value] += results
+    sites = {site for each in (*looked_at, *buckets) for site, _ in each.profile.sites}
+    return Tally(counts, sites, is_sample or is_estimate)
 
 
-def _by_profile(view: View, query: Query, *, fold: bool) -> list[_Bucket]:
-    profiles, unseen = view.pages.profiles(query, _PROFILES)
+def _by_profile(view: View, query: Query, *, fold: bool) -> tuple[list[_Bucket], bool]:
+    """Most entries are a result each. The groups of the others are listed, or if they are many, estimated."""
+    profiles, unseen = view.pages.profiles(query, MOST_PROFILES)
     buckets = [_Bucket(unpack_profile(profile), entries) for profile, entries in profiles.items()]
-    if not unseen:
-        return buckets
-    # The engine counts the entries that have a group to themselves, and estimates the groups of the others.
+    sharing = sum(each.results for each in buckets if each.profile.is_shared) if fold else 0
+    if not sharing:
+        return buckets, bool(unseen)
+    alone = [each for each in buckets if not each.profile.is_shared]
     shared = all_of([query, tag(Flag.SHARED)])
-    in_groups = view.pages.count(shared)
-    seen = [each for each in buckets if each.profile.group]
-    seen_alone = sum(profiles.values()) - sum(each.entries for each in seen)
-    alone = (sum(profiles.values()) + unseen - in_groups) / max(seen_alone, 1)
-    if fold:
-        grouped = view.pages.groups(shared) / max(len({each.profile.group for each in seen}), 1)
-    else:
-        grouped = in_groups / max(sum(each.entries for each in seen), 1)
-    return [each._replace(weight=grouped if each.profile.group else alone) for each in buckets]
+    if sharing <= _CHEAP_GROUPS or sum(each.results for each in alone) <= _EXACT_UP_TO:
+        by_group, unlisted = view.pages.profiles(shared, _GROUP_PROFILES, by_group=True)
+        if not unlisted:
+            listed = (each.partition(" ") for each in by_group)
+            return alone + [
+                _Bucket(unpack_profile(profile), 1, int(group)) for group, _, profile in listed
+            ], bool(unseen)
+    share = view.pages.groups(shared) / sharing
+    return alone + [
+        _Bucket(each.profile, each.results * share) for each in buckets if each.profile.is_shared
+    ], True
 
 
-def _by_rows(view: View, catalog: Catalog, query: Query, filters: Sequence[Query]) -> list[_Bucket]:
+def _by_rows(
+    view: View, catalog: Catalog, query: Query, filters: Sequence[Query]
+) -> tuple[list[_Bucket], bool]:
+    """Also tells whether those that were looked at stand for more."""
     matches = view.pages.search(query, _EXAMINED)
     weight = view.pages.count(query) / _EXAMINED if len(matches) == _EXAMINED else 1
     buckets = []
@@ -98,16 +108,17 @@ def _by_rows(view: View, catalog: Catalog, query: Query, filters: Sequence[Query
         cluster = catalog.cluster_of(key)
         own = (row for row in (cluster.rows if cluster else ()) if row.entry == key)
         if rows := [row for row in own if all(passes(row, each) for each in filters)]:
-            buckets.append(_Bucket(profile_of(rows, group), 1, weight))
-    return buckets
+            buckets.append(_Bucket(profile_of(rows, is_shared=True), weight, group))
+    return buckets, weight > 1
 
 
 @lru_cache(maxsize=2**14)
-def _values(type: str, language: str, sites: tuple[tuple[str, int], ...]) -> list[tuple[Value, int]]:
+def _values(profile: Profile) -> list[tuple[Value, int]]:
     """What an entry counts for, each with its number of URLs. A bare host stands for all its ports."""
     urls: dict[Value, int] = defaultdict(int)
-    for site, number in sites:
-        for value in {_ALL, ("type", type), ("lang", language), ("host", site), ("host", without_port(site))}:
+    for site, number in profile.sites:
+        hosts = {("host", site), ("host", without_port(site))}
+        for value in (_ALL, ("type", profile.type), ("lang", profile.language), *hosts):
             urls[value] += number
     return list(urls.items())
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from whoosh.query import Not, Phrase, Query
+from whoosh.query import Not, Phrase, Prefix, Query, Term
 
 from onefold.dedup.urls.keys import find_url
 from onefold.indexer.engines.interface import KEY, Field
 from onefold.indexer.languages import STEMMERS, UNKNOWN
 from onefold.indexer.receipts import Row
+from onefold.indexer.words import words_of
 from onefold.search.hits.catalog import Catalog
 from onefold.search.hits.ranking import Ranked
 from onefold.search.hits.retrieval import Selection
@@ -52,9 +53,16 @@ class Explainer:
             lines.append(f"A hit holds {needs} of: {', '.join(map(_alternatives, self._required))}.")
         if is_relaxed and len(meant.required) > 1:
             lines.append("No page holds them all.")
+        for typed, part in self._required:
+            words = words_of(typed)
+            is_word = words == [typed.lower()] and type(part) is Term and part.fieldname == "text"
+            if is_word and self._view.lexicon.is_known(words[0]) and not self._view.count(part):
+                lines.append(
+                    f"{typed} stands only in every page's menu or footer, which makes no page a hit."
+                )
         if meant.required and meant.language != UNKNOWN:
             lines.append(
-                f"The query was taken to be in {STEMMERS.get(meant.language, meant.language).title()}."
+                f"The query was taken to be in {STEMMERS.get(meant.language, '').title() or meant.language}."
             )
         if by_date:
             lines.append("The latest come first, whatever their scores.")
@@ -138,6 +146,10 @@ def _typed(part: Query) -> str:
 def _alternatives(required: tuple[str, Query]) -> str:
     """A term, with what else was searched for in its place."""
     typed, part = required
-    guessed = (each for each in leaves_of(part) if each.boost != 1)
-    others = [_typed(each).strip('"') + "*" * (type(each).__name__ == "Prefix") for each in guessed]
+    guessed = (
+        each
+        for each in leaves_of(part)
+        if each.boost != 1 and (isinstance(each, Prefix) or _typed(each) != typed)
+    )
+    others = [_typed(each).strip('"') + "*" * isinstance(each, Prefix) for each in guessed]
     return f"{typed} (or {', '.join(dict.fromkeys(others[:_MOST_TERMS]))})" if others else typed

@@ -15,7 +15,8 @@ from onefold.search.query.interpretation import Meant
 from onefold.search.query.lexicon import Lexicon, beginning
 from onefold.search.results import Span
 
-_LONGEST_NAME = 60  # letters
+_SHARED_START, _LONGEST_NAME = 2, 60  # letters
+_LONGEST_HEADING = 5  # words of a query that may be a heading's name
 _MOST_CLAUSES = 16
 _SHORT_QUERY = 3  # clauses; in a longer one, those that most pages hold do not choose the snippet
 _STRETCH = 30_000
@@ -164,9 +165,10 @@ class Marks(NamedTuple):
 
 def is_same_name(heading: Sequence[str], query: Sequence[str], language: str) -> bool:
     """Whether a heading is the query, but for its number, its spaces and its ending."""
-    names = ("".join(dropwhile(str.isdecimal, words)) for words in (heading, query))
-    ours, theirs = (term_of(name, language) if len(name) <= _LONGEST_NAME else "" for name in names)
-    return bool(ours) and ours == theirs
+    ours, theirs = ("".join(dropwhile(str.isdecimal, words)) for words in (heading, query))
+    if ours[:_SHARED_START] != theirs[:_SHARED_START] or max(len(ours), len(theirs)) > _LONGEST_NAME:
+        return False
+    return bool(ours) and (term_of(ours, language) or ours) == (term_of(theirs, language) or theirs)
 
 
 class Sought:
@@ -202,7 +204,10 @@ class Sought:
         return Marks([Finder(part=each) for each in parts], len(parts))
 
     def is_named_by(self, heading: str) -> bool:
-        return is_same_name(words_of(heading), self._meant.words, self._meant.language)
+        words = self._meant.words
+        return 0 < len(words) <= _LONGEST_HEADING and is_same_name(
+            words_of(heading), words, self._meant.language
+        )
 
     def is_all_in(self, text: Folded, node: Query | None = None) -> bool:
         """Whether a text has every term, as it was typed or as it may have been meant."""

@@ -26,7 +26,8 @@ def place_of(text: PageText, scores: Mapping[int, float], sought: Sought, *, by_
     known = {each: score for each, score in scores.items() if each < len(text.passages)}
     ranked = sorted(known, key=lambda each: (-known[each], each))[:_TRIED]
     rivals = [each for each in ranked if known[each] >= _RIVAL * known[ranked[0]]]
-    ranked = sorted(ranked, key=lambda each: each not in rivals or not sought.is_named_by(text.heading(each)))
+    if len(rivals) > 1 and (named := [each for each in rivals if sought.is_named_by(text.heading(each))]):
+        ranked = list(dict.fromkeys([*named, *ranked]))
     # The page as a whole answers a query for its title.
     is_titled = not text.is_paged and sought.is_all_in(text.title.words)
     tops = [each for each in range(min(len(text.passages), 2)) if is_titled and not text.heading(each)]

@@ -1,9 +1,11 @@
 """Orders the best results by page, section, meaning, title, quality, language and version."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 
 from onefold.dedup.urls.versions import Currency, currency, split_version
 from onefold.indexer.languages import term_of
@@ -24,6 +26,7 @@ EARLIER_VERSION_WEIGHT = 0.6
 _CLOSE_FIT = 0.4
 _JUST_BELOW = 0.99
 _RIVAL = 0.5  # the share of another's score from which a page answers the same question
+_GATHERERS = 12  # the best pages, which are looked at for whether they gather others
 _SAMPLED_BLOCKS = 4
 _GATHERING_SIZE = 3  # how many times longer than a page one is that holds all of it, and gathers others too
 
@@ -64,12 +67,12 @@ class Ranked:
 
 def rank(window: list[Ranked], meant: Meant, catalog: Catalog, cosine: Callable[[int], float]) -> None:
     """Sets the scores, and sorts the best first. `cosine` takes a page's number."""
-    namesakes = []
+    namesakes, words = [], tuple(meant.words)
     current = _current_versions(window)
     for each in window:
         cluster, shown = each.choice.cluster, each.choice.shown
         traits = catalog.traits(cluster)
-        fit = title_fit(traits.title, meant.words, meant.language)
+        fit = title_fit(traits.title, words, meant.language)
         each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * each.section
         each.move(Factor.QUALITY, each.score * (1 + QUALITY_WEIGHT * traits.quality))
         each.move(Factor.TITLE, each.score * (1 + fit))
@@ -88,20 +91,28 @@ def rank(window: list[Ranked], meant: Meant, catalog: Catalog, cosine: Callable[
     window.sort(key=lambda each: each.order)
 
 
-def title_fit(title: Sequence[str], query: Sequence[str], language: str) -> float:
+def title_fit(title: tuple[str, ...], query: tuple[str, ...], language: str) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
     # A query loses its possessives, so the s of "What's new" counts on neither side.
     if not query or [each for each in title if each != "s"] == [each for each in query if each != "s"]:
         return float(bool(query))
     if is_same_name(title, query, language):
         return _CLOSE_FIT
-    ours, theirs = ({term_of(word, language) or word for word in words} for words in (title, query))
+    ours, theirs = _stems(title, language), _stems(query, language)
     return _CLOSE_FIT * (len(ours & theirs) / len(ours | theirs)) ** 2
+
+
+@lru_cache(maxsize=2**12)
+def _stems(words: tuple[str, ...], language: str) -> frozenset[str]:
+    return frozenset(term_of(word, language) or word for word in words)
 
 
 def _current_versions(window: list[Ranked]) -> dict[str, Currency]:
     """By the address without its version."""
-    shown = sorted((currency(each.choice.shown.version), each.choice.shown.url) for each in window)
+    rows = [each.choice.shown for each in window]
+    shown = (
+        sorted((currency(row.version), row.url) for row in rows) if any(row.version for row in rows) else []
+    )
     return {split_version(url).place: version for version, url in shown}
 
 
@@ -138,7 +149,7 @@ def _gatherings(pages: list[Ranked]) -> Iterator[tuple[Ranked, list[int]]]:
         for sign in (_hashes(cluster.blocks.heading)[0], _hashes(cluster.blocks.long)[0]):
             by_sign[sign].append(cluster)
     signs = set(by_sign)
-    for each in pages:
+    for each in heapq.nlargest(_GATHERERS, pages, key=lambda each: each.score):
         own = each.choice.cluster.blocks
         held = signs.intersection(_hashes(own.long + own.short))
         parts = {part.rows[0].number: part.blocks for sign in held for part in by_sign[sign]}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from whoosh.query import ConstantScoreQuery, NullQuery, Query, Term
+from whoosh.query import ConstantScoreQuery, NullQuery, Or, Query, Term
 
 from onefold.indexer.engines.interface import CLUSTER, GROUP, KEY, Field, Match
 from onefold.indexer.sections import section_key, split_key
@@ -16,11 +16,12 @@ from onefold.search.query.scope import Scope
 from onefold.search.query.trees import all_of, among, any_of, maybe, unscored, without
 from onefold.search.query.view import View
 
-WINDOW = 30
+WINDOW = 24
 """How many results are reordered. It is the same for every page of results, so no hit is on two."""
 
 _SECTIONS = 150
-_BY_SECTION = 12  # results that are in the window for their best section
+_BY_SECTION = 10  # results that are in the window for their best section
+_COMMON = 20_000  # sections
 _BY_TITLE = 3
 _LIFT = 4096.0  # above any score, so that one pass brings the pages of the reader's scope first
 _OWN_SECTIONS = 3
@@ -68,7 +69,8 @@ class Retrieval:
         self._in_sections = view.lexicon.visible(in_sections)
         self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
         self._has_all_sections = self._in_sections is NullQuery
-        self._best = self.best_section = 1.0
+        self._best = 1.0
+        self.best_section = 0.0
         self.is_scope_full = False  # the reader's scope has more results than the window takes
 
     def candidates(self) -> list[int]:
@@ -76,12 +78,9 @@ class Retrieval:
         best = self._distinct(self._picking, WINDOW)
         self.is_scope_full = len(best) == WINDOW and best[-1].score >= _LIFT
         self._best = max((each.score % _LIFT for each in best), default=0) or 1.0
-        found = self._fetch_sections(self._in_sections, _SECTIONS)
-        self._has_all_sections = len(found) < _SECTIONS
-        self.best_section = (found[0].score if found else 0) or 1.0
         if len(best) < WINDOW:
             return [each.group for each in best]
-        clusters = map(self._catalog.cluster_of, list(self._sections)[:_BY_SECTION])
+        clusters = map(self._catalog.cluster_of, self._by_section())
         groups = dict.fromkeys([*(each.group for each in clusters if each), *self._by_title()])
         return list(groups | dict.fromkeys(each.group for each in best[: WINDOW - len(groups) // 2]))
 
@@ -121,7 +120,11 @@ class Retrieval:
     def headed(self, pages: Iterable[int]) -> dict[int, float]:
         """Of some pages, the score of the best section whose heading has all the words."""
         scores = {section_key(page, at): score for page in pages for at, score in self.sections(page).items()}
-        query = all_of([among(KEY, scores), self._view.in_sections.in_heading(self._meant.wording)])
+        query = (
+            NullQuery
+            if not scores
+            else all_of([among(KEY, scores), self._view.in_sections.in_heading(self._meant.wording)])
+        )
         found = self._view.sections.search(query, len(scores)) if query is not NullQuery else []
         return {
             split_key(key)[0]: scores[key]
@@ -130,6 +133,7 @@ class Retrieval:
 
     def _fetch_sections(self, query: Query, limit: int) -> list[Match]:
         found = self._view.sections.search(query, limit) if query is not NullQuery else []
+        self.best_section = max([self.best_section, *(each.score for each in found[:1])])
         for key, _, score in found:
             page, section = split_key(key)
             if len(self._sections[page]) < _OWN_SECTIONS:
@@ -153,6 +157,19 @@ class Retrieval:
         while len(found := self._view.pages.search(query, limit)) == limit:
             limit *= _GROWTH
         return found
+
+    def _by_section(self) -> list[int]:
+        """The pages with the best sections. Common words would cost much here and tell little."""
+        view = self._view
+        parts = [part for _, part in self._meant.required]
+        rare = [part for part in parts if not view.in_sections.is_common(part, _COMMON)]
+        if len(rare) == len(parts):  # the scores are the full ones, and need not be fetched again
+            found = self._fetch_sections(self._in_sections, _SECTIONS)
+            self._has_all_sections = len(found) < _SECTIONS
+        else:
+            query = view.lexicon.visible(view.in_sections.any_word(Or(rare)))
+            found = [] if query is NullQuery else view.sections.search(query, _SECTIONS)
+        return list(dict.fromkeys(split_key(each.key)[0] for each in found))[:_BY_SECTION]
 
     def _by_title(self) -> list[int]:
         """The shortest titles with all the words, one of which may be the query, however common they are."""

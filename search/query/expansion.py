@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from whoosh.query import (
     And,
@@ -19,9 +19,9 @@ from whoosh.query import (
     Term,
 )
 
-from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.indexer.engines.interface import Field
 from onefold.indexer.words import UNSPACED, in_pairs
-from onefold.search.query.clauses import Clause, clause_of
+from onefold.search.query.clauses import Clause, clause_of, leaves_of
 from onefold.search.query.filters import passing, url_words
 from onefold.search.query.lexicon import Lexicon
 from onefold.search.query.trees import all_of, any_of, boosted, maybe, sequence, without
@@ -49,11 +49,17 @@ Weights = tuple[tuple[Field, float], ...]
 class Expander:
     """Serves all searches of one commit of the index of pages."""
 
-    def __init__(self, snapshot: Snapshot, lexicon: Lexicon, weights: Mapping[Field, float]) -> None:
-        self._size = snapshot.size
+    def __init__(
+        self,
+        size: int,
+        frequency: Callable[[Field, str], int],
+        lexicon: Lexicon,
+        weights: Mapping[Field, float],
+    ) -> None:
+        self._size = size
         self._lexicon = lexicon
         self._weights = tuple(weights.items())
-        self._frequency = lru_cache(2**14)(snapshot.frequency)
+        self._frequency = frequency
         self._leaf = lru_cache(512)(self._expand_clause)
 
     def expand(self, tree: Query, language: str = "", weights: Weights = ()) -> Query:
@@ -165,7 +171,7 @@ class Expander:
         runs = {(*before, word) for word in common for before in ((), clause.words)}
         ranked = [self._as_written(Clause("text", run, exact=True), weights) for run in sorted(runs)]
         fields = dict.fromkeys(_written(field) for field, _ in weights)
-        found = [self._unless_menu(Prefix(field.value, clause.prefix), field, 0) for field in fields]
+        found = [self._unless_menu(Prefix(field.value, clause.prefix), field, None) for field in fields]
         return maybe(ConstantScoreQuery(any_of(found), _SYMBOL_WEIGHT), [any_of(ranked, DisjunctionMax)])
 
     def _phrase(self, field: Field, weight: float, words: Sequence[str], slack: int) -> Query:
@@ -184,7 +190,7 @@ class Expander:
             return self._unless_menu(query, field, min(frequencies))
         return sequence(field, words, slack, value / sum(map(self._rarity, frequencies)))
 
-    def _unless_menu(self, query: Query, field: Field, most: int) -> Query:
+    def _unless_menu(self, query: Query, field: Field, most: int | None) -> Query:
         """What stands in every page's menu makes no page a match."""
         return NullQuery if field == Field.MENUS and self._lexicon.is_in_every_menu(query, most) else query
 
@@ -204,6 +210,15 @@ class SectionExpander(Expander):
         endings = self._lexicon.completions(clause.prefix)[:_COMPLETIONS] if clause.prefix else []
         runs = [(*clause.wording, word) for word, _ in endings] or [clause.wording]
         return boosted(any_of([self._run(run) for run in runs if run], DisjunctionMax), tree.boost)
+
+    def is_common(self, tree: Query, most: int) -> bool:
+        """Whether a term, as it was typed, is made of words that each stand in more than so many sections."""
+        words = [word for leaf in islice(leaves_of(tree), 1) for word in clause_of(leaf).wording]
+        counts = (
+            sum(self._frequency(Field.STEMS, each) for each in self._lexicon.terms(word).values())
+            for word in words
+        )
+        return min(filter(None, counts), default=0) > most
 
     def in_heading(self, wording: Sequence[tuple[str, ...]]) -> Query:
         """Matches the sections whose headings have all the terms."""

@@ -23,6 +23,8 @@ _SHORT_QUESTION = 2  # words besides stop words
 _MOST_WIDENED = 24  # terms of a query
 _MOST_CORRECTED = 3
 _SYNONYM_WEIGHT = 0.8
+_SLIP_WEIGHT = 0.3
+_DWARFING = 2
 _NEARLY_ALL = 0.85
 
 Others = dict[int, list[Query]]
@@ -90,13 +92,14 @@ class Interpreter:
         corrections: dict[str, str] = {}
         if not literal:
             last = self._completed(leaves, others, language, typing) if is_open else None
-            guesses, corrections = self._guesses(leaves, others, last, corrected)
+            guesses, corrections = self._guesses(leaves, others, last, corrected, typing)
         for place, guess in guesses.items():
-            leaf = leaves[place]
+            leaf, word = leaves[place], clause_of(leaves[place]).words[0]
             others[id(leaf)].append(guess.leaf)
-            word = clause_of(leaf).words[0]
-            if not (lexicon.is_written(word) or lexicon.pages_in(language, word)):
-                others[id(leaf)].remove(leaf)  # what it shares a stem with in another language is chance
+            if not lexicon.is_written(word):  # what a slip shares a stem with is mostly chance
+                is_form = lexicon.pages_in(language, word)
+                weight = _SLIP_WEIGHT if word in corrections else 1
+                others[id(leaf)][:1] = [Term(leaf.fieldname, leaf.text, boost=weight)] if is_form else []
         wording = [
             (guesses[place].word,) if place in guesses else clause_of(leaf).wording
             for place, leaf in enumerate(leaves)
@@ -200,6 +203,7 @@ class Interpreter:
         others: Others,
         last: Guess | None,
         corrected: Callable[[str], Correction | None],
+        typing: bool,
     ) -> tuple[dict[int, Guess], dict[str, str]]:
         """What rare words may stand for, by their place, and the corrections among that."""
         guesses = {len(leaves) - 1: last} if last else {}
@@ -207,22 +211,23 @@ class Interpreter:
         for place, leaf in enumerate(leaves[:_MOST_WIDENED]):
             clause = clause_of(leaf)
             is_word = type(leaf) is Term and len(clause.words) == 1 and not clause.symbols
-            if (
-                is_word
-                and place not in guesses
-                and not others[id(leaf)][1:]
-                and len(corrections) < _MOST_CORRECTED
-            ):
-                better = corrected(clause.words[0])
-                if better and better.is_sure:
-                    guesses[place] = Guess(Term(leaf.fieldname, better.word, boost=GUESS_WEIGHT), better.word)
-                    corrections[clause.words[0]] = better.word
+            is_word &= not (typing and place in guesses)
+            better = corrected(clause.words[0]) if is_word and len(corrections) < _MOST_CORRECTED else None
+            rivals = [*others[id(leaf)][1:], *([guesses[place].leaf] if place in guesses else [])]
+            if better and better.is_sure and (not rivals or self._outweighs(better, clause.words[0], rivals)):
+                guesses[place] = Guess(Term(leaf.fieldname, better.word, boost=GUESS_WEIGHT), better.word)
+                corrections[clause.words[0]] = better.word
         # If no word is known as typed, and some have no guess either, a near word is chance.
         is_known = self._lexicon.is_known
         knows_any = any(
             others[id(leaf)][1:] or all(map(is_known, clause_of(leaf).wording)) for leaf in leaves
         )
         return (guesses, corrections) if knows_any or len(guesses) == len(leaves) else ({}, {})
+
+    def _outweighs(self, better: Correction, word: str, rivals: list[Query]) -> bool:
+        """Whether a slip is likelier than a word's other readings, as "command" is than "com and"."""
+        is_slip = better.is_common and not self._lexicon.is_written(word) and not better.word.startswith(word)
+        return is_slip and self._lexicon.commonness(better.word) > _DWARFING * self._count(Or(rivals))
 
 
 def _is_plain(part: Query) -> bool:

@@ -1,14 +1,15 @@
 """The words that an index holds, and how common they are."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from os.path import commonprefix
 
 from whoosh.query import Every, NullQuery, Query, Term
 
-from onefold.indexer.engines.interface import Field, Snapshot
+from onefold.indexer.engines.interface import MOST_PROFILES, Field, Snapshot
 from onefold.indexer.languages import (
     COMPOUNDING,
     SHORTEST_PART,
@@ -20,7 +21,7 @@ from onefold.indexer.languages import (
 )
 from onefold.indexer.tags import SLOTS, Flag, in_slot, unpack_profile
 from onefold.indexer.words import in_pairs
-from onefold.search.query.trees import all_of, any_of, sequence, tag, without
+from onefold.search.query.trees import any_of, sequence, tag, without
 
 _STEMMED = (Field.STEMS, Field.ASIDE, Field.MENUS)
 _KEPT = 16_384  # answers of each kind
@@ -158,17 +159,27 @@ class Lexicon:
         held = [run for run in runs if all(self.frequency(Field.MAIN, each) for each in run)]
         return self.count(any_of([sequence(Field.MAIN, run, 0, 1.0) for run in held])) > 0
 
-    def is_in_every_menu(self, query: Query, most: int) -> bool:
+    def is_in_every_menu(self, query: Query, most: int | None) -> bool:
         """Whether a query of the menus matches most pages of a site and language. `most` bounds its hits."""
-        if most > _SURELY_A_MENU:
+        if most is not None and most > _SURELY_A_MENU:
             return True
-        profiles, _ = self._snapshot.profiles(self.visible(query), _SURELY_A_MENU)
-        kinds = {(each.sites[0][0], each.language) for each in map(unpack_profile, profiles)}
-        alike = [
-            all_of([tag(in_slot(0, f"site:={site}")), tag(f"lang:{language}")]) for site, language in kinds
-        ]
-        pages = sum(profiles.values())
-        return pages > _SURELY_A_MENU or (pages > 1 and 2 * pages > self.count(any_of(alike)))
+        if most is not None and (most <= 1 or 2 * most <= min(self._all_pages.values(), default=0)):
+            return False
+        matching = self._pages_by_site(query)
+        pages, alike = matching.total(), sum(self._all_pages[each] for each in matching)
+        return pages > _SURELY_A_MENU or (pages > 1 and 2 * pages > alike)
+
+    @cached_property
+    def _all_pages(self) -> Counter[tuple[str, str]]:
+        return self._pages_by_site(Every())
+
+    def _pages_by_site(self, query: Query) -> Counter[tuple[str, str]]:
+        """By site and language."""
+        counts: Counter[tuple[str, str]] = Counter()
+        for packed, pages in self._snapshot.profiles(self.visible(query), MOST_PROFILES)[0].items():
+            profile = unpack_profile(packed)
+            counts[profile.sites[0][0], profile.language] += pages
+        return counts
 
     def language_of(self, words: Iterable[str], context: str = "") -> str:
         """The language whose pages are likeliest to hold all the words."""

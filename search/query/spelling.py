@@ -25,6 +25,14 @@ _TYPED_WORD = re.compile(r"(?<![\w-])(?:site|url|type|lang):\S*|\btitle:|[^\W_]+
 class Correction(NamedTuple):
     word: str
     is_sure: bool  # it is searched for unasked, and not only suggested
+    is_common: bool  # the slip is of a kind that people often make
+
+
+class _Neighbour(NamedTuple):
+    word: str
+    slips: int
+    pages: int
+    is_common: bool
 
 
 def correction(word: str, language: str, lexicon: Lexicon, *, any_language: bool) -> Correction | None:
@@ -40,46 +48,33 @@ def correction(word: str, language: str, lexicon: Lexicon, *, any_language: bool
         or is_stop_word(word, language)
     ):
         return None
-    held = lexicon.pages_in(language, word)
-    is_word = held or lexicon.is_written(word)
-    if is_word and not _may_be_a_slip(word, held, language, lexicon):
+    held, is_written = lexicon.pages_in(language, word), lexicon.is_written(word)
+    is_titled = any(lexicon.holders(Field.TITLE, each) for each in (word, term_of(word, language)))
+    is_rare = len(word) >= _ANY_SLIP_FROM and held <= max(_ODDS) and not is_titled
+    if is_written and not is_rare:
         return None
-    near: dict[str, int] = {}
-    pages: dict[str, int] = {}
-    for field in (Field.MAIN,) if is_word else (Field.MAIN, Field.ASIDE, Field.MENUS):
-        for each, slips in _neighbours(word, field, lexicon) if 1 not in near.values() else ():
-            if holders := lexicon.holders(field, each):
-                near[each], pages[each] = slips, holders
-    # Another form of it is no correction: the word finds that as it is.
-    if held and any(_is_common_slip(word, each) and lexicon.are_forms(word, each, language) for each in near):
-        return None
-    near = {
-        each: slips
-        for each, slips in near.items()
-        if not lexicon.are_forms(word, each, lexicon.language_of([each], language))
-    }
+    is_foreign_allowed = any_language and not lexicon.commonness(word)
 
-    def likelihood(each: str) -> tuple[int, bool, int, str]:
-        odds = pages[each] * (_COMMON_SLIP_ODDS if _is_common_slip(word, each) else 1)
-        return -near[each], bool(lexicon.pages_in(language, each)), odds, each
+    def is_candidate(each: _Neighbour) -> bool:
+        # Another ending is no correction: the word finds that form as it is.
+        is_form = lexicon.are_forms(word, each.word, lexicon.language_of([each.word], language))
+        is_in_language = lexicon.pages_in(language, each.word) or (is_foreign_allowed and each.slips == 1)
+        return bool(is_in_language) and (not is_form or (each.is_common and not is_written))
 
-    may_be_foreign = any_language and not lexicon.commonness(word)
-    allowed = [
-        each for each in near if lexicon.pages_in(language, each) or (may_be_foreign and near[each] == 1)
-    ]
-    best = max(allowed, key=likelihood, default=None)
+    def likelihood(each: _Neighbour) -> tuple[int, bool, int, str]:
+        odds = each.pages * (_COMMON_SLIP_ODDS if each.is_common else 1)
+        return -each.slips, bool(lexicon.pages_in(language, each.word)), odds, each.word
+
+    fields = (Field.MAIN,) if held or is_written else (Field.MAIN, Field.ASIDE, Field.MENUS)
+    best = max(filter(is_candidate, _neighbours(word, fields, lexicon)), key=likelihood, default=None)
     if best is None:
         return None
-    if is_word:
-        is_far_commoner = lexicon.pages_in(language, best) >= _ODDS[held or 1]
-        return Correction(best, True) if near[best] == 1 and best[0] == word[0] and is_far_commoner else None
-    return Correction(best, near[best] == 1 and _is_long_enough(word, best))
-
-
-def _may_be_a_slip(word: str, held: int, language: str, lexicon: Lexicon) -> bool:
-    """For a word that some page has, or has a form of in the query's language."""
-    is_titled = any(lexicon.holders(Field.TITLE, each) for each in (word, term_of(word, language)))
-    return len(word) >= _ANY_SLIP_FROM and held <= max(_ODDS) and not is_titled
+    if not (held or is_written):
+        return Correction(best.word, best.slips == 1 and _is_long_enough(word, best.word), best.is_common)
+    pages = lexicon.pages_in(language, best.word)
+    is_far_commoner = is_rare and best.slips == 1 and best.word[0] == word[0] and pages >= _ODDS[held or 1]
+    is_likelier = best.is_common and not is_written and len(word) >= _ANY_SLIP_FROM and pages >= held
+    return Correction(best.word, True, best.is_common) if is_far_commoner or is_likelier else None
 
 
 def _is_long_enough(word: str, better: str) -> bool:
@@ -90,14 +85,29 @@ def _is_long_enough(word: str, better: str) -> bool:
 
 
 def _is_common_slip(word: str, better: str) -> bool:
-    """A letter left out, typed twice or swapped with the next, as against any one of a whole alphabet."""
+    """A letter typed twice, swapped with the next, or left out of the middle."""
     at = len(commonprefix([word, better]))  # noqa: RUF071
     if len(word) == len(better) + 1:
         return word[at] == word[at - 1] and word[at + 1 :] == better[at:]
-    return word == better[:at] + better[at + 1 :] or sorted(word) == sorted(better)
+    is_inside = at < len(word) or better[-1] == better[-2]
+    return (is_inside and word == better[:at] + better[at + 1 :]) or sorted(word) == sorted(better)
 
 
-def _neighbours(word: str, field: Field, lexicon: Lexicon) -> Iterator[tuple[str, int]]:
+def _neighbours(word: str, fields: tuple[Field, ...], lexicon: Lexicon) -> Iterator[_Neighbour]:
+    """Those that the asker may know of, from the fields up to the first that has one a single slip away."""
+    for field in fields:
+        held = {
+            each: slips for each, slips in _near_words(word, field, lexicon) if lexicon.holders(field, each)
+        }
+        for each, slips in held.items():
+            yield _Neighbour(
+                each, slips, lexicon.holders(field, each), slips == 1 and _is_common_slip(word, each)
+            )
+        if 1 in held.values():
+            return
+
+
+def _near_words(word: str, field: Field, lexicon: Lexicon) -> Iterator[tuple[str, int]]:
     """Words that may be in the index, each with its number of slips."""
     from rapidfuzz import distance, process  # slow to import, and most queries have no slip
 

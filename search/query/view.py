@@ -1,5 +1,7 @@
 """One commit of the index as one kind of asker sees it, with all that searches have learned of it."""
 
+from functools import lru_cache
+
 from whoosh.query import Query
 
 from onefold.indexer.engines.pair import Snapshots
@@ -21,9 +23,10 @@ class View:
         self.pages, self.sections = self.snapshots = snapshots
         self.public_only = public_only
         self.lexicon = Lexicon(self.pages, default_language, public_only=public_only)
-        self.matching = Expander(self.pages, self.lexicon, MATCHING_WEIGHTS)
-        self.ranking = Expander(self.pages, self.lexicon, RANKING_WEIGHTS)
-        self.in_sections = SectionExpander(self.sections, self.lexicon, SECTION_WEIGHTS)
+        self.matching = Expander(self.pages.size, self.lexicon.frequency, self.lexicon, MATCHING_WEIGHTS)
+        self.ranking = Expander(self.pages.size, self.lexicon.frequency, self.lexicon, RANKING_WEIGHTS)
+        in_sections = lru_cache(2**14)(self.sections.frequency)
+        self.in_sections = SectionExpander(self.sections.size, in_sections, self.lexicon, SECTION_WEIGHTS)
         self.interpreter = Interpreter(self.lexicon, self.count)
 
     def count(self, tree: Query) -> int:

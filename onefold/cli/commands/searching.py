@@ -65,7 +65,7 @@ def search(call: Invocation) -> None:
 def _print_hit(out: Terminal, rank: int, hit: Hit, *, is_alone: bool) -> None:
     number = f"{rank:>2}. "
     indent = " " * len(number)
-    apart = hit.edition or hit.difference or hit.label
+    apart = hit.label or hit.edition
     out.paragraph(bold(hit.title or hit.url), f" ({apart})" if apart else "", indent=number, hanging=indent)
     out.line(indent, link(hit.section_url if hit.matched_url == hit.url else hit.url))
     if hit.section:
@@ -79,6 +79,8 @@ def _print_hit(out: Terminal, rank: int, hit: Hit, *, is_alone: bool) -> None:
         out.line(indent, dim(f"Also: {section.url}"))
     for edition in hit.earlier_editions:
         out.line(indent, dim(f"Earlier edition, {edition.label}: {edition.url}"))
+    if hit.variant_count and hit.difference and not hit.edition:
+        out.line(indent, dim(f"This one: {hit.difference}"))
     earlier = {each.url for each in hit.earlier_editions}
     variants = [each for each in hit.variants if each.url not in earlier]
     listed = variants[: None if is_alone else _VARIANTS_SHOWN]

@@ -90,10 +90,10 @@ def test_a_total_that_is_not_counted_exactly_says_so(corpus, monkeypatch):
     )
     corpus.index({f"s{n}": [page(f"/s{n}", f"mug s{n}")] for n in range(40)})
     assert (corpus.search("mug").total, corpus.search("mug").approximate) == (100, False)
-    monkeypatch.setattr(counting, "_PROFILES", 20)
-    for fold, total in ((True, 100), (False, 160)):
-        results = corpus.search("mug", fold=fold)
-        assert results.approximate and results.total == pytest.approx(total, rel=0.05)
+    monkeypatch.setattr(counting, "_GROUP_PROFILES", 20)
+    results, unfolded = corpus.search("mug"), corpus.search("mug", fold=False)
+    assert results.approximate and results.total == pytest.approx(100, rel=0.05)
+    assert (unfolded.total, unfolded.approximate) == (160, False)
 
 
 def test_the_current_edition_is_shown_unless_the_query_names_another(corpus):

@@ -108,6 +108,14 @@ def test_one_url_must_pass_all_filters(corpus, query, expected):
         )
 
 
+def test_a_family_shows_the_member_in_the_querys_language(data):
+    with Corpus(data) as corpus:
+        original = [page("/en/setup", "Read the notes before the installation.", "Chapter 4", language="en")]
+        copy = [page("/da/setup", "Read the notes before the installation.", "Installation", language="en")]
+        corpus.index_family("setup", {"en": (original, "Chapter"), "da": (copy, "Installation")})
+        assert paths(corpus, "installation") == ["/en/setup"]
+
+
 def test_suggestions_keep_to_the_scope(corpus):
     suggest = corpus.searcher.suggest
     assert suggest("dh").titles == (TitleMatch("DHCP", f"{SITE}/en/2.0/dhcp"),)

@@ -5,14 +5,16 @@ import pytest
 from onefold.search.results import pieces
 from tests.corpus import Corpus, page
 
-ENGLISH = "The trigger fills a buffer with the pattern of a subprocess, or may refuse."
+ENGLISH = "The trigger fills a buffer with a pattern. A subprocess may refuse a command or installation."
 PAGES = {
     **{f"en{n}": page(f"/en/{n}", f"{ENGLISH} Page {n}.", language="en", other="Login") for n in range(6)},
     "lanterns": page(
         "/l", "Up they go, under the eaves.", "Hanging up lanterns", language="en", other="Login"
     ),
     "baskets": page("/b", "Hanging is usual: u bolts help.", "Hanging baskets", language="en", other="Login"),
-    "names": page("/n", "Call readAllBytes on an XMLHttpRequest.", language="en", other="Login"),
+    "names": page(
+        "/n", "Call readAllBytes on an XMLHttpRequest to example.com and wait.", language="en", other="Login"
+    ),
     "de": page("/de/1", "Der Pate sagt Buf und Trig zur Überwachung der Paketfilter.", language="de"),
     "printer": page("/de/2", "Printers need a driver.", "Druckereinrichtung", language="en"),
     "account": page("/de/3", "Jeder Benutzer hat ein eigenes Konto.", language="de"),
@@ -43,12 +45,15 @@ def corpus(tmp_path_factory):
         ("patern", "pattern"),
         ("subproces fills", "subprocess fills"),
         ("rtigger", "trigger"),
+        ("comand", "command"),
+        ("instalation", "installation"),
         ("Paketfliter", "paketfilter"),
     ],
 )
 def test_a_slip_is_mended_though_it_has_a_stem_in_another_language(corpus, typed, meant):
     results = corpus.search(typed)
-    assert (results.corrected, {hit.cluster for hit in results.hits}) == (meant, corpus.found(meant))
+    found = {hit.cluster for hit in results.hits} - {"names"}  # which has "com and"
+    assert (results.corrected, found) == (meant, corpus.found(meant))
 
 
 def test_a_far_guess_is_only_suggested_and_only_in_the_querys_language(corpus):
@@ -99,6 +104,7 @@ def test_a_last_word_of_one_letter_is_completed(corpus):
 def test_a_word_of_every_menu_makes_no_page_a_match(corpus):
     results = corpus.search("login")
     assert (results.total, results.suggestion) == (0, None)
+    assert "every page's menu" in corpus.search("login", explain=True).explanation[1]
     assert corpus.found('"login"') == corpus.found("logi*") == set()
     assert corpus.found("login eaves") == {"lanterns"}
 
