@@ -7,6 +7,7 @@ from operator import eq
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from onefold.dedup.clusters.claims import agrees_with_canonical, claim_of, has_words, is_view_of, named_by
 from onefold.dedup.clusters.overrides import Overrides
@@ -19,7 +20,7 @@ from onefold.dedup.same.outcomes import EXPLAINED, Difference, Outcome
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import destination, holds_text, observed, page_behind, state_of
 from onefold.dedup.urls.views import view_of
-from onefold.store.records import Page, Reason
+from onefold.store.records import Page, Reason, Text
 from onefold.store.tables import Tables
 
 _CONTAINED = 0.8
@@ -116,7 +117,7 @@ def _examine(texts: Texts, a: tuple[int, Page], b: tuple[int, Page]) -> _Finding
     if not all(texts.tables.document_of(page) for page in pages):
         is_one_file = all(map(holds_text, pages)) and observed(a[1]).text == observed(b[1]).text
         return _Finding(Outcome.SAME if is_one_file else Outcome.DIFFERENT)
-    first, second = map(texts.of_page, pages)
+    first, second = (_described(texts, page) for page in pages)
     likeness = _likeness(texts, pages, Overlap.of(*texts.bodies(first, second)))
     obstacle = obstacle_between(first, second, texts.bodies(first, second), texts.similarity)
     if claim := _claim(texts, a, b):
@@ -132,6 +133,12 @@ def _examine(texts: Texts, a: tuple[int, Page], b: tuple[int, Page]) -> _Finding
     if not obstacle or are_editions(texts, *pages):
         return _Finding(Outcome.VARIANTS, likeness, None, found)
     return _Finding(Outcome.DIFFERENT, likeness, obstacle, found if likeness.similarity >= _ALIKE else [])
+
+
+def _described(texts: Texts, page: Page) -> Text:
+    """With the sites and versions of all pages that hold its text, as folding saw it."""
+    own, stored = texts.of_page(page), texts.tables.texts.get(text_id(page))
+    return replace(own, sites=stored.sites, areas=stored.areas, versions=stored.versions) if stored else own
 
 
 def _claim(texts: Texts, source: tuple[int, Page], target: tuple[int, Page]) -> Claim | None:

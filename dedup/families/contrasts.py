@@ -9,6 +9,8 @@ from onefold.dedup.same.tokens import TOKEN
 
 _SHOWN_WHOLE = 48  # characters
 _LONGEST = 80
+_SHORTEST = 7
+_LONGEST_WORD = 20
 _MOST_SHOWN = 3
 _MOST_WEIGHED = 40
 
@@ -61,8 +63,17 @@ def _excerpt(line: str, pairs: Counter[tuple[str, str]]) -> str:
     start = spans[first][0]
     reach = [at for at in range(first, len(counts)) if spans[at + 1][1] - start <= _SHOWN_WHOLE]
     last = max((at for at in reach if counts[at] == fewest), default=first)
-    end = min(spans[last + 1][1], start + _LONGEST)
+    start, end = _widened(line, start, min(spans[last + 1][1], start + _LONGEST))
     return "…" * bool(start) + line[start:end] + "…" * (end < len(line))
+
+
+def _widened(line: str, start: int, end: int) -> tuple[int, int]:
+    """To whole words, and by a word on each side if it is very short."""
+    margin = 2 if end - start < _SHORTEST else 0
+    before = line.rfind(" ", max(start - _LONGEST_WORD, 0), max(start - margin, 0))
+    after = line.find(" ", end + margin, end + _LONGEST_WORD)
+    start = before + 1 if before >= 0 or start < _LONGEST_WORD else start
+    return start, after if after >= 0 else len(line) if len(line) - end < _LONGEST_WORD else end
 
 
 def _pairs(line: str) -> list[tuple[str, str]]:

@@ -160,8 +160,8 @@ def _are_rewordings(gaps: list[Gap]) -> bool:
     """Whether what one text adds here stands for what the other adds there, as when two cells swap."""
     ours = [sentence for gap in gaps if not gap.second for sentence in gap.first]
     theirs = [sentence for gap in gaps if not gap.first for sentence in gap.second]
-    swaps_cells = all(any(map(_is_cell, side)) for side in (ours, theirs))
-    return swaps_cells or _has_edited_sentence(ours, theirs)
+    here, there = ({_is_at_an_edge([each]) for each in side if _is_cell(each)} for side in (ours, theirs))
+    return not here.isdisjoint(there) or _has_edited_sentence(ours, theirs)
 
 
 def _is_cell(sentence: Sentence) -> bool:
