@@ -29,6 +29,7 @@ from onefold.store.documents import Document
 from onefold.store.store import Store
 from tests.archives import response
 from tests.real_sites import live_seeds, more_seeds
+from tests.site import prose
 
 Pages = dict[str, str | bytes]
 Clusters = dict[str, str]
@@ -246,7 +247,7 @@ def family(kind: str, count: int, host: int, path: str) -> str | None:
         return None
     number = int(path.removeprefix("/").removeprefix("n") or 0)
     own = random.Random(number).choices(sentences(), k=8 if kind == "look-alike, one heading" else 1)
-    own = [f"Ticket {number}"] if kind == "variant" else own
+    own = [prose(number, 4)] if kind == "variant" else own
     title = f"Type t{number}" if kind == "look-alike" else "The story"
     return page(
         title,

@@ -62,14 +62,6 @@ def agrees_with_canonical(texts: Texts, page: Page, target: Page) -> bool:
     return is_near and are_same(texts.side(first), texts.side(second), Claim.CANONICAL)
 
 
-def resorted_subject(texts: Texts, pages: dict[int, Page]) -> str | None:
-    """The subject of a cluster that holds nothing but re-sorted pages of a listing."""
-    if not all((view := view_of(page.url)) and view.listing for page in pages.values()):
-        return None
-    first = min(pages.values(), key=lambda page: page.url)
-    return texts.of_page(first).subject if has_words(first) and observed(first).is_listing else None
-
-
 def _are_comparable(first: Page, second: Page) -> bool:
     return has_words(first) and has_words(second) and first.private == second.private
 

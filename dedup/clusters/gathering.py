@@ -10,7 +10,6 @@ from onefold.dedup.clusters import claims
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.families.dating import earlier_editions
 from onefold.dedup.near.copies import copies_of
-from onefold.dedup.near.relations import orders_key
 from onefold.dedup.near.texts import Texts, text_id
 from onefold.dedup.same.compare import Claim, are_same
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
@@ -70,38 +69,11 @@ def gather(texts: Texts, overrides: Overrides, number: int, page: Page) -> list[
     """The cluster of a page with text, and then those that would have joined it but for a difference."""
     found = _Walk(texts, overrides).start_at(number, page)
     for cluster in found:
-        if overrides.splits.isdisjoint(cluster.pages):
-            _add_other_orders(texts, overrides, cluster)
         if not overrides.merges.keys().isdisjoint(cluster.pages):
             cluster.earlier = earlier_editions(
                 texts, {n: p for n, p in cluster.pages.items() if claims.has_words(p)}
             )
     return found
-
-
-def _add_other_orders(texts: Texts, overrides: Overrides, found: Gathered) -> None:
-    """The re-sorted pages of a listing that equal none of its own pages are one result between them."""
-    if (subject := claims.resorted_subject(texts, found.pages)) is None:
-        return
-    unvisited, met, pools = list(found.pages.values()), set(found.pages), set()
-    while unvisited:
-        page = unvisited.pop()
-        if (view := view_of(page.url)) is None or view.listing in pools:
-            continue
-        pools.add(view.listing)
-        pool = texts.tables.related.get(orders_key(view.listing))
-        for number in pool:
-            if number in met or not holds_text(rival := texts.tables.pages[number]):
-                continue
-            other, *_ = _Walk(texts, overrides).start_at(number, rival)
-            met.update(other.pages)
-            is_free = rival.private == page.private and overrides.splits.isdisjoint(other.pages)
-            if is_free and claims.resorted_subject(texts, other.pages) == subject:
-                unvisited += other.pages.values()
-                found.absorb(other)
-        first, *others = sorted(found.pages.keys() & pool, key=lambda each: found.pages[each].url) or [0]
-        for number in others:
-            found.tie(first, number, "view", None)
 
 
 class _Walk:

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from onefold.dedup.families.contrasts import contrasts
 from onefold.dedup.families.dating import are_editions, labels_by_time, labels_by_version, possible_editions
 from onefold.dedup.near.candidates import group_of
+from onefold.dedup.near.relations import views_key
 from onefold.dedup.near.texts import Texts, text_id
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.sketches import estimate_similarity
+from onefold.dedup.urls.keys import seen_key
 from onefold.dedup.urls.versions import currency
 from onefold.dedup.urls.views import view_of
 from onefold.store.records import Family, Page, Variant
@@ -71,7 +73,7 @@ class Families:
                     tables.index_log.put(variant.cluster, b"")
 
     def find(self, start: str) -> Members:
-        """The clusters that alike texts and editions lead to from this one."""
+        """The clusters that alike texts, editions and other orders lead to from this one."""
         members: Members = {start: self._pages_of(start)}
         unvisited, met = [start], set[bytes]()
         while unvisited:
@@ -115,14 +117,13 @@ class Families:
         return {number: page for number in numbers if (page := self._eligible(number))}
 
     def _eligible(self, number: int) -> Page | None:
-        """A view or a re-sorted page would tie a list's pages together, and a split page stands alone."""
+        """A view has its variants through its page, and a split page stands alone."""
         tables = self._tables
         ties, place = tables.ties.get(number), tables.memberships.get(number)
         if not (ties and ties.text and ties.text in tables.texts and place) or place.evidence == "view":
             return None
         page = tables.pages[number]
-        is_resorted = (view := view_of(page.url)) and view.listing
-        return page if holds_text(page) and not is_resorted else None
+        return page if holds_text(page) else None
 
     def _neighbours(self, page: Page, members: Members, met: set[bytes]) -> Iterator[str]:
         """The clusters beside a page that are not among the members yet."""
@@ -141,6 +142,30 @@ class Families:
         for number in possible_editions(texts, page):
             if (found := outsider(number)) and are_editions(texts, page, found[1]):
                 yield found[0]
+        for number in self._other_orders(page):
+            if (found := outsider(number)) and _are_orders_of_one_page(texts, page, found[1]):
+                yield found[0]
+
+    def _other_orders(self, page: Page) -> Iterator[int]:
+        if url := _unsorted(page):
+            yield from self._tables.related.get(views_key(url))
+            yield from filter(None, [self._tables.number_of(url)])
+
+
+def _unsorted(page: Page) -> str:
+    """The seen key of a listing's page in its usual order. Empty for any other page."""
+    view = view_of(page.url)
+    if not observed(page).is_listing or (view and view.kind != "order"):
+        return ""
+    return seen_key(view.pages[0] if view else page.url)
+
+
+def _are_orders_of_one_page(texts: Texts, first: Page, second: Page) -> bool:
+    """Page 2 by price holds other items than page 2 by name, but a reader wants only one of them."""
+    return (
+        _unsorted(first) == _unsorted(second)
+        and texts.of_page(first).subject == texts.of_page(second).subject
+    )
 
 
 def _first(ranked: list[int], eligible: dict[int, Page]) -> int:

@@ -21,11 +21,6 @@ def views_key(url: str) -> bytes:
     return _key("views", seen_key(url))
 
 
-def orders_key(listing: str) -> bytes:
-    """For the re-sorted pages of one list."""
-    return _key("orders", listing)
-
-
 def versions_key(url: str) -> bytes:
     """For the pages at this URL's place in each version of a manual."""
     return _key("versions", seen_key(split_version(url).place))
@@ -39,7 +34,7 @@ def series_key(page: Page, heading: str) -> bytes:
 
 def relation_keys(page: Page, heading: str) -> list[bytes]:
     if view := view_of(page.url):
-        return [*map(views_key, view.pages), *([orders_key(view.listing)] if view.listing else [])]
+        return list(map(views_key, view.pages))
     return [series_key(page, heading), *([versions_key(page.url)] if split_version(page.url).version else [])]
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from onefold.dedup.urls.keys import find_url
-from tests.dedup.arrivals import ingest, page_at
+from tests.dedup.arrivals import families, ingest, page_at
 from tests.folder import Folder
 from tests.site import html, prose
 
@@ -96,11 +96,12 @@ def test_a_listing_in_another_order(folder):
     assert clusters(folder) == {
         "/all": {"/all?sort=default"},
         "/all?page=2": {"/all?sort=default&page=2"},
-        "/all?sort=name": {"/all?sort=name&page=2"},
         "/few": {"/few?orderby=price&dir=desc"},
     }
+    second_pages = ["/all?page=2", "/all?sort=name&page=2"]
+    assert sorted(map(list, families(folder, SHOP))) == [["/all", "/all?sort=name"], second_pages]
     folder.override("split", f"{SHOP}/all?sort=name")
-    assert "/all?sort=name" not in clusters(folder)
+    assert list(map(list, families(folder, SHOP))) == [second_pages]
     assert folder.check() == []
 
 
@@ -126,6 +127,7 @@ def test_views_fold_alike_in_any_order(tmp_path, seed):
     assert in_order.check() == shuffled.check() == []
     assert in_order.states() == shuffled.states()
     assert in_order.clusters() == shuffled.clusters()
+    assert families(in_order) == families(shuffled)
     assert ("duplicate", "view") in in_order.states().values()
 
 
