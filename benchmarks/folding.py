@@ -231,7 +231,7 @@ def live() -> None:
         seed = live_seeds()[name]
         pages, ours, _, results = crawled(seed, config=site.config)
         found = by_each_method(pages, ours)
-        counts = {method: len(set(clusters.values())) for method, clusters in found.items()}
+        counts = {method: len(set(of.values())) for method, of in (found | {"Onefold": results}).items()}
         is_close = abs(counts["Onefold"] - site.distinct) <= site.distinct / 10
         row(f"{name}: results for {site.distinct} pages", counts, f"within 10%: {verdict(is_close)}")
         for title, groups, is_one in (("one result", site.same, True), ("apart", site.different, False)):

@@ -113,7 +113,8 @@ def _is_new_headline(first: str, second: str) -> bool:
         return True
     ours, theirs = map(words, names)
     own = ours - theirs, theirs - ours
-    if not all(own) or all(any(word[0].isdigit() for word in each) for each in own):
+    have_own_figures = all(any(word[0].isdigit() for word in each) for each in own)
+    if not all(own) or (have_own_figures and ours & theirs):
         return False
     # Two characters of Chinese or Japanese make about one word.
     most = max(sum(0.5 if len(word) == 1 and not word.isascii() else 1 for word in each) for each in own)

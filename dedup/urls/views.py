@@ -26,7 +26,6 @@ _ORDER = re.compile(
 _DIRECTION = re.compile(r"\w+=(?:asc|desc)(?:ending)?")
 _PAGE = re.compile(rf"(?:{PAGE_NAMES}|{OFFSET_NAMES}|p)=\d+")
 _FIRST_PAGE = re.compile(rf"(?:{PAGE_NAMES})=1|(?:{OFFSET_NAMES})=0")
-_PAGE_IN_PATH = re.compile(r"/page/\d+")
 _BREAKS = re.compile(r"[-_./=]")
 _MAY_BE_VIEW = re.compile(rf"[/_-](?:{_COMMENTS.pattern}|{_PRESENTATION.pattern})\b|[?%]")
 
@@ -37,7 +36,6 @@ ViewKind = Literal["comments", "presentation", "order"]
 class View(NamedTuple):
     kind: ViewKind
     pages: tuple[str, ...]  # the URLs that the page itself may have
-    listing: str = ""  # for an order, what all pages of the list have in common
 
 
 @lru_cache(1024)
@@ -50,9 +48,7 @@ def view_of(url: str) -> View | None:
     steps, parameters = path.split("/")[1:], query.split("&") if query else []
     if orders := [each for each in parameters if _is_order(each.lower())]:
         kept = [each for each in parameters if each not in orders and not _FIRST_PAGE.fullmatch(each)]
-        filters = sorted(each for each in kept if not _PAGE.fullmatch(each))
-        listing = _joined(origin + _PAGE_IN_PATH.sub("", path), filters)
-        return View("order", (_joined(origin + path, kept),), listing)
+        return View("order", (_joined(origin + path, kept),))
 
     named = [part for part in (*steps, *parameters) if _names_view(part)]
     if not named:
