@@ -46,6 +46,7 @@ class Reading(Struct, array_like=True, gc=False):
     phrases: bytes = b""
     images: list[int] = []  # hashes of the URLs of the main content's images
     needs_script: bool = False  # it has no main text, or only a heading, and a script would supply it
+    is_shell: bool = False  # surely so; with menus and no mount point, it may be an empty list instead
     is_sign_in: bool = False  # it is little but a password form
     is_listing: bool = False
     is_index: bool = False

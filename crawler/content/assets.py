@@ -42,12 +42,14 @@ def assets_of_page(tree: LexborHTMLParser) -> Iterator[str]:
             names = ("href",)
         yield from (href for name in names if (href := attributes.get(name)) and not href.startswith("#"))
         for name in ("srcset", "data-srcset", "imagesrcset"):
-            yield from (
-                url.rstrip(",") for url in _CANDIDATE.findall((attributes.get(name) or "").strip(", \t\r\n"))
-            )
+            yield from srcset_addresses(attributes.get(name) or "")
         yield from assets_of_style(attributes.get("style") or "")
         if tag == "style":
             yield from assets_of_style(node.text())
+
+
+def srcset_addresses(srcset: str) -> list[str]:
+    return [url.rstrip(",") for url in _CANDIDATE.findall(srcset.strip(", \t\r\n"))]
 
 
 def assets_of_style(css: str) -> Iterator[str]:

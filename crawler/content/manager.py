@@ -254,8 +254,11 @@ def _describe(page: HalfRead) -> None:
     reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
     analysis = analyse(document, response.url, response.time) if document.blocks else None
     if analysis is None:
-        reading.excluded = "empty"
-        reading.detail = "The page is empty without JavaScript." if parsed.needs_script else "It has no text."
+        reading.excluded, reading.is_shell = "empty", parsed.is_shell
+        unless = ", unless JavaScript adds some" if parsed.needs_script else ""
+        reading.detail = (
+            "The page is empty without JavaScript." if parsed.is_shell else f"It has no text{unless}."
+        )
         return
     reading.document_key, reading.packed_document = pack_document(document)
     reading.substance = substance_of(document)

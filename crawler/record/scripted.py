@@ -15,13 +15,15 @@ _MARKUP = re.compile(
 
 
 def is_scripted(response: Response, reading: Reading) -> bool:
-    """Whether it is an application's shell sent as a 404, or sets a cookie by script and then redirects."""
+    """Whether it is an application's shell, even as a 404, or sets a cookie by script and redirects."""
     if response.status == 404 and "html" in reading.media_type:
         markup = _markup_of(response)
         if "<script" not in markup.lower():
             return False
         text = _MARKUP.sub(" ", markup)
         return len(text.split()) <= _SHELL_WORDS and not MENTIONS_ERROR.search(text)
+    if reading.is_shell:
+        return True
     return response.status == 200 and bool(reading.redirect) and "document.cookie" in _markup_of(response)
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from onefold.crawler.content.assets import assets_of_page
+from onefold.crawler.content.assets import assets_of_page, srcset_addresses
 from onefold.crawler.content.controls.elements import controls_of, script_links
 from onefold.crawler.content.controls.forms import choices_in
 from onefold.crawler.content.controls.unsafe import unsafe_targets
@@ -56,6 +56,7 @@ class Parsed(Struct, frozen=True):
     document: Document
     date: float | None
     needs_script: bool = False
+    is_shell: bool = False
     is_bare: bool = False  # without scripts it shows nothing but a link or a note that it forwards
     is_sign_in: bool = False
     images: list[int] = []
@@ -103,6 +104,7 @@ def read_webpage(
         document,
         date_of(response, document, marked_dates(page, declared.named, main.kept, main.details)),
         main.needs_script,
+        is_shell=main.needs_script and (page.has_mount_point or not any(each.text for each in anchors)),
         is_bare=declared.refresh is not None and _is_bare(page),
         is_sign_in=is_sign_in(main),
         images=_image_hashes(main.pictures, links),
@@ -124,9 +126,15 @@ def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Ex
 def _markup_of(tree: LexborHTMLParser) -> Markup:
     ids = [node.id for node in tree.css("[id]")] + [node.attrs["name"] for node in tree.css("a[name]")]
     images = [(_address_of(attributes := node.attributes), "alt" in attributes) for node in tree.tags("img")]
+    alternatives = [
+        address
+        for node in tree.css("img[srcset], picture > source[srcset]")
+        for address in srcset_addresses(node.attrs["srcset"] or "")
+        if not address.startswith("data:")
+    ]
     return Markup(
         ids=list(filter(None, ids)),
-        images=list({address: None for address, _ in images if address}),
+        images=list(dict.fromkeys([address for address, _ in images if address] + alternatives)),
         images_without_alt=list({address: None for address, has_alt in images if address and not has_alt}),
         h1_count=len(tree.tags("h1")),
         asks_for_account=bool(tree.tags("input")) and any(map(_is_in_content, tree.css(_ACCOUNT_FIELDS))),

@@ -54,6 +54,7 @@ class Outline(Struct):
     onload: str = ""  # the body's handler
     times: list[tuple[int, LexborNode]] = []  # with their block
     has_vacancy: bool = False  # an element meant for the content is empty
+    has_mount_point: bool = False  # one of those is named as the place of a script's application
 
 
 def holds(outer: Box, inner: Box | None) -> bool:

@@ -202,6 +202,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
             in_heading -= 1
         if start == len(blocks):
             page.has_vacancy |= bool(found & (_OPENS_CONTENT | hints.APPLICATION))
+            page.has_mount_point |= bool(found & hints.APPLICATION)
         else:
             box = Box(start, len(blocks), traits_of(element.tag_id, OF_UNKNOWN_TAG)[0], found)
             page.boxes.append(box)

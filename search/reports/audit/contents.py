@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
 
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.clues import language_of, part_of, without_language
 from onefold.dedup.urls.keys import site_of
-from onefold.dedup.urls.parameters import has_params
 from onefold.search.reports.audit.duplicates import best_of_each_site
 from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.lookalikes import Lookalikes
 from onefold.search.reports.audit.markup import WebPage, web_page_of
 from onefold.store.documents import Document
 from onefold.store.records import Cluster, Observation, Page
@@ -25,15 +26,19 @@ class ContentSurvey:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._under_language = Counter[tuple[str, str]]()  # pages, by site and the language in their URL
+        self._lookalikes = Lookalikes(tables)
+        self._earlier_editions = lru_cache(256)(partial(_earlier_editions, tables))
 
     def of_page(self, number: int, page: Page, web_page: WebPage | None) -> Iterator[Fault]:
         """That a duplicate repeats its representative is a finding of another kind."""
         tables, seen = self._tables, page.seen
-        if seen and seen.excluded == "empty" and "JavaScript" in (seen.detail or ""):
-            # A filter or a late page that comes with its menus and no item is a list with nothing in it.
-            is_empty_list = number in tables.links and (has_params(page.url) or part_of(page.url))
-            if not is_empty_list:
-                yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
+        if seen and seen.excluded == "empty" and seen.scripted:
+            yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
+        elif seen and seen.excluded == "empty" and number in tables.links:
+            detail = (
+                "There is nothing but menus, as in an empty list. If a script adds text, crawl with --render."
+            )
+            yield Fault(Kind.THIN, page.url, detail, cause="empty")
         if web_page and (place := tables.memberships.get(number)):
             if language := language_of(page.url):
                 self._under_language[site_of(page.url), language] += 1
@@ -48,7 +53,9 @@ class ContentSurvey:
                 for number, page in best_of_each_site(tables, cluster):
                     if number != cluster.members[0] and (web_page := web_page_of(tables, number, page)):
                         yield from self._labels_and_length(web_page)
-        yield from self._same_texts()
+        for url, leader in self._lookalikes.members():
+            detail = "These pages are kept apart, and share nearly all their text."
+            yield Fault(Kind.SAME_TEXT, url, detail, cause=leader)
         if self._under_language:
             yield from self._untranslated()
 
@@ -62,6 +69,8 @@ class ContentSurvey:
             yield Fault(Kind.MISSING_DESCRIPTION, url, "There is no meta description.", cause="description")
         if part_of(url) or self._defers(page.number, page.page):
             return
+        if not (seen.lists_others or self._is_earlier_edition(page.number)):
+            self._lookalikes.add(page.number, page.page)
         for kind, label, text in (
             (Kind.DUPLICATE_TITLE, "title", document.title),
             (Kind.DUPLICATE_DESCRIPTION, "description", document.description),
@@ -78,18 +87,11 @@ class ContentSurvey:
         ours, theirs = map(self._tables.memberships.get, (number, observed(page).declared))
         return ours is not None and theirs is not None and ours.cluster != theirs.cluster
 
-    def _same_texts(self) -> Iterator[Fault]:
-        """A family's members on one site. Editions and translations are alike with good reason."""
+    def _is_earlier_edition(self, number: int) -> bool:
         tables = self._tables
-        for family in tables.families.values():
-            groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-            for cluster in _clusters(tables, (each.cluster for each in family.members if not each.editions)):
-                for number, page in best_of_each_site(tables, cluster):
-                    if "html" in observed(page).media_type and not self._defers(number, page):
-                        groups[site_of(page.url), language_of(page.url)].append(page.url)
-            for urls in groups.values():
-                detail, first = "These pages are kept apart, and share nearly all their text.", min(urls)
-                yield from (Fault(Kind.SAME_TEXT, url, detail, cause=first) for url in urls)
+        name = tables.memberships[number].cluster
+        family = tables.clusters[name].family
+        return bool(family) and name in self._earlier_editions(family)
 
     def _untranslated(self) -> Iterator[Fault]:
         """The pairs are found twice, since each finding tells its share and none is kept in memory."""
@@ -118,6 +120,10 @@ def word_count(tables: Tables, seen: Observation, document: Document) -> int:
     """Of the main text. Its fingerprint leaves out what it quotes."""
     quoted = " ".join(document.blocks[at] for at in document.quoted)
     return tables.fingerprints[seen.text].words + (len(hash_words(quoted)) if quoted else 0)
+
+
+def _earlier_editions(tables: Tables, family: str) -> set[str]:
+    return {each.cluster for each in tables.families[family].members[1:] if each.editions}
 
 
 def _clusters(tables: Tables, names: Iterable[str]) -> Iterator[Cluster]:

@@ -16,7 +16,7 @@ from onefold.dedup.states import holds_text, observed, redirect_chain
 from onefold.dedup.urls.clues import language_of, part_of
 from onefold.dedup.urls.keys import path_of, route_of, site_of
 from onefold.dedup.urls.parameters import has_params
-from onefold.store.records import Cluster, LinkFlag, Page
+from onefold.store.records import Cluster, Page
 from onefold.store.tables import Tables
 
 _INDEX_FILE = r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)"
@@ -64,7 +64,6 @@ def is_own_part(tables: Tables, number: int, page: Page, best: Page) -> bool:
 class Duplicates:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._similarity = settings_of(tables).similarity
         self._rules = FixedRules(replace(settings_of(tables), predict=True), switched_off=())
 
     def fixes(self) -> Iterator[Fix]:
@@ -127,26 +126,8 @@ class Duplicates:
             return False
         if is_own_part(tables, number, page, target):
             return False
-        if observed(page).text == observed(target).text:
-            return True
-        judged = compare(tables, number, best)
-        if judged.outcome != Outcome.SAME or not self._leads_to(number) <= self._leads_to(
-            best, anywhere=True
-        ):
-            return False
-        # A view of a list may hold other items, which a canonical would hide.
-        if judged.likeness and max(judged.likeness.a_in_b, judged.likeness.b_in_a) >= self._similarity:
-            return True
-        ours, theirs = (set(tables.document(observed(each).document).blocks) for each in (page, target))
-        return ours <= theirs
-
-    def _leads_to(self, number: int, *, anywhere: bool = False) -> set[str]:
-        """The paths that its main text links to, beside its own; or all that it links to, and its own."""
-        tables, links = self._tables, self._tables.links.get(number)
-        rows = zip(tables.link_targets(number), links.flags if links else b"", strict=True)
-        urls = (tables.pages[target].url for target, flags in rows if anywhere or flags & LinkFlag.POSITION)
-        paths, own = {url.partition("?")[0] for url in urls}, {tables.pages[number].url.partition("?")[0]}
-        return paths | own if anywhere else paths - own
+        is_one_text = observed(page).text == observed(target).text
+        return is_one_text or compare(tables, number, best).outcome == Outcome.SAME
 
     def _may_redirect(self, number: int, best: int) -> bool:
         """Only to the same page under another spelling of its URL.

@@ -58,6 +58,7 @@ class Gap(Enum):
     NO_ANSWER = "their host did not answer. Crawl again to ask for them"
     TURNED_AWAY = "their server turned the crawler away. Try them in a browser"
     FORBIDDEN = "robots.txt, a setting, a trap or the crawler's own caution kept it from them"
+    UNREADABLE = "they answered, but could not be read. `onefold why URL` tells the cause"
     PREDICTED = "a URL rule took them for duplicates. `onefold crawl --verify` fetches them"
 
 

@@ -18,6 +18,7 @@ _MOST_HOPS = 20
 _REMEMBERED = 20_000
 # These turn a crawler away, or ask who it is. They say nothing against the link.
 _TURNED_AWAY = {f"http-{status}" for status in (401, 402, 403, 405, 406, 407, 418, 429, 451, 999)}
+_OUR_OWN = ("parse", "render")  # the link works, and it was our reader or browser that failed
 _PASSING = ("http-408", "http-502", "http-503", "http-504", "timeout", "proxy", "protocol")
 # A template's placeholder, or an address that a CDN keeps for itself: a script mends these in the browser.
 _FOR_A_SCRIPT = re.compile(r"(?:\{|%7B){2}|(?:\$|%24)(?:\{|%7B)|(?:<|%3C)%(?:25)?=|/cdn-cgi/", re.IGNORECASE)
@@ -56,13 +57,8 @@ class Outcomes:
             return Fault(Kind.REDIRECT_CHAIN, page.url, detail, target, chain)
         # A redirect to a sign-in page or to another site is what such a link is for.
         if page.seen and chain and state_of(tables, number, page)[0] == "duplicate":
-            return Fault(
-                Kind.REDIRECTED_LINK,
-                page.url,
-                f"It redirects with status {page.seen.status}.",
-                chain[-1],
-                chain,
-            )
+            means = f"status {page.seen.status}" if page.seen.status >= 300 else "a refresh or a script"
+            return Fault(Kind.REDIRECTED_LINK, page.url, f"It redirects with {means}.", chain[-1], chain)
         return fate
 
     def _of_image(self, url: str) -> Outcome:
@@ -89,6 +85,8 @@ class Outcomes:
         failure = page.seen.failure if page.seen else page.failure
         if failure in _TURNED_AWAY:
             return Gap.TURNED_AWAY
+        if failure in _OUR_OWN:
+            return Gap.UNREADABLE
         if not page.seen and (failure in (None, "outage", "unconfirmed") or not page.last_capture):
             return Gap.NO_ANSWER if failure else Gap.QUEUED
         return meaning("failed", failure) if failure else None

@@ -80,11 +80,40 @@ def test_pages_for_each_town_are_one_finding(findings, site):
     towns = ["Leeds", "York", "Hull", "Bath", "Derby"]
     for town in towns:
         text = " ".join(f"{prose(n, 48)} Our plumbers serve {town}." for n in range(4))
-        site.page(f"/{town}", text, title="Our plumbers")
+        site.page(f"/{town}", text, title=f"Plumbers in {town}", heading=f"Plumbers in {town}")
     site.page("/half", f"{prose(0, 48)} {prose(1, 48)} {prose('own')}", title="Half")
     found = findings(*(f"/{town}" for town in towns), "/half")
-    assert list(found) == [("duplicate-title", "/Bath"), ("same-text", "/Bath")]
+    assert list(found) == [("same-text", "/Bath")]
     assert found["same-text", "/Bath"].pages == sorted(site.url(f"/{town}") for town in towns)
+
+
+def test_variants_are_look_alikes_but_editions_and_versions_are_not(findings, site):
+    def page(path, name, price):
+        return site.page(path, f"{prose(name[:4], 200)} It costs {price} pounds.", title=name, heading=name)
+
+    kettles = [page(f"/kettle-{price}", "Kettle", price) for price in (20, 30)]
+    reports = [page(f"/report-{year}", f"Report {year}", year % 100) for year in (2023, 2024)]
+    manuals = [page(f"/docs/{version}.0/setup", "Setup", version) for version in (1, 2)]
+    found = findings(*kettles, *reports, *manuals)
+    assert [key for key in found if key[0] == "same-text"] == [("same-text", "/kettle-20")]
+
+
+def test_a_file_that_we_cannot_read_is_no_broken_link(findings, folder, site):
+    assert findings(site.add("/a.pdf", "%PDF-1.4", headers={"Content-Type": "application/pdf"})) == {}
+    assert "not tested (1): they answered, but could not be read" in Onefold(folder.path).untested()[0]
+
+
+def test_every_size_of_an_image_is_tested(folder, site):
+    site.add("/a.png", "png", headers={"Content-Type": "image/png"})
+    picture = (
+        '<picture><source srcset="/a.webp"><img alt="" src="/a.png" srcset="/a.png 1x, /b.png 2x"></picture>'
+    )
+    folder.crawl(site.page("/", f"{prose(1)} {picture}"))
+    (onefold := Onefold(folder.path)).crawl(check_links=True)
+    assert [each.url for each in onefold.audit(kind="broken-image")] == [
+        site.url("/a.webp"),
+        site.url("/b.png"),
+    ]
 
 
 def test_titles_descriptions_and_thin_pages(findings, site):
@@ -161,8 +190,11 @@ def test_a_page_that_needs_javascript(findings, site):
     site.add("/app", '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>')
     site.add("/blank", "<!doctype html><body></body>")
     menus = '<title>News</title><nav><a href="/">Home</a></nav><main><ul></ul></main><script src=a></script>'
-    empty_lists = [site.add(path, menus) for path in ("/news?tag=none", "/news/page/9/")]
-    assert list(findings("/app", "/blank", *empty_lists)) == [("needs-javascript", "/app")]
+    empty_lists = [site.add(path, menus) for path in ("/hats/", "/news/page/9/", "/news?tag=none")]
+    widget = site.add("/widget", menus.replace("<ul></ul>", '<div id="app"></div>'))
+    found = findings("/app", "/blank", widget, *empty_lists)
+    assert list(found) == [("needs-javascript", "/app"), ("needs-javascript", "/widget"), ("thin", "/hats/")]
+    assert found["thin", "/hats/"].pages == empty_lists
 
 
 def test_www_and_the_bare_host_both_serving(folder):

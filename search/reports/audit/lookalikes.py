@@ -1,0 +1,78 @@
+"""Groups of pages that share most of their text under any headings, found from the stored fingerprints.
+
+Folding never sets two subjects of one site side by side, so the families do not hold these.
+"""
+
+from array import array
+from collections.abc import Iterator
+
+import xxhash
+
+from onefold.dedup.near.likeness import MIN_WORDS
+from onefold.dedup.states import observed
+from onefold.dedup.text.sketches import estimate_similarity
+from onefold.dedup.urls.clues import language_of
+from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.versions import split_version
+from onefold.store.records import Page
+from onefold.store.tables import Tables
+
+_ALIKE = 0.7  # below folding's threshold, since a town's name in each paragraph spoils many shingles
+_BANDS = 12  # of two MinHash values each, which propose 99.9% of the pairs at 0.7
+
+
+class Lookalikes:
+    """It keeps 56 bytes of each page, and compares a page with at most one other for each band."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._numbers, self._url_hashes = array("I"), array("I")
+        self._bands = [array("I") for _ in range(_BANDS)]
+
+    def add(self, number: int, page: Page) -> None:
+        """It meets only pages of its own site, language and version: others are alike with good reason."""
+        url, fingerprint = page.url, self._tables.fingerprints[observed(page).text]
+        if fingerprint.words < MIN_WORDS:
+            return
+        area = xxhash.xxh32_intdigest(
+            f"{site_of(url)} {language_of(url)} {split_version(url).version}".encode()
+        )
+        width = len(fingerprint.minhash) // _BANDS
+        for at, band in enumerate(self._bands):
+            band.append(xxhash.xxh32_intdigest(fingerprint.minhash[at * width : (at + 1) * width], area))
+        self._numbers.append(number)
+        self._url_hashes.append(xxhash.xxh32_intdigest(url.encode()))
+
+    def members(self) -> Iterator[tuple[str, str]]:
+        """Each page that has a look-alike, with the page that names its group in any crawl of the site."""
+        leaders = array("I", range(len(self._numbers)))
+        is_grouped = bytearray(len(leaders))
+
+        def leader_of(at: int) -> int:
+            while leaders[at] != at:
+                leaders[at] = leaders[leaders[at]]
+                at = leaders[at]
+            return at
+
+        for pair in self._candidates():
+            first, second = sorted(map(leader_of, pair), key=self._url_hashes.__getitem__)
+            if first != second and estimate_similarity(*map(self._sketch, pair)) >= _ALIKE:
+                leaders[second] = first
+                is_grouped[first] = is_grouped[second] = True
+        for at in filter(is_grouped.__getitem__, range(len(leaders))):
+            yield self._page(at).url, self._page(leader_of(at)).url
+
+    def _candidates(self) -> Iterator[tuple[int, int]]:
+        """Neighbours among the pages that share a band, in an order that the crawl's has no part in."""
+        import numpy as np  # the other reports start without it
+
+        for band in map(np.asarray, self._bands):
+            order = np.lexsort((np.asarray(self._url_hashes), band))
+            for at in np.flatnonzero(np.diff(band[order]) == 0):
+                yield int(order[at]), int(order[at + 1])
+
+    def _page(self, at: int) -> Page:
+        return self._tables.pages[self._numbers[at]]
+
+    def _sketch(self, at: int) -> bytes:
+        return self._tables.fingerprints[observed(self._page(at)).text].sketch
