@@ -7,7 +7,7 @@ from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
 from onefold.store.lmdb.tracking import Tracked
 from onefold.store.pages import Pages, Summaries
-from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Outlook, Page
+from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Outlook, Page, Signals
 
 T = TypeVar("T")
 
@@ -80,8 +80,10 @@ class TextTables(NamedUrls, Protocol):
     def document_of(self, page: Page) -> Document | None: ...
 
 
-class OutageTables(TextTables, Protocol):
+class OutageTables(TextTables, LinkTables, Protocol):
     unanswered: Table[int, bytes]
+
+    def signals(self, url: int) -> Signals: ...
 
 
 class RuleTables(LinkTables, Protocol):

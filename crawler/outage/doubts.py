@@ -7,8 +7,9 @@ from itertools import islice
 
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.spool import Place, Spool
-from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, place_of, redirect_to
+from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, leads_to_sign_in, place_of, redirect_to
 from onefold.crawler.outage.wording import Wording
+from onefold.dedup.same.key import content_of
 from onefold.dedup.states import destination, holds_text, observed
 from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key, site_of
@@ -19,6 +20,7 @@ from onefold.store.views import TextTables
 _RETOUCHED = 0.9  # the similarity from which a text under its old name needs no closer look
 _SIBLINGS, _SIBLINGS_WITHIN = 2, (-1, 1, -2, 2, -3, 3, -4, 4)  # URLs that were found together are alike
 _NEW_PAGES_KEPT = 256
+_GONE, _UNAUTHORIZED = 410, 401
 
 
 @dataclass(slots=True)
@@ -35,6 +37,7 @@ class Doubt:
     target: int = 0
     is_target: bool = False  # only a held redirect led to it
     expected: int = 0  # the page that a redirect would lead to, had it only moved
+    asks_for_login: bool = False
 
 
 @dataclass(slots=True)
@@ -63,6 +66,8 @@ class Doubts:
     def weigh(self, number: int, page: Page, response: Response, reading: Reading) -> Doubt | None:
         """Holds an answer, unless it may be recorded at once."""
         self.held.pop(number, None)
+        if response.status == _GONE:
+            return None  # No broken server says so: it is the owner's word.
         if page.seen is None and not self.hosts:  # nothing was rechecked
             self.new_pages.append(number)
             return None
@@ -81,6 +86,8 @@ class Doubts:
         place = self.spool.put(response, reading)
         doubt = Doubt(site, page.last_capture, response.time, place, was_indexed, checks.last_well)
         doubt.is_target = source is not None
+        to_sign_in = bool(reading.redirect and leads_to_sign_in(reading.redirect, page.url))
+        doubt.asks_for_login = response.status == _UNAUTHORIZED or reading.is_sign_in or to_sign_in
         if reading.redirect:
             doubt.expected = expected
         elif reading.document_key:
@@ -122,6 +129,17 @@ class Doubts:
         url = end[1].url
         return redirect_to(url if holds_text(end[1]) else place_of(url, self._tables.pages[number].url))
 
+    def asks_for_login(self, number: int) -> bool:
+        """Whether a held answer does, or one that it redirects to."""
+        visited = set()
+        while number in self.held and number not in visited and not self.held[number].asks_for_login:
+            visited.add(number)
+            number = self.held[number].target
+        if number in self.held:
+            return number not in visited
+        end = destination(self._tables, number) if number else None
+        return bool(end and end[1].seen and end[1].seen.excluded == "sign-in")
+
     def symptoms_shown_by(self, number: int, site: str) -> set[Symptom]:
         """Those that a recorded page may be the stand-in of."""
         page = self._tables.pages[number]
@@ -131,11 +149,17 @@ class Doubts:
 
     def _is_still(self, expected: int, response: Response, reading: Reading) -> bool:
         """Whether an answer is the page that was known, perhaps edited."""
-        seen = observed(self._tables.pages[expected])
+        known = self._tables.pages[expected]
+        seen = observed(known)
         if response.status == 304 or response.failure or reading.gist == seen.gist:
             return True  # the only failure that comes this far is a page grown past a limit
         if reading.fingerprint is None or not seen.document:
             return False
+        if (
+            content_of(self._tables, known.url, unpack_document(reading.packed_document), response.time)
+            == seen.content
+        ):
+            return True  # It differs only in what the site has shown to be noise.
         now, before = reading.fingerprint, self._tables.fingerprints[seen.text]
         has_its_name = (reading.title, now.heading) == (seen.title, before.heading)
         if has_its_name and estimate_similarity(before.sketch, now.sketch) >= _RETOUCHED:

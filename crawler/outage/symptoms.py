@@ -49,9 +49,13 @@ def redirect_to(target: str) -> Symptom:
     return Symptom("redirect", target, f"redirect to {target}")
 
 
+def leads_to_sign_in(target: str, source: str) -> bool:
+    return bool(_SIGN_IN.search(base_of(target))) and not _SIGN_IN.search(source)
+
+
 def place_of(target: str, source: str) -> str:
     """A redirect's target, less what a sign-in or parking page is told about the single request."""
-    if _SIGN_IN.search(base_of(target)) and not _SIGN_IN.search(source):
+    if leads_to_sign_in(target, source):
         return base_of(target)
     echoing = {
         name for name, value in params_of(target) if unquote(path_of(source)) in unquote(unquote(value))

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from onefold import clock
 from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.sections import is_still_listed, unchecked_neighbour
 from onefold.crawler.outage.symptoms import NOTHING, Symptom, redirect_to
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, site_of
 from onefold.dedup.urls.parameters import base_of
-from onefold.store.records import Stage
+from onefold.store.records import Page, Stage
 from onefold.store.views import OutageTables
 
 FEWEST_PAGES = 5
@@ -21,6 +22,7 @@ FEWEST_PAGES = 5
 _ALIKE = 3  # answers with one symptom, from which one of them is asked for again
 _SPREAD = 3  # controls among the pages that were not rechecked
 _COPIES_ASKED = 16
+_TEXTS_LOOKED_INTO = 4  # on one host
 _DAY = 86_400
 _OUTAGES = "outages"
 
@@ -36,6 +38,7 @@ class Case:
     lost: list[int] = field(default_factory=list)  # those of them that are indexed
     silent: list[int] = field(default_factory=list)  # indexed URLs that gave no answer that could count
     shared: set[Symptom] = field(default_factory=set)  # by pages that were different
+    section: set[Symptom] = field(default_factory=set)  # of an outage that leaves the rest of the host well
     ruling: Ruling = "true"
     summary: str = ""
 
@@ -67,6 +70,9 @@ class Verdicts:
         self._second_looks: dict[tuple[str, Symptom], list[int]] = {}  # the first of each was asked again
         self._lasting: set[str] = set()
         self._down: dict[str, str] = {}  # by site, the summary
+        self._partly_down: set[str] = set()
+        self._neighbours: dict[str, dict[Symptom, set[int]]] = defaultdict(dict)
+        self._listings: set[int] = set()
 
     def to_ask(self) -> Iterator[int]:
         """The URLs to fetch before a verdict. Call it until there are none."""
@@ -81,6 +87,7 @@ class Verdicts:
                 self._controls[case.site] = self._choose_controls(case)
                 yield from chain(*self._controls[case.site])
             yield from self._take_second_looks(case)
+            yield from self._look_into_sections(case)
 
     def awaited(self) -> list[int]:
         """The controls and second looks that are still in line."""
@@ -93,6 +100,7 @@ class Verdicts:
         for case in cases:
             self._rule_on(case)
         ended = {site for site, checks in self._doubts.hosts.items() if checks.well} - self._down.keys()
+        ended -= self._partly_down
         ended -= {case.site for case in cases if case.ruling == "unconfirmed"}
         going_on = self._since.keys() - ended - self._lasting
         self._tables.remember(_OUTAGES, {site: self._since[site] for site in going_on})
@@ -107,12 +115,17 @@ class Verdicts:
                 case.lost.append(number)
         for number, _ in self._tables.unanswered.items():
             page = self._tables.pages[number]
-            if page.role == "page" and holds_text(page) and page.failure not in ("outage", "unconfirmed"):
+            if page.role == "page" and holds_text(page) and self._was_silent(page):
                 site = site_of(page.url)
                 cases.setdefault(site, Case(site)).silent.append(number)
         return list(cases.values())
 
-    def _indexed(self, case: Case) -> Iterator[int]:
+    def _was_silent(self, page: Page) -> bool:
+        """In this run: a scheduled round leaves alone what keeps failing."""
+        is_resting = page.failures > 1 and page.postponed < self._started
+        return page.failure not in (None, "outage", "unconfirmed") and not is_resting
+
+    def indexed(self, case: Case) -> Iterator[int]:
         for origin in {origin_of(self._tables.pages[number].url) for number in case.lost + case.silent}:
             yield from (
                 each for each in self._tables.host_pages.get(origin) if holds_text(self._tables.pages[each])
@@ -120,7 +133,7 @@ class Verdicts:
 
     def _unchecked(self, case: Case) -> list[int]:
         asked = {*case.lost, *case.silent}
-        indexed = (number for number in self._indexed(case) if number not in asked)
+        indexed = (number for number in self.indexed(case) if number not in asked)
         return [number for number in indexed if self._tables.pages[number].checked < self._started]
 
     def _is_well_again(self, number: int) -> bool:
@@ -157,18 +170,56 @@ class Verdicts:
                 self._second_looks[case.site, symptom] = numbers
                 yield numbers[0]
 
+    def _look_into_sections(self, case: Case) -> Iterator[int]:
+        """A round may have asked for only a page or two of a section, and not for what lists them."""
+        pages, held = self._tables.pages, self._doubts.held
+        for symptom, numbers in case.alike().items():
+            if symptom.kind != "text":
+                continue
+            if len(numbers) >= FEWEST_PAGES:
+                listings = {pages[number].found_on for number in numbers[:_SPREAD]} - self._listings - {0}
+                self._listings |= listings
+                yield from (
+                    each for each in listings if pages[each].checked < self._started and each not in held
+                )
+                continue
+            by_text = self._neighbours[case.site]
+            if symptom in by_text or len(by_text) < _TEXTS_LOOKED_INTO:
+                asked = by_text.setdefault(symptom, set())
+                # One that does not give the notice ends the search.
+                if asked <= set(numbers) and (
+                    other := unchecked_neighbour(self._tables, numbers[0], self._started)
+                ):
+                    asked.add(other)
+                    yield other
+
+    def _section_down_in(self, case: Case, losses: dict[Symptom, list[int]]) -> str | None:
+        groups = case.alike()
+        case.section = {
+            symptom
+            for symptom, numbers in losses.items()
+            if symptom.kind == "text"
+            and len(numbers) >= FEWEST_PAGES
+            and is_still_listed(self._tables, self._doubts, set(groups[symptom]))
+        }
+        if not (numbers := [number for symptom in case.section for number in groups[symptom]]):
+            return None
+        self._partly_down.add(case.site)
+        example = self._tables.pages[numbers[0]].url
+        return f"{len(numbers):,} pages that it still lists, such as {example}, suddenly give one text"
+
     def _rule_on(self, case: Case) -> None:
         losses = self._losses(case)
         case.shared = {symptom for symptom, numbers in losses.items() if len(numbers) > 1}
         if case.site not in self._down and (summary := self._outage_in(case, losses)):
             self._down[case.site] = summary
-        if case.site in self._down:
+        if summary := self._down.get(case.site) or self._section_down_in(case, losses):
             if case.lost:  # a host that gives no answer has said nothing that could last
-                since = self._since.setdefault(case.site, self._started)
+                since = self._since[case.site] = min(self._since.get(case.site, self._started), self._started)
                 if clock.now() - since >= self._days * _DAY:
                     self._lasting.add(case.site)
             case.ruling = "lasting" if case.site in self._lasting else "outage"
-            case.summary = self._down[case.site]
+            case.summary = summary
         elif self._was_cut_short(case):
             case.ruling = "unconfirmed"
 

@@ -21,6 +21,7 @@ from onefold.store.records import Page, Stage, Standing
 from onefold.store.views import OutageTables
 
 _UNCONFIRMED = "Its last answer was very unlike the page, and waits for the next run to confirm it."
+_WALLED = "{} now asks for a login, so visitors no longer see its pages."
 
 
 class Cleared(NamedTuple):
@@ -52,6 +53,8 @@ class Watch:
             self.tables.unanswered.delete(number)
         if not self.doubts.weigh(number, page, response, reading):
             return False
+        if page.seen and self.doubts.held[number].asks_for_login:
+            transitions.note_sign_in_wall(page, walled=True)
         self.admission.put_off(number, page, "unconfirmed", _UNCONFIRMED)
         if reading.redirect:
             # Never at depth 0, or a parked domain's target would become a root.
@@ -87,6 +90,7 @@ class Watch:
             spared = self._part_of_outage(case) if case.ruling == "outage" else set()
             if case.summary:
                 self._report(case)
+            self._hide_from_visitors(case)
             for number in case.symptoms:
                 if number in spared:
                     self._set_aside(number, case)
@@ -97,8 +101,27 @@ class Watch:
             if spared:
                 self._exclude_early_stand_ins(case)
 
+    def _hide_from_visitors(self, case: Case) -> None:
+        """Each page that asks for a login; and when its host does so everywhere, those not asked for too."""
+        walled = set(filter(self.doubts.asks_for_login, case.lost))
+        is_everywhere = case.ruling == "outage" and not case.section and 2 * len(walled) > len(case.lost)
+        for number in list(self.verdicts.indexed(case) if is_everywhere else walled):
+            page = self.tables.pages[number]
+            is_open = (
+                number not in case.symptoms and page.checked >= self.progress.started and not page.failure
+            )
+            if not is_open:
+                transitions.note_sign_in_wall(page, walled=True)
+                self.tables.pages.put(number, page)
+                self.tables.unanswered.put(number, b"")  # The next run finds out if it is public again.
+        if is_everywhere and (line := _WALLED.format(case.site)) not in self.progress.problems:
+            self.progress.problems.append(line)
+
     def _part_of_outage(self, case: Case) -> set[int]:
         known = self._symptoms.setdefault(case.site, {NOTHING})
+        if case.section:
+            known.update(case.section)
+            return {number for number, symptom in case.symptoms.items() if symptom in case.section}
         known.update(case.shared)
         if known == {NOTHING}:
             known.update(case.symptoms[number] for number in case.lost if self._is_placeholder(number))
@@ -139,7 +162,8 @@ class Watch:
                 self.admission.put_off(number, page, "outage", _detail_of(case))
 
     def _report(self, case: Case) -> None:
-        progress, start = self.progress, f"{case.site} seems to be down: {case.summary}."
+        subject = f"A part of {case.site}" if case.section else case.site
+        progress, start = self.progress, f"{subject} seems to be down: {case.summary}."
         if not (case.lost or case.silent):
             return
         if case.ruling == "lasting" and case.lost:
@@ -154,4 +178,5 @@ class Watch:
 
 
 def _detail_of(case: Case) -> str:
-    return f"Its host seemed to be down: {case.summary}. That answer replaced nothing."
+    part = "section" if case.section else "host"
+    return f"Its {part} seemed to be down: {case.summary}. That answer replaced nothing."

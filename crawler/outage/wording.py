@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
+from onefold.dedup.same.tokens import words
 from onefold.store.documents import Document
 
-_WORD = re.compile(r"\w+")
 _DIGIT = re.compile(r"\d")
 _VARYING_FIGURES = 16  # a time, an address and a request id, in each of two pages
 
@@ -29,16 +29,16 @@ class Wording(NamedTuple):
 
     def is_edit_of(self, before: "Wording", siblings: Sequence["Wording"]) -> bool:
         """Whether it keeps what set a page apart from others of its site. A template alone does not."""
-        words = before.words.difference(before.name, *(each.words for each in siblings))
+        own = before.words.difference(before.name, *(each.words for each in siblings))
         figures = before.figures.difference(before.name, *(each.figures for each in siblings))
         name = before.name.difference(*(each.name for each in siblings))
-        if words and _keeps(self.words, words):
+        if own and _keeps(self.words, own):
             return True
         if name:
             return _keeps(self.name, name) and (
-                self._has_words_of(before) or _keeps(self.words | self.figures, words | figures)
+                self._has_words_of(before) or _keeps(self.words | self.figures, own | figures)
             )
-        return not words and self._has_words_of(before)
+        return not own and self._has_words_of(before)
 
     def is_one_with(self, other: "Wording") -> bool:
         if self._has_words_of(other) and len(self.figures ^ other.figures) <= _VARYING_FIGURES:
@@ -52,7 +52,7 @@ class Wording(NamedTuple):
 
 
 def _tokens(text: str) -> Tokens:
-    return frozenset(_WORD.findall(text.lower()))
+    return frozenset().union(*map(words, text.splitlines()))
 
 
 def _keeps(tokens: Tokens, wanted: Tokens) -> bool:

@@ -8,7 +8,7 @@ from onefold.crawler.frontier.shapes import may_be_made_up
 from onefold.crawler.messages import Reading
 from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
-from onefold.dedup.text.phrases import PhraseMemory, with_pictures, without_figures
+from onefold.dedup.text.phrases import PhraseMemory, figures_of, with_pictures
 from onefold.dedup.urls.keys import origin_of, site_of
 from onefold.store.records import Observation, Page, Standing
 from onefold.store.views import TextTables
@@ -30,7 +30,11 @@ class Novelty:
     def weigh(self, number: int, page: Page, before: Observation | None, reading: Reading | None) -> int:
         """Returns how many URLs have the page's content. A stored page that is read anew has no `reading`."""
         copies = self._file(number, page, before) if page.role == "page" else 0
-        if reading and (self._brings_news(page, reading) or page.depth == 0 or reading.is_sitemap):
+        # A copy of a fruitful page brings no new words, whatever its noise says.
+        first = self._tables.gists.get(observed(page).content, 1)[0] if copies > 1 else number
+        is_copy = first != number and self._tables.pages[first].fruitful
+        has_news = reading and (reading.images or not is_copy) and self._brings_news(page, reading)
+        if reading and (has_news or page.depth == 0 or reading.is_sitemap):
             transitions.credit(page)
         return copies
 
@@ -51,19 +55,27 @@ class Novelty:
             return False
         if not page.fruitful:  # else the verdict changes nothing
             self._prime(page.url)
-        phrases = reading.phrases
-        if may_be_made_up(page.url, date.today()):  # and so may its figures and its pictures' addresses
-            phrases = without_figures(phrases)
-        elif reading.images:
-            phrases = with_pictures(phrases, reading.images)
         site = site_of(page.url)
-        news = self._phrases.news(site, phrases)
+        # An address that a server computes may have computed figures and pictures too.
+        is_made_up = may_be_made_up(page.url, date.today())
+        pictures = [] if is_made_up else reading.images
+        news = self._phrases.news(
+            site, with_pictures(reading.phrases, pictures) if pictures else reading.phrases
+        )
         if news.in_words:
             del self._wordless[site]
-        elif news.at_all and page.depth > _NEAR_A_SEED and page.standing < Standing.LISTED:
+            return True
+        has_news = news.at_all or (not (is_made_up or page.fruitful) and self._has_new_figures(page))
+        if has_news and page.depth > _NEAR_A_SEED and page.standing < Standing.LISTED:
             self._wordless[site] += 1
             return self._wordless[site] <= _WORDLESS_RUN
-        return news.at_all
+        return has_news
+
+    def _has_new_figures(self, page: Page) -> bool:
+        """Reading them is costly, so it is done only for a page with no other news."""
+        if (document := self._tables.document_of(page)) is None:
+            return False
+        return self._phrases.news(site_of(page.url), figures_of(document.blocks, page.url)).at_all
 
     def _prime(self, url: str) -> None:
         """Reminds a resumed crawl of a host's latest phrases, or its traps would look fruitful again."""

@@ -106,6 +106,8 @@ class Intake:
         failure, brought = failure_of(response, reading), None
         if page.seen and is_refusal(response) and (page.refused or is_accepted):
             failure = None
+        if response.status in (200, 304) and not reading.is_sign_in:
+            transitions.note_sign_in_wall(page, walled=False)
         if response.status == 304 and page.seen:
             self.revalidation.confirm(number, page, response)
             page = self.tables.pages[number]

@@ -258,6 +258,7 @@ class Spider:
             response, reading = rendered
         elif reading.needs_script and not (self._renderer or reading.redirect) and page.role == "page":
             self._shells.add(request.number)
+        self._pages_left += self._intake.is_probe(request.number, page)
         if not self._intake.take(request, response, reading):
             heapq.heappush(
                 self._retries, (clock.monotonic() + backoff(page.attempts), request.number, request)

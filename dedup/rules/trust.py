@@ -15,7 +15,7 @@ import xxhash
 
 from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
 from onefold.dedup.urls.keys import host_of, path_of
-from onefold.dedup.urls.parameters import base_of, is_later_page, params_of
+from onefold.dedup.urls.parameters import PAGING, base_of, is_later_page, params_of
 from onefold.dedup.urls.versions import may_name_version
 from onefold.store.records import Rule
 
@@ -26,7 +26,7 @@ HOPELESS = 3
 # The tolerated error is one in so many.
 _SPELLING, _MIRROR, _EDITION = 5, 30, 150
 _WEIGHT_OF_A_DIFFERENCE = 3
-_MOST_WORDS = 12  # A parameter with more values than this names things, and does not choose a view.
+_FEW = 12  # So many values or file names are told apart. More than that name things, and not views.
 _LIST = 6  # So many copies of one page may be the pages of a list.
 _LANGUAGE = r"[a-z]{2}(?:[-_][a-z]{2,4})?"
 _WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
@@ -134,6 +134,7 @@ def _unfetched(pairs: Iterable[Pair]) -> set[int]:
 def _groups(rule: Rule, pairs: list[Pair]) -> Iterable[list[Pair]]:
     dropped = {pair.number: _dropped(rule, pair.url) for pair in pairs}
     words = {param for params in dropped.values() for param in params if _WORD.fullmatch(param[1])}
+    files = {_DIGIT.sub("", base_of(pair.url)) for pair in pairs}
     copies = Counter(pair.twin for pair in pairs)
     groups = defaultdict(list)
     for pair in pairs:
@@ -142,7 +143,9 @@ def _groups(rule: Rule, pairs: list[Pair]) -> Iterable[list[Pair]]:
             or (copies[pair.twin] >= _LIST and len(value) <= _SHORT and not _WORD.fullmatch(value))
             for name, value in dropped[pair.number]
         )
-        group = group_of(rule, pair.url, by_word=len(words) <= _MOST_WORDS)
+        is_paging = any(PAGING.fullmatch(name) for name, _ in dropped[pair.number])
+        by_file = pair.is_linked or is_paging or len(files) <= _FEW
+        group = group_of(rule, pair.url, by_word=len(words) <= _FEW, by_file=by_file)
         groups[group, pair.is_linked, may_be_a_list and pair.twin].append(pair)
     return groups.values()
 
@@ -152,7 +155,7 @@ def _dropped(rule: Rule, url: str) -> list[tuple[str, str]]:
     return [param for param in params_of(url) if param[0] in names] if names else []
 
 
-def group_of(rule: Rule, url: str, *, by_word: bool = True) -> str:
+def group_of(rule: Rule, url: str, *, by_word: bool = True, by_file: bool = False) -> str:
     """What a URL shares with those that vouch for it: its directory, its parameters and their values."""
     base = base_of(url)
     below = "/" + base.removeprefix(rule.source) if rule.kind in ("prefix", "segment") else path_of(base)
@@ -165,7 +168,7 @@ def group_of(rule: Rule, url: str, *, by_word: bool = True) -> str:
     for name, value in _dropped(rule, url):
         if _WORD.fullmatch(value):
             traits.add(f"{name}={value if by_word else 'word'}")  # lang=en says nothing of lang=de.
-        elif value.isdigit() and len(value) <= _SHORT:
+        elif by_file and value.isdigit() and len(value) <= _SHORT:
             traits.add(f"{name}=number on {file}")  # It may be a page number here, whatever it is elsewhere.
     return " ".join(("/".join(directories[:3]), *sorted(traits)))
 

@@ -49,32 +49,29 @@ def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
 
 def phrases_of_page(document: Document, words: Hashes, url: str) -> bytes:
     """`words` are those of its main text, from `hash_blocks`."""
-    url_words = hash_words(unquote(url.split("/", 3)[-1]))
     beside = [document.title, *document.comments.splitlines(), *document.hidden_text.splitlines()]
-    phrases = phrases_of(np.concatenate([words, hash_blocks(beside)[1:]]), url_words)
-    return phrases.tobytes() + _figures_of(document.blocks, url_words).tobytes()
+    return phrases_of(np.concatenate([words, hash_blocks(beside)[1:]]), _words_of(url)).tobytes()
 
 
-def _figures_of(blocks: list[str], url_words: Hashes) -> Hashes:
+def _words_of(url: str) -> Hashes:
+    return hash_words(unquote(url.split("/", 3)[-1]))
+
+
+def figures_of(blocks: list[str], url: str) -> bytes:
     """One for each figure, which is new if its row is."""
-    void, found = set(url_words.tolist()), set[int]()
+    void, found = set(_words_of(url).tolist()), set[int]()
     for label, figures in islice(rows_of(blocks), _MOST_ROWS):
         name = [word for word in hash_words(label).tolist() if word & 3 == PLAIN and word not in void]
         row = repr((name, figures)).encode(errors="replace")
         places = range(min(len(figures), _FIGURES_ENOUGH))
         found.update(xxhash.xxh3_64_intdigest(row, place) | _FIGURE for place in places)
-    return np.fromiter(found, np.uint64)
+    return np.fromiter(found, np.uint64).tobytes()
 
 
 def with_pictures(phrases: bytes, pictures: list[int]) -> bytes:
     """One new picture is enough. `pictures` are hashes of their addresses."""
     spread = np.fromiter((xxhash.xxh3_64_intdigest(b"%d" % picture) for picture in pictures), np.uint64)
     return phrases + bytes((np.outer(spread, _PICTURE) | np.uint64(_FIGURE)).tobytes())
-
-
-def without_figures(phrases: bytes) -> bytes:
-    hashes = np.frombuffer(phrases, np.uint64)
-    return bytes(hashes[hashes & KIND != _FIGURE].tobytes())
 
 
 def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:

@@ -1,5 +1,6 @@
 """A rule with exceptions is narrowed, says how, and loses no page for long."""
 
+import itertools
 import random
 import zlib
 
@@ -151,3 +152,16 @@ def test_checking_predictions_does_not_multiply_session_ids(site, folder):
     folder.crawl(serve(site, ["/p0"], r"/p(\d+).*", page))
     requests = [folder.crawl(refresh=True).requests for _ in range(6)]
     assert max(requests) <= 5 * 15 and len(folder.canonicals()) == 16
+
+
+def test_a_view_counter_hides_no_rule(site, folder):
+    views = itertools.count(1000, 7)
+
+    def page(found):
+        return html(f"{prose(found[1])}<p>Read by {next(views)} people", title=prose(found[1], 2))
+
+    variants = ("", "?ref=nav", "?sid=8f3a{n}c91b", "/", "?print=1")
+    links = [f"/doc/p{n}{variant.format(n=n)}" for n in range(60) for variant in variants]
+    folder.crawl(serve(site, links, r"/doc/p(\d+).*", page))
+    assert len(folder.canonicals()) == 61
+    assert len(site.requests) <= 95

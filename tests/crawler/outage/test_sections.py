@@ -1,0 +1,86 @@
+"""A section that is down, pages that have expired or were taken down, and a site that goes behind a login."""
+
+import pytest
+
+from tests.crawler.outage.test_outages import OUTAGES, break_down, kettles, maintenance, publish
+from tests.site import prose
+
+ADS = [f"/jobs/{number}" for number in range(10)]
+
+
+def list_in_sitemap(site, paths):
+    site.add(
+        "/sitemap.xml",
+        "".join(f"{site.url(path)}\n" for path in paths),
+        headers={"Content-Type": "text/plain"},
+    )
+
+
+@pytest.fixture
+def crawled(site, folder):
+    paths = publish(site, 20)
+    for path in ADS:
+        site.page(path, f"teapot {prose(path)}", title=f"Job {prose(path, 1)}", links=ADS[:3])
+    site.page("/jobs/", links=ADS)
+    site.page("/", links=[*paths, "/jobs/"])
+    list_in_sitemap(site, [*paths, *ADS])
+    folder.crawl(site.url())
+    return paths
+
+
+@pytest.mark.parametrize("with_its_index", [False, True])
+@pytest.mark.parametrize("how", ["refresh", "due"])
+def test_a_section_that_turns_into_a_notice_is_an_outage(site, folder, crawled, how, with_its_index):
+    healthy = dict(site.routes)
+    site.routes |= dict.fromkeys([*ADS, "/jobs/"] if with_its_index else ADS, maintenance)
+    del site.routes[crawled[0]]
+    folder.make_due([site.url(ADS[4]), site.url(crawled[0])])
+    run = folder.crawl(**{how: True})
+    assert run.went_wrong and run.problems[0].startswith(f"A part of {site.host} seems to be down")
+    assert (folder.search("teapot").total, folder.search("maintenance").total, kettles(folder)) == (10, 0, 19)
+    site.routes = healthy
+    assert (folder.crawl(**{how: True}).stale, folder.check()) == (0, [])
+
+
+@pytest.mark.parametrize("dropped_by", ["listing", "sitemap"])
+def test_advertisements_that_expire_count_at_once(site, folder, crawled, dropped_by):
+    site.routes |= dict.fromkeys(ADS[:8], maintenance)
+    if dropped_by == "listing":
+        site.page("/jobs/", links=ADS[8:])
+    else:
+        list_in_sitemap(site, [*crawled, *ADS[8:]])
+    run = folder.crawl(refresh=True)
+    assert (run.went_wrong, folder.search("teapot").total) == (False, 2)
+
+
+@pytest.mark.parametrize("removed", [7, 10])
+def test_a_410_is_the_owners_word(site, folder, removed):
+    paths = publish(site, 10)
+    folder.crawl(site.url())
+    site.routes |= dict.fromkeys(paths[:removed], (410, {}, ""))
+    run = folder.crawl(refresh=True)
+    assert (run.went_wrong, run.gone, kettles(folder)) == (False, removed, 10 - removed)
+
+
+def public(folder):
+    with folder.tables() as tables:
+        return sum(bool(page.seen and page.seen.text) and not page.private for page in tables.pages.values())
+
+
+WALLS = {
+    "401": lambda request: (401, {}, ""),
+    "a form": OUTAGES["sign-in"],
+    "single sign-on": lambda request: (302, {"Location": "http://127.0.0.2:9/oauth2/authorize?state=1"}, ""),
+}
+
+
+@pytest.mark.parametrize("wall", WALLS)
+def test_a_site_that_goes_behind_a_login_is_hidden_at_once(site, folder, wall):
+    paths = publish(site)
+    folder.crawl(site.url())
+    mend = break_down(site, WALLS[wall])
+    folder.make_due([site.url(path) for path in paths[:2]])
+    assert folder.crawl(due=True).went_wrong
+    assert (kettles(folder), public(folder), folder.check()) == (12, 0, [])
+    mend()
+    assert (folder.crawl(due=True).went_wrong, public(folder), folder.check()) == (False, 13, [])
