@@ -16,9 +16,11 @@ BUTTONS = ("submit", "image")
 _NOT_TYPED = ("hidden", "checkbox", "radio", "select", "file", *BUTTONS)
 _PAGE_BYTES = 2**20
 _FORM = re.compile(rb"<form", re.IGNORECASE)
-_PASSWORD = re.compile(rb"=\s?[\"']?password\b", re.IGNORECASE)
+_PASSWORD = re.compile(rb"=\s*+[\"']?password\b", re.IGNORECASE)
 _TAGS = re.compile(r"<(?:/form|form|input|button|select|textarea)(?=[\s/>])", re.IGNORECASE)
 _MARKS = re.compile(r" onefold-at=\d+ |<template onefold-at=\d+></template>")
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_SPACES = re.compile(r"\s+", re.ASCII)
 
 
 class Target(NamedTuple):
@@ -33,7 +35,8 @@ class Control(NamedTuple):
     name: str  # empty only for a button
     kind: str  # an input's type
     values: list[str]  # what a browser would send for it untouched
-    target: Target | None = None  # of a button
+    target: Target | None  # of a button
+    is_shown: bool
 
 
 class Form(NamedTuple):
@@ -52,7 +55,9 @@ class Form(NamedTuple):
 
     @property
     def passwords(self) -> int:
-        return sum(control.kind == "password" for control in self.controls)
+        """One that is hidden beside a visible one is a decoy, for robots or for a browser's autofill."""
+        shown = [control.is_shown for control in self.controls if control.kind == "password"]
+        return sum(shown) or len(shown)
 
 
 def password_forms(response: Response) -> list[Form]:
@@ -82,9 +87,10 @@ def forms_in(response: Response, sign: re.Pattern[bytes] = _FORM) -> list[Form]:
     for form, nodes in _owned(page):
         sent_as = _encoding_of(form, encoding)
         controls = [
-            Control(name, kind, _values_of(node, kind), target_of(form, node) if kind in BUTTONS else None)
+            Control(name, kind, _values_of(node, kind), target, _is_shown(node))
             for node in nodes
-            for name, kind in [(node.attributes.get("name") or "", _kind_of(node))]
+            for name, kind in [(_unmarked(node.attributes.get("name")), _kind_of(node))]
+            for target in [target_of(form, node) if kind in BUTTONS else None]
             if kind in BUTTONS or (name and kind not in ("button", "reset"))
         ]
         forms.append(Form(target_of(form), sent_as, controls))
@@ -98,10 +104,15 @@ def _marked(tag: re.Match[str]) -> str:
     return f"{tag[0]} onefold-at={tag.start()} "
 
 
+def _unmarked(text: str | None) -> str:
+    """What looked like a tag may have been part of a value."""
+    return _MARKS.sub("", text or "")
+
+
 def _owned(page: LexborHTMLParser) -> Iterator[tuple[LexborNode, list[LexborNode]]]:
     """Each form with its controls. One that a table or a stray end tag cut short owns all up to `</form>`."""
     nodes = [node for node in page.css("[onefold-at]") if (node.attributes["onefold-at"] or "").isdecimal()]
-    by_id = {form.id: form for form in reversed(page.css("form[id]"))}
+    by_id = {node.id: node for node in reversed(page.css("[id]"))}
     owners: dict[int, LexborNode | None] = {}
     open_form = None
     for node in sorted(nodes, key=lambda node: int(node.attributes["onefold-at"] or 0)):
@@ -133,8 +144,17 @@ def _encoding_of(form: LexborNode, of_page: str) -> str:
 def _kind_of(node: LexborNode) -> str:
     stated = (node.attributes.get("type") or "").lower()
     if node.tag == "button":
-        return stated if stated in ("button", "reset") else "submit"
+        if stated in ("button", "reset", "submit"):
+            return stated
+        return "button" if "commandfor" in node.attributes else "submit"
     return (stated or "text") if node.tag == "input" else node.tag or ""
+
+
+def _is_shown(node: LexborNode) -> bool:
+    return not any(
+        "hidden" in each.attributes or _NOT_DISPLAYED.search(each.attributes.get("style") or "")
+        for each in (node, node.parent or node)
+    )
 
 
 def _is_disabled(node: LexborNode) -> bool:
@@ -151,13 +171,13 @@ def _is_disabled(node: LexborNode) -> bool:
 
 def _values_of(node: LexborNode, kind: str) -> list[str]:
     attributes = node.attributes
-    value = _MARKS.sub("", attributes.get("value") or "")
-    if kind in BUTTONS:
-        return [value]  # also if it is disabled: scripts enable it once the fields are filled in
+    value = _unmarked(attributes.get("value"))
+    if kind in BUTTONS:  # also if it is disabled: scripts enable it once the fields are filled in
+        return [value if "value" in attributes or node.tag == "button" else "Submit"]
     if _is_disabled(node):
         return []
     if kind == "textarea":
-        return [_MARKS.sub("", node.text())]
+        return [_unmarked(node.text())]
     if kind == "select":
         return [_value_of(option) for option in _selected(node) if not _is_disabled(option)]
     if kind in ("checkbox", "radio"):
@@ -175,4 +195,4 @@ def _selected(select: LexborNode) -> list[LexborNode]:
 
 
 def _value_of(option: LexborNode) -> str:
-    return option.attributes.get("value", " ".join(option.text().split())) or ""
+    return _unmarked(option.attributes.get("value", _SPACES.sub(" ", option.text()).strip(" ")))

@@ -74,6 +74,21 @@ CASES = {
         "<input type=file name=photo>",
         f"/ {MULTIPART}",
     ),
+    "spaces in a tag": (f"{FORM}<input type  =\n  'password' name=word>", "/in word=x"),
+    "button without a value": (f"{FORM}{WORD}<input type=submit name=go>", "/in word=x&go=Submit"),
+    "button that opens a dialog": (
+        f"{FORM}{WORD}<button commandfor=help command=show-modal name=a></button><button name=b>",
+        "/in word=x&b=",
+    ),
+    "decoy": (
+        f"{FORM}<p style='display: none'><input type=password name=trap></p>{WORD}<button>",
+        "/in trap=&word=x",
+    ),
+    "id of no form": (f"<p id=f></p><form id=f method=post>{WORD}<input name=a form=f>", "/ word=x"),
+    "odd options": (
+        f"{FORM}{WORD}<select name=a><option>1&nbsp;2</select><select name=b><option value='<form >'></select>",
+        "/in word=x&a=1%C2%A02&b=%3Cform+%3E",
+    ),
     "plain text": (f"{FORM}{WORD}<button formenctype=text/plain>", "/in word=x\r\n"),
 }
 
@@ -112,10 +127,10 @@ def test_chromium_sends_the_same(site):
         page, sent = driver.chromium.launch(executable_path=program, args=flags).new_page(), {}
         for name, (markup, _) in CASES.items():
             page.goto(site.add("/", f"<!doctype html><meta charset=utf-8>{markup}"))
-            page.fill("[type=password]", "x")
+            page.fill("[name=word]", "x")
             with page.expect_navigation():
-                if page.query_selector("button, [type=image]"):
-                    page.press("[type=password]", "Enter")
+                if page.query_selector("button, [type=image], [type=submit]"):
+                    page.press("[name=word]", "Enter")
                 else:
                     page.evaluate("document.querySelector('[type=password]').form.requestSubmit()")
             post = [request for request in site.log if request.body is not None][-1]
