@@ -86,7 +86,8 @@ CASES = {
     ),
     "id of no form": (f"<p id=f></p><form id=f method=post>{WORD}<input name=a form=f>", "/ word=x"),
     "odd options": (
-        f"{FORM}{WORD}<select name=a><option>1&nbsp;2</select><select name=b><option value='<form >'></select>",
+        f"{FORM}{WORD}<select name=a><option>1&nbsp;2</select>"
+        "<select name=b><option value='<form >'></select>",
         "/in word=x&a=1%C2%A02&b=%3Cform+%3E",
     ),
     "plain text": (f"{FORM}{WORD}<button formenctype=text/plain>", "/in word=x\r\n"),
