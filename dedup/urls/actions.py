@@ -46,7 +46,9 @@ _BARE_NAME = re.compile(
     rf"(?:/(?:(?:user|customer|member)[-_]?)?|special:user)(?:{_SIGN_OUT}){_END}", re.IGNORECASE
 )
 IN_READING_MATTER = re.compile(rf"/(?:{_READING_MATTER}|wiki|blog|tags?)/", re.IGNORECASE)
-_LOOK_UP = re.compile(rf"/(?:{_READING_MATTER})(?:\.\w+)?\?\w+=[\w-]+$", re.IGNORECASE)
+_LOOK_UP = re.compile(
+    rf"/(?:{_READING_MATTER})(?:\.\w+)?\?(?:cmd|command|topic|page|name|q)=[a-z_-]+$", re.IGNORECASE
+)
 _HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}", re.IGNORECASE)
 
 

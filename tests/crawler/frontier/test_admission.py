@@ -13,6 +13,7 @@ ACTIONS = """
 /delete/5/ /delete.php?id=5 /edit?id=5&action=delete /?add-to-cart=12 /basket/add/3/ /cart/add?id=7
 /unsubscribe?token=x /index.php?route=account/logout /add-to-basket/9
 /my-account/customer-logout/?_wpnonce=1 /help?cmd=delete&id=4 /docs/report?action=delete /wyloguj
+/faq.php?delete=3 /help.php?do=logout /support?action=logout
 """
 PAGES = """
 /sql-delete.html /doku.php?id=dml:delete /docs/logout /help/sign-out/ /LogoutException.html /basket/
