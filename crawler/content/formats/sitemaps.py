@@ -34,6 +34,7 @@ _DATES = ("lastmod", "updated", "pubdate")
 _FIELDS = frozenset(("loc", "link", "guid", *_DATES))
 _OTHER_FORM = "other form"  # an Atom entry's alternate that is not HTML, which serves if it has no other
 _OLDER_ENTRIES = ("next", "prev-archive")  # how a feed names its other parts, by RFC 5005
+_LONGEST_BASE = 4096  # it is copied into every entry
 _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
 _URL_LINE = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.IGNORECASE | re.MULTILINE)
 
@@ -120,7 +121,8 @@ def _date(fields: dict[str, list[str]]) -> float:
 def _rebased(base: str, markup: str) -> str:
     if "xml:base" not in markup:
         return base
-    return resolve(base, _attributes(markup).get("xml:base", "")) or base
+    rebased = resolve(base, _attributes(markup).get("xml:base", "")) or base
+    return rebased if len(rebased) <= _LONGEST_BASE else base
 
 
 def _attributes(markup: str) -> dict[str, str]:

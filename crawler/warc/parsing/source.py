@@ -8,6 +8,7 @@ GZIP_MAGIC = b"\x1f\x8b\x08"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _CHUNK = 32 * 1024
 _FREE_REREAD = 256 * 2**20
+_MEMBER_COST = 1024  # opening a member takes as long as reading this many bytes, or longer
 
 
 class BrokenGzipError(Exception):
@@ -114,6 +115,7 @@ class Source:
             return False
         self._inflater = zlib.decompressobj(_GZIP_WINDOW)
         self._member, self._member_bytes = self._file.tell() - len(self._zipped), 0
+        self._all_bytes += _MEMBER_COST
         return True
 
     def _inflate(self) -> bytes:

@@ -45,6 +45,11 @@ def test_feeds_list_their_entries():
     assert list(links_of(reading_of(atom))) == ["/blog/1", "/blog/old/2"]
 
 
+def test_a_base_too_long_for_a_url_is_not_copied_into_every_entry():
+    atom = f'<feed xml:base="{"a/" * 50_000}"><entry><link href="http://site.test/1"/></entry>'
+    assert list(links_of(reading_of(f'{atom}<entry><link href="2"/></entry></feed>'))) == ["/1", "/dir/2"]
+
+
 def test_a_list_of_urls_is_a_sitemap_only_where_one_is_expected():
     text = "\ufeffhttp://site.test/1\r\n\r\n  http://site.test/2 \r\nnot a URL"
     assert list(links_of(reading_of(text, media_type="text/plain", role="sitemap"))) == ["/1", "/2"]
