@@ -13,19 +13,22 @@ from onefold.store.documents import Document
 from onefold.store.records import header
 
 _META_NAMES = """article:published_time datepublished dc.date.issued dcterms.issued dc.date dcterms.date date
+    citation_publication_date citation_date
     pubdate dc.created dcterms.created article:modified_time datemodified dcterms.modified og:updated_time"""
 _NAMES = tuple(_META_NAMES.split())
 _LINKED_DATA = re.compile(r'"date(?:Published|Posted)"\s*:\s*"([^"]{4,40})"')
 _PUBLISHED = frozenset(("published", "dt-published"))  # the classes of hAtom and h-entry
-_IN_URL = re.compile(r"/((?:19|20)\d\d)([/-])(\d\d)\2(\d\d)(?=[/._-]|$)")
+_IN_URL = re.compile(r"/((?:19|20)\d\d)([/-])(\d\d?)\2(\d\d?)(?=[/._-]|$)")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 # Under any other label, such as "Deadline", a date is the subject's and not the document's.
 _DATE_LINE = re.compile(
-    r"(?:(?:(?:release |publication )?date|published|posted|sent|datum|fecha|data|дата|日付|日期)"
+    r"(?:(?:(?:release |publication )?date|published|posted|sent|datum|fecha|data|дата|日付|日期"
+    r"|(?:posted |written )?by .+(?= on ))"
     r"(?: on)? ?[:：]? ?)?"
-    r"(.*?)(?: ?by .*| [·•|–—] .*)?",
+    r"(.*?)(?: ?by .*| [–—] .*)?",
     re.IGNORECASE,
 )
+_BETWEEN_DETAILS = re.compile(r" [·•|] ")
 _IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _LINE_CHARACTERS = 80
 _OPENING_LINES = 12
@@ -46,13 +49,19 @@ def marked_dates(page: Outline, named: dict[str, str], kept: bytearray, details:
     for block, node in page.times[:5]:
         attributes = node.attributes
         is_own = "pubdate" in attributes or attributes.get("itemprop") == "datePublished"
-        if block < len(kept) and (is_own or kept[block] == 1):  # skimmed furniture has no block
+        # Skimmed furniture has no block.
+        if block < len(kept) and (is_own or (kept[block] == 1 and not _is_prose(page.blocks[block]))):
             yield attributes.get("datetime") or node.text()
     # A post's date is often in its byline or footer. Several such dates are those of listed posts.
     times = [(at, node, (node.attributes.get("class") or "").split()) for at, node in page.times]
     posted = [node for _, node, classes in times if _PUBLISHED.intersection(classes)]
     beside = [node for at, node, classes in times if 1 in details[at : at + 1] and "updated" not in classes]
     yield from _if_one(node.attributes.get("datetime") or node.text() for node in posted or beside)
+
+
+def _is_prose(block: str) -> bool:
+    """A date in a sentence is that of its subject."""
+    return len(block) > _LINE_CHARACTERS and block.endswith((".", "!", "?", "。"))
 
 
 def _if_one(dates: Iterable[str]) -> set[str]:
@@ -63,8 +72,9 @@ def _if_one(dates: Iterable[str]) -> set[str]:
 def date_lines(lines: Iterable[str]) -> Iterator[str]:
     """What may be a date that has a line to itself, as under a headline or in the head of a message."""
     for line in lines:
-        if len(line) <= _LINE_CHARACTERS and _YEAR.search(line) and (found := _DATE_LINE.fullmatch(line)):
-            yield found[1]
+        for part in _BETWEEN_DETAILS.split(line) if len(line) <= _LINE_CHARACTERS else ():
+            if _YEAR.search(part) and (found := _DATE_LINE.fullmatch(part)):
+                yield found[1]
 
 
 def date_of(response: Response, document: Document, stated: Iterable[str]) -> float | None:
@@ -79,7 +89,7 @@ def date_of(response: Response, document: Document, stated: Iterable[str]) -> fl
 def _candidates(url: str, document: Document, stated: Iterable[str]) -> Iterator[str]:
     yield from stated
     if found := _IN_URL.search(url.partition("?")[0]):
-        yield f"{found[1]}-{found[3]}-{found[4]}"
+        yield f"{found[1]}-{found[3]:0>2}-{found[4]:0>2}"
     cells = {at for row in document.rows[:_OPENING_LINES] if len(row) > 3 for at in range(row[0], row[-1])}
     opening = [block for at, block in enumerate(document.blocks[:_OPENING_LINES]) if at not in cells]
     yield from date_lines(opening)

@@ -10,13 +10,29 @@ _TEX = "annotation[encoding*=tex i]"
 _LEAVES = "mi,mn,mo,mtext,ms"
 _LETTERS = re.compile(r"[^\W\d_]+")
 _WRAPPERS = 3
+_AFTER_A_DIGIT = re.compile(r"<sup(?<=\d<sup)")
+_FIGURE = re.compile(r"[-−–+]?[0-9]+")
+_RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
 
 
 def may_hold_formulas(tree: LexborHTMLParser, html: str) -> bool:
-    return bool(tree.tags("math")) or "math/tex" in html or "katex-" in html
+    has_tex = "math/tex" in html or "katex-" in html or "<mjx-" in html
+    return has_tex or bool(tree.tags("math")) or _AFTER_A_DIGIT.search(html) is not None
+
+
+def _write_exponents(tree: LexborHTMLParser) -> None:
+    """A raised figure would join the number before it: 10³ is not 103, whether a power or a footnote."""
+    for raised in tree.tags("sup"):
+        before = (raised.prev and raised.prev.text_content) or ""
+        if before[-1:].isdigit() and _FIGURE.fullmatch(raised.text()):
+            for node in list(raised.traverse(include_text=True)):
+                if node.text_content:
+                    node.replace_with(node.text_content.translate(_RAISED))
+            raised.unwrap()
 
 
 def write_formulas(tree: LexborHTMLParser) -> None:
+    _write_exponents(tree)
     for script in tree.css('script[type^="math/tex"]'):
         while (drawing := script.prev) is not None and "MathJax" in _classes(drawing):
             drawing.decompose(recursive=False)
@@ -26,6 +42,9 @@ def write_formulas(tree: LexborHTMLParser) -> None:
         symbols = " ".join(leaf.text() for leaf in math.css(_LEAVES)) or math.text(separator=" ")
         tex = _stated_tex(math) or _converted(math) or symbols
         _replace(_wrapper_of(math), tex, symbols, tree, is_display=math.attributes.get("display") == "block")
+    for drawing in tree.css("mjx-container > [data-latex]"):  # MathJax 4 adds no MathML
+        is_display = drawing.attributes.get("display") == "true"
+        _replace(drawing, drawing.attributes["data-latex"] or "", "", tree, is_display=is_display)
     for drawing in tree.css(".katex-html"):  # with no MathML beside it
         _replace(drawing, drawing.text(separator=" "), "", tree, is_display=False)
 

@@ -5,18 +5,18 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_ROWS = "[role=tablist], input[type=radio] + div, input[type=radio] + ul"
+_ROWS = "[role=tablist], .nav-tabs:not([role=tablist]), input[type=radio] + div, input[type=radio] + ul"
 _WRAPPERS = 2  # how deep the row may be wrapped apart from its panels
 
 
 def may_hold_tabs(html: str) -> bool:
-    return "tablist" in html or ("<label" in html and "radio" in html)
+    return "tablist" in html or "nav-tabs" in html or ("<label" in html and "radio" in html)
 
 
 def label_panels(tree: LexborHTMLParser) -> None:
     by_id: dict[str | None, LexborNode] = {}
     for row in tree.css(_ROWS):
-        tabs = row.css("[role=tab]") or row.css("label[for]")
+        tabs = row.css("[role=tab]") or row.css("[data-toggle=tab], [data-bs-toggle=tab], label[for]")
         names = [_panel_named_by(tab) for tab in tabs]
         if len(tabs) < 2 or row.css_first("[role=tabpanel],input") is not None:
             continue

@@ -16,7 +16,7 @@ from onefold.crawler.content.formats.shown import Parts, as_shown
 def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
     draft = Draft()
     add_properties(draft, package, "docProps/core.xml")
-    parts, content = ({}, content) if suffix == "docx" else as_shown(package)
+    parts, content = _shown(package, content, suffix)
     try:
         with _opened(content, suffix) as file:
             if suffix == "xlsx":
@@ -29,8 +29,14 @@ def read_office(package: ZipFile, content: bytes, suffix: str) -> Draft:
 
 
 def office_html(content: bytes, suffix: str) -> str:
-    shown = content if suffix == "docx" else as_shown(ZipFile(io.BytesIO(content)))[1]
-    return _opened(shown, suffix).to_html()
+    return _opened(_shown(ZipFile(io.BytesIO(content)), content, suffix)[1], suffix).to_html()
+
+
+def _shown(package: ZipFile, content: bytes, suffix: str) -> tuple[Parts, bytes]:
+    """The converter shows a Word file rightly, unless it has equations."""
+    texts = (name for name in package.namelist() if name.startswith("word/") and name.endswith(".xml"))
+    is_right = suffix == "docx" and not any(b"<m:oMath" in package.read(name) for name in texts)
+    return ({}, content) if is_right else as_shown(package)
 
 
 def _opened(content: bytes, suffix: str) -> office_oxide.Document:

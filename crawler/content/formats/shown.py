@@ -1,12 +1,14 @@
-"""Rewrite a workbook or a presentation as its author shows it, for a converter that would show all.
+"""Rewrite an office file as its author shows it, for a converter that would show all.
 
 Hidden sheets, rows, columns, slides and shapes go. The converter also knows too few number formats, so a
-cell whose format is a time or a pattern of digits, such as a postcode's, is given as text.
+cell whose format is a time or a pattern of digits, such as a postcode's, is given as text. And it runs
+the parts of an equation together, so TeX's marks are put between them.
 """
 
 import io
 import posixpath
 import re
+from fractions import Fraction
 from html import escape
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -24,8 +26,22 @@ _HIDDEN_SHAPE = re.compile(
     rb"<((?:\w+:)?(?:sp|pic|graphicFrame))\b[^<>]*>\s*<[^<>]*>\s*<[^<>]*%s.*?</\1>" % _IS_HIDDEN, re.DOTALL
 )
 _DIGITS = re.compile(r"(?=.*[0#])[0# ()/+-]{2,}")
+_LITERAL = re.compile(r'"[^"0#]*"|\\[^0#]')
+_FRACTION = re.compile(r"# \?+/(\?+)")
 _TIME = re.compile(r"(\[h+\]|hh?):mm(:ss)?( AM/PM)?", re.IGNORECASE)
 _BUILT_IN = {"18": "h:mm AM/PM", "19": "h:mm:ss AM/PM", "20": "h:mm", "21": "h:mm:ss", "46": "[h]:mm:ss"}
+_BUILT_IN |= {"12": "# ?/?", "13": "# ??/??"}
+_EQUATION_PART = re.compile(rb"<(/?)m:(oMath|num|den|sup|sub|rad|deg|e)(?:\s[^<>]*)?(?<!/)>")
+_TEX_MARKS = {  # for the start and the end of each part
+    b"oMath": (b"$", b"$"),
+    b"num": (b"\\frac{", b"}"),
+    b"den": (b"{", b"}"),
+    b"sup": (b"^{", b"}"),
+    b"sub": (b"_{", b"}"),
+    b"rad": (b"\\sqrt", b""),
+    b"deg": (b"[", b"]"),
+    b"e": (b"{", b"}"),
+}
 
 Parts = dict[str, bytes]
 
@@ -40,11 +56,17 @@ def as_shown(package: ZipFile) -> tuple[Parts, bytes]:
         if _HIDDEN_SLIDE.search(parts[name]):
             parts[name] = _SHAPES.sub(rb"\1\2", parts[name])
             parts.pop(_relations_of(name), None)  # with its notes and links
+    parts = {name: _EQUATION_PART.sub(_with_tex, content) for name, content in parts.items()}
     file = io.BytesIO()
     with ZipFile(file, "w") as shown:
         for name, content in parts.items():
             shown.writestr(name, content)
     return parts, file.getvalue()
+
+
+def _with_tex(tag: re.Match[bytes]) -> bytes:
+    start, end = (b"<m:r><m:t>%b</m:t></m:r>" % mark for mark in _TEX_MARKS[tag[2]])
+    return end + tag[0] if tag[1] else tag[0] + start
 
 
 def _relations_of(name: str) -> str:
@@ -74,10 +96,11 @@ def _formats(styles: bytes) -> dict[str, str]:
     }
     formats = {}
     for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
-        code = re.sub(r'[\\"]|;@$|\[\$-\w+\]', "", codes.get(style.get("numFmtId", ""), ""))
+        code = re.sub(r";@$|\[\$-\w+\]", "", codes.get(style.get("numFmtId", ""), ""))
         code = code.rpartition(";")[2] if code.startswith("[<") else code  # as in a telephone number's
-        if _DIGITS.fullmatch(code) or _TIME.fullmatch(code):
-            formats[str(number)] = code
+        plain = re.sub(r'[\\"]', "", code)
+        if _DIGITS.fullmatch(_LITERAL.sub("", code)) or _TIME.fullmatch(plain) or _FRACTION.fullmatch(plain):
+            formats[str(number)] = plain
     return formats
 
 
@@ -112,6 +135,9 @@ def _formatted(value: float, code: str) -> str:
         half = (" AM", " PM")[hours % 24 // 12] if time[3] else ""
         clock = f"{(hours % 12 or 12) if half else hours:0{time[1].lower().count('h')}}:{minutes:02}"
         return f"{clock}:{seconds:02}{half}" if time[2] else clock + half
+    if fraction := _FRACTION.fullmatch(code):
+        whole, rest = divmod(Fraction(value).limit_denominator(10 ** len(fraction[1]) - 1), 1)
+        return " ".join(str(part) for part in (whole, rest) if part) or "0"
     digits = list(str(round(value)))
     first = min(code.find(mark) for mark in "0#" if mark in code)
     shown = []

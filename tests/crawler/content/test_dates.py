@@ -21,6 +21,9 @@ def day_of(reading):
         "<table><tr><th>Date<td>Thu, 4 Mar 2021 12:00:00 EST</table>",
         "<b>Ann</b><br><i>Thu Mar 4 20:00:00 UTC 2021</i>",
         "<p class=byline>Posted on March 4th, 2021 by Ann</p>",
+        "<p>By Ann Lee on March 4, 2021</p>",
+        "<p>Ann Lee · Mar 4, 2021 · 4 min read</p>",
+        "<meta name=citation_publication_date content=2021/03/04>",
         "<p>Datum: 04.03.2021</p>",
         "<p>2021年3月4日</p>",
         "<meta name=date content='March 4, 2021'>",
@@ -38,9 +41,14 @@ def test_another_date_or_a_vague_one_is_not(line):
     assert reading_of(f"<main><h1>Kettles</h1><p>{line}</p>{TEXT}</main>").date is None
 
 
-@pytest.mark.parametrize("path", ["2021/03/04/kettles/", "posts/2021-03-04-kettles.html"])
+@pytest.mark.parametrize("path", ["2021/03/04/kettles/", "2021/3/4/kettles", "posts/2021-03-04-kettles.html"])
 def test_a_date_in_the_url(path):
     assert day_of(reading_of(TEXT, url=f"http://site.test/{path}")) == "2021-03-04"
+
+
+def test_a_time_in_a_sentence_is_not_the_documents_date():
+    sentence = f"<p>It ended on <time datetime=1995-12-14>a Thursday</time>. {prose('war', 24)}</p>"
+    assert day_of(reading_of(sentence + TEXT, url="http://site.test/2021/03/04/war")) == "2021-03-04"
 
 
 def test_a_message_as_plain_text():

@@ -33,8 +33,10 @@ def markdown(html):
         ("<script type='math/tex; mode=display'>a*b</script>", "$$a*b$$"),
         (f"<span class=katex-html aria-hidden=true>{DRAWN}</span>", "$19 73$"),
         ("$h_{i}$", "$h_{i}$"),
+        (f"<mjx-container><mjx-math data-latex='73/19'>{DRAWN}</mjx-math></mjx-container>", "$73/19$"),
+        ("10<sup>3</sup> or 2<sup><i>-12</i></sup>", "10³ or 2⁻¹²"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_formula_is_read_once_as_tex(formula, tex):
     html = f"<p>It is {formula} at most.</p>"
@@ -71,8 +73,10 @@ def test_a_symbol_can_be_found_as_it_is_shown():
         <div><div role=tabpanel>Use apt</div><div role=tabpanel hidden>Use the installer</div></div>""",
         """<input type=radio id=a><label for=a>Linux</label><div>Use apt</div>
         <input type=radio id=b><label for=b>Windows</label><div>Use the installer</div>""",
+        """<ul class="nav nav-tabs"><li><a data-toggle=tab href=#a>Linux</a><li><a data-toggle=tab
+        href=#b>Windows</a></ul><div><div id=a>Use apt</div><div id=b>Use the installer</div></div>""",
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_each_label_stands_above_its_panel(tabs):
     lines = markdown(f"<main><h1>Install</h1><div>{tabs}</div></main>").split("\n\n")

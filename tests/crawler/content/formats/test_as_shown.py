@@ -3,6 +3,7 @@ import pytest
 from tests.crawler.content.formats.office_files import (
     RELATIONS,
     SCHEMAS,
+    docx,
     lines,
     opendocument,
     pdf,
@@ -40,6 +41,16 @@ def test_a_filled_form_gives_its_values_but_no_password():
         lines("Apply."), catalog=f"/AcroForm <</Fields {listed}>>", page=f"/Annots {listed}", more=widgets
     )
     assert blocks(file) == ["Apply.", "Town: Leeds"]
+
+
+def test_the_parts_of_an_equation_stay_apart():
+    def part(name, figure):
+        return f"<m:{name}><m:r><m:t>{figure}</m:t></m:r></m:{name}>"
+
+    fraction = f"<m:f>{part('num', 73)}{part('den', 19)}</m:f>"
+    root = f"<m:rad>{part('deg', 3)}{part('e', 8)}</m:rad>"
+    body = f'<w:p xmlns:m="{SCHEMAS}/officeDocument/2006/math"><m:oMath>{fraction}{root}</m:oMath></w:p>'
+    assert blocks(docx(body)) == [r"$\frac{73}{19}\sqrt[3]{8}$"]
 
 
 def test_a_comment_leaves_its_word_whole():
@@ -95,6 +106,8 @@ def test_what_an_opendocument_hides_is_not_read(body):
         ("00000", 1234567, "1234567"),
         (r"000\-0000", 123456, "012-3456"),
         (r"[&lt;=9999999]###\-####;\(###\)\ ###\-####", 2125550100, "(212) 555-0100"),
+        ("&quot;SKU-&quot;0000", 42, "SKU-0042"),
+        (r"#\ ?/?", 1.5, "1 1/2"),
         ("hh:mm", 0.375, "09:00"),
         ("h:mm AM/PM", 0.75, "6:00 PM"),
         ("#,##0.00", 1234, "1,234.00"),

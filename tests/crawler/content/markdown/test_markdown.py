@@ -36,7 +36,7 @@ def markdown(content, head="", around=""):
         ('<p>Do <a href="javascript:go()">not</a> run it.</p>', "Do not run it."),
         (
             "<p>10<sup>3</sup> l of H<sub>2</sub>O cost <s>£35 </s><b>£24</b>.</p>",
-            "10<sup>3</sup> l of H<sub>2</sub>O cost <del>£35</del> **£24**.",
+            "10³ l of H<sub>2</sub>O cost <del>£35</del> **£24**.",
         ),
         ("<p>Type <code>a`b</code> in snake_case.</p>", "Type `` a`b `` in snake_case."),
         (
