@@ -1,5 +1,7 @@
 """A page's text, and how it is keyed and packed."""
 
+from enum import StrEnum
+
 import msgspec
 import xxhash
 
@@ -17,6 +19,14 @@ class Section(Record):
 
 TERM = 7
 UNTITLED = 0
+
+
+class Mark(StrEnum):
+    """Names in `Document.data` for what the markup says of a run of the text."""
+
+    STRUCK = "struck out"
+    TICKED = "ticked"
+    RAISED = "raised or lowered"
 
 
 class Markup(msgspec.Struct, array_like=True, gc=False):

@@ -197,7 +197,11 @@ class _Walk:
         similarity = (
             None if claimed.evidence == "manual" else self._texts.overlap(*map(self._texts.of_page, pages))
         )
-        theirs.tie(claimed.source, claimed.target, claimed.evidence, similarity)
+        evidence = claimed.evidence
+        if evidence == "manual" and text_id(pages[0]) == text_id(pages[1]):  # as after a split of copies
+            evidence = "checksum" if observed(pages[0]).checksum == observed(pages[1]).checksum else "text"
+            similarity = 1.0
+        theirs.tie(claimed.source, claimed.target, evidence, similarity)
 
     def _all_agree(self, ours: Gathered, theirs: Gathered, claimed: _Claimed) -> bool:
         texts = self._texts

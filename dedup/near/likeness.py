@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from onefold.dedup.near.overlap import Body, Overlap
 from onefold.dedup.same.names import segments, without_print_mark, without_site_name
+from onefold.dedup.same.tokens import with_plain_signs
 from onefold.dedup.states import observed
 from onefold.dedup.text.words import KIND, PLAIN, hash_words
 from onefold.dedup.urls import clues
@@ -50,7 +51,7 @@ def describe(pages: list[Page], heading: str) -> Text:
     seen = observed(first)
 
     def name(printed: str) -> str:
-        return without_labels(without_print_mark(printed), versions, split_version(first.url).place)
+        return without_labels(_plain_name(printed), versions, split_version(first.url).place)
 
     subject = name(heading) or name(seen.title)
     return Text(
@@ -65,6 +66,10 @@ def describe(pages: list[Page], heading: str) -> Text:
         qualified_name=max(clues.qualified_name(url, subject) for url in urls),
         versions=versions if any(versions) else [],
     )
+
+
+def _plain_name(name: str) -> str:
+    return without_print_mark(with_plain_signs(name))
 
 
 def obstacle_between(
@@ -117,7 +122,7 @@ class _Pair:
         """Only at one place in a manual are "TLS 1.2" and "TLS 1.3" one heading with two labels."""
         if self._first.subject != self._second.subject:
             return not set(self._first.areas).isdisjoint(self._second.areas)
-        printed = {without_print_mark(body.document.heading) for body in self._bodies}
+        printed = {_plain_name(body.document.heading) for body in self._bodies}
         places = {path_of(split_version(text.url).place) for text in (self._first, self._second)}
         return len(printed) > 1 and all(printed) and len(places) > 1
 

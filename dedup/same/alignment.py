@@ -34,7 +34,11 @@ class Side:
 
     def tokens(self, at: int, text: str) -> Tokens:
         """Of a form of one of its lines. In code even the spaces count."""
-        return tuple(text.split()) if self.wording.printed[at] in self.wording.code else tokens(text)
+        return (
+            tuple(text.split(" ") if text else ())
+            if self.wording.printed[at] in self.wording.code
+            else tokens(text)
+        )
 
     def less_address(self, at: int) -> str:
         line = self.wording.quiet[at]

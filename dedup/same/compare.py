@@ -49,7 +49,9 @@ def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Di
     if claim is Claim.ORDER and _hold_the_same_items(first, second):
         return [*found, Difference("one order", "another order", Explanation.VIEW)]
     alignment.add(_body(first), _body(second))
-    alignment.add(*(range(side.wording.main, len(side.wording.printed)) for side in (first, second)))
+    # What stands beside the text is aligned part by part, so that one part's gap does not run into the next.
+    for ours, theirs in zip(_beside(first), _beside(second), strict=True):
+        alignment.add(ours, theirs)
     found += _judged(alignment.gaps, first, second, claim, reprinted=reprinted)
     return sorted(found + alignment.explained, key=lambda each: each.explanation is not None)
 
@@ -67,6 +69,13 @@ def _body(side: Side) -> list[int]:
     return [at for at in range(side.wording.main) if at != headline]
 
 
+def _beside(side: Side) -> tuple[range, range]:
+    """Its details and its structured data."""
+    wording = side.wording
+    data = wording.main + len(wording.document.details)
+    return range(wording.main, data), range(data, len(wording.printed))
+
+
 def _judged(
     gaps: list[Gap], first: Side, second: Side, claim: Claim, *, reprinted: bool
 ) -> Iterator[Difference]:
@@ -76,8 +85,14 @@ def _judged(
         explanation = _vouched_for(gap, second, claim)
         if not explanation and may_be_reprint and _is_cut(cuts[at], first, second):
             explanation = Explanation.REPRINT
+        if claim is not Claim.COMMENTS and (_has_mark(gap.first, first) or _has_mark(gap.second, second)):
+            explanation = None  # It changes words that both have, so it is no added line.
         ours, theirs = (" ".join(sentence.text for sentence in side) for side in gap)
         yield Difference(ours, theirs, explanation)
+
+
+def _has_mark(sentences: list[Sentence], side: Side) -> bool:
+    return any(side.wording.printed[each.line] in side.wording.marks for each in sentences)
 
 
 # What the site says.

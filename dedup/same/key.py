@@ -8,7 +8,7 @@ import xxhash
 
 from onefold.dedup.same.noise import without_plain_noise
 from onefold.dedup.same.slots import Lines, slots_for, without_slots
-from onefold.store.documents import Document
+from onefold.store.documents import Document, Mark
 from onefold.store.records import Observation
 from onefold.store.views import Named
 
@@ -46,8 +46,12 @@ class Wording:
 
     @cached_property
     def code(self) -> set[str]:
-        listings = self.document.code.values()
-        return {" ".join(line.split()) for listing in listings for line in listing.splitlines()}
+        return {line for listing in self.document.code.values() for line in _indented(listing)}
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The lines that tell what is struck out, ticked or raised."""
+        return {f"{name}: {value}" for name, value in self.document.data if name in tuple(Mark)}
 
     @cached_property
     def own_lines(self) -> list[str]:
@@ -55,7 +59,7 @@ class Wording:
         quiet, blocks = self.quiet[: self.main], self.document.blocks
         if not (foreign := self.hidden.union(blocks[at] for at in self.document.quoted)):
             return quiet
-        own = [line for line, printed in zip(quiet, self.printed, strict=False) if printed not in foreign]
+        own = [line for at, line in enumerate(quiet) if self.printed[at].lstrip() not in foreign]
         return own or quiet  # Some templates indent the whole text as a quotation.
 
     @cached_property
@@ -96,11 +100,21 @@ def content_now(tables: DocumentTables, url: str, seen: Observation) -> bytes:
 def _main_lines(document: Document) -> list[str]:
     """What a click reveals stands in its place among the blocks."""
     lines = document.blocks.copy()
+    for first, listing in document.code.items():
+        indented = _indented(listing)
+        lines[first : first + len(indented)] = indented
     for before, hidden in sorted(document.hidden.items(), reverse=True):
         lines[before + 1 : before + 1] = hidden.splitlines()
     if document.heading and document.heading in lines:
         lines.remove(document.heading)
     return lines
+
+
+def _indented(listing: str) -> list[str]:
+    """Its lines, each with a space for every level of indentation, which in some languages is syntax."""
+    lines = [(len(line) - len(line.lstrip()), line.split()) for line in listing.expandtabs(4).splitlines()]
+    levels = {depth: level for level, depth in enumerate(sorted({depth for depth, words in lines if words}))}
+    return [" " * levels[depth] + " ".join(words) for depth, words in lines if words]
 
 
 def _identify(*parts: str) -> bytes:

@@ -17,8 +17,8 @@ _DAY = 86_400
 
 _COUNT = r"\d[\d., ]{0,12}[km]?"
 _COUNTER = (
-    "(?:page ?)?views?|likes?|comments?|(?:seiten)?aufrufe|kommentare?|vues|commentaires?|visitas|vistas"
-    "|comentarios?|visualizzazioni|visualizações|weergaven|wyświetleń|просмотр(?:а|ов|ы)?|浏览|阅读|閲覧数"
+    "(?:page ?)?views?|likes?|(?:seiten)?aufrufe|vues|visitas|vistas|görüntülenme|wyświetlenia"
+    "|visualizzazioni|visualizações|weergaven|wyświetleń|просмотр(?:а|ов|ы)?|浏览|阅读|閲覧数"
     "|조회수|👁"
 )
 _DATE = (
@@ -34,7 +34,7 @@ _STAMP = (
 _AGO = (
     r"\d\d? (?:second|minute|min|hour|day|week)s? ago|vor \d\d? (?:sekunde|minute|stunde|tage)n?"
     r"|(?:il y a|hace) \d\d? (?:seconde|segundo|minut[eo]|heure|hora|jour|día)s?"
-    r"|\d\d? ?(?:秒|分钟?|小时|時間)前"
+    r"|\d\d? ?(?:秒|分钟?|小时|時間)前|\d\d? (?:секунд|минут|час)\w* назад"
 )
 _NOISE = re.compile(
     rf"{_COUNT} ?(?:{_COUNTER})|(?:{_COUNTER}) ?[:：]? ?\(?{_COUNT}\)?(?: ?次)?"

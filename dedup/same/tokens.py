@@ -23,8 +23,11 @@ _FREE_WORD = re.compile(r"(?<![\w/=-])(?<!\d )[^\W\d_]+")
 @lru_cache(4096)
 def tokens(line: str) -> Tokens:
     """Equal for two lines that differ in nothing but case, spacing and the shapes of their signs."""
-    plain = line if line.isascii() else unicodedata.normalize("NFC", line.translate(_PLAIN))
-    return tuple(TOKEN.findall(_FREE_WORD.sub(_without_case, plain)))
+    return tuple(TOKEN.findall(_FREE_WORD.sub(_without_case, with_plain_signs(line))))
+
+
+def with_plain_signs(line: str) -> str:
+    return line if line.isascii() else unicodedata.normalize("NFC", line.translate(_PLAIN))
 
 
 def _without_case(found: re.Match[str]) -> str:

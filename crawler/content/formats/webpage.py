@@ -20,6 +20,7 @@ from onefold.crawler.content.formats.versions import version_lists
 from onefold.crawler.content.formulas import may_hold_formulas, write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
+from onefold.crawler.content.maintext.marks import marks_in, own_marks, pictured
 from onefold.crawler.content.maintext.notes import anchor_of, note_unread
 from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
@@ -67,7 +68,7 @@ class Extract(NamedTuple):
     controls: list[Anchor]
     assets: list[str]  # their addresses, if they are wanted
     markup: Markup
-    chosen: list[tuple[str, str]]  # what its menus and radio buttons are set to
+    chosen: list[tuple[str, str]]  # what its menus and radio buttons are set to, and its marks
 
 
 def read_webpage(
@@ -97,6 +98,7 @@ def read_webpage(
     document.language = page.language
     own = either(main.kept, main.details)
     document.data = data_of(page, linked_data(page, document.heading), own) + chosen
+    document.data += pictured(page, own)
     markup.base, markup.alternates = base or "", declared.alternates
     markup.fragment_links = list({a.href: None for a in anchors if "#" in a.href[:-1]})
     document.markup = msgspec.msgpack.encode(markup)
@@ -115,12 +117,13 @@ def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Ex
     tree = parse(text)
     controls, assets = controls_of(tree, text), list(assets_of_page(tree)) if with_assets else []
     markup, chosen = _markup_of(tree), list(choices_in(tree)) if tree.tags("form") else []
+    marks = marks_in(tree)
     main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree
         main = _main_text_of(parse(text), text, cuts, skim=False)
     assert main is not None
-    return Extract(main, controls, assets, markup, chosen)
+    return Extract(main, controls, assets, markup, chosen + own_marks(marks, main.document))
 
 
 def _markup_of(tree: LexborHTMLParser) -> Markup:

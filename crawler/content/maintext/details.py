@@ -15,6 +15,7 @@ from onefold.crawler.content.maintext.unlabelled import is_notice, is_signpost
 _FEWEST_LINKS = 3  # of a list of pages; one or two may be a town and an organiser
 _LINKED_SHARE = 0.5
 _LINES_ABOVE = 2  # so many lines above a headline may belong to it
+_LINES_BELOW = 3
 _NOT_OF_THE_SUBJECT = hints.SITE | hints.CONTENTS | hints.LOGO | hints.NOSCRIPT | hints.TOGGLE
 
 
@@ -47,6 +48,7 @@ def details_in(
         if holds(box, headline) or holds(box, region):
             continue
         is_of_site = box.hints & (hints.FOOTER | hints.HEADER) and not in_article[box.start]
+        is_of_site = is_of_site and not _closes_the_text(page, measures, kept, box)
         is_below = headline is not None and box.start >= headline.end
         if box.hints & _NOT_OF_THE_SUBJECT or (is_of_site and (box.hints & hints.FOOTER or not is_below)):
             clear(details, box.start, box.end)
@@ -55,10 +57,21 @@ def details_in(
         for anchor in page.anchors:
             if anchor.start == anchor.end < len(details) and details[anchor.start] and is_signpost(anchor):
                 details[anchor.start] = 0
-    for at in compress(count(), details):
+    may_be_notice = details.copy()
+    for box in page.labelled:
+        if box.hints & hints.CONTROLS and in_article[box.start]:  # With no button, it asks for no consent.
+            clear(may_be_notice, box.start, box.end)
+    for at in compress(count(), may_be_notice):
         if is_notice(page.blocks[at]):
             details[at] = 0
     return details
+
+
+def _closes_the_text(page: Outline, measures: Measures, kept: bytearray, box: Box) -> bool:
+    """A short footer with no link between the text and the rest of the page is the text's own."""
+    follows_text = 1 in kept[max(box.start - _LINES_BELOW, 0) : box.start]
+    is_plain = box.end - box.start <= _LINES_BELOW and not measures.linked.within(box)
+    return bool(box.hints & hints.FOOTER) and follows_text and is_plain and box.end < len(page.blocks)
 
 
 def _around_the_text(page: Outline, kept: bytearray) -> Box:
@@ -66,7 +79,7 @@ def _around_the_text(page: Outline, kept: bytearray) -> Box:
     text = Box(kept.find(1), kept.rfind(1) + 1, "", 0)
     holders = [box for box in page.boxes if holds(box, text)] or [text]
     own = next((box for box in holders if box.hints & hints.ARTICLE), holders[0])
-    asides = (box.end for box in page.labelled if box.tag == "aside" and box.start == own.end)
+    asides = (box.end for box in page.labelled if box.tag in ("aside", "footer") and box.start == own.end)
     return Box(own.start, max(asides, default=own.end), "", 0)
 
 

@@ -27,6 +27,7 @@ TEASERS = 262144  # other products or posts, shown beside this one
 TOGGLE = 524288  # a button that opens a panel: a menu's, or the question of an answer
 SITE = 1048576  # says nothing of the page's subject, wherever it stands; an aside or a byline may
 FOOTER = 2097152  # of the site or of an article, depending on where it stands
+CONTROLS = 4194304  # named like a bar of buttons or a notice, which it is only if it has some
 _CHROME = FURNITURE | CERTAIN | SITE
 
 OF_TAG = {
@@ -62,9 +63,9 @@ _VOCABULARY = {
     FURNITURE | FOOTER: "footer foot",
     FURNITURE | SITE: """nav navbar navigation navheader navfooter navlinks navbox
         breadcrumb breadcrumbs crumbs colophon copyright topbar toolbar
-        cookie cookies cookiebar consent gdpr cmp newsletter share sharing sharedaddy social pagination pager
-        paging prevnext modal popup printfooter skiplinks searchbox searchform
-        linenumbers linenos lineno linenodiv""",
+        cookiebar gdpr cmp sharedaddy pagination pager paging prevnext printfooter skiplinks
+        searchbox searchform linenumbers linenos lineno linenodiv""",
+    FURNITURE | SITE | CONTROLS: "cookie cookies consent newsletter share sharing social modal popup",
     FURNITURE | SITE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle
         adslot adunit dfp sponsor sponsored headerlink permalink editsection editlink sronly
         visuallyhidden screenreader skiplink skipto skipnav tooltip""",

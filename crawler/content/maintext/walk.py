@@ -40,6 +40,8 @@ _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
 _ARTICLE_CHARACTERS = 1000  # after an article body this long, teasers are skimmed too
 _READ_WHOLE = hints.MAIN | hints.COMMENTS
 _NEVER_SKIMMED = hints.HIDDEN | hints.COMMENTS
+_CONTROLS = "a,button,input,iframe,nav,dialog"
+_LONGEST_BUTTON = 12
 _IN_LISTINGS = "a,br,div,p,li,button,script,style"
 
 
@@ -99,6 +101,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                 if attributes := node.attributes:
                     names = None if found or len(attributes) > 1 else attributes.get("class")
                     found = of_names[names] if names else hints_of(found, attributes, trust_id)
+                    if found & hints.CONTROLS and has_begun and _only_tells(node):
+                        found &= ~hints.SITE
                 if (found or is_outside) and skim and not (in_heading or found & _NEVER_SKIMMED):
                     is_above = found & (hints.MENU | hints.HEADER) and not has_begun and kind != HEADING
                     may_hold_details = (has_begun or blocks) and not found & hints.SITE
@@ -238,6 +242,11 @@ def _end_block(run: list[str], page: Outline, in_pre: int) -> None:
     elif text := text.strip():
         # No white space but the plain space is printable, and the test is much quicker than the split.
         blocks.append(text if text.isprintable() and "  " not in text else " ".join(text.split()))
+
+
+def _only_tells(node: LexborNode) -> bool:
+    """Whether an element has nothing to click, and more text than the label of a button."""
+    return not node.css_matches(_CONTROLS) and len(node.text(strip=True)) > _LONGEST_BUTTON
 
 
 def _element_before(node: LexborNode) -> LexborNode | None:

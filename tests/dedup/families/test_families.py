@@ -155,3 +155,8 @@ def test_the_current_edition_represents_a_merged_pair(folder):
     take(folder, {"/a": story("It applies from 2024."), "/longer": story("It applies from 2026.")})
     folder.override("merge", f"{SITE}/a", f"{SITE}/longer")
     assert (list(folder.clusters()), folder.check()) == ([f"{SITE}/longer"], [])
+
+
+def test_a_heading_with_other_quotation_marks_is_the_same_subject(folder):
+    take(folder, {"/a": story(title="L’eau"), "/bb": story(title="L'eau")})
+    assert folder.clusters() == {f"{SITE}/a": {f"{SITE}/bb"}}

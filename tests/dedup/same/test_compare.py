@@ -136,3 +136,12 @@ def test_a_title_counts_unless_it_only_adds_the_name_of_the_site():
     assert None in explanations(titled("Kettle, red"), titled("Kettle, blue"))
     assert None in explanations(titled("Kettle"), titled("Kettle | withdrawn"))
     assert None not in explanations(titled("Kettle"), titled("Kettle | Acme"))
+
+
+def test_a_footer_under_the_text_counts_and_the_sites_does_not():
+    def bare(own, sites):
+        text = f"<h1>Recall</h1><p>{BEFORE}</p><p>{AFTER}</p><footer>Helpline {own}</footer>"
+        return f"<title>Recall</title><div>{text}</div><footer>Served at {sites}</footer>"
+
+    assert None in explanations(bare(1, 1), bare(2, 1))
+    assert explanations(bare(1, 1), bare(1, 2)) == set()
