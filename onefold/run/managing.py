@@ -7,7 +7,7 @@ from onefold.config.remembered import last_file
 from onefold.crawler.render.installation import find_chromium
 from onefold.run import forgetting
 from onefold.run.background import BackgroundCrawls
-from onefold.run.sites import pages_removed
+from onefold.run.sites import page_to_refresh, pages_removed
 from onefold.search.web.management import Configured, Removal
 from onefold.store.errors import UsageError
 from onefold.store.records import OverrideKind
@@ -31,6 +31,9 @@ class Manager:
         except UsageError as error:
             return str(error)
         return None
+
+    def page_to_refresh(self, typed: str, tables: Tables) -> str:
+        return page_to_refresh(tables, self._config(tables).crawl, typed)
 
     def removal(self, kind: OverrideKind, subject: str) -> Removal:
         if kind == "forget":

@@ -10,7 +10,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import holds_text, page_behind, redirect_chain
 from onefold.dedup.urls.keys import is_bare, origin_of, parse_url, seen_key
 from onefold.dedup.urls.patterns import Patterns
-from onefold.search.reports.seeds import TROUBLE, keys_of
+from onefold.search.reports.seeds import TROUBLE, full_address, keys_of
 from onefold.search.reports.urls import look_up
 from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
@@ -47,6 +47,19 @@ def pages_removed(tables: Tables, settings: CrawlSettings, kind: OverrideKind, t
     return [page.url for page in pages if holds_text(page) and is_removed(page.url)]
 
 
+def page_to_refresh(tables: Tables, settings: CrawlSettings, typed: str) -> str:
+    """What no crawl would fetch is refused here, so that a slip does not count as a run that went wrong."""
+    address = full_address(tables, typed)
+    url = tables.pages[number].url if (number := look_up(tables, address)) else parse_url(address)
+    blocks = [*settings.block, *(each.subjects[0] for each in overrides_of(tables, "block"))]
+    refusal = Scope(tables.recall("roots", list[str]) or (), settings.follow, blocks).refusal(url)
+    if refusal == "blocked":
+        raise UsageError(f"{url} is blocked. Lift the block first.")
+    if refusal:
+        raise UsageError(f"{url} is on none of your sites. Check the address, or add it as a site.")
+    return url if number else address  # the crawl chooses the scheme of an address that has none
+
+
 def check_site(_: Tables, typed: str) -> tuple[str]:
     url = parse_url(typed)
     return (url.partition("://")[2] if is_bare(typed) else url,)
@@ -71,9 +84,9 @@ def check_box(_: Tables, typed: str) -> tuple[str]:
 
 
 def check_best_bet(tables: Tables, query: str, typed: str) -> tuple[str, str]:
-    number = look_up(tables, typed)
+    number = look_up(tables, full_address(tables, typed))
     if not (end := number and page_behind(tables, number)):
-        raise UsageError(f"{typed} is not among the pages that can be found. `onefold why` tells why.")
+        raise UsageError(f"{typed} is not a page that the search has. Copy the address from your browser.")
     return _plain(query), end[1].url
 
 

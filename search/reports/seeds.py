@@ -6,8 +6,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from onefold.dedup.states import destination, holds_text, state_of
-from onefold.dedup.urls.keys import readings_of, seen_key
+from onefold.dedup.urls.keys import find_url, origin_of, readings_of, seen_key, site_of
 from onefold.search.reports.wording import meaning
+from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Progress
 from onefold.store.records import Page, Stage
@@ -70,6 +71,31 @@ def site_rows(tables: Tables, configured: Sequence[str]) -> list[SiteRow]:
             listed |= keys
             rows.append(_row(tables, address, source))
     return rows
+
+
+def sites_with_a_box(tables: Tables) -> dict[str, str]:
+    """The sites that may show the search box, each with the subject of the decision that lets it.
+
+    A decision also holds for where its site redirects, since that is where the pages are.
+    """
+    decided = {site_of(each.subjects[0]): each.subjects[0] for each in overrides_of(tables, "box")}
+    moved = {
+        site_of(_row(tables, address, Source.DECISION).home): subject
+        for address in (added_sites(tables) if decided else ())
+        if (subject := decided.get(site_of(readings_of(address)[0])))
+    }
+    return moved | decided
+
+
+def full_address(tables: Tables, typed: str) -> str:
+    """A path such as /returns is taken as that of the one site which has it, or of the only site."""
+    if not typed.startswith("/") or typed.startswith("//"):
+        return typed
+    urls = list(dict.fromkeys(origin_of(site.home) + typed for site in site_rows(tables, ())))
+    meant = [url for url in urls if find_url(tables, url)] or urls
+    if len(meant) > 1:
+        raise UsageError(f"{typed} could be on several sites. Give the whole address, such as {meant[0]}.")
+    return meant[0] if meant else typed
 
 
 def note_outcome(tables: Tables, run: Progress) -> None:

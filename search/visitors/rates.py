@@ -7,29 +7,34 @@ from contextlib import suppress
 
 _WINDOW_SECONDS = 60
 _GUESSES_OF_ONE, _GUESSES_OF_ALL = 10, 100  # a minute
+_EVERYONE = ("",)
 _FORWARDED_FOR = re.compile(r'\bfor="?([^";,\s]+)', re.IGNORECASE)  # RFC 7239
 
 
 class RateLimit:
-    """A token bucket for each client, which holds a minute's requests."""
+    """A token bucket for each client, which holds a minute's requests.
+
+    A request is charged to every name of its client, and waits until each of them has room.
+    """
 
     def __init__(self, per_minute: int) -> None:
         self._cost = _WINDOW_SECONDS / per_minute if per_minute else 0.0
         self._full_at: dict[str, float] = {}
         self._next_sweep = 0.0
 
-    def wait(self, client: str, now: float) -> float:
+    def wait(self, names: Sequence[str], now: float) -> float:
         """0 if the request may go ahead, and then it is counted; else the seconds until one may."""
         if now >= self._next_sweep:
             self._full_at = {each: full for each, full in self._full_at.items() if full > now}
             self._next_sweep = now + _WINDOW_SECONDS
-        if not (wait := self.peek(client, now)):
-            self._full_at[client] = max(self._full_at.get(client, now), now) + self._cost
+        if not (wait := self.peek(names, now)):
+            for name in names:
+                self._full_at[name] = max(self._full_at.get(name, now), now) + self._cost
         return wait
 
-    def peek(self, client: str, now: float) -> float:
+    def peek(self, names: Sequence[str], now: float) -> float:
         """What `wait` would answer. Nothing is counted."""
-        owed = max(self._full_at.get(client, now) - now, 0) + self._cost
+        owed = max(now, *(self._full_at.get(name, now) for name in names)) - now + self._cost
         return max(round(owed - _WINDOW_SECONDS, 6), 0)
 
 
@@ -39,31 +44,38 @@ class GuessLimit:
     def __init__(self) -> None:
         self._of_one, self._of_all = RateLimit(_GUESSES_OF_ONE), RateLimit(_GUESSES_OF_ALL)
 
-    def wait(self, client: str, now: float) -> float:
+    def wait(self, names: Sequence[str], now: float) -> float:
         """The seconds until a token from this client is looked at again."""
-        return max(self._of_one.peek(client, now), self._of_all.peek("", now))
+        return max(self._of_one.peek(names, now), self._of_all.peek(_EVERYONE, now))
 
-    def note_wrong(self, client: str, now: float) -> None:
-        self._of_one.wait(client, now)
-        self._of_all.wait("", now)
-
-
-def forwarded_hops(header: Callable[[str, list[str]], Sequence[str]]) -> list[str]:
-    """The addresses that a request has passed, the last nearest. `header` gives a header's lines."""
-    return (
-        [hop.strip() for line in header("X-Forwarded-For", []) for hop in line.split(",")]
-        or [hop for line in header("Forwarded", []) for hop in _FORWARDED_FOR.findall(line)]
-        or [line.strip() for line in header("X-Real-IP", [])]
-    )
+    def note_wrong(self, names: Sequence[str], now: float) -> None:
+        self._of_one.wait(names, now)
+        self._of_all.wait(_EVERYONE, now)
 
 
-def client_of(peer: str, hops: Sequence[str], proxies: int) -> str:
-    """Only the hops that the owner's proxies added are believed. A client can forge the rest."""
+def client_names(peer: str, header: Callable[[str, list[str]], Sequence[str]], proxies: int) -> list[str]:
+    """The client's address by each header that a proxy may have set. `header` gives a header's lines.
+
+    A proxy sets one of them and passes on the others as the client wrote them, so all are counted.
+    Each name includes its header, or a client could use up the requests of an address that it made up.
+    """
+    hops = {
+        "X-Forwarded-For": [hop for line in header("X-Forwarded-For", []) for hop in line.split(",")],
+        "Forwarded": [hop for line in header("Forwarded", []) for hop in _FORWARDED_FOR.findall(line)],
+        "X-Real-IP": list(header("X-Real-IP", [])),
+    }
+    # A header with fewer hops than there are proxies names one of the proxies, if another has them all.
+    depth = min(proxies, max(map(len, hops.values())))
     with suppress(ValueError):
-        if proxies and hops and not _address(peer).is_global:
-            peer = hops[-min(proxies, len(hops))]
-        address = _address(peer)
-        # One household has a whole /64.
+        if depth and not _address(peer).is_global:
+            return [f"{name} {_household(each[-depth])}" for name, each in hops.items() if len(each) >= depth]
+    return [_household(peer)]
+
+
+def _household(text: str) -> str:
+    """One household has an IPv4 address, or a whole /64."""
+    with suppress(ValueError):
+        address = _address(text.strip())
         return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
     return ""
 

@@ -10,21 +10,19 @@ from collections.abc import Mapping
 from aiohttp import web
 from yarl import URL
 
-from onefold.dedup.urls.keys import site_of
+from onefold.search.reports.seeds import sites_with_a_box
 from onefold.search.web import responses
 from onefold.search.web.access import Role, bearer_token, is_listed
 from onefold.search.web.frontend import (
     ALLOWED_ORIGIN,
     FRONTEND,
     ROLE,
-    client_address,
+    client_of,
     is_under_visitors_path,
     own_address,
     session_cookie,
 )
 from onefold.search.web.params import RefusalError, own_page
-from onefold.store.overrides import overrides_of
-from onefold.store.tables import Tables
 
 _FOR_OTHER_ORIGINS = frozenset(("/api/search", "/api/suggest", "/api/searches"))
 _FOR_ANYONE = frozenset(("/widget.js", "/health", "/robots.txt"))
@@ -54,7 +52,7 @@ async def identify(request: web.Request) -> None:
     is_visitors_address = frontend.visitors or is_under_visitors_path(request)
     is_for_a_box = bool(origin) and here.path in _FOR_OTHER_ORIGINS
     is_asked = is_for_a_box or is_under_visitors_path(request)
-    sites = await frontend.library.glance(_sites_with_a_box) if is_asked else set()
+    sites = await frontend.library.glance(sites_with_a_box) if is_asked else {}
     # One file may configure both servers, and "*" must not open the owner's to every site.
     is_open = frontend.visitors and "*" in settings.allow_origins
     has_box = is_visitors_address and origin.partition("://")[2].removeprefix("www.") in sites
@@ -89,12 +87,9 @@ def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
     secure = request.headers.get("Origin", "").startswith("https:")
     secure |= request.headers.get("X-Forwarded-Proto") == "https"
     session = request.app[FRONTEND].access.session
-    response.set_cookie(session_cookie(request), session, httponly=True, samesite="Strict", secure=secure)
+    # With Strict, the link would not unlock from a mail or a chat. The guard refuses other sites' changes.
+    response.set_cookie(session_cookie(request), session, httponly=True, samesite="Lax", secure=secure)
     return response
-
-
-def _sites_with_a_box(tables: Tables) -> set[str]:
-    return {site_of(each.subjects[0]) for each in overrides_of(tables, "box")}
 
 
 async def _role_of(request: web.Request) -> Role:
@@ -111,7 +106,7 @@ async def _role_of(request: web.Request) -> Role:
 
 def _require_token(request: web.Request, token: str, back: URL) -> None:
     """After too many wrong ones no token is looked at, or a guesser would still learn which is right."""
-    frontend, client, now = request.app[FRONTEND], client_address(request), time.monotonic()
+    frontend, client, now = request.app[FRONTEND], client_of(request), time.monotonic()
     if wait := math.ceil(frontend.guesses.wait(client, now)):
         message = f"Too many wrong tokens were given. Try again in {wait} s."
         raise LockedError(429, message, back, {"Retry-After": str(wait)})

@@ -104,6 +104,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:.0f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
 
 
+def roughly(seconds: float) -> str:
+    """For an estimate, or a time ago, where seconds would claim too much."""
+    return (
+        "less than a minute" if seconds < 60 else f"about {duration(seconds) if seconds >= 90 else '1 min'}"
+    )
+
+
 def is_web_url(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 

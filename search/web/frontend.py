@@ -11,7 +11,7 @@ from yarl import URL
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
-from onefold.search.visitors.rates import GuessLimit, client_of, forwarded_hops
+from onefold.search.visitors.rates import GuessLimit, client_names
 from onefold.search.web.access import Access, Role
 from onefold.search.web.library import Library
 from onefold.search.web.management import Management
@@ -100,9 +100,8 @@ def logs_queries(request: web.Request) -> bool:
     return is_visitor(request) and frontend.settings.keep_queries_days > 0 and is_counted
 
 
-def client_address(request: web.Request) -> str:
-    hops = forwarded_hops(request.headers.getall)
-    return client_of(request.remote or "", hops, request.app[FRONTEND].settings.proxies)
+def client_of(request: web.Request) -> list[str]:
+    return client_names(request.remote or "", request.headers.getall, request.app[FRONTEND].settings.proxies)
 
 
 def is_under_visitors_path(request: web.Request) -> bool:

@@ -10,7 +10,7 @@ from onefold.search.web import responses
 from onefold.search.web.access import is_cross_site
 from onefold.search.web.admission import LockedError, identify, require_access, unlocked
 from onefold.search.web.frontend import ALLOWED_ORIGIN, FRONTEND, link_prefix, may_read, own_address
-from onefold.search.web.params import RefusalError
+from onefold.search.web.params import RefusalError, own_page
 from onefold.store.errors import OnefoldError, UsageError
 
 SAFETY_HEADERS = {
@@ -103,7 +103,16 @@ async def prefix_redirect(request: web.Request, response: web.StreamResponse) ->
 def refusal(request: web.Request, status: int, message: str) -> web.Response:
     if _is_for_programs(request):
         return responses.json({"error": message}, status=status)
-    return responses.page(request, "error.html", status=status, code=status, message=message)
+    return responses.page(
+        request, "error.html", status=status, code=status, message=message, back=_came_from(request)
+    )
+
+
+def _came_from(request: web.Request) -> str:
+    """The page of ours whose form or link led here, if any."""
+    place = request.headers.get("Referer", "").partition("://")[2]
+    path = place.removeprefix(request.host + link_prefix(request))
+    return str(own_page(path, ""))
 
 
 def _ask_for_token(request: web.Request, error: LockedError) -> web.Response:

@@ -70,5 +70,8 @@ class Management(Protocol):
     def lack_of_browser(self, tables: Tables) -> str | None:
         """What must be installed before pages can be rendered, if anything."""
 
+    def page_to_refresh(self, typed: str, tables: Tables) -> str:
+        """The address that was meant. Raises UsageError if no crawl would fetch it."""
+
     def removal(self, kind: OverrideKind, subject: str) -> Removal:
         """What blocking or forgetting this pattern, or removing this site, would take away."""

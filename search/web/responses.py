@@ -48,6 +48,7 @@ _templates.filters.update(
     percent=display.percent,
     size=display.size,
     duration=display.duration,
+    roughly=display.roughly,
     brief=display.brief,
     elided=display.elided,
     sentence=wording.sentence,

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.rates import RateLimit
-from onefold.search.web.frontend import FRONTEND, UNCOUNTED, client_address, is_visitor, own_address
+from onefold.search.web.frontend import FRONTEND, UNCOUNTED, client_of, is_visitor, own_address
 from onefold.search.web.guard import refusal
 from onefold.search.web.params import Params
 from onefold.store.errors import OnefoldError
@@ -36,10 +36,10 @@ async def _limit(request: web.Request, handler: Handler) -> web.StreamResponse:
     path, rates = own_address(request).path, request.app[_RATES]
     if is_visitor(request) and path in _LOGGED:
         # These have a limit of their own, past which a click still leads to its page.
-        if rates.wait(f"log {client_address(request)}", time.monotonic()):
+        if rates.wait([f"log {name}" for name in client_of(request)], time.monotonic()):
             request[UNCOUNTED] = True
     elif is_visitor(request) and path in _LIMITED:
-        if wait := math.ceil(rates.wait(client_address(request), time.monotonic())):
+        if wait := math.ceil(rates.wait(client_of(request), time.monotonic())):
             response = refusal(request, 429, f"That was too many searches at once. Try again in {wait} s.")
             response.headers["Retry-After"] = str(wait)
             return response

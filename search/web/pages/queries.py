@@ -1,12 +1,13 @@
 """What visitors look for, and what the owner has done about it."""
 
 from datetime import date
+from functools import partial
 
 from aiohttp import web
 
 from onefold.search.visitors.querylog import QueryReport
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND
+from onefold.search.web.frontend import FRONTEND, Frontend
 from onefold.search.web.params import Params
 
 QUERIES_A_LIST = 25
@@ -20,10 +21,16 @@ async def queries_page(request: web.Request) -> web.Response:
     limit, days = params.number("limit", QUERIES_A_LIST, low=1), params.number("days", 0)
     configured = (await frontend.library.look_up(frontend.management.configured)).search
     in_force = await frontend.library.look_up(configured.with_decisions)
+    report = await _report(request, limit + 1)  # one more tells whether a list goes on
+    with_synonyms = {word for group in in_force.synonyms for word in group}
+    mended = [
+        row.query for row in report.no_hits if row.query in with_synonyms or in_force.bet_for(row.query)
+    ]
     return responses.page(
         request,
         "queries.html",
-        report=await _report(request, limit + 1),  # one more tells whether a list goes on
+        report=report,
+        found_now={query: await _found_now(frontend, query) for query in mended},
         limit=limit,
         days=days,
         configured=configured,
@@ -34,6 +41,14 @@ async def queries_page(request: web.Request) -> web.Response:
 @routes.get("/api/queries")
 async def queries_json(request: web.Request) -> web.Response:
     return responses.json(await _report(request, Params(request.query).number("limit", QUERIES_A_LIST)))
+
+
+async def _found_now(frontend: Frontend, query: str) -> int:
+    """What a visitor would get for these very words. The log still holds how it went before the mend."""
+    results = await frontend.library.search(
+        partial(frontend.searcher.search, query, limit=1, public_only=True)
+    )
+    return 0 if results.corrected or results.relaxed else results.total
 
 
 async def _report(request: web.Request, limit: int) -> QueryReport:

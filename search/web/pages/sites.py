@@ -1,14 +1,16 @@
 """From an address to a search box, and the everyday work on the folder's sites."""
 
+import time
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, cast
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from onefold.dedup.urls.keys import origin_of, parse_url, site_of
-from onefold.search.reports.seeds import SiteRow, keys_of, last_trouble, site_rows
-from onefold.search.reports.urls import look_up
+from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.search.reports.seeds import SiteRow, keys_of, last_trouble, site_rows, sites_with_a_box
+from onefold.search.reports.why import why
 from onefold.search.web import responses
 from onefold.search.web.access import is_listed
 from onefold.search.web.frontend import (
@@ -22,7 +24,7 @@ from onefold.search.web.frontend import (
 )
 from onefold.search.web.management import Activity, Configured, Job, Removal, Task
 from onefold.search.web.pages.overview import is_live
-from onefold.search.web.params import Params, RefusalError, form_of, own_page
+from onefold.search.web.params import Params, RefusalError, form_of, link, own_page
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Progress
@@ -32,7 +34,7 @@ from onefold.store.tables import Tables
 SITES_A_PAGE = 25
 URLS_A_PAGE = 50
 _REMOVALS = ("block", "site", "site-off", "forget")
-_SHOWN: tuple[OverrideKind, ...] = ("site-off", "block", "box", "refresh", "forget")
+_SHOWN: tuple[OverrideKind, ...] = ("site-off", "block", "refresh", "forget")
 _STOP = "stop"
 
 routes = web.RouteTableDef()
@@ -47,6 +49,8 @@ class _State(NamedTuple):
     activity: Activity
     run: Progress | None  # None while a crawl is starting
     is_running: bool
+    idle_seconds: float  # since the last run
+    always_refreshes: bool
     pages: int
     queued: int
     has_private: bool
@@ -65,13 +69,14 @@ async def note_trouble(request: web.Request, handler: Handler) -> web.StreamResp
 
 @routes.get("/sites")
 async def sites_page(request: web.Request) -> web.Response:
-    frontend, state = request.app[FRONTEND], await _state(request)
+    frontend, params, state = request.app[FRONTEND], Params(request.query), await _state(request)
+    refreshed = "" if state.is_running else params.text("refreshed")
     return responses.page(
         request,
         "sites.html" if state.sites else "start.html",
         state=state,
-        paging=Params(request.query).paging(SITES_A_PAGE),
-        always_refreshes=frontend.management.crawls.always_refreshes,
+        paging=params.paging(SITES_A_PAGE),
+        refreshed=refreshed and await frontend.library.look_up(lambda tables: why(tables, refreshed)),
     )
 
 
@@ -82,7 +87,9 @@ async def add_site(request: web.Request) -> web.Response:
     try:
         keys = keys_of(typed)
     except UsageError as error:
-        return responses.page(request, "start.html", status=400, problem=str(error), typed=typed)
+        return responses.page(
+            request, "start.html", status=400, problem=str(error), typed=typed, has_sites=bool(state.sites)
+        )
 
     def decide() -> None:
         if removed := [url for url in state.decided["site-off"] if keys & keys_of(url)]:
@@ -99,20 +106,18 @@ async def add_site(request: web.Request) -> web.Response:
 
 @routes.get("/box")
 async def box_page(request: web.Request) -> web.Response:
-    state, allowed = await _state(request), request.app[FRONTEND].settings.allow_origins
+    frontend, state = request.app[FRONTEND], await _state(request)
     if not (state.sites or state.pages or state.is_running):
         return responses.redirect("/")
+    with_box = await frontend.library.look_up(sites_with_a_box)
     origins = dict.fromkeys(origin_of(site.home) for site in state.sites[:SITES_A_PAGE])
     return responses.page(
         request,
         "box.html",
         state=state,
         script=f"{root_url(request)}{VISITORS_PATH}/widget.js",
-        in_file=[origin for origin in origins if is_listed(origin, allowed)],
-        invited={
-            origin: next((each for each in state.decided["box"] if site_of(each) == site_of(origin)), None)
-            for origin in origins
-        },
+        in_file=[origin for origin in origins if is_listed(origin, frontend.settings.allow_origins)],
+        invited={origin: with_box.get(site_of(origin)) for origin in origins},
     )
 
 
@@ -127,7 +132,11 @@ async def start_or_stop(request: web.Request) -> web.Response:
         await _removal(frontend, "forget", form.required("url"))  # which refuses what names nothing
         crawls.start(Job(Task.FORGET, form.text("url")))
     elif task == Task.ONE:
-        crawls.start(Job(Task.ONE, await frontend.library.look_up(partial(_known_url, form.required("url")))))
+        url = await frontend.library.look_up(
+            partial(frontend.management.page_to_refresh, form.required("url"))
+        )
+        crawls.start(Job(Task.ONE, url))
+        return responses.redirect(link("/sites", refreshed=url))
     else:
         crawls.start(Job(Task(str(task))))
     return responses.redirect(str(own_page(form.text("back"), "/sites")))
@@ -139,6 +148,8 @@ async def removal_page(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     params.required("kind")
     kind, subject = cast(OverrideKind, params.choice("kind", _REMOVALS)), params.required("of")
+    if kind == "block":
+        subject = await _as_meant(frontend, subject)
     urls, copies = await _removal(frontend, kind, subject)
     configured = await frontend.library.look_up(frontend.management.configured)
     return responses.page(
@@ -151,6 +162,14 @@ async def removal_page(request: web.Request) -> web.Response:
         configured=configured,
         paging=params.paging(URLS_A_PAGE),
     )
+
+
+async def _as_meant(frontend: Frontend, pattern: str) -> str:
+    """The form asks for a path. So one typed without its slash is a path, if there are pages under it."""
+    with suppress(RefusalError):
+        if not pattern.startswith("/") and (await _removal(frontend, "block", f"/{pattern}")).urls:
+            return f"/{pattern}"
+    return pattern
 
 
 async def _removal(frontend: Frontend, kind: OverrideKind, subject: str) -> Removal:
@@ -181,6 +200,8 @@ def _read_state(frontend: Frontend, activity: Activity, tables: Tables) -> _Stat
         activity,
         None if is_starting else run,
         bool(activity.job) or is_live(tables),
+        max(time.time() - run.started - run.seconds, 0) if run else 0,
+        frontend.management.crawls.always_refreshes,
         len(tables.indexed),
         len(tables.queue),
         tables.holds_private,
@@ -195,8 +216,3 @@ def _trouble(activity: Activity, tables: Tables) -> list[str]:
     if run and run.ended is None and not (activity.job or is_live(tables)):
         return [f"The {run.command} broke off before its end. What it had saved is kept, so it can go on."]
     return last_trouble(tables)
-
-
-def _known_url(typed: str, tables: Tables) -> str:
-    number = look_up(tables, typed)
-    return tables.pages[number].url if number else parse_url(typed)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from onefold.search.reports.export import urls_csv
 from onefold.search.reports.pair import why_pair
+from onefold.search.reports.seeds import full_address
 from onefold.search.reports.stats import Census, census_of
 from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import why
@@ -32,7 +33,7 @@ async def why_page(request: web.Request) -> web.Response:
             pair = await library.look_up(lambda tables: why_pair(tables, url, other, paging.page))
             return responses.page(request, "pair.html", pair=pair, paging=paging)
         if typed := url or other:
-            story = await library.look_up(lambda tables: why(tables, typed))
+            story = await library.look_up(lambda tables: why(tables, full_address(tables, typed)))
             return responses.page(request, "why.html", story=story)
     except UsageError as error:
         return responses.page(request, "ask.html", status=400, url=url, other=other, refusal=str(error))

@@ -20,7 +20,7 @@
     "did-you-mean": "Did you mean “{q}”?",
     corrected: "With results for “{q}”",
     dropped: "No page has every word. Missing: “{q}”",
-    about: "about {n}",
+    about: "~{n}",
     close: "Close",
     busy: "Too many searches. Wait a moment.",
     unavailable: "Search is not available right now.",
@@ -28,17 +28,20 @@
 
   const sheet = new CSSStyleSheet(); // unlike a <style>, it passes the page's content security policy
   sheet.replaceSync(`
-    :host { display: block; position: relative; max-width: var(--onefold-width, 36rem); color-scheme: light dark;
+    :host { display: block; position: relative; max-width: var(--onefold-width, 36rem);
       --paper: var(--onefold-background, light-dark(#fff, #201f1c));
       --ink: var(--onefold-text, light-dark(#23201b, #ece7dd));
       --soft: var(--onefold-muted, light-dark(#686154, #b5aea0));
       --rim: var(--onefold-border, light-dark(#8f8778, #7b7568));
       --accent: var(--onefold-accent, light-dark(#1c4f9c, #92b9f7));
       --radius: var(--onefold-radius, 8px); }
-    :host([theme=light]) { color-scheme: light; }
-    :host([theme=dark]) { color-scheme: dark; }
     :host([hidden]), [hidden], p:empty { display: none; }
     * { box-sizing: border-box; }
+    /* This takes the colour of the page's text, and tells by a transition when the site changes its theme. */
+    .ink { position: absolute; transition: color 1ms; }
+    .ink ~ *, :host([theme=light]) .ink ~ * { color-scheme: light; }
+    .ink.pale ~ *, :host([theme=dark]) .ink ~ * { color-scheme: dark; }
+    :host([theme=system]) .ink ~ * { color-scheme: light dark; }
     form, button { color: var(--ink); font-family: var(--onefold-font, inherit); font-size: 16px; font-weight: 400;
       line-height: 1.4; text-align: start; text-transform: none; white-space: normal; }
     input, button, dialog, .panel { border: 1px solid var(--rim); border-radius: var(--radius); background: var(--paper); }
@@ -103,6 +106,15 @@
     return field.isContentEditable || field.matches?.("input, textarea, select");
   };
 
+  // Painting a pixel reads a colour in whichever notation the site wrote it.
+  function isPale(colour) {
+    const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    const [red, green, blue] = pen.getImageData(0, 0, 1, 1).data;
+    return 0.3 * red + 0.59 * green + 0.11 * blue > 150;
+  }
+
   // What was typed on this page is kept for the Back button, in this tab only.
   const kept = {
     key: () => `onefold-search ${here()}`,
@@ -123,6 +135,7 @@
 
     connectedCallback() {
       if (!this.shadowRoot) this.#build();
+      this.#matchPage();
       const { signal } = (this.#connection = new AbortController());
       if (this.#dialog) return document.addEventListener("keydown", (event) => this.#shortcut(event), { signal });
       for (const source of [window, visualViewport]) {
@@ -159,6 +172,10 @@
       this.#input.addEventListener("blur", () => { this.#count(); if (!this.#dialog) this.#open(false); });
       this.#panel.addEventListener("mousedown", (event) => event.preventDefault()); // the focus stays in the box
 
+      const ink = element("span", { class: "ink" });
+      ink.addEventListener("transitionend", () => this.#matchPage());
+      this.shadowRoot.append(ink);
+
       if (this.hasAttribute("dialog")) return this.#buildDialog(form, label);
       this.#panel.popover = "manual"; // above the whole page, where no ancestor can cut it off
       this.shadowRoot.append(form);
@@ -176,6 +193,12 @@
       closer.addEventListener("click", () => this.#dialog.close());
       this.#dialog.addEventListener("click", (event) => event.target === this.#dialog && this.#dialog.close());
       this.shadowRoot.append(opener, this.#dialog);
+    }
+
+    // Most sites stay light when the system is dark. The text around the box shows what this one does.
+    #matchPage() {
+      const ink = this.shadowRoot.querySelector(".ink");
+      ink.classList.toggle("pale", isPale(getComputedStyle(ink).color));
     }
 
     #showDialog() {
@@ -243,7 +266,7 @@
           console.warn(`onefold-search: ${results.error}`); // that is for the site's owner
           return this.#show(null, [], this.#text("no-results", { q: query }));
         }
-        const total = results.approximate ? this.#text("about", { n: results.total }) : results.total;
+        const total = results.approximate ? this.#text("about", { n: results.total.toLocaleString() }) : results.total;
         this.#show({ query, total }, this.#options(query, total, results), this.#remark(query, results));
         this.#rest = setTimeout(() => this.#count(), REST_MS);
       } catch {

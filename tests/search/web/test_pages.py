@@ -251,7 +251,7 @@ def test_a_bad_form_changes_nothing(client, shop):
         ).status
         == 400
     )
-    assert "overruled nothing" in client.get("/overrides").text
+    assert "decided nothing" in client.get("/overrides").text
 
 
 def test_every_link_leads_somewhere(client):

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from onefold.search.hits import counting
 from onefold.search.hits.retrieval import WINDOW
 from tests.folder import Folder
 from tests.search.web.conftest import serving
@@ -152,3 +153,10 @@ def test_the_scope_reaches_each_route_and_languages_are_named(site, crawl, start
             assert client.get("/", q="regatta", **scope).texts(".hit > p.url")[0] == url
             assert client.get("/api/search", q="regatta", **scope).json()["hits"][0]["url"] == url
             assert client.get("/api/suggest", q="regat", **scope).json()["titles"][0]["url"] == url
+
+
+def test_a_total_that_is_an_estimate_says_about(mirrored, monkeypatch):
+    client = mirrored[-1]
+    assert client.get("/", q="kettle").texts(".query .aside") == [f"{PAGES} results"]
+    monkeypatch.setattr(counting, "MOST_PROFILES", 1)
+    assert client.get("/", q="kettle", fold=0).texts(".query .aside")[0].startswith("About ")

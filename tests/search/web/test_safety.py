@@ -169,7 +169,7 @@ def test_a_token_unlocks_changes(shop, start):
     assert pin(client, shop).status == pin(client, shop, {"Authorization": "Bearer sesam"}).status == 403
     assert client.post("/unlock", token="sesam").status == 403
     cookie = client.post("/unlock", token="sesame").headers["Set-Cookie"]
-    assert "HttpOnly" in cookie and "SameSite=Strict" in cookie and "sesame" not in cookie
+    assert "HttpOnly" in cookie and "SameSite=Lax" in cookie and "sesame" not in cookie
     session = {"Cookie": cookie.partition(";")[0]}
     assert pin(client, shop, session | {"Sec-Fetch-Site": "same-site"}).status == 403
     owner = Client(client.port, "sesame")

@@ -1,13 +1,17 @@
 """The owner's pages on sites: adding, removing, blocking, crawling, and mending a failed search."""
 
+import time
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 
 from onefold.search.web.access import Access
+from onefold.store.progress import Progress
+from onefold.store.store import Store
 from tests.commands import Commands
 from tests.search.web.conftest import eventually
-from tests.site import prose
+from tests.site import Site, prose
 
 
 def found(client, query):
@@ -139,35 +143,141 @@ def test_only_an_allowed_site_gets_the_box_of_an_owners_server(shop, start):
 def test_one_step_mends_a_failed_search_on_a_running_visitors_server(shop, start, mending):
     visitor, owner = start(visitors=True), start()
     assert visitor.get("/api/search", q="brewer").json()["total"] == 0
-    typed = {"url": shop.url("/teapot")} if mending == "Put it first" else {"same": "Teapot"}
+    typed = {"url": "/teapot"} if mending == "Put it first" else {"same": "Teapot"}
     mended = press(owner, owner.get("/queries"), mending, **typed)
     assert found(visitor, "brewer")[0] == shop.url("/teapot")
+    assert set(mended.texts(".queries .tag")) == {"Mended"}
     press(owner, mended, "Undo")
     assert found(visitor, "brewer") == []
 
 
+def test_a_synonym_that_the_site_lacks_is_not_called_a_mend(shop, start):
+    start(visitors=True).get("/api/search", q="brewer")
+    owner = start()
+    page = press(owner, owner.get("/queries"), "Add the synonym", same="percolator")
+    assert set(page.texts(".queries .tag")) == {"Still finds nothing"}
+
+
+@pytest.mark.parametrize("typed", ["cup", "cup/", "/cup/", "{host}/cup/", "http://{host}/cup/"])
+def test_a_path_to_block_is_understood_however_it_is_typed(client, shop, typed):
+    assert shop.url("/cup/1") in client.get("/removal", kind="block", of=typed.format(host=shop.host)).texts(
+        "a"
+    )
+
+
+def test_a_page_that_no_crawl_would_fetch_is_refused_with_the_way_back(client, other_site):
+    client.post("/overrides", kind="block", pattern="/cup/")
+    for typed, cause in ((other_site.url("/"), "on none of your sites"), ("/cup/1", "is blocked")):
+        reply = client.post("/crawl", {"Referer": f"{client.origin}/sites"}, task="one", url=typed)
+        assert cause in reply.texts(".problem")[0]
+        assert reply.select(".button.primary")[0].attrs["href"] == "/sites"
+    assert not client.get("/sites").select(".trouble, [data-running]")
+
+
+def test_a_path_names_the_page_of_the_one_site_that_has_it(site, other_site, crawl, start):
+    only = other_site.page("/only", prose(1))
+    crawl(site.page("/", prose(2)), other_site.page("/", prose(3), links=[only]))
+    client = start()
+    assert client.get("/why", url="/only").texts("p.url") == [only]
+    assert "several sites" in client.get("/why", url="/").texts(".problem")[0]
+
+
+def test_the_box_is_allowed_where_the_site_redirects(site, start, data, capsys):
+    client = start()
+    client.post("/overrides", kind="site", url=site.url("/"))
+    client.post("/overrides", kind="box", origin=site.url(""))
+    with Site() as moved:
+        site.add("/", "", status=301, headers={"Location": moved.page("/", prose(1))})
+        Commands(data, capsys).text("crawl")
+
+    def is_allowed():
+        reply = client.stranger.get("/visitors/api/search", {"Origin": moved.url("")}, q="tea")
+        return "Access-Control-Allow-Origin" in reply.headers
+
+    assert is_allowed()
+    press(client, client.get("/box"), "Withdraw")
+    assert not is_allowed()
+
+
+@pytest.mark.parametrize(
+    ("left", "said"), [(0.04, ": less than a minute left."), (1210, ": about 20 min left."), (None, ".")]
+)
+def test_a_running_crawl_says_how_long_it_will_take(client, data, left, said):
+    with Store(data) as store, store.write() as tables:
+        run = Progress(started=time.time(), phase="fetching", fetched=3, queued=1210, seconds_left=left)
+        tables.remember("progress", run)
+    assert client.get("/box").texts("#crawl p")[0].startswith(f"3 read, 1,210 to go{said}")
+
+
 @pytest.mark.slow
-def test_a_crawl_is_stopped_resumed_and_refreshed(site, start):
+def test_the_everyday_jobs_by_keyboard_on_a_phone_with_no_javascript(site, start, browser):
+    expect = pytest.importorskip("playwright.sync_api").expect
     links = [site.page(f"/{n}", f"A kettle. {prose(n)}") for n in range(3)]
     Path("config.toml").write_text("[crawl]\ndelay = 600")
     client = start()
-    page = press(client, client.get("/"), "Start", url=site.page("/", links=links))
-    eventually(lambda: site.requests)
-    press(client, page, "Stop")
-    assert when_idle(client).texts("#crawl h2") == ["Stopped before the end"]
-    Path("config.toml").write_text("[crawl]\ndelay = 0")
-    press(client, client.get("/sites"), "Resume")
-    page = when_idle(client)
-    assert sorted(found(client, "kettle")) == links
+    with browser.new_context(viewport={"width": 320, "height": 568}, java_script_enabled=False) as context:
+        page = context.new_page()
 
-    for n in (0, 1):
-        site.page(f"/{n}", f"A samovar. {prose(n)}")
-    press(client, page, "Refresh it", url=links[0])
-    page = when_idle(client)
-    assert found(client, "samovar") == links[:1]
-    press(client, page, "Refresh all")
-    when_idle(client)
-    assert sorted(found(client, "samovar")) == links[:2]
+        def choose(name, role="button"):
+            with page.expect_navigation():
+                page.get_by_role(role, name=name).first.press("Enter")
+
+        def enter(label, text):
+            page.get_by_label(label).first.fill(text)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+
+        def wait_for_the_end():
+            when_idle(client)
+            page.reload()
+
+        page.goto(client.unlock_url)
+        enter("The site's address", site.page("/", links=[*links, "/broken"]))
+        eventually(lambda: site.requests)
+        choose("Stop")
+        wait_for_the_end()
+        expect(page.locator("#crawl h2")).to_contain_text("Stopped before the end")
+        Path("config.toml").write_text("[crawl]\ndelay = 0")
+        choose("Resume")
+        wait_for_the_end()
+        assert sorted(found(client, "kettle")) == links
+
+        for n in (0, 1):
+            site.page(f"/{n}", f"A samovar. {prose(n)}")
+        choose("Sites", "link")
+        enter("A page that has just changed", "/0")
+        wait_for_the_end()
+        expect(page.locator("#refreshed")).to_contain_text("Indexed")
+        assert found(client, "samovar") == links[:1]
+        choose("Refresh all")
+        wait_for_the_end()
+        assert sorted(found(client, "samovar")) == links[:2]
+
+        client.stranger.get("/visitors/", q="urn")
+        choose("Visitors", "link")
+        page.locator("summary").first.press("Enter")
+        enter("The site's word for it", "samovar")
+        expect(page.get_by_text("Mended").first).to_be_visible()
+
+        choose("Audit", "link")
+        choose("Accept")
+        assert "broken-link" not in [each["kind"] for each in client.get("/api/audit").json()]
+        choose("Decisions", "link")
+        choose("Undo")
+        assert "broken-link" in [each["kind"] for each in client.get("/api/audit").json()]
+
+        choose("Look up a URL", "link")
+        page.locator("input[name=url]").first.fill("/1")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        choose("Forget…", "link")
+        choose("Forget")
+        wait_for_the_end()
+        assert found(client, "samovar") == links[:1]
+        choose("Remove", "link")
+        choose("Remove")
+        expect(page.locator("h1")).to_have_text("Which site?")
+        assert found(client, "kettle") == []
 
 
 @pytest.mark.slow
@@ -202,16 +312,21 @@ def test_from_an_empty_folder_to_a_box_on_the_site_by_keyboard_on_a_phone(site, 
     expect = pytest.importorskip("playwright.sync_api").expect
     site.page("/", links=[site.page("/kettle", f"A copper kettle. {prose(1)}", title="Kettle")])
     client = start()
+    link = client.unlock_url.replace("127.0.0.1", "localhost")  # so that the mail is on another site
     with browser.new_context(viewport={"width": 320, "height": 568}) as context:
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
         page, complaints = context.new_page(), []
         page.on("console", lambda message: complaints.append(message.text))
-        page.goto(client.unlock_url)
+        page.goto(site.add("/mail", f'<link rel="icon" href="data:,"><a href="{link}">Unlock</a>'))
+        page.get_by_role("link").press("Enter")
         expect(page.get_by_label("The site's address")).to_be_focused()
         page.keyboard.type(f"{site.host}\n")
         expect(page.locator("h1")).to_have_text("Your search is ready", timeout=90_000)
         page.get_by_role("combobox").fill("copper")
         expect(page.get_by_role("option").locator("b")).to_have_text("Kettle")
-        lines = page.locator("#lines").inner_text()
+        page.get_by_role("button", name="Copy").press("Enter")
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        lines = page.evaluate("navigator.clipboard.readText()")
 
         page.goto(site.add("/with-box", f'<!doctype html><link rel="icon" href="data:,">{lines}'))
         page.keyboard.press("Tab")
@@ -219,7 +334,7 @@ def test_from_an_empty_folder_to_a_box_on_the_site_by_keyboard_on_a_phone(site, 
         expect(page.locator(".hit h2")).to_have_text("Kettle")
         client.stranger.get("/visitors/", q="brewer")
         for path in ("/box", "/sites", "/queries", "/removal?kind=block&of=/kettle"):
-            page.goto(client.origin + path)
+            page.goto(urljoin(link, path))
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         page.get_by_role("button", name="Block").press("Enter")

@@ -121,18 +121,20 @@ def test_the_attributes_shape_the_search(page, site, server, attributes, sent):
     }
 
 
-def test_variants_are_links_and_a_dropped_word_is_named(page, box, server):
+def test_variants_are_links_and_a_dropped_word_and_an_estimate_are_named(page, box, server):
     answer = server.get("/api/search", q="copper").json() | {"relaxed": True, "dropped": ["zinc"]}
     answer["hits"][0]["variants"] = [
         {"url": "http://127.0.0.1/june", "title": "Kettle", "difference": "June"}
     ]
     answer["hits"][0] |= {"label": "9.9 · de"}
+    answer |= {"total": 5000, "approximate": True}
     page.route("**/api/search?*", lambda route: route.fulfill(json=answer))
     box.fill("copper zinc")
     expect(page.get_by_role("option", name="June", exact=True)).to_have_attribute(
         "href", "http://127.0.0.1/june"
     )
     expect(page.get_by_role("status")).to_contain_text("Missing: “zinc”")
+    expect(page.get_by_role("option").last).to_have_text("See all ~5,000 results")
     expect(page.locator(".section")).to_have_text("9.9 · Deutsch")
 
 
@@ -223,7 +225,7 @@ def test_a_server_that_is_down_is_said_and_leaves_no_old_results(page, site, sho
     assert page.url == address
 
 
-def test_it_fits_a_phone_follows_the_dark_and_takes_the_sites_colours(page, site, server):
+def test_it_fits_a_phone_follows_the_pages_theme_and_takes_the_sites_colours(page, site, server):
     page.set_viewport_size({"width": 320, "height": 600})
     page.goto(
         embed(site, server, "onefold-search { width: 120px; margin-left: auto; --onefold-accent: #008000 }")
@@ -235,7 +237,16 @@ def test_it_fits_a_phone_follows_the_dark_and_takes_the_sites_colours(page, site
     assert 0 <= panel["x"] < panel["x"] + 290 < panel["x"] + panel["width"] <= 320
     expect(box).to_have_css("background-color", "rgb(255, 255, 255)")
     page.emulate_media(color_scheme="dark")
-    expect(box).to_have_css("background-color", "rgb(32, 31, 28)")
+    for change, background in (
+        ("", light := "rgb(255, 255, 255)"),  # the site has no dark theme
+        ("document.body.style.color = 'oklch(90% 0 0)'", dark := "rgb(32, 31, 28)"),
+        ("box.setAttribute('theme', 'light')", light),
+        ("document.body.style.color = ''; box.setAttribute('theme', 'system')", dark),
+        ("box.removeAttribute('theme')", light),
+        ("document.documentElement.style.colorScheme = 'light dark'", dark),
+    ):
+        page.locator("onefold-search").evaluate(f"box => {{ {change} }}")
+        expect(box).to_have_css("background-color", background)
 
 
 def test_the_servers_own_box_offers_suggestions(page, shop, start):
