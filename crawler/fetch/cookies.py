@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from onefold import clock
 from onefold.crawler.content.envelope import values_of
 from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import name_and_port, path_of
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 _COOKIE_BYTES = 4096
 _PER_DOMAIN = 180
@@ -75,7 +78,9 @@ def _parse(line: str, url: str, now: float) -> Cookie | None:
     if not path.startswith("/"):
         path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
     # One for a public suffix, such as co.uk, would go to other owners' sites.
-    with_subdomains = bool(domain) and not (_IP_ADDRESS.fullmatch(host) or _public_suffixes()(domain))
+    with_subdomains = bool(domain) and not (
+        _IP_ADDRESS.fullmatch(host) or _public_suffixes().is_public(domain)
+    )
     scope = (domain or host, path, with_subdomains, "secure" in attributes)
     cookie = Cookie(name.strip(), value.strip(), *scope, _expiry(attributes, now))
     return cookie if equals and cookie.is_sendable and cookie.is_for_host(host) else None
@@ -93,10 +98,19 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
 
 
 @cache
-def _public_suffixes() -> Callable[[str], bool]:
+def _public_suffixes() -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList().is_public
+    return PublicSuffixList()
+
+
+def is_same_site(url: str, other: str) -> bool:
+    """Whether two hosts have one owner, as app.example.com and api.example.com do."""
+    names = {name_and_port(each)[0] for each in (url, other)}
+    owners = {
+        name if _IP_ADDRESS.fullmatch(name) else _public_suffixes().privatesuffix(name) for name in names
+    }
+    return len(names) == 1 or (len(owners) == 1 and None not in owners)
 
 
 def tokens_in(cookies: Iterable[Cookie]) -> list[str]:

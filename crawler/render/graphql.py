@@ -27,7 +27,8 @@ def operations_in(body: bytes, content_type: str) -> list[Operation]:
 
 def is_query(operation: Operation) -> bool:
     text = operation.get("query")
-    kinds = set(_definitions(text)) if isinstance(text, str) else set()
+    has_selection = isinstance(text, str) and "}" in text  # "query tuning" is somebody's search
+    kinds = set(_definitions(str(text))) if has_selection else set()
     return bool(kinds) and kinds <= {"query", "fragment", "{"}
 
 

@@ -1,6 +1,7 @@
 """Decides on each request of one page: to make it, to answer it ourselves, or to refuse it."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ _MOST_REQUESTS = 500
 _AT_ONCE = 6
 _MOST_RELOADS = 2
 _MOST_NAMED = 10
+_LONG_VALUE = re.compile(r"=[^&#]{8,}")
+_OTHER_METHOD = re.compile(r"[?&]_method=(?!get\b)", re.IGNORECASE)
+_METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 _COPIES = 4  # of each byte that a page loads: in a worker, here, in Playwright and in the browser
 _EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")  # for scripts that wait for theirs
 _STAY = Resource(204, [], b"")
@@ -97,9 +101,7 @@ class PageRequests:
         try:
             resource = await self._read(asked)
         except RefusedError as error:
-            refusal = f"{asked.method} {asked.url[:200]} {error}"
-            if len(self.result.refusals) < _MOST_NAMED and refusal not in self.result.refusals:
-                self.result.refusals.append(refusal)
+            self._note_refusal(asked, str(error))
             return _EMPTY_STYLE if is_style else None
         self._bytes_left -= len(resource.body)
         if self._bytes_left < 0:
@@ -109,13 +111,20 @@ class PageRequests:
         if resource.trouble and is_style:
             return _EMPTY_STYLE
         if resource.trouble and origin_of(asked.url) == origin_of(self._url):
-            self.result.trouble = f"{asked.url[:200]} could not be fetched: {resource.trouble}"
+            self.result.trouble = f"{_to_be_stored(asked.url)} could not be fetched: {resource.trouble}"
         return resource
+
+    def _note_refusal(self, asked: Asked, reason: str) -> None:
+        refusal = f"{asked.method} {_to_be_stored(asked.url)} {reason}"
+        if len(self.result.refusals) < _MOST_NAMED and refusal not in self.result.refusals:
+            self.result.refusals.append(refusal)
 
     async def _read(self, asked: Asked) -> Resource:
         """Raises RefusedError for whatever may change the site."""
         if asked.headers.get("accept") == "text/event-stream":
             raise RefusedError("is a stream of events")
+        if _names_another_method(asked):
+            raise RefusedError("may change the site")
         if asked.method in ("GET", "HEAD") and not graphql.spells_mutation(asked.url):
             return await self._get(asked)
         operations = graphql.operations_in(asked.body or b"", asked.headers.get("content-type", ""))
@@ -131,10 +140,7 @@ class PageRequests:
             if resource.status < 400 or resource.trouble:
                 return resource
         # Told so, a client sends the operation's text, by which we can judge it.
-        self.result.refusals.append(
-            f"POST {asked.url[:200]} is a persisted query that was not answered by GET"
-        )
-        del self.result.refusals[_MOST_NAMED:]
+        self._note_refusal(asked, "is a persisted query that was not answered by GET")
         body = msgspec.json.encode([_SEND_THE_TEXT] * len(operations) if is_batch else _SEND_THE_TEXT)
         return Resource(200, [("content-type", "application/json"), *_leave_to_send(asked).headers], body)
 
@@ -146,6 +152,17 @@ class PageRequests:
         self.made += 1
         request, page = request_of(url, asked.headers, asked.body), without_route(self._url)
         return await self._resources.get(request, page, self.stopwatch.waiting, is_code=asked.kind in _CODE)
+
+
+def _names_another_method(asked: Asked) -> bool:
+    """Many servers let a header or a parameter turn a request into a DELETE."""
+    stated = (asked.headers.get(name, "GET").upper() for name in _METHOD_HEADERS)
+    return any(method != "GET" for method in stated) or _OTHER_METHOD.search(asked.url) is not None
+
+
+def _to_be_stored(url: str) -> str:
+    """A script may put a token in an address, and we may never have seen it elsewhere."""
+    return _LONG_VALUE.sub("=...", url)[:200]
 
 
 def _leave_to_send(asked: Asked) -> Resource:

@@ -28,6 +28,9 @@ class RefusedError(Exception):
 class Network(Protocol):
     """The crawl's own guards and manners."""
 
+    def check_credentials(self, url: str, page: str) -> None:
+        """Raises RefusedError if the page may not use the credentials that the URL would be sent."""
+
     async def admit(self, url: str) -> None:
         """Waits for the host's turn, or raises RefusedError."""
 
@@ -66,6 +69,7 @@ class Resources:
 
     async def get(self, request: Request, page: str, waiting: Waiting, *, is_code: bool) -> Resource:
         """Raises RefusedError. Scripts and styles are taken to be the same under any cookies."""
+        self._network.check_credentials(request.url, page)
         if request.body is not None:
             return await self._load(request, page, waiting, is_code)
         telling = sorted(pair for pair in request.headers.items() if pair[0] != "referer")

@@ -3,7 +3,9 @@
 import asyncio
 
 from onefold import clock
+from onefold.crawler.fetch.access import origins_named
 from onefold.crawler.fetch.client import Request
+from onefold.crawler.fetch.cookies import is_same_site
 from onefold.crawler.fetch.fetcher import Fetcher
 from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
 from onefold.crawler.fetch.session.login import LoginError
@@ -26,6 +28,7 @@ class SideRequests:
         self._hosts = hosts
         self._fetcher = fetcher
         self._progress = progress
+        self._named = {origin for host in settings.hosts for origin in origins_named(host)}
         self._robots: dict[str, asyncio.Task[RobotsRules]] = {}  # of origins that only a browser asks
 
     async def pause(self, url: str) -> None:
@@ -38,6 +41,12 @@ class SideRequests:
 
     def is_blocked(self, url: str) -> bool:
         return bool(self._scope.refusal(url, asset=True))
+
+    def check_credentials(self, url: str, page: str) -> None:
+        """A stranger's script could read a private answer, and carry it off in its next request."""
+        is_a_stranger = self._fetcher.has_credentials(url) and origin_of(page) not in self._named
+        if is_a_stranger and not is_same_site(url, page):
+            raise RefusedError("needs credentials, and this page's host is not under [crawl.hosts]")
 
     async def admit(self, url: str) -> None:
         """Waits until a browser's request may be made, or raises RefusedError."""

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from onefold.crawler.fetch.cookies import Jar, set_by
+from onefold.crawler.fetch.cookies import Jar, is_same_site, set_by
 from onefold.crawler.messages import Response
 
 
@@ -47,3 +47,17 @@ def test_no_cookie_is_shared_across_a_public_suffix(host, domain, sent_to):
     jar = Jar(set_by(Response(f"https://{host}/", time.time(), 200, headers=headers)))
     hosts = ["shop.example.co.uk", "example.co.uk", "other.co.uk", "ann.github.io", "github.io"]
     assert [each for each in hosts if jar.for_url(f"https://{each}/")] == sent_to
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("app.example.co.uk", "api.example.co.uk", True),
+        ("localhost:3000", "localhost:8000", True),
+        ("ann.github.io", "bob.github.io", False),
+        ("wiki", "intranet", False),
+        ("10.0.0.1", "10.1.0.1", False),
+    ],
+)
+def test_which_hosts_have_one_owner(one, other, is_same):
+    assert is_same_site(f"https://{one}/", f"https://{other}/") == is_same

@@ -17,6 +17,7 @@ from onefold.crawler.render.graphql import is_persisted, is_query
         ("# {\rmutation { drop }", False),
         ("subscription { news }", False),
         ("DELETE FROM pages", False),
+        ("query tuning", False),
         ("", False),
     ],
 )
