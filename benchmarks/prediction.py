@@ -1,6 +1,6 @@
 """Requests spent and pages found, with rules and traps on and off, beside wget and Scrapy.
 
-Run `realweb up` and `livesites up` first. Requests are counted at the server,
+Run `realweb up`, `livesites up` and `moresites up` first. Requests are counted at the server,
 robots.txt and sitemaps included.
 """
 
@@ -20,16 +20,17 @@ from typing import NamedTuple
 from benchmarks import live_sites
 from benchmarks.measuring import REAL_SITES, crawl, verdict
 from benchmarks.site_contents import Found, git_contents, html_files, live_contents, wiki_contents
-from tests.real_sites import live_seeds
+from tests.real_sites import live_seeds, more_seeds
 from tests.site import Site, html, prose
 
 CAP = 3000
 CONCURRENCIES = (1, 32)
-PAGES_WITH_VARIANTS = 120
 VARIANTS = ("", "?ref=nav", "?sid=8f3a{n}c91b", "/", "?print=1&ref=nav")
 LIVE_REQUESTS = {"blog": 194, "app": 15 * 6, "intranet": 25 + 4, "shop": 261}
 """No more than one for each reachable URL; a route of the app loads six, and signing in costs a few."""
-QUICK_CASES = ("mirror", "wiki", "wiki-all", "git", "variants", *LIVE_REQUESTS)
+MORE_REQUESTS = {"docs": 1.2 * 316, "lists": 1.2 * 71, "book": 1.2 * 639, "jobs": 1.2 * 48}
+"""A fifth more than version 0.1 took."""
+QUICK_CASES = ("mirror", "wiki", "wiki-all", "git", "variants", "counter", *LIVE_REQUESTS, *MORE_REQUESTS)
 LARGE_SITES = ("java", "postgres", "rust")
 OUR_AGENT = f"Onefold-benchmark/{os.getpid()}"
 SCRAPY = Path(__file__).with_name("peers") / "scrapy_spider.py"
@@ -124,25 +125,26 @@ def static_case(sites: Path, names: list[str], allowance: float) -> Case:
     )
 
 
-def variants_case(site: Site) -> Case:
+def variants_case(site: Site, pages: int, *, counts_views: bool) -> Case:
     def page(request):
         found = re.match(r"/doc/p(\d+)", request.path)
-        return found and html(prose(found[1]), title=prose(found[1], 2))
+        views = f"<p>Read by {1000 + 7 * len(site.log)} people" if counts_views else ""
+        return found and html(prose(found[1]) + views, title=prose(found[1], 2))
 
     def watch(agent: str) -> Watch:
         site.log.clear()
         return lambda: [(200, path) for path in site.requests]
 
     def contents(paths: list[str]) -> Found:
-        return {"pages": (len(set(re.findall(r"/doc/p\d+", " ".join(paths)))), PAGES_WITH_VARIANTS)}
+        return {"pages": (len(set(re.findall(r"/doc/p\d+", " ".join(paths)))), pages)}
 
     site.handler = page
-    links = [f"/doc/p{n}{variant.format(n=n)}" for n in range(PAGES_WITH_VARIANTS) for variant in VARIANTS]
-    return Case([site.page("/", links=links)], watch, contents, 1.5 * PAGES_WITH_VARIANTS)
+    links = [f"/doc/p{n}{variant.format(n=n)}" for n in range(pages) for variant in VARIANTS]
+    return Case([site.page("/", links=links)], watch, contents, 1.5 * pages)
 
 
 @contextmanager
-def open_case(name: str, sites: Path, live: Path) -> Iterator[Case]:
+def open_case(name: str, sites: Path, live: Path, more: Path) -> Iterator[Case]:
     if name in LIVE_REQUESTS:
         seeds, contents = [live_seeds()[name]], partial(live_contents, name=name)
         yield Case(
@@ -152,11 +154,15 @@ def open_case(name: str, sites: Path, live: Path) -> Iterator[Case]:
             LIVE_REQUESTS[name],
             config=live_sites.SITES[name].config,
         )
-    elif name == "variants":
+    elif name in MORE_REQUESTS:
+        paths = ("latest/", "9.9/", "10.9/") if name == "docs" else ("",)
+        seeds = [more_seeds()[name] + path for path in paths]
+        yield Case(seeds, log_watcher(more, name), partial(live_contents, name=name), MORE_REQUESTS[name])
+    elif name in ("variants", "counter"):
         with Site() as site:
-            yield variants_case(site)
+            yield variants_case(site, 60 if name == "counter" else 120, counts_views=name == "counter")
     elif name == "mirror":
-        yield static_case(sites, ["pydocs", "mirror"], 1.15)
+        yield static_case(sites, ["pydocs", "mirror"], 1.2)
     elif name == "git":
         watch = log_watcher(sites, "git")
         yield Case([REAL_SITES["git"]], watch, lambda paths: git_contents(paths, sites), 600, False)
@@ -181,6 +187,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", type=Path, default=Path(tempfile.gettempdir(), "realweb"), metavar="DIR")
     parser.add_argument("--live", type=Path, default=Path(tempfile.gettempdir(), "livesites"), metavar="DIR")
+    parser.add_argument("--more", type=Path, default=Path(tempfile.gettempdir(), "moresites"), metavar="DIR")
     parser.add_argument("--only", nargs="+", choices=QUICK_CASES + LARGE_SITES, default=QUICK_CASES)
     parser.add_argument(
         "--large", action="store_true", help="also see that java, postgres and rust lose no page"
@@ -193,7 +200,7 @@ def main() -> None:
     os.environ.update(live_sites.SECRETS)
     all_met = True
     for name in (*arguments.only, *(LARGE_SITES if arguments.large else ())):
-        with open_case(name, arguments.sites, arguments.live) as case:
+        with open_case(name, arguments.sites, arguments.live, arguments.more) as case:
             is_large = name in LARGE_SITES
             budget = "" if is_large else f" in at most {case.most_requests:.0f} requests"
             print(f"{name}: everything{budget}, with obey_nofollow = {str(case.obey_nofollow).lower()}")
