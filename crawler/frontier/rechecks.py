@@ -51,9 +51,7 @@ class Rechecks:
         if is_predicted and not (due or is_turn_of(page, self._refreshes)):
             return
         if self._may_lapse(number, page) and not self._is_linked(number):
-            transitions.lapse(page)
-            self._tables.pages.put(number, page)
-            self._tables.unanswered.delete(number)
+            self._lapse(number, page)
         elif is_missing(page) and page.depth and not due:
             self._missing.append((page.checked, number))
         else:
@@ -120,6 +118,14 @@ class Rechecks:
         membership = self._tables.memberships.get(number)
         is_checked_copy = page.forced and membership is not None and membership.reason in ("checksum", "text")
         return is_dead(page) or page.stage == Stage.PREDICTED or is_checked_copy
+
+    def _lapse(self, number: int, page: Page) -> None:
+        if holds_text(page):  # A text that is never rechecked must not outlive its original.
+            self._admission.shelve_until_linked(number, page, "dropped")
+        else:
+            transitions.lapse(page)
+            self._tables.pages.put(number, page)
+            self._tables.unanswered.delete(number)
 
     def _is_linked(self, number: int) -> bool:
         """By any link, sitemap entry, redirect or canonical that is stored."""

@@ -21,6 +21,8 @@ class Lastmods:
     started: float
 
     def read(self, sitemap: int, reading: Reading) -> None:
+        if self.admission.offline:  # An import fetches nothing.
+            return
         pages = self.tables.pages
         for number, date in zip(self.tables.link_targets(sitemap), reading.link_dates, strict=False):
             page = pages[number]

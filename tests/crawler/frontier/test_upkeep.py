@@ -4,8 +4,13 @@ import zlib
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
+from onefold.crawler.record.schedule import Schedule
+from onefold.crawler.settings import Recrawl
 from onefold.store.errors import UsageError
+from onefold.store.progress import Progress
+from onefold.store.records import Observation, Page, Stage
 from tests.crawler.frontier.test_recrawl import changes, found
 from tests.crawler.predict.test_traps import TRAPS, around
 from tests.site import prose
@@ -133,13 +138,20 @@ def test_each_refresh_tries_a_fresh_sample_of_a_trap(site, folder, clock):
     assert len(folder.canonicals()) > len(indexed) + 10
 
 
-def test_a_first_crawl_has_nothing_unchanged(site, folder):
-    """A page that is asked for again in one run, here once the site has set its cookie, counts once."""
+def test_a_page_that_one_run_asks_for_twice_counts_once():
+    """Or a first crawl would report pages as unchanged."""
+    progress = Progress(started=100.0)
+    schedule, page = Schedule(Recrawl(), progress), Page("http://site.test/", stage=Stage.DONE)
+    for time in (101.0, 102.0):
+        before, page.seen = replace(page), Observation(1, time, 200, text=b"text")
+        schedule.note(before, page, time)
+    assert changes(progress) == {"new": 1}
 
-    def gated(request):
-        if request.headers["Cookie"]:
-            return "<main>" + prose(request.path)
-        return 302, {"Location": request.path, "Set-Cookie": "seen=1"}, ""
 
-    site.add("/a", gated)
-    assert changes(folder.crawl(site.page("/", links=["/a"]))) == {"new": 2}
+def test_a_sitemaps_entries_and_their_hreflang_alternates_are_queued(site, folder):
+    alternate = f'<xhtml:link rel="alternate" hreflang="de" href="{site.page("/de/a")}"/>'
+    site.add("/sitemap.xml", f"<urlset><url><loc>{site.page('/a')}</loc>{alternate}</url></urlset>")
+    folder.crawl(site.page("/"))
+    with folder.tables() as tables:
+        assert tables.pages[tables.number_of(site.url("/de/a"))].alternate
+    assert folder.canonicals(site) == {"/", "/a", "/de/a"}

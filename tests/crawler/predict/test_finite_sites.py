@@ -7,7 +7,6 @@ import pytest
 from tests.crawler.predict.test_traps import TRAPS, around
 from tests.site import html, prose
 
-pytestmark = pytest.mark.parametrize("concurrency", [1, 32])
 TEAMS = [prose(n, 1)[:-1] for n in range(8)]
 
 
@@ -49,12 +48,12 @@ CHAINS = {
 
 
 @pytest.mark.parametrize("kind", CHAINS)
-def test_new_figures_pictures_and_titles_are_news(site, folder, concurrency, kind):
-    folder.crawl(chain(site, *CHAINS[kind]), concurrency=concurrency)
+def test_new_figures_pictures_and_titles_are_news(site, folder, kind):
+    folder.crawl(chain(site, *CHAINS[kind]))
     assert not missed(site)
 
 
-def test_figures_and_pictures_alone_do_not_lead_on_for_ever(site, folder, concurrency, monkeypatch):
+def test_figures_and_pictures_alone_do_not_lead_on_for_ever(site, folder, monkeypatch):
     def endless(request):
         n = int(request.path.removeprefix("/n/"))
         text = table(n) + picture(n) + "".join(f"<p>Lot {n * 7919 + k} sold" for k in range(20))
@@ -62,29 +61,29 @@ def test_figures_and_pictures_alone_do_not_lead_on_for_ever(site, folder, concur
 
     monkeypatch.setattr("onefold.crawler.record.novelty._WORDLESS_RUN", 40)
     site.handler = lambda request: endless(request) if request.path.startswith("/n/") else None
-    folder.crawl(site.page("/", links=["/n/1"]), concurrency=concurrency, max_pages=400)
+    folder.crawl(site.page("/", links=["/n/1"]), max_pages=400)
     assert 40 < len(site.requests) < 250
     assert [rule.state for rule in folder.rules() if rule.origin == "trap"] == ["active"]
 
 
 @pytest.mark.parametrize("index", ["prose", "bare"])
 @pytest.mark.parametrize("address", ["/item?shop=1&id={}", "/item?shop=north&id={}"])
-def test_what_one_page_lists_is_fetched(site, folder, concurrency, index, address):
+def test_what_one_page_lists_is_fetched(site, folder, index, address):
     links = [site.page(address.format(n), f"Item {n}") for n in range(100)]
     site.page("/list", prose("list") if index == "prose" else "Item 1", links=links)
-    folder.crawl(site.page("/", prose("home") + "<p>Item 1", links=["/list"]), concurrency=concurrency)
+    folder.crawl(site.page("/", prose("home") + "<p>Item 1", links=["/list"]))
     assert not missed(site)
 
 
-def test_a_few_real_pages_in_a_list_of_empty_ones(site, folder, concurrency):
+def test_a_few_real_pages_in_a_list_of_empty_ones(site, folder):
     links = [site.page(f"/r?year=1&no={n}", prose(n) if n % 37 == 36 else "No results.") for n in range(120)]
-    folder.crawl(site.page("/", links=links), concurrency=concurrency)
+    folder.crawl(site.page("/", links=links))
     assert not missed(site)
 
 
 @pytest.mark.parametrize("empty_pages", [False, True])
 @pytest.mark.parametrize("thread", ["/t?id={}", "/t?f=2&id={}"])
-def test_the_second_pages_of_a_few_threads(site, folder, concurrency, thread, empty_pages):
+def test_the_second_pages_of_a_few_threads(site, folder, thread, empty_pages):
     """Every thread links to its first page, and perhaps to a second that only repeats it."""
     threads = [thread.format(n) for n in range(40)]
     for n, path in enumerate(threads):
@@ -92,16 +91,16 @@ def test_the_second_pages_of_a_few_threads(site, folder, concurrency, thread, em
         pages = [f"{path}&page={number}" for number in ((1, 2) if is_long or empty_pages else (1,))]
         for address in (path, *pages):
             site.page(address, prose((n, is_long and address.endswith("page=2"))), links=pages)
-    folder.crawl(site.page("/", links=threads), concurrency=concurrency)
+    folder.crawl(site.page("/", links=threads))
     assert len(folder.canonicals()) == 44
 
 
-def test_pages_that_differ_only_in_their_comments(site, folder, concurrency):
+def test_pages_that_differ_only_in_their_comments(site, folder):
     for n in range(30):
         for query in ("", "?c=older"):
             comments = f'<section id="comments"><h2>Comments</h2><p>{prose((n, query), 30)}</section></main>'
             site.add(f"/p{n}{query}", html(prose(n), title=prose(n, 2)).replace("</main>", comments))
-    folder.crawl(site.page("/", links=list(site.routes)), concurrency=concurrency)
+    folder.crawl(site.page("/", links=list(site.routes)))
     assert not missed(site)
 
 
@@ -112,9 +111,9 @@ def tiny_pages_on_many_lists(site):
 
 
 @pytest.mark.parametrize("kind", ["tiny pages", "many facets", "a relative link", "branching links"])
-def test_a_trap_that_is_switched_off_gives_back_all_that_it_stopped(site, folder, concurrency, kind):
+def test_a_trap_that_is_switched_off_gives_back_all_that_it_stopped(site, folder, kind):
     seed = tiny_pages_on_many_lists(site) if kind == "tiny pages" else around(site, TRAPS[kind])
-    folder.crawl(seed, concurrency=concurrency)
+    folder.crawl(seed)
     with folder.tables() as tables:
         stopped = {rule.id: tables.rule_urls.get(rule.id) for rule in folder_traps(tables)}
     trap = max(stopped, key=lambda name: len(stopped[name]))

@@ -152,6 +152,9 @@ def test_checking_predictions_does_not_multiply_session_ids(site, folder):
     folder.crawl(serve(site, ["/p0"], r"/p(\d+).*", page))
     requests = [folder.crawl(refresh=True).requests for _ in range(6)]
     assert max(requests) <= 5 * 15 and len(folder.canonicals()) == 16
+    site.handler = lambda request: (410, {}, "")
+    folder.crawl(refresh=True)
+    assert (folder.canonicals(site), folder.check()) == ({"/"}, [])
 
 
 def test_a_view_counter_hides_no_rule(site, folder):

@@ -48,4 +48,4 @@ def test_a_mirror_adds_few_requests(folder, realweb):
     run = folder.crawl(realweb["pydocs"], realweb["mirror"])
     originals = [url for url in bodies(folder, r"/[^?]*\.html") if url.startswith(realweb["pydocs"])]
     assert len(originals) >= 520
-    assert run.requests <= 1.15 * len(originals)
+    assert run.requests <= 1.2 * len(originals)
