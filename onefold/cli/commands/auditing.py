@@ -111,7 +111,7 @@ def _print_finding(out: Terminal, finding: Finding) -> None:
     if finding.target and not finding.chain:
         out.line(f"    {about.target} {'itself' if finding.target == finding.url else finding.target}")
     if finding.pages:
-        print_some(out, [f"and {url}" for url in finding.pages[1:]], finding.count - 1)
+        print_some(out, [f"likewise {url}" for url in finding.pages[1:]], finding.count - 1)
     else:
         sources = [f"{about.source} {url}" + (f' as "{text}"' if text else "") for url, text in finding.links]
         print_some(out, sources, finding.count)

@@ -74,8 +74,11 @@ class CanonicalSurvey:
 def _pattern(url: str, named: str) -> str:
     """How a template gets from a page's URL to another, so that the pages that share it are one finding.
 
-    It is "/1.0 /latest" for /1.0/a and /latest/a, and "?page=1" for /a?page=1 and /a. Else it is `named`.
+    It is "/1.0 /latest" for /1.0/a and /latest/a, "print/" for /a/print/ and /a/, and "?" for two URLs that
+    differ only in their parameters. Else it is `named`.
     """
+    if url != named and url.partition("?")[0] == named.partition("?")[0]:
+        return "?"
     added = url.removeprefix(named)
     if added != url and path_of(named) != "/" and (named.endswith("/") or added[:1] in "/?&"):
         return added

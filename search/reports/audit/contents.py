@@ -53,9 +53,9 @@ class ContentSurvey:
                 for number, page in best_of_each_site(tables, cluster):
                     if number != cluster.members[0] and (web_page := web_page_of(tables, number, page)):
                         yield from self._labels_and_length(web_page)
-        for url, leader in self._lookalikes.members():
+        for url, group in self._lookalikes.members():
             detail = "These pages are kept apart, and share nearly all their text."
-            yield Fault(Kind.SAME_TEXT, url, detail, cause=leader)
+            yield Fault(Kind.SAME_TEXT, url, detail, cause=group)
         if self._under_language:
             yield from self._untranslated()
 

@@ -48,11 +48,12 @@ def audit_json(report: Audit, wanted: Selection) -> Iterator[str]:
 
 def read_baseline(path: Path) -> Iterator[Finding]:
     """What `audit --json` or `/api/audit` gave, as a shell or an editor saved it."""
+    number = 1
     try:
         with path.open("rb") as file:
             encoding = (read_bom(file.read(4))[0] or "utf-8").removesuffix("-le").removesuffix("-be")
         with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
-            for line in file:
+            for number, line in enumerate(file, 1):  # noqa: B007  the error names it
                 # A list, or an object that is set out over several lines, is read whole.
                 text = line + file.read() if line.strip() in ("[", "{") else line
                 found = _decode(text) if text.strip() else []
@@ -61,7 +62,8 @@ def read_baseline(path: Path) -> Iterator[Finding]:
         raise UsageError(f"Cannot read the baseline {path}: {error.strerror}. Check its path.") from None
     except (msgspec.DecodeError, UnicodeError, IndexError) as error:
         raise UsageError(
-            f"The baseline {path} is not what `onefold audit --json` prints, one finding a line ({error})."
+            f"The baseline {path} is not what `onefold audit --json` prints, one finding a line "
+            f"(from line {number:,}: {error})."
         ) from None
 
 

@@ -3,8 +3,10 @@
 Folding never sets two subjects of one site side by side, so the families do not hold these.
 """
 
+import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import xxhash
 
@@ -14,11 +16,12 @@ from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.clues import language_of
 from onefold.dedup.urls.keys import site_of
 from onefold.dedup.urls.versions import split_version
-from onefold.store.records import Page
+from onefold.store.records import Fingerprint, Page
 from onefold.store.tables import Tables
 
 _ALIKE = 0.7  # below folding's threshold, since a town's name in each paragraph spoils many shingles
 _BANDS = 12  # of two MinHash values each, which propose 99.9% of the pairs at 0.7
+_NAMING_VALUES = 3
 
 
 class Lookalikes:
@@ -31,20 +34,33 @@ class Lookalikes:
 
     def add(self, number: int, page: Page) -> None:
         """It meets only pages of its own site, language and version: others are alike with good reason."""
-        url, fingerprint = page.url, self._tables.fingerprints[observed(page).text]
+        fingerprint = self._tables.fingerprints[observed(page).text]
         if fingerprint.words < MIN_WORDS:
             return
-        area = xxhash.xxh32_intdigest(
-            f"{site_of(url)} {language_of(url)} {split_version(url).version}".encode()
-        )
-        width = len(fingerprint.minhash) // _BANDS
+        area, width = _area_of(page), len(fingerprint.minhash) // _BANDS
         for at, band in enumerate(self._bands):
             band.append(xxhash.xxh32_intdigest(fingerprint.minhash[at * width : (at + 1) * width], area))
         self._numbers.append(number)
-        self._url_hashes.append(xxhash.xxh32_intdigest(url.encode()))
+        self._url_hashes.append(xxhash.xxh32_intdigest(page.url.encode()))
 
     def members(self) -> Iterator[tuple[str, str]]:
-        """Each page that has a look-alike, with the page that names its group in any crawl of the site."""
+        """Each page that has a look-alike, with a name for its group.
+
+        The highest MinHash values of a group are most likely those of the text that all its pages share. So a
+        name made of them, and a finding that was accepted under it, lasts while pages come and go.
+        """
+        highest = array("I", [0]) * (_NAMING_VALUES * len(self._numbers))
+        places, leaders = self._groups()
+        for at, leader in zip(places, leaders, strict=True):
+            values = struct.unpack_from(f"<{_NAMING_VALUES}I", self._fingerprint(at).minhash)
+            for place, value in enumerate(values, leader * _NAMING_VALUES):
+                highest[place] = max(highest[place], value)
+        for at, leader in zip(places, leaders, strict=True):
+            page, start = self._page(at), leader * _NAMING_VALUES
+            yield page.url, f"{_area_of(page)} {highest[start : start + _NAMING_VALUES].tolist()}"
+
+    def _groups(self) -> tuple[Sequence[int], Sequence[int]]:
+        """The places of the pages that have a look-alike, and for each the place of its group's leader."""
         leaders = array("I", range(len(self._numbers)))
         is_grouped = bytearray(len(leaders))
 
@@ -55,12 +71,13 @@ class Lookalikes:
             return at
 
         for pair in self._candidates():
-            first, second = sorted(map(leader_of, pair), key=self._url_hashes.__getitem__)
-            if first != second and estimate_similarity(*map(self._sketch, pair)) >= _ALIKE:
+            first, second = map(leader_of, pair)
+            sketches = (self._fingerprint(at).sketch for at in pair)
+            if first != second and estimate_similarity(*sketches) >= _ALIKE:
                 leaders[second] = first
                 is_grouped[first] = is_grouped[second] = True
-        for at in filter(is_grouped.__getitem__, range(len(leaders))):
-            yield self._page(at).url, self._page(leader_of(at)).url
+        places = array("I", compress(range(len(leaders)), is_grouped))
+        return places, array("I", map(leader_of, places))
 
     def _candidates(self) -> Iterator[tuple[int, int]]:
         """Neighbours among the pages that share a band, in an order that the crawl's has no part in."""
@@ -74,5 +91,10 @@ class Lookalikes:
     def _page(self, at: int) -> Page:
         return self._tables.pages[self._numbers[at]]
 
-    def _sketch(self, at: int) -> bytes:
-        return self._tables.fingerprints[observed(self._page(at)).text].sketch
+    def _fingerprint(self, at: int) -> Fingerprint:
+        return self._tables.fingerprints[observed(self._page(at)).text]
+
+
+def _area_of(page: Page) -> int:
+    url = page.url
+    return xxhash.xxh32_intdigest(f"{site_of(url)} {language_of(url)} {split_version(url).version}".encode())

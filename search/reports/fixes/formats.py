@@ -1,7 +1,7 @@
 """The fixes as files. A URL comes from a crawled page, so nothing in one may act as syntax."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from html import escape
 from typing import NamedTuple
 from urllib.parse import quote
@@ -64,12 +64,17 @@ def fixes_csv(found: list[Fix]) -> Iterator[str]:
     return csv_lines(("url", "action", "target", "reason", "line"), rows)
 
 
-def nginx_rules(found: list[Fix]) -> Iterator[str]:
-    """Not a `map`, which ignores case, nor a `location`, which sees neither the query nor the spelling."""
+def nginx_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[str]:
+    """Not a `map`, which ignores case, nor a `location`, which sees neither the query nor the spelling.
+
+    A redirect from a URL in `any_query` also takes that URL with a query, and passes the query on.
+    """
     by_host = _spans_hosts(found)
 
     def rule(fix: Fix, target: str) -> list[str]:
         pattern = _literal((host_of(fix.url) if by_host else "") + path_of(fix.url))
+        if fix.url in any_query:
+            pattern, target = rf"{pattern}(?:\x3f.*)?", f"{target}$is_args$args"
         effect = f'return 301 "{target}"'
         if fix.action == Action.CANONICAL:
             effect = f"set $onefold_link {_link(target)}"
@@ -81,12 +86,13 @@ def nginx_rules(found: list[Fix]) -> Iterator[str]:
     yield from _rules(found, rule)
 
 
-def apache_rules(found: list[Fix]) -> Iterator[str]:
+def apache_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[str]:
     """They test the request line, so that the site's own rewriting cannot make a loop."""
     by_host = _spans_hosts(found)
 
     def rule(fix: Fix, target: str) -> list[str]:
-        tests = {"THE_REQUEST": rf"^{_READING}\x20{_literal(path_of(fix.url))}\x20"}
+        end, flags = (r"[\x3f\x20]", "R=301,L,NE") if fix.url in any_query else (r"\x20", "R=301,L,NE,QSD")
+        tests = {"THE_REQUEST": rf"^{_READING}\x20{_literal(path_of(fix.url))}{end}"}
         if by_host:
             tests["HTTP_HOST"] = f"^{_literal(host_of(fix.url))}$"
         if fix.action == Action.CANONICAL:
@@ -95,7 +101,7 @@ def apache_rules(found: list[Fix]) -> Iterator[str]:
             return [f'Header merge Link {link} "expr={condition}"']
         escaped = target.replace("%", r"\%")
         conditions = (f"RewriteCond %{{{name}}} {pattern}" for name, pattern in tests.items())
-        return [*conditions, f"RewriteRule ^ {escaped} [R=301,L,NE,QSD]"]
+        return [*conditions, f"RewriteRule ^ {escaped} [{flags}]"]
 
     yield "# Written by Onefold. Include it in the site's <VirtualHost>, above its own rewrite rules.\n"
     yield "# It needs mod_rewrite and mod_headers.\n"

@@ -23,6 +23,7 @@ from onefold.store.tables import Tables
 MAP_FORMATS = ("csv", "nginx", "apache")
 
 _NEAR = 0.5  # the overlap at which a text is a likely successor whatever its name
+_CONTAINED = 0.8  # or the share of the old text that the new one holds, as when two pages were joined
 _CANDIDATES = 5  # compared in full, for each old page that has no copy or variant
 _CROWD = 50  # a name or a MinHash value that more pages share proposes none of them
 _MINHASH_BYTES = 4
@@ -47,6 +48,7 @@ class Successor(Struct):
     evidence: Evidence | None
     similarity: float | None
     detail: str
+    any_query: bool = False  # its redirect may take the URL with any query, such as a campaign's
 
 
 class _Section(NamedTuple):
@@ -83,6 +85,13 @@ def redirect_map(tables: Tables, old: str, new: str, address: str | None = None)
     matcher = _Matcher(tables, before, after, [each for each in news if holds_text(tables.pages[each])], olds)
     published = _Section.of(address) if address else None
     taken = {after.rest_of(tables.pages[each].url) for each in news} if published else set()
+    # Where either site puts a query after a path, the query may choose the page.
+    paths_with_queries = {
+        rest.partition("?")[0]
+        for section, numbers in ((before, olds), (after, news))
+        for each in numbers
+        if "?" in (rest := section.rest_of(tables.pages[each].url) or "")
+    }
     rows = []
     for number in olds:
         page, behind = tables.pages[number], page_behind(tables, number)
@@ -94,6 +103,9 @@ def redirect_map(tables: Tables, old: str, new: str, address: str | None = None)
             if row.target != row.url and published.rest_of(row.url) in taken:
                 row.confidence = Confidence.LIKELY
                 row.detail += " The new site has another page at this URL, which a redirect would hide."
+        if row.target and "?" not in row.url + row.target:
+            paths = (section.rest_of(row.url) for section in (before, published or before))
+            row.any_query = paths_with_queries.isdisjoint(paths)
         rows.append(row)
     order = list(Confidence)
     return sorted(rows, key=lambda row: (order.index(row.confidence), row.url))
@@ -106,7 +118,8 @@ def map_lines(rows: list[Successor], form: str) -> Iterator[str]:
         cells = ((row.url, row.target, row.evidence, row.similarity, row.detail) for row in sure)
         return csv_lines(("url", "target", "evidence", "similarity", "detail"), cells)
     redirects = [Fix(row.url, Action.REDIRECT, row.target, row.evidence) for row in sure if row.target]
-    return nginx_rules(redirects) if form == "nginx" else apache_rules(redirects)
+    rules = nginx_rules if form == "nginx" else apache_rules
+    return rules(redirects, {row.url for row in sure if row.any_query})
 
 
 def _pages_in(tables: Tables, section: _Section, other: _Section, typed: str) -> list[int]:
@@ -157,7 +170,7 @@ class _Matcher:
         cluster = tables.clusters[tables.memberships[number].cluster]
         if copies := [each for each in cluster.members if each in self._news]:
             best = next((each for each in copies if self._has_same_path(number, each)), copies[0])
-            return _Choice(best, Evidence.SAME, self._similarity(number, best), True, "It is the same page.")
+            return _Choice(best, Evidence.SAME, self._overlap(number, best)[0], True, "It is the same page.")
         variants = tables.families[cluster.family].members if cluster.family else []
         family = {
             each for variant in variants for each in tables.clusters[variant.cluster].members
@@ -175,9 +188,11 @@ class _Matcher:
 
     def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Choice | None:
         """It takes two of text, path and name to be sure."""
-        similarity = self._similarity(old, new)
-        has_text = is_variant or similarity >= _NEAR
+        similarity, kept = self._overlap(old, new)
+        has_text = is_variant or similarity >= _NEAR or kept >= _CONTAINED
         has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))
+        if has_path and self._before.rest_of(self._tables.pages[old].url) == "":
+            return _Choice(new, Evidence.NEAREST, similarity, True, "Both are the home page.")
         agreeing = {"most of the text": has_text, "the path": has_path, "the heading or title": has_name}
         if not any(agreeing.values()):
             return None
@@ -221,8 +236,9 @@ class _Matcher:
         pages = self._tables.pages
         return self._before.rest_of(pages[old].url) == self._after.rest_of(pages[new].url)
 
-    def _similarity(self, old: int, new: int) -> float:
+    def _overlap(self, old: int, new: int) -> tuple[float, float]:
+        """Their similarity, and how much of the old text the new one holds."""
         if observed(self._tables.pages[old]).text == observed(self._tables.pages[new]).text:
-            return 1.0
+            return 1.0, 1.0
         likeness = compare(self._tables, old, new).likeness
-        return likeness.similarity if likeness else 0.0
+        return (likeness.similarity, likeness.a_in_b) if likeness else (0.0, 0.0)

@@ -107,6 +107,8 @@ def test_a_baseline_leaves_only_what_is_new(cli, site, folder, tmp_path):
         ("missing-description", site.url("/new"), 1),
     ]
     assert cli.run("audit", "--baseline", known, "--fail-on", "errors").code == 1
+    known.write_text(f"{lines}<<<<<<< HEAD\n")
+    assert f"line {len(rows) + 1}:" in cli.refusal(2, "audit", "--baseline", known)
     known.write_text(cli.text("audit", "--csv"))
     assert "audit --json" in cli.refusal(2, "audit", "--baseline", known)
     assert "Cannot read" in cli.refusal(2, "audit", "--baseline", tmp_path / "absent")

@@ -85,6 +85,18 @@ def test_pages_for_each_town_are_one_finding(findings, site):
     found = findings(*(f"/{town}" for town in towns), "/half")
     assert list(found) == [("same-text", "/Bath")]
     assert found["same-text", "/Bath"].pages == sorted(site.url(f"/{town}") for town in towns)
+    for town in ("Ayr", "Ely", "Rye"):
+        site.page(f"/{town}", text.replace("Derby", town), title=f"Plumbers in {town}")
+    assert (
+        findings("/Ayr", "/Ely", "/Rye", refresh=True)["same-text", "/Ayr"].id
+        == found["same-text", "/Bath"].id
+    )
+
+
+def test_duplicates_under_parameters_are_one_finding(findings, site):
+    paths = [f"/{name}{query}" for name in "ab" for query in ("", "?x=1", "?y=2&x=1")]
+    found = findings(*(site.page(path, prose(path[:2]), title=path[:2]) for path in paths))
+    assert [(kind, each.count) for (kind, _), each in found.items()] == [("no-canonical", 4)]
 
 
 def test_variants_are_look_alikes_but_editions_and_versions_are_not(findings, site):

@@ -20,6 +20,9 @@ def cli(site, other_site, folder, capsys):
         "/press.php": ("Press", prose("old releases")),
         "/leeds.php": ("Plumbers in Leeds", TOWN.format("Leeds")),
         "/closed.php": ("Our old shop", prose("closed")),
+        "/part.php": ("First steps", prose("part", 120)),
+        "/item.php": ("Cup", prose("cup", 240)),
+        "/item.php?id=2": ("Saucer", prose("saucer")),
     }
     new = {
         "/kettle/": ("Kettle", prose("kettle", 240)),
@@ -28,12 +31,14 @@ def cli(site, other_site, folder, capsys):
         "/contact": ("Contact", prose("new address")),
         "/press/": ("Press", prose("new releases")),
         "/york/": ("Plumbers in York", TOWN.format("York")),
+        "/guide/": ("First steps and more", f"{prose('part', 120)} {prose('rest', 160)}"),
+        "/cup/": ("Cup", prose("cup", 240)),
     }
     site.redirect("/wasserkessel.php", "/kettle.php")
     for each, pages in ((site, old), (other_site, new)):
         for path, (title, text) in pages.items():
             each.page(path, text, title=title)
-        each.page("/", prose(each.host), title="Home", links=list(each.routes))
+        each.page("/", prose(each.host), title=f"Home {len(pages)}", links=list(each.routes))
     folder.crawl(site.url(), other_site.url())
     return Commands(folder.path, capsys)
 
@@ -57,12 +62,15 @@ def test_each_old_url_gets_its_successor_and_how_sure_that_is(cli, site, other_s
         "/press.php": ("likely", "/press/"),
         "/leeds.php": ("likely", "/york/"),
         "/closed.php": ("none", None),
+        "/part.php": ("likely", "/guide/"),
+        "/item.php": ("sure", "/cup/"),
+        "/item.php?id=2": ("none", None),
     }
     evidence = {row.url.removeprefix(site.url("")): row.evidence for row in rows}
     assert [evidence[path] for path in ("/kettle.php", "/contact")] == ["same-text", "nearest"]
     filed = csv.DictReader(cli.text("map", site.url(), other_site.url(), "--format", "csv").splitlines())
     assert [row["url"] for row in filed] == [row.url for row in rows if row.confidence == "sure"]
-    assert "6 sure, 2 likely, 1 with no successor" in cli.text("map", site.url(), other_site.url())
+    assert "7 sure, 3 likely, 2 with no successor" in cli.text("map", site.url(), other_site.url())
     assert "no page under" in cli.refusal(1, "map", site.url(), "nowhere.test")
     assert "one address" in cli.refusal(2, "map", site.url(), site.host)
 
@@ -75,4 +83,7 @@ def test_a_relaunch_at_the_old_address_redirects_only_what_moved(
     rules = cli.text("map", site.url(), other_site.url(), "--as", site.url(), "--format", form)
     with applied(server, rules, tmp_path) as ask:
         assert ask(site.url("/teapot.php")) == site.url("/teapot/")
+        assert ask(site.url("/teapot.php?utm_source=a%20b")) == site.url("/teapot/?utm_source=a%20b")
+        assert [ask(site.url(f"/item.php{query}")) for query in ("", "?id=2")] == [site.url("/cup/"), None]
+        assert ask(site.url("/teapot.php5")) is None
         assert [ask(site.url(path)) for path in ("/", "/contact", "/teapot/", "/leeds.php")] == [None] * 4
