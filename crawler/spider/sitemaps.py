@@ -51,7 +51,7 @@ class Sitemaps:
         while unvisited:
             start, is_named = unvisited.pop()
             number, page = destination(self.tables, start) or (start, self.tables.pages[start])
-            if cause := _fault_of(page, is_named=is_named):
+            if cause := _fault_of(page, is_named=is_named or number in self.tables.links):
                 lines.append(f"The sitemap {self.tables.pages[start].url} could not be read in full: {cause}")
             if links := self.tables.links.get(number):
                 flagged = zip(self.tables.link_targets(number), links.flags, strict=True)

@@ -43,3 +43,10 @@ def test_a_sitemap_that_fails_or_is_garbled_is_reported(site, folder, answer, ca
     sitemap(site, "/sitemap.xml", broken, root="sitemapindex", entry="sitemap")
     (problem,) = folder.crawl(site.page("/"), retries=0).problems
     assert broken in problem and cause in problem
+
+
+def test_a_sitemap_past_the_limit_is_read_up_to_it_and_reported(site, folder):
+    urls = [site.page(f"/p{n}") for n in range(5)]
+    site.add("/sitemap.xml", f"<urlset>{''.join(f'<url><loc>{url}</loc></url>' for url in urls)}</urlset>")
+    run = folder.crawl(site.page("/"), config="[crawl.limits]\nlinks_per_page = 3")
+    assert (run.new, "Only its first 3 URLs" in run.problems[0]) == (4, True)
