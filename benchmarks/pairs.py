@@ -5,7 +5,8 @@ Each line is an object such as this, on one line:
     {"kind": "allergen", "expected": "variants",
      "a": {"path": "/bars/1", "html": "<h1>…"}, "b": {"path": "/bars/2", "html": "<h1>…"}}
 
-A `path` is on http://site.test, unless it is a whole URL. `kind` is optional, and groups the report.
+A `path` is on http://site.test, unless it is a whole URL, or is b's and the line has "same_site": false.
+An `id` or a `kind` is printed with a miss.
 `expected` is "same" (one cluster), "variants" (one family), "different" (neither), "apart" (not one cluster)
 or "one-result" (one cluster or one family). Each pair is folded in a folder of its own.
 """
@@ -39,9 +40,9 @@ def read_pairs(path: Path) -> list[dict]:
         try:
             if line.strip():
                 pair = json.loads(line)
-                pages = {
-                    urljoin("http://site.test/", pair[side]["path"]): pair[side]["html"] for side in "ab"
-                }
+                other = "http://site.test/" if pair.get("same_site", True) else "http://other.test/"
+                sites = {"a": "http://site.test/", "b": other}
+                pages = {urljoin(sites[side], pair[side]["path"]): pair[side]["html"] for side in sites}
                 if pair["expected"] not in ACCEPTED or len(pages) < 2:
                     sys.exit(f"Line {number} needs two paths, and `expected` from: {', '.join(ACCEPTED)}.")
                 pairs.append(pair | {"line": number, "pages": pages})
@@ -69,9 +70,8 @@ def main() -> None:
         outcome, explanation = outcome_of(pair["pages"])
         counts[pair["expected"], outcome] += 1
         if outcome not in ACCEPTED[pair["expected"]]:
-            print(
-                f"line {pair['line']} ({pair.get('kind')}): {outcome}, not {pair['expected']}. {explanation}"
-            )
+            name = pair.get("id") or pair.get("kind", "")
+            print(f"line {pair['line']} ({name}): {outcome}, not {pair['expected']}. {explanation}")
     for expected in ACCEPTED:
         found = {outcome: counts[expected, outcome] for outcome in ("same", "variants", "different")}
         if any(found.values()):

@@ -59,7 +59,7 @@ def details_in(
                 details[anchor.start] = 0
     may_be_notice = details.copy()
     for box in page.labelled:
-        if box.hints & hints.CONTROLS and in_article[box.start]:  # With no button, it asks for no consent.
+        if box.hints & hints.CONTROLS:  # It is left here only if it has no button, so it asks for no consent.
             clear(may_be_notice, box.start, box.end)
     for at in compress(count(), may_be_notice):
         if is_notice(page.blocks[at]):
