@@ -38,6 +38,7 @@ from onefold.run.crawling.stand_ins import (
 from onefold.run.crawling.versions import uncrawled_versions
 from onefold.run.crawling.wiring import intake_of, recorder_of
 from onefold.run.folder import OnProgress, Run, open_run
+from onefold.search.reports.history.baseline import learn_findings
 from onefold.search.reports.seeds import added_sites
 from onefold.store.errors import UsageError
 from onefold.store.progress import Progress
@@ -104,6 +105,8 @@ def crawl(
         wanted = _Wanted(
             refresh and not only, due, verify, accept_changes or reads_only_folders(run), check_links, only
         )
+        if wanted.refresh and not due:  # beside a request for every page, an audit costs little
+            learn_findings(run.tables)
         started_from = asyncio.run(_crawl(run, [] if only else typed, cluster, wanted))
         failure = report_on_seeds(run, started_from)
         run.settle(cluster)

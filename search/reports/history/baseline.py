@@ -17,6 +17,8 @@ from onefold.store.tables import Tables
 
 FETCHING_COMMANDS = ("crawl", "import")
 KEPT_DAYS = 90
+_AUDITED_AT_ONCE = 5000  # pages, which take a second or a few
+_AUDITED_FOR_A_REQUEST = 20  # so many pages take about as long to audit as one takes to fetch
 
 
 class HistoryState(Struct):
@@ -27,7 +29,9 @@ class HistoryState(Struct):
     is_open: bool = False  # a run has marked a baseline, and has not recorded its changes
     goes_on: bool = False  # the run at `latest` left URLs in the queue
     knows_findings: bool = False
-    unaudited: int = 0  # URLs that have answered anew since the findings were last compared
+    requests: int = 0  # since the last audit, but for those of the first crawl
+    has_new_answers: bool = False  # since the last audit
+    is_first: bool = False  # the open run began with an empty folder
 
 
 def history_state(tables: Tables) -> HistoryState:
@@ -39,14 +43,25 @@ def take_baseline(tables: Tables, run: Progress) -> None:
     state = history_state(tables)
     if run.command not in FETCHING_COMMANDS or state.is_open:
         return
-    # What a first crawl finds is no change, so that crawl is spared the audit and the next one makes it.
-    is_cheap_or_whole = tables.is_worth_a_pass(0) or not len(tables.queue)
-    if not state.knows_findings and len(tables.memberships) and is_cheap_or_whole:
-        deque(finding_events(tables, audit(tables)), maxlen=0)
-        state.knows_findings = True
     tables.mark_baseline()
-    state.is_open = True
+    state.is_open, state.is_first = True, not len(tables.memberships)
     tables.remember("history", state)
+    if _can_afford_audit(tables, state):
+        learn_findings(tables)
+
+
+def learn_findings(tables: Tables) -> None:
+    """What a first crawl finds is no change, so that crawl is spared the audit and a later run makes it."""
+    state = history_state(tables)
+    if not (state.knows_findings or state.is_first):
+        deque(finding_events(tables, audit(tables)), maxlen=0)
+        state.knows_findings, state.requests = True, 0
+        tables.remember("history", state)
+
+
+def _can_afford_audit(tables: Tables, state: HistoryState) -> bool:
+    """An audit reads the whole folder, so small runs on a large one save up for it."""
+    return len(tables.ties) <= max(_AUDITED_AT_ONCE, state.requests * _AUDITED_FOR_A_REQUEST)
 
 
 def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -> Counter[ChangeKind]:
@@ -66,11 +81,12 @@ def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -
         elif kind == ChangeKind.NEW:
             tables.earlier_texts.delete(event.number)
     write(() if only_pages else cluster_events(tables))
-    if state.knows_findings:
-        state.unaudited += _count_new_answers(tables) + run.links_checked
-    if state.unaudited and tables.is_worth_a_pass(state.unaudited) and run.ended != "interrupted":
+    state.requests += 0 if state.is_first else run.fetched + run.links_checked
+    if state.knows_findings and not state.has_new_answers:
+        state.has_new_answers = bool(run.links_checked) or _has_new_answers(tables)
+    if state.has_new_answers and _can_afford_audit(tables, state) and run.ended != "interrupted":
         write(finding_events(tables, audit(tables)))
-        state.unaudited = 0
+        state.requests, state.has_new_answers = 0, False
     if counts:
         state.latest, state.last_written = state.latest if state.goes_on else when, when
         _forget_before(tables, min(when - KEPT_DAYS * 86_400 * 10**6, state.latest))
@@ -80,9 +96,9 @@ def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -
     return counts
 
 
-def _count_new_answers(tables: Tables) -> int:
+def _has_new_answers(tables: Tables) -> bool:
     now, earlier = tables.pages, tables.at_baseline().pages
-    return sum(_answer_of(earlier.get(number)) != _answer_of(now[number]) for number in now.changed_keys())
+    return any(_answer_of(earlier.get(number)) != _answer_of(now[number]) for number in now.changed_keys())
 
 
 def _answer_of(page: Page | None) -> object:

@@ -180,6 +180,32 @@ def test_a_run_that_resumes_adds_to_the_one_that_stopped(cli, site, folder):
     assert kinds(cli, site) == {"changed": set(paths[:3])}
 
 
+@pytest.fixture
+def large_folder(site, folder, monkeypatch):
+    """One of 40 pages, where an audit takes ten requests to pay for."""
+    monkeypatch.setattr("onefold.search.reports.history.baseline._AUDITED_AT_ONCE", 0)
+    monkeypatch.setattr("onefold.search.reports.history.baseline._AUDITED_FOR_A_REQUEST", 4)
+    folder.crawl(site.page("/", title="Home", links=[site.page(f"/{n}", title=f"{n}") for n in range(39)]))
+    return folder
+
+
+def test_a_small_run_on_a_large_folder_pays_for_no_audit(large_folder, site, monkeypatch):
+    monkeypatch.delattr("onefold.search.reports.history.baseline.audit")
+    site.page("/1", prose("edited"), title="1")
+    assert large_folder.crawl(only=[site.url("/1")]).changed == 1
+
+
+def test_a_large_folder_reports_findings_after_a_full_refresh_or_enough_small_ones(large_folder, site, cli):
+    site.page("/1", title="1", links=["/lost"])
+    large_folder.crawl(refresh=True)
+    assert kinds(cli, site)["finding-new"] == {"broken-link/lost"}
+    site.page("/1", title="1")
+    large_folder.crawl(only=[site.url("/1")])
+    assert "finding-fixed" not in kinds(cli, site)
+    large_folder.crawl(only=[site.url(f"/{n}") for n in range(2, 12)])
+    assert kinds(cli, site)["finding-fixed"] == {"broken-link/lost"}
+
+
 def test_an_outage_fixes_nothing_and_its_end_finds_nothing_new(cli, site, folder):
     links = [*(site.page(f"/{n}") for n in range(12)), "/lost", site.add("/error", status=500)]
     folder.crawl(site.page("/", links=links), retries=0)
