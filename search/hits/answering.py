@@ -27,6 +27,7 @@ from onefold.search.query.trees import all_of
 from onefold.search.query.view import View
 from onefold.search.results import Facets, Hit, Results
 
+_EXPECTED_HITS = 200
 _SEARCHED_FOR_EXPECTED = 1_000  # results
 
 
@@ -73,8 +74,8 @@ class Answer:
 
     def results(self, query: str) -> Results:
         meant, asked, total = self._meant, self._asked, self._tally.total
-        stop = asked.page.stop if self._tally.is_approximate else min(asked.page.stop, total)
-        page = range(asked.page.start, stop)
+        most = 2 * total if self._tally.is_approximate else total
+        page = range(asked.page.start, min(asked.page.stop, most))
         made = [] if not page else self._folded(page) if asked.fold else self._unfolded(page)
         explainer = Explainer(self._view, self._catalog, self._selection, self._filters, asked.scope)
         hits = (
@@ -199,9 +200,9 @@ class Answer:
             for group, choice in choices.items()
             if choice
         ]
-        self._retrieval.expect(
-            (each.choice.cluster.name, each.choice.cluster.rows[0].entry) for each in found
-        )
+        if len(found) <= _EXPECTED_HITS:  # more are only passed over, on the way to a late page of results
+            clusters = (each.choice.cluster for each in found)
+            self._retrieval.expect((each.name, each.rows[0].entry) for each in clusters)
         return found
 
     def _window(self) -> list[Ranked]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from onefold.indexer.receipts import Row
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
-from onefold.search.hits.catalog import Catalog, Indexed
+from onefold.search.hits.catalog import Catalog, Indexed, Member
 from onefold.search.hits.choosing import Choice, Chooser
 from onefold.search.hits.finding import Sought
 from onefold.search.hits.meaning import Closeness
@@ -97,7 +97,7 @@ class HitMaker:
         )
         variants = [name for name in names if name in passing and name in family and name != cluster.name]
         listed = [
-            Variant(row.url, self._catalog.title(row), family[name].variant.difference)
+            Variant(row.url, self._catalog.title(row), _difference(family[name]))
             for name in variants[:LISTED_VARIANTS]
             if (row := self._row_of(name))
         ]
@@ -149,7 +149,7 @@ class HitMaker:
     def _hit(self, cluster: Indexed, score: float, shown: Row, matched: Row) -> Hit:
         text, own, place = self._text(matched), self._text(shown), self._place(cluster, matched)
         title = self._catalog.recall(
-            ("title", shown.entry, self._view),
+            ("title", shown.entry, self._view.public_only),
             lambda: telling_title(self._catalog, self._view, cluster.group, own.title.text, own.main_heading),
         )
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
@@ -183,3 +183,9 @@ class HitMaker:
             earlier_editions=tuple(islice(earlier, _LISTED_EDITIONS)) if labels else (),
             difference=member.variant.difference or None if member else None,
         )
+
+
+def _difference(member: Member) -> str:
+    """An edition is known first by its label."""
+    difference, labels = member.variant.difference, member.variant.editions[:1]
+    return " · ".join(filter(None, [*(each for each in labels if each not in difference), difference]))

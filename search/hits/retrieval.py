@@ -27,6 +27,7 @@ _LIFT = 4096.0  # above any score, so that one pass brings the pages of the read
 _OWN_SECTIONS = 3
 _FETCHED_SECTIONS = 400
 _GROWTH = 8
+_BATCH = 300  # groups that one search asks for
 
 
 class Selection(NamedTuple):
@@ -87,8 +88,11 @@ class Retrieval:
     def matches(self, groups: Iterable[int]) -> dict[int, list[Match]]:
         """The entries of some groups that match and pass the filters, with their full scores."""
         found = defaultdict(list)
-        for match in self._all(all_of([among(GROUP, groups), self._scoring, *self._passing])):
-            found[match.group].append(match)
+        wanted = list(groups)
+        for start in range(0, len(wanted), _BATCH):
+            some = among(GROUP, wanted[start : start + _BATCH])
+            for match in self._all(all_of([some, self._scoring, *self._passing])):
+                found[match.group].append(match)
         return found
 
     def passing_entries(self, group: int) -> list[int]:

@@ -108,4 +108,5 @@ def test_the_current_edition_is_shown_unless_the_query_names_another(corpus):
     assert hit.earlier_editions == tuple(
         Link(year, f"http://site.test/policy-{year}") for year in ("2024", "2023")
     )
+    assert hit.variants[0].difference == "2024 · Ask later."
     assert shown(corpus, "mileage 2023") == ["2023"]
