@@ -1,10 +1,12 @@
 """Peak private memory of `audit` and `changes` on a large folder. Linux only.
 
 The folder is written directly, since a crawl of this size takes far longer than what is measured. Every page
-has a broken link in its footer, an image with no alt text, a title of its own and no description.
+has a broken link in its footer, an image with no alt text, a title of its own and no description. One page in
+ten has a look-alike.
 """
 
 import argparse
+import random
 import struct
 import sys
 import tempfile
@@ -34,7 +36,8 @@ def add_page(tables: Tables, number: int, pages: int) -> None:
         Document(title, title, [title], [], "", markup=msgspec.msgpack.encode(markup))
     )
     tables.documents.put(key, packed)
-    tables.fingerprints.put(text, Fingerprint(0, b"", 200, title, b""))
+    chance = random.Random(number // 2 if number % 20 < 2 else -number)
+    tables.fingerprints.put(text, Fingerprint(0, chance.randbytes(96), 200, title, chance.randbytes(256)))
     seen = Observation(number, 0.0, 200, media_type="text/html", text=text, document=key, title=title)
     url = f"https://example.com/section-{number % 100}/an-article-with-the-number-{number}"
     tables.pages.append(number, Page(url, stage=Stage.DONE, seen=seen))

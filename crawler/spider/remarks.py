@@ -30,9 +30,9 @@ def pace_notes(hosts: Hosts, seconds: float) -> list[str]:
 
 
 def script_notes(shells: int) -> list[str]:
-    pages = "1 page needs" if shells == 1 else f"{shells:,} pages need"
+    pages = "1 page is" if shells == 1 else f"{shells:,} pages are"
     advice = "Run `onefold crawl --render` to use a browser."
-    return [f"{pages} JavaScript, and may lead to more. {advice}"] if shells else []
+    return [f"{pages} empty, and JavaScript may add text and links. {advice}"] if shells else []
 
 
 def report_trouble(hosts: Hosts, left_aside: list[str], progress: Progress) -> None:

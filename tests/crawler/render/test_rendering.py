@@ -36,7 +36,7 @@ def routed_app(site):
 
 def test_an_app_is_counted_then_rendered_rebuilt_archived_and_refreshed(site, folder, crawl, tmp_path):
     routed_app(site)
-    assert "1 page needs JavaScript" in crawl(site.url()).notes[0]
+    assert "1 page is empty, and JavaScript may add" in crawl(site.url()).notes[0]
     assert crawl(render=True).notes == []
     routes = {"/", "/#/a", "/#!/b"}
     assert folder.states(site) == dict.fromkeys(routes, ("canonical", None))
