@@ -53,8 +53,11 @@ def of_routes(data, queries, urls, *, as_owner=False):
         apps.append(server.build_app(*parts, **options))
         return apps[-1]
 
-    asked = [{}, *({"q": each} for each in queries), *({"url": each, "other": urls[0]} for each in urls)]
-    asked += [{"q": "kettle", name: 1} for name in ("typing", "explain")] + [{"q": "kettle", "fold": 0}]
+    options = [{"q": "kettle", name: value} for name, value in (("typing", 1), ("explain", 1), ("fold", 0))]
+    asked = [
+        [*({"q": each} for each in queries), *options],
+        [{"url": each, "other": urls[0]} for each in urls],
+    ]
     for visitors in (False,) if as_owner else (True, False):
         with (
             patch.object(frontend, "build_app", build),
@@ -71,14 +74,23 @@ def of_routes(data, queries, urls, *, as_owner=False):
 
 
 def _of_route(client, method, path, asked):
-    for params in asked:
+    """If the first of a group changes nothing in the answer, the route does not read that group."""
+
+    def ask(params):
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         body = urlencode(params) if method == "POST" else None
         reply = client.send(method, f"{path}?{urlencode(params)}", headers, body)
-        assert reply.status < 500 or path.endswith("/health"), (path, params)
-        yield f"{method} {path} {params}", f"{reply.headers}{reply.text}"
-        if reply.status in (401, 403):
-            break  # Nothing that is sent along opens a route.
+        assert reply.status < 500, (path, params)
+        answers.append((f"{method} {path} {params}", f"{reply.headers}{reply.text}"))
+        return None if reply.status in (401, 403) else reply.text
+
+    answers = []
+    plain = ask({})
+    for first, *others in asked:
+        if ask(first) != plain:
+            for params in others:
+                ask(params)
+    return answers
 
 
 def parsers():

@@ -1,0 +1,148 @@
+"""A marker in each kind of private and removed page reaches no outsider, by any way out of the folder."""
+
+import stat
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from onefold.run.archiving import import_archives
+from onefold.store.store import Store
+from tests import archives
+from tests.commands import Commands
+from tests.onefold.privacy import outsiders
+from tests.site import Site, html, prose
+from tests.store.releases import Release
+
+
+class Scene(NamedTuple):
+    public: str  # a word that outsiders must still be told
+    words: list[str]
+    urls: list[str]  # the first is public
+    addresses: list[str]  # parts of URLs that are secrets themselves
+
+
+def marked(word, text=None, **parts):
+    """The title has a marker of its own, which shows a hit for the word itself."""
+    return html(f"Kettle {word}. {text or prose(word)}", title=f"{word}head", **parts)
+
+
+def crawl_every_kind(folder, cli, site, staff, moved, walled):
+    def confirming(body):
+        return lambda request: (
+            (304, {}, "") if request.headers["If-None-Match"] else (200, {"ETag": '"1"'}, body)
+        )
+
+    text = prose("guide", 400)
+    guide = site.page("/guide", f"Kettle samovar. {text}", title="Guide")
+    removed = {f"/{n}": word for n, word in enumerate(("quokka", "wombat", "numbat", "dugong", "gharial"))}
+    fillers = [site.page(f"/open/{n}", title=f"Open {n}") for n in range(8)]
+    for path, word in removed.items():
+        site.add(path, marked(word))
+    site.page("/", title="Home", links=[guide, *removed, *fillers])
+
+    shared = site.add("/share/k3y7", marked("pangolin", links=[site.add("/share/d33p", marked("aardvark"))]))
+    signed = site.add("/file?Signature=s1gn", marked("tamarin"))
+    inside = [
+        shared,
+        staff.redirect("/download", signed, 302),
+        staff.redirect("/to-guide", guide),
+        staff.page("/guide", f"Kettle samovar. {text}", title="Guide"),
+        staff.page("/guide-draft", f"Kettle samovar. {text} Caracal.", title="Guide"),
+    ]
+    staff.add("/", marked("ocelot", f'<a href="{guide}">serval</a> {prose(0)}', links=inside))
+    moved.add("/", confirming(marked("margay")))
+    walled.add(
+        "/", marked("vicuna", links=[walled.add(f"/{n}", marked("vicuna", prose(n))) for n in range(6)])
+    )
+
+    def config(*hosts, block=()):
+        logins = "".join(f"[crawl.hosts.'{each.host}']\nusername = 'ann'\n" for each in hosts)
+        return f"[crawl]\nblock = {list(block)}\n{logins}"
+
+    folder.crawl(staff.url(), site.url(), moved.url(), walled.url(), config=config(staff))
+    site.add("/0", status=410)
+    site.add("/1", status=404)
+    site.add("/2", marked("numbat", head='<meta name="robots" content="noindex">'))
+    walled.routes.clear()
+    walled.handler = lambda request: (401, {"WWW-Authenticate": "Basic"}, "Sign in")
+    folder.crawl(refresh=True, config=config(staff, moved, block=[site.url("/3")]))
+    cli.text("forget", site.url("/4"), "--yes")
+
+    kept = "http://archive.test/members"
+    request = archives.record("request", kept, b"GET /members HTTP/1.1\r\nCookie: sid=1\r\n\r\n")
+    archive = archives.save(Path("a.warc"), request, archives.response(kept, marked("okapi").encode()))
+    import_archives(folder.path, None, [archive])
+
+    words = [*removed.values(), "pangolin", "aardvark", "tamarin", "caracal", "ocelot", "serval", "margay"]
+    urls = [guide, *map(site.url, removed), *inside, signed, staff.url(), moved.url(), walled.url(), kept]
+    return Scene(
+        "samovar", [*words, "vicuna", "okapi"], urls, ["k3y7", "d33p", "s1gn", staff.host, "/members"]
+    )
+
+
+def open_format_1(tmp_path, cli):
+    """That release noted no credentials, so its config is all that tells."""
+    release = Release(tmp_path, 1)
+    with Store(release.data) as store, store.write() as tables:
+        tables.remember("config", {"crawl": {"hosts": {release.origin: {"username": "me"}}}})
+    cli.text("stats")
+    urls = ["http://archive.test/", *map(release.url, ("/kettle", "/kettle-edited", "/old", "/saucer"))]
+    return Scene("samovar", ["vinegar", "gilded", "teapot"], urls, [release.origin])
+
+
+def open_format_2(tmp_path, cli):
+    release = Release(tmp_path, 2)
+    members = release.report("stats")[0]["seeds"][3]
+    cli.text("forget", release.url("/kettle-edited"), "--yes")
+    paths = ("/story", "/shared/f3a9", "/withdrawn", "/kettle-edited")
+    urls = [*map(release.url, paths), members, f"{members}jug"]
+    return Scene(
+        "samovar", ["ocelot", "pangolin", "quokka", "vinegar", "marmalade"], urls, ["shared/f3a9", members]
+    )
+
+
+@pytest.fixture(params=["format 1", "format 2", "format 3"])
+def scene(request, tmp_path, folder, cli, site, other_site):
+    if request.param != "format 3":
+        return {"format 1": open_format_1, "format 2": open_format_2}[request.param](tmp_path, cli)
+    with Site("127.0.0.3") as moved, Site("127.0.0.4") as walled:
+        return crawl_every_kind(folder, cli, site, other_site, moved, walled)
+
+
+@pytest.fixture
+def cli(data, capsys):
+    return Commands(data, capsys)
+
+
+@pytest.mark.slow
+def test_no_marker_reaches_an_outsider(scene, folder, cli):
+    queries = [f"{scene.public[:-1]}*", *outsiders.queries_near(scene.words)]
+    secrets = [*scene.words, *(f"{word}head" for word in scene.words), *scene.addresses]
+    ways = {
+        "routes": list(outsiders.of_routes(folder.path, queries, scene.urls)),
+        "commands": list(outsiders.of_public_commands(cli)),
+        "tools": outsiders.of_tools(folder.path, queries, scene.urls),
+    }
+    assert dict(outsiders.leaks(chain(*ways.values()), secrets)) == {}
+    for answers in filter(None, ways.values()):
+        assert outsiders.leaks(answers, [scene.public]), "the walk finds what is public"
+    counted = (
+        folder.search(word, public_only=True, literal=True, host=host)
+        for word in scene.words
+        for host in (None, "elsewhere.test")
+    )
+    assert [each.query for each in counted if each.total or each.filtered_out] == []
+
+    for name in ("all.csv", "all.jsonl", "all.warc.gz"):
+        cli.text("export", name)
+    closed = [folder.path, *Path().glob("all.*")]
+    assert [path for path in closed if path.stat().st_mode & stat.S_IRWXO] == []
+    assert Path("out.jsonl").stat().st_mode == Path("since.jsonl").stat().st_mode != closed[-1].stat().st_mode
+    with folder.tables() as tables:
+        groups = [cluster.members for cluster in tables.clusters.values()]
+        for family in tables.families.values():
+            groups.append([url for each in family.members for url in tables.clusters[each.cluster].members])
+        mixed = [group for group in groups if len({url in tables.pages.private for url in group}) > 1]
+    assert (mixed, folder.check()) == ([], [])
