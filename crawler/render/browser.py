@@ -21,7 +21,6 @@ _FLAGS = (
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
 )
 _WINDOW: async_api.ViewportSize = {"width": 1280, "height": 4000}  # tall, for what loads when in view

@@ -14,7 +14,7 @@ from onefold.crawler.render.resources import RefusedError, Resource, Resources, 
 from onefold.crawler.render.results import Rendering
 from onefold.dedup.urls.keys import origin_of, resolve, route_of, without_route
 
-_WORDLESS = ("Image", "Media", "Font", "TextTrack", "Manifest", "Prefetch", "Ping", "CSPViolationReport")
+_WORDLESS = ("Media", "Font", "TextTrack", "Manifest", "Prefetch", "Ping", "CSPViolationReport")
 _CODE = ("Script", "Stylesheet")
 _MOST_REQUESTS = 500
 _AT_ONCE = 6
@@ -24,7 +24,14 @@ _LONG_VALUE = re.compile(r"=[^&#]{8,}")
 _OTHER_METHOD = re.compile(r"[?&]_method=(?!get\b)", re.IGNORECASE)
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 _COPIES = 4  # of each byte that a page loads: in a worker, here, in Playwright and in the browser
-_EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")  # for scripts that wait for theirs
+# These are for scripts that wait until theirs has loaded.
+_EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")
+_EMPTY_FRAME = Resource(200, [("content-type", "text/html")], b"")
+_EMPTY_IMAGE = Resource(
+    200,
+    [("content-type", "image/gif"), ("access-control-allow-origin", "*")],
+    b"GIF89a\1\0\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;",
+)
 _STAY = Resource(204, [], b"")
 _SEND_THE_TEXT = {
     "errors": [{"message": "PersistedQueryNotFound", "extensions": {"code": "PERSISTED_QUERY_NOT_FOUND"}}]
@@ -65,6 +72,9 @@ class PageRequests:
         self.made = _MOST_REQUESTS
 
     async def answer(self, asked: Asked, reply: Callable[[Resource | None], Awaitable[None]]) -> None:
+        if asked.kind == "Image":
+            await reply(_EMPTY_IMAGE)
+            return  # a slide show is no reason to wait on
         if asked.kind in _WORDLESS or "prefetch" in asked.headers.get("sec-purpose", ""):
             await reply(None)
         elif asked.kind == "Document" and (own := self._navigate(asked)):
@@ -82,8 +92,8 @@ class PageRequests:
 
     def _navigate(self, asked: Asked) -> Resource | None:
         """None if the page is to be fetched again, as after a script has set a cookie."""
-        if not asked.is_in_main_frame:
-            return _STAY
+        if not asked.is_in_main_frame:  # another site's frame would cost a process
+            return _EMPTY_FRAME if asked.url.startswith(f"{origin_of(self._url)}/") else _STAY
         if not self._visits:
             self._visits = 1
             return self._document

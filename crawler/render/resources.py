@@ -15,7 +15,11 @@ _KEPT_BYTES = 64 * 2**20
 _OURS_TO_SET = re.compile(
     r"host|connection|user-agent|cookie|content-length|accept-encoding|upgrade.*|(?:sec|proxy|if)-.*|:.*"
 )
-_PASSED_ON = re.compile(r"content-(?:type|language)|link|access-control-.*|x-.*")
+# These describe the transfer, which was ours, or would have the browser act on its own.
+_WITHHELD = re.compile(
+    r"content-(?:length|encoding|security-policy.*)|transfer-encoding|connection|location|refresh"
+    r"|www-authenticate|alt-svc|nel|report.*|(?:critical|accept)-ch"
+)
 
 Waiting = Callable[[], AbstractContextManager[object]]
 """The time inside it is spent on our manners, and is not the page's."""
@@ -102,7 +106,9 @@ class Resources:
         response = await self._network.load(request, page)
         if response.failure in ("private", "limit"):
             raise RefusedError(f"was refused: {response.detail}")
-        headers = [pair for pair in response.headers if _PASSED_ON.fullmatch(pair[0].lower())]
+        body = content_of(response, self._body_bytes)
+        headers = [pair for pair in response.headers if not _WITHHELD.fullmatch(pair[0].lower())]
+        headers.append(("content-length", str(len(body))))
         if target := location_of(response):  # the browser follows it, and so asks us again
             headers.append(("location", target))
         cookies = [] if is_code else cookie_headers(response)
@@ -112,7 +118,7 @@ class Resources:
         return Resource(
             0 if response.failure else response.status,
             headers + cookies,
-            content_of(response, self._body_bytes),
+            body,
             response.with_credentials,
             may_be_kept=not (trouble or is_fleeting or cookies),
             trouble=trouble,

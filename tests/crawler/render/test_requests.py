@@ -45,7 +45,14 @@ def pages_that_load(site, other):
     site.add("/token", status=204, headers={"Set-Cookie": ["XSRF-TOKEN=t0k3n", "session=s; HttpOnly"]})
     site.add("/guarded", lambda request: text("echoed") if is_echoed(request) else (419, {}, ""))
     other.add("/open", text("shared"), headers={"Access-Control-Allow-Origin": "*"})
+    site.add("/counted", text("counted"), headers={"Content-Range": "items 0-9/50", "ETag": "a"})
+    has_headers = "['content-range', 'etag', 'content-length'].every(name => r.headers.has(name))"
     return {
+        "counted": shell(f"fetch('/counted').then(r => {has_headers} && r.text()).then(show)"),
+        "pictured": shell(
+            f"Object.assign(new Image, {{src: '/a.png', onload: () => show('{text('pictured')}')}})"
+        ),
+        "framed": shell("") + f"<iframe src=/robots.txt onload=\"show('{text('framed')}')\"></iframe>",
         "preload": shell(
             f"fetch('/data/preload'){SHOW}", "<link rel=preload as=fetch crossorigin href=/data/preload>"
         ),
