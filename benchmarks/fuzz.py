@@ -10,6 +10,7 @@ import io
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import atheris
@@ -19,10 +20,10 @@ with atheris.instrument_imports(include=["onefold"]):
     from onefold.crawler.warc.parsing.cdx import read_index
     from onefold.crawler.warc.parsing.exchanges import read_exchanges
     from onefold.crawler.warc.parsing.records import NotAnArchiveError
-    from onefold.search.query.parser import parse, tidied
     from onefold.store.errors import OnefoldError
     from onefold.store.records import Robots
     from tests import archives
+    from tests.corpus import Corpus, page
     from tests.crawler.content.pages import reading_of
 
 URL = "http://site.test/a?b=1"
@@ -56,7 +57,20 @@ def sitemap(data):
 
 def query(data):
     with suppress(OnefoldError):
-        parse(tidied(data.decode(errors="replace")))
+        small_index().search(data.decode(errors="replace"))
+
+
+@cache
+def small_index():
+    """A query is parsed, corrected and translated for the engine, and each step depends on the words."""
+    corpus = Corpus(Path(SCRATCH.name, "data"))
+    corpus.index(
+        {
+            "en": [page("/en/kettle", "A copper kettle for tea, in C++.", "Kettles", language="en")],
+            "de": [page("/de/pot", "Der Teekessel, né 茶の湯.", "Pot", language="de"), page("/copy", "lid")],
+        }
+    )
+    return corpus
 
 
 RECORDS = [
@@ -92,6 +106,7 @@ SEEDS = {
     query: [
         b'"copper kettle" (tea OR pot*) AND NOT lid -steel',
         "title:né after:2024-01 site:a.b 茶".encode(),
+        b'ketle "copper tea"~2 url:/en/ lang:de type:pdf before:2030 C++ tee-kessel',
     ],
 }
 
