@@ -17,8 +17,8 @@ from statistics import harmonic_mean, mean, median
 from selectolax.lexbor import LexborHTMLParser
 
 from onefold.crawler.content.formats import webpage
-from onefold.crawler.workers.local_host import WORKER_ENVIRONMENT
 from onefold.crawler.workers.worker import tune_garbage_collection
+from onefold.system import CHILD_TUNING
 
 TARGET_F1 = 0.94
 TARGET_MILLISECONDS = 2.0
@@ -76,8 +76,8 @@ def main():
     arguments = parser.parse_args()
     if not os.environ.get("ONEFOLD_SHARED"):
         sys.exit("Set ONEFOLD_SHARED to the folder of public test data.")
-    if not WORKER_ENVIRONMENT.items() <= os.environ.items():  # it tunes malloc, which reads it only at start
-        os.execve(sys.executable, sys.orig_argv, os.environ | WORKER_ENVIRONMENT)
+    if not CHILD_TUNING.items() <= os.environ.items():  # it tunes malloc, which reads it only at start
+        os.execve(sys.executable, sys.orig_argv, os.environ | CHILD_TUNING)
     articles = load_articles(os.environ["ONEFOLD_SHARED"])
     precision, recall, f1 = score(articles)
     tune_garbage_collection()

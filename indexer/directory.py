@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from onefold import system
 from onefold.indexer.engines.interface import DamagedIndexError, Engine
 from onefold.indexer.engines.pair import Indexes
 from onefold.indexer.settings import EngineName, IndexSettings, Language
@@ -92,6 +93,19 @@ def create_index(path: Path, manifest: Manifest) -> Indexes:
         engine = _open_indexes(manifest.engine, path, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
+
+
+@contextmanager
+def held_by_this_process(path: Path) -> Iterator[None]:
+    """For a writer's own process, which outlives by a moment a command that is killed."""
+    with (path / _MANIFEST).open("ab") as file:
+        system.lock_bytes(file, range(1), exclusive=True)
+        yield
+
+
+def wait_until_let_go(path: Path) -> None:
+    with suppress(OSError), (path / _MANIFEST).open("rb") as file:
+        system.lock_bytes(file, range(1), exclusive=False)
 
 
 def _require_ours(path: Path) -> None:

@@ -3,13 +3,14 @@
 The store and the engine cannot commit together. So a batch first blanks its receipts in the store, then
 commits the engine, and only then fills the receipts and leaves the log. Wherever it is cut short, the next
 replay finds the same clusters logged, trusts nothing about them, and replaces their entries.
+
+When many clusters wait, the entries are made and written by a process of its own.
 """
 
 import math
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
@@ -22,26 +23,37 @@ from onefold.indexer.directory import (
     open_index,
     reading,
     state_of,
-    writing,
+    wait_until_let_go,
 )
-from onefold.indexer.engines.interface import DamagedIndexError, Entry
+from onefold.indexer.engines.interface import DamagedIndexError
 from onefold.indexer.engines.pair import Indexes
-from onefold.indexer.entries import Entries
-from onefold.indexer.languages import code_of, require_stemmer
+from onefold.indexer.languages import require_stemmer
 from onefold.indexer.meaning.purging import purge_vectors
-from onefold.indexer.preparation import Change, Spread, prepare
 from onefold.indexer.receipts import Receipt, keep_receipt, receipt_of
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import sources_of
-from onefold.store.errors import OnefoldError
+from onefold.indexer.writer import ProcessEndedError, Rewrite, Writer, WriterProcess
+from onefold.store.lmdb.packing import unpacked_size
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
-_BATCH_CHARACTERS = 64_000_000  # bounds the text that waits for the engine's thread
+WORTH_A_PROCESS = 500
+"""Clusters that wait, from which a process makes up for the time that it takes to start."""
+
+_BATCH_BYTES = 64_000_000  # of documents; this bounds the text that waits for the engine's threads
+_UNAWAITED_BYTES = 2_000_000  # so little fits in the pipe to the process once it is packed
 _BATCH_CLUSTERS = 50_000
 _VERIFIED, _VERIFIED_FOR = "verified", 7 * 86_400
 _COSTLY_SECONDS = 0.02
 _REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
+
+
+class _Handed(NamedTuple):
+    """A cluster that the writer has been given."""
+
+    cluster: str
+    old: Receipt | None
+    seconds: float  # that it took to gather its sources
 
 
 class Indexer:
@@ -52,15 +64,18 @@ class Indexer:
     ) -> None:
         """Unless `thorough`, a large index is read through for hidden damage only once a week."""
         require_stemmer(settings.language)  # before anything is discarded
-        self._fallback = code_of(settings.language)
         self._settings = settings
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
+        self._batch: list[_Handed] = []
+        self._may_start_process = True
         tables.remember("index", settings)
+        wait_until_let_go(self._path)
         is_overdue = abs(time.time() - (tables.recall(_VERIFIED, float) or 0)) > _VERIFIED_FOR
         verify = thorough or is_overdue or tables.is_worth_a_pass(0)
-        self._state, self._engine = self._resume(settings, verify=verify) or self._start(settings)
+        self._state, engine = self._resume(settings, verify=verify) or self._start(settings)
+        self._writer: Writer | WriterProcess = Writer(self._path, self._state.manifest, engine)
         if is_overdue:
             tables.remember(_VERIFIED, time.time())
 
@@ -71,23 +86,41 @@ class Indexer:
         self.close()
 
     def close(self) -> None:
-        # All that can fail here is a merge of segments, which loses nothing.
-        with suppress(OnefoldError), writing(self._path):
-            self._engine.close()
+        self._batch = []
+        self._writer.close()
 
-    def replay(self, seconds: float | None = None, spread: Spread | None = None) -> int:
-        """Works through the log for about that long, or to its end. Returns the canonicals touched."""
+    @property
+    def cpu_elsewhere(self) -> float:
+        """The seconds that the writer's own process has used."""
+        return self._writer.cpu_elsewhere
+
+    def replay(self, seconds: float | None = None, *, wait: bool = True) -> int:
+        """Works through the log for about that long, or to its end. Returns the canonicals touched.
+
+        Unless `wait`, the writer's own process is left to a small batch, which the next call commits.
+        """
         deadline = math.inf if seconds is None else time.monotonic() + seconds
-        logged = self._tables.index_log.keys()
-        if seconds is not None:
-            logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
-        prepared = prepare(map(self._change_of, logged), self._tables.documents, self._fallback, spread)
         changes = 0
         try:
-            while (done := self._replay_batch(prepared, deadline)) is not None:
-                changes += done
+            # These stay in the log, since they may have changed again meanwhile.
+            changes += self._finish_batch(leave_log=False)
+            self._start_process_if_worth_it()
+            is_unawaited = not wait and isinstance(self._writer, WriterProcess)
+            logged = self._tables.index_log.keys()
+            if seconds is not None:
+                logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
+            while self._begin_batch(logged, deadline, _UNAWAITED_BYTES if is_unawaited else _BATCH_BYTES):
+                if is_unawaited:
+                    break
+                changes += self._finish_batch(leave_log=True)
                 if time.monotonic() >= deadline:
                     break
+        except ProcessEndedError:
+            self.close()
+            self._may_start_process = False
+            manifest = self._state.manifest
+            self._writer = Writer(self._path, manifest, open_index(self._path, manifest))
+            return changes + self.replay(seconds)
         except BaseException:
             self.close()  # or a later commit would publish half of this batch
             raise
@@ -102,7 +135,8 @@ class Indexer:
         An engine only marks an entry as deleted, so this makes the whole index again.
         """
         self.close()
-        self._state, self._engine = self._start(self._settings)
+        self._state, engine = self._start(self._settings)
+        self._writer = Writer(self._path, self._state.manifest, engine)
         self.replay()
         purge_vectors(self._tables, self._path.parent)
 
@@ -134,61 +168,60 @@ class Indexer:
         self._state = state
         keep_state(self._tables, state)
 
-    def _replay_batch(self, prepared: Iterator[tuple[Change, Entries | None]], deadline: float) -> int | None:
-        """None when nothing was left."""
-        pending: dict[str, Receipt | None] = {}
-        looked_at = changes = characters = 0
-        started = time.monotonic()
-        for change, entries in prepared:
-            changed, size = self._rewrite(change, entries, pending)
-            now = time.monotonic()
-            if now - started > _COSTLY_SECONDS:
-                self._resting[change.cluster] = now + (now - started) * _REST_FACTOR
-            started = now
-            looked_at, changes, characters = looked_at + 1, changes + changed, characters + size
-            if now >= deadline or looked_at >= _BATCH_CLUSTERS or characters >= _BATCH_CHARACTERS:
+    def _start_process_if_worth_it(self) -> None:
+        is_worth_it = self._may_start_process and len(self._tables.index_log) >= WORTH_A_PROCESS
+        if is_worth_it and isinstance(self._writer, Writer):
+            self._writer.close()
+            self._writer = WriterProcess(self._path, self._state.manifest)
+
+    def _begin_batch(self, logged: Iterator[str], deadline: float, most_bytes: int) -> bool:
+        """False when nothing was left."""
+        looked_at = size = 0
+        for cluster in logged:
+            looked_at, size = looked_at + 1, size + self._hand_over(cluster)
+            if time.monotonic() >= deadline or looked_at >= _BATCH_CLUSTERS or size >= most_bytes:
                 break
-        if pending:
-            self._commit(pending)
-        return changes if looked_at else None
+        return bool(looked_at)
 
-    def _change_of(self, cluster: str) -> Change:
-        return Change(cluster, receipt_of(self._tables, cluster), sources_of(self._tables, cluster))
-
-    def _rewrite(
-        self, change: Change, entries: Entries | None, pending: dict[str, Receipt | None]
-    ) -> tuple[int, int]:
-        """Hands a cluster's change to the engine. Returns the canonicals touched and the size of the text."""
-        tables, cluster, old = self._tables, change.cluster, change.old
+    def _hand_over(self, cluster: str) -> int:
+        """Gives the writer a cluster whose entries would change. Returns the size of its documents."""
+        tables, started = self._tables, time.monotonic()
+        old, sources = receipt_of(tables, cluster), sources_of(tables, cluster)
         note_changes(tables, cluster)
-        if change.is_void:
+        if (old and old.stamp) == (sources and sources.stamp):
             tables.index_log.delete(cluster)
-            return 0, 0
-        pages: list[Entry] = []
-        sections: list[Entry] = []
-        pending[cluster] = None
-        if entries:
-            pages, sections, pending[cluster] = entries
-        keep_receipt(tables, cluster, replace(pending[cluster] or old or Receipt(b""), stamp=b""))
-        with writing(self._path):
-            if old:
-                self._engine.remove(cluster)
-            self._engine.add(pages, sections)
-        size = sum(sum(map(len, values)) for entry in pages for values in entry.fields.values())
-        return max((each.canonicals for each in (old, pending[cluster]) if each), default=0), size
+            self._note_cost(cluster, time.monotonic() - started)
+            return 0
+        keys = {text.document for text in sources.texts if text.document} if sources else ()
+        documents = {key: tables.documents[key] for key in keys}
+        self._batch.append(_Handed(cluster, old, time.monotonic() - started))
+        self._writer.write(Rewrite(cluster, old is not None, sources, documents))
+        return sum(map(unpacked_size, documents.values()))
 
-    def _commit(self, pending: dict[str, Receipt | None]) -> None:
-        tables = self._tables
+    def _note_cost(self, cluster: str, seconds: float) -> None:
+        if seconds > _COSTLY_SECONDS:
+            self._resting[cluster] = time.monotonic() + seconds * _REST_FACTOR
+
+    def _finish_batch(self, *, leave_log: bool) -> int:
+        """Commits what the writer was given. Returns the canonicals touched."""
+        if not self._batch:
+            return 0
+        tables, changes = self._tables, 0
+        batch, self._batch = list(zip(self._batch, self._writer.take_written(), strict=True)), []
+        for (cluster, old, gathering), (new, seconds) in batch:
+            keep_receipt(tables, cluster, replace(new or old or Receipt(b""), stamp=b""))
+            self._note_cost(cluster, gathering + seconds)
+            changes += max((each.canonicals for each in (old, new) if each), default=0)
         self._keep(replace(self._state, generation=None))
         tables.checkpoint()
-        with writing(self._path):
-            self._engine.commit()
-            generation = self._engine.generation()
-        for cluster, receipt in pending.items():
-            if receipt:
-                keep_receipt(tables, cluster, receipt)
+        generation = self._writer.commit()
+        for (cluster, _, _), (new, _) in batch:
+            if new:
+                keep_receipt(tables, cluster, new)
             else:
                 tables.indexed.delete(cluster)
-            tables.index_log.delete(cluster)
+            if leave_log:
+                tables.index_log.delete(cluster)
         self._keep(replace(self._state, generation=generation))
         tables.checkpoint()
+        return changes

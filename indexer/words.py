@@ -41,12 +41,9 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
 _FEW_CHARACTERS = 16
-# Names are looked for in a copy of the text that only tells capitals, small letters and gaps apart.
-_CASES = bytes(
-    ord("A" if each.isupper() else "a" if each.isalnum() else " ")
-    for each in (bytes([byte]) for byte in range(256))
-)
-_CASE_HUMPS = re.compile(b"aA"), re.compile(b"AAaa")
+_ONLY_NAMES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+_INNER_CAPITAL = re.compile(rb" ([A-Z]?+[a-z0-9]*+[A-Z][^ ]*+)")
+_HAS_HUMP = re.compile(rb"[a-z0-9][A-Z]|[A-Z]{2}[a-z0-9]{2}")
 _LONGEST_NAME = 80  # letters
 
 # C++ and C# are not C. Their signs cross the spacing as two bytes that UTF-8 never uses.
@@ -169,20 +166,13 @@ def humps_of(name: str) -> list[str]:
 
 def name_parts(text: str) -> str:
     """The words of all such names in a text, each once."""
-    data = b" %b " % text.encode(errors="replace")
-    cases = data.translate(_CASES)
-    humps = (found.start() for pattern in _CASE_HUMPS for found in pattern.finditer(cases))
-    names, end = set(), 0
-    for at in sorted(humps):
-        if at > end:
-            end = cases.find(b" ", at)
-            names.add(data[cases.rfind(b" ", 0, at) + 1 : end])
-    return " ".join(set(chain.from_iterable(map(_parts_of, names))))
+    runs = _INNER_CAPITAL.findall(f" {text}".encode(errors="replace").translate(_ONLY_NAMES))
+    return " ".join(set(chain.from_iterable(map(_parts_of, set(runs))))) if runs else ""
 
 
-@lru_cache(maxsize=2**15)
-def _parts_of(name: bytes) -> list[str]:
-    return humps_of(name.decode()) if len(name) <= _LONGEST_NAME else []
+@lru_cache(maxsize=2**16)
+def _parts_of(run: bytes) -> list[str]:
+    return humps_of(run.decode()) if len(run) <= _LONGEST_NAME and _HAS_HUMP.search(run) else []
 
 
 def symbols_of(folded: bytes) -> set[bytes]:

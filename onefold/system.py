@@ -21,6 +21,13 @@ else:
 OUT_OF_MEMORY = 12
 """The exit status of a process that passed its memory limit."""
 
+CHILD_TUNING = {
+    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    # Otherwise glibc hands each page's memory back, and faulting it in again costs a third of the parse.
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+}
+
 _WATCH_SECONDS = 0.02
 
 
@@ -126,6 +133,20 @@ def on_signals(numbers: Iterable[int], act: Callable[[], object]) -> Iterator[No
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def module_command(name: str) -> list[str]:
+    """For a plain subprocess, since multiprocessing would run a user's unguarded script again in it."""
+    return [sys.executable, "-P", "-m", name]
+
+
+def child_environment() -> dict[str, str]:
+    """With this process's path, less the folders before ours: a user's script may be named like a library."""
+    home = os.path.dirname(sys.modules["onefold"].__path__[0])  # noqa: PTH120
+    entries = sys.path if sys.flags.safe_path else sys.path[1:]
+    paths = [entry for entry in entries if entry]
+    import_path = os.pathsep.join(paths if home in paths else [*paths, home])
+    return {**os.environ, **CHILD_TUNING, "PYTHONPATH": import_path}
 
 
 def deaf_to_ctrl_c() -> dict[str, Any]:

@@ -13,19 +13,7 @@ from onefold.crawler.fetch.client import Order
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.settings import Limits
 from onefold.crawler.workers.hosts import Channel
-from onefold.crawler.workers.pipe import (
-    Answer,
-    Began,
-    Call,
-    Done,
-    Fetch,
-    Fetched,
-    Read,
-    Returned,
-    Task,
-    frame,
-    take_frames,
-)
+from onefold.crawler.workers.pipe import Answer, Began, Done, Fetch, Fetched, Read, Task, frame, take_frames
 
 _BATCH_SECONDS = 0.04
 _MOST_TO_READ = 128  # enough to keep a worker busy while the coordinator commits
@@ -38,22 +26,18 @@ _decode = msgspec.msgpack.Decoder(Answer).decode
 
 @dataclass(slots=True, eq=False)
 class Job:
-    """An order to fetch, a response to read, or a call. The first may become the second."""
+    """An order to fetch, or a response to read. The first may become the second."""
 
     number: int
     order: Order | None = None
     fetched: asyncio.Future[Response] | None = None
     response: Response | None = None
     reading: asyncio.Future[Reading] | None = None
-    call: Call | None = None
-    returned: asyncio.Future[list[bytes]] | None = None
     packed_body: bytes = b""
     deaths: int = 0
 
     @property
     def task(self) -> Task:
-        if self.call:
-            return self.call
         if self.response:
             return Read(self.number, self.response)
         assert self.order
@@ -64,13 +48,9 @@ class Job:
             reading.packed_body = self.packed_body
             self.reading.set_result(reading)
 
-    def give_back(self, results: list[bytes]) -> None:
-        if self.returned and not self.returned.done():
-            self.returned.set_result(results)
-
     def fail(self, error: Exception | None) -> None:
         """With no error, it is cancelled."""
-        future = self.returned or self.reading or self.fetched
+        future = self.reading or self.fetched
         if future and not future.done():
             future.set_exception(error) if error else future.cancel()
 
@@ -131,8 +111,6 @@ class Assignment:
             job, self._current = self.jobs.pop(answer.job), None
             self._count(job, -1)
             job.finish(answer.reading)
-        elif isinstance(answer, Returned):
-            self.jobs.pop(answer.job).give_back(answer.results)
         elif isinstance(answer, Fetched):
             job = self.jobs[answer.job] if answer.packed_body else self.jobs.pop(answer.job)
             self._on_fetched(job, answer)
@@ -149,9 +127,7 @@ class Assignment:
         if culprit and self.status is not None and (verdict := _verdict(culprit, self.status, limits)):
             self.jobs.pop(culprit.number).finish(verdict)
         for job in list(self.jobs.values()) if self.is_ready else ():
-            if job.call:
-                self.jobs.pop(job.number).give_back([])
-            elif job.order and job.fetched and not job.response and not job.fetched.done():
+            if job.order and job.fetched and not job.response and not job.fetched.done():
                 job.deaths += not culprit
                 # A form may have been sent already, and must not be sent twice.
                 if job.order.body is not None or job.deaths >= _MOST_DEATHS:

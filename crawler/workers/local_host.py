@@ -1,12 +1,7 @@
-"""Worker processes on this machine.
-
-They are plain subprocesses, since multiprocessing would run a user's unguarded script again in each.
-"""
+"""Worker processes on this machine."""
 
 import asyncio
-import os
 import subprocess
-import sys
 from collections.abc import Callable
 from typing import cast
 
@@ -15,12 +10,6 @@ from onefold.crawler.workers.hosts import Channel, Listener
 from onefold.store.errors import OnefoldError
 
 _PIPE_BYTES = 1 << 20
-WORKER_ENVIRONMENT = {
-    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    # Otherwise glibc hands each page's memory back, and faulting it in again costs a third of the parse.
-    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
-    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
-}
 
 
 class LocalHost:
@@ -59,9 +48,9 @@ class Process(asyncio.SubprocessProtocol):
         try:
             self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: self,
-                *(sys.executable, "-P", "-m", "onefold.crawler.workers.worker"),
+                *system.module_command("onefold.crawler.workers.worker"),
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, **WORKER_ENVIRONMENT, "PYTHONPATH": _import_path()},
+                env=system.child_environment(),
                 **system.deaf_to_ctrl_c(),
             )
         except OSError as error:
@@ -105,11 +94,3 @@ class Process(asyncio.SubprocessProtocol):
         self._close()
         self._ended.set()
         self._listener.ended(self.status)
-
-
-def _import_path() -> str:
-    """The parent's path, less the folders before ours: a user's script may be named like a library."""
-    home = os.path.dirname(sys.modules["onefold"].__path__[0])  # noqa: PTH120
-    entries = sys.path if sys.flags.safe_path else sys.path[1:]
-    paths = [entry for entry in entries if entry]
-    return os.pathsep.join(paths if home in paths else [*paths, home])

@@ -30,13 +30,6 @@ class Read(_Message):
     response: Response
 
 
-class Call(_Message):
-    """Work that is no page's: a function from bytes to bytes, to be applied to each of a batch."""
-
-    function: str  # as module:name
-    batch: list[bytes]
-
-
 class Dictionary(_Message):
     """What a site's bodies are compressed with from now on."""
 
@@ -60,12 +53,8 @@ class Done(_Message):
     reading: Reading
 
 
-class Returned(_Message):
-    results: list[bytes]
-
-
-Task = Fetch | Read | Call | Dictionary
-Answer = Ready | Fetched | Began | Done | Returned
+Task = Fetch | Read | Dictionary
+Answer = Ready | Fetched | Began | Done
 
 
 def frame(message: object) -> bytes:

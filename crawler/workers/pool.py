@@ -12,7 +12,7 @@ from onefold.crawler.fetch.client import Order
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.workers.hosts import Host
 from onefold.crawler.workers.jobs import Assignment, Job
-from onefold.crawler.workers.pipe import Brief, Call, Dictionary, Fetched, frame
+from onefold.crawler.workers.pipe import Brief, Dictionary, Fetched, frame
 from onefold.dedup.urls.keys import site_of
 from onefold.store.bodies import Packer
 from onefold.store.errors import OnefoldError
@@ -60,13 +60,6 @@ class Pool:
         future: asyncio.Future[Reading] = asyncio.get_running_loop().create_future()
         self._queue(Job(next(self._numbers), response=response, reading=future))
         return future
-
-    async def call(self, function: str, batch: list[bytes]) -> list[bytes]:
-        """No results if the function failed, or its worker died."""
-        future: asyncio.Future[list[bytes]] = asyncio.get_running_loop().create_future()
-        number = next(self._numbers)
-        self._queue(Job(number, call=Call(number, function, batch), returned=future))
-        return await future
 
     def share_dictionary(self, site: str, content: bytes) -> None:
         self._packer.use(site, content)

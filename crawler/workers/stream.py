@@ -20,7 +20,7 @@ _SMALL_BYTES = 1 << 14
 class DocumentStream:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self.fetch, self.call, self.share_dictionary = pool.fetch, pool.call, pool.share_dictionary
+        self.fetch, self.share_dictionary = pool.fetch, pool.share_dictionary
         self._parked = 0
         self._parked_bytes = 0
 

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import os
-import pkgutil
 import sys
 import threading
 from collections.abc import Iterator
@@ -23,13 +22,11 @@ from onefold.crawler.workers.pipe import (
     Answer,
     Began,
     Brief,
-    Call,
     Done,
     Fetch,
     Fetched,
     Read,
     Ready,
-    Returned,
     Task,
     frame,
 )
@@ -94,16 +91,8 @@ class Worker:
             elif isinstance(task, Fetch):
                 self._fetching.add(fetching := asyncio.create_task(self._fetch(task)))
                 fetching.add_done_callback(self._end_fetch)
-            elif isinstance(task, Call):
-                self._call(task)
             else:
                 self._packer.use(task.site, task.content)
-
-    def _call(self, task: Call) -> None:
-        try:
-            self._say(Returned(task.job, list(map(pkgutil.resolve_name(task.function), task.batch))))
-        except Exception:  # the coordinator then does the batch itself, and meets the error in its place
-            self._say(Returned(task.job, []))
 
     async def _fetch(self, task: Fetch) -> None:
         response = await self._transport.send(task.order)

@@ -49,13 +49,13 @@ IN_READING_MATTER = re.compile(rf"/(?:{_READING_MATTER}|wiki|blog|tags?)/", re.I
 _LOOK_UP = re.compile(
     rf"/(?:{_READING_MATTER})(?:\.\w+)?\?(?:cmd|command|topic|page|name|q)=[a-z_-]+$", re.IGNORECASE
 )
-_HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}", re.IGNORECASE)
+_HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}")  # many times faster than one that ignores case
 
 
 def is_action(url: str) -> bool:
     """A page about such an action, as in /docs/logout or /sql-delete.html, is none."""
     path = unquote(path_of(url))
-    if not _HINT.search(path) or is_look_up(path):
+    if (path.isascii() and not _HINT.search(path.lower())) or is_look_up(path):
         return False
     is_about_it = IN_READING_MATTER.search(path) and "special:" not in path.lower()
     return bool(_ACTION.search(path) or (_BARE_NAME.search(path) and not is_about_it))

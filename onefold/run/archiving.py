@@ -52,7 +52,7 @@ def import_archives(
                 f"Pages marked private: {marked:,}. Their requests carried a password or a cookie, or only "
                 "such pages lead to them. If anybody may read them, import again with --public."
             )
-        run.settle(cluster)
+        run.settle()
     return run.progress
 
 

@@ -40,3 +40,8 @@ class Cadence:
         """Takes in that a step has just ended, and how long it took."""
         self._last[step] = time.monotonic(), seconds
         self._measured_at += seconds  # nothing was crawled meanwhile
+
+    def add(self, step: str, seconds: float) -> None:
+        """Counts the work of another process towards the step that has just ended."""
+        ended, took = self._last[step]
+        self._last[step] = ended, took + seconds

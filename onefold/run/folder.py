@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,13 +13,11 @@ from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.record.reclaiming import reclaim
-from onefold.crawler.workers.spreading import spread_over_workers
 from onefold.dedup.clusters.changes import note_gap
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
 from onefold.indexer.indexer import Indexer
-from onefold.indexer.preparation import Spread
 from onefold.run.cadence import STEPS, Cadence
 from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
@@ -31,9 +29,6 @@ from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 OnProgress = Callable[[Progress], None]
-
-WORTH_SPREADING = 2000
-"""Clusters to index, from which workers make up for the time that they take to start."""
 
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
@@ -78,7 +73,7 @@ class Run:
             if fold and cadence.is_due("fold"):
                 self._fold()
             if fold and cadence.is_due("index") and len(self.tables.index_log):
-                self.index(_PASSING_SLICE)
+                self.index(_PASSING_SLICE, wait=False)
             self.commit()
             cadence.measure_load(idle_seconds)
         self._report()
@@ -93,9 +88,13 @@ class Run:
         self.take_inbox()
         self._fold()
 
-    def index(self, seconds: float | None = None, spread: Spread | None = None) -> None:
+    def index(self, seconds: float | None = None, *, wait: bool = True) -> None:
+        before = self._indexer.cpu_elsewhere
         with self._timed("index"):
-            self.progress.indexed += self._indexer.replay(seconds, spread)
+            self.progress.indexed += self._indexer.replay(seconds, wait=wait)
+        if (elsewhere := self._indexer.cpu_elsewhere - before) > 0:
+            self.progress.cpu["index_writer"] = self.progress.cpu.get("index_writer", 0.0) + elsewhere
+            self._cadence.add("index", elsewhere)
 
     def purge_index(self) -> None:
         self._indexer.purge()
@@ -110,7 +109,7 @@ class Run:
 
     # Ending a run.
 
-    def settle(self, cluster: str | None = None) -> None:
+    def settle(self) -> None:
         """Scores become final, and the index catches up. After Ctrl-C, the slow parts wait for next time."""
         progress = self.progress
         # A long step commits now and then, and each such commit refreshes the progress too.
@@ -126,7 +125,7 @@ class Run:
             self._index_briefly()
         else:
             self._settle_scores()
-            self._index_all(cluster)
+            self._index_all()
             if self.config.index.semantic:
                 self._embed()
             self.frontier.review.look_ahead()
@@ -143,14 +142,12 @@ class Run:
             self.detector.fold()
             reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
 
-    def _index_all(self, cluster: str | None = None) -> None:
+    def _index_all(self) -> None:
         self._enter("indexing")
-        is_much = len(self.tables.index_log) >= WORTH_SPREADING
-        with spread_over_workers(self.config.crawl, cluster) if is_much else nullcontext() as spread:
-            while left := len(self.tables.index_log):
-                self.index(_FINAL_SLICE, spread)
-                if len(self.tables.index_log) == left:
-                    break  # a slice passes over the costly clusters that it wrote lately
+        while left := len(self.tables.index_log):
+            self.index(_FINAL_SLICE)
+            if len(self.tables.index_log) == left:
+                break  # a slice passes over the costly clusters that it wrote lately
         self.apply_overrides()  # those that came meanwhile
         self.index()
 

@@ -109,7 +109,7 @@ def crawl(
             learn_findings(run.tables)
         started_from = asyncio.run(_crawl(run, [] if only else typed, cluster, wanted))
         failure = report_on_seeds(run, started_from)
-        run.settle(cluster)
+        run.settle()
     if failure:
         raise failure
     return run.progress
@@ -218,7 +218,7 @@ def derive_again(run: Run, cluster: str | None = None) -> None:
     asyncio.run(read())
     run.frontier.review.run()
     DuplicateDetector.forget(run.tables)
-    run.settle(cluster)
+    run.settle()
 
 
 def _on_interrupt(stop: Callable[[], None]) -> AbstractContextManager[None]:

@@ -18,5 +18,9 @@ def pack(data: bytes) -> bytes:
     return _codecs.compress(data)
 
 
+def unpacked_size(packed: bytes) -> int:
+    return zstandard.frame_content_size(packed)
+
+
 def unpack(packed: bytes) -> bytes:
     return _codecs.decompress(packed)

@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
+import psutil
 import pytest
 
 from onefold.indexer.indexer import Indexer
@@ -17,6 +18,7 @@ from onefold.store.errors import OnefoldError, UsageError
 from tests.corpus import Corpus, page, write_cluster
 
 OAK, ELM, ASH = [page("/oak", "oak tree")], [page("/oak", "elm tree")], [page("/ash", "ash tree")]
+WRITER = "onefold.indexer.writer"
 
 
 @pytest.fixture(params=["tantivy", "whoosh"])
@@ -96,6 +98,44 @@ def test_a_timed_replay_leaves_the_rest_logged(corpus):
     with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
         assert (indexer.replay(seconds=0), len(tables.index_log)) == (1, 1)
         assert (indexer.replay(), len(tables.index_log)) == (1, 0)
+
+
+@pytest.fixture
+def writer_process(monkeypatch):
+    """Even one cluster is written by a process. Gives a function that finds it."""
+    monkeypatch.setattr("onefold.indexer.indexer.WORTH_A_PROCESS", 1)
+    return lambda: [each for each in psutil.Process().children() if WRITER in each.cmdline()]
+
+
+def test_a_process_writes_what_this_one_would(corpus, writer_process):
+    corpus.put({"a": OAK, "b": ASH})
+    with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+        assert (indexer.replay(), len(writer_process())) == (2, 1)
+    assert (corpus.found("tree"), writer_process()) == ({"a", "b"}, [])
+    assert corpus.index({"a": ELM, "b": None}) == 2
+    assert (corpus.found("tree"), corpus.found("elm"), corpus.problems()) == ({"a"}, {"a"}, [])
+
+
+def test_a_cluster_may_change_while_the_process_works_on_it(data, writer_process):
+    with Corpus(data) as corpus:
+        corpus.put({"a": OAK, "b": ASH})
+        with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+            assert indexer.replay(60, wait=False) == 0
+            write_cluster(tables, "a", ELM)
+            assert (indexer.replay(), len(tables.index_log)) == (3, 0)
+        assert (corpus.found("tree"), corpus.found("elm"), corpus.problems()) == ({"a", "b"}, {"a"}, [])
+
+
+def test_the_work_of_a_killed_process_is_done_again(data, writer_process):
+    with Corpus(data) as corpus:
+        corpus.put({"a": OAK})
+        with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+            indexer.replay()
+            write_cluster(tables, "a", ELM)
+            indexer.replay(60, wait=False)
+            writer_process()[0].kill()
+            assert indexer.replay() == 1
+        assert (corpus.found("elm"), corpus.search("tree").total, corpus.problems()) == ({"a"}, 1, [])
 
 
 def test_a_word_of_any_length_is_survived(corpus):
@@ -229,6 +269,19 @@ def test_a_kill_after_the_engines_commit_doubles_nothing(corpus, data, engine):
     assert in_a_child(killed_at_checkpoint, data, engine, 2, False) == -signal.SIGKILL
     corpus.index()
     assert (corpus.found("elm OR ash"), corpus.problems()) == ({"a", "b"}, [])
+
+
+def killed_with_a_process_at_work(data):
+    pytest.MonkeyPatch().setattr("onefold.indexer.indexer.WORTH_A_PROCESS", 1)
+    killed_at_checkpoint(data, "tantivy", 1, True)
+
+
+def test_the_next_writer_waits_for_the_process_of_one_that_was_killed(data):
+    with Corpus(data) as corpus:
+        corpus.index({"a": OAK})
+        assert in_a_child(killed_with_a_process_at_work, data) == -signal.SIGKILL
+        assert corpus.index() == 2
+        assert (corpus.found("elm OR ash"), corpus.problems()) == ({"a", "b"}, [])
 
 
 def out_of_space(data, engine):

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -168,25 +167,6 @@ async def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UsageError, match=r"pip install .*\[cluster\]"):
         await open_stream(CrawlSettings(), "127.0.0.1:1").__aenter__()
-
-
-@pytest.mark.parametrize("is_remote", [False, True])
-def test_workers_prepare_the_index_that_the_coordinator_would(dask, site, folder, monkeypatch, is_remote):
-    paths = [
-        site.page(f"/{number}", f"Kettle. {prose(number // 2)} Note {prose([number], 1)}")
-        for number in range(80)
-    ]
-    monkeypatch.setattr("onefold.run.folder.WORTH_SPREADING", 1)
-    monkeypatch.setattr("onefold.run.folder._PASSING_SLICE", 0)
-    pipeline.crawl(
-        folder.path, None, seeds=[site.page("/", links=paths)], cluster=dask.address if is_remote else None
-    )
-    spread = folder.search("kettle", limit=100).hits
-    assert (len(spread), folder.check()) == (len(folder.canonicals()) - 1, [])
-    shutil.rmtree(folder.path / "index")
-    assert {hit.url: hit.snippet for hit in folder.search("kettle", limit=100).hits} == {
-        hit.url: hit.snippet for hit in spread
-    }
 
 
 def test_the_documented_commands_listen_only_where_they_say(dask):
