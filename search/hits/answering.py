@@ -212,8 +212,10 @@ class Answer:
             window = [each for each in window if each.in_scope or each.is_bet]
         pages = [each.choice.cluster.rows[0].entry for each in window]
         sections = [max(retrieval.sections(page).values(), default=0) for page in pages]
-        best_page = max((each.choice.score for each in window), default=0) or 1.0
-        best_section = max(sections, default=0) or 1.0
+        # Scores are shares of the best in the scope, so that pages elsewhere leave its order alone.
+        leading = [at for at, each in enumerate(window) if each.in_scope] or range(len(window))
+        best_page = max((window[at].choice.score for at in leading), default=0) or 1.0
+        best_section = max((sections[at] for at in leading), default=0) or 1.0
         for each, section in zip(window, sections, strict=True):
             each.page, each.section = each.choice.score / best_page, section / best_section
         # A page that has a section on the very subject loses little by whatever else it holds.

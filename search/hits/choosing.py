@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     cluster: Indexed
     shown: Row
     matched: Row  # holds the words, and is another URL only if `shown` lacks them
-    score: float  # the best in its family
+    score: float  # the best in its family, or with a scope its own
     members: Mapping[str, Mapping[int, float]]  # the matching entries of each cluster, the best fit first
 
 
@@ -71,9 +71,8 @@ class Chooser:
         if shown.entry in own and own[shown.entry] >= _DUPLICATE_WEIGHT * own[matched.entry]:
             matched = shown
         weight = 1 if matched.entry in cluster.canonicals or matched is shown else _DUPLICATE_WEIGHT
-        return Choice(
-            cluster, shown, matched, weight * max(max(each.values()) for each in members.values()), members
-        )
+        rivals = [own] if self._scope.filters else members.values()
+        return Choice(cluster, shown, matched, weight * max(max(each.values()) for each in rivals), members)
 
     def _by_fit(self, members: Mapping[str, Mapping[int, float]]) -> list[str]:
         """By the edition that the query names, the scope, the language, the words, and the family's order."""
