@@ -97,26 +97,6 @@ def test_the_text_of_an_unfetched_url_says_whose_it_is(site, data, start):
     assert not client.get("/text", url=site.url("/a")).select(".notice")
 
 
-def test_on_a_phone_and_by_keyboard_the_first_hit_comes_before_the_filters(mirrored, browser):
-    *_, client = mirrored
-    page = browser.new_page(viewport={"width": 320, "height": 568})
-    page.goto(f"{client.origin}/?q=kettle")
-    first = page.locator(".hit h2 a").first
-    assert first.bounding_box()["y"] < 400
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    pills = [pill.bounding_box() for pill in page.locator(".pill").all()]
-    for one, other in combinations(pills, 2):
-        assert any(
-            a[start] + a[size] <= b[start]
-            for a, b in ((one, other), (other, one))
-            for start, size in (("x", "width"), ("y", "height"))
-        )
-    for key in ("Tab", "Enter", "Tab"):
-        page.keyboard.press(key)
-    assert first.evaluate("link => link === document.activeElement")
-    page.close()
-
-
 def test_a_lone_family_is_shown_opened_and_the_owner_can_ask_why(site, crawl, start):
     months = {month: f"/{month.lower()}" for month in ("June", "July", "August", "October")}
     for month, path in months.items():
@@ -160,3 +140,24 @@ def test_a_total_that_is_an_estimate_says_about(mirrored, monkeypatch):
     assert client.get("/", q="kettle").texts(".query .aside") == [f"{PAGES} results"]
     monkeypatch.setattr(counting, "MOST_PROFILES", 1)
     assert client.get("/", q="kettle", fold=0).texts(".query .aside")[0].startswith("About ")
+
+
+# This comes last: from here on Playwright occupies the event loop that a crawl would need.
+def test_on_a_phone_and_by_keyboard_the_first_hit_comes_before_the_filters(mirrored, browser):
+    *_, client = mirrored
+    page = browser.new_page(viewport={"width": 320, "height": 568})
+    page.goto(f"{client.origin}/?q=kettle")
+    first = page.locator(".hit h2 a").first
+    assert first.bounding_box()["y"] < 400
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    pills = [pill.bounding_box() for pill in page.locator(".pill").all()]
+    for one, other in combinations(pills, 2):
+        assert any(
+            a[start] + a[size] <= b[start]
+            for a, b in ((one, other), (other, one))
+            for start, size in (("x", "width"), ("y", "height"))
+        )
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert first.evaluate("link => link === document.activeElement")
+    page.close()
