@@ -27,6 +27,8 @@ class Mark(StrEnum):
     STRUCK = "struck out"
     TICKED = "ticked"
     RAISED = "raised or lowered"
+    SHOWN = "shown"  # by an icon, a meter, a field or the numbers of a list
+    ROW = "row"  # of a table, with an empty cell
 
 
 class Markup(msgspec.Struct, array_like=True, gc=False):

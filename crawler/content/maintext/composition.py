@@ -13,6 +13,7 @@ from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, 
 from onefold.store.documents import TERM, Document, Section
 
 _LETTER = re.compile(r"\w")
+_LETTER_OR_ICON = re.compile(r"[\w\u2600-\u27bf\u2b50]")  # such as stars and ticks
 _FOR_SCRIPTS = re.compile(r"""[{\[]\s*+[{\["']|[!-~]{24,}$""")  # JSON, or a token
 _BLANK_LINES = re.compile(r"\A\s*\n")
 _BLOCKS_A_CELL = 5  # a row with more lays out the page
@@ -61,7 +62,7 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         hidden=_by_place(page, hidden, places),
         comments="\n".join(compress(page.blocks, comments)),
         labels="\n".join(label for label in labels if label and label != heading),
-        details=list(filter(_LETTER.search, compress(page.blocks, division.details))),
+        details=list(filter(_LETTER_OR_ICON.search, compress(page.blocks, division.details))),
         quoted=_quoted(page, places),
         rows=_rows(page, places),
     )

@@ -1,7 +1,8 @@
-"""What the markup says of a text and its words do not: what is struck out, ticked, raised or pictured."""
+"""What the markup says of a text and its words do not: what is struck out, ticked or pictured."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -9,23 +10,36 @@ from onefold.crawler.content.maintext.notes import described
 from onefold.crawler.content.maintext.outline import Outline, touches
 from onefold.store.documents import Document, Mark
 
-_MARKED = 's,del,strike,[style*="line-through"],input[type=checkbox][checked],sup,sub'
+_MARKED = """s, del, strike, [style*="line-through"], sup, sub, input[checked], option[selected], meter,
+    progress, ol[start], input[value][readonly], input[value][disabled], :is(span, i, svg)[aria-label],
+    :is(span, i)[title]:empty"""
+_VALUES = ("aria-label", "value", "start", "title")
 _MOST = 200
 _LONGEST = 80
-_PICTURE_DEPTH = 3  # how far above a picture its link may be
+_DEPTH = 3  # how far above an element its link or its line may be
 
 
-def marks_in(tree: LexborHTMLParser) -> list[tuple[str, str]]:
-    """Each kind of mark with the text that bears it, anywhere on the page."""
-    return list(islice(filter(None, map(_mark_of, tree.css(_MARKED))), _MOST))
+class Marked(NamedTuple):
+    kind: Mark
+    text: str
+    near: str  # words in or beside it, which tell where on the page it is
 
 
-def own_marks(marks: list[tuple[str, str]], document: Document) -> list[tuple[str, str]]:
+def marks_in(tree: LexborHTMLParser) -> list[Marked]:
+    return list(islice(filter(None, map(_mark_of, tree.css(_MARKED)[: 10 * _MOST])), _MOST))
+
+
+def own_marks(marks: list[Marked], document: Document) -> list[tuple[str, str]]:
     """Those on what the page says of its subject, unlike the ticked box that opens a menu."""
-    if not marks:
-        return []
-    said = "".join(f"{document.text}{document.hidden_text}{''.join(document.details)}".split())
-    return [(kind, text) for kind, text in marks if text.replace(" ", "") in said]
+    blocks = document.blocks
+    # Where a row has an empty cell, its words alone do not tell which column they are in.
+    gapped = (row for row in document.rows if len(set(row)) < len(row))
+    rows = [" | ".join(" ".join(blocks[a:b]) for a, b in pairwise(row)) for row in islice(gapped, _MOST)]
+    said = (
+        "".join(f"{document.text}{document.hidden_text}{''.join(document.details)}".split()) if marks else ""
+    )
+    own = [(kind.value, text) for kind, text, near in marks if near.replace(" ", "") in said]
+    return own + [(Mark.ROW.value, row[: 2 * _LONGEST]) for row in rows]
 
 
 def pictured(page: Outline, own: bytearray) -> Iterator[tuple[str, str]]:
@@ -35,17 +49,45 @@ def pictured(page: Outline, own: bytearray) -> Iterator[tuple[str, str]]:
             yield "picture", text
 
 
-def _mark_of(node: LexborNode) -> tuple[str, str] | None:
-    if node.tag == "input":
-        kind, text = Mark.TICKED, _label_of(node)
+def _mark_of(node: LexborNode) -> Marked | None:
+    attributes = node.attributes
+    if "checked" in attributes:
+        kind, text = Mark.TICKED, _short(_label_of(node))
     elif node.tag in ("sup", "sub"):
         # Only after a figure does it change the reading, as in 2¹⁰ and 210. Elsewhere it is a footnote.
         before = node.prev.text()[-1:] if node.prev else ""
-        kind, text = Mark.RAISED, node.text() if before.isdigit() else ""
+        kind, text = Mark.RAISED, _short(node.text()) if before.isdigit() else ""
+    elif node.tag in ("s", "del", "strike") or "line-through" in (attributes.get("style") or ""):
+        kind, text = Mark.STRUCK, _short(node.text())
     else:
-        kind, text = Mark.STRUCK, node.text()
-    words = " ".join(text[: 4 * _LONGEST].split())[:_LONGEST]
-    return (kind.value, words) if words else None
+        value = node.text() if node.tag == "option" else next(filter(None, map(attributes.get, _VALUES)), "")
+        text, near = _short(value), _words_beside(node)
+        return Marked(Mark.SHOWN, text, near) if text and near and not _is_linked(node) else None
+    return Marked(kind, text, text) if text else None
+
+
+def _short(text: str) -> str:
+    return " ".join(text[: 4 * _LONGEST].split())[:_LONGEST]
+
+
+def _words_beside(node: LexborNode) -> str:
+    """The first words of a list, or else the nearest ones before an element or after it."""
+    if node.tag == "ol":
+        return _short(node.text())[: _LONGEST // 4]
+    for holder in _upwards(node.parent if node.tag == "option" else node):
+        for step in ("prev", "next"):
+            other = getattr(holder, step)
+            other = getattr(other, step) if other is not None and not other.text().strip() else other
+            if other is not None and (text := _short(other.text())):
+                return text[: _LONGEST // 4]
+    return ""
+
+
+def _upwards(node: LexborNode | None) -> Iterator[LexborNode]:
+    for _ in range(_DEPTH + 1):
+        if node is not None:
+            yield node
+            node = node.parent
 
 
 def _label_of(box: LexborNode) -> str:
@@ -59,10 +101,5 @@ def _label_of(box: LexborNode) -> str:
     return (line.text().strip() or (line.parent or line).text()) if line else ""
 
 
-def _is_linked(picture: LexborNode) -> bool:
-    node: LexborNode | None = picture
-    for _ in range(_PICTURE_DEPTH):
-        node = node.parent if node else None
-        if node is not None and node.tag == "a":
-            return True
-    return False
+def _is_linked(node: LexborNode) -> bool:
+    return any(each.tag in ("a", "button") for each in _upwards(node))
