@@ -11,6 +11,7 @@ TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|\S")
 """A word or a sign. Each character of Chinese and Japanese is a word."""
 
 _SPELLINGS = {"'": "‘’‚‛′", '"': "“”„‟«»″", "-": "‐‑‒–—―−", "...": "…", "": "¶•\u00ad\u200b\u2060\ufeff"}
+_SPELLINGS |= {"(c)": "©", "(r)": "®", "(tm)": "™"}
 # Ligatures and full-width forms are spellings too. NFKC at large would also turn 10² into 102.
 _COMPATIBLE = (*range(0xFB00, 0xFB07), *range(0xFF01, 0xFF5F))
 _PLAIN = {code: unicodedata.normalize("NFKC", chr(code)) for code in _COMPATIBLE} | {
