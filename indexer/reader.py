@@ -13,7 +13,6 @@ from onefold.indexer.directory import (
     require_manifest,
 )
 from onefold.indexer.engines.pair import Indexes, Snapshots
-from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.store.store import Store
 
@@ -47,6 +46,8 @@ class IndexReader:
 
     def repair(self) -> None:
         """Raises FolderBusyError while another writer holds the folder. Call it outside any transaction."""
+        from onefold.indexer.indexer import Indexer  # A search of a sound index starts sooner without it.
+
         with self._lock, self._store.write() as tables:
             self._open = None
             with Indexer(

@@ -36,7 +36,6 @@ _SAME_LETTERS = dict(
         strict=True,
     )
 )
-_PAIR = re.compile(f"({UNSPACED.pattern}) +(?=({UNSPACED.pattern}))")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
@@ -69,6 +68,12 @@ _MARKED_WORDS = {
     for mark in (b".", b"_", b"-", b"$", b"@", b"#", b"%", b"\\")
 }
 _ONLY_OPERATORS = bytes(byte if byte in b"-+*/<>=!&|^%~?:@#" else ord(" ") for byte in range(256))
+
+
+@cache
+def _pair() -> re.Pattern[str]:
+    """Compiling it takes several milliseconds, which most searches can spare."""
+    return re.compile(f"({UNSPACED.pattern}) +(?=({UNSPACED.pattern}))")
 
 
 @cache
@@ -156,7 +161,7 @@ def words_of(text: str) -> list[str]:
 
 def in_pairs(words: str) -> str:
     """Tokens, with each character of an unspaced script joined to the next: a pair says more than either."""
-    return words if words.isascii() else _PAIR.sub(r"\1\2 ", words)
+    return words if words.isascii() else _pair().sub(r"\1\2 ", words)
 
 
 def humps_of(name: str) -> list[str]:

@@ -6,18 +6,13 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+_ANY_FORMULA = 'script[type^="math/tex"], math, [data-latex], .katex-html'
 _TEX = "annotation[encoding*=tex i]"
 _LEAVES = "mi,mn,mo,mtext,ms"
 _LETTERS = re.compile(r"[^\W\d_]+")
 _WRAPPERS = 3
-_AFTER_A_DIGIT = re.compile(r"<sup(?<=\d<sup)")
 _FIGURE = re.compile(r"[-−–+]?[0-9]+")
 _RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
-
-
-def may_hold_formulas(tree: LexborHTMLParser, html: str) -> bool:
-    has_tex = "math/tex" in html or "katex-" in html or "<mjx-" in html
-    return has_tex or bool(tree.tags("math")) or _AFTER_A_DIGIT.search(html) is not None
 
 
 def _write_exponents(tree: LexborHTMLParser) -> None:
@@ -33,6 +28,8 @@ def _write_exponents(tree: LexborHTMLParser) -> None:
 
 def write_formulas(tree: LexborHTMLParser) -> None:
     _write_exponents(tree)
+    if tree.css_first(_ANY_FORMULA) is None:  # Each selector is a walk over the whole tree.
+        return
     for script in tree.css('script[type^="math/tex"]'):
         while (drawing := script.prev) is not None and "MathJax" in _classes(drawing):
             drawing.decompose(recursive=False)

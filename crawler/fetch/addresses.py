@@ -1,6 +1,5 @@
 """Tells public network addresses from loopback, private and link-local ones."""
 
-import asyncio
 import socket
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -37,6 +36,8 @@ def is_loopback(url: str) -> bool:
 
 async def is_private(url: str, seconds: float = LOOKUP_SECONDS) -> bool | None:
     """Whether a URL's host has a private address. None if its name does not resolve in time."""
+    import asyncio  # A search checks its config with this module, and starts sooner without it.
+
     name = _name_of(url)
     if _literal(name) is not None:
         return is_private_address(name)

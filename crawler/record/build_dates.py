@@ -38,9 +38,13 @@ class BuildDates:
     def _change(self, site: str, minute: int, file: bytes, *, is_added: bool) -> bool:
         """Dates anew the other pages that the change bears on. Returns whether the minute is now shared."""
         table = self._tables.modified
+        own_key = digest_key(f"{site} {minute}")
+        if is_added and len(self._checksums(own_key)) >= _SHARED_BY:  # as for nearly every page of a build
+            table.add(own_key, file)
+            return True
         keys = [digest_key(f"{site} {each}") for each in range(minute - 2, minute + 3)]
         before = self._shared(keys)
-        (table.add if is_added else table.remove)(keys[2], file)
+        (table.add if is_added else table.remove)(own_key, file)
         after = before if is_added and all(before) else self._shared(keys)
         for key, was_shared, is_shared in zip(keys[1:4], before, after, strict=True):
             for other in table.get(key) if was_shared != is_shared else ():

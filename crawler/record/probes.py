@@ -36,9 +36,7 @@ class Probes:
             return
         if words > SHORT_WORDS or repeats(page.url):
             return
-        document = self._tables.document_of(page)
-        says_so = document is not None and MENTIONS_ERROR.search(document.text) is not None
-        if "?" in page.url and not says_so:
+        if "?" in page.url and not self._mentions_error(page):
             return
         if len(self._suspects) > _SUBJECTS_COUNTED:
             self._suspects.clear()
@@ -49,9 +47,13 @@ class Probes:
         if self._suspects[origin, title] == _SUSPECTS and has_probes_left:
             urls = [url for url in _made_up_urls(page.url) if not self._scope.refusal(url)]
             # Below the top, one text for every address is an error only if it says so.
-            for url in urls[: 2 if says_so else 1]:
+            for url in urls[: 2 if self._mentions_error(page) else 1]:
                 lead = Lead(number, "rule", page.depth, Standing.REQUIRED, "probe")
                 self._soft404s.enrol(origin, self._discovery.offer(url, lead))
+
+    def _mentions_error(self, page: Page) -> bool:
+        document = self._tables.document_of(page)
+        return document is not None and MENTIONS_ERROR.search(document.text) is not None
 
 
 def _made_up_urls(url: str) -> list[str]:

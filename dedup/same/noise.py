@@ -4,8 +4,10 @@ These lists only excuse differences. What they do not know counts, until a site 
 """
 
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import compress, count
 
 MASK = "…"
 
@@ -49,6 +51,7 @@ _CLAUSE_BREAK = re.compile(" [·|•] ")
 _CLOCK = re.compile(r"(?<![\d:])(\d\d?):(\d\d):(\d\d)(?:\.\d+)?(?![\d:])")
 _DATES = re.compile(_DATE)
 _SESSION = re.compile(r"[?&;](?:sid|[a-z_]*sess(?:ion)?_?(?:id)?)=([\w-]{8,})", re.IGNORECASE)
+_IN_NO_DIGIT = bytes(byte for byte in range(0xD9) if not bytes([byte]).isdigit())  # Arabic digits begin there
 _has_digit = re.compile(r"\d").search
 
 
@@ -57,7 +60,9 @@ def without_plain_noise(lines: list[str], url: str, time: float) -> list[str]:
     quiet = lines.copy()
     for session in filter(_has_digit, _SESSION.findall(url)):
         quiet = [line.replace(session, MASK) for line in quiet]
-    with_figures = [at for at, line in enumerate(quiet) if len(line) <= _LONGEST_LINE and _has_digit(line)]
+    with_figures = [
+        at for at in _may_have_digits(quiet) if len(quiet[at]) <= _LONGEST_LINE and _has_digit(quiet[at])
+    ]
     for at in with_figures:
         is_value = at and lines[at - 1].endswith(":") and _is_noise(f"{lines[at - 1]} {lines[at]}")
         quiet[at] = "" if is_value else _without_known_clauses(quiet[at])
@@ -65,6 +70,12 @@ def without_plain_noise(lines: list[str], url: str, time: float) -> list[str]:
     for at in clocks if len(clocks) <= _MOST_CLOCKS else ():
         quiet[at] = _without_present(quiet[at], time)
     return quiet
+
+
+def _may_have_digits(lines: list[str]) -> Iterator[int]:
+    """The lines' numbers, found in one pass over all their bytes. UTF-8 never uses the byte between them."""
+    remains = b"\xff".join(map(str.encode, lines)).translate(None, _IN_NO_DIGIT)
+    return compress(count(), remains.split(b"\xff"))
 
 
 @lru_cache(8192)

@@ -8,7 +8,6 @@ from typing import Any, get_args
 import msgspec
 from msgspec import Struct, inspect
 
-from onefold.crawler.content.owner import check_rule
 from onefold.crawler.fetch.access import check_header, check_login, origins_named, proxy_url
 from onefold.crawler.settings import CrawlSettings, HostAccess
 from onefold.dedup.settings import DedupSettings
@@ -151,6 +150,8 @@ def check_meaning(crawl: CrawlSettings, dedup: DedupSettings) -> None:
             Patterns(patterns)
     with _setting("crawl.content"):
         for rule in crawl.content:
+            from onefold.crawler.content.owner import check_rule  # It loads the HTML parser.
+
             check_rule(rule)
     with _setting("crawl.user_agent"):
         check_header("User-Agent", crawl.user_agent)

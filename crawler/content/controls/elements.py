@@ -10,13 +10,10 @@ from onefold.crawler.content.controls.forms import control, form_links, menu_lin
 from onefold.crawler.content.controls.scripts import always_runs, handler_targets, is_address, jumps_in
 from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline
 
-_CONTROLS = "form,select,object,embed,iframe,[onclick],[href]:not(a,link,area,base,use,image)"
-# A selector takes longer than a search of the HTML for what it needs.
-_RARER_CONTROLS = {
-    "data-": ",[data-href],[data-url],[data-link]",
-    "hx-get": ",[hx-get]",
-    "javascript:": ',[href^="javascript:"]',
-}
+_CONTROLS = (
+    "form,select,object,embed,iframe,[onclick],[href]:not(a,link,area,base,use,image),"
+    '[data-href],[data-url],[data-link],[hx-get],[href^="javascript:"]'
+)
 _DOCUMENT = re.compile(r"\.(?:pdf|html?|txt|md|docx|xlsx|pptx|od[tsp])(?:$|[?#])", re.IGNORECASE)
 _DOCUMENT_TYPE = re.compile(r"html|pdf|text/plain|officedocument|opendocument", re.IGNORECASE)
 _FOR_SCRIPTS = re.compile(
@@ -28,9 +25,8 @@ _LONGEST_SCRIPT = 20_000  # a longer one is a library or data
 _LONGEST_HANDLER = 2000
 
 
-def controls_of(tree: LexborHTMLParser, html: str) -> list[Anchor]:
-    selectors = _CONTROLS + "".join(selector for sign, selector in _RARER_CONTROLS.items() if sign in html)
-    nodes = {node.mem_id: node for node in tree.css(selectors)}  # an element may match twice
+def controls_of(tree: LexborHTMLParser) -> list[Anchor]:
+    nodes = {node.mem_id: node for node in tree.css(_CONTROLS)}  # an element may match twice
     return [link for node in nodes.values() for link in _links_of(node)]
 
 

@@ -53,16 +53,14 @@ _LABEL_CHARACTERS = 90
 
 def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -> Iterator[str]:
     """The addresses that a page's links show to be commands."""
+    if not _has_suspect(anchors):
+        return
     suspects = []
     for anchor in anchors:
         if anchor.href[:1] == "#" and anchor.href[1:2] not in "/!":
             continue
-        attributes = anchor.attributes
-        has_only_href = len(attributes) == 1 and "href" in attributes
-        if action := _said(anchor.text) or (None if has_only_href else _marked(attributes)):
+        if action := _said(anchor.text) or _marked(anchor.attributes):
             suspects.append((anchor, action))
-    if not suspects:
-        return
     known = {id(anchor) for anchor, _ in suspects}
     plain = {anchor.href for anchor in anchors if anchor.text and id(anchor) not in known}
     for anchor, action in suspects:
@@ -70,6 +68,15 @@ def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -
         is_also_a_page = anchor.href in plain and (action != "leave" or "onclick" in anchor.attributes)
         if not is_also_a_page and (url := locate(anchor.href)) and _is_command(anchor, action, url):
             yield url
+
+
+def _has_suspect(anchors: list[Anchor]) -> bool:
+    """Most pages have none, and their links repeat a few texts and attributes."""
+    attributes = [anchor.attributes for anchor in anchors]
+    return any(map(_said, {anchor.text for anchor in anchors})) or any(
+        any(map(_JUDGES[name], {each.get(name) or "" for each in attributes}))
+        for name in _JUDGES.keys() & set().union(*attributes)
+    )
 
 
 def _is_command(anchor: Anchor, action: Action, url: str) -> bool:

@@ -17,7 +17,7 @@ from onefold.crawler.content.controls.unsafe import unsafe_targets
 from onefold.crawler.content.dates import date_of, marked_dates
 from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page, base_of
 from onefold.crawler.content.formats.versions import version_lists
-from onefold.crawler.content.formulas import may_hold_formulas, write_formulas
+from onefold.crawler.content.formulas import write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.marks import marks_in, own_marks, pictured
@@ -115,7 +115,7 @@ def read_webpage(
 
 def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extract:
     tree = parse(text)
-    controls, assets = controls_of(tree, text), list(assets_of_page(tree)) if with_assets else []
+    controls, assets = controls_of(tree), list(assets_of_page(tree)) if with_assets else []
     markup, chosen = _markup_of(tree), list(choices_in(tree)) if tree.tags("form") else []
     marks = marks_in(tree)
     main = _main_text_of(tree, text, cuts, skim=True)
@@ -140,8 +140,13 @@ def _markup_of(tree: LexborHTMLParser) -> Markup:
         images=list(dict.fromkeys([address for address, _ in images if address] + alternatives)),
         images_without_alt=list({address: None for address, has_alt in images if address and not has_alt}),
         h1_count=len(tree.tags("h1")),
-        asks_for_account=bool(tree.tags("input")) and any(map(_is_in_content, tree.css(_ACCOUNT_FIELDS))),
+        asks_for_account=_asks_for_account(tree),
     )
+
+
+def _asks_for_account(tree: LexborHTMLParser) -> bool:
+    types = {(field.attrs.get("type") or "").lower() for field in tree.tags("input")}
+    return bool(types & {"password", "email"}) and any(map(_is_in_content, tree.css(_ACCOUNT_FIELDS)))
 
 
 def _is_in_content(node: LexborNode | None) -> bool:
@@ -182,8 +187,7 @@ def parse(text: str) -> LexborHTMLParser:
         raise MemoryError from error
     if "<template" in text:
         fill_templates(tree)
-    if may_hold_formulas(tree, text):
-        write_formulas(tree)
+    write_formulas(tree)
     if may_hold_tabs(text):
         label_panels(tree)
     return tree

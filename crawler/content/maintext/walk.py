@@ -51,6 +51,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     blocks, anchors, targets = page.blocks, page.anchors, page.targets
     run: list[str] = []  # the pieces of the block being read
     # Each open element with its kind, the block that it began in, and its first piece or its hints.
+    # For an inline element it is the node that follows, since nothing happens at its end.
     open_elements: list[tuple[LexborNode, int, int, int]] = []
     skimmed: list[LexborNode] = []
     cells: list[int] = []  # the first block of each in the innermost row
@@ -92,8 +93,8 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                     elif "id" in attributes:
                         targets[len(blocks)] = attributes["id"] or ""
             if kind == INLINE:
-                if node.next is not None:  # a last child has nothing to come back to
-                    open_elements.append((node, kind, 0, 0))
+                if (following := node.next) is not None:  # a last child has nothing to come back to
+                    open_elements.append((following, kind, 0, 0))
             elif kind >= LINE:
                 if run:
                     _end_block(run, page, in_pre)
@@ -155,9 +156,10 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
         if not open_elements:
             break
         element, kind, start, found = open_elements.pop()
-        node = element.next
         if kind == INLINE:
+            node = element
             continue
+        node = element.next
         if kind == LINK:
             attributes = element.attributes
             is_link = "href" in attributes
