@@ -6,12 +6,18 @@ from onefold.crawler.content.formats.drafts import clean, reads_as_title
 from onefold.store.documents import Document
 
 _PARAGRAPH_LINES = 40  # more lines than this without a gap are a listing, and each is a block
+_RULE = re.compile(r"[-=~*_#]{3,}")  # under a heading, or between two parts
 _LETTER = re.compile(r"\w")
 
 
 def document_of_text(text: str) -> Document:
     heading, blocks = paragraphs_of(text)
-    return Document(heading, heading, blocks, [heading] if heading else [], "")
+    document = Document(heading, heading, blocks, [heading] if heading else [], "")
+    # A line such as a closing brace is no block, yet two files that differ in one are not the same.
+    wordless = (clean(line) for line in text.splitlines() if not _LETTER.search(line))
+    if signs := " ".join(line for line in wordless if line and not _RULE.fullmatch(line)):
+        document.data = [("lines without words", signs)]
+    return document
 
 
 def paragraphs_of(text: str) -> tuple[str, list[str]]:

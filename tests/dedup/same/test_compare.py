@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from onefold.crawler.content.formats.plaintext import document_of_text
 from onefold.dedup.same.alignment import Side
 from onefold.dedup.same.compare import Claim, differences
 from onefold.dedup.same.key import Wording
@@ -145,3 +146,8 @@ def test_a_footer_under_the_text_counts_and_the_sites_does_not():
 
     assert None in explanations(bare(1, 1), bare(2, 1))
     assert explanations(bare(1, 1), bare(1, 2)) == set()
+
+
+def test_a_line_of_signs_counts_in_plain_text():
+    first, second = (Wording(document_of_text(f"{BEFORE}\n{line}\n{AFTER}"), HERE, NOON) for line in "}]")
+    assert first.key != second.key
