@@ -1,6 +1,6 @@
 """Kills each command that writes, at random moments, and compares each result with an undisturbed one.
 
-    python -m benchmarks.kills [--kills 1000] [--pages 80] [--seed 0] [COMMAND ...]
+    python -m benchmarks.kills [--kills 1000] [--pages 80] [--seed 0] [--writer-process] [COMMAND ...]
 
 A trial kills its command up to five times and then lets it end. Commands are forked from a process that has
 imported Onefold, so that the kills fall in their work and not in Python's start.
@@ -20,6 +20,7 @@ from pathlib import Path
 
 from benchmarks.measuring import verdict
 from onefold.cli import main as onefold
+from onefold.indexer import indexer
 from onefold.store.store import NoDataError
 from tests.faults import fill, outcome
 from tests.folder import Folder
@@ -34,7 +35,8 @@ processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(["__main__", "onefold.cli.commands.running", "onefold.run.archiving"])
 
 
-def child(arguments, log, begun):
+def child(arguments, log, begun, worth_a_process):
+    indexer.WORTH_A_PROCESS = worth_a_process
     file = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     for stream in (1, 2):
         os.dup2(file, stream)
@@ -46,7 +48,7 @@ def run(arguments, folder, life=None):
     """The seconds that the command took, or None if it was killed at the end of its life."""
     log, (listener, begun) = folder.path.with_suffix(".log"), processes.Pipe()
     arguments = [*map(str, arguments), "--data", str(folder.path)]
-    process = processes.Process(target=child, args=(arguments, log, begun))
+    process = processes.Process(target=child, args=(arguments, log, begun, indexer.WORTH_A_PROCESS))
     process.start()
     listener.recv()
     started = time.monotonic()
@@ -114,6 +116,8 @@ def trial(arguments, folder, lives):
 
 def torment(command, kills, options):
     """Returns the number of trials that went wrong."""
+    if options.writer_process:
+        indexer.WORTH_A_PROCESS = 1
     rng, done, trials, faults = random.Random(f"{command}{options.seed}"), 0, 0, Counter()
     with Site() as site, tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
@@ -147,6 +151,7 @@ def main():
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--pages", type=int, default=80)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--writer-process", action="store_true", help="write the index as in a large run")
     options = parser.parse_args()
     commands = options.commands or COMMANDS
     if not set(commands) <= set(COMMANDS):
