@@ -25,7 +25,7 @@ LIVE_PAGES = {
     },
     "docs": {"pages": (r"/(?:9\.9|10\.9|latest)/(?:[^?]*/)?", 300)},
     "lists": {"messages": (r"/\w+/msg\d+\.html", 62)},
-    "book": {"pages": (r"/\w\w-\w\w/(?:(?!index)[^?]+\.html)?", 635)},
+    "book": {"pages": (r"/\w\w-\w\w/[^?]+\.html", 635)},
     "jobs": {"ads": (r"/jobs/[\w-]+/", 15), "events": (r"/events/[\w-]+/", 12)},
 }
 """For each kind of page on a live site: its plainest addresses, and how many the README counts."""
