@@ -70,7 +70,8 @@ def _labels(rows: list[Row]) -> dict[str, str]:
 
 def _opening(catalog: Catalog, row: Row) -> list[str]:
     seen = searchable_content(catalog.tables.pages[row.entry])
-    document = catalog.tables.document(seen.document) if seen else None
+    # A line of a listing is about one of its items, and would mislead in the title.
+    document = catalog.tables.document(seen.document) if seen and not seen.lists_others else None
     return [*document.blocks[:_OPENING_BLOCKS], *document.details[:_OPENING_BLOCKS]] if document else []
 
 
