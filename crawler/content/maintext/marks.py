@@ -10,9 +10,10 @@ from onefold.crawler.content.maintext.notes import described
 from onefold.crawler.content.maintext.outline import Outline, touches
 from onefold.store.documents import Document, Mark
 
-_MARKED = """s, del, strike, [style*="line-through"], sup, sub, input[checked], option[selected], meter,
-    progress, ol[start], input[value][readonly], input[value][disabled], :is(span, i, svg)[aria-label],
-    :is(span, i)[title]:empty"""
+# Each item is tried on every element, from its left, so the rarest condition leads.
+_MARKED = """s, del, strike, [style*="line-through"], sup, sub, option[selected], meter, progress, ol[start],
+    input:is([checked], [value][readonly], [value][disabled]), [aria-label]:is(span, i, svg),
+    [title]:empty:is(span, i)"""
 _VALUES = ("aria-label", "value", "start", "title")
 _MOST = 200
 _LONGEST = 80
@@ -35,11 +36,14 @@ def own_marks(marks: list[Marked], document: Document) -> list[tuple[str, str]]:
     # Where a row has an empty cell, its words alone do not tell which column they are in.
     gapped = (row for row in document.rows if len(set(row)) < len(row))
     rows = [" | ".join(" ".join(blocks[a:b]) for a, b in pairwise(row)) for row in islice(gapped, _MOST)]
-    said = (
-        "".join(f"{document.text}{document.hidden_text}{''.join(document.details)}".split()) if marks else ""
-    )
-    own = [(kind.value, text) for kind, text, near in marks if near.replace(" ", "") in said]
+    lines = [*blocks, *document.hidden.values(), *document.details] if marks else []
+    said = _without_spaces("".join(lines))
+    own = [(kind.value, text) for kind, text, near in marks if _without_spaces(near) in said]
     return own + [(Mark.ROW.value, row[: 2 * _LONGEST]) for row in rows]
+
+
+def _without_spaces(lines: str) -> bytes:
+    return lines.encode().translate(None, b" \n")
 
 
 def pictured(page: Outline, own: bytearray) -> Iterator[tuple[str, str]]:
