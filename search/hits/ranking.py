@@ -20,7 +20,7 @@ SECTION_SHARE = 0.4
 HEADED_SHARE = 0.8
 """Of the score of a section whose heading has all the words, what its page as a whole gets at least."""
 QUALITY_WEIGHT = 0.4
-MEANING_WEIGHT = 3.0
+MEANING_WEIGHT = 4.0
 LISTING_WEIGHT = 0.6
 EARLIER_VERSION_WEIGHT = 0.6
 _CLOSE_FIT = 0.4
