@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.run.embedding import embed
 from onefold.store.documents import Section
@@ -168,3 +169,16 @@ def test_a_program_may_import_usearch_first(corpus):
 print(onefold.Onefold({str(corpus.store.path)!r}).search("automobile servicing").hits[0].url)"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "http://site.test/car\n", "")
+
+
+def test_a_purge_drops_the_vectors_of_a_page_that_has_gone(corpus):
+    run(corpus)
+    before = vectors(corpus)
+    with corpus.store.write() as tables:
+        tables.memberships.delete(tables.clusters["car"].members[0])
+    corpus.put({"car": None})
+    with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+        indexer.purge()
+    assert len(vectors(corpus)) == len(before) - 1
+    assert order(corpus, "automobile servicing") == []
+    assert order(corpus, "when does the cafeteria open") == ["office"]
