@@ -1,7 +1,6 @@
 """Compares two texts. Every difference counts until something explains it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import islice, product
@@ -17,7 +16,6 @@ from onefold.dedup.urls.versions import split_version
 _LONGEST_CREDIT = 160
 _LONGEST_CELL = 32
 _SHORTEST_SENTENCE = 4  # words
-_SAME_ITEMS = 0.95
 _MOST_PAIRED = 10_000
 _CREDIT = re.compile(
     r"\W*(?:(?:By|Von|Par|Por|Door) (?:the )?[A-ZÀ-Þ]|(?:Source|Quelle|Fuente|Photo|Foto|Author) ?:"
@@ -116,10 +114,8 @@ def _vouched_for(gap: Gap, page: Side, claim: Claim) -> Explanation | None:
 
 
 def _hold_the_same_items(first: Side, second: Side) -> bool:
-    """But for a line such as "Sorted by name"."""
-    ours, theirs = (Counter(side.wording.quiet[: side.wording.main]) for side in (first, second))
-    shared, either = (sum(map(len, lines.elements())) for lines in (ours & theirs, ours | theirs))
-    return shared >= _SAME_ITEMS * either and not any(map(_has_digit, (ours - theirs) + (theirs - ours)))
+    ours, theirs = (sorted(filter(None, side.wording.quiet[: side.wording.main])) for side in (first, second))
+    return ours == theirs
 
 
 def _is_at_an_edge(sentences: list[Sentence]) -> bool:

@@ -151,3 +151,7 @@ def test_a_footer_under_the_text_counts_and_the_sites_does_not():
 def test_a_line_of_signs_counts_in_plain_text():
     first, second = (Wording(document_of_text(f"{BEFORE}\n{line}\n{AFTER}"), HERE, NOON) for line in "}]")
     assert first.key != second.key
+
+
+def test_another_order_explains_no_added_line():
+    assert None in explanations(page("<p>It is free.</p>"), page(), claim=Claim.ORDER)
