@@ -31,7 +31,7 @@ SCRATCH = tempfile.TemporaryDirectory()
 
 
 def robots(data):
-    rules = RobotsRules(Robots(0.0, 200, data), "http://site.test", "Onefold/0.1")
+    rules = RobotsRules(Robots(0.0, 200, data), "http://site.test", "Onefold/0.2")
     for url in (URL, "http://site.test/%7e/" + "a" * 2000):
         rules.allows(url)
     assert rules.delay is None or 0 <= rules.delay < float("inf")

@@ -86,7 +86,7 @@ class CrawlSettings(Struct, frozen=True, forbid_unknown_fields=True):
     host_connections: Count | None = None  # unset: 1, or POLITE_CONNECTIONS with a delay; any on loopback
     retries: Annotated[int, Meta(ge=0, le=10)] = 2
     workers: Annotated[int, Meta(ge=1, le=256)] | None = None  # unset: one for each core
-    user_agent: str = "Onefold/0.1"
+    user_agent: str = "Onefold/0.2"
     assets: bool = False
     sitemaps: bool = True
     obey_robots: bool = True

@@ -156,7 +156,7 @@ def check_meaning(crawl: CrawlSettings, dedup: DedupSettings) -> None:
     with _setting("crawl.user_agent"):
         check_header("User-Agent", crawl.user_agent)
         if not crawl.user_agent[:1].isalnum():
-            raise UsageError('It must begin with the crawler\'s name, as in "Onefold/0.1".')
+            raise UsageError('It must begin with the crawler\'s name, as in "Onefold/0.2".')
     if crawl.proxy:
         with _setting("crawl.proxy"):
             proxy_url(crawl.proxy)

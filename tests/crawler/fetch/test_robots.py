@@ -13,7 +13,7 @@ from tests.crawler.fetch.nearby import open_fetcher
 ORIGIN = "http://site.test"
 
 
-def rules(text, agent="Onefold/0.1"):
+def rules(text, agent="Onefold/0.2"):
     return RobotsRules(Robots(0.0, 200, text.encode() if isinstance(text, str) else text), ORIGIN, agent)
 
 
@@ -24,7 +24,7 @@ def allowed(robots, *paths):
 async def fetched(site):
     async with open_fetcher(CrawlSettings(), lambda url: True) as fetcher:
         record, _ = await fetch_robots(fetcher, site.url(""))
-    return RobotsRules(record, site.url(""), "Onefold/0.1")
+    return RobotsRules(record, site.url(""), "Onefold/0.2")
 
 
 def test_a_group_is_ours_only_by_our_whole_name():

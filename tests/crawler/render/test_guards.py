@@ -35,7 +35,7 @@ def test_only_what_the_crawl_itself_may_ask_for_is_asked_for(site, folder, crawl
     assert sorted(site.requests) == ["/", "/allowed", "/hop", "/robots.txt", "/style.css"]
     assert run.requests == 5
     assert all(later.time - earlier.time >= 0.1 for earlier, later in itertools.pairwise(site.log))
-    assert {request.headers["User-Agent"] for request in site.log} == {"Onefold/0.1"}
+    assert {request.headers["User-Agent"] for request in site.log} == {"Onefold/0.2"}
 
 
 def test_the_browser_makes_no_connection_of_its_own(site, folder, crawl):
