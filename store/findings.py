@@ -21,6 +21,7 @@ class Event(Record):
     finding: str = ""  # its kind
     url: str = ""  # of a finding, which may be about a URL that has no number
     site: str = ""  # of a finding
+    source: str = ""  # of a finding: the first page that links to `url`, which that may quote
 
 
 class OpenFinding(Record):

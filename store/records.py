@@ -223,6 +223,7 @@ class Robots(Record):
     status: int  # 0 when no response came
     body: bytes = b""
     failure: str | None = None
+    with_credentials: bool = False  # so the sitemaps that it names are not for the public to know of
 
 
 # The user's word.

@@ -42,7 +42,9 @@ async def fetch_robots(
         response = await fetcher.fetch(url, role="probe", first_bytes=READ_BYTES, pause=pause)
         responses.append(response)
         url = location_of(response)
-    return _record_of(responses[-1]), responses
+    record = _record_of(responses[-1])
+    record.with_credentials = any(response.with_credentials for response in responses)
+    return record, responses
 
 
 def _record_of(response: Response) -> Robots:
@@ -93,6 +95,7 @@ class RobotsRules:
         """Set when nothing may be fetched because the file could not be read."""
         self.failure = record.failure
         """Why no response came, if none did."""
+        self.is_private = record.with_credentials
         self.expires = record.time + (UNREACHABLE_LIFETIME if self.unreachable else LIFETIME)
         lines = [] if self.unreachable else list(_lines(record.body))
         sitemaps = (

@@ -13,6 +13,7 @@ class Lead(NamedTuple):
     role: Role = "page"
     hops: int = 0
     unsafe: bool = False
+    is_private: bool = False  # for one that was found on no page, but in a robots.txt behind a login
 
     @property
     def is_from_seed(self) -> bool:

@@ -13,7 +13,7 @@ from onefold.store.views import LinkTables
 
 def is_public_lead(tables: LinkTables, lead: Lead) -> bool:
     """A seed, and a sitemap that was not found on any page, come from the page numbered 0."""
-    return lead.found_on not in tables.pages.private
+    return not lead.is_private and lead.found_on not in tables.pages.private
 
 
 def note_public_leads(tables: LinkTables, numbers: Iterable[int]) -> None:

@@ -62,7 +62,7 @@ class Dispatcher:
 
     def add_sitemaps(self, origin: str, robots: RobotsRules) -> None:
         if self.settings.sitemaps and self.settings.max_depth != 0 and not robots.unreachable:
-            self.sitemaps.offer(origin, robots.sitemaps)
+            self.sitemaps.offer(origin, robots)
 
     def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Request | None:
         for _ in range(_DECISIONS_AT_ONCE):

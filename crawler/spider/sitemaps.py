@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.roots import Roots
@@ -23,17 +24,17 @@ class Sitemaps:
     discovery: Discovery
     _offered: dict[int, bool] = field(default_factory=dict)  # whether robots.txt named it
 
-    def offer(self, origin: str, named: list[str]) -> None:
+    def offer(self, origin: str, robots: RobotsRules) -> None:
         """Those that robots.txt names, or else the usual one, and that of each seed's directory."""
         is_root = site_of(origin) in self.roots.sites
         usual = f"{origin}/sitemap.xml"
         if not is_root and self.roots.scope.refusal(usual):
             return
-        for url in named:
+        for url in robots.sitemaps:
             self.roots.allow_sitemaps_beside(url)
-            self._offered[self.discovery.offer(url, _LEAD)] = True
+            self._offered[self.discovery.offer(url, _LEAD._replace(is_private=robots.is_private))] = True
         own = [f"{directory}sitemap.xml" for directory in self._seed_directories(origin)]
-        for url in own if named else [usual, *own]:
+        for url in own if robots.sitemaps else [usual, *own]:
             self._offered.setdefault(self.discovery.offer(url, _LEAD), False)
 
     def _seed_directories(self, origin: str) -> list[str]:

@@ -1,19 +1,22 @@
 """The archive files that a user names: whether they can be read, and what to say when they cannot."""
 
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TypeVar
 from zipfile import BadZipFile, ZipFile
 
 from onefold.crawler.warc.parsing.exchanges import ASSETS_FIELD, Exchange, read_exchanges
 from onefold.crawler.warc.parsing.records import HEAD_BYTES, Damage, NotAnArchiveError, opens_record
 from onefold.crawler.warc.parsing.source import GZIP_MAGIC, Place
 from onefold.store.errors import OnefoldError, UsageError
+
+T = TypeVar("T")
 
 _START_BYTES = 2048
 _PLACES_NAMED = 10
@@ -156,10 +159,15 @@ class DamageLog:
 
 
 def exchanges_in(path: Path, limit: int, damage: DamageLog) -> Iterator[Exchange]:
+    return read_all(path, partial(read_exchanges, limit=limit), damage)
+
+
+def read_all(path: Path, read: Callable[[IO[bytes]], Iterator[T | Damage]], damage: DamageLog) -> Iterator[T]:
+    """Applies `read` to each archive in a file."""
     with reading(path):
         for member, file in _archives_in(path):
             try:
-                for found in read_exchanges(file, limit):
+                for found in read(file):
                     if isinstance(found, Damage):
                         damage.add(member, found)
                     else:

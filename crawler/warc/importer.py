@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, cast, get_args
@@ -16,10 +17,11 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of
-from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in
+from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in, read_all
 from onefold.crawler.warc.originals import WAITING, Originals, identity_of
 from onefold.crawler.warc.parsing.exchanges import Exchange
 from onefold.crawler.warc.parsing.http import with_coding_of
+from onefold.crawler.warc.parsing.strays import StrayRequests, read_stray_requests
 from onefold.crawler.warc.privacy import correct_credentials
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
@@ -66,13 +68,14 @@ class Importer:
         self._bytes_in_line = 0
         self._bytes_uncommitted = 0
         self._known = 0
+        self._strays: StrayRequests | None = None
         self._forgotten, self._refused = Forgotten.of(tables), 0
 
     async def run(self, paths: Sequence[Path], limit: int) -> None:
         for _ in self._originals.register_crawled():
             self._tick()
         for path in paths:
-            await self._read(path, limit)
+            await self._read(path, limit, paths)
         await self._drain()
         for name, number, original in self._originals.resolvable():
             response = self._revived(self._tables.captures[number], original)
@@ -89,11 +92,16 @@ class Importer:
                 f"Revisits that wait for their originals: {waiting}. Import the earlier archives too."
             )
 
-    async def _read(self, path: Path, limit: int) -> None:
+    async def _read(self, path: Path, limit: int, all_paths: Sequence[Path]) -> None:
         damage = DamageLog(path)
         exchanges = 0
         try:
             for exchange in exchanges_in(path, limit, damage):
+                if exchange.may_have_stray_request:
+                    strays = await self._strays_in(all_paths)
+                    if strays.rule_out(exchange):
+                        continue
+                    exchange.response.with_credentials |= strays.make_private(exchange)
                 exchanges += 1
                 await self._admit(exchange)
             if not exchanges and not damage.lines():
@@ -102,6 +110,18 @@ class Importer:
             self._progress.problems.append(str(error))
         finally:
             self._progress.problems += damage.lines()
+
+    async def _strays_in(self, paths: Sequence[Path]) -> StrayRequests:
+        """This reads every file once more, so it waits until an answer comes without its request."""
+        if self._strays is None:
+            self._strays = StrayRequests()
+            for path in paths:
+                with suppress(UnreadableError):  # It is reported, like damage, when the file's turn comes.
+                    for request in read_all(path, read_stray_requests, DamageLog(path)):
+                        if request:
+                            self._strays.add(request)
+                        await self._advance()
+        return self._strays
 
     async def _admit(self, exchange: Exchange) -> None:
         identity, response = identity_of(exchange), exchange.response

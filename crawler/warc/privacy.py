@@ -21,6 +21,8 @@ def correct_credentials(tables: Tables, number: int, *, sent: bool) -> None:
         page.seen.with_credentials = sent
         transitions.note_credentials(page, sent=sent)
         tables.pages.put(url, page)
+        if sent:
+            tables.remember(_JUDGED, 0)  # The pages behind it were judged while it passed for public.
 
 
 def judge_imported(tables: Tables, *, public: bool) -> None:
@@ -28,7 +30,9 @@ def judge_imported(tables: Tables, *, public: bool) -> None:
     first = (tables.recall(_JUDGED, int) or 0) + 1
     undecided = set()
     for number, page in tables.pages.items(first) if tables.holds_private and not public else ():
-        if not (page.seen and tables.captures[page.seen.capture].imported):
+        # A URL that an archive only links to is judged now, since a later one may hold its page.
+        seen = page.seen or (tables.pages[page.found_on].seen if page.found_on else None)
+        if not (seen and tables.captures[seen.capture].imported):
             continue
         if path_of(page.url) == "/" or (page.found_by == "import" and not page.depth):
             note_public_leads(tables, [number])

@@ -1,7 +1,8 @@
 """The commonest texts of the links to each URL."""
 
 from collections import defaultdict
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, takewhile
 from operator import itemgetter
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from onefold.dedup.score.graph import Mask, pair
 from onefold.dedup.score.partitions import Numbers
+from onefold.dedup.states import destination
 from onefold.store.lmdb.packing import unpack
-from onefold.store.records import Links
+from onefold.store.records import LinkFlag, Links
 from onefold.store.tables import Tables
 
 ANCHORS_KEPT = 16
@@ -40,6 +42,36 @@ def write_anchors(tables: Tables, chosen: Numbers, changed: Mask) -> None:
             texts[target].append(by_hash[anchor])
     for target in sorted(texts):
         keep_anchors(tables, target, sorted(texts[target]))
+
+
+def withdraw_anchors(tables: Tables, first_open: int) -> list[int]:
+    """What a page that has left the public's sight said of others cannot wait until all links are weighed.
+
+    Menus can, since other pages repeat them. Returns the URLs below `first_open` that lost a text.
+    """
+    changed, private = [], tables.pages.private
+    earlier = tables.at_baseline().links  # A page that is gone has no links any more.
+    for source in takewhile(lambda number: number < first_open, tables.unsettled.keys()):
+        is_shown = source in tables.ties and not tables.ties[source].leads_to
+        if is_shown and source not in private:
+            continue
+        for links in filter(None, (tables.links.get(source), earlier.get(source))):
+            for target, text in _main_links(tables, links):
+                texts = tables.anchors.get(target) or []
+                if target < first_open and text in texts and not (is_shown and target in private):
+                    keep_anchors(tables, target, [each for each in texts if each != text])
+                    changed.append(target)
+    return changed
+
+
+def _main_links(tables: Tables, links: Links) -> Iterator[tuple[int, str]]:
+    """Each URL that a link of the main text counts for, with the link's text."""
+    targets, hashes = (np.frombuffer(each, "<u4").tolist() for each in (links.targets, links.anchor_hashes))
+    by_hash = _texts_by_hash(links) if any(hashes) else {}
+    for target, flags, anchor in zip(targets, links.flags, hashes, strict=False):
+        if anchor and flags & LinkFlag.POSITION != LinkFlag.FURNITURE:
+            end = destination(tables, target)
+            yield from ((each, by_hash[anchor]) for each in {target, end[0] if end else target})
 
 
 def keep_anchors(tables: Tables, target: int, texts: list[str]) -> None:

@@ -11,7 +11,13 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.dedup.score.anchors import anchor_checksums, commonest_anchors, keep_anchors, write_anchors
+from onefold.dedup.score.anchors import (
+    anchor_checksums,
+    commonest_anchors,
+    keep_anchors,
+    withdraw_anchors,
+    write_anchors,
+)
 from onefold.dedup.score.backlog import backlog_of, note_settled
 from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read_nodes, ties_around
 from onefold.dedup.score.partitions import Numbers, Partitions
@@ -23,6 +29,7 @@ from onefold.store.tables import SIGNAL_BLOCK, Tables
 
 _PART_BYTES = 16 << 20  # of stored links
 _IN_MEMORY_BYTES = 64 << 20
+_TO_BE_CHOSEN_ANEW = 1  # in place of the checksum of a URL's link texts
 _DAMPING = 0.85
 _ROUNDS = 20
 _RANKS_A_DOUBLING = 8  # PageRank moves in steps of 9%, so that a few new links leave most ranks as they are
@@ -73,6 +80,7 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
     except OSError as error:
         raise cannot_use(scratch, error) from error
     rows[:first_open] = stored[:first_open]
+    rows["anchors"][withdraw_anchors(tables, first_open)] = _TO_BE_CHOSEN_ANEW
     changed = rows != stored
     _write_rows(tables, rows, changed)
     changed_sites = _write_sites(tables, survey, first_open)
@@ -125,9 +133,10 @@ class _Survey:
         positions = (inner.flags & LinkFlag.POSITION).astype(np.uint32)
         self.inner.add(np.minimum(inner.sources, inner.targets), inner.sources, inner.targets, positions)
 
-        # A link's text is indexed with its target, so a private page's may not reach a public one.
+        # A link's text is indexed with its target, so a private page's may not reach a public one,
+        # and that of a page which is out of the results may reach none.
         is_open = self._is_private[edges.targets] | ~self._is_private[edges.sources]
-        described = edges.where((edges.anchors != 0) & is_open)
+        described = edges.where((edges.anchors != 0) & is_open & self.is_page[edges.sources])
         _count(rows["described_inlinks"], described.targets)
         self.described.add(described.targets, described.sources, described.anchors)
 

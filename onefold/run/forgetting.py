@@ -14,8 +14,8 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.reclaiming import drop_unused
 from onefold.crawler.record.recorder import Recorder
 from onefold.dedup.clusters.detector import DuplicateDetector
-from onefold.dedup.states import destination, holds_text, page_behind
-from onefold.dedup.urls.keys import is_bare
+from onefold.dedup.states import destination, page_behind
+from onefold.dedup.urls.keys import is_bare, seen_key
 from onefold.dedup.urls.patterns import Patterns
 from onefold.run.crawling.wiring import recorder_of
 from onefold.run.folder import Run, open_writer
@@ -23,7 +23,7 @@ from onefold.search.reports.history.baseline import forget_history
 from onefold.search.reports.urls import look_up
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
-from onefold.store.records import Capture, Observation, Override, Stage
+from onefold.store.records import Capture, Observation, Override, Page, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -35,7 +35,7 @@ class Forgetting(Struct):
 
     urls: list[str]  # every known URL that is meant
     pages: int  # those among them of which something is stored
-    copies: list[str]  # URLs that are not meant and hold the same page, so that its text stays
+    copies: list[str]  # URLs that are not meant and hold the same page, or once did, so that its text stays
 
 
 def preview(store: Store, typed: Sequence[str]) -> Forgetting:
@@ -103,15 +103,25 @@ def _known_url(tables: Tables, typed: str) -> int:
 def _survey(tables: Tables, decisions: list[Override]) -> Forgetting:
     meant = Forgotten(pattern for decision in decisions for pattern in decision.subjects[1:])
     found = {number: page for number, page in tables.pages.items() if page.url in meant}
-    clusters = {place.cluster for number in found if (place := tables.memberships.get(number))}
-    others = (
-        each for name in sorted(clusters) for each in tables.clusters[name].members if each not in found
-    )
     return Forgetting(
         urls=[page.url for page in found.values()],
         pages=sum(bool(page.seen) and page.skipped != FORGOTTEN for page in found.values()),
-        copies=[page.url for page in map(tables.pages.__getitem__, others) if holds_text(page)],
+        copies=[tables.pages[number].url for number in sorted(_copies(tables, found) - found.keys())],
     )
+
+
+def _copies(tables: Tables, found: dict[int, Page]) -> set[int]:
+    """Today's duplicates, the addresses that a page has moved from, and those that once served its bytes."""
+
+    def bodies_of(page: Page) -> set[bytes]:
+        return {each.body for _, each in tables.history(page) if each.status == 200 and each.body}
+
+    clusters = {place.cluster for number in found if (place := tables.memberships.get(number))}
+    members = (number for name in clusters for number in tables.clusters[name].members)
+    copies = {number for number in members if bodies_of(tables.pages[number])}
+    bodies = {body for page in found.values() for body in bodies_of(page)}
+    sharing = (each.url for each in tables.captures.values() if each.body in bodies)
+    return copies | set(filter(None, (tables.number_of(seen_key(url)) for url in sharing)))
 
 
 def _erase(run: Run) -> None:

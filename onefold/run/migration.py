@@ -61,7 +61,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
     # A search in a current folder never loads the crawler.
     from onefold.crawler.fetch.access import origins_with_credentials
     from onefold.run.folder import running
-    from onefold.run.older_formats import mark_credentials, mark_private
+    from onefold.run.older_formats import mark_credentials, mark_private, mark_robots
     from onefold.run.pipeline import derive_again
     from onefold.search.reports.history.baseline import record_older_run
 
@@ -76,8 +76,10 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
         record_older_run(tables)
         tables.discard_derived()
         with running(store, tables, "migration", on_progress=on_progress) as run:
+            origins = origins_with_credentials(run.config.crawl)
             if older == 1:  # which did not note that
-                mark_credentials(tables, origins_with_credentials(run.config.crawl))
+                mark_credentials(tables, origins)
+            mark_robots(tables, origins)
             mark_private(tables)
             derive_again(run)
             tables.mark_baseline()

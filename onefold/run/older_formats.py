@@ -1,12 +1,19 @@
 """Works out from a folder's captures and links what older formats did not store."""
 
 from collections.abc import Iterator
+from http import HTTPStatus
 
+from msgspec.structs import replace
+
+from onefold.crawler.fetch.client import location_of
+from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.privacy import hide_behind_private
+from onefold.crawler.messages import Response
+from onefold.crawler.outage.symptoms import leads_to_sign_in
 from onefold.crawler.warc.privacy import judge_imported
-from onefold.dedup.urls.keys import origin_of
-from onefold.store.records import Page
+from onefold.dedup.urls.keys import origin_of, seen_key
+from onefold.store.records import Capture, Page
 from onefold.store.tables import Tables
 
 _BETWEEN_CHECKPOINTS = 10_000
@@ -25,6 +32,23 @@ def mark_credentials(tables: Tables, origins: set[str]) -> None:
             tables.pages.put(number, page)
 
 
+def mark_robots(tables: Tables, origins: set[str]) -> None:
+    """The robots.txt of these origins is private, and so is a sitemap elsewhere that only they name."""
+
+    def named_by(origin: str) -> list[str]:
+        record = tables.robots.get(origin)
+        return RobotsRules(record, origin, "onefold").sitemaps if record else []
+
+    for origin in origins:
+        if record := tables.robots.get(origin):
+            tables.robots.put(origin, replace(record, with_credentials=True))
+        for url in named_by(origin):
+            home, number = origin_of(url), tables.number_of(seen_key(url))
+            if number and home not in origins and url not in (named_by(home) or [f"{home}/sitemap.xml"]):
+                transitions.hide(page := tables.pages[number])
+                tables.pages.put(number, page)
+
+
 def mark_private(tables: Tables) -> None:
     """Formats 1 and 2 knew only of the credentials that a stored body was fetched with."""
     undecided = set()
@@ -34,6 +58,8 @@ def mark_private(tables: Tables) -> None:
                 break
             if capture.with_credentials:
                 transitions.note_credentials(page, sent=True)
+        if page.seen and page.failure and _asks_for_login(tables.captures[page.last_capture]):
+            transitions.note_sign_in_wall(page, walled=True)
         if page.found_on in tables.pages.private:
             transitions.hide(page)
         elif page.found_on > number:
@@ -42,6 +68,11 @@ def mark_private(tables: Tables) -> None:
             tables.pages.put(number, page)
     hide_behind_private(tables, undecided)
     judge_imported(tables, public=False)
+
+
+def _asks_for_login(capture: Capture) -> bool:
+    target = location_of(Response(capture.url, capture.time, capture.status, headers=capture.headers))
+    return capture.status == HTTPStatus.UNAUTHORIZED or bool(target and leads_to_sign_in(target, capture.url))
 
 
 def _pages(tables: Tables) -> Iterator[tuple[int, Page]]:

@@ -9,7 +9,7 @@ from onefold.crawler.messages import Response
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
 from onefold.crawler.warc.parsing.http import Message, parse_message, payload_of, without_false_coding
 from onefold.crawler.warc.parsing.records import Damage, Record, read_records
-from onefold.crawler.warc.parsing.requests import carries_credentials
+from onefold.crawler.warc.parsing.requests import carries_credentials, is_get
 from onefold.dedup.urls.keys import resolve, route_of
 from onefold.store.records import Headers, Role, header
 
@@ -36,11 +36,18 @@ class Exchange(NamedTuple):
     kind: Literal["response", "revisit", "not-modified"]
     response: Response  # a revisit has no body, and status 0 if it has no headers either
     fields: dict[str, str]  # the record's headers
+    has_request: bool = False  # next to it in the file
+
+    @property
+    def may_have_stray_request(self) -> bool:
+        """An ARC file holds no requests, and neither does an export of ours."""
+        is_foreign_warc = "warc-record-id" in self.fields and ROLE_FIELD.lower() not in self.fields
+        return is_foreign_warc and not self.has_request
 
     @property
     def target(self) -> str:
         """The URL as the archive spells it."""
-        return _uri(self.fields, "warc-target-uri")
+        return uri_in(self.fields, "warc-target-uri")
 
     @property
     def role(self) -> str:
@@ -57,7 +64,7 @@ class Exchange(NamedTuple):
 
     @property
     def original_url(self) -> str:
-        return web_url(_uri(self.fields, "warc-refers-to-target-uri")) or self.response.url
+        return web_url(uri_in(self.fields, "warc-refers-to-target-uri")) or self.response.url
 
     @property
     def original_time(self) -> float | None:
@@ -66,10 +73,18 @@ class Exchange(NamedTuple):
 
 def read_exchanges(file: IO[bytes], limit: int) -> Iterator[Exchange | Damage]:
     """A payload over `limit` bytes comes as a truncated response."""
-    for record in _answers_to_get(read_records(file, limit)):
-        if isinstance(record, Damage):
-            yield record
-        elif exchange := _exchange(record, limit):
+    for found in paired(read_records(file, limit)):
+        if isinstance(found, Damage):
+            yield found
+            continue
+        request, answer = found
+        if answer is None or (request and not is_get(request.block)):
+            continue
+        exchange = _exchange(answer, limit)
+        if isinstance(exchange, Exchange) and request:
+            exchange.response.with_credentials |= carries_credentials(request.block)
+            yield exchange._replace(has_request=True)
+        elif exchange:
             yield exchange
 
 
@@ -77,42 +92,41 @@ def web_url(uri: str) -> str | None:
     return resolve(uri, uri) if uri[:8].lower().startswith(("http://", "https://")) else None
 
 
-def _uri(fields: dict[str, str], name: str) -> str:
+def uri_in(fields: dict[str, str], name: str) -> str:
     uri = fields.get(name, "")
     return uri[1:-1] if uri.startswith("<") and uri.endswith(">") else uri
 
 
-def _answers_to_get(records: Iterator[Record | Damage]) -> Iterator[Record | Damage]:
-    """The answer to a POST or a HEAD is not the page at its URL. Its request is just before or after it."""
+def paired(records: Iterator[Record | Damage]) -> Iterator[tuple[Record | None, Record | None] | Damage]:
+    """Each request with its answer, if that is just before or after it. Otherwise each comes alone."""
     request: Record | None = None
     answer: Record | None = None
     for record in records:
         if isinstance(record, Record) and record.kind == "request":
+            if request:
+                yield request, None
             request = record
             if answer and _are_paired(request, answer):
-                answer, request = _as_asked(answer, request), None
+                yield request, answer
+                request = answer = None
             continue
         if answer:
-            yield answer
+            yield None, answer
             answer = None
         if isinstance(record, Damage):
             yield record
         elif record.kind in ("response", "revisit", "resource") or RENDERING_FIELD.lower() in record.fields:
-            if not (request and _are_paired(request, record)):
+            if request and _are_paired(request, record):
+                yield request, record
+            else:
                 answer = record
-            elif page := _as_asked(record, request):
-                yield page
+                if request:
+                    yield request, None
             request = None
     if answer:
-        yield answer
-
-
-def _as_asked(answer: Record, request: Record) -> Record | None:
-    if not request.block.startswith(b"GET "):
-        return None
-    if carries_credentials(request.block):
-        return answer._replace(fields=answer.fields | {CREDENTIALS_FIELD.lower(): "yes"})
-    return answer
+        yield None, answer
+    if request:
+        yield request, None
 
 
 def _are_paired(request: Record, answer: Record) -> bool:
@@ -130,14 +144,14 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
     fields = record.fields
     if "warc-target-uri" not in fields:
         return Damage(record.place, "a record has no URL")
-    url = web_url(_uri(fields, "warc-target-uri"))
+    url = web_url(uri_in(fields, "warc-target-uri"))
     if url is None:
         return None  # DNS look-ups, logs and screenshots
     time = parse_date(fields.get("warc-date", ""))
     if time is None:
         return Damage(record.place, "a record has no date")
     if record.kind == "conversion":
-        return _rendering(url + route_of(_uri(fields, "warc-target-uri")), time, record)
+        return _rendering(url + route_of(uri_in(fields, "warc-target-uri")), time, record)
     message = None if record.kind == "resource" else parse_message(record.block)
     if record.kind == "revisit":
         return _revisit(url, time, message, fields)
@@ -214,7 +228,7 @@ def _response(url: str, time: float, message: Message, fields: dict[str, str]) -
     stated = fields.get(ROLE_FIELD.lower())
     role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)
     response = Response(url, time, message.status, message.status_line, headers, role=role)
-    has_password = "@" in "".join(_uri(fields, "warc-target-uri").split("/")[2:3]).partition("?")[0]
+    has_password = "@" in "".join(uri_in(fields, "warc-target-uri").split("/")[2:3]).partition("?")[0]
     response.with_credentials = has_password or CREDENTIALS_FIELD.lower() in fields
     return response
 

@@ -1,4 +1,4 @@
-"""Whether an archived request said who was asking."""
+"""What an archived request asked for, and whether it said who was asking."""
 
 import re
 
@@ -10,6 +10,11 @@ _ANONYMOUS_COOKIE = re.compile(
       | lang(?:uage)? | locale | theme""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+def is_get(request: bytes) -> bool:
+    """The answer to a POST or a HEAD is not the page at its URL."""
+    return request.startswith(b"GET ")
 
 
 def carries_credentials(request: bytes) -> bool:

@@ -33,7 +33,7 @@ def _announce(call: Invocation, plan: Forgetting) -> None:
     call.err.line(f"This erases all that is stored of {counted(len(plan.urls), 'URL')}, for good:")
     _list(call, plan.urls)
     if plan.copies:
-        call.err.line("These hold the same or nearly the same text, and stay unless you name them too:")
+        call.err.line("These hold the same page, or once did, and stay unless you name them too:")
         _list(call, plan.copies)
 
 

@@ -145,7 +145,8 @@ def _row_of(tables: Tables, page: Page, choice: _Choice | None) -> Successor:
     target, detail, is_sure = tables.pages[choice.number], choice.detail, choice.is_sure
     if page.stage == Stage.PREDICTED:
         detail, is_sure = f"{detail} This URL was predicted, not fetched.", False
-    elif target.private and not page.private:
+    elif target.private and not (page.private and target.credentials_sent):
+        # A redirect tells anybody where it leads, and a page that needs no login has no other secret.
         detail, is_sure = f"{detail} The new page is private.", False
     confidence = Confidence.SURE if is_sure else Confidence.LIKELY
     return Successor(page.url, target.url, confidence, choice.evidence, rounded(choice.similarity), detail)

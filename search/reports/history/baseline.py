@@ -128,8 +128,9 @@ def forget_history(tables: Tables, is_forgotten: Callable[[str], bool]) -> None:
     """Removes all that the history holds of some URLs, whose pages must still be in the store."""
 
     def is_about_one(event: Event) -> bool:
-        urls = [event.url] if event.finding else [tables.pages[n].url for n in (event.number, *event.others)]
-        return any(map(is_forgotten, urls))
+        if event.finding:
+            return any(map(is_forgotten, filter(None, (event.url, event.source))))
+        return any(is_forgotten(tables.pages[number].url) for number in (event.number, *event.others))
 
     for key, event in tables.history_events.items():
         if is_about_one(event):

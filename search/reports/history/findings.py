@@ -26,6 +26,7 @@ def finding_events(tables: Tables, report: Audit) -> Iterator[tuple[ChangeKind, 
             *finding.pages,
         ]
         event = Event(0, finding.detail, finding=finding.kind, url=finding.url, site=finding.site)
+        event.source = next(iter(finding.sources), "")
         before, now = (
             tables.open_findings.get(finding.id),
             OpenFinding(event, urls, _answers_of(tables, urls)),

@@ -252,6 +252,47 @@ def test_a_page_that_was_asked_for_with_credentials_is_private(
     assert folder.search("kettle OR teapot", public_only=True).total == 2
 
 
+def public_urls(folder):
+    return {hit.url for hit in folder.search("kettle OR teapot OR saucer", public_only=True).hits}
+
+
+@pytest.mark.parametrize("files", [["12ab"], ["ab21"], ["1ba2"], ["ab", "12"], ["12", "ab"]])
+def test_a_request_counts_wherever_it_stands(data, folder, tmp_path, files):
+    records = {
+        "1": asked(A, "Cookie: sid=1"),
+        "2": asked(B, "Accept: */*"),
+        "a": response(A, page("kettle")),
+        "b": response(B, page("teapot")),
+    }
+    paths = [save(tmp_path / f"{names}.warc.gz", *map(records.get, names)) for names in files]
+    assert (import_archives(data, None, paths).private, public_urls(folder)) == (1, {B})
+
+
+def test_the_answer_to_a_distant_post_is_no_page(data, folder, tmp_path):
+    names_answer = {"WARC-Concurrent-To": "<urn:a>"}
+    records = [
+        record("request", A, b"POST / HTTP/1.1\r\n\r\n", fields=names_answer),
+        response(B, page("teapot")),
+        response(A, page("kettle"), fields={"WARC-Record-ID": "<urn:a>"}),
+    ]
+    import_archives(data, None, [save(tmp_path / "a.warc", *records)])
+    assert (found(folder, "kettle"), public_urls(folder)) == ([], {B})
+
+
+@pytest.mark.parametrize("imports", [["1ab", "c"], ["abc", "1a"]])
+def test_what_lies_behind_a_login_is_private_across_imports(data, folder, tmp_path, imports):
+    deep = f"{B}/deep"
+    records = {
+        "1": asked(A, "Cookie: sid=1"),
+        "a": response(A, page("kettle", links=[B])),
+        "b": response(B, page("teapot", links=[deep])),
+        "c": response(deep, page("saucer")),
+    }
+    for names in imports:  # In the second case, the first import stands for one that kept no requests.
+        import_archives(data, None, [save(tmp_path / f"{names}.warc", *map(records.get, names[::-1]))])
+    assert (found(folder, "saucer"), public_urls(folder)) == ([deep], set())
+
+
 def test_a_zip_file_without_archives_is_refused(data, tmp_path):
     with pytest.raises(UsageError, match="no WARC file in it"):
         import_archives(data, None, [wacz(tmp_path / "photos.zip", {})])

@@ -93,3 +93,27 @@ def test_a_page_that_comes_late_or_moves_has_its_links_at_once(woven, site, fold
     folder.rebuild()
     assert ours == signals(folder)[0][url]
     assert ours[0].inlinks > 1
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("fate", ["noindex", "410", "401", "blocked"])
+def test_link_texts_leave_with_their_page(site, folder, monkeypatch, fate, is_large):
+    links = [(site.page("/guide"), "quince"), (site.redirect("/moved", site.page("/new")), "quince jam")]
+    draft = weave(site, "/draft", links)
+    folder.crawl(site.page("/", links=[draft, "/guide", "/moved"]), config="[crawl]")
+    assert folder.search("quince", public_only=True).total == 3
+    if is_large:
+        monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 0)
+        monkeypatch.setattr("onefold.store.tables._PASS_PER_CHANGE", 0)
+    served = status, _, body = site.routes["/draft"]
+    if fate != "blocked":
+        site.routes["/draft"] = (
+            (int(fate), {}, "") if fate.isdigit() else (status, {"X-Robots-Tag": fate}, body)
+        )
+    folder.crawl(refresh=True, config=f"[crawl]\nblock = {[draft] * (fate == 'blocked')}")
+    assert (folder.search("quince", public_only=True).total, folder.check()) == (0, [])
+
+    site.routes["/draft"] = served
+    monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 100)
+    folder.crawl(refresh=True, config="[crawl]")
+    assert folder.search("quince", public_only=True).total == 3

@@ -57,6 +57,7 @@ def of_routes(data, queries, urls, *, as_owner=False):
     asked = [
         [*({"q": each} for each in queries), *options],
         [{"url": each, "other": urls[0]} for each in urls],
+        [{"q": "samovar", "explain": 1, "expected": each, "context": each} for each in urls],
     ]
     for visitors in (False,) if as_owner else (True, False):
         with (
@@ -160,7 +161,8 @@ def of_tools(data, queries, urls, *, public=True):
         answers, given = [], {"query": queries, "url": urls}
         for tool in await tools.list_tools():
             (name,) = tool.input_schema["required"]
-            extras = [{}, {"other": urls[0]}] if "other" in tool.input_schema["properties"] else [{}]
+            options = {"other": urls[0], "explain": True}
+            extras = [{}, *({key: options[key]} for key in options.keys() & tool.input_schema["properties"])]
             for value, extra in itertools.product(given[name], extras):
                 try:
                     answer = await tools.call_tool(tool.name, {name: value} | extra)

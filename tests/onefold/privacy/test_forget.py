@@ -51,6 +51,53 @@ def test_nothing_of_any_version_is_left_anywhere(site, folder, cli, engine):
     assert (folder.states(site), folder.check()) == (before | {"/secret": FORGOTTEN}, [])
 
 
+def test_no_family_finding_or_change_goes_on_quoting_it(site, folder, cli):
+    text, words = prose("edition", 400), ["quokka", "wombat", "numbat"]
+    twin = site.page("/twin", f"{text} The plain edition.", title="Editions")
+    for word in words:
+        # Each version mends one finding and brings another.
+        said = f'{text} The {word} edition. <a href="/twin#{word}">{word}link</a> <img src="/{word}.png">'
+        url = site.page("/secret", said, title="Editions")
+        folder.crawl(site.page("/", links=[url, twin]), refresh=word != words[0])
+    with folder.tables() as tables:
+        for table in (tables.families, tables.history_events, tables.open_findings):
+            assert "numbat" in str(list(table.values()))
+        assert len(tables.earlier_texts)
+    cli.text("forget", url, "--yes")
+    assert (outsiders.leaks(outsiders.of_files(folder.path), words), folder.check()) == ([], [])
+
+
+@pytest.mark.slow
+def test_its_vectors_go_and_the_others_stay(site, folder, cli):
+    pytest.importorskip("onefold.indexer.meaning.vectors")
+    leave = site.page("/leave", "Staff get thirty days of paid holiday a year.", title="Annual leave")
+
+    def vectors():
+        with folder.tables() as tables:
+            return set(tables.vectors.values())
+
+    folder.crawl(leave, config="[index]\nsemantic = true")
+    others, erased = vectors(), set()
+    for text in ("Change the tyres of your car.", "Change the engine oil of your car."):
+        folder.crawl(car := site.page("/car", text, title="Car maintenance"), refresh=True)
+        erased |= vectors() - others
+    cli.text("forget", car, "--yes")
+    assert (len(erased), vectors()) == (2, others)
+    stored = b"".join(file.read_bytes() for file in folder.path.rglob("*") if file.is_file())
+    assert [each for each in erased if each[:32] in stored] == []
+    assert [hit.url for hit in folder.search("vacation").hits] == [leave]
+
+
+def test_it_names_the_urls_that_keep_an_earlier_version(site, folder, cli):
+    moved, gone = site.page("/moved", prose(1), footer="Old"), site.page("/gone", prose(1))
+    folder.crawl(site.page("/", links=[moved, gone]))
+    url = site.page("/new", prose(1))
+    site.add("/gone", status=410)
+    site.page("/", links=[site.redirect("/moved", url), site.redirect("/short", url)])
+    folder.crawl(refresh=True)
+    assert cli.json("forget", url, "--yes")["copies"] == [moved, gone]
+
+
 def test_no_compression_dictionary_goes_on_quoting_it(site, folder, cli):
     paths = [f"/{'drafts' if n % 2 else 'notes'}/{n}" for n in range(300)]
     for path in paths:

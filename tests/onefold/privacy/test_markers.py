@@ -1,5 +1,6 @@
 """A marker in each kind of private and removed page reaches no outsider, by any way out of the folder."""
 
+import json
 import stat
 from itertools import chain
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import NamedTuple
 
 import pytest
 
+from onefold.crawler.warc.parsing.exchanges import RENDERING_FIELD
 from onefold.run.archiving import import_archives
+from onefold.store.records import REFUSED_HEADER
 from onefold.store.store import Store
 from tests import archives
 from tests.commands import Commands
@@ -39,11 +42,21 @@ def crawl_every_kind(folder, cli, site, staff, moved, walled):
     removed = {f"/{n}": word for n, word in enumerate(("quokka", "wombat", "numbat", "dugong", "gharial"))}
     fillers = [site.page(f"/open/{n}", title=f"Open {n}") for n in range(8)]
     for path, word in removed.items():
-        site.add(path, marked(word))
-    site.page("/", title="Home", links=[guide, *removed, *fillers])
+        site.add(path, marked(word, f'<a href="{guide}">{word}link</a> {prose(word)}'))
+    # A family, of which one variant stays public, one is withdrawn and one is behind the login.
+    editions = [
+        site.page(f"/edition/{n}", f"Kettle samovar. {text} The {word} edition.", title="Guide")
+        for n, word in enumerate(("plain", "kinkajou"))
+    ]
+    site.page("/", title="Home", links=[guide, *editions, *removed, *fillers])
 
     shared = site.add("/share/k3y7", marked("pangolin", links=[site.add("/share/d33p", marked("aardvark"))]))
     signed = site.add("/file?Signature=s1gn", marked("tamarin"))
+    listed = site.add("/unl1sted", marked("tapir"))
+    sitemap = f"<urlset><url><loc>{listed}</loc></url></urlset>"
+    staff.add(
+        "/robots.txt", f"Sitemap: {site.add('/m4p.xml', sitemap, headers={'Content-Type': 'text/xml'})}"
+    )
     inside = [
         shared,
         staff.redirect("/download", signed, 302),
@@ -64,7 +77,8 @@ def crawl_every_kind(folder, cli, site, staff, moved, walled):
     folder.crawl(staff.url(), site.url(), moved.url(), walled.url(), config=config(staff))
     site.add("/0", status=410)
     site.add("/1", status=404)
-    site.add("/2", marked("numbat", head='<meta name="robots" content="noindex">'))
+    site.add("/2", site.routes["/2"][2], headers={"X-Robots-Tag": "noindex"})
+    site.add("/edition/1", status=410)
     walled.routes.clear()
     walled.handler = lambda request: (401, {"WWW-Authenticate": "Basic"}, "Sign in")
     folder.crawl(refresh=True, config=config(staff, moved, block=[site.url("/3")]))
@@ -72,14 +86,24 @@ def crawl_every_kind(folder, cli, site, staff, moved, walled):
 
     kept = "http://archive.test/members"
     request = archives.record("request", kept, b"GET /members HTTP/1.1\r\nCookie: sid=1\r\n\r\n")
-    archive = archives.save(Path("a.warc"), request, archives.response(kept, marked("okapi").encode()))
-    import_archives(folder.path, None, [archive])
+    refused = json.dumps([["Content-Type", "text/html"], [REFUSED_HEADER, f"{kept}/axolotl is too long"]])
+    records = [
+        request,
+        archives.response("http://archive.test/open", archives.page("open")),
+        archives.response(kept, marked("okapi").encode()),
+        archives.record(
+            "conversion", kept, marked("okapi", prose(2)).encode(), day=2, fields={RENDERING_FIELD: refused}
+        ),
+    ]
+    import_archives(folder.path, None, [archives.save(Path("a.warc"), *records)])
+    assert "axolotl" in cli.text("why", kept)
+    assert folder.search("samovar", public_only=True).hits[0].variants
 
     words = [*removed.values(), "pangolin", "aardvark", "tamarin", "caracal", "ocelot", "serval", "margay"]
+    words += ["vicuna", "okapi", "kinkajou", "tapir", "axolotl"]
     urls = [guide, *map(site.url, removed), *inside, signed, staff.url(), moved.url(), walled.url(), kept]
-    return Scene(
-        "samovar", [*words, "vicuna", "okapi"], urls, ["k3y7", "d33p", "s1gn", staff.host, "/members"]
-    )
+    addresses = ["k3y7", "d33p", "s1gn", "unl1sted", "m4p.xml", staff.host, "/members"]
+    return Scene("samovar", words, [*urls, listed, editions[1]], addresses)
 
 
 def open_format_1(tmp_path, cli):
@@ -118,7 +142,7 @@ def cli(data, capsys):
 
 @pytest.mark.slow
 def test_no_marker_reaches_an_outsider(scene, folder, cli):
-    queries = [f"{scene.public[:-1]}*", *outsiders.queries_near(scene.words)]
+    queries = [f"{scene.public[:-1]}*", scene.public[:-2], *outsiders.queries_near(scene.words)]
     secrets = [*scene.words, *(f"{word}head" for word in scene.words), *scene.addresses]
     ways = {
         "routes": list(outsiders.of_routes(folder.path, queries, scene.urls)),
@@ -128,16 +152,23 @@ def test_no_marker_reaches_an_outsider(scene, folder, cli):
     assert dict(outsiders.leaks(chain(*ways.values()), secrets)) == {}
     for answers in filter(None, ways.values()):
         assert outsiders.leaks(answers, [scene.public]), "the walk finds what is public"
+    for path in ("/", "/api/search", "/api/suggest", "/visitors/", "/visitors/api/search"):
+        assert outsiders.leaks(
+            (each for each in ways["routes"] if f"GET {path} " in each[0]), [scene.public]
+        ), path
     counted = (
-        folder.search(word, public_only=True, literal=True, host=host)
+        folder.search(word + ending, public_only=True, literal=True, host=host)
         for word in scene.words
+        for ending in ("", "link")
         for host in (None, "elsewhere.test")
     )
     assert [each.query for each in counted if each.total or each.filtered_out] == []
 
     for name in ("all.csv", "all.jsonl", "all.warc.gz"):
         cli.text("export", name)
+    cli.run("audit", "--html", "all.html")
     closed = [folder.path, *Path().glob("all.*")]
+    assert len(closed) == 5
     assert [path for path in closed if path.stat().st_mode & stat.S_IRWXO] == []
     assert Path("out.jsonl").stat().st_mode == Path("since.jsonl").stat().st_mode != closed[-1].stat().st_mode
     with folder.tables() as tables:
@@ -146,3 +177,14 @@ def test_no_marker_reaches_an_outsider(scene, folder, cli):
             groups.append([url for each in family.members for url in tables.clusters[each.cluster].members])
         mixed = [group for group in groups if len({url in tables.pages.private for url in group}) > 1]
     assert (mixed, folder.check()) == ([], [])
+
+
+@pytest.mark.slow
+def test_a_rebuild_leaves_each_url_as_private_as_it_was(scene, folder):
+    def private():
+        with folder.tables() as tables:
+            return {page.url for page in tables.pages.values() if page.private}
+
+    before = private()
+    folder.rebuild()
+    assert private() == before != set()

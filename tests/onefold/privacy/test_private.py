@@ -1,9 +1,13 @@
 """Which pages are private."""
 
 import pytest
+from msgspec.structs import replace
 
+from onefold.run import older_formats
+from onefold.search.reports.fixes.relaunch import map_lines, redirect_map
 from onefold.store.errors import OnefoldError
-from tests.site import html, prose
+from onefold.store.store import Store
+from tests.site import Site, html, prose
 
 
 @pytest.fixture
@@ -71,3 +75,48 @@ def test_a_private_and_a_public_page_cannot_be_merged(site, staff, folder):
     folder.crawl(*pair, config=staff.config)
     with pytest.raises(OnefoldError, match=f"{pair[1]} is private and {pair[0]} is public"):
         folder.override("merge", *pair)
+
+
+def name_sitemap(naming, site, listed):
+    xml = f"<urlset><url><loc>{listed}</loc></url></urlset>"
+    sitemap = site.add("/k3y7.xml", xml, headers={"Content-Type": "text/xml"})
+    naming.add("/robots.txt", f"Sitemap: {sitemap}", headers={"Content-Type": "text/plain"})
+
+
+def test_a_sitemap_is_private_until_a_public_robots_txt_names_it(site, staff, folder):
+    name_sitemap(staff, site, listed := site.page("/listed"))
+    folder.crawl(home := staff.page("/"), site.page("/"), config=staff.config)
+    folder.crawl(site.page("/more"), staff.page("/more"))  # with the stored robots.txt
+    folder.rebuild()
+    assert private(folder) == {home, staff.url("/more"), listed}
+    name_sitemap(site, site, listed)
+    folder.crawl(refresh=True)
+    assert listed not in private(folder)
+
+
+def test_a_migration_finds_what_an_older_format_did_not_note(site, staff, folder):
+    name_sitemap(staff, site, site.page("/listed"))
+    with Site("127.0.0.3") as walled:
+        walled.page("/", links=[walled.page(f"/{n}") for n in range(4)])
+        folder.crawl(staff.page("/"), site.page("/"), walled.url(), config=staff.config)
+        walled.routes.clear()
+        walled.handler = lambda request: (302, {"Location": site.url("/login")}, "")
+        walled.add("/robots.txt", status=404)
+        walled.add("/0", status=401)
+        folder.crawl(refresh=True)
+    expected = private(folder)
+    with Store(folder.path) as store, store.write() as tables:
+        for number, page in tables.pages.items():
+            tables.pages.put(number, replace(page, no_public_lead=False, behind_sign_in=False))
+        older_formats.mark_robots(tables, {staff.url("")})
+        older_formats.mark_private(tables)
+    assert private(folder) == expected >= {site.url("/listed"), walled.url("/0"), walled.url("/1")}
+
+
+def test_no_redirect_file_gives_away_a_share_link(site, staff, folder):
+    shared = site.page("/k3y7", prose(1))
+    folder.crawl(staff.page("/", prose(1), links=[shared]), site.page("/"), config=staff.config)
+    with folder.tables() as tables:
+        (row,) = redirect_map(tables, staff.url(), site.url())
+    assert (row.target, row.confidence) == (shared, "likely")
+    assert "k3y7" not in "".join(map_lines([row], "nginx"))
