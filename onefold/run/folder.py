@@ -124,7 +124,7 @@ class Run:
         if progress.ended == "interrupted":
             self._index_briefly()
         else:
-            self._settle_scores()
+            self.settle_scores()
             self._index_all()
             if self.config.index.semantic:
                 self._embed()
@@ -134,7 +134,7 @@ class Run:
         note_outcome(self.tables, progress)
         self._enter("done")
 
-    def _settle_scores(self) -> None:
+    def settle_scores(self) -> None:
         with self._timed("settle"):
             if self.visits is not None:
                 _keep_visits(self.tables, self.visits)

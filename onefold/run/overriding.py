@@ -61,7 +61,10 @@ def click(store: Store, url: str) -> None:
 def _apply_now(store: Store) -> bool:
     try:
         with open_writer(store, "override") as run:
+            shown = len(run.tables.memberships)
             run.apply_overrides()
+            if len(run.tables.memberships) != shown:
+                run.settle_scores()  # The texts of a page's links come and go with it.
             run.index()
     except FolderBusyError:
         return False

@@ -117,3 +117,11 @@ def test_link_texts_leave_with_their_page(site, folder, monkeypatch, fate, is_la
     monkeypatch.setattr("onefold.store.tables.SMALL_FOLDER", 100)
     folder.crawl(refresh=True, config="[crawl]")
     assert folder.search("quince", public_only=True).total == 3
+
+
+def test_link_texts_follow_a_block_and_its_undo_with_no_crawl(site, folder):
+    draft = weave(site, "/draft", [(site.page("/guide"), "quince")])
+    folder.crawl(site.page("/", links=[draft, "/guide"]))
+    for undo, hits in ((False, 0), (True, 2)):
+        folder.override("block", "/draft", undo=undo)
+        assert (folder.search("quince").total, folder.check()) == (hits, [])
