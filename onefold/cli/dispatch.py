@@ -18,6 +18,7 @@ from onefold.store.errors import OnefoldError, UsageError
 def dispatch(arguments: list[str] | None) -> int:
     out, err = Terminal(sys.stdout), Terminal(sys.stderr)
     call = None
+    code: int | None = None
     atexit.register(gc.freeze)  # the collection at exit would take an eighth of a search's time
     # Ended as by Ctrl-C, a command removes its drafts and temporary folders.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -29,7 +30,7 @@ def dispatch(arguments: list[str] | None) -> int:
                 _migrate(call)
             # Only this command's module is imported, which keeps `search` quick.
             module, _, function = args.handler.partition(".")
-            code: int | None = getattr(import_module(f"onefold.cli.commands.{module}"), function)(call)
+            code = getattr(import_module(f"onefold.cli.commands.{module}"), function)(call)
         finally:
             signal.signal(signal.SIGTERM, on_terminate)
             out.flush()
@@ -37,8 +38,7 @@ def dispatch(arguments: list[str] | None) -> int:
         err.line(red("onefold: "), "Interrupted. Run the command again to finish it.")
         return 130
     except BrokenPipeError:
-        _discard_output()
-        return 0
+        _discard_output()  # The reader has seen enough, which is no failure and hides none.
     except OnefoldError as error:
         err.line(red("onefold: "), call.advice(str(error)) if call else str(error))
         return 2 if isinstance(error, UsageError) else 1

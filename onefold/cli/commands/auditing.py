@@ -1,6 +1,7 @@
 """`audit` and `accept`: what a site's owner should fix, and what they have chosen to leave."""
 
 from collections import Counter
+from contextlib import suppress
 
 from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
@@ -35,16 +36,17 @@ def audit(call: Invocation) -> int:
     if args.baseline:
         known = report.keep_what_is_new(read_baseline(args.baseline))
         remarks.insert(0, f"Left out as known from {args.baseline}: {counted(known, 'finding')}.")
-    if args.csv:
-        call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
-    elif is_html:
-        _write_html(call, report, wanted, remarks, private=holds_private)
-    elif call.json:
-        call.out.file(audit_json(report, wanted))
-    else:
-        _print_report(call, report, wanted)
-    for remark in remarks:
-        (call.err if args.csv or is_html or call.json else call.out).paragraph(call.advice(remark))
+    with suppress(BrokenPipeError):  # --fail-on holds even if the reader stops early, as `head` does
+        if args.csv:
+            call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
+        elif is_html:
+            _write_html(call, report, wanted, remarks, private=holds_private)
+        elif call.json:
+            call.out.file(audit_json(report, wanted))
+        else:
+            _print_report(call, report, wanted)
+        for remark in remarks:
+            (call.err if args.csv or is_html or call.json else call.out).paragraph(call.advice(remark))
     if fatal and (failing := report.total(Selection(fatal, args.host))):
         call.err.line(f"The audit failed: --fail-on {args.fail_on} covers {counted(failing, 'finding')}.")
         return 1

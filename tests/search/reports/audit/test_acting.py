@@ -2,12 +2,13 @@
 
 import csv
 import json
+import os
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from onefold import Onefold, OnefoldError
-from tests.commands import Commands
+from tests.commands import Commands, started
 from tests.search.web.conftest import serving
 from tests.site import prose
 
@@ -92,6 +93,14 @@ def test_fail_on_takes_a_severity_or_kinds(cli):
     expected = {"errors": 1, "warnings": 1, "thin, orphan": 0, "thin,Broken-Link": 1, "typos": 2, "": 2}
     assert {what: cli.run("audit", "--fail-on", what).code for what in expected} == expected
     assert cli.run("audit").code == 0
+
+
+def test_fail_on_holds_when_the_reader_stops_early(cli, folder):
+    unread, written = os.pipe()
+    os.close(unread)
+    with started("audit", "--fail-on", "errors", "--data", folder.path, stdout=written) as process:
+        os.close(written)
+        assert process.stderr.read().startswith("The audit failed") and process.wait() == 1
 
 
 def test_a_baseline_leaves_only_what_is_new(cli, site, folder, tmp_path):
