@@ -15,6 +15,7 @@ from onefold.crawler.messages import Yield
 from onefold.crawler.predict.lists import Lists
 from onefold.dedup.rules.trust import url_hash
 from onefold.dedup.states import holds_text, observed
+from onefold.dedup.urls.parameters import PAGING
 from onefold.store.progress import Progress
 from onefold.store.records import LaneRecord, Page, Rule, Standing
 from onefold.store.views import RuleTables
@@ -82,12 +83,14 @@ class Traps:
         """Whether a pooled shape goes on though its pool has stopped.
 
         One parameter on a path that has given many real pages often selects another version of them, which
-        has few new phrases or none.
+        has few new phrases or none. So has a list's next page, once its other orders have been read.
         """
         shape = lane.record.shape
         has_one_param = "?" in shape and "&" not in shape
-        is_rich = self._queues.fruitful_in_place(lane) >= _RICH_PLACE
-        return lane.pool is not None and has_one_param and is_rich and lane.record.barren_run < _RICH_RUN
+        if lane.pool is None or not has_one_param or lane.record.barren_run >= _RICH_RUN:
+            return False
+        is_paging = PAGING.fullmatch(shape.partition("?")[2]) is not None
+        return is_paging or self._queues.fruitful_in_place(lane) >= _RICH_PLACE
 
     def _is_let_go(self, lane: Lane, page: Page) -> bool:
         """Whether the user switched off a trap of its kind. No other takes that one's place."""

@@ -125,3 +125,13 @@ def test_a_trap_that_is_switched_off_gives_back_all_that_it_stopped(site, folder
 
 def folder_traps(tables):
     return [rule for rule in tables.rules.values() if rule.origin == "trap"]
+
+
+def test_a_lists_plain_pages_outlast_the_trap_of_its_facets(site, folder):
+    facets = [f"/shop/?{name}=x&page={n}" for name in "abcdefgh" for n in range(1, 9)]
+    for n, path in enumerate(facets):
+        site.page(path, f"Item {n}")
+    for n in range(2, 13):
+        site.page(f"/shop/?page={n}", f"Item {n}00", links=[f"/shop/?page={min(n + 1, 12)}", *facets])
+    folder.crawl(site.page("/", prose("home") + "<p>Item 200", links=["/shop/?page=2"]), concurrency=1)
+    assert "/shop/?page=12" in site.requests
