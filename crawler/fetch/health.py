@@ -21,8 +21,11 @@ class Health:
     run_length: int = _FIRST_RUN  # bad answers that call for a control
     is_being_checked: bool = False
     recoveries: int = 0
+    well_at: float = 0.0
+    bad_at: float = 0.0  # of a URL that is neither indexed nor known to be refused
 
-    def note_well(self, url: str) -> None:
+    def note_well(self, url: str, time: float) -> None:
+        self.well_at = max(self.well_at, time)
         self.first_well, self.last_well = self.first_well or url, url
         self.bad.clear()
         self.run_length = _FIRST_RUN
@@ -39,6 +42,11 @@ class Health:
     @property
     def needs_control(self) -> bool:
         return len(self.bad) >= self.run_length and not self.is_being_checked
+
+    @property
+    def ends_badly(self) -> bool:
+        """A single bad answer may hide the rest of a site, so a run does not end on one unchecked."""
+        return self.bad_at > self.well_at
 
     def take_run(self) -> str:
         """Ends the run of bad answers, and returns the directory that holds them all."""

@@ -13,13 +13,14 @@ from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import Recrawl
 from onefold.dedup.rules.rewrites import reduce
 from onefold.dedup.rules.trust import needs_evidence
-from onefold.dedup.states import holds_text
+from onefold.dedup.states import holds_text, observed
 from onefold.store.records import Page, Rule, Stage, Standing
 from onefold.store.views import ReviewTables
 
 _REFRESHES, _TRAPS_SAMPLED = "refreshes", "traps_sampled"
 # A refresh asks for one missing URL among so many others, and for a few in any case.
 _OTHERS_PER_MISSING, _FEW_MISSING = 20, 10
+_COPIES_OF_A_NOTICE = 5
 
 
 class Rechecks:
@@ -116,8 +117,11 @@ class Rechecks:
         if page.depth == 0 or page.role == "probe" or page.found_by == "rule":
             return False
         membership = self._tables.memberships.get(number)
-        is_checked_copy = page.forced and membership is not None and membership.reason in ("checksum", "text")
-        return is_dead(page) or page.stage == Stage.PREDICTED or is_checked_copy
+        if page.stage == Stage.DONE and membership and membership.reason in ("checksum", "text"):
+            # An expired link often gives a notice, and not an error.
+            is_notice = self._tables.gists.count(observed(page).content) >= _COPIES_OF_A_NOTICE
+            return page.forced or (is_notice and page.found_on > 0)
+        return is_dead(page) or page.stage == Stage.PREDICTED
 
     def _lapse(self, number: int, page: Page) -> None:
         if holds_text(page):  # A text that is never rechecked must not outlive its original.

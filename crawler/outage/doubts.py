@@ -20,6 +20,7 @@ from onefold.store.views import TextTables
 _RETOUCHED = 0.9  # the similarity from which a text under its old name needs no closer look
 _SIBLINGS, _SIBLINGS_WITHIN = 2, (-1, 1, -2, 2, -3, 3, -4, 4)  # URLs that were found together are alike
 _NEW_PAGES_KEPT = 256
+_TEMPORARY = (200, 302, 303, 307)
 _GONE, _UNAUTHORIZED = 410, 401
 
 
@@ -38,6 +39,7 @@ class Doubt:
     is_target: bool = False  # only a held redirect led to it
     expected: int = 0  # the page that a redirect would lead to, had it only moved
     asks_for_login: bool = False
+    is_temporary: bool = False  # by its status, unlike a 404 or a 301
 
 
 @dataclass(slots=True)
@@ -86,6 +88,7 @@ class Doubts:
         place = self.spool.put(response, reading)
         doubt = Doubt(site, page.last_capture, response.time, place, was_indexed, checks.last_well)
         doubt.is_target = source is not None
+        doubt.is_temporary = response.status in _TEMPORARY
         to_sign_in = bool(reading.redirect and leads_to_sign_in(reading.redirect, page.url))
         doubt.asks_for_login = response.status == _UNAUTHORIZED or reading.is_sign_in or to_sign_in
         if reading.redirect:

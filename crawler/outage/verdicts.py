@@ -38,7 +38,7 @@ class Case:
     lost: list[int] = field(default_factory=list)  # those of them that are indexed
     silent: list[int] = field(default_factory=list)  # indexed URLs that gave no answer that could count
     shared: set[Symptom] = field(default_factory=set)  # by pages that were different
-    section: set[Symptom] = field(default_factory=set)  # of an outage that leaves the rest of the host well
+    section: set[int] = field(default_factory=set)  # the URLs of an outage that leaves the host well
     ruling: Ruling = "true"
     summary: str = ""
 
@@ -173,8 +173,8 @@ class Verdicts:
     def _look_into_sections(self, case: Case) -> Iterator[int]:
         """A round may have asked for only a page or two of a section, and not for what lists them."""
         pages, held = self._tables.pages, self._doubts.held
-        for symptom, numbers in case.alike().items():
-            if symptom.kind != "text":
+        for symptom, alike in case.alike().items():
+            if not (numbers := self._notices(case, alike)):
                 continue
             if len(numbers) >= FEWEST_PAGES:
                 listings = {pages[number].found_on for number in numbers[:_SPREAD]} - self._listings - {0}
@@ -194,19 +194,26 @@ class Verdicts:
                     yield other
 
     def _section_down_in(self, case: Case, losses: dict[Symptom, list[int]]) -> str | None:
-        groups = case.alike()
-        case.section = {
-            symptom
-            for symptom, numbers in losses.items()
-            if symptom.kind == "text"
-            and len(numbers) >= FEWEST_PAGES
-            and is_still_listed(self._tables, self._doubts, set(groups[symptom]))
-        }
-        if not (numbers := [number for symptom in case.section for number in groups[symptom]]):
+        for symptom, alike in case.alike().items():
+            numbers = set(self._notices(case, alike))
+            is_many = len(numbers.intersection(losses[symptom])) >= FEWEST_PAGES
+            if is_many and is_still_listed(self._tables, self._doubts, numbers):
+                case.section |= numbers
+        if not case.section:
             return None
         self._partly_down.add(case.site)
-        example = self._tables.pages[numbers[0]].url
-        return f"{len(numbers):,} pages that it still lists, such as {example}, suddenly give one text"
+        example, said = self._tables.pages[min(case.section)].url, case.symptoms[min(case.section)].said
+        return f"{len(case.section):,} pages that it still lists, such as {example}, suddenly {said}"
+
+    def _notices(self, case: Case, numbers: list[int]) -> list[int]:
+        """Those that give a text, a blank page or a temporary redirect. A 404 or a 301 is meant to last."""
+        answers = self._doubts
+        return [
+            number
+            for number in numbers
+            if case.symptoms[number].kind == "text"
+            or (answers.held[number].is_temporary and not answers.asks_for_login(number))
+        ]
 
     def _rule_on(self, case: Case) -> None:
         losses = self._losses(case)

@@ -120,8 +120,10 @@ class Watch:
     def _part_of_outage(self, case: Case) -> set[int]:
         known = self._symptoms.setdefault(case.site, {NOTHING})
         if case.section:
-            known.update(case.section)
-            return {number for number, symptom in case.symptoms.items() if symptom in case.section}
+            shown = {case.symptoms[number] for number in case.section}
+            known.update(shown)
+            unindexed = case.symptoms.keys() - case.lost
+            return case.section | {number for number in unindexed if case.symptoms[number] in shown}
         known.update(case.shared)
         if known == {NOTHING}:
             known.update(case.symptoms[number] for number in case.lost if self._is_placeholder(number))

@@ -24,13 +24,16 @@ class Lastmods:
         if self.admission.offline:  # An import fetches nothing.
             return
         pages = self.tables.pages
-        for number, date in zip(self.tables.link_targets(sitemap), reading.link_dates, strict=False):
+        dates = list(zip(self.tables.link_targets(sitemap), reading.link_dates, strict=False))
+        has_any_moved = any(0 < pages[number].lastmod < date for number, date in dates)
+        for number, date in dates:
             page = pages[number]
             # A date in the future would hide every later one.
             if not date or page.role != "page" or not page.lastmod <= date <= clock.now() + _DAY:
                 continue
             if date == page.lastmod:
-                if page.idle_lastmods and page.checked < self.started:  # It has stood still for once.
+                # Only standing still while others move shows that it is not today's date, or the build's.
+                if page.idle_lastmods and has_any_moved and page.checked < self.started:
                     transitions.note_lastmod(page, date, idle=0)
                     pages.put(number, page)
                 continue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from onefold.crawler.fetch.client import Request as Asking
-from onefold.crawler.fetch.pace import is_struggling
+from onefold.crawler.fetch.pace import is_struggling, is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Response
 from onefold.crawler.record.observations import is_refusal
@@ -36,7 +36,12 @@ class Controls:
 
     def note(self, host: Host, request: Request, response: Response) -> None:
         page, health = request.page, host.health
-        if page.role != "page" or page.attempts:
+        if page.role != "page":
+            return
+        is_new = page.depth and not (holds_text(page) or page.refused)
+        if is_new and (_is_failure(response) or is_refusal(response)):
+            health.bad_at, health.is_refusing = max(health.bad_at, response.time), is_refusal(response)
+        if page.attempts and response.status not in (200, 304):
             return
         if is_struggling(response):
             health.note_failure(page.url)
@@ -45,12 +50,15 @@ class Controls:
             if not holds_text(page) or (health.last_well and response.status != 401):
                 health.note_refusal(request.number, page.url)
         elif response.status in (200, 304):
-            health.note_well(page.url)
+            health.note_well(page.url, response.time)
         if host.pace.given_up and health.is_refusing:
             self._requeue_refused(host)
 
     async def check(self, host: Host, directory: str, *, is_refusing: bool) -> Step:
-        """Returns what the main loop is to do. `directory` holds all the URLs that gave bad answers."""
+        """Returns what the main loop is to do.
+
+        `directory` holds all the URLs that gave bad answers. It is empty for a run's last control.
+        """
         url = (is_refusing and host.health.last_well) or self._control_outside(host, directory)
         if not url:
             return lambda: None
@@ -59,6 +67,8 @@ class Controls:
             host.pace.slow_down()
             await asyncio.sleep(_PAUSE_SECONDS)
             return partial(self._turned_away, host, url, await self._ask(host, url))
+        if _is_failure(first) and not (directory or host.pace.given_up):
+            return partial(self._stopped_working, host, url, first)
         if is_struggling(first):
             return lambda: None  # The pace gives the host up if that goes on.
         is_part = not (is_refusing or (host.health.last_well or url).startswith(directory))
@@ -89,6 +99,10 @@ class Controls:
         if failing_part:
             self.dispatcher.set_aside(failing_part)
 
+    def _stopped_working(self, host: Host, url: str, answer: Response) -> None:
+        host.pace.give_up(answer, f"has stopped working: even {url} now fails")
+        self._requeue_refused(host)
+
     def _turned_away(self, host: Host, url: str, second: Response) -> None:
         host.health.recoveries += 1
         if second.status != 200 or host.health.recoveries > _RECOVERIES:
@@ -108,3 +122,7 @@ class Controls:
                 self.progress.fetched -= 1
                 transitions.refuse(page, refused=False)
                 self.dispatcher.admission.requeue(number, page)
+
+
+def _is_failure(response: Response) -> bool:
+    return is_struggling(response) or is_worth_retrying(response)

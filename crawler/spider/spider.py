@@ -116,7 +116,7 @@ class Spider:
                 self._release_waiting()
                 self._dispatch()
                 self._estimate_time_left()
-                if ending := self._ending():
+                if (ending := self._ending()) and not self._ask_last_controls():
                     return ending
                 await self._sleep()
         finally:
@@ -269,8 +269,18 @@ class Spider:
     def _watch_health(self, host: Host, request: Request, response: Response) -> None:
         self._controls.note(host, request, response)
         if host.health.needs_control and not host.pace.given_up:
-            host.health.is_being_checked = True
-            self._spawn(self._check(host, host.health.take_run(), is_refusing=host.health.is_refusing))
+            self._ask_control(host, host.health.take_run())
+
+    def _ask_last_controls(self) -> bool:
+        hosts = [host for host in self._hosts if host.health.ends_badly and not host.pace.given_up]
+        for host in hosts:
+            host.health.bad_at = 0.0
+            self._ask_control(host, "")
+        return bool(hosts)
+
+    def _ask_control(self, host: Host, directory: str) -> None:
+        host.health.is_being_checked = True
+        self._spawn(self._check(host, directory, is_refusing=host.health.is_refusing))
 
     async def _check(self, host: Host, directory: str, *, is_refusing: bool) -> None:
         self._arrivals.append(await self._controls.check(host, directory, is_refusing=is_refusing))

@@ -53,6 +53,19 @@ def test_expiring_links_lapse_and_return_with_a_link(site, folder, clock):
     assert ("/offer/0-0" in folder.canonicals(site), folder.check()) == (True, [])
 
 
+def test_links_that_expire_into_a_notice_lapse_too(site, folder):
+    kept, offers, costs = [site.page(f"/p{n}") for n in range(8)], [], []
+    for week in range(6):
+        for path in offers:
+            site.page(path, "This offer has ended. Have a look at our others.", title="Ended")
+        offers = [f"/offer/{prose((week, n), 1)[:-1]}" for n in range(5)]
+        site.log.clear()
+        run = folder.crawl(site.page("/", links=[*kept, *map(site.page, offers)]), refresh=True)
+        costs.append(len(site.page_requests))
+        assert not run.went_wrong
+    assert costs[-1] <= costs[2] + 2 and folder.check() == []
+
+
 def test_broken_links_take_turns_until_one_comes_back(site, folder, clock):
     broken = [f"/gone/{prose(n, 1)[:-1]}" for n in range(30)]
     folder.crawl(site.page("/", links=broken))
@@ -111,6 +124,21 @@ def test_a_lastmod_that_always_moves_is_not_believed(site, folder, clock):
         list_in_sitemap(site, dict.fromkeys(paths, clock.now() + HOUR))
         costs.append(len(round_after(HOUR, site, folder, clock)))
     assert costs == [6, 6, 0, 0]
+
+
+def test_a_lastmod_of_today_is_not_believed_though_it_stands_still_all_day(site, folder, clock):
+    paths = [f"/p{n}" for n in range(4)]
+    for path in paths:
+        site.page(path)
+    today = clock.now()
+    list_in_sitemap(site, dict.fromkeys(paths, today))
+    folder.crawl(site.page("/"), config="[crawl.recrawl]\nfirst_hours = 700")
+    costs = []
+    for half_days in range(1, 9):
+        # Its order changes, so that it is read in every round.
+        list_in_sitemap(site, dict.fromkeys(paths := paths[::-1], today + half_days // 2 * DAY))
+        costs.append(len(round_after(DAY / 2, site, folder, clock)))
+    assert costs == [0, 4, 0, 4, 0, 0, 0, 0]
 
 
 def test_only_rechecks_the_named_pages_and_what_is_new_behind_them(site, folder):

@@ -42,6 +42,21 @@ def test_a_section_that_turns_into_a_notice_is_an_outage(site, folder, crawled, 
     assert (folder.crawl(**{how: True}).stale, folder.check()) == (0, [])
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_outage"),
+    [
+        ((200, {}, ""), True),
+        ((302, {"Location": "/"}, ""), True),
+        ((301, {"Location": "/"}, ""), False),
+        ((404, {}, ""), False),
+    ],
+)
+def test_a_section_that_gives_no_text_is_judged_by_its_status(site, folder, crawled, answer, is_outage):
+    site.routes |= dict.fromkeys(ADS, answer)
+    run = folder.crawl(refresh=True)
+    assert (run.went_wrong, folder.search("teapot").total, folder.check()) == (is_outage, 10 * is_outage, [])
+
+
 @pytest.mark.parametrize("dropped_by", ["listing", "sitemap"])
 def test_advertisements_that_expire_count_at_once(site, folder, crawled, dropped_by):
     site.routes |= dict.fromkeys(ADS[:8], maintenance)

@@ -66,6 +66,24 @@ def test_a_firewall_stops_the_run_and_costs_no_url(site, folder, concurrency, re
     assert (folder.crawl().went_wrong, len(folder.canonicals()), folder.check()) == (False, 101, [])
 
 
+@pytest.mark.parametrize("status", [403, 451, 429, 500, 503])
+def test_one_bad_answer_that_ends_a_run_is_checked(site, folder, status):
+    """Each page links only to the next, so no run of bad answers ever forms."""
+    for number in range(14):
+        site.page(f"/p{number}", links=[f"/p{(number + 1) % 14}"])
+    healthy, site.routes = site.routes, {}
+    site.handler = lambda request: (status, {}, "No") if len(site.log) > 10 else healthy.get(request.path)
+    assert folder.crawl(site.url("/p0")).went_wrong and folder.crawl().went_wrong
+    site.routes, site.handler = healthy, lambda request: None
+    assert (folder.crawl().went_wrong, len(folder.canonicals()), folder.check()) == (False, 14, [])
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_one_bad_page_is_no_bad_host(site, folder, status):
+    run = folder.crawl(site.page("/", links=[site.add("/bad", status=status)]))
+    assert (run.went_wrong, run.failed, run.queued, site.requests.count("/")) == (False, 1, 0, 2)
+
+
 def test_a_firewall_that_relents_is_asked_more_slowly(site, folder):
     seed = site.page("/", links=publish(site, 30))
     firewall(site, lambda request: 10 < len(site.log) <= 16)
