@@ -65,6 +65,7 @@ class ReviewTables(NamedUrls, Protocol):
     unanswered: Table[int, bytes]
     memberships: Tracked[Membership]
     outlooks: Summaries[Outlook]
+    gists: SetTable[bytes, int]
 
     def checkpoint(self) -> None: ...
 

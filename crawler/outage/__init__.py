@@ -1,1 +1,1 @@
-"""Has a site changed, or is it down? Doubtful answers wait here until their host is judged."""
+"""Has a site changed, or is it down? Answers unlike their pages wait here until their host is judged."""

@@ -3,7 +3,7 @@
 A site takes what has expired out of its listings or its sitemap, and leaves in what is only down.
 """
 
-from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.held import HeldAnswers
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.store.records import LinkFlag, Stage
@@ -22,7 +22,7 @@ def unchecked_neighbour(tables: OutageTables, number: int, since: float) -> int:
     return 0
 
 
-def is_still_listed(tables: OutageTables, doubts: Doubts, alike: set[int]) -> bool:
+def is_still_listed(tables: OutageTables, answers: HeldAnswers, alike: set[int]) -> bool:
     """Whether most of these pages are still linked from others, and in a sitemap, as far as they were."""
     pages, site = tables.pages, site_of(tables.pages[min(alike)].url)
     linked: set[int] = set()
@@ -33,8 +33,8 @@ def is_still_listed(tables: OutageTables, doubts: Doubts, alike: set[int]) -> bo
             targets = tables.link_targets(source)
             in_sitemaps |= alike.intersection(targets)
             has_sitemap |= pages[source].found_by != "link" and site_of(pages[targets[0]].url) == site
-        elif source not in alike and (doubt := doubts.held.get(source)):
-            urls = doubts.spool.get(doubt.place)[1].link_urls
+        elif source not in alike and (answer := answers.held.get(source)):
+            urls = answers.spool.get(answer.place)[1].link_urls
             linked |= alike.intersection(tables.number_of(seen_key(url)) for url in urls)
         elif source not in alike:
             linked |= alike.intersection(tables.link_targets(source))

@@ -26,7 +26,7 @@ NOTHING = Symptom("nothing", said="give an error or nothing")
 
 
 class Texts:
-    """Tells which of a host's doubtful answers have one text."""
+    """Tells which of a host's held answers have one text."""
 
     def __init__(self) -> None:
         self._recent: dict[Symptom, Wording] = {}  # the one last met comes last

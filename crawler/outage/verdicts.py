@@ -1,4 +1,4 @@
-"""Judges each host by its doubtful answers, and by controls: pages that it is asked for once more."""
+"""Judges each host by its held answers, and by controls: pages that it is asked for once more."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from onefold import clock
-from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.held import HeldAnswers
 from onefold.crawler.outage.sections import is_still_listed, unchecked_neighbour
 from onefold.crawler.outage.symptoms import NOTHING, Symptom, redirect_to
 from onefold.dedup.states import holds_text, observed
@@ -31,7 +31,7 @@ Ruling = Literal["true", "lasting", "outage", "unconfirmed"]
 
 @dataclass(slots=True)
 class Case:
-    """One host's doubtful answers."""
+    """One host's held answers."""
 
     site: str
     symptoms: dict[int, Symptom] = field(default_factory=dict)  # by URL
@@ -60,9 +60,11 @@ def forget_outages(tables: OutageTables) -> None:
 
 
 class Verdicts:
-    def __init__(self, tables: OutageTables, doubts: Doubts, *, started: float, outage_days: float) -> None:
+    def __init__(
+        self, tables: OutageTables, answers: HeldAnswers, *, started: float, outage_days: float
+    ) -> None:
         self._tables = tables
-        self._doubts = doubts
+        self._answers = answers
         self._started = started
         self._days = outage_days
         self._since = tables.recall(_OUTAGES, dict[str, float]) or {}  # by site
@@ -79,7 +81,7 @@ class Verdicts:
         for key, (first, *others) in list(self._second_looks.items()):
             if self._is_well_again(first):
                 del self._second_looks[key]
-                if others := [number for number in others if number in self._doubts.held]:
+                if others := [number for number in others if number in self._answers.held]:
                     yield from others
                     return
         for case in self._cases():
@@ -99,7 +101,7 @@ class Verdicts:
         cases = self._cases()
         for case in cases:
             self._rule_on(case)
-        ended = {site for site, checks in self._doubts.hosts.items() if checks.well} - self._down.keys()
+        ended = {site for site, checks in self._answers.hosts.items() if checks.well} - self._down.keys()
         ended -= self._partly_down
         ended -= {case.site for case in cases if case.ruling == "unconfirmed"}
         going_on = self._since.keys() - ended - self._lasting
@@ -108,10 +110,10 @@ class Verdicts:
 
     def _cases(self) -> list[Case]:
         cases: dict[str, Case] = {}
-        for number, doubt in self._doubts.held.items():
-            case = cases.setdefault(doubt.site, Case(doubt.site))
-            case.symptoms[number] = self._doubts.symptom_of(number)
-            if doubt.was_indexed:
+        for number, answer in self._answers.held.items():
+            case = cases.setdefault(answer.site, Case(answer.site))
+            case.symptoms[number] = self._answers.symptom_of(number)
+            if answer.was_indexed:
                 case.lost.append(number)
         for number, _ in self._tables.unanswered.items():
             page = self._tables.pages[number]
@@ -138,26 +140,26 @@ class Verdicts:
 
     def _is_well_again(self, number: int) -> bool:
         page = self._tables.pages[number]
-        return number not in self._doubts.held and page.stage == Stage.DONE and not page.failure
+        return number not in self._answers.held and page.stage == Stage.DONE and not page.failure
 
     def _is_mostly_well(self, case: Case) -> bool:
-        """And still so after its last doubtful answer."""
-        checks = self._doubts.hosts[case.site]
-        latest = max((self._doubts.held[number].time for number in case.lost), default=0.0)
+        """And still so after its last held answer."""
+        checks = self._answers.hosts[case.site]
+        latest = max((self._answers.held[number].time for number in case.lost), default=0.0)
         return checks.well > len(case.lost) + len(case.silent) and checks.last_well_time > latest
 
     def _needs_controls(self, case: Case) -> bool:
-        """A good answer may come late or from a cache, so it clears only a few doubtful ones."""
+        """A good answer may come late or from a cache, so it clears only a few held ones."""
         if case.site in self._down or (len(case.lost) < _ALIKE and self._is_mostly_well(case)):
             return False
         if not case.lost:  # a few pages that always fail may be all that a run asks for
             return len(case.silent) >= FEWEST_PAGES and bool(self._unchecked(case))
-        rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
+        rechecked = self._answers.hosts[case.site].well + len(case.lost) + len(case.silent)
         return rechecked >= FEWEST_PAGES or rechecked + len(self._unchecked(case)) >= FEWEST_PAGES
 
     def _choose_controls(self, case: Case) -> _Controls:
-        checks, unchecked = self._doubts.hosts[case.site], self._unchecked(case)
-        just_before = self._doubts.held[case.lost[len(case.lost) // 2]].after if case.lost else 0
+        checks, unchecked = self._answers.hosts[case.site], self._unchecked(case)
+        just_before = self._answers.held[case.lost[len(case.lost) // 2]].after if case.lost else 0
         recent = dict.fromkeys(filter(None, (just_before, checks.last_well, checks.first_well)))
         places = range(1, 2 * _SPREAD, 2) if unchecked else ()
         spread = dict.fromkeys(unchecked[len(unchecked) * place // (2 * _SPREAD)] for place in places)
@@ -172,7 +174,7 @@ class Verdicts:
 
     def _look_into_sections(self, case: Case) -> Iterator[int]:
         """A round may have asked for only a page or two of a section, and not for what lists them."""
-        pages, held = self._tables.pages, self._doubts.held
+        pages, held = self._tables.pages, self._answers.held
         for symptom, alike in case.alike().items():
             if not (numbers := self._notices(case, alike)):
                 continue
@@ -197,7 +199,7 @@ class Verdicts:
         for symptom, alike in case.alike().items():
             numbers = set(self._notices(case, alike))
             is_many = len(numbers.intersection(losses[symptom])) >= FEWEST_PAGES
-            if is_many and is_still_listed(self._tables, self._doubts, numbers):
+            if is_many and is_still_listed(self._tables, self._answers, numbers):
                 case.section |= numbers
         if not case.section:
             return None
@@ -207,7 +209,7 @@ class Verdicts:
 
     def _notices(self, case: Case, numbers: list[int]) -> list[int]:
         """Those that give a text, a blank page or a temporary redirect. A 404 or a 301 is meant to last."""
-        answers = self._doubts
+        answers = self._answers
         return [
             number
             for number in numbers
@@ -260,10 +262,10 @@ class Verdicts:
         counts = Counter({NOTHING: len(losses.get(NOTHING, ())) + len(case.silent)})
         redirects = Counter[Symptom]()
         for symptom in case.shared - {NOTHING}:
-            is_led_to = all(self._doubts.held[number].symptom is None for number in losses[symptom])
+            is_led_to = all(self._answers.held[number].symptom is None for number in losses[symptom])
             (redirects if is_led_to else counts)[symptom] = len(losses[symptom])
         counts.update(dict(redirects.most_common(1)))
-        rechecked = self._doubts.hosts[case.site].well + len(case.lost) + len(case.silent)
+        rechecked = self._answers.hosts[case.site].well + len(case.lost) + len(case.silent)
         failing = {*case.silent, *(number for number in case.lost if case.symptoms[number] in counts)}
         chief = counts.most_common(1)[0][0]
         if chief in redirects and chief.kind == "text":
@@ -274,7 +276,7 @@ class Verdicts:
         controls_fail = failing.intersection(recent) or 2 * len(failing.intersection(spread)) > len(spread)
         if controls_fail and len(failing) > 1:
             return f"{summary}, and so does a control"
-        texts = self._doubts.hosts[case.site].well + sum(map(len, losses.values())) + len(case.silent)
+        texts = self._answers.hosts[case.site].well + sum(map(len, losses.values())) + len(case.silent)
         # Controls that answered well speak for the pages that were not rechecked.
         known = texts + (len(self._unchecked(case)) if any(map(self._is_well_again, spread)) else 0)
         return summary if rechecked >= FEWEST_PAGES and 2 * counts.total() > known else None

@@ -1,4 +1,4 @@
-"""What becomes of a doubtful answer: it waits, and is then recorded or set aside as part of an outage."""
+"""What becomes of a held answer: it waits, and is then recorded or set aside as part of an outage."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.messages import Reading, Response
-from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.held import HeldAnswers
 from onefold.crawler.outage.symptoms import NOTHING, Symptom
 from onefold.crawler.outage.verdicts import FEWEST_PAGES, Case, Verdicts
 from onefold.dedup.states import holds_text, observed
@@ -37,7 +37,7 @@ class Cleared(NamedTuple):
 @dataclass(slots=True)
 class Watch:
     tables: OutageTables
-    doubts: Doubts
+    answers: HeldAnswers
     verdicts: Verdicts
     admission: Admission
     discovery: Discovery
@@ -49,11 +49,11 @@ class Watch:
 
     def holds(self, number: int, page: Page, response: Response, reading: Reading) -> bool:
         """A held URL is left as for the next run, so that a kill loses nothing."""
-        if number in self.doubts.held:
+        if number in self.answers.held:
             self.tables.unanswered.delete(number)
-        if not self.doubts.weigh(number, page, response, reading):
+        if not self.answers.weigh(number, page, response, reading):
             return False
-        if page.seen and self.doubts.held[number].asks_for_login:
+        if page.seen and self.answers.held[number].asks_for_login:
             transitions.note_sign_in_wall(page, walled=True)
         self.admission.put_off(number, page, "unconfirmed", _UNCONFIRMED)
         if reading.redirect:
@@ -66,7 +66,7 @@ class Watch:
                 page.role,
                 page.hops + 1,
             )
-            self.doubts.follow(number, self.discovery.offer(reading.redirect, lead))
+            self.answers.follow(number, self.discovery.offer(reading.redirect, lead))
         return True
 
     def ask_again(self) -> bool:
@@ -74,17 +74,17 @@ class Watch:
         numbers = list(self.verdicts.to_ask())
         for number in numbers:
             page = self.tables.pages[number]
-            if number in self.doubts.held or page.checked >= self.progress.started:
+            if number in self.answers.held or page.checked >= self.progress.started:
                 self.repeated.add(number)
             self.admission.requeue(number, page)
         return bool(numbers)
 
     def moves(self) -> Iterator[Cleared]:
-        while self.doubts.moved:
-            yield from self._clear(self.doubts.moved.pop())
+        while self.answers.moved:
+            yield from self._clear(self.answers.moved.pop())
 
     def conclude(self) -> Iterator[Cleared]:
-        for number in self.doubts.drop_orphans():
+        for number in self.answers.drop_orphans():
             self.admission.shelve_until_linked(number, self.tables.pages[number], "outage")
         for case in self.verdicts.judge():
             spared = self._part_of_outage(case) if case.ruling == "outage" else set()
@@ -95,7 +95,7 @@ class Watch:
                 if number in spared:
                     self._set_aside(number, case)
                 elif case.ruling == "unconfirmed":
-                    del self.doubts.held[number]
+                    del self.answers.held[number]
                 else:
                     yield from self._clear(number, is_accepted=case.ruling == "lasting")
             if spared:
@@ -103,7 +103,7 @@ class Watch:
 
     def _hide_from_visitors(self, case: Case) -> None:
         """Each page that asks for a login; and when its host does so everywhere, those not asked for too."""
-        walled = set(filter(self.doubts.asks_for_login, case.lost))
+        walled = set(filter(self.answers.asks_for_login, case.lost))
         is_everywhere = case.ruling == "outage" and not case.section and 2 * len(walled) > len(case.lost)
         for number in list(self.verdicts.indexed(case) if is_everywhere else walled):
             page = self.tables.pages[number]
@@ -131,33 +131,33 @@ class Watch:
 
     def _is_placeholder(self, number: int) -> bool:
         """A server that has lost its site shows a front page that leads nowhere, and errors elsewhere."""
-        page, doubt = self.tables.pages[number], self.doubts.held[number]
+        page, answer = self.tables.pages[number], self.answers.held[number]
         if page.depth and path_of(page.url) != "/":
             return False
-        links = self.doubts.spool.get(doubt.place)[1].link_urls
-        return sum(site_of(url) == doubt.site for url in links) < FEWEST_PAGES
+        links = self.answers.spool.get(answer.place)[1].link_urls
+        return sum(site_of(url) == answer.site for url in links) < FEWEST_PAGES
 
     def _clear(self, number: int, *, is_accepted: bool = False) -> Iterator[Cleared]:
-        doubt, page = self.doubts.held.pop(number, None), self.tables.pages[number]
-        if doubt and page.stage == Stage.DONE and page.last_capture == doubt.capture:
+        answer, page = self.answers.held.pop(number, None), self.tables.pages[number]
+        if answer and page.stage == Stage.DONE and page.last_capture == answer.capture:
             self.tables.unanswered.delete(number)
             transitions.finish(page)
-            yield Cleared(number, page, *self.doubts.spool.get(doubt.place), is_accepted)
+            yield Cleared(number, page, *self.answers.spool.get(answer.place), is_accepted)
 
     def _set_aside(self, number: int, case: Case) -> None:
         page = self.tables.pages[number]
-        del self.doubts.held[number]
+        del self.answers.held[number]
         if page.seen is None and page.found_by == "redirect":  # such as the maintenance page itself
             self.admission.shelve_until_linked(number, page, "outage")
         else:
             self.admission.put_off(number, page, "outage", _detail_of(case))
 
     def _exclude_early_stand_ins(self, case: Case) -> None:
-        for number in self.doubts.new_pages:
+        for number in self.answers.new_pages:
             page = self.tables.pages[number]
             if (
                 holds_text(page)
-                and self.doubts.symptoms_shown_by(number, case.site) & self._symptoms[case.site]
+                and self.answers.symptoms_shown_by(number, case.site) & self._symptoms[case.site]
             ):
                 transitions.observe(page, replace(observed(page), excluded="outage"))
                 self.tables.dirty.put(number, b"")

@@ -171,7 +171,7 @@ async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> No
 
 
 async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
-    """Doubtful answers are judged when nothing else is left, and those that count may lead to more."""
+    """Held answers are judged when nothing else is left, and those that count may lead to more."""
     while True:
         ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
         if ended != "interrupted" and intake.watch:

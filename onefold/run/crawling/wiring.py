@@ -2,7 +2,7 @@
 
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.fetch.access import origins_with_credentials
-from onefold.crawler.outage.doubts import Doubts
+from onefold.crawler.outage.held import HeldAnswers
 from onefold.crawler.outage.verdicts import Verdicts, forget_outages
 from onefold.crawler.outage.watch import Watch
 from onefold.crawler.predict.precedence import Precedence
@@ -78,6 +78,6 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
 
 def _watch_of(run: Run) -> Watch:
     tables, frontier, days = run.tables, run.frontier, run.config.crawl.recrawl.outage_days
-    doubts = Doubts(tables)
-    verdicts = Verdicts(tables, doubts, started=run.progress.started, outage_days=days)
-    return Watch(tables, doubts, verdicts, frontier.admission, frontier.discovery, run.progress, days)
+    answers = HeldAnswers(tables)
+    verdicts = Verdicts(tables, answers, started=run.progress.started, outage_days=days)
+    return Watch(tables, answers, verdicts, frontier.admission, frontier.discovery, run.progress, days)

@@ -25,7 +25,7 @@ _GONE, _UNAUTHORIZED = 410, 401
 
 
 @dataclass(slots=True)
-class Doubt:
+class HeldAnswer:
     """An answer that was not recorded."""
 
     site: str
@@ -53,11 +53,11 @@ class Checks:
     texts: Texts = field(default_factory=Texts)
 
 
-class Doubts:
+class HeldAnswers:
     def __init__(self, tables: TextTables) -> None:
         self._tables = tables
         self.spool = Spool()
-        self.held: dict[int, Doubt] = {}
+        self.held: dict[int, HeldAnswer] = {}
         self.hosts: dict[str, Checks] = defaultdict(Checks)
         self.moved: list[int] = []
         """Held redirects whose target has turned out to be the page."""
@@ -65,7 +65,7 @@ class Doubts:
         """One of them may have given the stand-in just before any indexed page did."""
         self._sources: dict[int, int] = {}  # by the target of a held redirect
 
-    def weigh(self, number: int, page: Page, response: Response, reading: Reading) -> Doubt | None:
+    def weigh(self, number: int, page: Page, response: Response, reading: Reading) -> HeldAnswer | None:
         """Holds an answer, unless it may be recorded at once."""
         self.held.pop(number, None)
         if response.status == _GONE:
@@ -86,20 +86,20 @@ class Doubts:
                 self.new_pages.append(number)
             return None
         place = self.spool.put(response, reading)
-        doubt = Doubt(site, page.last_capture, response.time, place, was_indexed, checks.last_well)
-        doubt.is_target = source is not None
-        doubt.is_temporary = response.status in _TEMPORARY
+        answer = HeldAnswer(site, page.last_capture, response.time, place, was_indexed, checks.last_well)
+        answer.is_target = source is not None
+        answer.is_temporary = response.status in _TEMPORARY
         to_sign_in = bool(reading.redirect and leads_to_sign_in(reading.redirect, page.url))
-        doubt.asks_for_login = response.status == _UNAUTHORIZED or reading.is_sign_in or to_sign_in
+        answer.asks_for_login = response.status == _UNAUTHORIZED or reading.is_sign_in or to_sign_in
         if reading.redirect:
-            doubt.expected = expected
+            answer.expected = expected
         elif reading.document_key:
             title = observed(self._tables.pages[expected]).title if expected else ""
-            doubt.symptom = checks.texts.symptom_of(_wording_in(reading, f"{page.url} {title}"), page.url)
+            answer.symptom = checks.texts.symptom_of(_wording_in(reading, f"{page.url} {title}"), page.url)
         else:
-            doubt.symptom = NOTHING
-        self.held[number] = doubt
-        return doubt
+            answer.symptom = NOTHING
+        self.held[number] = answer
+        return answer
 
     def follow(self, number: int, target: int) -> None:
         self.held[number].target = target
@@ -108,23 +108,23 @@ class Doubts:
     def drop_orphans(self) -> list[int]:
         """Lets go of the targets of redirects that did not last, and returns them."""
         reached = set()
-        for number in (number for number, doubt in self.held.items() if not doubt.is_target):
+        for number in (number for number, answer in self.held.items() if not answer.is_target):
             while number in self.held and number not in reached:
                 reached.add(number)
                 number = self.held[number].target
         orphans = [number for number in self.held if number not in reached]
-        self.held = {number: doubt for number, doubt in self.held.items() if number in reached}
+        self.held = {number: answer for number, answer in self.held.items() if number in reached}
         return orphans
 
     def symptom_of(self, number: int) -> Symptom:
         """That of a held answer. A redirect is judged by where it ends."""
-        doubt, visited = self.held[number], {number}
-        while doubt.symptom is None and doubt.target in self.held and doubt.target not in visited:
-            visited.add(doubt.target)
-            doubt = self.held[doubt.target]
-        if doubt.symptom:
-            return doubt.symptom
-        end = None if doubt.target in visited else destination(self._tables, doubt.target)
+        answer, visited = self.held[number], {number}
+        while answer.symptom is None and answer.target in self.held and answer.target not in visited:
+            visited.add(answer.target)
+            answer = self.held[answer.target]
+        if answer.symptom:
+            return answer.symptom
+        end = None if answer.target in visited else destination(self._tables, answer.target)
         if end is None:
             return NOTHING
         if end[1].seen is None and end[1].stage == Stage.DONE:
