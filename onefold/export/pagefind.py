@@ -22,6 +22,11 @@ _ENTRY = "pagefind-entry.json"
 _OF_A_BUNDLE = re.compile(r"pagefind[.-].+|wasm\..+|index|fragment|filter")
 _LANGUAGE = re.compile(r"[a-z]{2,3}\b")
 _DEEPEST_HEADING = 6
+_NOTHING_PUBLIC = "The folder holds no public page, so there is nothing to search."
+
+
+class _NothingPublicError(OnefoldError):
+    pass
 
 
 class Bundle(Struct):
@@ -47,8 +52,14 @@ def export_pagefind(
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         new, bundle = Path(scratch, "new"), Bundle(str(target), 0, {}, 0)
-        with asyncio.Runner(loop_factory=_PromptLoop) as runner:
-            runner.run(_write(_pages(store, bundle, on_progress), new))
+        try:
+            with asyncio.Runner(loop_factory=_PromptLoop) as runner:
+                runner.run(_write(_pages(store, bundle, on_progress), new))
+        except _NothingPublicError:
+            if not (folder / _ENTRY).exists():
+                raise
+            folder.rename(Path(scratch, "old"))  # All that it holds has become private, or has left.
+            raise OnefoldError(f"{_NOTHING_PUBLIC} The earlier bundle in {target} was removed.") from None
         if folder.exists():
             folder.rename(Path(scratch, "old"))
         new.rename(folder)
@@ -84,7 +95,7 @@ def _pages(
         bundle.left_out = sum(number in tables.pages.private for number in canonicals)
     spoken = Counter(_language(document) for _, document in _public(store, canonicals))
     if not spoken:
-        raise OnefoldError("The folder holds no public page, so there is nothing to search.")
+        raise _NothingPublicError(_NOTHING_PUBLIC)
     # Pagefind would add the pages of no known language to any one index, where few would find them.
     commonest = max(filter(None, spoken), key=spoken.__getitem__, default="")
     languages = Counter[str]()

@@ -99,3 +99,10 @@ def test_the_printed_lines_give_a_box_that_finds_sections_files_and_languages(cl
         page.goto(site.url("/search-de"))
         assert page.evaluate(search, "Haus") == [site.url("/de")]
         assert page.evaluate(search, "Samowar") == [site.url("/prices.docx")]
+
+
+def test_a_bundle_does_not_outlive_the_last_public_page(cli, site, folder):
+    cli.text("export", "bundle", "--pagefind")
+    folder.crawl(refresh=True, config=f"[crawl.hosts.'{site.host}']\nusername = 'ann'")
+    assert "was removed" in cli.refusal(1, "export", "bundle", "--pagefind")
+    assert not Path("bundle").exists()

@@ -2,6 +2,7 @@
 
 import json
 import stat
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -152,10 +153,10 @@ def test_no_marker_reaches_an_outsider(scene, folder, cli):
     assert dict(outsiders.leaks(chain(*ways.values()), secrets)) == {}
     for answers in filter(None, ways.values()):
         assert outsiders.leaks(answers, [scene.public]), "the walk finds what is public"
-    for path in ("/", "/api/search", "/api/suggest", "/visitors/", "/visitors/api/search"):
-        assert outsiders.leaks(
-            (each for each in ways["routes"] if f"GET {path} " in each[0]), [scene.public]
-        ), path
+    telling = "\n".join(asked for _, asked in outsiders.leaks(chain(*ways.values()), [scene.public]))
+    routes = ("/", "/api/search", "/api/suggest", "/visitors/", "/visitors/api/search")
+    exports = ("out.jsonl", "out.warc", "the published index", *["--pagefind"] * bool(find_spec("pagefind")))
+    assert [way for way in (*(f"GET {path} " for path in routes), *exports) if way not in telling] == []
     counted = (
         folder.search(word + ending, public_only=True, literal=True, host=host)
         for word in scene.words
