@@ -41,7 +41,7 @@ class Reading(Struct, array_like=True, gc=False):
     substance: bytes = b""
     title: str = ""
     text: bytes = b""
-    gist: bytes = b""
+    content_key: bytes = b""
     fingerprint: Fingerprint | None = None
     phrases: bytes = b""
     images: list[int] = []  # hashes of the URLs of the main content's images

@@ -70,7 +70,7 @@ def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
 def cluster_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
     """The page whose cluster a URL is in. No cluster reaches from a private URL to a public one, or back."""
     end = page_behind(tables, number)
-    while end and number != end[0]:
+    while end and number != end[0] and len(tables.pages.private):
         page = tables.pages[number]
         if page.private != end[1].private:
             return None

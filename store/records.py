@@ -90,7 +90,7 @@ class Observation(Record):
     media_type: str = ""
     checksum: bytes = b""  # of the body without its content coding
     text: bytes = b""  # the key of its text without noise (of an asset's bytes); empty when there is none
-    gist: bytes = b""  # the same together with its readers' comments
+    content_key: bytes = b""  # the same together with its readers' comments
     document: bytes = b""  # key of the stored Document
     title: str = ""
     redirect: int = 0
@@ -116,7 +116,7 @@ class Observation(Record):
     @property
     def content(self) -> bytes:
         """Identifies what was served, blind to a footer's clock or an ad. Empty if nothing was."""
-        return self.gist or self.checksum
+        return self.content_key or self.checksum
 
     @property
     def is_readable(self) -> bool:
@@ -132,7 +132,7 @@ class Stage(IntEnum):
     SKIPPED = 3  # not asked for, for the reason in `skipped`
 
 
-class Standing(IntEnum):
+class Priority(IntEnum):
     """The strongest claim that a URL has to being fetched."""
 
     NOFOLLOW = 0
@@ -151,7 +151,7 @@ class Page(Record):
     found_on: int = 0
     found_by: str = "link"  # seed, link, redirect, canonical, alternate, sitemap, asset, rule or import
     role: Role = "page"
-    standing: Standing = Standing.FRUITFUL
+    priority: Priority = Priority.FRUITFUL
     stage: Stage = Stage.QUEUED
     skipped: str | None = None  # robots, nofollow, scope, blocked, private, trap or limit
     twin: int = 0  # the URL that `rule` says it equals

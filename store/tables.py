@@ -110,7 +110,7 @@ class Tables(Transaction):
         self.rules = Table(self, "rules", NAME, record(Rule))
         self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
-        self.gists = SetTable(self, "gists", BYTES, NUMBER)
+        self.by_content = SetTable(self, "gists", BYTES, NUMBER)  # its name in stored folders
         self.modified = SetTable(self, "modified", BYTES, BYTES)  # site and minute: what was written then
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
 

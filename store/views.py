@@ -54,7 +54,7 @@ class AdmissionTables(Urls, Protocol):
     pointers: SetTable[int, int]
     unanswered: Table[int, bytes]
     rule_urls: SetTable[str, int]
-    gists: SetTable[bytes, int]
+    by_content: SetTable[bytes, int]
     dirty: Table[int, bytes]
 
 
@@ -65,7 +65,7 @@ class ReviewTables(NamedUrls, Protocol):
     unanswered: Table[int, bytes]
     memberships: Tracked[Membership]
     outlooks: Summaries[Outlook]
-    gists: SetTable[bytes, int]
+    by_content: SetTable[bytes, int]
 
     def checkpoint(self) -> None: ...
 
@@ -73,7 +73,7 @@ class ReviewTables(NamedUrls, Protocol):
 class TextTables(NamedUrls, Protocol):
     documents: Blobs
     fingerprints: RecordBlobs[Fingerprint]
-    gists: SetTable[bytes, int]
+    by_content: SetTable[bytes, int]
     host_pages: SetTable[str, int]
     dirty: Table[int, bytes]
 
@@ -90,6 +90,6 @@ class OutageTables(TextTables, LinkTables, Protocol):
 class RuleTables(LinkTables, Protocol):
     rule_urls: SetTable[str, int]
     twins: Table[str, int]
-    gists: SetTable[bytes, int]
+    by_content: SetTable[bytes, int]
     host_pages: SetTable[str, int]
     pointers: SetTable[int, int]

@@ -227,7 +227,7 @@ def _read_asset(content: bytes, response: Response, reading: Reading, links: Lin
     if not content:
         reading.excluded, reading.detail = "empty", "The file is empty."
         return
-    reading.text = reading.gist = reading.checksum[:TEXT_ID_BYTES]
+    reading.text = reading.content_key = reading.checksum[:TEXT_ID_BYTES]
     if reading.media_type == media.CSS or response.url.partition("?")[0].endswith(".css"):
         for href in assets_of_style(_decode(content, response)[1]):
             links.add(href, LinkFlag.ASSET)
@@ -262,5 +262,5 @@ def _describe(page: HalfRead) -> None:
         return
     reading.document_key, reading.packed_document = pack_document(document)
     reading.substance = substance_of(document)
-    reading.text, reading.gist = analysis.text, analysis.content
+    reading.text, reading.content_key = analysis.text, analysis.content
     reading.fingerprint, reading.phrases = analysis.fingerprint, analysis.phrases

@@ -12,7 +12,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import destination, holds_text
 from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.records import Page, Rule, Stage, Standing
+from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import (
     AdmissionTables,
 )
@@ -81,8 +81,8 @@ class Admission:
     def _admit(self, number: int, page: Page) -> None:
         """Queues a URL that is in scope and was never fetched, unless something else speaks against it."""
         settings = self._settings
-        is_trapped = page.standing == Standing.TRAPPED
-        if page.standing == Standing.NOFOLLOW and settings.obey_nofollow:
+        is_trapped = page.priority == Priority.TRAPPED
+        if page.priority == Priority.NOFOLLOW and settings.obey_nofollow:
             self.skip(number, page, "nofollow")
         elif is_trapped and (trap := self.infinite_space(self._tables.pages[page.found_on])):
             self.skip(number, page, "trap", trap=trap)
@@ -106,9 +106,9 @@ class Admission:
         """Queues a twin in a URL's place. A fetched page yields only to a user's rule and a fetched twin."""
         if page.seen and rule.origin != "user":
             return False
-        found_on = page.found_on if page.standing == Standing.TRAPPED else number
+        found_on = page.found_on if page.priority == Priority.TRAPPED else number
         twin = self._enter_twin(
-            twin_url, Lead(found_on, "rule", page.depth, page.standing, page.role, page.hops)
+            twin_url, Lead(found_on, "rule", page.depth, page.priority, page.role, page.hops)
         )
         end = destination(self._tables, twin)
         if end and end[0] == number and rule.kind != "host":
@@ -125,7 +125,7 @@ class Admission:
     def infinite_space(self, page: Page) -> Rule | None:
         """The trap of the URLs that share this page's content, unless it is switched off."""
         content = self._settings.infinite_space.enabled and page.seen and page.seen.content
-        if not (content and (first := self._tables.gists.get(content, 1))):
+        if not (content and (first := self._tables.by_content.get(content, 1))):
             return None
         url = self._tables.pages[first[0]].url
         description = f"Infinite space: more and more URLs repeat {url}, so their links are not followed"

@@ -15,7 +15,7 @@ from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import (
     LinkFlag,
     Page,
-    Standing,
+    Priority,
 )
 from onefold.store.seen import SeenSet
 from onefold.store.views import (
@@ -44,7 +44,7 @@ class Discovery:
         self.known = tables.pages.last_key() or 0
         """How many URLs there are, which is also the number of the newest."""
         self._seen = SeenSet(tables.seen)
-        self._offered: dict[str, tuple[int, int, int, int]] = {}  # URL: number, standing, depth, flags
+        self._offered: dict[str, tuple[int, int, int, int]] = {}  # URL: number, priority, depth, flags
         self._follow_ups: deque[tuple[int, Lead]] = deque()
 
     def add_seeds(self, urls: list[str]) -> None:
@@ -71,7 +71,7 @@ class Discovery:
         return number
 
     def offer_links(
-        self, source: int, page: Page, urls: list[str], flags: bytes, standing: Standing
+        self, source: int, page: Page, urls: list[str], flags: bytes, priority: Priority
     ) -> list[int]:
         """Most links were offered before, on terms as good, and cost only a look into a cache."""
         numbers = []
@@ -84,14 +84,14 @@ class Discovery:
         for url, flag in zip(urls, flags, strict=True):
             earlier_flags = 0
             if earlier := offered.get(url):
-                number, earlier_standing, earlier_depth, earlier_flags = earlier
-                is_no_better = earlier_standing >= standing and earlier_depth <= needed_depth
+                number, earlier_priority, earlier_depth, earlier_flags = earlier
+                is_no_better = earlier_priority >= priority and earlier_depth <= needed_depth
                 if is_no_better and not flag & _SPECIAL & ~earlier_flags:
                     numbers.append(number)
                     continue
-            lead = lead_of_link(source, page, flag, standing, obey_nofollow=self._settings.obey_nofollow)
+            lead = lead_of_link(source, page, flag, priority, obey_nofollow=self._settings.obey_nofollow)
             number = self.offer(url, lead)
-            offered[url] = (number, lead.standing, depth, flag | earlier_flags)
+            offered[url] = (number, lead.priority, depth, flag | earlier_flags)
             numbers.append(number)
         return numbers
 
@@ -106,9 +106,9 @@ class Discovery:
 
     def _follow_up_links(self, source: int, page: Page) -> None:
         if links := self._tables.links.get(source):
-            standing = Standing.FRUITFUL if page.fruitful else Standing.BARREN
+            priority = Priority.FRUITFUL if page.fruitful else Priority.BARREN
             for target, flag in zip(self._tables.link_targets(source), links.flags, strict=True):
-                lead = lead_of_link(source, page, flag, standing, obey_nofollow=self._settings.obey_nofollow)
+                lead = lead_of_link(source, page, flag, priority, obey_nofollow=self._settings.obey_nofollow)
                 self._follow_ups.append((target, lead))
 
     def enter(self, url: str, lead: Lead) -> int:
@@ -153,7 +153,7 @@ class Discovery:
             return
         self._tables.pages.put(number, page)
         if page.seen and page.seen.redirect:
-            onward = Lead(number, "redirect", page.depth, page.standing, page.role, page.hops + 1)
+            onward = Lead(number, "redirect", page.depth, page.priority, page.role, page.hops + 1)
             self._follow_ups.append((page.seen.redirect, onward))
         elif page.depth < depth and self._settings.max_depth is not None:
             self._follow_up_links(number, page)

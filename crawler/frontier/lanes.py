@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from onefold.crawler.frontier.shapes import Shapes, continues_a_text, pool_of, timed_shape
-from onefold.store.records import LaneRecord, Page, Standing
+from onefold.store.records import LaneRecord, Page, Priority
 
 
 class Kind(IntEnum):
@@ -113,13 +113,13 @@ def lane_key(page: Page, shapes: Shapes) -> LaneKey:
     if page.seen:
         return LaneKey(Kind.KNOWN)
     is_internal = page.role != "page" and page.found_by != "link"
-    is_redirect_target = page.hops > 0 and page.standing >= Standing.FRUITFUL
+    is_redirect_target = page.hops > 0 and page.priority >= Priority.FRUITFUL
     if is_internal or is_redirect_target or page.depth == 0:
         return _URGENT
     shape, params = shapes.of(page.url)
-    if page.forced or page.standing >= Standing.LISTED:
+    if page.forced or page.priority >= Priority.LISTED:
         return LaneKey(Kind.SAFE, shape)
-    if page.standing < Standing.FRUITFUL:
+    if page.priority < Priority.FRUITFUL:
         return LaneKey(Kind.POOLED, shape, pool_of(page.url))
     if page.role == "sitemap":
         return LaneKey(Kind.SHAPE, "/… (feeds)")

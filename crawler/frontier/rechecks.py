@@ -14,7 +14,7 @@ from onefold.crawler.settings import Recrawl
 from onefold.dedup.rules.rewrites import reduce
 from onefold.dedup.rules.trust import needs_evidence
 from onefold.dedup.states import holds_text, observed
-from onefold.store.records import Page, Rule, Stage, Standing
+from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import ReviewTables
 
 _REFRESHES, _TRAPS_SAMPLED = "refreshes", "traps_sampled"
@@ -109,7 +109,7 @@ class Rechecks:
         if (rule := self._rule_of(page)) is None:
             return False
         source = self._tables.pages.get(page.found_on)
-        is_from_a_copy = source is not None and page.standing < Standing.FRUITFUL and reduce(rule, source.url)
+        is_from_a_copy = source is not None and page.priority < Priority.FRUITFUL and reduce(rule, source.url)
         return rule.kind == "prefix" or not is_from_a_copy
 
     def _may_lapse(self, number: int, page: Page) -> bool:
@@ -119,7 +119,7 @@ class Rechecks:
         membership = self._tables.memberships.get(number)
         if page.stage == Stage.DONE and membership and membership.reason in ("checksum", "text"):
             # An expired link often gives a notice, and not an error.
-            is_notice = self._tables.gists.count(observed(page).content) >= _COPIES_OF_A_NOTICE
+            is_notice = self._tables.by_content.count(observed(page).content) >= _COPIES_OF_A_NOTICE
             return page.forced or (is_notice and page.found_on > 0)
         return is_dead(page) or page.stage == Stage.PREDICTED
 

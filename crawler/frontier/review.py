@@ -15,7 +15,7 @@ from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings, Recrawl
 from onefold.dedup.rules.trust import needs_evidence
 from onefold.dedup.settings import DedupSettings
-from onefold.store.records import Outlook, Page, Stage, Standing
+from onefold.store.records import Outlook, Page, Priority, Stage
 from onefold.store.views import ReviewTables
 
 _BLOCKS_A_CHECKPOINT = 800
@@ -118,10 +118,10 @@ class Review:
             if refresh and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
                 self.rechecks.consider(number, page, due=due)
         elif verify and page.stage == Stage.PREDICTED:
-            transitions.force(page, forced=page.standing > Standing.TRAPPED and not refusal)
+            transitions.force(page, forced=page.priority > Priority.TRAPPED and not refusal)
             self._admission.requeue(number, page)
         elif self._is_open_to_review(page, refusal, refresh=refresh):
-            if page.standing == Standing.NOFOLLOW and not self._settings.obey_nofollow:
+            if page.priority == Priority.NOFOLLOW and not self._settings.obey_nofollow:
                 transitions.lift_nofollow(page, self._tables.pages[page.found_on])
             self._admission.requeue(number, page)
         elif refresh and page.stage == Stage.PREDICTED:

@@ -4,14 +4,14 @@ docs/architecture.md has the table of states and transitions.
 """
 
 from onefold.crawler.frontier.leads import Lead
-from onefold.store.records import Observation, Page, Role, Rule, Stage, Standing
+from onefold.store.records import Observation, Page, Priority, Role, Rule, Stage
 
 # What is known of the way to it.
 
 
 def discover(url: str, lead: Lead) -> Page:
-    page = Page(url, lead.depth, lead.found_on, lead.found_by, lead.role, lead.standing, hops=lead.hops)
-    page.in_sitemap = lead.standing == Standing.LISTED
+    page = Page(url, lead.depth, lead.found_on, lead.found_by, lead.role, lead.priority, hops=lead.hops)
+    page.in_sitemap = lead.priority == Priority.LISTED
     page.alternate, page.unsafe = lead.found_by == "alternate", lead.unsafe
     return page
 
@@ -27,16 +27,16 @@ def awaits_a_lead(page: Page) -> bool:
 
 def improve(page: Page, lead: Lead) -> bool:
     """Gives a known URL whatever is better about this lead than the earlier ones. False if nothing is."""
-    nearer = lead.depth < page.depth and lead.standing > Standing.NOFOLLOW
-    listed = lead.standing == Standing.LISTED and not page.in_sitemap
+    nearer = lead.depth < page.depth and lead.priority > Priority.NOFOLLOW
+    listed = lead.priority == Priority.LISTED and not page.in_sitemap
     alternate = lead.found_by == "alternate" and not page.alternate
     fewer_hops = lead.hops < page.hops and lead.role == "page" and is_unfetched(page)
     recast = page.role != lead.role and page.skipped == "scope" and is_unfetched(page)
     unsafe = lead.unsafe and not page.unsafe
-    is_better = nearer or listed or alternate or fewer_hops or recast or lead.standing > page.standing
+    is_better = nearer or listed or alternate or fewer_hops or recast or lead.priority > page.priority
     if not (is_better or unsafe or page.lapsed or awaits_a_lead(page)):
         return False
-    if page.standing <= Standing.TRAPPED < lead.standing or lead.found_by == "seed":
+    if page.priority <= Priority.TRAPPED < lead.priority or lead.found_by == "seed":
         page.found_on, page.found_by = lead.found_on, lead.found_by
     if nearer:
         page.depth = lead.depth
@@ -44,7 +44,7 @@ def improve(page: Page, lead: Lead) -> bool:
         page.hops = lead.hops
     if recast:
         page.role = lead.role
-    page.standing = max(page.standing, lead.standing)
+    page.priority = max(page.priority, lead.priority)
     page.in_sitemap |= listed
     page.alternate |= alternate
     page.unsafe |= unsafe
@@ -60,11 +60,11 @@ def note_public_lead(page: Page) -> None:
 
 
 def unseed(page: Page) -> None:
-    page.depth, page.standing = max(page.depth, 1), Standing.BARREN
+    page.depth, page.priority = max(page.depth, 1), Priority.BARREN
 
 
 def lift_nofollow(page: Page, found_on: Page) -> None:
-    page.standing = Standing.FRUITFUL if found_on.fruitful else Standing.BARREN
+    page.priority = Priority.FRUITFUL if found_on.fruitful else Priority.BARREN
 
 
 def recast(page: Page, role: Role) -> None:

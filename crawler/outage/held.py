@@ -154,7 +154,7 @@ class HeldAnswers:
         """Whether an answer is the page that was known, perhaps edited."""
         known = self._tables.pages[expected]
         seen = observed(known)
-        if response.status == 304 or response.failure or reading.gist == seen.gist:
+        if response.status == 304 or response.failure or reading.content_key == seen.content_key:
             return True  # the only failure that comes this far is a page grown past a limit
         if reading.fingerprint is None or not seen.document:
             return False
@@ -174,7 +174,12 @@ class HeldAnswers:
         page = self._tables.pages[number]
         for step in _SIBLINGS_WITHIN:
             other = self._tables.pages.get(max(number + step, 0))
-            if other and other.seen and other.seen.is_readable and other.seen.gist != observed(page).gist:
+            if (
+                other
+                and other.seen
+                and other.seen.is_readable
+                and other.seen.content_key != observed(page).content_key
+            ):
                 yield Wording.of(self._tables.document(other.seen.document))
 
     def _note_well(self, number: int, checks: Checks, time: float, *, was_indexed: bool) -> None:
@@ -191,7 +196,7 @@ class HeldAnswers:
         """For a URL that is not indexed, but may be an asset, an alias, a rule's audit or a new page."""
         if page.seen is None:
             if page.forced:
-                return not (reading.gist and self._tables.gists.count(reading.gist))
+                return not (reading.content_key and self._tables.by_content.count(reading.content_key))
             return bool(
                 checks.texts and reading.document_key and checks.texts.find(_wording_in(reading, page.url))
             )
@@ -199,7 +204,7 @@ class HeldAnswers:
             return self._tables.number_of(seen_key(reading.redirect)) != page.seen.redirect
         if response.status >= 400:
             return bool(page.seen.redirect) or holds_text(page)
-        is_new_text = reading.gist != page.seen.gist or page.seen.excluded == "outage"
+        is_new_text = reading.content_key != page.seen.content_key or page.seen.excluded == "outage"
         return bool(reading.document_key) and is_new_text
 
 

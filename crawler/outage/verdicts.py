@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from onefold import clock
@@ -174,6 +174,8 @@ class Verdicts:
 
     def _look_into_sections(self, case: Case) -> Iterator[int]:
         """A round may have asked for only a page or two of a section, and not for what lists them."""
+        if len(list(islice(self.indexed(case), FEWEST_PAGES + 1))) <= FEWEST_PAGES:
+            return  # It has no room for a section beside other pages.
         pages, held = self._tables.pages, self._answers.held
         for symptom, alike in case.alike().items():
             if not (numbers := self._notices(case, alike)):
@@ -252,7 +254,7 @@ class Verdicts:
         return losses
 
     def _is_served(self, text: bytes, case: Case) -> bool:
-        numbers = self._tables.gists.get(text, _COPIES_ASKED)
+        numbers = self._tables.by_content.get(text, _COPIES_ASKED)
         copies = (self._tables.pages[number] for number in numbers if number not in case.symptoms)
         return any(page.checked >= self._started and site_of(page.url) == case.site for page in copies)
 

@@ -17,7 +17,7 @@ from onefold.crawler.outage.verdicts import FEWEST_PAGES, Case, Verdicts
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import path_of, site_of
 from onefold.store.progress import Progress
-from onefold.store.records import Page, Stage, Standing
+from onefold.store.records import Page, Priority, Stage
 from onefold.store.views import OutageTables
 
 _UNCONFIRMED = "Its last answer was very unlike the page, and waits for the next run to confirm it."
@@ -62,7 +62,7 @@ class Watch:
                 number,
                 "redirect",
                 page.depth or 1,
-                max(page.standing, Standing.BARREN),
+                max(page.priority, Priority.BARREN),
                 page.role,
                 page.hops + 1,
             )

@@ -50,7 +50,7 @@ class Evidence:
 
     def _is_new_page(self, rule: Rule, number: int) -> bool:
         tables, page = self._tables, self._tables.pages[number]
-        if not (page.found_on and holds_text(page) and tables.gists.count(observed(page).content) == 1):
+        if not (page.found_on and holds_text(page) and tables.by_content.count(observed(page).content) == 1):
             return False
         source = tables.pages[page.found_on].url
         return page.fruitful and reduce(rule, source) is not None and not is_front_page(rule, source)

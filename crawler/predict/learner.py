@@ -58,7 +58,7 @@ class Learner:
 
     def _propose(self, number: int, page: Page, *, is_explained: bool) -> None:
         """Takes up the rules that would have told that a page is a copy of others."""
-        copies = self._tables.gists.get(observed(page).content, _COPIES_THAT_PROPOSE + 1)
+        copies = self._tables.by_content.get(observed(page).content, _COPIES_THAT_PROPOSE + 1)
         if len(copies) > _COPIES_THAT_PROPOSE:
             return
         others = [self._tables.pages[copy].url for copy in copies if copy != number]

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import lru_cache
 
 from onefold.crawler.frontier.shapes import month_of, outline_of
-from onefold.store.records import Page, Standing
+from onefold.store.records import Page, Priority
 from onefold.store.views import LinkTables
 
 _LIST = 12  # URLs of one outline; fewer are a page's own views and actions
@@ -22,7 +22,7 @@ class Lists:
         source = self._tables.pages.get(page.found_on)
         if source is None or page.role != "page" or source.role != "page":  # a feed has only the latest
             return False
-        if not source.fruitful and (source.standing < Standing.FRUITFUL or month_of(page.url)):
+        if not source.fruitful and (source.priority < Priority.FRUITFUL or month_of(page.url)):
             return False
         listed = self._found_on(page.found_on)[outline_of(page.url)]
         if source.fruitful:

@@ -151,7 +151,7 @@ class Predictor:
         self._tables.pages.put(pair.number, page)
         if mirrors_links(rule):
             # Nobody reads this copy's links, so the mirror's further URLs are inferred from the twin's.
-            lead = Lead(pair.number, "rule", page.depth + 1, page.standing)
+            lead = Lead(pair.number, "rule", page.depth + 1, page.priority)
             for _, url in self._candidates.mirrored_links(rule, pair.twin):
                 if not self._tables.number_of(seen_key(url)):
                     self._discovery.offer(url, lead)

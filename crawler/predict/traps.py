@@ -17,7 +17,7 @@ from onefold.dedup.rules.trust import url_hash
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.parameters import PAGING
 from onefold.store.progress import Progress
-from onefold.store.records import LaneRecord, Page, Rule, Standing
+from onefold.store.records import LaneRecord, Page, Priority, Rule
 from onefold.store.views import RuleTables
 
 _PROBE_EVERY = 20
@@ -94,7 +94,7 @@ class Traps:
 
     def _is_let_go(self, lane: Lane, page: Page) -> bool:
         """Whether the user switched off a trap of its kind. No other takes that one's place."""
-        if page.standing == Standing.TRAPPED:  # it is queued only if its infinite space is switched off
+        if page.priority == Priority.TRAPPED:  # it is queued only if its infinite space is switched off
             return True
         host, judges = lane.record.host, possible_judges(lane, page.url)
         return any(self._rulebook.is_trap_off(Kind(key.kind).name.lower(), host, key.shape) for key in judges)

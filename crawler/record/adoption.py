@@ -11,7 +11,7 @@ from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of
 from onefold.crawler.record.recorder import Recorder
 from onefold.store.lmdb.table import Table
-from onefold.store.records import Capture, Observation, Page, Stage, Standing
+from onefold.store.records import Capture, Observation, Page, Priority, Stage
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +24,8 @@ class Adoption:
 
     def adopt(self, capture: int, response: Response, reading: Reading, *, is_seed: bool = False) -> None:
         if is_seed:
-            self.discovery.offer(response.url, Lead(0, "import", 0, Standing.FRUITFUL, "page"))
-        number = self.discovery.offer(response.url, Lead(0, "import", 1, Standing.FRUITFUL, response.role))
+            self.discovery.offer(response.url, Lead(0, "import", 0, Priority.FRUITFUL, "page"))
+        number = self.discovery.offer(response.url, Lead(0, "import", 1, Priority.FRUITFUL, response.role))
         page, failure = self.pages[number], failure_of(response, reading)
         self.captures.chain(page, capture)
         if page.seen is None:

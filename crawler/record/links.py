@@ -13,7 +13,7 @@ from onefold.crawler.messages import Reading
 from onefold.crawler.settings import InfiniteSpace
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.records import Links, Page, Rule, Standing
+from onefold.store.records import Links, Page, Priority, Rule
 from onefold.store.views import (
     LinkTables,
 )
@@ -37,14 +37,14 @@ class Linker:
         if page.role == "probe":
             return 0
         tables, discovery, known = self._tables, self._discovery, self._discovery.known
-        standing = self._standing_of_links(page, copies)
+        priority = self._priority_of_links(page, copies)
         redirect = declared = 0
         if reading.redirect:
-            onward = max(page.standing, Standing.BARREN)
+            onward = max(page.priority, Priority.BARREN)
             lead = Lead(number, "redirect", page.depth, onward, page.role, page.hops + 1)
             redirect = discovery.offer(reading.redirect, lead)
         if reading.link_urls:
-            targets = discovery.offer_links(number, page, reading.link_urls, reading.link_flags, standing)
+            targets = discovery.offer_links(number, page, reading.link_urls, reading.link_flags, priority)
             packed = struct.pack(f"<{len(targets)}I", *targets)
             links = Links(packed, reading.link_flags, reading.anchor_hashes, reading.anchors)
             tables.links.put(number, links)
@@ -52,7 +52,7 @@ class Linker:
             tables.links.delete(number)
         if reading.declared and not redirect:
             names_itself = seen_key(reading.declared) == seen_key(page.url)
-            lead = Lead(number, "canonical", page.depth + 1, standing)
+            lead = Lead(number, "canonical", page.depth + 1, priority)
             declared = number if names_itself else discovery.offer(reading.declared, lead)
         if redirect or declared:
             stored = tables.pages[number]  # offering may have improved it
@@ -60,11 +60,11 @@ class Linker:
             tables.pages.put(number, stored)
         return discovery.known - known
 
-    def _standing_of_links(self, page: Page, copies: int) -> Standing:
+    def _priority_of_links(self, page: Page, copies: int) -> Priority:
         space = self._settings
         is_one_of_many = copies >= space.identical_urls and page.depth > 0
         may_be_endless = is_one_of_many and (not space.url_check or repeats(page.url))
         if may_be_endless and (trap := self._trap_of(page)):
             trap.support = copies
-            return Standing.TRAPPED
-        return Standing.FRUITFUL if page.fruitful or page.role == "asset" else Standing.BARREN
+            return Priority.TRAPPED
+        return Priority.FRUITFUL if page.fruitful or page.role == "asset" else Priority.BARREN

@@ -47,7 +47,7 @@ def apply_slots(tables: TextTables, url: str, seen: Observation) -> None:
         wording = wording_of(tables, tables.document(seen.document), url, seen.time)
         if wording.key != seen.text:
             tables.fingerprints.put(wording.key, fingerprint_of(wording))
-        seen.text, seen.gist = wording.key, wording.content
+        seen.text, seen.content_key = wording.key, wording.content
 
 
 class NoiseProbes:
@@ -155,8 +155,8 @@ class NoiseProbes:
         before = seen.content
         apply_slots(tables, page.url, seen)
         if seen.content != before:
-            tables.gists.remove(before, number)
-            tables.gists.add(seen.content, number)
+            tables.by_content.remove(before, number)
+            tables.by_content.add(seen.content, number)
             tables.pages.put(number, page)
             tables.dirty.put(number, b"")
 

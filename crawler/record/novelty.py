@@ -10,7 +10,7 @@ from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
 from onefold.dedup.text.phrases import PhraseMemory, figures_of, with_pictures
 from onefold.dedup.urls.keys import origin_of, site_of
-from onefold.store.records import Observation, Page, Standing
+from onefold.store.records import Observation, Page, Priority
 from onefold.store.views import TextTables
 
 _PRIMING_PAGES = 500
@@ -31,7 +31,7 @@ class Novelty:
         """Returns how many URLs have the page's content. A stored page that is read anew has no `reading`."""
         copies = self._file(number, page, before) if page.role == "page" else 0
         # A copy of a fruitful page brings no new words, whatever its noise says.
-        first = self._tables.gists.get(observed(page).content, 1)[0] if copies > 1 else number
+        first = self._tables.by_content.get(observed(page).content, 1)[0] if copies > 1 else number
         is_copy = first != number and self._tables.pages[first].fruitful
         has_news = reading and (reading.images or not is_copy) and self._brings_news(page, reading)
         if reading and (has_news or page.depth == 0 or reading.is_sitemap):
@@ -43,11 +43,11 @@ class Novelty:
         if before is None:
             tables.host_pages.add(origin_of(page.url), number)
         elif before.content:
-            tables.gists.remove(before.content, number)
+            tables.by_content.remove(before.content, number)
         if not (content := observed(page).content):
             return 0
-        tables.gists.add(content, number)
-        return tables.gists.count(content)
+        tables.by_content.add(content, number)
+        return tables.by_content.count(content)
 
     def _brings_news(self, page: Page, reading: Reading) -> bool:
         seen = observed(page)
@@ -66,7 +66,7 @@ class Novelty:
             del self._wordless[site]
             return True
         has_news = news.at_all or (not (is_made_up or page.fruitful) and self._has_new_figures(page))
-        if has_news and page.depth > _NEAR_A_SEED and page.standing < Standing.LISTED:
+        if has_news and page.depth > _NEAR_A_SEED and page.priority < Priority.LISTED:
             self._wordless[site] += 1
             return self._wordless[site] <= _WORDLESS_RUN
         return has_news

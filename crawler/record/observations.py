@@ -53,7 +53,7 @@ class Observer:
         )
         if page.role == "asset" and seen.document and roots.urls and roots.scope.refusal(page.url):
             # A page from outside the scope that is used as an asset must not become searchable.
-            seen.text, seen.gist, seen.document = seen.checksum[:TEXT_ID_BYTES], b"", b""
+            seen.text, seen.content_key, seen.document = seen.checksum[:TEXT_ID_BYTES], b"", b""
         if page.seen and page.seen.capture == capture:
             seen.etag, seen.later_headers = page.seen.etag, page.seen.later_headers
         if page.seen:
@@ -85,7 +85,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     elif response.failure:
         seen.excluded, seen.detail = "limit", response.detail
     elif response.status < 300:
-        seen.checksum, seen.text, seen.gist = reading.checksum, reading.text, reading.gist
+        seen.checksum, seen.text, seen.content_key = reading.checksum, reading.text, reading.content_key
         seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
         seen.substance = reading.substance
         seen.is_listing, seen.is_index = reading.is_listing, reading.is_index

@@ -114,7 +114,7 @@ class Renderer:
         url, is_shell = plain.url, reading.needs_script
         if seen and seen.rendered:
             return (await self._try(url, plain, reading, seen, is_needed=is_shell))[0]
-        if seen and self.has_considered(seen) and seen.gist == reading.gist and not is_shell:
+        if seen and self.has_considered(seen) and seen.content_key == reading.content_key and not is_shell:
             return None  # a trial now could report a change where there is none
         trials = self._trials[origin_of(url)]
         trials.pages += 1

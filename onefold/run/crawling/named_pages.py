@@ -8,9 +8,9 @@ from onefold.dedup.states import destination, redirect_chain, state_of
 from onefold.dedup.urls.keys import readings_of, seen_key
 from onefold.run.folder import Run
 from onefold.store.errors import UsageError
-from onefold.store.records import Stage, Standing
+from onefold.store.records import Priority, Stage
 
-_NAMED = Lead(0, "link", 1, Standing.REQUIRED)
+_NAMED = Lead(0, "link", 1, Priority.REQUIRED)
 
 
 def queue_only(run: Run, typed: Sequence[str]) -> list[int]:

@@ -207,7 +207,8 @@ def test_what_nothing_refers_to_is_reclaimed(site, folder, keep_versions, bodies
         folder.crawl(refresh=True)
     with folder.tables() as tables:
         # The text before the latest run is kept with its fingerprint, for `changes`.
-        assert (len(tables.bodies), len(tables.documents), len(tables.fingerprints)) == (bodies, 2, 2)
+        # The history keeps one more document.
+        assert (len(tables.bodies), len(tables.documents), len(tables.fingerprints)) == (bodies, 3, 2)
     folder.rebuild()
     assert (found(folder, site, prose(3).split()[1]), folder.check()) == (["/"], [])
 
@@ -244,7 +245,7 @@ def test_a_page_that_changed_is_no_copy_of_its_old_text(site, folder):
     site.page("/", prose(2))
     folder.crawl(refresh=True)
     with folder.tables() as tables:
-        assert tables.gists.keys() == [tables.pages[1].seen.gist]
+        assert tables.by_content.keys() == [tables.pages[1].seen.content_key]
 
 
 def test_a_long_chain_of_redirects_is_walked_once(site, folder, monkeypatch):
