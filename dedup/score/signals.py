@@ -1,4 +1,4 @@
-"""What settling learns from the links: their counts and texts, PageRank, and the standing of sites.
+"""What settling learns from the links: their counts and texts, PageRank, and the quality of sites.
 
 Memory holds a row for each URL. The links pass through in batches, and wait in a temporary file.
 """
@@ -76,7 +76,7 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
             rows = survey.rows
             rows["pagerank"] = _pagerank(survey, stored["pagerank"][:first_open])
             _count_siblings(survey)
-            _settle_anchors(tables, survey, stored["anchors"], first_open)
+            _settle_anchors(tables, survey, stored, first_open)
     except OSError as error:
         raise cannot_use(scratch, error) from error
     rows[:first_open] = stored[:first_open]
@@ -159,16 +159,23 @@ def _count_siblings(survey: _Survey) -> None:
     survey.rows["siblings"], survey.rows["main_outlinks"] = _short(siblings), _short(main_outlinks)
 
 
-def _settle_anchors(tables: Tables, survey: _Survey, stored: Numbers, first_open: int) -> None:
-    """The checksums are stored last, so that the next run makes up for one that is cut short."""
+def _settle_anchors(tables: Tables, survey: _Survey, stored: Rows, first_open: int) -> None:
+    """Commits the texts a part at a time, while their checksums are stored only at the end of settling.
+
+    Each commit voids the old checksums. After a kill, links that change back would else match them.
+    """
     checksums = survey.rows["anchors"]
     for _, links in survey.described:
         chosen = commonest_anchors(links[:, links[0] >= first_open])
         targets, sums = anchor_checksums(chosen)
         checksums[targets] = sums
-        write_anchors(tables, chosen, checksums[chosen[0]] != stored[chosen[0]])
+        changed = np.zeros(len(stored), np.bool_)
+        changed[targets] = sums != stored["anchors"][targets]
+        write_anchors(tables, chosen, changed[chosen[0]])
+        stored["anchors"][changed] = _TO_BE_CHOSEN_ANEW
+        _write_rows(tables, stored, changed)
         tables.checkpoint()
-    is_bare = (checksums == 0) & (stored != 0)
+    is_bare = (checksums == 0) & (stored["anchors"] != 0)
     for target in (np.flatnonzero(is_bare[first_open:]) + first_open).tolist():
         keep_anchors(tables, target, [])
 
@@ -219,7 +226,7 @@ def _pagerank(survey: _Survey, fixed: NDArray[np.float32]) -> NDArray[np.float64
 
 
 def _write_sites(tables: Tables, survey: _Survey, first_open: int) -> list[int]:
-    """Returns the sites whose standing changed. Part of a folder tells only of the sites that are new."""
+    """Returns the sites whose quality or age changed. A partial pass scores only the sites that are new."""
     nodes = survey.nodes
     pages = np.bincount(nodes.sites[survey.is_page], minlength=len(nodes.site_names))
     changed = []

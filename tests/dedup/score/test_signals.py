@@ -125,3 +125,23 @@ def test_link_texts_follow_a_block_and_its_undo_with_no_crawl(site, folder):
     for undo, hits in ((False, 0), (True, 2)):
         folder.override("block", "/draft", undo=undo)
         assert (folder.search("quince").total, folder.check()) == (hits, [])
+
+
+@pytest.mark.parametrize("texts", [["quince"], []])
+def test_link_texts_are_right_after_a_cut_short_settling_and_a_change_back(site, folder, monkeypatch, texts):
+    guide = site.page("/guide")
+
+    def crawl(labels):
+        folder.crawl(weave(site, "/", [(guide, label) for label in labels]), guide, refresh=True)
+        return signals(folder)[0][guide][1] or []
+
+    def die(*_):
+        raise SystemExit
+
+    assert crawl(texts) == texts
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("onefold.dedup.score.signals.withdraw_anchors", die)
+        crawl(["medlar"])
+    assert signals(folder)[0][guide][1] == ["medlar"]
+    assert crawl(texts) == texts
+    assert guide not in [hit.url for hit in folder.search("medlar").hits]
