@@ -28,6 +28,7 @@ class Mark(StrEnum):
     TICKED = "ticked"
     RAISED = "raised or lowered"
     SHOWN = "shown"  # by an icon, a meter, a field or the numbers of a list
+    ICON = "icon"  # known only by its class, so it is among the surroundings
     ROW = "row"  # of a table, with an empty cell
 
 
@@ -64,6 +65,7 @@ class Document(msgspec.Struct, array_like=True, gc=False):
     quoted: list[int] = []  # the blocks that quote someone else
     markup: bytes = b""  # an encoded Markup, which few readers need; empty unless the page is HTML
     rows: list[list[int]] = []  # of tables: the first block of each cell, then the block after the row
+    surroundings: list[str] = []  # sidebars, banners, buttons, icons and file names; only folding reads them
 
     @property
     def text(self) -> str:
@@ -86,7 +88,7 @@ def pack_document(document: Document) -> tuple[bytes, bytes]:
 
 def substance_of(document: Document) -> bytes:
     """Identifies all of a document but its menus and footers."""
-    bare = msgspec.structs.replace(document, other="", markup=b"")
+    bare = msgspec.structs.replace(document, other="", markup=b"", surroundings=[])
     return xxhash.xxh3_64_digest(msgspec.msgpack.encode(bare))
 
 

@@ -6,31 +6,32 @@ from itertools import pairwise
 
 from onefold.dedup.same.key import Wording
 from onefold.dedup.same.tokens import TOKEN
+from onefold.dedup.urls.clues import language_of
 
 _SHOWN_WHOLE = 48  # characters
 _LONGEST = 80
-_SHORTEST = 7
+_SHORTEST = 24
 _LONGEST_WORD = 20
 _MOST_SHOWN = 3
 _MOST_WEIGHED = 40
 
 
 def contrasts(wordings: Iterable[Wording]) -> list[str]:
-    """For each text, from the lines that the fewest others have."""
+    """For each text, from the lines that the fewest others have, after its language if theirs differ."""
     holders: Counter[str] = Counter()
     known: dict[str, str] = {}  # so that a line which thousands share is held once
-    members = []
+    members, languages = [], []
     for wording in wordings:
-        visible = len(wording.quiet) - len(wording.document.data)
+        languages.append(language_of(wording.url))
         parts = (
-            [wording.document.heading, *wording.quiet[:visible]],
-            [wording.title, *wording.quiet[visible:]],
+            [wording.document.heading, *wording.quiet[: wording.data]],
+            [wording.title, *wording.quiet[wording.data :]],
         )
         members.append(
             [[known.setdefault(line, line) for line in dict.fromkeys(part) if line] for part in parts]
         )
         holders.update({line for part in members[-1] for line in part})
-    # The title and the structured data count only where nothing that a reader sees on the page differs.
+    # The title, the structured data and the surroundings count only where nothing in the content differs.
     own = [
         next(filter(None, ([line for line in part if holders[line] < len(members)] for part in parts)), [])
         for parts in members
@@ -39,12 +40,15 @@ def contrasts(wordings: Iterable[Wording]) -> list[str]:
     pairs = Counter(pair for lines in own for pair in {pair for line in lines for pair in _pairs(line)})
     found = [_summary(lines, holders, pairs) for lines in own]
     lacked = next(filter(None, found), "")
-    return [summary or (f"without “{lacked}”" if lacked else "another order") for summary in found]
+    found = [summary or (f"without “{lacked}”" if lacked else "another order") for summary in found]
+    if len(set(languages)) == 1:
+        return found
+    return [" · ".join(filter(None, parts)) for parts in zip(languages, found, strict=True)]
 
 
 def _summary(lines: list[str], holders: Counter[str], pairs: Counter[tuple[str, str]]) -> str:
     rarest = set(sorted(lines, key=lambda line: (holders[line], len(line) > _SHOWN_WHOLE))[:_MOST_SHOWN])
-    shown = [_excerpt(line, pairs) for line in lines if line in rarest]
+    shown = [_excerpt(line.lstrip(), pairs) for line in lines if line in rarest]
     while len(shown) > 1 and sum(map(len, shown)) > _LONGEST:
         shown.pop()
     return " · ".join(shown)
@@ -68,7 +72,7 @@ def _excerpt(line: str, pairs: Counter[tuple[str, str]]) -> str:
 
 
 def _widened(line: str, start: int, end: int) -> tuple[int, int]:
-    """To whole words, and by a word on each side if it is very short."""
+    """To whole words, and by a word on each side if it is too short to read alone."""
     margin = 2 if end - start < _SHORTEST else 0
     before = line.rfind(" ", max(start - _LONGEST_WORD, 0), max(start - margin, 0))
     after = line.find(" ", end + margin, end + _LONGEST_WORD)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from urllib.parse import unquote_plus
 
 from msgspec.structs import replace
 
@@ -98,7 +99,8 @@ class Families:
             labels = {number: [label] for number, label in labels_by_time(texts, pages).items()}
             dated = sorted(labels, key=labels.__getitem__, reverse=True)
         order = [*dated, *(number for number in pages if number not in labels)]
-        told_apart = contrasts(texts.wording(texts.of_page(pages[number])) for number in order)
+        ordered = [pages[number] for number in order]
+        told_apart = _orders_of(ordered) or contrasts(texts.wording(texts.of_page(page)) for page in ordered)
         sketches = [texts.fingerprint(text_id(pages[number])).sketch for number in order]
         return Family(
             [
@@ -158,6 +160,13 @@ def _unsorted(page: Page) -> str:
     if not observed(page).is_listing or (view and view.kind != "order"):
         return ""
     return seen_key(view.pages[0] if view else page.url)
+
+
+def _orders_of(pages: list[Page]) -> list[str]:
+    """If they are orders of one listing, their URLs tell them apart better than any of their items."""
+    if len(listings := set(map(_unsorted, pages))) > 1 or "" in listings:
+        return []
+    return [unquote_plus(view.order) if (view := view_of(page.url)) else "usual order" for page in pages]
 
 
 def _are_orders_of_one_page(texts: Texts, first: Page, second: Page) -> bool:

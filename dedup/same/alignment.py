@@ -17,7 +17,7 @@ from onefold.dedup.same.tokens import Tokens, tokens
 from onefold.dedup.urls.versions import without_own_version
 
 _MOST_PAIRS = 10_000_000  # of lines; more are left as one gap, which is the safe side
-_EDGE = 100  # characters that may stand between an added line and the top or the end
+_EDGE = 100  # bytes that may stand between an added line and the top or the end
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LONG_ID = re.compile(r"(?=[a-z]*\d)[\da-f]{16,}")
 _SECTION_NUMBER = re.compile(r"^(?:\d+|[A-Z])(?:\.\d+)+\.\s+")
@@ -61,7 +61,7 @@ class Side:
 
     @cached_property
     def offsets(self) -> list[int]:
-        return [0, *accumulate(map(len, self.wording.quiet[: self.wording.main]))]
+        return [0, *accumulate(len(line.encode()) for line in self.wording.quiet[: self.wording.main])]
 
 
 class Sentence(NamedTuple):
@@ -156,12 +156,12 @@ class Alignment:
         texts = [line] if is_code else list(filter(None, _SENTENCE_BREAK.split(line)))
         is_beside = at >= wording.main
         start = 0 if is_beside else side.offsets[at]
-        left = len(line) + (0 if is_beside else side.offsets[-1] - side.offsets[at + 1])
+        left = len(line.encode()) + (0 if is_beside else side.offsets[-1] - side.offsets[at + 1])
         for count, text in enumerate(texts, 1):
-            left -= len(text) + 1
+            left -= len(text.encode()) + 1
             ends = is_beside or start <= _EDGE, is_beside or left <= _EDGE
             yield Sentence(text, side.tokens(at, text), at, count == 1, count == len(texts), *ends)
-            start += len(text) + 1
+            start += len(text.encode()) + 1
 
 
 def _unnumbered(side: Side, line: str) -> str:

@@ -39,7 +39,8 @@ def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Di
     urls = first.wording.url, second.wording.url
     reprinted = set(first.sites).isdisjoint(second.sites)
     versioned = first.versions != second.versions and _stand_in_one_place(*urls)
-    if versioned or language_of(urls[0]) != language_of(urls[1]):
+    translated = language_of(urls[0]) != language_of(urls[1])
+    if versioned or translated:
         claim = Claim.NONE
     alignment = Alignment(first, second, versioned=versioned, renumbered=reprinted or versioned)
     is_view = claim not in (Claim.NONE, Claim.CANONICAL)
@@ -51,6 +52,12 @@ def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Di
     for ours, theirs in zip(_beside(first), _beside(second), strict=True):
         alignment.add(ours, theirs)
     found += _judged(alignment.gaps, first, second, claim, reprinted=reprinted)
+    alignment.gaps.clear()
+    alignment.add(_surroundings(first), _surroundings(second))
+    for gap in alignment.gaps:
+        is_dropped = not all(gap) and (versioned or claim is not Claim.NONE)
+        is_template = reprinted or translated or is_dropped or claim is Claim.COMMENTS
+        found.append(_difference(gap, Explanation.TEMPLATE if is_template else None))
     return sorted(found + alignment.explained, key=lambda each: each.explanation is not None)
 
 
@@ -70,8 +77,11 @@ def _body(side: Side) -> list[int]:
 def _beside(side: Side) -> tuple[range, range]:
     """Its details and its structured data."""
     wording = side.wording
-    data = wording.main + len(wording.document.details)
-    return range(wording.main, data), range(data, len(wording.printed))
+    return range(wording.main, wording.data), range(wording.data, wording.surroundings)
+
+
+def _surroundings(side: Side) -> range:
+    return range(side.wording.surroundings, len(side.wording.printed))
 
 
 def _judged(
@@ -85,8 +95,12 @@ def _judged(
             explanation = Explanation.REPRINT
         if claim is not Claim.COMMENTS and (_has_mark(gap.first, first) or _has_mark(gap.second, second)):
             explanation = None  # It changes words that both have, so it is no added line.
-        ours, theirs = (" ".join(sentence.text for sentence in side) for side in gap)
-        yield Difference(ours, theirs, explanation)
+        yield _difference(gap, explanation)
+
+
+def _difference(gap: Gap, explanation: Explanation | None) -> Difference:
+    ours, theirs = (" ".join(sentence.text for sentence in side) for side in gap)
+    return Difference(ours, theirs, explanation)
 
 
 def _has_mark(sentences: list[Sentence], side: Side) -> bool:
@@ -114,7 +128,11 @@ def _vouched_for(gap: Gap, page: Side, claim: Claim) -> Explanation | None:
 
 
 def _hold_the_same_items(first: Side, second: Side) -> bool:
-    ours, theirs = (sorted(filter(None, side.wording.quiet[: side.wording.main])) for side in (first, second))
+    """The marks are left aside, since a menu shows the order that was chosen."""
+    ours, theirs = (
+        sorted(line for line in side.wording.quiet if line and line not in side.wording.marks)
+        for side in (first, second)
+    )
     return ours == theirs
 
 

@@ -32,13 +32,16 @@ class Wording:
         self.title = document.title if document.markup or not document.heading else ""
         main = _main_lines(document)
         self.main = len(main)
-        self.printed = [*main, *document.details, *(f"{name}: {value}" for name, value in document.data)]
+        data = (f"{name}: {value}" for name, value in document.data)
+        self.printed = [*main, *document.details, *data, *document.surroundings]
+        self.data = self.main + len(document.details)  # where that part begins
+        self.surroundings = self.data + len(document.data)
         self.less_plain_noise = without_plain_noise(self.printed, url, time)
         self.quiet = without_slots(self.lines, slots) if slots else self.less_plain_noise
 
     @property
     def lines(self) -> Lines:
-        return Lines(self.url, self.less_plain_noise, self.main)
+        return Lines(self.url, self.less_plain_noise, self.main, self.surroundings)
 
     @cached_property
     def hidden(self) -> set[str]:

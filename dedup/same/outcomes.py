@@ -21,6 +21,7 @@ class Explanation(StrEnum):
     DECLARED = "declared"
     VIEW = "view"
     REPRINT = "reprint"
+    TEMPLATE = "template"
 
 
 EXPLAINED = {
@@ -32,6 +33,7 @@ EXPLAINED = {
     Explanation.DECLARED: "lines added around a text that rel=canonical names",
     Explanation.VIEW: "what a view adds or leaves out",
     Explanation.REPRINT: "a reprint's headline, credits or cuts",
+    Explanation.TEMPLATE: "what stands around the text on another site, language, version or view",
 }
 
 

@@ -6,6 +6,7 @@ showed it, and for the whole site once a second URL has shown it too.
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Set
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Lines(NamedTuple):
     url: str
     texts: list[str]
     main: int  # how many of them are its main text
+    surroundings: int  # where those begin
 
 
 class _Run(NamedTuple):
@@ -147,7 +149,10 @@ def _phrases(lines: Lines, at: int) -> Iterator[_Run]:
     is_clock = bool(_CLOCK.search(line))
     if not is_clock and (len(line.encode()) < _SHORTEST_SENTENCE or not _names_something(line)):
         return
-    first, end = (0, lines.main) if at < lines.main else (lines.main, len(texts))
+    # Places are counted within each part, so that a sidebar's tip excuses no date line.
+    bounds = 0, lines.main, lines.surroundings, len(texts)
+    part = bisect_right(bounds, at)
+    first, end = bounds[part - 1 : part + 1]
     for side, neighbour in (("below", at - 1), ("above", at + 1)):
         if first <= neighbour < end and _names_something(texts[neighbour]):
             yield _Run(_hash(side, is_clock, _shape(texts[neighbour])), 0, len(line))
@@ -155,7 +160,7 @@ def _phrases(lines: Lines, at: int) -> Iterator[_Run]:
     for place in (at - first, at - end):
         if -_NEAR_AN_END <= place < _NEAR_AN_END and 4 * len(line) < sum(map(len, texts)):
             kind = is_clock, _shape(line) == line, _section(lines.url)
-            yield _Run(_hash("place", at < lines.main, place, kind), 0, len(line))
+            yield _Run(_hash("place", part, place, kind), 0, len(line))
 
 
 def _section(url: str) -> tuple[int, list[str]]:

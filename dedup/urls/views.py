@@ -36,6 +36,7 @@ ViewKind = Literal["comments", "presentation", "order"]
 class View(NamedTuple):
     kind: ViewKind
     pages: tuple[str, ...]  # the URLs that the page itself may have
+    order: str = ""  # the parameters that name another order
 
 
 @lru_cache(1024)
@@ -48,7 +49,7 @@ def view_of(url: str) -> View | None:
     steps, parameters = path.split("/")[1:], query.split("&") if query else []
     if orders := [each for each in parameters if _is_order(each.lower())]:
         kept = [each for each in parameters if each not in orders and not _FIRST_PAGE.fullmatch(each)]
-        return View("order", (_joined(origin + path, kept),))
+        return View("order", (_joined(origin + path, kept),), " ".join(orders))
 
     named = [part for part in (*steps, *parameters) if _names_view(part)]
     if not named:

@@ -100,7 +100,7 @@ def _lines(document: Document) -> list[str]:
     """All that a reader could find different, but for menus and footers."""
     data = (f"{name}: {value}" for name, value in document.data)
     beside = f"{document.hidden_text}\n{document.comments}".splitlines()
-    return [*document.details, *document.blocks, *data, *filter(None, beside)]
+    return [*document.details, *document.blocks, *data, *filter(None, beside), *document.surroundings]
 
 
 def _trace(tables: Tables, pair: Pair, a: int, b: int, found: Comparison) -> None:

@@ -20,9 +20,9 @@ from onefold.crawler.content.formats.versions import version_lists
 from onefold.crawler.content.formulas import write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.maintext.marks import marks_in, own_marks, pictured
-from onefold.crawler.content.maintext.notes import anchor_of, note_unread
-from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline, clear, either
+from onefold.crawler.content.maintext.marks import file_names, marks_in, own_marks, pictured
+from onefold.crawler.content.maintext.notes import address_of, anchor_of, note_unread
+from onefold.crawler.content.maintext.outline import Anchor, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
@@ -32,7 +32,7 @@ from onefold.crawler.content.structured import data_of, linked_data
 from onefold.crawler.content.tabs import label_panels, may_hold_tabs
 from onefold.crawler.content.templates import fill_templates
 from onefold.crawler.messages import Response
-from onefold.store.documents import Document, Markup
+from onefold.store.documents import Document, Mark, Markup
 from onefold.store.records import LinkFlag
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
@@ -45,7 +45,6 @@ _SUMMARIES = (
     *("keywords", "news_keywords", "article:tag", "dc.subject", "dcterms.subject", "og:image:alt"),
 )
 _SUMMARY_CHARACTERS = 2000
-_IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # a lazy image's src is a stand-in
 _ICON_SIZES = frozenset(map(str, range(33)))
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1[5-9]\d{8}(?:\d{3}){0,3}|\d+\.\d{5,})(?=&|$)")  # a time, or chance
 _MOST_IMAGES = 100
@@ -97,8 +96,11 @@ def read_webpage(
     _add_summary(document, declared.named)
     document.language = page.language
     own = either(main.kept, main.details)
-    document.data = data_of(page, linked_data(page, document.heading), own) + chosen
+    document.data = data_of(page, linked_data(page, document.heading), own)
+    document.data += [(name, value) for name, value in chosen if name != Mark.ICON]
     document.data += pictured(page, own)
+    document.surroundings += [value for name, value in chosen if name == Mark.ICON]
+    document.surroundings += filter(None, file_names(page, own))
     markup.base, markup.alternates = base or "", declared.alternates
     markup.fragment_links = list({a.href: None for a in anchors if "#" in a.href[:-1]})
     document.markup = msgspec.msgpack.encode(markup)
@@ -128,7 +130,7 @@ def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Ex
 
 def _markup_of(tree: LexborHTMLParser) -> Markup:
     ids = [node.id for node in tree.css("[id]")] + [node.attrs["name"] for node in tree.css("a[name]")]
-    images = [(_address_of(attributes := node.attributes), "alt" in attributes) for node in tree.tags("img")]
+    images = [(address_of(attributes := node.attributes), "alt" in attributes) for node in tree.tags("img")]
     alternatives = [
         address
         for node in tree.css("img[srcset], picture > source[srcset]")
@@ -153,11 +155,6 @@ def _is_in_content(node: LexborNode | None) -> bool:
     while node is not None and node.tag not in _AROUND_THE_CONTENT and "comment" not in (node.id or ""):
         node = node.parent
     return node is None
-
-
-def _address_of(image: Attributes) -> str:
-    address = next(filter(None, map(image.get, _IMAGE_ADDRESSES)), "")
-    return "" if address.startswith("data:") else address
 
 
 def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) -> MainText | None:
@@ -213,7 +210,7 @@ def _image_hashes(pictures: list[LexborNode], links: LinkRows) -> list[int]:
     urls = set()
     for picture in pictures[:_MOST_IMAGES]:
         attributes = picture.attributes
-        href = _address_of(attributes)
+        href = address_of(attributes)
         is_icon = attributes.get("width") in _ICON_SIZES
         if href and not is_icon and (url := links.resolve(href)):
             urls.add(_CACHE_BUSTER.sub("", url))

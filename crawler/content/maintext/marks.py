@@ -1,20 +1,22 @@
 """What the markup says of a text and its words do not: what is struck out, ticked or pictured."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from onefold.crawler.content.maintext.notes import described
+from onefold.crawler.content.maintext.notes import address_of, described
 from onefold.crawler.content.maintext.outline import Outline, touches
 from onefold.store.documents import Document, Mark
 
 # Each item is tried on every element, from its left, so the rarest condition leads.
 _MARKED = """s, del, strike, [style*="line-through"], sup, sub, option[selected], meter, progress, ol[start],
     input:is([checked], [value][readonly], [value][disabled]), [aria-label]:is(span, i, svg),
-    [title]:empty:is(span, i)"""
+    [title]:empty:is(span, i), i[class]:empty"""
 _VALUES = ("aria-label", "value", "start", "title")
+_DOWNLOAD = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|epub|ics|zip|[tgx]+z|exe|dmg|mp[34])$", re.I)
 _MOST = 200
 _LONGEST = 80
 _DEPTH = 3  # how far above an element its link or its line may be
@@ -35,6 +37,7 @@ def own_marks(marks: list[Marked], document: Document) -> list[tuple[str, str]]:
     blocks = document.blocks
     # Where a row has an empty cell, its words alone do not tell which column they are in.
     gapped = (row for row in document.rows if len(set(row)) < len(row))
+    gapped = (row for row in gapped if document.heading not in blocks[row[0] : row[-1]])  # that is a layout
     rows = [" | ".join(" ".join(blocks[a:b]) for a, b in pairwise(row)) for row in islice(gapped, _MOST)]
     lines = [*blocks, *document.hidden.values(), *document.details] if marks else []
     said = _without_spaces("".join(lines))
@@ -53,6 +56,21 @@ def pictured(page: Outline, own: bytearray) -> Iterator[tuple[str, str]]:
             yield "picture", text
 
 
+def file_names(page: Outline, own: bytearray) -> Iterator[str]:
+    """Of the pictures, frames and downloads beside these blocks. A copy may keep them in another folder."""
+    for at, node in page.pictures[:_MOST]:
+        if touches(own, at) and not _is_linked(node):
+            yield _file_name(address_of(node.attributes))
+    for anchor in page.anchors:
+        is_file = "href" not in anchor.attributes or _DOWNLOAD.search(anchor.href[-6:])
+        if is_file and touches(own, anchor.start):
+            yield _file_name(anchor.href)
+
+
+def _file_name(address: str) -> str:
+    return address.partition("?")[0].rstrip("/").rpartition("/")[2][-_LONGEST:]
+
+
 def _mark_of(node: LexborNode) -> Marked | None:
     attributes = node.attributes
     if "checked" in attributes:
@@ -65,8 +83,10 @@ def _mark_of(node: LexborNode) -> Marked | None:
         kind, text = Mark.STRUCK, _short(node.text())
     else:
         value = node.text() if node.tag == "option" else next(filter(None, map(attributes.get, _VALUES)), "")
-        text, near = _short(value), _words_beside(node)
-        return Marked(Mark.SHOWN, text, near) if text and near and not _is_linked(node) else None
+        kind = Mark.ICON if node.tag == "i" and not value else Mark.SHOWN
+        text = _short(node.attrs.get("class") or "" if kind is Mark.ICON else value)
+        near = _words_beside(node) if text and not _is_linked(node) else ""
+        return Marked(kind, text, near) if near else None
     return Marked(kind, text, text) if text else None
 
 

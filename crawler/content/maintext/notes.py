@@ -3,16 +3,18 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline
+from onefold.crawler.content.maintext.surroundings import skimmed_lines
 from onefold.crawler.content.maintext.tags import BOX, INLINE, KINDS, META, SCRIPT, SKIP, TRAITS
 
 _LINKS = ("a", "iframe", "area")
 _ADDRESSES = ("href", "xlink:href", "data-src", "src")  # a lazy frame has a stand-in as its src
+_IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # and so has a lazy image
 _NOT_JUST_TEXT = (*_LINKS, "img", "time", "script", "style", "meta", "link", "b", "strong", "em", "wbr")
 _IN_FURNITURE = {number: tag for number, (tag, _, _) in TRAITS.items() if tag in _NOT_JUST_TEXT}
 
 
 def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) -> None:
-    page.was_skimmed = True
+    page.was_skimmed, page.skimmed_lines = True, list(skimmed_lines(furniture))
     holder = tree.create_node("div")
     assert tree.root is not None
     tree.root.insert_child(holder, move=True)
@@ -57,6 +59,11 @@ def described(picture: LexborNode) -> str:
     attributes = picture.attributes
     texts = (attributes.get("alt"), attributes.get("title"), picture.text())
     return " ".join(" ".join(dict.fromkeys(filter(None, texts))).split())
+
+
+def address_of(image: Attributes) -> str:
+    address = next(filter(None, map(image.get, _IMAGE_ADDRESSES)), "")
+    return "" if address.startswith("data:") else address
 
 
 def anchor_of(node: LexborNode) -> Anchor | None:

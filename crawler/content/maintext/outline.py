@@ -44,6 +44,7 @@ class Outline(Struct):
     passwords: list[tuple[int, LexborNode]] = []  # password fields, likewise
     anchors: list[Anchor] = []
     asides: list[str] = []  # visible text that is in no block: skimmed furniture, and ruby annotations
+    skimmed_lines: list[str] = []  # what of that furniture may yet speak of the subject
     skimmed_links: list[LexborNode] = []
     unread_links: list[LexborNode] = []  # in the parts that the owner wants left out
     was_skimmed: bool = False

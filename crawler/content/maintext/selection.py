@@ -19,6 +19,7 @@ from onefold.crawler.content.maintext.headline import find_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark, without
 from onefold.crawler.content.maintext.sidetext import comments_in, visible_blocks
+from onefold.crawler.content.maintext.surroundings import surroundings_in
 from onefold.crawler.content.maintext.teasers import teasers_in
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
 from onefold.store.documents import Document
@@ -93,6 +94,7 @@ def main_text(page: Outline) -> MainText | None:
         clear(unsorted, box.start, box.end)
     details = details_in(page, measures, kept, unsorted, main, headline)
     document, pictures = compose(page, Division(kept, details, visible, content, comments, headline))
+    document.surroundings = surroundings_in(page, measures, without(unsorted, details), headline)
     if not (document.blocks or needs_script):  # a page that is only pictures is what they are said to show
         document.blocks, document.labels = document.labels.splitlines(), ""
     return MainText(page, document, kept, details, pictures, needs_script)

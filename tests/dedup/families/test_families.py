@@ -51,11 +51,16 @@ def test_each_variant_is_canonical_and_knows_what_sets_it_apart(folder):
     assert "They differ only in a counter" in comparison(folder, "/a", "/a?from=mail").explanation
 
 
+def test_a_variant_in_a_language_folder_is_labelled_with_its_language(folder):
+    take(folder, {"/en/a": story("Section 9"), "/da/a": story("Afsnit 9")})
+    assert families(folder, SITE) == [{"/en/a": "en · Section 9", "/da/a": "da · Afsnit 9"}]
+
+
 def test_a_long_line_is_quoted_where_it_differs(folder):
     says = "Whatever you have read elsewhere about this lid, it is {}safe in a dishwasher at any heat."
     take(folder, {"/a": story(says.format("")), "/b": story(says.format("not ")), "/c": story()})
     (family,) = families(folder, SITE)
-    assert (family["/a"], family["/b"]) == ("…is safe…", "…is not safe…")
+    assert (family["/a"], family["/b"]) == ("…it is safe in…", "…it is not safe in…")
     assert family["/c"].startswith("without “")
 
 

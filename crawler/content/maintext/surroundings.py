@@ -1,0 +1,65 @@
+"""Find the text around a page's content that nothing shows to be the site's: a sidebar, a banner, a button.
+
+Most of it is the template, so it is neither main text nor a detail. But it may be all that names a page's
+town or price, so two pages of one site that differ there are not the same.
+"""
+
+from collections.abc import Iterator
+from itertools import compress, count
+
+from selectolax.lexbor import LexborNode
+
+from onefold.crawler.content.maintext import hints
+from onefold.crawler.content.maintext.measures import Measures
+from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
+from onefold.crawler.content.maintext.tags import KINDS, LINE, OF_UNKNOWN_TAG, SCRIPT, SKIP, TRAITS
+from onefold.crawler.content.maintext.unlabelled import is_notice
+
+_FRAME = hints.SITE | hints.HEADER | hints.FOOTER | hints.LOGO | hints.CONTENTS | hints.TOGGLE
+_NOT_OF_THE_SUBJECT = _FRAME | hints.TEASERS | hints.COMMENTS | hints.HIDDEN | hints.NOSCRIPT
+_FILTERS = "input[type=checkbox i], input[type=radio i]"
+_MOST_ELEMENTS = 200
+
+
+def surroundings_in(page: Outline, measures: Measures, rest: bytearray, headline: Box | None) -> list[str]:
+    """From the `rest` of the blocks, and from what was skimmed."""
+    around = rest.copy()
+    for box in page.boxes if 1 in around else ():
+        is_left = around.find(1, box.start, box.end) >= 0 and not holds(box, headline)
+        if is_left and _is_the_sites(box.tag, box.hints, has_links=bool(measures.linked.within(box))):
+            clear(around, box.start, box.end)
+    text, linked = measures.text.values, measures.linked.values
+    lines = [page.blocks[at] for at in compress(count(), around) if linked[at] < text[at]]
+    return [line for line in (*lines, *page.skimmed_lines) if not is_notice(line)]
+
+
+def skimmed_lines(furniture: list[LexborNode]) -> Iterator[str]:
+    """The same for elements that give no blocks."""
+    waiting = furniture[::-1]
+    for _ in range(_MOST_ELEMENTS + len(furniture)):
+        if not waiting:
+            return
+        node = waiting.pop()
+        tag, found, trust_id = TRAITS.get(node.tag_id, OF_UNKNOWN_TAG)
+        found = hints.of_element(found, node.attributes, trust_id)
+        if tag == "a" or KINDS.get(node.tag_id) in (SKIP, SCRIPT) or _is_the_sites(tag, found, False):
+            continue
+        has_links = node.css_matches("a")
+        if has_links and _is_the_sites(tag, found, has_links):
+            continue
+        children = list(node.iter())
+        if any(KINDS.get(child.tag_id, 0) >= LINE for child in children) or node.css_matches("script,style"):
+            line = node.text(deep=False)
+            waiting += reversed(children)
+        else:
+            is_link = has_links and tag != "dd" and not node.text(deep=False).strip()
+            line = "" if is_link or node.css_matches(_FILTERS) else node.text(separator=" ")
+        if words := line.split():
+            yield " ".join(words)
+
+
+def _is_the_sites(tag: str, found: int, has_links: bool) -> bool:
+    if tag == "button":
+        return bool(found & (hints.TOGGLE | hints.HIDDEN))
+    is_menu = has_links and (tag in ("ul", "ol") or bool(found & hints.MENU))
+    return is_menu or bool(found & _NOT_OF_THE_SUBJECT)
