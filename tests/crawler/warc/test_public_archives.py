@@ -112,7 +112,8 @@ def test_an_archive_and_its_index_are_the_same_baseline(samples, data, tmp_path)
 
 
 def test_a_revisit_under_another_url(samples, folder):
-    import_archives(folder.path, None, sorted(samples.glob("pywb/example-url-agnostic-*"), reverse=True))
+    files = sorted(samples.glob("pywb/example-url-agnostic-*"), reverse=True)
+    import_archives(folder.path, None, files, public=True)  # a user's name in its URL would make one private
     [(first, rest)] = folder.clusters().items()
     assert {first, *rest} == {"http://example.com/", "http://example.iana.org/"}
 
