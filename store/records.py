@@ -314,9 +314,9 @@ class Text(Record):
     versions: list[str] = []  # of a manual, as the URLs that hold it name them
 
     # The texts that it is like.
-    anchor: bytes = b""  # the text with the same subject that it joined, or its own id
-    group_areas: list[str] = []  # for an anchor, the areas of all texts that joined it
-    far_anchor: bytes = b""  # for an anchor, the anchor under another headline that it joined, or its own id
+    pivot: bytes = b""  # the text with the same subject that it joined, or its own id
+    group_areas: list[str] = []  # for a pivot, the areas of all texts that joined it
+    far_pivot: bytes = b""  # for a pivot, the pivot under another headline that it joined, or its own id
 
     # Those of them that it is the same as.
     form: bytes = b""  # a hash of its tokens, once it is like any other

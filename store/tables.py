@@ -126,7 +126,7 @@ class Tables(Transaction):
         self.texts = Table(self, "texts", BYTES, record(Text))
         self.buckets = SetTable(self, "buckets", BYTES, BYTES)
         self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
-        self.joined = SetTable(self, "joined", BYTES, BYTES)  # anchor: texts
+        self.joined = SetTable(self, "joined", BYTES, BYTES)  # pivot: texts
         self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
         self.related = SetTable(self, "related", BYTES, NUMBER)  # possible views or editions of one page
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)

@@ -58,7 +58,7 @@ class Exporter:
         body = capture.body or next(tables.bodies.keys(prefix=digest), b"")  # reclaimed, but fetched again
         stored = bool(body) and body in tables.bodies
         original = self._original(tables, capture) if self._may_repeat(capture) or not stored else None
-        self.repeats.add(capture, self._ledger.kinship(digest, url, original) if original else None)
+        self.repeats.add(capture, self._ledger.url_match(digest, url, original) if original else None)
         if original:
             self._writer.revisit(capture, original)
             self._summary.revisits += 1

@@ -70,10 +70,10 @@ def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
 def _text_problems(texts: Texts) -> Iterator[str]:
     tables = texts.tables
     for text, record in tables.texts.items():
-        anchor = tables.texts.get(record.anchor)
+        pivot = tables.texts.get(record.pivot)
         if is_redescribed(record, description(texts, text)):
             yield f"The text of {record.url} was folded on evidence that has since changed."
-        elif record.anchor != text and not (anchor and texts.are_alike(record, anchor)):
+        elif record.pivot != text and not (pivot and texts.are_alike(record, pivot)):
             yield f"The text of {record.url} is joined to one that it does not match."
 
 

@@ -109,7 +109,7 @@ class DuplicateDetector:
         Families(texts, selector).update(formed, outdated)
 
     def _take_in(self, batch: list[int], texts: Texts, overrides: Overrides) -> None:
-        """Files the URLs' new evidence, anchors their texts, and loosens whatever that may have moved."""
+        """Files the URLs' new evidence, groups their texts, and loosens whatever that may have moved."""
         tables = self._tables
         touched: set[bytes] = set()
         for number in batch:

@@ -1,1 +1,1 @@
-"""Are these two texts one page? Candidates, verdicts and anchoring."""
+"""Are these two texts one page? Candidates, verdicts and pivots."""

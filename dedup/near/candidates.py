@@ -9,8 +9,8 @@ from collections import Counter
 import xxhash
 from msgspec.structs import replace
 
-from onefold.dedup.near.anchoring import Anchoring
 from onefold.dedup.near.likeness import MIN_WORDS
+from onefold.dedup.near.pivots import Grouping
 from onefold.dedup.near.texts import Texts, realm_of
 from onefold.dedup.text.sketches import estimate_similarity
 from onefold.store.records import Text
@@ -22,7 +22,7 @@ _SIMHASH_BLOCKS = 4
 _BYTES_A_PERMUTATION = 4
 _BAND_KEY_BYTES = 5
 _ESTIMATE_MARGIN = 0.1  # four standard errors of a sketch at a similarity of 0.8
-_FILLED_IN = ("time", "anchor", "group_areas", "far_anchor", "form", "leader", "copies", "similarity")
+_FILLED_IN = ("time", "pivot", "group_areas", "far_pivot", "form", "leader", "copies", "similarity")
 
 
 class _Round:
@@ -44,12 +44,12 @@ class _Round:
             for at in range(0, len(minhash), width)
         ]
 
-    def _are_alike(self, text: bytes, anchor: bytes) -> bool:
+    def _are_alike(self, text: bytes, pivot: bytes) -> bool:
         """Their sketches rule most pairs out before either text is read."""
         texts = self._texts
-        estimate = estimate_similarity(texts.fingerprint(text).sketch, texts.fingerprint(anchor).sketch)
-        is_likely = realm_of(text) == realm_of(anchor) and estimate >= texts.similarity - _ESTIMATE_MARGIN
-        return is_likely and texts.are_alike(texts[text], texts[anchor])
+        estimate = estimate_similarity(texts.fingerprint(text).sketch, texts.fingerprint(pivot).sketch)
+        is_likely = realm_of(text) == realm_of(pivot) and estimate >= texts.similarity - _ESTIMATE_MARGIN
+        return is_likely and texts.are_alike(texts[text], texts[pivot])
 
 
 class _SameSubject(_Round):
@@ -67,14 +67,14 @@ class _SameSubject(_Round):
         subject = xxhash.xxh32_digest(self._texts[text].subject.encode() + realm_of(text))
         return [subject + key for key in bands + blocks]
 
-    def accepts(self, text: bytes, anchor: bytes) -> bool:
-        return self._texts[text].subject == self._texts[anchor].subject and self._are_alike(text, anchor)
+    def accepts(self, text: bytes, pivot: bytes) -> bool:
+        return self._texts[text].subject == self._texts[pivot].subject and self._are_alike(text, pivot)
 
-    def anchor_of(self, text: bytes) -> bytes:
-        return self._texts[text].anchor
+    def pivot_of(self, text: bytes) -> bytes:
+        return self._texts[text].pivot
 
-    def assign(self, text: bytes, anchor: bytes) -> None:
-        self._texts.put(text, replace(self._texts[text], anchor=anchor))
+    def assign(self, text: bytes, pivot: bytes) -> None:
+        self._texts.put(text, replace(self._texts[text], pivot=pivot))
 
 
 class _AcrossAreas(_Round):
@@ -85,19 +85,19 @@ class _AcrossAreas(_Round):
     def keys(self, text: bytes) -> list[bytes]:
         return self._bands(text)
 
-    def accepts(self, text: bytes, anchor: bytes) -> bool:
-        ours, theirs = self._texts[text], self._texts[anchor]
+    def accepts(self, text: bytes, pivot: bytes) -> bool:
+        ours, theirs = self._texts[text], self._texts[pivot]
         return (
             ours.subject != theirs.subject
             and set(ours.group_areas).isdisjoint(theirs.group_areas)
-            and self._are_alike(text, anchor)
+            and self._are_alike(text, pivot)
         )
 
-    def anchor_of(self, text: bytes) -> bytes:
-        return self._texts[text].far_anchor
+    def pivot_of(self, text: bytes) -> bytes:
+        return self._texts[text].far_pivot
 
-    def assign(self, text: bytes, anchor: bytes) -> None:
-        self._texts.put(text, replace(self._texts[text], far_anchor=anchor))
+    def assign(self, text: bytes, pivot: bytes) -> None:
+        self._texts.put(text, replace(self._texts[text], far_pivot=pivot))
 
 
 def is_redescribed(stored: Text | None, described: Text | None) -> bool:
@@ -110,7 +110,7 @@ def is_redescribed(stored: Text | None, described: Text | None) -> bool:
 
 def regroup(texts: Texts, described: dict[bytes, Text | None]) -> set[bytes]:
     """Takes in new descriptions, None for a text that went. Returns the texts whose group may differ."""
-    first_round, second_round = Anchoring(_SameSubject(texts)), Anchoring(_AcrossAreas(texts))
+    first_round, second_round = Grouping(_SameSubject(texts)), Grouping(_AcrossAreas(texts))
     present = {text: record for text, record in described.items() if record is not None}
     gone = described.keys() - present.keys()
     for text in described:
@@ -138,7 +138,7 @@ def regroup(texts: Texts, described: dict[bytes, Text | None]) -> set[bytes]:
 
 
 def _group_areas(texts: Texts, text: bytes) -> list[str]:
-    if texts[text].anchor != text:
+    if texts[text].pivot != text:
         return []
     members = (text, *texts.tables.joined.get(text))
     return sorted({area for member in members for area in texts[member].areas})
@@ -155,16 +155,16 @@ def _admit_to_second_round(texts: Texts, groups: list[bytes]) -> list[bytes]:
         tables.remember(FIRST_AREAS, areas[:2])
     if len(areas) < 2:
         return []
-    return [text for text, record in tables.texts.items() if record.anchor == text]
+    return [text for text, record in tables.texts.items() if record.pivot == text]
 
 
 def group_of(texts: Texts, text: bytes) -> list[bytes]:
     """The texts that are like this one, itself included."""
-    own = texts[text].anchor
-    root = texts[own].far_anchor or own
+    own = texts[text].pivot
+    root = texts[own].far_pivot or own
     reprints = _undisputed(texts, texts.tables.far_joined.get(root))
-    anchors = [root, *reprints] if own == root or own in reprints else [own]
-    return [member for anchor in anchors for member in (anchor, *texts.tables.joined.get(anchor))]
+    pivots = [root, *reprints] if own == root or own in reprints else [own]
+    return [member for pivot in pivots for member in (pivot, *texts.tables.joined.get(pivot))]
 
 
 def _undisputed(texts: Texts, groups: list[bytes]) -> list[bytes]:

@@ -25,7 +25,7 @@ class SectionText(Struct):
     markdown: str
 
 
-class Passage(Struct):
+class AddedLine(Struct):
     url: str  # the first duplicate that holds it
     text: str
 
@@ -38,7 +38,7 @@ class PageText(Struct):
     duplicates: list[Duplicate]
     markdown: str
     sections: list[SectionText]
-    passages: list[Passage]  # those that only its duplicates hold
+    passages: list[AddedLine]  # those that only its duplicates hold
     description: str
     comments: str
     language: str | None
@@ -114,7 +114,7 @@ def _sections(url: str, document: Document, parts: list[str]) -> Iterator[Sectio
         )
 
 
-def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[Passage]:
+def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[AddedLine]:
     """A block is new by its runs of words, since another format may break the same text elsewhere."""
     lines = _lines(document)
     read, held, additions = {observed(page).document}, set(lines), Additions("\n".join(lines))
@@ -124,7 +124,7 @@ def _passages(tables: Tables, page: Page, document: Document, others: list[Page]
             for line in _lines(tables.document(other.seen.document)):
                 if line not in held and additions.is_new(line):
                     held.add(line)
-                    yield Passage(other.url, line)
+                    yield AddedLine(other.url, line)
 
 
 def _lines(document: Document) -> list[str]:

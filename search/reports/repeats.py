@@ -4,25 +4,25 @@ from typing import get_args
 
 from msgspec import Struct
 
-from onefold.store.archive.payloads import Kinship
+from onefold.store.archive.payloads import UrlMatch
 from onefold.store.archive.repeats import media_type_of, own_payloads
 from onefold.store.tables import Tables
 
-_KINSHIPS = get_args(Kinship)
+_MATCHES = get_args(UrlMatch)
 CLASSES: dict[str, tuple[str | None, ...]] = {
-    "payloads": (None, *_KINSHIPS),
-    "repeated": _KINSHIPS,
-    **{kinship: (kinship,) for kinship in _KINSHIPS},
+    "payloads": (None, *_MATCHES),
+    "repeated": _MATCHES,
+    **{url_match: (url_match,) for url_match in _MATCHES},
     "beyond_exact_url": ("canonical_url", "digest_only"),
 }
-"""The kinships that each figure of the report counts."""
+"""The kinds of match that each figure of the report counts."""
 
 
 class PayloadRow(Struct, gc=False):
     url: str
     size: int
     media_type: str
-    kinship: str | None  # None for a payload that was new
+    url_match: str | None  # None for a payload that was new
 
 
 def payload_rows(
@@ -30,9 +30,9 @@ def payload_rows(
 ) -> tuple[list[PayloadRow], int]:
     """Some of those that a figure counts, the oldest first, and how many it counts."""
     rows, total = [], 0
-    for capture, kinship in own_payloads(tables):
-        if kinship in CLASSES[counted_as] and media_type in ("", media_type_of(capture)):
+    for capture, url_match in own_payloads(tables):
+        if url_match in CLASSES[counted_as] and media_type in ("", media_type_of(capture)):
             if window.start <= total < window.stop:
-                rows.append(PayloadRow(capture.url, capture.size, media_type_of(capture), kinship))
+                rows.append(PayloadRow(capture.url, capture.size, media_type_of(capture), url_match))
             total += 1
     return rows, total

@@ -29,7 +29,7 @@ STATE_NAMES = {
     "unknown": "Never met",
 }
 
-KINSHIP_NAMES = {"exact_url": "Exact URL", "canonical_url": "Canonical URL", "digest_only": "Digest only"}
+MATCH_NAMES = {"exact_url": "Exact URL", "canonical_url": "Canonical URL", "digest_only": "Digest only"}
 
 SIGNAL_NAMES = {
     "inlinks": "Links in",

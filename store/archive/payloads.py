@@ -7,7 +7,7 @@ from onefold.store.archive.wayback import wayback_key
 from onefold.store.errors import OnefoldError
 from onefold.store.records import Capture
 
-Kinship = Literal["exact_url", "canonical_url", "digest_only"]
+UrlMatch = Literal["exact_url", "canonical_url", "digest_only"]
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -70,7 +70,7 @@ class Ledger:
         ).fetchone()
         return Original(*row) if row else None
 
-    def kinship(self, digest: bytes, url: str, original: Original) -> Kinship:
+    def url_match(self, digest: bytes, url: str, original: Original) -> UrlMatch:
         """How close the closest URL that had this payload is to `url`."""
         if url == original.url:
             return "exact_url"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from onefold.store.archive.payloads import Kinship, Ledger, Original, has_payload
+from onefold.store.archive.payloads import Ledger, Original, UrlMatch, has_payload
 from onefold.store.records import Capture, header
 from onefold.store.tables import Tables
 
@@ -27,9 +27,9 @@ class Classes(Struct):
     digest_only: Repeated = field(default_factory=Repeated)  # an unrelated URL had it
     beyond_exact_url: Repeated = field(default_factory=Repeated)  # the last two: what ignoring the URL saves
 
-    def count(self, kinship: Kinship, size: int) -> None:
-        grown: list[Repeated] = [getattr(self, kinship)]
-        if kinship != "exact_url":
+    def count(self, url_match: UrlMatch, size: int) -> None:
+        grown: list[Repeated] = [getattr(self, url_match)]
+        if url_match != "exact_url":
             grown.append(self.beyond_exact_url)
         for repeated in grown:
             repeated.urls += 1
@@ -60,13 +60,13 @@ class Repeats(Classes):
     def baseline_words(self) -> str:
         return ", ".join(self.against) or "this folder's own earlier captures"
 
-    def add(self, capture: Capture, kinship: Kinship | None) -> None:
-        """Counts a payload; `kinship` is None for a new one."""
+    def add(self, capture: Capture, url_match: UrlMatch | None) -> None:
+        """Counts a payload; `url_match` is None for a new one."""
         self.payloads += 1
         self.payload_bytes += capture.size
-        if kinship:
-            self.count(kinship, capture.size)
-            self.media_types.setdefault(media_type_of(capture), Classes()).count(kinship, capture.size)
+        if url_match:
+            self.count(url_match, capture.size)
+            self.media_types.setdefault(media_type_of(capture), Classes()).count(url_match, capture.size)
 
     def finish(self) -> None:
         self.media_types = dict(sorted(self.media_types.items(), key=lambda row: -row[1].repeated_bytes))
@@ -94,18 +94,18 @@ def repeats_of(tables: Tables) -> Repeats:
     if kept := tables.recall(KEPT_AS, Repeats):
         return kept
     repeats = Repeats()
-    for capture, kinship in own_payloads(tables):
-        repeats.add(capture, kinship)
+    for capture, url_match in own_payloads(tables):
+        repeats.add(capture, url_match)
     repeats.finish()
     return repeats
 
 
-def own_payloads(tables: Tables) -> Iterator[tuple[Capture, Kinship | None]]:
+def own_payloads(tables: Tables) -> Iterator[tuple[Capture, UrlMatch | None]]:
     """Each payload that the folder received, with how it repeats an earlier one, if it does."""
     with Ledger() as ledger:
         for capture in tables.captures.values():
             holder = confirmed_by(tables, capture) if capture.status == 304 else capture
             if holder and has_payload(holder):
                 original = ledger.original(holder.digest, holder.body)
-                yield holder, ledger.kinship(holder.digest, holder.url, original) if original else None
+                yield holder, ledger.url_match(holder.digest, holder.url, original) if original else None
                 ledger.hold(holder.digest, holder.body, Original(holder.url))

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from onefold.crawler.messages import Response
-from onefold.dedup.near import anchoring
+from onefold.dedup.near import pivots
 from tests.dedup.arrivals import ingest, page_at
 from tests.folder import Folder
 from tests.site import html, prose
@@ -54,7 +54,7 @@ def families(folder):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(anchoring, "PROPOSED", [1, 2, 6][seed % 3])  # few, so that buckets overflow
+    monkeypatch.setattr(pivots, "PROPOSED", [1, 2, 6][seed % 3])  # few, so that buckets overflow
     rng = random.Random(seed)
     responses = list(history(rng))
     in_order, shuffled = Folder(tmp_path / "in-order"), Folder(tmp_path / "shuffled")

@@ -151,7 +151,7 @@ def test_a_chapter_is_contained_in_its_book_and_not_folded(site, folder):
     assert found.likeness.a_in_b > 0.95 > 0.2 > found.likeness.b_in_a
 
 
-def test_an_anchor_stops_a_chain(site, folder):
+def test_a_pivot_stops_a_chain(site, folder):
     words = prose("chain", 600).split()
     for step in range(8):
         site.page(f"/v{step}", " ".join(words[20 * step : 20 * step + 240]), title="Drift")

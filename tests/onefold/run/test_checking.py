@@ -48,9 +48,9 @@ def swap_the_representative(tables):
 
 def join_unlike_texts(tables):
     (first, _), *_, (last, record) = (
-        (text, each) for text, each in tables.texts.items() if each.anchor == text
+        (text, each) for text, each in tables.texts.items() if each.pivot == text
     )
-    tables.texts.put(last, replace(record, anchor=first))
+    tables.texts.put(last, replace(record, pivot=first))
 
 
 @pytest.mark.parametrize(
