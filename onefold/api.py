@@ -1,22 +1,20 @@
 """The Python API: crawl into a data folder, search it and inspect its clusters."""
 
-import asyncio
 import logging
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from onefold.config.loading import load_config
 from onefold.export.feed import Exported, canonical_pages, export_pages, export_urls
 from onefold.export.pages import PageText, find_text
-from onefold.export.targets import require_replaceable
+from onefold.export.targets import ExportFormat, format_named_by, require_replaceable
 from onefold.run.migration import is_outdated, migrate
+from onefold.run.notebooks import outside_event_loop
 from onefold.search.reports.audit import Finding
 from onefold.search.reports.audit.duplicates import Fix
 from onefold.search.reports.audit.files import read_baseline
@@ -39,7 +37,7 @@ from onefold.search.reports.why import Why, why
 from onefold.search.results import Hit, Results
 from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.progress import Progress
+from onefold.store.progress import OnProgress, Progress
 from onefold.store.records import OverrideKind, Reason, State
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -65,9 +63,6 @@ __all__ = [
     "UsageError",
     "Why",
 ]
-
-T = TypeVar("T")
-_Listener = Callable[[Progress], None]
 
 
 class Onefold:
@@ -101,7 +96,7 @@ class Onefold:
         only: Sequence[str] = (),
         address: str | None = None,
         check_links: bool = False,
-        on_progress: Callable[[Progress], None] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Progress:
         """Crawls, folds and indexes, and returns the summary. With no seed, resumes.
 
@@ -112,7 +107,7 @@ class Onefold:
         given = {"max_pages": max_pages, "max_depth": max_depth, "delay": delay, "concurrency": concurrency}
         given["render"] = render
 
-        def run(listener: _Listener | None) -> Progress:
+        def run(listener: OnProgress | None) -> Progress:
             return pipeline.crawl(
                 self._folder(),
                 self._config,
@@ -127,7 +122,7 @@ class Onefold:
                 on_progress=listener,
             )
 
-        return _run_on_another_thread(run, on_progress) if _in_event_loop() else run(on_progress)
+        return outside_event_loop(run, on_progress)
 
     def search(
         self,
@@ -280,25 +275,21 @@ class Onefold:
         """
         target = Path(file).expanduser()
         require_replaceable(target)
-        name = target.name.lower()
-        if name.endswith(".jsonl"):
+        form = format_named_by(target)
+        if form is ExportFormat.PAGES:
             with Store(self._folder()) as store:
                 return export_pages(
                     store, target, None if since is None else microseconds(since), public=public
                 )
         if since is not None:
             raise UsageError("`since` is for JSON Lines. Name a file that ends in .jsonl.")
-        if name.endswith(".csv"):
+        if form is ExportFormat.URLS:
             with Store(self._folder()) as store:
                 return export_urls(store, target, public=public)
-        if name.endswith((".warc.gz", ".warc")):
-            from onefold.run.archiving import export_archive
+        from onefold.run.archiving import export_archive
 
-            summary = export_archive(self._folder(), self._config, target, public=public)
-            return Exported(summary.file, summary.responses + summary.revisits)
-        raise UsageError(
-            f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz."
-        )
+        summary = export_archive(self._folder(), self._config, target, public=public)
+        return Exported(summary.file, summary.responses + summary.revisits)
 
     def pin(self, url: str, *, undo: bool = False) -> bool:
         """Makes a URL its cluster's representative. False if that was left for a running crawl to apply."""
@@ -353,8 +344,7 @@ class Onefold:
     def _folder(self) -> Path:
         """The data folder, migrated first if an older Onefold wrote it."""
         if is_outdated(self._data):
-            run = partial(migrate, self._data, logging.getLogger("onefold").warning)
-            _run_on_another_thread(run, None) if _in_event_loop() else run()
+            outside_event_loop(partial(migrate, self._data, logging.getLogger("onefold").warning))
         return self._data
 
 
@@ -362,28 +352,3 @@ def _check_counts(**counts: int) -> None:
     for name, count in counts.items():
         if count < 0:
             raise UsageError(f"{name} must be 0 or more, not {count}.")
-
-
-def _in_event_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True
-
-
-def _run_on_another_thread(run: Callable[[_Listener], T], on_progress: _Listener | None) -> T:
-    """A notebook's thread already runs an event loop, and the spider needs one of its own."""
-    interrupted = threading.Event()
-
-    def listen(progress: Progress) -> None:
-        if interrupted.is_set():
-            raise KeyboardInterrupt
-        if on_progress:
-            on_progress(progress)
-
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(run, listen).result()
-        finally:
-            interrupted.set()  # only this thread hears Ctrl-C, and the other must not crawl on

@@ -1,5 +1,7 @@
 """A run in figures, which the folder keeps of its latest."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 
@@ -38,3 +40,6 @@ class Progress(Struct):
     seconds_left: float | None = None  # for the URLs now queued, while fetching; None if unknown
     private: int = 0  # pages that an import marked private
     links_checked: int = 0  # images and links that were tested and not stored
+
+
+OnProgress = Callable[[Progress], None]

@@ -25,7 +25,7 @@ _CREDENTIAL_HEADERS = frozenset(
     }
 )
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+NOT_IN_HEADERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _PASSWORD = re.compile(r"passw|pwd|pass$", re.IGNORECASE)
 _TELLS_WHO = re.compile(r"auth|cookie|token|key|secret|session|pass", re.IGNORECASE)
 
@@ -70,7 +70,7 @@ def tls_context(authorities: str) -> ssl.SSLContext:
 def check_header(name: str, value: str) -> None:
     if not _HEADER_NAME.fullmatch(name):
         raise UsageError(f"{name!r} cannot name a header. Use letters, digits and hyphens.")
-    if _CONTROL.search(value):
+    if NOT_IN_HEADERS.search(value):
         raise UsageError(f"The value of the header {name} holds a line break or control code. Take it out.")
 
 
@@ -153,7 +153,7 @@ class Access:
 
     def secret(self, host: str, variable: str) -> str:
         value = self._environment.get(variable, "").rstrip("\r\n")
-        if not value or _CONTROL.search(value):
+        if not value or NOT_IN_HEADERS.search(value):
             problem = "holds a control code" if value else "is not set"
             raise UsageError(
                 f'The environment variable {variable}, named in [crawl.hosts."{host}"], {problem}. '

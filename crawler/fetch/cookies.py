@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from onefold import clock
 from onefold.crawler.content.envelope import values_of
+from onefold.crawler.fetch.access import NOT_IN_HEADERS
 from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.messages import Response
-from onefold.dedup.urls.keys import name_and_port, path_of
+from onefold.dedup.urls.keys import IP_ADDRESS, name_and_port, path_of
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 _COOKIE_BYTES = 4096
 _PER_DOMAIN = 180
-_UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _SECONDS = re.compile(r"-?[0-9]+")
-_IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 _SESSION_NAME = re.compile(r"sess|sid\b|auth(?!or(?!i[sz]))|token|[cx]srf|login|jwt", re.IGNORECASE)
 _ANTI_FORGERY = re.compile(r"[cx]srf", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]{1,14}")
@@ -48,7 +47,7 @@ class Cookie(NamedTuple):
     @property
     def is_sendable(self) -> bool:
         pair = self.name + self.value
-        return bool(self.name) and len(pair) <= _COOKIE_BYTES and not _UNSENDABLE.search(pair)
+        return bool(self.name) and len(pair) <= _COOKIE_BYTES and not NOT_IN_HEADERS.search(pair)
 
     def is_for_host(self, name: str) -> bool:
         return name == self.domain or (self.with_subdomains and name.endswith(f".{self.domain}"))
@@ -79,7 +78,7 @@ def _parse(line: str, url: str, now: float) -> Cookie | None:
         path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
     # One for a public suffix, such as co.uk, would go to other owners' sites.
     with_subdomains = bool(domain) and not (
-        _IP_ADDRESS.fullmatch(host) or _public_suffixes().is_public(domain)
+        IP_ADDRESS.fullmatch(host) or _public_suffixes().is_public(domain)
     )
     scope = (domain or host, path, with_subdomains, "secure" in attributes)
     cookie = Cookie(name.strip(), value.strip(), *scope, _expiry(attributes, now))
@@ -108,7 +107,7 @@ def is_same_site(url: str, other: str) -> bool:
     """Whether two hosts have one owner, as app.example.com and api.example.com do."""
     names = {name_and_port(each)[0] for each in (url, other)}
     owners = {
-        name if _IP_ADDRESS.fullmatch(name) else _public_suffixes().privatesuffix(name) for name in names
+        name if IP_ADDRESS.fullmatch(name) else _public_suffixes().privatesuffix(name) for name in names
     }
     return len(names) == 1 or (len(owners) == 1 and None not in owners)
 

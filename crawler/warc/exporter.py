@@ -1,17 +1,27 @@
 """Decides, capture by capture, whether an archive gets the payload or a revisit, and counts the repeats."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from onefold.crawler.warc.originals import WAITING
 from onefold.crawler.warc.parsing.fields import digest_of
 from onefold.crawler.warc.settings import ArchiveSettings
-from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.archive.payloads import Ledger, Original, has_payload
 from onefold.store.archive.repeats import Repeats, confirmed_by, media_type_of
 from onefold.store.records import Capture
 from onefold.store.tables import Tables
+
+
+class ExportSummary(Struct):
+    file: str
+    responses: int = 0  # records that hold their payload
+    revisits: int = 0
+    bytes: int = 0  # the size of the file
+    predicted: int = 0  # URLs that are missing because a rule saved their fetch
+    warnings: list[str] = []
+    repeats: Repeats | None = None  # when exported against earlier crawls
 
 
 class Exporter:

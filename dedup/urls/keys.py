@@ -23,7 +23,7 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]*):(?!\d+(?:[/?#]|$))")
 _AUTHORITY = re.compile(r"(?:https?:)?[/\\]*([^/\\?#]*)", re.IGNORECASE)
 _HOST = re.compile(r"(?:[a-z0-9_][a-z0-9_.-]*|\[[0-9a-f:]+\])(?::[1-9]\d*)?")
-_IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
+IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
 # The URL standard finds a host in "/docs", "42" and "http//a", which no user means.
 _MISREAD = re.compile(r"/(?!/)|\\|\d+(?:\.\d+){0,2}(?![^/:?#])|https?;?//", re.IGNORECASE)
 _WRAPPING = string.whitespace + "\u00a0\u200b\ufeff"
@@ -137,7 +137,7 @@ def parse_url(typed: str) -> str:
     if scheme or authority.endswith(":80"):
         return url
     name, port = name_and_port(url)
-    is_local = _IP_ADDRESS.fullmatch(name) or f".{name}".endswith(".localhost")
+    is_local = IP_ADDRESS.fullmatch(name) or f".{name}".endswith(".localhost")
     if port == 443 or (port == 80 and not is_local):
         return f"https://{name}{path_of(url)}"
     return url

@@ -8,8 +8,8 @@ from msgspec import Struct
 from onefold.dedup.clusters.changes import changed_after, log_span
 from onefold.export.audience import public_urls_csv, was_ever_public
 from onefold.export.pages import PageText, canonical_text
-from onefold.export.times import exact_time
 from onefold.search.reports.export import json_line, urls_csv, with_bom
+from onefold.search.reports.times import exact_time
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from onefold.dedup.states import observed
-from onefold.export.times import plain_time
+from onefold.search.reports.times import plain_time
 from onefold.store.documents import UNTITLED, Document, Section
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.records import Page

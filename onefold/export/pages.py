@@ -10,9 +10,9 @@ from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
 from onefold.export.additions import Additions
-from onefold.export.times import exact_time, plain_time
 from onefold.indexer.languages import UNKNOWN, language_of
 from onefold.search.reports.clusters import Duplicate, duplicates_among
+from onefold.search.reports.times import exact_time, plain_time
 from onefold.store.documents import UNTITLED, Document
 from onefold.store.records import Page
 from onefold.store.tables import Tables

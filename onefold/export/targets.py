@@ -1,8 +1,9 @@
-"""Which files an export may replace: earlier exports, and nothing that the user made."""
+"""The file that an export writes: its format, and whether it may be replaced."""
 
 import gzip
 import re
 import zlib
+from enum import Enum
 from pathlib import Path
 
 from onefold.store.errors import UsageError
@@ -18,7 +19,23 @@ _EXPORT = re.compile(
 )
 
 
+class ExportFormat(Enum):
+    """The values are the endings of a file's name."""
+
+    URLS = (".csv",)
+    PAGES = (".jsonl",)
+    ARCHIVE = (".warc.gz", ".warc")
+
+
+def format_named_by(target: Path) -> ExportFormat:
+    for form in ExportFormat:
+        if target.name.lower().endswith(form.value):
+            return form
+    raise UsageError(f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz.")
+
+
 def require_replaceable(target: Path) -> None:
+    """An export replaces an earlier export, and nothing that the user made."""
     if target.exists() and not target.is_dir() and not (target.is_file() and _is_export(target)):
         raise UsageError(
             f"{target} exists, and is not an export of Onefold's. Remove it, or name another file."

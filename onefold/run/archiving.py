@@ -10,20 +10,19 @@ from msgspec.structs import replace
 
 from onefold.config.loading import load_config
 from onefold.crawler.warc.baseline import Baseline
-from onefold.crawler.warc.exporter import Exporter
+from onefold.crawler.warc.exporter import Exporter, ExportSummary
 from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
 from onefold.crawler.warc.importer import Importer
 from onefold.crawler.warc.privacy import is_shown_today, judge_imported
-from onefold.crawler.warc.summary import ExportSummary
 from onefold.crawler.warc.writer import Writer
 from onefold.crawler.workers.stream import open_stream
 from onefold.run.crawling.wiring import adoption_of
-from onefold.run.folder import OnProgress, Run, open_run
+from onefold.run.folder import Run, open_run
 from onefold.store.archive.payloads import Ledger
 from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.progress import Progress
+from onefold.store.progress import OnProgress, Progress
 from onefold.store.records import Stage
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables

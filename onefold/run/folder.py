@@ -24,11 +24,9 @@ from onefold.run.inbox import apply_inbox
 from onefold.search.reports.history.baseline import take_baseline
 from onefold.search.reports.history.summary import tally
 from onefold.search.reports.seeds import note_outcome
-from onefold.store.progress import Progress
+from onefold.store.progress import OnProgress, Progress
 from onefold.store.store import Store
 from onefold.store.tables import Tables
-
-OnProgress = Callable[[Progress], None]
 
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from onefold.store.errors import OnefoldError
 from onefold.store.marker import FORMAT, format_of
-from onefold.store.progress import Progress
+from onefold.store.progress import OnProgress
 from onefold.store.store import (
     FolderBusyError,
     NoDataError,
@@ -18,7 +18,6 @@ from onefold.store.store import (
 )
 
 Say = Callable[[str], None]
-OnProgress = Callable[[Progress], None]
 
 _PAUSE_SECONDS = 0.1
 _PAUSES_FOR_THE_MARK = 10  # a migration that has the lock raises FORMAT at once, and an older Onefold never

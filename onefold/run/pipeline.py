@@ -37,11 +37,11 @@ from onefold.run.crawling.stand_ins import (
 )
 from onefold.run.crawling.versions import uncrawled_versions
 from onefold.run.crawling.wiring import intake_of, recorder_of
-from onefold.run.folder import OnProgress, Run, open_run
+from onefold.run.folder import Run, open_run
 from onefold.search.reports.history.baseline import learn_findings
 from onefold.search.reports.seeds import added_sites
 from onefold.store.errors import UsageError
-from onefold.store.progress import Progress
+from onefold.store.progress import OnProgress, Progress
 
 _NO_SEEDS = "There is nothing to crawl yet. Give a URL: onefold crawl https://example.com/"
 

@@ -1,4 +1,4 @@
-"""A time as a user gives it."""
+"""Times as a user gives them, and as reports and exports state them."""
 
 import re
 import time
@@ -32,3 +32,12 @@ def _moment(since: str | float | datetime) -> datetime:
     if age := _AGE.fullmatch(since.lower()):
         return datetime.fromtimestamp(time.time() - int(age[1]) * _SECONDS_IN[age[2]], UTC)
     return datetime.fromisoformat(since.upper())
+
+
+def exact_time(when: int) -> str:
+    """`when` is in microseconds since 1970."""
+    return f"{_EPOCH + when * _MICROSECOND:%Y-%m-%dT%H:%M:%S.%f}Z"
+
+
+def plain_time(seconds: float) -> str:
+    return f"{_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}Z"

@@ -1,7 +1,6 @@
 """What happened to one URL, and why."""
 
 import heapq
-from datetime import UTC, datetime
 from itertools import islice
 
 from msgspec import Struct, field, structs
@@ -24,6 +23,7 @@ from onefold.search.reports.evidence import (
 from onefold.search.reports.families import FamilyRow, family_row
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.rules import RuleRow, rule_row
+from onefold.search.reports.times import plain_time
 from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
@@ -187,7 +187,7 @@ def _captures(tables: Tables, page: Page) -> list[CaptureRow]:
     latest = heapq.nlargest(CAPTURES_SHOWN, history, key=lambda capture: capture.time)
     return [
         CaptureRow(
-            time=f"{datetime.fromtimestamp(capture.time, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            time=plain_time(capture.time),
             status=capture.status or None,
             size=capture.size,
             digest=capture.digest.hex() or None,

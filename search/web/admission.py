@@ -18,6 +18,7 @@ from onefold.search.web.frontend import (
     FRONTEND,
     ROLE,
     client_of,
+    has_owners_cookie,
     is_under_visitors_path,
     own_address,
     session_cookie,
@@ -94,7 +95,7 @@ def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
 
 async def _role_of(request: web.Request) -> Role:
     frontend = request.app[FRONTEND]
-    if frontend.access.is_session(request.cookies.get(session_cookie(request), "")):
+    if has_owners_cookie(request):
         return Role.OWNER
     if (token := bearer_token(request.headers)) is not None:
         _require_token(request, token, own_address(request))

@@ -82,6 +82,10 @@ def may_read(request: web.Request) -> bool:
     return request.get(ROLE) in (Role.OWNER, Role.READER)
 
 
+def has_owners_cookie(request: web.Request) -> bool:
+    return request.app[FRONTEND].access.is_session(request.cookies.get(session_cookie(request), ""))
+
+
 def is_visitor(request: web.Request) -> bool:
     return request.get(ROLE) is Role.VISITOR
 
@@ -95,8 +99,7 @@ def public_only(request: web.Request) -> bool:
 def logs_queries(request: web.Request) -> bool:
     """The owner's own searches, as in the preview of the box, say nothing of visitors."""
     frontend = request.app[FRONTEND]
-    is_owners = frontend.access.is_session(request.cookies.get(session_cookie(request), ""))
-    is_counted = not is_owners and UNCOUNTED not in request
+    is_counted = not has_owners_cookie(request) and UNCOUNTED not in request
     return is_visitor(request) and frontend.settings.keep_queries_days > 0 and is_counted
 
 

@@ -57,8 +57,8 @@ class Account:
         """Other requests wait meanwhile, so that however short sessions are, each settles one URL."""
         assert self._login is not None
         # A site may answer a wrong password with a new cookie too.
-        is_in_doubt = not session.is_confirmed or (self._has_signed_in and not self._was_served)
-        if is_in_doubt and not await self._has_opened_a_page(send):
+        may_have_failed = not session.is_confirmed or (self._has_signed_in and not self._was_served)
+        if may_have_failed and not await self._has_opened_a_page(send):
             if request.role == "page" and self._login.is_demanded_by(refusal):
                 self._session, self._error = None, self._login.refused("the site still asks us to sign in")
                 raise self._error

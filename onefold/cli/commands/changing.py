@@ -1,6 +1,5 @@
-"""`pin`, `split`, `merge`, `rules --off` and `overrides`, and `check`, which says whether all is in order."""
+"""`pin`, `split`, `merge`, `rules --off` and `overrides`."""
 
-from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, bold, dim, link
 from onefold.run import overriding
@@ -80,18 +79,3 @@ def switch_rule(call: Invocation) -> None:
         call.out.line(f"Rule {rule} is on again.")
     else:
         call.out.line(f"Rule {rule} is off. To fetch what it skipped: {call.command('crawl')}")
-
-
-def check(call: Invocation) -> int:
-    from onefold.run import checking
-
-    problems = checking.check(call.data)
-    if call.json:
-        call.out.json({"ok": not problems, "problems": problems})
-    elif problems:
-        for problem in problems:
-            call.out.line(problem)
-        call.out.line(f"{counted(len(problems), 'disagreement')}. To mend: {call.command('rebuild')}")
-    else:
-        call.out.line("The store, the clusters and the index agree.")
-    return 1 if problems else 0

@@ -7,7 +7,7 @@ from onefold.cli.amounts import counted, size
 from onefold.cli.commands.figures import print_repeats
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
-from onefold.export.targets import require_replaceable
+from onefold.export.targets import ExportFormat, format_named_by, require_replaceable
 from onefold.store.errors import UsageError
 from onefold.store.store import Store
 
@@ -21,18 +21,14 @@ def export(call: Invocation) -> None:
     if target is None:
         raise UsageError("Name the file to write, ending in .csv, .jsonl or .warc.gz.")
     require_replaceable(target)
-    name = target.name.lower()
-    if call.args.since is not None and not name.endswith(".jsonl"):
+    form = format_named_by(target)
+    if call.args.since is not None and form is not ExportFormat.PAGES:
         raise UsageError("--since is for JSON Lines. Name a file that ends in .jsonl.")
-    if name.endswith((".warc.gz", ".warc")):
+    if form is ExportFormat.ARCHIVE:
         _export_archive(call, target)
-    elif not name.endswith((".csv", ".jsonl")):
-        raise UsageError(
-            f"Cannot tell which format {target} should have. End it in .csv, .jsonl or .warc.gz."
-        )
     elif call.args.against:
         raise UsageError("--against is for archives. Name a file that ends in .warc.gz.")
-    elif name.endswith(".csv"):
+    elif form is ExportFormat.URLS:
         _export_urls(call, target)
     else:
         _export_pages(call, target)

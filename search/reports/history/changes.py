@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from onefold.search.reports.history.baseline import history_state
 from onefold.search.reports.history.events import serves_a_page
 from onefold.search.reports.history.kinds import PAGE_KINDS, ChangeKind, event_key, time_of
 from onefold.search.reports.sites import require_crawled, site_test
+from onefold.search.reports.times import plain_time
 from onefold.search.reports.urls import UnknownError, look_up
 from onefold.store.findings import Event
 from onefold.store.progress import Progress
@@ -75,7 +75,7 @@ def changes_csv(tables: Tables, wanted: ChangeFilter) -> Iterator[str]:
     """One row for each change and each URL that moved with it."""
     rows = (
         (
-            f"{datetime.fromtimestamp(each.time or 0, UTC):%Y-%m-%dT%H:%M:%SZ}",
+            plain_time(each.time or 0),
             each.kind,
             each.url,
             each.title,
