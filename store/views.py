@@ -65,6 +65,7 @@ class ReviewTables(NamedUrls, Protocol):
     unanswered: Table[int, bytes]
     memberships: Tracked[Membership]
     outlooks: Summaries[Outlook]
+    twins: Table[str, int]
     by_content: SetTable[bytes, int]
 
     def checkpoint(self) -> None: ...

@@ -1,6 +1,7 @@
 """Chooses the known URLs that a refresh or a scheduled round asks for, and lets the dead ones lapse."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,8 +121,17 @@ class Rechecks:
         if page.stage == Stage.DONE and membership and membership.reason in ("checksum", "text"):
             # An expired link often gives a notice, and not an error.
             is_notice = self._tables.by_content.count(observed(page).content) >= _COPIES_OF_A_NOTICE
-            return page.forced or (is_notice and page.found_on > 0)
+            return page.forced or (is_notice and page.found_on > 0 and not self._serves_a_rule(number))
         return is_dead(page) or page.stage == Stage.PREDICTED
+
+    def _serves_a_rule(self, number: int) -> bool:
+        """Without its twins and its sample, a rule could spare no more copies."""
+        return number in self._kept_for_rules or bool(self._tables.pointers.get(number, 1))
+
+    @cached_property
+    def _kept_for_rules(self) -> set[int]:
+        samples = (rule.sample for rule in self._rulebook.rules.values())
+        return set(self._tables.twins.values()).union(*samples)
 
     def _lapse(self, number: int, page: Page) -> None:
         if holds_text(page):  # A text that is never rechecked must not outlive its original.

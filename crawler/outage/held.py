@@ -174,13 +174,9 @@ class HeldAnswers:
         page = self._tables.pages[number]
         for step in _SIBLINGS_WITHIN:
             other = self._tables.pages.get(max(number + step, 0))
-            if (
-                other
-                and other.seen
-                and other.seen.is_readable
-                and other.seen.content_key != observed(page).content_key
-            ):
-                yield Wording.of(self._tables.document(other.seen.document))
+            seen = other.seen if other else None
+            if seen and seen.is_readable and seen.content_key != observed(page).content_key:
+                yield Wording.of(self._tables.document(seen.document))
 
     def _note_well(self, number: int, checks: Checks, time: float, *, was_indexed: bool) -> None:
         if was_indexed:

@@ -78,10 +78,8 @@ class Soft404s:
         if not (ours and theirs and probe.seen):
             return False
         # A server that gives its front page for every address makes duplicates, not errors.
-        if any(
-            self._tables.pages[copy].depth == 0
-            for copy in self._tables.by_content.get(probe.seen.content_key, 1)
-        ):
+        copies = self._tables.by_content.get(probe.seen.content_key, 1)
+        if any(self._tables.pages[copy].depth == 0 for copy in copies):
             return False
         return _own_words(ours, page.url, probe.url) == _own_words(theirs, page.url, probe.url)
 

@@ -207,7 +207,7 @@ def test_what_nothing_refers_to_is_reclaimed(site, folder, keep_versions, bodies
         folder.crawl(refresh=True)
     with folder.tables() as tables:
         # The text before the latest run is kept with its fingerprint, for `changes`.
-        # The history keeps one more document.
+        # The document before that is still in the history when space is reclaimed.
         assert (len(tables.bodies), len(tables.documents), len(tables.fingerprints)) == (bodies, 3, 2)
     folder.rebuild()
     assert (found(folder, site, prose(3).split()[1]), folder.check()) == (["/"], [])

@@ -110,7 +110,10 @@ def tiny_pages_on_many_lists(site):
     return site.page("/", links=[path for path in site.routes if "list" in path])
 
 
-@pytest.mark.parametrize("kind", ["tiny pages", "many facets", "a relative link", "branching links"])
+@pytest.mark.parametrize(
+    "kind",
+    ["tiny pages", pytest.param("many facets", marks=pytest.mark.slow), "a relative link", "branching links"],
+)
 def test_a_trap_that_is_switched_off_gives_back_all_that_it_stopped(site, folder, kind):
     seed = tiny_pages_on_many_lists(site) if kind == "tiny pages" else around(site, TRAPS[kind])
     folder.crawl(seed)
