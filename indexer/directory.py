@@ -17,7 +17,7 @@ from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 5
+LAYOUT = 6
 """Raise it when fields, words or receipts change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
 _ENGINE_FILE = re.compile(

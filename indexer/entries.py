@@ -22,7 +22,7 @@ from onefold.indexer.languages import (
 from onefold.indexer.receipts import Blocks, Receipt, Row
 from onefold.indexer.sections import Passages, aside_of, section_key
 from onefold.indexer.sources import Sources, Text
-from onefold.indexer.tags import Flag, address_tags, in_slot, pack_profile, profile_of, slotted, text_tags
+from onefold.indexer.tags import Flag, address_tags, depth_tag, in_slot, pack_profile, profile_of, text_tags
 from onefold.indexer.words import PART, capitals_of, fold, name_parts, symbols_of, tokens, words_of
 from onefold.store.documents import Document
 
@@ -46,7 +46,7 @@ def build_entries(
     group = xxhash.xxh3_64_intdigest((sources.family or cluster).encode()) >> 1 or 1
     is_shared = bool(sources.family) or len(sources.texts) > 1
     private = [Flag.PRIVATE.value] * sources.private
-    made = Entries([], [], Receipt(sources.stamp, sources.canonicals, group))
+    made = Entries([], [], Receipt(sources.stamp, sources.canonicals, group, private=sources.private))
     for text in sources.texts:
         document = load(text.document) if text.document else _NO_DOCUMENT
         rows = _rows(text, language_of(document, fallback))
@@ -62,7 +62,7 @@ def build_entries(
             made.sections.append(Entry(cluster, section_key(key, number), fields | {Field.TAGS: private}))
         made.receipt.rows += rows
         if text is sources.texts[0]:
-            made.receipt.blocks = _blocks_of(document)
+            made.receipt.blocks = _blocks_of(document, rows[0].url)
     return made
 
 
@@ -82,12 +82,14 @@ def _rows(text: Text, language: str) -> list[Row]:
     ]
 
 
-def _blocks_of(document: Document) -> Blocks:
+def _blocks_of(document: Document, url: str) -> Blocks:
     def hashes(blocks: list[str]) -> bytes:
         return b"".join(sorted(map(xxhash.xxh32_digest, map(str.encode, blocks))))
 
+    # A first heading such as "Description" names no page, and many others have it too.
+    is_name = not set(words_of(document.heading)).isdisjoint(words_of(f"{document.title} {url}"))
     return Blocks(
-        hashes([document.heading or document.title]),
+        hashes([document.heading if is_name else document.title or document.heading]),
         hashes([block for block in document.blocks if len(block) >= _LONG_BLOCK]),
         hashes([block for block in document.blocks if len(block) < _LONG_BLOCK]),
     )
@@ -150,7 +152,8 @@ class _Draft:
 
     def _add_addresses(self, rows: list[Row]) -> None:
         tags = text_tags(rows[0])
-        for slot, row in slotted(rows):
+        tags.add(depth_tag(split_address(rows[0].url)[1].rstrip("/").count("/")))
+        for slot, row in enumerate(rows):
             tags.update(in_slot(slot, tag) for tag in ("", *address_tags(row)))
             words = words_of("".join(split_address(row.url)))
             self.fields[Field.URL].append(" ".join(in_slot(slot, word) for word in words))

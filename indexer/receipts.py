@@ -40,6 +40,7 @@ class Receipt(Record):
     group: int = 0
     rows: list[Row] = msgspec.field(default_factory=list)
     blocks: Blocks = msgspec.field(default_factory=Blocks)
+    private: bool = False
 
 
 _decode_receipt = msgspec.msgpack.Decoder(Receipt).decode

@@ -9,6 +9,7 @@ import msgspec
 import xxhash
 
 from onefold.indexer.sections import aside_of
+from onefold.indexer.tags import SLOTS
 from onefold.store.documents import Document
 from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
@@ -36,7 +37,7 @@ TYPE_NAMES = ("pdf", "txt", "markdown", *_TYPES.values())
 
 
 class Text(NamedTuple):
-    """What one entry is made of: a text, and the members of a cluster that have it."""
+    """What one entry is made of: a text, and members of a cluster that have it."""
 
     document: bytes
     type: str
@@ -78,7 +79,9 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
     for kind, urls in holders.items():
         seen = searchable_content(pages[urls[0][0]])
         _, file_type, day = kind or (b"", "", 0)
-        texts.append(Text(seen.document if seen else b"", file_type, day, urls, urls[0][0] in canonicals))
+        for start in range(0, len(urls), SLOTS):
+            some = urls[start : start + SLOTS]
+            texts.append(Text(seen.document if seen else b"", file_type, day, some, some[0][0] in canonicals))
     every_link = (text for number in pages for text in tables.anchors.get(number) or ())
     link_texts = list(islice(dict.fromkeys(every_link), MAX_LINK_TEXTS))
     private = any(page.private for page in pages.values())

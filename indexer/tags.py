@@ -1,12 +1,10 @@
 """The terms by which an engine filters entries, and the profiles by which it counts them.
 
 Several URLs may share an entry, and one of them must pass all of a query's filters. So each URL has a slot,
-whose number marks its terms, and a filter is asked of one slot at a time. The last slot pools all further
-URLs.
+whose number marks its terms, and a filter is asked of one slot at a time.
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,8 +14,10 @@ import msgspec
 from onefold.indexer.addresses import path_terms, site_terms, split_address
 from onefold.indexer.receipts import Row
 
-SLOTS = 8
-_MOST_SITES = 200  # in a profile, which must fit in a term
+SLOTS = 32
+"""The most URLs of one entry. A text that has more is indexed again for them."""
+DEEPEST = 8
+"""Steps of a path. Deeper pages count as this deep."""
 
 
 class Flag(StrEnum):
@@ -40,14 +40,8 @@ def in_slot(slot: int, term: str = "") -> str:
     return f"{slot}:{term}"
 
 
-def slotted(rows: list[Row]) -> Iterator[tuple[int, Row]]:
-    """Each site gets a slot before any gets a second, since `-site:` is the commonest exclusion."""
-    taken: Counter[str] = Counter()
-    turns = []
-    for row in rows:
-        turns.append((taken[row.site], row))
-        taken[row.site] += 1
-    return ((min(slot, SLOTS - 1), row) for slot, (_, row) in enumerate(sorted(turns)))
+def depth_tag(depth: int) -> str:
+    return f"depth:{min(depth, DEEPEST)}"
 
 
 def text_tags(row: Row) -> set[str]:
@@ -67,7 +61,7 @@ def address_tags(row: Row) -> set[str]:
 
 
 def profile_of(rows: list[Row], *, is_shared: bool) -> Profile:
-    sites = Counter(row.site for row in rows).most_common(_MOST_SITES)
+    sites = Counter(row.site for row in rows).items()
     return Profile(is_shared, rows[0].type, rows[0].language, tuple(sorted(sites)))
 
 

@@ -15,7 +15,7 @@ from onefold.indexer.languages import code_of
 from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.reader import IndexReader
 from onefold.search.hits.answering import Answer, Asked
-from onefold.search.hits.catalog import Catalog, Memory
+from onefold.search.hits.catalog import Catalog, Memory, newly_private
 from onefold.search.hits.finding import Finder, Sought
 from onefold.search.hits.meaning import Meaning
 from onefold.search.hits.snippets import highlights
@@ -140,12 +140,16 @@ class Searcher:
                     return None
                 if state and (state.filled or is_last):
                     with self._index.snapshot(state) as snapshots:
-                        view, memory = self._views.get(public_only), self._memory
-                        if view is None or view.snapshots != snapshots:
-                            view = View(snapshots, code_of(state.manifest.language), public_only=public_only)
-                            self._views[public_only] = view
-                        if not memory.serves(tables):
+                        if not (memory := self._memory).serves(tables):
                             memory = self._memory = Memory(tables.version)
+                        withheld: frozenset[int] = frozenset()
+                        if public_only:
+                            withheld = memory.recall(("newly private",), partial(newly_private, tables))
+                        view = self._views.get(public_only)
+                        if view is None or (view.snapshots, view.withheld) != (snapshots, withheld):
+                            language = code_of(state.manifest.language)
+                            view = View(snapshots, language, public_only=public_only, withheld=withheld)
+                            self._views[public_only] = view
                         return answer(Catalog(tables, memory, public_only=public_only), view)
             if not is_last:
                 # If the folder is busy, its writer is filling the index, and what that has so far will do.

@@ -16,7 +16,8 @@ from onefold.search.hits.counting import Tally, commonest, count_results
 from onefold.search.hits.explaining import Explainer
 from onefold.search.hits.finding import Sought
 from onefold.search.hits.meaning import Closeness
-from onefold.search.hits.ranking import HEADED_SHARE, SECTION_SHARE, Ranked, rank
+from onefold.search.hits.menus import front_pages
+from onefold.search.hits.ranking import HEADED_SHARE, SECTION_SHARE, Pin, Ranked, rank
 from onefold.search.hits.retrieval import Retrieval, Selection
 from onefold.search.hits.texts import Texts
 from onefold.search.hits.titles import told_apart
@@ -63,7 +64,9 @@ class Answer:
         self._asked = asked
         self._closeness = closeness
         self._filters = [*asked.filters, *asked.chosen.values()]
-        self._bets = self._groups(asked.best_bets)
+        self._front_pages = front_pages(view, catalog, meant, self._filters, asked.scope)
+        self._pinned = dict.fromkeys(self._front_pages, Pin.FRONT_PAGE)
+        self._pinned |= dict.fromkeys(self._groups(asked.best_bets), Pin.BEST_BET)
         self._nearest = self._groups(closeness.nearest(meant.words, view.lexicon) if closeness else [])
         self._selection, self._is_relaxed, self._tally = self._select(self._filters)
         self._retrieval = Retrieval(view, catalog, self._selection, self._filters, asked.scope)
@@ -93,7 +96,7 @@ class Answer:
             if asked.expected:
                 explanation += explainer.expected(asked.expected, self._ranked(range(_SEARCHED_FOR_EXPECTED)))
         total -= len(self._gone)
-        is_relaxed = self._is_relaxed and total > len(self._bets)
+        is_relaxed = self._is_relaxed and total > len(self._pinned)
         would_find = meant.suggestion and (
             total or (not asked.chosen and self._view.interpreter.finds(meant.suggestion))
         )
@@ -125,18 +128,19 @@ class Answer:
         meant = self._meant
         looser = meant.any_word if is_relaxed else meant.any_rare_word
         admitted = self._nearest if is_relaxed or meant.is_sentence else []
-        return Selection(meant, meant.all_words if looser is None else looser, admitted, self._bets)
+        return Selection(meant, meant.all_words if looser is None else looser, admitted, list(self._pinned))
 
     def _select(self, filters: Sequence[Query]) -> tuple[Selection, bool, Tally]:
         """If no page that passes the filters holds all the words, the query is relaxed."""
         view, meant = self._view, self._meant
         selection = self._selection_of(is_relaxed=False)
-        if selection.tree is meant.all_words and not selection.admitted and not selection.bets:
+        if selection.tree is meant.all_words and not selection.admitted and not selection.pinned:
             if (tally := self._count(selection, filters)).total:
                 return selection, False, tally
         else:
             passes = [passing(filters, view.lexicon.slots)] if filters else []
-            if view.lexicon.count(all_of([view.matching.expand(meant.all_words, meant.language), *passes])):
+            all_words = all_of([view.matching.expand(meant.all_words, meant.language), *passes])
+            if self._front_pages or view.lexicon.count(all_words):
                 return selection, False, self._count(selection, filters)
         selection = self._selection_of(is_relaxed=True)
         return selection, True, self._count(selection, filters)
@@ -196,7 +200,7 @@ class Answer:
         choices = {group: self._chooser.choose(matches[group]) for group in groups if group in matches}
         self._gone.update(group for group, choice in choices.items() if choice is None)
         found = [
-            Ranked(choice, is_bet=group in self._bets, in_scope=self._asked.scope.holds(choice.shown))
+            Ranked(choice, pin=self._pinned.get(group), in_scope=self._asked.scope.holds(choice.shown))
             for group, choice in choices.items()
             if choice
         ]
@@ -207,9 +211,9 @@ class Answer:
 
     def _window(self) -> list[Ranked]:
         retrieval = self._retrieval
-        window = self._chosen(list(dict.fromkeys([*self._bets, *self._nearest, *retrieval.candidates()])))
+        window = self._chosen(list(dict.fromkeys([*self._pinned, *self._nearest, *retrieval.candidates()])))
         if retrieval.is_scope_full:
-            window = [each for each in window if each.in_scope or each.is_bet]
+            window = [each for each in window if each.in_scope or each.pin]
         pages = [each.choice.cluster.rows[0].entry for each in window]
         sections = [max(retrieval.sections(page).values(), default=0) for page in pages]
         # Scores are shares of the best in the scope, so that pages elsewhere leave its order alone.

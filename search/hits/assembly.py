@@ -8,7 +8,6 @@ from itertools import islice
 from msgspec.structs import replace
 
 from onefold.indexer.receipts import Row
-from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
 from onefold.search.hits.catalog import Catalog, Indexed, Member
 from onefold.search.hits.choosing import Choice, Chooser
@@ -66,9 +65,7 @@ class HitMaker:
             start = place.highlights[0][0] if place.highlights else len(place.snippet)
             passage = tuple(words_of(place.snippet[start:])[: _PASSAGE[-1]])
             earlier = shown.setdefault(passage, []) if len(passage) in _PASSAGE else []
-            may_fall = (
-                earlier and not each.is_bet and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}
-            )
+            may_fall = earlier and not each.pin and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}
             if may_fall and self._in_title(choice) <= set().union(*map(self._in_title, earlier)):
                 each.score *= REPEAT_WEIGHT
                 each.factors[Factor.REPEAT] = REPEAT_WEIGHT
@@ -124,7 +121,7 @@ class HitMaker:
 
     def _text(self, row: Row) -> PageText:
         if row.entry not in self._loaded:
-            seen = searchable_content(self._tables.pages[row.entry])
+            seen = self._catalog.content(row)
             self._loaded[row.entry] = self._texts.load(self._tables, seen.document) if seen else NO_TEXT
         return self._loaded[row.entry]
 
@@ -150,7 +147,7 @@ class HitMaker:
         text, own, place = self._text(matched), self._text(shown), self._place(cluster, matched)
         title = self._catalog.recall(
             ("title", shown.entry, self._view.public_only),
-            lambda: telling_title(self._catalog, self._view, cluster.group, own.title.text, own.main_heading),
+            lambda: telling_title(self._catalog, self._view, cluster, own.title.text, own.main_heading),
         )
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
         family = self._catalog.family(cluster)

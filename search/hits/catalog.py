@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
 from onefold.indexer.receipts import Blocks, Row, receipt_of
+from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
-from onefold.store.records import Variant
+from onefold.store.records import Observation, Variant
 from onefold.store.tables import Tables
 
 T = TypeVar("T")
@@ -60,6 +61,18 @@ class Memory:
         return answer
 
 
+def newly_private(tables: Tables) -> frozenset[int]:
+    """The private pages that the index may still hold as public ones."""
+    if not tables.holds_private:
+        return frozenset()
+    private = tables.pages.private
+    places = (tables.memberships.get(page) for page in tables.dirty.keys() if page in private)  # noqa: SIM118
+    waiting = {*tables.index_log.keys(), *(place.cluster for place in places if place)}
+    receipts = filter(None, (receipt_of(tables, cluster) for cluster in waiting))
+    rows = (row for each in receipts if not (each.private and each.stamp) for row in each.rows)
+    return frozenset(row.entry for row in rows if row.number in private)
+
+
 class Catalog:
     """Serves one search. The index may be behind the store, which has the last word on what is shown."""
 
@@ -96,8 +109,16 @@ class Catalog:
         return self.recall(("family", cluster.family), read) if cluster.family else {}
 
     def title(self, row: Row) -> str:
-        seen = self.tables.pages[row.entry].seen
+        seen = self.content(row)
         return seen.title if seen else ""
+
+    def content(self, row: Row) -> Observation | None:
+        """Of its entry. A redirect or a predicted URL has none, and goes with the representative's."""
+        pages = self.tables.pages
+        if seen := searchable_content(pages[row.entry]):
+            return seen
+        place = self.tables.memberships.get(row.entry)
+        return searchable_content(pages[place.representative]) if place else None
 
     def _read(self, name: str) -> Indexed | None:
         cluster, receipt = self.tables.clusters.get(name), receipt_of(self.tables, name)

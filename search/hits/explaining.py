@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from whoosh.query import Not, Phrase, Prefix, Query, Term
+from whoosh.query import Not, Phrase, Prefix, Query
 
 from onefold.dedup.urls.keys import find_url
 from onefold.indexer.engines.interface import KEY, Field
 from onefold.indexer.languages import STEMMERS, UNKNOWN
 from onefold.indexer.receipts import Row
-from onefold.indexer.words import words_of
 from onefold.search.hits.catalog import Catalog
-from onefold.search.hits.ranking import Ranked
+from onefold.search.hits.ranking import Pin, Ranked
 from onefold.search.hits.retrieval import Selection
 from onefold.search.query.clauses import leaves_of
 from onefold.search.query.expansion import Weights
@@ -53,13 +52,6 @@ class Explainer:
             lines.append(f"A hit holds {needs} of: {', '.join(map(_alternatives, self._required))}.")
         if is_relaxed and len(meant.required) > 1:
             lines.append("No page holds them all.")
-        for typed, part in self._required:
-            words = words_of(typed)
-            is_word = words == [typed.lower()] and type(part) is Term and part.fieldname == "text"
-            if is_word and self._view.lexicon.is_known(words[0]) and not self._view.count(part):
-                lines.append(
-                    f"{typed} stands only in every page's menu or footer, which makes no page a hit."
-                )
         if meant.required and meant.language != UNKNOWN:
             lines.append(
                 f"The query was taken to be in {STEMMERS.get(meant.language, '').title() or meant.language}."
@@ -74,7 +66,9 @@ class Explainer:
         return lines
 
     def hit(self, ranked: Ranked) -> tuple[str, ...]:
-        lines = ["It is a best bet for these words."] * ranked.is_bet
+        if ranked.pin is Pin.FRONT_PAGE:
+            return (ranked.pin.value,)
+        lines = [ranked.pin.value] if ranked.pin else []
         lines += ["It is outside the reader's language or version."] * (not ranked.in_scope)
         for typed, part in self._required:
             row = ranked.choice.matched

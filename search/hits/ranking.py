@@ -45,19 +45,26 @@ class Factor(StrEnum):
     REPEAT = "a hit above it shows the same passage"
 
 
+class Pin(StrEnum):
+    """Why a hit goes first whatever its score, in the words of `--explain`."""
+
+    BEST_BET = "It is a best bet for these words."
+    FRONT_PAGE = "It answers for its site, which has these words only in its menus or footer."
+
+
 @dataclass(eq=False)
 class Ranked:
     choice: Choice
     page: float = 0.0  # its own score, as a share of the best
     section: float = 0.0  # that of its best section, likewise
     score: float = 0.0
-    is_bet: bool = False
+    pin: Pin | None = None
     in_scope: bool = True
     factors: dict[Factor, float] = field(default_factory=dict)  # what each multiplied the score by
 
     @property
     def order(self) -> tuple[bool, bool, float, str]:
-        return not self.is_bet, not self.in_scope, -self.score, self.choice.cluster.name
+        return not self.pin, not self.in_scope, -self.score, self.choice.cluster.name
 
     def move(self, factor: Factor, score: float) -> None:
         if score != self.score:
@@ -87,7 +94,7 @@ def rank(window: list[Ranked], meant: Meant, catalog: Catalog, cosine: Callable[
         each.move(Factor.NAMESAKE, each.score + best)
     _lower_collections(window, namesakes, catalog)
     for each in window:
-        each.score = max(other.score for other in window) if each.is_bet else each.score
+        each.score = max(other.score for other in window) if each.pin else each.score
     window.sort(key=lambda each: each.order)
 
 

@@ -36,10 +36,10 @@ class Selection(NamedTuple):
     meant: Meant
     tree: Query
     admitted: Sequence[int] = ()  # groups that match by their meaning, but not against the rest of the query
-    bets: Sequence[int] = ()  # groups that match unless they are excluded
+    pinned: Sequence[int] = ()  # groups that match unless they are excluded
 
     def query(self, view: View, expander: Expander, language: str = "") -> Query:
-        exempt = [(self.admitted, self.meant.strict), (self.bets, self.meant.exclusions)]
+        exempt = [(self.admitted, self.meant.strict), (self.pinned, self.meant.exclusions)]
         others = [
             all_of([among(GROUP, groups), unscored(expander.expand(rest))])
             for groups, rest in exempt

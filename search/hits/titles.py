@@ -7,9 +7,8 @@ from whoosh.query import And, Term
 
 from onefold.indexer.engines.interface import Field
 from onefold.indexer.receipts import Row
-from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import composed, words_of
-from onefold.search.hits.catalog import Catalog
+from onefold.search.hits.catalog import Catalog, Indexed
 from onefold.search.hits.choosing import Choice
 from onefold.search.query.view import View
 from onefold.search.results import Hit
@@ -20,9 +19,9 @@ _OPENING_BLOCKS = 8
 _DETAIL_CHARACTERS = 40
 
 
-def telling_title(catalog: Catalog, view: View, group: int, title: str, heading: str) -> str:
+def telling_title(catalog: Catalog, view: View, cluster: Indexed, title: str, heading: str) -> str:
     """The title, after the heading if another result has this title and it lacks that one's rarest word."""
-    if heading in title:
+    if heading in title or catalog.traits(cluster).is_listing:  # a listing's heading may be its first item
         return title
     lexicon, words = view.lexicon, words_of(title)
     if not words or any(lexicon.frequency(Field.TITLE, word) == 1 for word in words):
@@ -33,10 +32,14 @@ def telling_title(catalog: Catalog, view: View, group: int, title: str, heading:
     if not rarest or rarest in words:
         return title
     terms = lexicon.visible(And([Term(Field.TITLE.value, word) for word in words[:_MOST_WORDS]]))
-    others = (
-        catalog.cluster_of(each.key) for each in view.pages.search(terms, _LOOKED_AT) if each.group != group
+    found = (catalog.cluster_of(each.key) for each in view.pages.search(terms, _LOOKED_AT))
+    others = (each.rows[0] for each in found if each and each.group != cluster.group)
+    own = cluster.rows[0]
+    # Another version or language of the page is told from it by its label.
+    is_shared = any(
+        (row.version, row.locale) == (own.version, own.locale) and composed(catalog.title(row)) == title
+        for row in others
     )
-    is_shared = any(each and composed(catalog.title(each.rows[0])) == title for each in others)
     return f"{composed(heading)} – {title}" if is_shared else title
 
 
@@ -69,7 +72,7 @@ def _labels(rows: list[Row]) -> dict[str, str]:
 
 
 def _opening(catalog: Catalog, row: Row) -> list[str]:
-    seen = searchable_content(catalog.tables.pages[row.entry])
+    seen = catalog.content(row)
     # A line of a listing is about one of its items, and would mislead in the title.
     document = catalog.tables.document(seen.document) if seen and not seen.lists_others else None
     return [*document.blocks[:_OPENING_BLOCKS], *document.details[:_OPENING_BLOCKS]] if document else []

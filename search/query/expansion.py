@@ -143,6 +143,12 @@ class Expander:
             if field == Field.MAIN:
                 nodes.append(self._worth(field, words, 0, weight * rarity))
                 continue
+            if (
+                field == Field.MENUS
+                and self._frequency(field, word)
+                and self._worth(field, words, 0, 1) is NullQuery
+            ):
+                continue  # Its stem in a language that has few pages would not show that it is in every menu.
             for term, share in shares.items():
                 # Where it is a stop word it has no stem, and is found as written.
                 where, run = (field, (term,)) if term else (_written(field), words)

@@ -22,6 +22,10 @@ _RARE = 3  # pages; a last word that more hold is finished, unless titles show o
 _DWARFING = 4  # how many times commoner than a word its completion is
 _ALL_COMPLETIONS_FROM = 3  # letters; fewer start so many words that only the commonest are searched for
 _TRIED_IN_TITLES = 20
+_PARTICLES = (  # by the first and last letter of a script
+    ("\u05d0", "\u05ea", "ה ו ב ל מ וה מה"),
+    ("\u0621", "\u064a", "ال وال بال لل"),
+)
 
 
 class Guess(NamedTuple):
@@ -49,22 +53,26 @@ class Guesser:
             is_known = bool(lexicon.commonness(words[0]))
             ways = _splits(typed, words[0], 2 if is_known else 4, self._may_hold)
             ways = [parts for parts in ways if not (is_known and lexicon.is_stop_word(parts[0]))]
+            ways += [(each,) for each in _with_particles(words[0]) if self._may_hold(each)]
         elif whole := _joined(words):
             # An identifier is told from its words in a sentence, as long as some page has it.
             is_absent = clause.symbols and not self._count(leaf)
             ways = [(whole,), words] if is_absent else [(whole,)]
         held = [Term(scope, " ".join(way), boost=_SPELLING_WEIGHT) for way in ways if lexicon.holds_run(way)]
-        return held if held or is_known else self._apart(scope, ways)
+        return held if held or is_known else self._apart(scope, ways, tuple(humps_of(typed)))
 
-    def _apart(self, scope: str, ways: list[tuple[str, ...]]) -> list[Query]:
-        """Where anybody may coin a compound, pages may well have its two parts in different places."""
+    def _apart(self, scope: str, ways: list[tuple[str, ...]], humps: tuple[str, ...]) -> list[Query]:
+        """Pages may have the parts of a name, or of a freely coined compound, in different places."""
         lexicon = self._lexicon
         trees = (
             And([Term(scope, part, boost=_SPELLING_WEIGHT) for part in parts])
             for parts in ways
-            if len(parts) == 2
-            and min(map(len, parts)) >= SHORTEST_PART
-            and lexicon.language_of(parts) in COMPOUNDING
+            if parts == humps
+            or (
+                len(parts) == 2
+                and min(map(len, parts)) >= SHORTEST_PART
+                and lexicon.language_of(parts) in COMPOUNDING
+            )
         )
         return list(islice(filter(self._count, trees), 1))
 
@@ -119,6 +127,14 @@ class Guesser:
     def _in_a_title(self, before: str, word: str) -> bool:
         held = before and all(self._lexicon.frequency(Field.TITLE, each) for each in (before, word))
         return bool(held and self._count(Phrase("title", [before, word])))
+
+
+def _with_particles(word: str) -> list[str]:
+    """Hebrew and Arabic write the article and some prepositions as the start of the next word."""
+    for first, last, particles in _PARTICLES:
+        if first <= word[0] <= last and len(word) > 2:
+            return [particle + word for particle in particles.split()]
+    return []
 
 
 def _joined(words: Sequence[str]) -> str | None:

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from os.path import commonprefix
 
 from whoosh.query import Every, NullQuery, Query, Term
 
-from onefold.indexer.engines.interface import MOST_PROFILES, Field, Snapshot
+from onefold.indexer.engines.interface import KEY, MOST_PROFILES, Field, Snapshot
 from onefold.indexer.languages import (
     COMPOUNDING,
     SHORTEST_PART,
@@ -21,7 +21,7 @@ from onefold.indexer.languages import (
 )
 from onefold.indexer.tags import SLOTS, Flag, in_slot, unpack_profile
 from onefold.indexer.words import in_pairs
-from onefold.search.query.trees import any_of, sequence, tag, without
+from onefold.search.query.trees import among, any_of, sequence, tag, without
 
 _STEMMED = (Field.STEMS, Field.ASIDE, Field.MENUS)
 _KEPT = 16_384  # answers of each kind
@@ -40,7 +40,10 @@ class Lexicon:
     is known, and whatever is offered to the asker, goes by `holders`.
     """
 
-    def __init__(self, snapshot: Snapshot, default_language: str, *, public_only: bool) -> None:
+    def __init__(
+        self, snapshot: Snapshot, default_language: str, *, public_only: bool, withheld: Collection[int]
+    ) -> None:
+        """`withheld` are the keys of entries that the asker may not see, though they are not tagged so."""
         self._snapshot = snapshot
         self.frequency = lru_cache(_KEPT)(snapshot.frequency)
         self.holders = lru_cache(_KEPT)(self._holders)
@@ -48,9 +51,9 @@ class Lexicon:
         self.commonness = lru_cache(_KEPT)(self._commonness)
         self.completions = lru_cache(_KEPT // 16)(self._completions)
         private = snapshot.frequency(Field.TAGS, Flag.PRIVATE.value) if public_only else 0
-        self._unseen = tag(Flag.PRIVATE) if private else NullQuery
-        self._hidden = private + snapshot.removed
-        self.size = self.count(Every()) if private else snapshot.size
+        self._unseen = any_of([tag(Flag.PRIVATE) if private else NullQuery, among(KEY, withheld)])
+        self._hidden = private + len(withheld) + snapshot.removed
+        self.size = self.count(Every()) if private or withheld else snapshot.size
         self.slots = sum(1 for slot in range(SLOTS) if snapshot.frequency(Field.TAGS, in_slot(slot)))
         self._sizes = sizes = self.tags("stems")
         # The first leads. The folder's own language does so unless another has twice its pages.

@@ -19,10 +19,13 @@ from onefold.search.query.lexicon import Lexicon
 class View:
     """Threads may share it."""
 
-    def __init__(self, snapshots: Snapshots, default_language: str, *, public_only: bool) -> None:
+    def __init__(
+        self, snapshots: Snapshots, default_language: str, *, public_only: bool, withheld: frozenset[int]
+    ) -> None:
         self.pages, self.sections = self.snapshots = snapshots
         self.public_only = public_only
-        self.lexicon = Lexicon(self.pages, default_language, public_only=public_only)
+        self.withheld = withheld
+        self.lexicon = Lexicon(self.pages, default_language, public_only=public_only, withheld=withheld)
         self.matching = Expander(self.pages.size, self.lexicon.frequency, self.lexicon, MATCHING_WEIGHTS)
         self.ranking = Expander(self.pages.size, self.lexicon.frequency, self.lexicon, RANKING_WEIGHTS)
         in_sections = lru_cache(2**14)(self.sections.frequency)

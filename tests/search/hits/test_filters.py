@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from onefold.indexer.tags import SLOTS
 from onefold.search.results import Count, TitleMatch
 from onefold.store.errors import UsageError
 from tests.corpus import Corpus, page
@@ -148,6 +149,47 @@ def test_the_public_sees_nothing_that_was_fetched_with_credentials(corpus):
         TitleMatch("Hours", "http://site.test/hours"),
     )
     assert corpus.problems() == []
+
+
+@pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
+@pytest.mark.parametrize("is_clustered", [True, False])
+def test_a_page_that_turns_private_is_withheld_before_the_index_knows(data, engine, is_clustered):
+    with Corpus(data, engine=engine) as corpus:
+        corpus.index({"a": [page("/a", "pay day")], "b": [page("/b", "pay salaries", "Salaries", seen=PDF)]})
+        assert corpus.search("pay", public_only=True).total == 2
+        corpus.put({"b": [page("/b", "pay salaries", "Salaries", seen=PRIVATE | PDF)]})
+        with corpus.store.write() as tables:
+            (tables.dirty if is_clustered else tables.index_log).clear()
+        results = corpus.search("pay", public_only=True, limit=0)
+        assert (results.total, results.facets.type) == (1, (Count("html", 1),))
+        assert corpus.searcher.suggest("sal", public_only=True).completions == ()
+        assert "salaries" not in repr(corpus.search("salarees", public_only=True))
+        assert corpus.search("pay").total == 2
+
+
+@pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
+def test_filters_tell_any_number_of_urls_with_one_text_apart(data, engine):
+    urls = [f"http://h{n % 5}.test/{('red', 'blue')[n % 2]}/n{n}" for n in range(2 * SLOTS + 6)]
+    members = [page(url, "kettle" if n < SLOTS else None, "Kettle") for n, url in enumerate(urls)]
+    cases = {
+        "url:n68 url:red": urls[68:69],
+        "url:n68 url:blue": [],
+        "url:n41 site:h0.test": [],
+        "url:n41 -url:red": urls[41:42],
+        "-url:red -url:blue": [],
+        "site:h3.test -url:blue": urls[8::10],
+    }
+    with Corpus(data, engine=engine) as corpus:
+        corpus.index({"many": members})
+        for filters, expected in cases.items():
+            folded, every = (corpus.search(f"kettle {filters}", fold=fold) for fold in (True, False))
+            assert (folded.total, every.total) == (bool(expected), len(expected)), filters
+            assert [hit.url for hit in folded.hits] == expected[:1]
+            assert [(hit.url, hit.title, hit.snippet) for hit in every.hits] == [
+                (url, "Kettle", "kettle") for url in expected
+            ]
+        assert corpus.search("kettle").total == 1
+        assert corpus.problems() == []
 
 
 def test_completions_go_with_the_words_before_them(corpus):

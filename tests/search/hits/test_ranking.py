@@ -1,6 +1,7 @@
 """What comes first, paging, and the choice of snippet."""
 
 import pytest
+from msgspec.structs import replace
 
 from onefold.search.hits.retrieval import WINDOW
 from onefold.search.results import pieces
@@ -167,6 +168,33 @@ def test_a_page_that_gathers_others_ranks_below_them(corpus):
     )
     found = order(corpus, "kettle vinegar")
     assert found[0] in posts and set(found[-2:]) == {"member", "book"}
+
+
+def headed(url, text, title, **options):
+    member = page(url, text, title, **options)
+    return member[0], replace(member[1], heading=text.partition("\n")[0]), *member[2:]
+
+
+def test_a_common_heading_and_a_shared_paragraph_make_no_gathering(corpus):
+    shared = "The access level of a package is either public or restricted, as you choose."
+    corpus.index(
+        {
+            "access": [headed("/access", f"Access command\nDescription\n{shared}", "Access command")],
+            "config": [headed("/config", f"Description\naccess\n{shared}\nAccess again.", "Config")],
+        }
+    )
+    assert "gathers" not in repr(corpus.search("access", explain=True))
+
+
+def test_a_listing_is_not_titled_by_one_of_its_items(corpus):
+    listing = {"seen": {"is_listing": True}}
+    corpus.index(
+        {
+            town: [headed(f"/jobs?town={town}", f"{job}\n£{pay}\nWelder", "Vacancies", **listing)]
+            for town, job, pay in (("a", "Pilot", 42), ("b", "Clerk", 25))
+        }
+    )
+    assert [hit.title for hit in corpus.search("welder").hits] == ["Vacancies", "Vacancies"]
 
 
 def test_a_section_on_a_name_beats_short_pages_that_mention_it(corpus):

@@ -101,12 +101,41 @@ def test_a_last_word_of_one_letter_is_completed(corpus):
     assert corpus.found("hanging u", literal=True) == {"baskets"}
 
 
-def test_a_word_of_every_menu_makes_no_page_a_match(corpus):
-    results = corpus.search("login")
-    assert (results.total, results.suggestion) == (0, None)
-    assert "every page's menu" in corpus.search("login", explain=True).explanation[1]
-    assert corpus.found('"login"') == corpus.found("logi*") == set()
+def test_a_word_of_every_menu_finds_one_page(corpus):
+    results = corpus.search("login", explain=True)
+    assert (results.total, results.suggestion, results.relaxed) == (1, None, False)
+    assert "only in its menus or footer" in results.hits[0].explanation[0]
+    assert corpus.found("logi*") == corpus.found("title:login") == set()
     assert corpus.found("login eaves") == {"lanterns"}
+
+
+@pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
+def test_the_front_page_answers_for_the_footer(data, engine):
+    footer = "Prices\n12 Wharf Road, Leeds. Telephone 0113 496 0000"
+    texts = {"/a/b/c": "Road bikes.", "/tyres": "Our prices.", "/": "Welcome.", "http://two.test/x/": "Hi."}
+    pages = {url: [page(url, text, language="en", other=footer)] for url, text in texts.items()}
+    pages |= {
+        f"/{code}/": [page(f"/{code}/", "Hallo.", language=code, other=footer)] for code in ("de", "ru")
+    }
+    with Corpus(data, engine=engine) as corpus:
+        corpus.index(pages)
+        for query in ("0113 496 0000", '"wharf road"', "leeds", "Telephone (0113) 496-0000"):
+            assert corpus.found(query) == {"/", "http://two.test/x/"}, query
+        assert "0113 496 0000" in corpus.search("0113").hits[0].snippet
+        assert [hit.cluster for hit in corpus.search("wharf road", host="site.test").hits] == ["/", "/a/b/c"]
+        assert corpus.found("leeds", context="/de/shop", host="site.test") == {"/de/"}
+        assert corpus.found("leeds", path="/a/") == {"/a/b/c"}
+        assert corpus.found("prices") == {"/tyres"}
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [("فرامل", "ضبط الفرامل"), ("אופניים", "מתקנת את האופניים"), ("wheelSize", "Call readWheelSize first.")],
+)
+def test_a_word_is_found_after_an_article_and_inside_a_name(data, query, text):
+    with Corpus(data) as corpus:
+        corpus.index({"a": [page("/a", text, language="ar")], "b": [page("/b", "Other words.")]})
+        assert corpus.found(query) == {"a"}
 
 
 @pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
