@@ -64,11 +64,15 @@ class Answer:
         self._asked = asked
         self._closeness = closeness
         self._filters = [*asked.filters, *asked.chosen.values()]
-        self._front_pages = front_pages(view, catalog, meant, self._filters, asked.scope)
-        self._pinned = dict.fromkeys(self._front_pages, Pin.FRONT_PAGE)
-        self._pinned |= dict.fromkeys(self._groups(asked.best_bets), Pin.BEST_BET)
+        self._pinned = dict.fromkeys(self._groups(asked.best_bets), Pin.BEST_BET)
         self._nearest = self._groups(closeness.nearest(meant.words, view.lexicon) if closeness else [])
         self._selection, self._is_relaxed, self._tally = self._select(self._filters)
+        # A word that stands only in menus is not required, so hits may lack it though nothing was relaxed.
+        may_lack_words = self._is_relaxed or not all(map(view.lexicon.commonness, meant.words))
+        if may_lack_words and (fronts := front_pages(view, catalog, meant, self._filters, asked.scope)):
+            self._pinned = dict.fromkeys(fronts, Pin.FRONT_PAGE) | self._pinned
+            self._selection, self._is_relaxed = self._selection_of(is_relaxed=False), False
+            self._tally = self._count(self._selection, self._filters)
         self._retrieval = Retrieval(view, catalog, self._selection, self._filters, asked.scope)
         self._chooser = Chooser(catalog, meant, self._filters, asked.scope)
         sought = Sought(meant, self._selection.tree, view.lexicon)
@@ -140,7 +144,7 @@ class Answer:
         else:
             passes = [passing(filters, view.lexicon.slots)] if filters else []
             all_words = all_of([view.matching.expand(meant.all_words, meant.language), *passes])
-            if self._front_pages or view.lexicon.count(all_words):
+            if view.lexicon.count(all_words):
                 return selection, False, self._count(selection, filters)
         selection = self._selection_of(is_relaxed=True)
         return selection, True, self._count(selection, filters)
