@@ -38,7 +38,7 @@ class Reading(Struct, array_like=True, gc=False):
 
     document_key: bytes = b""
     packed_document: bytes = b""
-    substance: bytes = b""
+    main_hash: bytes = b""
     title: str = ""
     text: bytes = b""
     content_key: bytes = b""
@@ -61,7 +61,7 @@ class Reading(Struct, array_like=True, gc=False):
     link_flags: bytes = b""
     link_dates: list[float] = []  # of a sitemap's or a feed's entries, 0 where it gives none; else empty
     anchor_hashes: bytes = b""  # as in store.records.Links
-    anchors: bytes = b""
+    anchor_texts: bytes = b""
 
     cpu: float = 0.0
     packed_body: bytes = b""  # compressed for the store, if the worker that fetched it has done that

@@ -86,7 +86,7 @@ def pack_document(document: Document) -> tuple[bytes, bytes]:
     return xxhash.xxh3_128_digest(encoded), pack(encoded)
 
 
-def substance_of(document: Document) -> bytes:
+def main_hash_of(document: Document) -> bytes:
     """Identifies all of a document but its menus and footers."""
     bare = msgspec.structs.replace(document, other="", markup=b"", surroundings=[])
     return xxhash.xxh3_64_digest(msgspec.msgpack.encode(bare))

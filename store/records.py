@@ -105,7 +105,7 @@ class Observation(Record):
     rendered: bool = False
     later_headers: Headers = []  # of 304s since the capture, as far as they bear on indexing
     scripted: bool = False  # a 404 or a redirect whose script may yet bring a browser to a page
-    substance: bytes = b""  # identifies the document without its menus and footers
+    main_hash: bytes = b""  # identifies the document without its menus and footers
     is_listing: bool = False  # it is mostly other pages' names, each with a caption
     is_index: bool = False  # it is short lines that lead to many pages
 
@@ -213,7 +213,7 @@ class Links(Record):
     targets: bytes  # little-endian uint32 URL numbers
     flags: bytes
     anchor_hashes: bytes  # little-endian uint32; 0 for a link without text
-    anchors: bytes  # the texts, joined by newlines and compressed
+    anchor_texts: bytes  # the texts, joined by newlines and compressed
 
 
 class Robots(Record):

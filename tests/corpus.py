@@ -6,7 +6,7 @@ from onefold.indexer.checking import index_problems
 from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.search.searcher import Searcher
-from onefold.store.documents import Document, pack_document, substance_of
+from onefold.store.documents import Document, main_hash_of, pack_document
 from onefold.store.records import Cluster, Family, Membership, Observation, Page, Stage, Variant
 from onefold.store.store import Store
 
@@ -86,7 +86,7 @@ def _write_page(tables, url, document, anchors, observed):
         tables.documents.put(key, packed)
         text = xxhash.xxh3_128_digest(document.text.encode())
         seen = Observation(0, 0, 200, text=text, document=key, title=document.title, **observed)
-        seen.substance = substance_of(document)
+        seen.main_hash = main_hash_of(document)
     tables.pages.put(number, Page(url, stage=Stage.DONE if seen else Stage.PREDICTED, seen=seen))
     tables.anchors.put(number, anchors)
     return number

@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 import xxhash
 
-from onefold.crawler.content.maintext.outline import Anchor
+from onefold.crawler.content.maintext.outline import Hyperlink
 from onefold.crawler.messages import Reading
 from onefold.dedup.urls.keys import resolve, route_of, seen_key, without_route
 from onefold.store.lmdb.packing import pack
 from onefold.store.records import LinkFlag
 
-_ANCHOR_CHARACTERS = 120
+_TEXT_CHARACTERS = 120
 _LONGEST_CACHED = 400
 _ASCII = bytes(range(128))
 _BLANKS = "".join(map(chr, range(33)))
@@ -81,39 +81,39 @@ class LinkRows:
         if target and not (target in self._rows and target.lower().endswith(_DOCUMENT_SUFFIXES)):
             self.add(target, LinkFlag.ASSET)
 
-    def add_anchors(self, anchors: list[Anchor], kept: bytearray) -> None:
+    def add_hyperlinks(self, hyperlinks: list[Hyperlink], kept: bytearray) -> None:
         """Add the links of a page's body, given which of its blocks are main text."""
         places = [*kept, 0]
         lead_end = _end_of_first_third(kept)
         is_based_here = self._base == self._url
         best: dict[str, tuple[int, int, str]] = {}
-        for anchor in anchors:
-            href, fragment, place = anchor.href.partition("#")
+        for hyperlink in hyperlinks:
+            href, fragment, place = hyperlink.href.partition("#")
             if fragment and self._routes and place.startswith(("/", "!")):
-                href, fragment = anchor.href, ""
+                href, fragment = hyperlink.href, ""
             if not href and is_based_here:
                 continue
-            flags = places[anchor.start]
-            if flags and anchor.start < lead_end:
+            flags = places[hyperlink.start]
+            if flags and hyperlink.start < lead_end:
                 flags = LinkFlag.LEAD
             # The text of a link to a fragment names a part of its target.
-            worth = (1 + flags + (0 if fragment else 3)) if anchor.text else 0
-            attributes = anchor.attributes
+            worth = (1 + flags + (0 if fragment else 3)) if hyperlink.text else 0
+            attributes = hyperlink.attributes
             if "rel" in attributes or "hreflang" in attributes:
                 flags |= relation_flags((attributes.get("rel") or "").lower().split(), attributes)
-                self.add(href, flags, anchor.text, worth)
+                self.add(href, flags, hyperlink.text, worth)
                 continue
             known = best.get(href)
             if known is None:
-                best[href] = (flags, worth, anchor.text)
+                best[href] = (flags, worth, hyperlink.text)
             elif worth > known[1]:
-                best[href] = (max(flags, known[0]), worth, anchor.text)
+                best[href] = (max(flags, known[0]), worth, hyperlink.text)
             elif flags > known[0]:
                 best[href] = (flags, known[1], known[2])
         for href, (flags, worth, text) in best.items():
             self.add(href, flags, text, worth)
 
-    def add_controls(self, controls: list[Anchor]) -> None:
+    def add_controls(self, controls: list[Hyperlink]) -> None:
         """A button cannot say nofollow, so it does not overrule a link that does."""
         for control in controls:
             if self.locate(control.href) not in self._rows:
@@ -126,7 +126,7 @@ class LinkRows:
     def in_main_text(self) -> list[tuple[str, str]]:
         """The text and target of each link there. Call it after `write`, which drops those to the page."""
         rows = self._rows.items()
-        return [(row[2][:_ANCHOR_CHARACTERS], target) for target, row in rows if row[0] & LinkFlag.POSITION]
+        return [(row[2][:_TEXT_CHARACTERS], target) for target, row in rows if row[0] & LinkFlag.POSITION]
 
     def write(self, reading: Reading, *, nofollow: bool = False) -> None:
         rows = self._rows
@@ -137,14 +137,14 @@ class LinkRows:
         if not rows:
             return
         flags, _, full_texts = zip(*rows.values(), strict=True)
-        texts = [text[:_ANCHOR_CHARACTERS].encode() for text in full_texts]
+        texts = [text[:_TEXT_CHARACTERS].encode() for text in full_texts]
         hashes = [(xxhash.xxh32_intdigest(text) or 1) if text else 0 for text in texts]
         if nofollow:  # a page's images and styles are part of it, and not links to follow
             flags = tuple(flag if flag & LinkFlag.ASSET else flag | LinkFlag.NOFOLLOW for flag in flags)
         reading.link_urls = list(rows)
         reading.link_flags = bytes(flags)
         reading.anchor_hashes = struct.pack(f"<{len(hashes)}I", *hashes)
-        reading.anchors = pack(b"\n".join(texts))
+        reading.anchor_texts = pack(b"\n".join(texts))
 
 
 def relation_flags(relations: list[str], attributes: dict[str, str | None]) -> int:

@@ -34,7 +34,7 @@ from onefold.crawler.content.owner import cuts_for
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.documents import pack_document, substance_of
+from onefold.store.documents import main_hash_of, pack_document
 from onefold.store.records import LinkFlag
 
 _AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
@@ -261,6 +261,6 @@ def _describe(page: HalfRead) -> None:
         )
         return
     reading.document_key, reading.packed_document = pack_document(document)
-    reading.substance = substance_of(document)
+    reading.main_hash = main_hash_of(document)
     reading.text, reading.content_key = analysis.text, analysis.content
     reading.fingerprint, reading.phrases = analysis.fingerprint, analysis.phrases

@@ -31,7 +31,7 @@ def is_sign_in(main: MainText) -> bool:
     if not any(map(_asks_for_known_password, forms)):
         return False
     in_forms = " ".join(" ".join({form.mem_id: form.text() for form in forms}.values()).split())
-    linked = {anchor.text for anchor in page.anchors}
+    linked = {hyperlink.text for hyperlink in page.hyperlinks}
     said = [
         block
         for block in document.blocks[:_NOTICE_CHARACTERS]

@@ -46,7 +46,7 @@ class Linker:
         if reading.link_urls:
             targets = discovery.offer_links(number, page, reading.link_urls, reading.link_flags, priority)
             packed = struct.pack(f"<{len(targets)}I", *targets)
-            links = Links(packed, reading.link_flags, reading.anchor_hashes, reading.anchors)
+            links = Links(packed, reading.link_flags, reading.anchor_hashes, reading.anchor_texts)
             tables.links.put(number, links)
         else:
             tables.links.delete(number)

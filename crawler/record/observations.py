@@ -87,7 +87,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     elif response.status < 300:
         seen.checksum, seen.text, seen.content_key = reading.checksum, reading.text, reading.content_key
         seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
-        seen.substance = reading.substance
+        seen.main_hash = reading.main_hash
         seen.is_listing, seen.is_index = reading.is_listing, reading.is_index
         seen.etag = header(response.headers, "etag")
         seen.last_modified = header(response.headers, "last-modified")

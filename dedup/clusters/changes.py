@@ -86,7 +86,7 @@ def _current(tables: Tables, page: Page, known: _Version, folded: list[int]) -> 
 
 
 def _said(page: Page) -> object:
-    return page.url, page.seen and (page.seen.substance, page.private)
+    return page.url, page.seen and (page.seen.main_hash, page.private)
 
 
 def _main_links(tables: Tables, number: int) -> list[int]:

@@ -39,11 +39,11 @@ class Edges:
     sources: Numbers
     targets: Numbers
     flags: NDArray[np.uint8]
-    anchors: Numbers  # hashes of the link texts; 0 for none
+    anchor_hashes: Numbers  # hashes of the link texts; 0 for none
 
     def where(self, chosen: Mask | NDArray[np.intp]) -> Self:
         return type(self)(
-            self.sources[chosen], self.targets[chosen], self.flags[chosen], self.anchors[chosen]
+            self.sources[chosen], self.targets[chosen], self.flags[chosen], self.anchor_hashes[chosen]
         )
 
     def lack(self, flags: int) -> Mask:
@@ -132,5 +132,5 @@ def _with_credit(edges: Edges, ends: Numbers) -> Edges:
         np.concatenate([edges.sources, extra.sources]),
         np.concatenate([edges.targets, extra.targets]),
         np.concatenate([edges.flags, extra.flags]),
-        np.concatenate([edges.anchors, extra.anchors]),
+        np.concatenate([edges.anchor_hashes, extra.anchor_hashes]),
     )

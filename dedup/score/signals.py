@@ -11,12 +11,12 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from onefold.dedup.score.anchors import (
+from onefold.dedup.score.anchor_texts import (
     anchor_checksums,
-    commonest_anchors,
-    keep_anchors,
-    withdraw_anchors,
-    write_anchors,
+    commonest_anchor_texts,
+    keep_anchor_texts,
+    withdraw_anchor_texts,
+    write_anchor_texts,
 )
 from onefold.dedup.score.backlog import backlog_of, note_settled
 from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read_nodes, ties_around
@@ -45,7 +45,7 @@ _ROW = np.dtype(  # as SIGNAL_ROW reads it
         ("main_outlinks", "<u2"),
         ("declarations", "<u2"),
         ("siblings", "<u2"),
-        ("anchors", "<u4"),
+        ("anchor_checksum", "<u4"),
     ]
 )
 
@@ -76,11 +76,11 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
             rows = survey.rows
             rows["pagerank"] = _pagerank(survey, stored["pagerank"][:first_open])
             _count_siblings(survey)
-            _settle_anchors(tables, survey, stored, first_open)
+            _settle_anchor_texts(tables, survey, stored, first_open)
     except OSError as error:
         raise cannot_use(scratch, error) from error
     rows[:first_open] = stored[:first_open]
-    rows["anchors"][withdraw_anchors(tables, first_open)] = _TO_BE_CHOSEN_ANEW
+    rows["anchor_checksum"][withdraw_anchor_texts(tables, first_open)] = _TO_BE_CHOSEN_ANEW
     changed = rows != stored
     _write_rows(tables, rows, changed)
     changed_sites = _write_sites(tables, survey, first_open)
@@ -112,7 +112,7 @@ class _Survey:
         self.from_outside = np.zeros(len(nodes.site_names), np.uint32)  # links to each site
         self.followed = Partitions(file, parts)  # target, source
         self.inner = Partitions(file, parts)  # the lower of its two numbers, source, target, position
-        self.described = Partitions(file, parts)  # target, source, anchor
+        self.described = Partitions(file, parts)  # target, source, hash of the anchor text
 
     def take(self, edges: Edges) -> None:
         rows, nodes = self.rows, self.nodes
@@ -136,9 +136,9 @@ class _Survey:
         # A link's text is indexed with its target, so a private page's may not reach a public one,
         # and that of a page which is out of the results may reach none.
         is_open = self._is_private[edges.targets] | ~self._is_private[edges.sources]
-        described = edges.where((edges.anchors != 0) & is_open & self.is_page[edges.sources])
+        described = edges.where((edges.anchor_hashes != 0) & is_open & self.is_page[edges.sources])
         _count(rows["described_inlinks"], described.targets)
-        self.described.add(described.targets, described.sources, described.anchors)
+        self.described.add(described.targets, described.sources, described.anchor_hashes)
 
 
 def _count(counts: Numbers, numbers: Numbers) -> None:
@@ -159,25 +159,25 @@ def _count_siblings(survey: _Survey) -> None:
     survey.rows["siblings"], survey.rows["main_outlinks"] = _short(siblings), _short(main_outlinks)
 
 
-def _settle_anchors(tables: Tables, survey: _Survey, stored: Rows, first_open: int) -> None:
+def _settle_anchor_texts(tables: Tables, survey: _Survey, stored: Rows, first_open: int) -> None:
     """Commits the texts a part at a time, while their checksums are stored only at the end of settling.
 
     Each commit voids the old checksums. After a kill, links that change back would else match them.
     """
-    checksums = survey.rows["anchors"]
+    checksums = survey.rows["anchor_checksum"]
     for _, links in survey.described:
-        chosen = commonest_anchors(links[:, links[0] >= first_open])
+        chosen = commonest_anchor_texts(links[:, links[0] >= first_open])
         targets, sums = anchor_checksums(chosen)
         checksums[targets] = sums
         changed = np.zeros(len(stored), np.bool_)
-        changed[targets] = sums != stored["anchors"][targets]
-        write_anchors(tables, chosen, changed[chosen[0]])
-        stored["anchors"][changed] = _TO_BE_CHOSEN_ANEW
+        changed[targets] = sums != stored["anchor_checksum"][targets]
+        write_anchor_texts(tables, chosen, changed[chosen[0]])
+        stored["anchor_checksum"][changed] = _TO_BE_CHOSEN_ANEW
         _write_rows(tables, stored, changed)
         tables.checkpoint()
-    is_bare = (checksums == 0) & (stored["anchors"] != 0)
+    is_bare = (checksums == 0) & (stored["anchor_checksum"] != 0)
     for target in (np.flatnonzero(is_bare[first_open:]) + first_open).tolist():
-        keep_anchors(tables, target, [])
+        keep_anchor_texts(tables, target, [])
 
 
 def _read_rows(tables: Tables, size: int) -> Rows:

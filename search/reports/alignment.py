@@ -58,22 +58,22 @@ def _pairs(
 def _gap(
     a: Sequence[str], b: Sequence[str], in_a: range, in_b: range, depth: int
 ) -> Iterator[tuple[int, int]]:
-    """The shortest edit, if it is short. Else, as in patience diff, items that occur once are anchors."""
+    """The shortest edit, if it is short. Else, as in patience diff, it aligns the unique items first."""
     # An item that the other side lacks can match nothing, and need not cost an edit.
     common = set(a[in_a.start : in_a.stop]).intersection(b[in_b.start : in_b.stop])
     at_a, at_b = [i for i in in_a if a[i] in common], [j for j in in_b if b[j] in common]
     left, right = [a[i] for i in at_a], [b[j] for j in at_b]
     matches, x, y = _shortest_edit(left, right, 0, 0)
-    if x < len(left) and y < len(right) and depth and (anchors := _anchors(a, b, in_a, in_b)):
+    if x < len(left) and y < len(right) and depth and (unique := _unique_matches(a, b, in_a, in_b)):
         i, j = in_a.start, in_b.start
-        for x, y in anchors:
+        for x, y in unique:
             if x > i and y > j:
                 yield from _pairs(a, b, range(i, x), range(j, y), depth - 1)
             yield x, y
             i, j = x + 1, y + 1
         yield from _pairs(a, b, range(i, in_a.stop), range(j, in_b.stop), depth - 1)
         return
-    # A table repeats its cells, and so has no anchor.
+    # A table repeats its cells, and so has no unique item.
     for _ in range(_ROUNDS):
         yield from ((at_a[i], at_b[j]) for i, j in matches)
         matches, x, y = _shortest_edit(left, right, x, y)
@@ -109,7 +109,7 @@ def _slide(a: list[str], b: list[str], x: int, y: int, before: _Way | None) -> _
     return _Way(x + matched, y + matched, matched, before)
 
 
-def _anchors(a: Sequence[str], b: Sequence[str], in_a: range, in_b: range) -> list[tuple[int, int]]:
+def _unique_matches(a: Sequence[str], b: Sequence[str], in_a: range, in_b: range) -> list[tuple[int, int]]:
     """The longest chain of once-only items that keeps its order on both sides."""
     count_a, count_b = Counter(a[in_a.start : in_a.stop]), Counter(b[in_b.start : in_b.stop])
     where = {b[j]: j for j in in_b if count_b[b[j]] == 1}

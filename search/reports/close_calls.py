@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from onefold.dedup.settings import settings_of
-from onefold.search.reports.diff import Diff, Passage, differences, page_of
+from onefold.search.reports.diff import Diff, Hunk, differences, page_of
 from onefold.search.reports.families import first_of
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.store.tables import Tables
@@ -35,7 +35,7 @@ class CloseCall(Struct):
     diff: Diff | None  # from `other` to `url`
     title: str | None
     other_title: str | None
-    largest: list[Passage]  # differences, each after the words that lead up to it; those that count first
+    largest: list[Hunk]  # differences, each after the words that lead up to it; those that count first
     more: int  # further differences
 
 

@@ -1,4 +1,4 @@
-"""The differences between two main texts, as passages to show side by side."""
+"""The differences between two main texts, as hunks to show side by side."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +12,7 @@ from onefold.search.reports.alignment import align
 
 MAX_PASSAGES = 300
 MAX_CHARACTERS = 200_000
-_PASSAGE_CHARACTERS = 12_000
+_HUNK_CHARACTERS = 12_000
 _LINE_CHARACTERS = 600
 _CONTEXT_WORDS = 8  # kept on each side of what is folded away
 _LEAST_FOLDED_WORDS = 24
@@ -34,60 +34,60 @@ class Span(Struct):
     changed: bool = False
 
 
-class Passage(Struct):
+class Hunk(Struct):
     """One row of a side-by-side view. Its spans hold newlines between blocks."""
 
     kind: Literal["same", "changed", "skipped"]
     a: list[Span] = []
     b: list[Span] = []
-    words: int = 0  # of a skipped passage, which both texts hold
+    words: int = 0  # of a skipped hunk, which both texts hold
 
 
 class Diff(Struct):
     identical: bool
-    passages: list[Passage]
+    passages: list[Hunk]  # as the JSON names them
     truncated: bool = False  # there is a further page
 
 
 def diff_blocks(a: list[str], b: list[str], page: int | None = 1) -> Diff:
     """One page of the diff, or with `page` None all of it."""
-    return page_of(_passages(_lines(a), _lines(b)), page, identical=a == b)
+    return page_of(_hunks(_lines(a), _lines(b)), page, identical=a == b)
 
 
-def page_of(passages: Iterable[Passage], page: int | None, *, identical: bool) -> Diff:
+def page_of(hunks: Iterable[Hunk], page: int | None, *, identical: bool) -> Diff:
     if page is None:
-        return Diff(identical, list(passages))
+        return Diff(identical, list(hunks))
     diff, at, count, characters = Diff(identical, []), 1, 0, 0
-    for passage in passages:
+    for hunk in hunks:
         if count >= MAX_PASSAGES or characters >= MAX_CHARACTERS:
             at, count, characters = at + 1, 0, 0
         if at > page:
             diff.truncated = True
             break
         if at == page:
-            diff.passages.append(passage)
+            diff.passages.append(hunk)
         count += 1
-        characters += sum(len(span.text) for span in passage.a + passage.b)
+        characters += sum(len(span.text) for span in hunk.a + hunk.b)
     return diff
 
 
-def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: True) -> list[Passage]:
+def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: True) -> list[Hunk]:
     """Each change alone and in brief, the largest first: those that `leads` picks, then the others.
 
     The words before a table's cell hold its row's label.
     """
     rows = list(_rows(diff.passages))
-    found: list[tuple[bool, int, int, Passage]] = []
+    found: list[tuple[bool, int, int, Hunk]] = []
     before = ""
     for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
         if changed:
             setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
             a, b = (_in_setting(text, *setting) for text in (ours, theirs))
             found.append(
-                (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Passage("changed", a, b))
+                (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Hunk("changed", a, b))
             )
         before = "" if changed else (before + ours)[-2 * _BEFORE :]
-    return [passage for *_, passage in sorted(found)]
+    return [hunk for *_, hunk in sorted(found)]
 
 
 def around_parting(a: str, b: str) -> tuple[str, str]:
@@ -97,23 +97,23 @@ def around_parting(a: str, b: str) -> tuple[str, str]:
     return before + _opening(a[shared:], _CHANGE), before + _opening(b[shared:], _CHANGE)
 
 
-def marked(a: str, b: str) -> Passage:
+def marked(a: str, b: str) -> Hunk:
     """Two short texts side by side, with the words that differ marked."""
-    passages = list(_changed(a, b))
+    hunks = list(_changed(a, b))
     gap = [Span("… ")]
-    return Passage(
+    return Hunk(
         "changed",
-        [span for each in passages for span in (gap if each.kind == "skipped" else each.a)],
-        [span for each in passages for span in (gap if each.kind == "skipped" else each.b)],
+        [span for each in hunks for span in (gap if each.kind == "skipped" else each.a)],
+        [span for each in hunks for span in (gap if each.kind == "skipped" else each.b)],
     )
 
 
-def _rows(passages: list[Passage]) -> Iterator[_Row]:
-    """Both sides of a passage have the same unchanged spans, so those divide it into rows."""
-    for passage in passages:
-        same = [span.text for span in passage.a if not span.changed]
+def _rows(hunks: list[Hunk]) -> Iterator[_Row]:
+    """Both sides of a hunk have the same unchanged spans, so those divide it into rows."""
+    for hunk in hunks:
+        same = [span.text for span in hunk.a if not span.changed]
         for ours, theirs, text in zip(
-            _between_same(passage.a), _between_same(passage.b), [*same, "\n"], strict=False
+            _between_same(hunk.a), _between_same(hunk.b), [*same, "\n"], strict=False
         ):
             if ours or theirs:
                 yield ours, theirs, True
@@ -152,7 +152,7 @@ def _lines(blocks: list[str]) -> list[str]:
     return lines
 
 
-def _passages(a: list[str], b: list[str]) -> Iterator[Passage]:
+def _hunks(a: list[str], b: list[str]) -> Iterator[Hunk]:
     for equal, in_a, in_b in align(a, b):
         lines = a[in_a.start : in_a.stop]
         if not equal:
@@ -161,7 +161,7 @@ def _passages(a: list[str], b: list[str]) -> Iterator[Passage]:
         head, folded, tail = _folded(lines)
         yield _same(head)
         if folded:
-            yield Passage("skipped", words=folded)
+            yield Hunk("skipped", words=folded)
             yield _same(tail)
 
 
@@ -180,13 +180,13 @@ def _context(words: list[int]) -> int:
     return next(enough, len(words))
 
 
-def _same(text: str) -> Passage:
+def _same(text: str) -> Hunk:
     spans = [Span(text.rstrip())]
-    return Passage("same", spans, spans)
+    return Hunk("same", spans, spans)
 
 
-def _changed(left: str, right: str) -> Iterator[Passage]:
-    """Marks the words that differ. A long text goes on in further passages."""
+def _changed(left: str, right: str) -> Iterator[Hunk]:
+    """Marks the words that differ. A long text goes on in further hunks."""
     a, b = _WORD_AND_SPACE.findall(left), _WORD_AND_SPACE.findall(right)
     runs = list(align([word.rstrip() for word in a], [word.rstrip() for word in b]))
     if sum(len(in_a) for equal, in_a, _ in runs if equal) < _LEAST_SHARED * min(len(a), len(b)):
@@ -197,7 +197,7 @@ def _changed(left: str, right: str) -> Iterator[Passage]:
         head, folded, tail = _folded(ours) if equal else ("", 0, "")
         if folded:
             yield from _gathered([*rows, (head, head, False)])
-            yield Passage("skipped", words=folded)
+            yield Hunk("skipped", words=folded)
             rows = [(tail, tail, False)]
         else:
             rows += ((*sides, not equal) for sides in zip_longest(_cut(ours), _cut(theirs), fillvalue=""))
@@ -209,22 +209,22 @@ def _cut(words: list[str]) -> Iterator[str]:
     characters = 0
     for word in words:
         piece.append(word)
-        if (characters := characters + len(word)) >= _PASSAGE_CHARACTERS:
+        if (characters := characters + len(word)) >= _HUNK_CHARACTERS:
             yield "".join(piece)
             piece, characters = [], 0
     yield "".join(piece)
 
 
-def _gathered(rows: list[_Row]) -> Iterator[Passage]:
-    passage, characters = Passage("same"), 0
+def _gathered(rows: list[_Row]) -> Iterator[Hunk]:
+    hunk, characters = Hunk("same"), 0
     for ours, theirs, changed in rows:
-        if characters >= _PASSAGE_CHARACTERS:
-            yield passage
-            passage, characters = Passage("same"), 0
-        passage.a += [Span(ours, changed)] if ours else []
-        passage.b += [Span(theirs, changed)] if theirs else []
+        if characters >= _HUNK_CHARACTERS:
+            yield hunk
+            hunk, characters = Hunk("same"), 0
+        hunk.a += [Span(ours, changed)] if ours else []
+        hunk.b += [Span(theirs, changed)] if theirs else []
         if changed and (ours or theirs):
-            passage.kind = "changed"
+            hunk.kind = "changed"
         characters += max(len(ours), len(theirs))
     if characters:
-        yield passage
+        yield hunk

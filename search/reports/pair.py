@@ -6,7 +6,7 @@ from onefold.dedup.clusters.comparison import Comparison, compare
 from onefold.dedup.same.outcomes import EXPLAINED, Explanation, Outcome
 from onefold.dedup.states import destination, redirect_chain
 from onefold.dedup.urls.keys import parse_url
-from onefold.search.reports.diff import Diff, Passage, around_parting, diff_blocks, marked
+from onefold.search.reports.diff import Diff, Hunk, around_parting, diff_blocks, marked
 from onefold.search.reports.evidence import Step, step_to, steps_between
 from onefold.search.reports.urls import UrlRow, look_up, rounded, url_row
 from onefold.search.reports.wording import FOLDED, meaning
@@ -28,7 +28,7 @@ class DifferenceRow(Struct):
     def verdict(self) -> str:
         return f"Explained as {EXPLAINED[self.explained_by]}" if self.explained_by else "Counts"
 
-    def passage(self) -> Passage:
+    def passage(self) -> Hunk:
         return marked(self.a, self.b)
 
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.controls.forms import control, form_links, menu_links
 from onefold.crawler.content.controls.scripts import always_runs, handler_targets, is_address, jumps_in
-from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline
+from onefold.crawler.content.maintext.outline import Attributes, Hyperlink, Outline
 
 _CONTROLS = (
     "form,select,object,embed,iframe,[onclick],[href]:not(a,link,area,base,use,image),"
@@ -25,12 +25,12 @@ _LONGEST_SCRIPT = 20_000  # a longer one is a library or data
 _LONGEST_HANDLER = 2000
 
 
-def controls_of(tree: LexborHTMLParser) -> list[Anchor]:
+def controls_of(tree: LexborHTMLParser) -> list[Hyperlink]:
     nodes = {node.mem_id: node for node in tree.css(_CONTROLS)}  # an element may match twice
     return [link for node in nodes.values() for link in _links_of(node)]
 
 
-def _links_of(node: LexborNode) -> Iterable[Anchor]:
+def _links_of(node: LexborNode) -> Iterable[Hyperlink]:
     tag, attributes = node.tag or "", node.attributes
     if tag == "form":
         return form_links(node)
@@ -65,12 +65,12 @@ def _clicked(tag: str, attributes: Attributes) -> Iterator[str]:
         yield from (value for value in named if not _FOR_SCRIPTS.search(value))
 
 
-def script_links(page: Outline) -> tuple[list[Anchor], str | None]:
+def script_links(page: Outline) -> tuple[list[Hyperlink], str | None]:
     """Where a page's own scripts may lead, and where they send every visitor, if they do."""
     scripts = (node for node in page.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES)
     codes = (page.onload, *(node.text() for node in scripts))
     jumps = {code: list(jumps_in(code)) for code in codes if 0 < len(code) < _LONGEST_SCRIPT}
-    links = [Anchor(href, "", -1, -1, {"onclick": code}) for each in jumps.values() for href, code in each]
+    links = [Hyperlink(href, "", -1, -1, {"onclick": code}) for each in jumps.values() for href, code in each]
     has_one_target = len({link.href for link in links}) == 1
     is_forward = has_one_target and any(always_runs(code) for code, each in jumps.items() if each)
     return links, links[0].href if is_forward else None

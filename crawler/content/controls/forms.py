@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.controls.scripts import is_address, jumps_in
-from onefold.crawler.content.maintext.outline import Anchor, Attributes
+from onefold.crawler.content.maintext.outline import Attributes, Hyperlink
 
 # Such a menu gives other views of the same page, sets a preference or offers commands.
 _OTHER_VIEW = re.compile(r"sort|order|limit|page|theme|view|display|lang|locale|version", re.IGNORECASE)
@@ -26,7 +26,7 @@ _HANDLER_CHARACTERS = 300
 Field = tuple[str, str]
 
 
-def menu_links(select: LexborNode) -> Iterator[Anchor]:
+def menu_links(select: LexborNode) -> Iterator[Hyperlink]:
     """The options whose values are addresses, or that the menu's script makes addresses of."""
     attributes = select.attributes
     if _is_view(attributes):
@@ -37,7 +37,7 @@ def menu_links(select: LexborNode) -> Iterator[Anchor]:
         yield from (control(href, option) for href in hrefs)
 
 
-def form_links(form: LexborNode) -> Iterator[Anchor]:
+def form_links(form: LexborNode) -> Iterator[Hyperlink]:
     """What a GET form asks for, if it has nothing to fill in and one menu at most."""
     attributes = form.attributes
     if (attributes.get("method") or "get").lower() in ("post", "dialog"):
@@ -81,9 +81,9 @@ def choices_in(tree: LexborHTMLParser) -> Iterator[Field]:
             yield name, label
 
 
-def control(href: str, node: LexborNode) -> Anchor:
+def control(href: str, node: LexborNode) -> Hyperlink:
     """An element that is no <a>, as a link that lies in no block."""
-    return Anchor(href, _label(node), -1, -1, node.attributes)
+    return Hyperlink(href, _label(node), -1, -1, node.attributes)
 
 
 def _label(node: LexborNode) -> str:

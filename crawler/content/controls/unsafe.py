@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Literal
 
-from onefold.crawler.content.maintext.outline import Anchor, Attributes
+from onefold.crawler.content.maintext.outline import Attributes, Hyperlink
 from onefold.dedup.urls.actions import DELETE, IN_READING_MATTER, SIGN_OUT, is_look_up
 from onefold.dedup.urls.keys import path_of
 
@@ -51,43 +51,43 @@ _NAMES_AN_ITEM = re.compile(r"\?.*(?:\d|=[^&]*&)|/(?:\d+|[0-9a-f-]{20,})(?:/|$)"
 _LABEL_CHARACTERS = 90
 
 
-def unsafe_targets(anchors: list[Anchor], locate: Callable[[str], str | None]) -> Iterator[str]:
+def unsafe_targets(hyperlinks: list[Hyperlink], locate: Callable[[str], str | None]) -> Iterator[str]:
     """The addresses that a page's links show to be commands."""
-    if not _has_suspect(anchors):
+    if not _has_suspect(hyperlinks):
         return
     suspects = []
-    for anchor in anchors:
-        if anchor.href[:1] == "#" and anchor.href[1:2] not in "/!":
+    for hyperlink in hyperlinks:
+        if hyperlink.href[:1] == "#" and hyperlink.href[1:2] not in "/!":
             continue
-        if action := _said(anchor.text) or _marked(anchor.attributes):
-            suspects.append((anchor, action))
-    known = {id(anchor) for anchor, _ in suspects}
-    plain = {anchor.href for anchor in anchors if anchor.text and id(anchor) not in known}
-    for anchor, action in suspects:
+        if action := _said(hyperlink.text) or _marked(hyperlink.attributes):
+            suspects.append((hyperlink, action))
+    known = {id(hyperlink) for hyperlink, _ in suspects}
+    plain = {hyperlink.href for hyperlink in hyperlinks if hyperlink.text and id(hyperlink) not in known}
+    for hyperlink, action in suspects:
         # A script turns the click into a command, and the address alone is the page of the item.
-        is_also_a_page = anchor.href in plain and (action != "leave" or "onclick" in anchor.attributes)
-        if not is_also_a_page and (url := locate(anchor.href)) and _is_command(anchor, action, url):
+        is_also_a_page = hyperlink.href in plain and (action != "leave" or "onclick" in hyperlink.attributes)
+        if not is_also_a_page and (url := locate(hyperlink.href)) and _is_command(hyperlink, action, url):
             yield url
 
 
-def _has_suspect(anchors: list[Anchor]) -> bool:
+def _has_suspect(hyperlinks: list[Hyperlink]) -> bool:
     """Most pages have none, and their links repeat a few texts and attributes."""
-    attributes = [anchor.attributes for anchor in anchors]
-    return any(map(_said, {anchor.text for anchor in anchors})) or any(
+    attributes = [hyperlink.attributes for hyperlink in hyperlinks]
+    return any(map(_said, {hyperlink.text for hyperlink in hyperlinks})) or any(
         any(map(_JUDGES[name], {each.get(name) or "" for each in attributes}))
         for name in _JUDGES.keys() & set().union(*attributes)
     )
 
 
-def _is_command(anchor: Anchor, action: Action, url: str) -> bool:
-    attributes, (path, _, query) = anchor.attributes, url.partition("?")
+def _is_command(hyperlink: Hyperlink, action: Action, url: str) -> bool:
+    attributes, (path, _, query) = hyperlink.attributes, url.partition("?")
     if path_of(url) == "/":  # a script does the deed, and the link only leads home
         return False
     if _asks_first(attributes):
         return True
-    if anchor.href.partition("#")[2][:1].isalpha() and not query:  # a place in a page
+    if hyperlink.href.partition("#")[2][:1].isalpha() and not query:  # a place in a page
         return False
-    if is_look_up(url) or (anchor.text and _is_titled(query, anchor.text)):
+    if is_look_up(url) or (hyperlink.text and _is_titled(query, hyperlink.text)):
         return False
     looks = f"{attributes.get('class')} {attributes.get('role')}"
     is_button = "href" not in attributes or _BUTTON.search(looks) is not None
@@ -95,8 +95,8 @@ def _is_command(anchor: Anchor, action: Action, url: str) -> bool:
         return False
     if action == "delete":
         names_item = _NAMES_AN_ITEM.search(url) is not None
-        return is_button or (names_item and not (_CODE.fullmatch(anchor.text) and not query))
-    return bool(query) or is_button or not anchor.text.endswith("()")
+        return is_button or (names_item and not (_CODE.fullmatch(hyperlink.text) and not query))
+    return bool(query) or is_button or not hyperlink.text.endswith("()")
 
 
 def _is_titled(query: str, text: str) -> bool:

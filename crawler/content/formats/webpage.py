@@ -21,8 +21,8 @@ from onefold.crawler.content.formulas import write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.marks import file_names, marks_in, own_marks, pictured
-from onefold.crawler.content.maintext.notes import address_of, anchor_of, note_unread
-from onefold.crawler.content.maintext.outline import Anchor, Outline, clear, either
+from onefold.crawler.content.maintext.notes import address_of, hyperlink_of, note_unread
+from onefold.crawler.content.maintext.outline import Hyperlink, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
@@ -64,7 +64,7 @@ class Parsed(Struct, frozen=True):
 
 class Extract(NamedTuple):
     main: MainText
-    controls: list[Anchor]
+    controls: list[Hyperlink]
     assets: list[str]  # their addresses, if they are wanted
     markup: Markup
     chosen: list[tuple[str, str]]  # what its menus and radio buttons are set to, and its marks
@@ -86,7 +86,7 @@ def read_webpage(
     links.rebase((links.resolve(base) if base else None) or response.url, encoding)
     add_declared_in_page(declared, page, options.agent, links)
     jumps, forward = script_links(page)
-    anchors = _add_links(main, [*controls, *jumps], links)
+    hyperlinks = _add_links(main, [*controls, *jumps], links)
     for href in version_lists(page, response.url):
         links.add(href, LinkFlag.SITEMAP)
     for href in assets:
@@ -102,13 +102,13 @@ def read_webpage(
     document.surroundings += [value for name, value in chosen if name == Mark.ICON]
     document.surroundings += filter(None, file_names(page, own))
     markup.base, markup.alternates = base or "", declared.alternates
-    markup.fragment_links = list({a.href: None for a in anchors if "#" in a.href[:-1]})
+    markup.fragment_links = list({a.href: None for a in hyperlinks if "#" in a.href[:-1]})
     document.markup = msgspec.msgpack.encode(markup)
     return Parsed(
         document,
         date_of(response, document, marked_dates(page, declared.named, main.kept, main.details)),
         main.needs_script,
-        is_shell=main.needs_script and (page.has_mount_point or not any(each.text for each in anchors)),
+        is_shell=main.needs_script and (page.has_mount_point or not any(each.text for each in hyperlinks)),
         is_bare=declared.refresh is not None and _is_bare(page),
         is_sign_in=is_sign_in(main),
         images=_image_hashes(main.pictures, links),
@@ -165,16 +165,16 @@ def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) 
     return whole_text(page) if is_named else main_text(page)
 
 
-def _add_links(main: MainText, controls: list[Anchor], links: LinkRows) -> list[Anchor]:
+def _add_links(main: MainText, controls: list[Hyperlink], links: LinkRows) -> list[Hyperlink]:
     """Returns the links that were found."""
     page = main.page
-    anchors = [*page.anchors, *filter(None, map(anchor_of, page.skimmed_links))]
-    unread = list(filter(None, map(anchor_of, page.unread_links)))
-    links.add_anchors([*anchors, *(replace(anchor, text="") for anchor in unread)], main.kept)
+    hyperlinks = [*page.hyperlinks, *filter(None, map(hyperlink_of, page.skimmed_links))]
+    unread = list(filter(None, map(hyperlink_of, page.unread_links)))
+    links.add_hyperlinks([*hyperlinks, *(replace(hyperlink, text="") for hyperlink in unread)], main.kept)
     links.add_controls(controls)
-    for target in unsafe_targets([*anchors, *unread, *controls], links.locate):
+    for target in unsafe_targets([*hyperlinks, *unread, *controls], links.locate):
         links.flag_unsafe(target)
-    return anchors + unread
+    return hyperlinks + unread
 
 
 def parse(text: str) -> LexborHTMLParser:
@@ -222,6 +222,6 @@ def _is_bare(page: Outline) -> bool:
     for box in page.labelled:
         if box.hints & hints.NOSCRIPT:
             clear(shown, box.start, box.end)
-    labels = {anchor.text for anchor in page.anchors} if len(page.anchors) <= 2 else set()
+    labels = {hyperlink.text for hyperlink in page.hyperlinks} if len(page.hyperlinks) <= 2 else set()
     text = " ".join(block for block, on in zip(page.blocks, shown, strict=True) if on and block not in labels)
     return not _LETTER.search(text) or (len(text) < _FORWARDING_CHARACTERS and bool(_FORWARDING.search(text)))

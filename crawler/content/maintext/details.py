@@ -54,9 +54,9 @@ def details_in(
             clear(details, box.start, box.end)
     if 1 in details:
         _clear_lists_of_pages(page, measures, details, headline)
-        for anchor in page.anchors:
-            if anchor.start == anchor.end < len(details) and details[anchor.start] and is_signpost(anchor):
-                details[anchor.start] = 0
+        for link in page.hyperlinks:
+            if link.start == link.end < len(details) and details[link.start] and is_signpost(link):
+                details[link.start] = 0
     may_be_notice = details.copy()
     for box in page.labelled:
         if box.hints & hints.CONTROLS:  # It is left here only if it has no button, so it asks for no consent.
@@ -87,7 +87,7 @@ def _clear_lists_of_pages(
     page: Outline, measures: Measures, details: bytearray, headline: Box | None
 ) -> None:
     text, linked = measures.text.values, measures.linked.values
-    starts = sorted(anchor.start for anchor in page.anchors if anchor.end >= 0)
+    starts = sorted(hyperlink.start for hyperlink in page.hyperlinks if hyperlink.end >= 0)
     headings = {box.start for box in page.headings}
     titles = {at for at in headings if details[at] and linked[at] == text[at] and at not in measures.inward}
     lines = [Box(at, at + 1, "p", 0) for at in compress(count(), details) if linked[at]]

@@ -93,7 +93,9 @@ def _is_in_named_content(box: Box, page: Outline) -> bool:
 def _links_home(heading: Box, page: Outline) -> bool:
     """Whether a heading is a link to the home page, as a logo is."""
     text = page.blocks[heading.start]
-    return any(a.start == heading.start and a.text == text and _HOME.fullmatch(a.href) for a in page.anchors)
+    return any(
+        a.start == heading.start and a.text == text and _HOME.fullmatch(a.href) for a in page.hyperlinks
+    )
 
 
 def _letters(text: str) -> str:

@@ -61,10 +61,10 @@ def file_names(page: Outline, own: bytearray) -> Iterator[str]:
     for at, node in page.pictures[:_MOST]:
         if touches(own, at) and not _is_linked(node):
             yield _file_name(address_of(node.attributes))
-    for anchor in page.anchors:
-        is_file = "href" not in anchor.attributes or _DOWNLOAD.search(anchor.href[-6:])
-        if is_file and touches(own, anchor.start):
-            yield _file_name(anchor.href)
+    for hyperlink in page.hyperlinks:
+        is_file = "href" not in hyperlink.attributes or _DOWNLOAD.search(hyperlink.href[-6:])
+        if is_file and touches(own, hyperlink.start):
+            yield _file_name(hyperlink.href)
 
 
 def _file_name(address: str) -> str:

@@ -43,11 +43,11 @@ class Measures:
         sizes = self.text.values
         linked = [0] * len(sizes)
         covered = 0
-        for anchor in self._page.anchors:
-            if anchor.start == anchor.end < len(sizes):
-                linked[anchor.start] += len(anchor.text.encode())
-            elif anchor.end > covered:
-                start, covered = max(anchor.start, covered), anchor.end
+        for hyperlink in self._page.hyperlinks:
+            if hyperlink.start == hyperlink.end < len(sizes):
+                linked[hyperlink.start] += len(hyperlink.text.encode())
+            elif hyperlink.end > covered:
+                start, covered = max(hyperlink.start, covered), hyperlink.end
                 linked[start:covered] = sizes[start:covered]
         return Totals(linked)
 
@@ -63,10 +63,10 @@ class Measures:
         # The same bytes must give the same text at any URL, so a link such as "page.html#part" is known to
         # stay on the page by bearing the name of one of its headings.
         headings = {self._page.blocks[box.start] for box in self._page.headings}
-        for anchor in [anchor for anchor in self._page.anchors if "#" in anchor.href]:
-            is_local = anchor.href.startswith("#") and not anchor.href.startswith(("#/", "#!"))
-            if anchor.start == anchor.end and (is_local or anchor.text in headings):
-                inward[anchor.start] = inward.get(anchor.start, 0) + len(anchor.text.encode())
+        for hyperlink in [each for each in self._page.hyperlinks if "#" in each.href]:
+            is_local = hyperlink.href.startswith("#") and not hyperlink.href.startswith(("#/", "#!"))
+            if hyperlink.start == hyperlink.end and (is_local or hyperlink.text in headings):
+                inward[hyperlink.start] = inward.get(hyperlink.start, 0) + len(hyperlink.text.encode())
         return inward
 
     def link_share(self, box: Box) -> float:
@@ -76,10 +76,10 @@ class Measures:
         return self._inward.within(box) / self.text.within(box)
 
     def lists_parts_of_one_page(self, box: Box) -> bool:
-        anchors, block_of = self._page.anchors, attrgetter("start")
-        first = bisect_left(anchors, box.start, key=block_of)
-        inside = anchors[first : bisect_left(anchors, box.end, first, key=block_of)]
-        targets = {anchor.href.partition("#")[:2] for anchor in inside}
+        hyperlinks, block_of = self._page.hyperlinks, attrgetter("start")
+        first = bisect_left(hyperlinks, box.start, key=block_of)
+        inside = hyperlinks[first : bisect_left(hyperlinks, box.end, first, key=block_of)]
+        targets = {hyperlink.href.partition("#")[:2] for hyperlink in inside}
         return len(targets) == 1 and all(file and mark for file, mark in targets)
 
     def unlinked(self, start: int, end: int) -> int:

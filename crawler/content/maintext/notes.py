@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from onefold.crawler.content.maintext.outline import Anchor, Attributes, Outline
+from onefold.crawler.content.maintext.outline import Attributes, Hyperlink, Outline
 from onefold.crawler.content.maintext.surroundings import skimmed_lines
 from onefold.crawler.content.maintext.tags import BOX, INLINE, KINDS, META, SCRIPT, SKIP, TRAITS
 
@@ -66,13 +66,13 @@ def address_of(image: Attributes) -> str:
     return "" if address.startswith("data:") else address
 
 
-def anchor_of(node: LexborNode) -> Anchor | None:
+def hyperlink_of(node: LexborNode) -> Hyperlink | None:
     """A link, an image map's area or a frame, as a link that lies in no block."""
     attributes = node.attributes
     href = next(filter(None, map(attributes.get, _ADDRESSES)), None)
     if href is None:
         return None
-    return Anchor(href, " ".join(node.text().split()) or label_of(node, attributes), -1, -1, attributes)
+    return Hyperlink(href, " ".join(node.text().split()) or label_of(node, attributes), -1, -1, attributes)
 
 
 def label_of(link: LexborNode, attributes: Attributes) -> str:
@@ -101,9 +101,9 @@ def note(page: Outline, node: LexborNode, run: list[str]) -> None:
         page.asides.append(" ".join(node.text().split()))
     elif tag == "title":
         _note_title(page, node)
-    elif anchor := anchor_of(node):
-        anchor.start = len(page.blocks)
-        page.anchors.append(anchor)
+    elif hyperlink := hyperlink_of(node):
+        hyperlink.start = len(page.blocks)
+        page.hyperlinks.append(hyperlink)
 
 
 def _note_inset(page: Outline, node: LexborNode, run: list[str]) -> None:

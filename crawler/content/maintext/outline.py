@@ -16,7 +16,7 @@ class Box(Struct, gc=False):
     node: LexborNode | None = None  # kept for headings alone
 
 
-class Anchor(Struct, gc=False):
+class Hyperlink(Struct, gc=False):
     """A link, which lies in block `start` or holds the blocks from `start` up to `end`."""
 
     href: str
@@ -42,7 +42,7 @@ class Outline(Struct):
     verbatim: dict[int, str] = {}  # pieces of the listings, by their first block
     pictures: list[tuple[int, LexborNode]] = []  # with the block that they stand before or in
     passwords: list[tuple[int, LexborNode]] = []  # password fields, likewise
-    anchors: list[Anchor] = []
+    hyperlinks: list[Hyperlink] = []
     asides: list[str] = []  # visible text that is in no block: skimmed furniture, and ruby annotations
     skimmed_lines: list[str] = []  # what of that furniture may yet speak of the subject
     skimmed_links: list[LexborNode] = []

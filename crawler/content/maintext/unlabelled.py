@@ -4,7 +4,7 @@ import re
 from itertools import accumulate, compress, count
 
 from onefold.crawler.content.maintext.measures import PROSE_BYTES, Measures
-from onefold.crawler.content.maintext.outline import Anchor, Box, Outline, clear, holds
+from onefold.crawler.content.maintext.outline import Box, Hyperlink, Outline, clear, holds
 
 _COOKIES = ("ookie", "OOKIE", "куки", "クッキー", "쿠키", "çerez", "ciasteczk")
 _CONSENT = re.compile(
@@ -39,7 +39,7 @@ _CONTAINERS = frozenset(("div", "table", "ul", "ol", "center", "form", "section"
 def clear_unlabelled(
     page: Outline, measures: Measures, kept: bytearray, headline: Box | None, container: Box | None
 ) -> None:
-    """Clear what looks like furniture. Inside a container that the page marked, only its rim is doubted."""
+    """Clear what looks like furniture. Inside a container that the page marked, only its rim is judged."""
     before = kept.copy()
     _clear_signposts(page, measures, kept)
     own = _own_box(page, kept, headline)
@@ -69,9 +69,9 @@ def is_notice(text: str) -> bool:
     return is_consent or _is_imprint(text) or _ADVERTISEMENT.match(text) is not None
 
 
-def is_signpost(anchor: Anchor) -> bool:
+def is_signpost(hyperlink: Hyperlink) -> bool:
     """Whether a link leads to the previous or next page."""
-    return anchor.attributes.get("rel") in ("prev", "next") or _STEP.match(anchor.text) is not None
+    return hyperlink.attributes.get("rel") in ("prev", "next") or _STEP.match(hyperlink.text) is not None
 
 
 def _is_imprint(text: str) -> bool:
@@ -85,10 +85,10 @@ def _clear_signposts(page: Outline, measures: Measures, kept: bytearray) -> None
             kept[number] = 0
     first, last = kept.find(1), kept.rfind(1)
     edges = {*range(first, first + 3), *range(last - 2, last + 1)} if first < last else set()
-    for anchor in [anchor for anchor in page.anchors if anchor.end in edges]:
-        number = anchor.start
-        if anchor.end == number < len(kept) and _STEP.match(anchor.text):
-            is_identifier = anchor.text in ("next", "previous") and anchor.text == page.blocks[number]
+    for hyperlink in [hyperlink for hyperlink in page.hyperlinks if hyperlink.end in edges]:
+        number = hyperlink.start
+        if hyperlink.end == number < len(kept) and _STEP.match(hyperlink.text):
+            is_identifier = hyperlink.text in ("next", "previous") and hyperlink.text == page.blocks[number]
             if measures.unlinked(number, number + 1) < _LABEL_BYTES and not is_identifier:
                 kept[number] = 0
 
@@ -138,7 +138,7 @@ def _clear_notices(
         if notice and not is_among_own and (is_consent or _is_foot(notice, measures, own, numbers[-1])):
             clear(kept, notice.start, notice.end)
         elif number == numbers[-1] or (is_consent and number == numbers[0]):
-            # Among what may be the page's own paragraphs, only the outermost is doubted.
+            # Among what may be the page's own paragraphs, only the outermost is judged.
             is_notice = _is_imprint(text) or (is_consent and not is_among_own)
             if is_notice and not (headline and number == first_own):
                 kept[number] = 0
@@ -169,8 +169,8 @@ def _container_of(
             holds_all = box.start <= numbers[0] and numbers[-1] < box.end
             is_small = measures.text.within(box) < _NOTICE_BYTES and box.end - box.start <= _EDGE_BLOCKS
             # Without a headline, nothing says that the last division is not the text, with its imprint.
-            is_doubtful = headline is None and box.end - box.start > 1 and box.end > numbers[-1]
-            return box if is_small and not (holds_all or is_doubtful or holds(box, headline)) else None
+            may_be_content = headline is None and box.end - box.start > 1 and box.end > numbers[-1]
+            return box if is_small and not (holds_all or may_be_content or holds(box, headline)) else None
     return None
 
 
@@ -190,8 +190,8 @@ def _clear_menus(
         # Links after the text may be what the page is about, unless they stand in a single line.
         start, end = min(sentences[0], headline.start if headline else len(kept)), len(kept)
     links_in = [0] * (len(kept) + 1)
-    for anchor in page.anchors:
-        links_in[anchor.start] += 1
+    for hyperlink in page.hyperlinks:
+        links_in[hyperlink.start] += 1
     links_before = list(accumulate(links_in, initial=0))
     last = kept.rfind(1)
     for box in page.boxes:

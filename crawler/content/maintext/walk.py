@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.notes import label_of, note, note_root, skim_furniture
-from onefold.crawler.content.maintext.outline import Anchor, Box, Outline
+from onefold.crawler.content.maintext.outline import Box, Hyperlink, Outline
 from onefold.crawler.content.maintext.tags import (
     BOX,
     BREAK,
@@ -48,7 +48,7 @@ _IN_LISTINGS = "a,br,div,p,li,button,script,style"
 def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
     """With `skim`, plain furniture is taken out of the tree, and gives text and links but no blocks."""
     page = Outline()
-    blocks, anchors, targets = page.blocks, page.anchors, page.targets
+    blocks, hyperlinks, targets = page.blocks, page.hyperlinks, page.targets
     run: list[str] = []  # the pieces of the block being read
     # Each open element with its kind, the block that it began in, and its first piece or its hints.
     # For an inline element it is the node that follows, since nothing happens at its end.
@@ -181,7 +181,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                 if "#" in href:
                     page.permalinks[start] = href
                 text, end = "", -1
-            anchors.append(Anchor(href, text, start, end, attributes))
+            hyperlinks.append(Hyperlink(href, text, start, end, attributes))
             after_link = not in_pre and end >= 0
             continue
 

@@ -50,7 +50,7 @@ class LinkSurvey:
             if isinstance(outcome, Gap):
                 yield Untested(outcome, self._url_of(target), page.url)
             elif outcome and (kind := self._kind_of(outcome, target, links.flags[at], page, web_page)):
-                texts = texts or unpack(links.anchors).decode(errors="replace").split("\n")
+                texts = texts or unpack(links.anchor_texts).decode(errors="replace").split("\n")
                 yield outcome._replace(kind=kind, source=page.url, anchor=texts[at])
 
     def _kind_of(

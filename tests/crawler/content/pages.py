@@ -40,7 +40,7 @@ def links_of(reading):
 
 
 def anchors_of(reading):
-    return dict(zip(links_of(reading), unpack(reading.anchors).decode().split("\n"), strict=True))
+    return dict(zip(links_of(reading), unpack(reading.anchor_texts).decode().split("\n"), strict=True))
 
 
 def timeless(reading):

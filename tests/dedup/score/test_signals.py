@@ -140,7 +140,7 @@ def test_link_texts_are_right_after_a_cut_short_settling_and_a_change_back(site,
 
     assert crawl(texts) == texts
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("onefold.dedup.score.signals.withdraw_anchors", die)
+        patch.setattr("onefold.dedup.score.signals.withdraw_anchor_texts", die)
         crawl(["medlar"])
     assert signals(folder)[0][guide][1] == ["medlar"]
     assert crawl(texts) == texts

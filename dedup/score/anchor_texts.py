@@ -15,16 +15,16 @@ from onefold.store.lmdb.packing import unpack
 from onefold.store.records import LinkFlag, Links
 from onefold.store.tables import Tables
 
-ANCHORS_KEPT = 16
+TEXTS_KEPT = 16
 
 
-def commonest_anchors(links: Numbers) -> Numbers:
+def commonest_anchor_texts(links: Numbers) -> Numbers:
     """`links` has the columns target, source and hash of the text. The first link with each chosen text."""
     pairs, first, counts = np.unique(pair(links[0], links[2]), return_index=True, return_counts=True)
     targets = pairs >> np.uint64(32)
     commonest_first = np.lexsort((-counts, targets))
     place_within_target = np.arange(len(pairs)) - targets.searchsorted(targets)
-    return links[:, np.sort(first[commonest_first[place_within_target < ANCHORS_KEPT]])]
+    return links[:, np.sort(first[commonest_first[place_within_target < TEXTS_KEPT]])]
 
 
 def anchor_checksums(chosen: Numbers) -> tuple[Numbers, Numbers]:
@@ -34,17 +34,17 @@ def anchor_checksums(chosen: Numbers) -> tuple[Numbers, Numbers]:
     return targets, sums.astype(np.uint64).astype(np.uint32)
 
 
-def write_anchors(tables: Tables, chosen: Numbers, changed: Mask) -> None:
+def write_anchor_texts(tables: Tables, chosen: Numbers, changed: Mask) -> None:
     texts: dict[int, list[str]] = defaultdict(list)
     for source, its_links in groupby(chosen[:, changed].T.tolist(), key=itemgetter(1)):
         by_hash = _texts_by_hash(tables.links[source])
-        for target, _, anchor in its_links:
-            texts[target].append(by_hash[anchor])
+        for target, _, text_hash in its_links:
+            texts[target].append(by_hash[text_hash])
     for target in sorted(texts):
-        keep_anchors(tables, target, sorted(texts[target]))
+        keep_anchor_texts(tables, target, sorted(texts[target]))
 
 
-def withdraw_anchors(tables: Tables, first_open: int) -> list[int]:
+def withdraw_anchor_texts(tables: Tables, first_open: int) -> list[int]:
     """What a page that has left the public's sight said of others cannot wait until all links are weighed.
 
     Menus can, since other pages repeat them. Returns the URLs below `first_open` that lost a text.
@@ -59,7 +59,7 @@ def withdraw_anchors(tables: Tables, first_open: int) -> list[int]:
             for target, text in _main_links(tables, links):
                 texts = tables.anchors.get(target) or []
                 if target < first_open and text in texts and not (is_shown and target in private):
-                    keep_anchors(tables, target, [each for each in texts if each != text])
+                    keep_anchor_texts(tables, target, [each for each in texts if each != text])
                     changed.append(target)
     return changed
 
@@ -68,13 +68,13 @@ def _main_links(tables: Tables, links: Links) -> Iterator[tuple[int, str]]:
     """Each URL that a link of the main text counts for, with the link's text."""
     targets, hashes = (np.frombuffer(each, "<u4").tolist() for each in (links.targets, links.anchor_hashes))
     by_hash = _texts_by_hash(links) if any(hashes) else {}
-    for target, flags, anchor in zip(targets, links.flags, hashes, strict=False):
-        if anchor and flags & LinkFlag.POSITION != LinkFlag.FURNITURE:
+    for target, flags, text_hash in zip(targets, links.flags, hashes, strict=False):
+        if text_hash and flags & LinkFlag.POSITION != LinkFlag.FURNITURE:
             end = destination(tables, target)
-            yield from ((each, by_hash[anchor]) for each in {target, end[0] if end else target})
+            yield from ((each, by_hash[text_hash]) for each in {target, end[0] if end else target})
 
 
-def keep_anchors(tables: Tables, target: int, texts: list[str]) -> None:
+def keep_anchor_texts(tables: Tables, target: int, texts: list[str]) -> None:
     if texts:
         tables.anchors.put(target, texts)
     else:
@@ -85,4 +85,4 @@ def keep_anchors(tables: Tables, target: int, texts: list[str]) -> None:
 
 def _texts_by_hash(links: Links) -> dict[int, str]:
     hashes = np.frombuffer(links.anchor_hashes, "<u4").tolist()
-    return dict(zip(hashes, unpack(links.anchors).decode().split("\n"), strict=True))
+    return dict(zip(hashes, unpack(links.anchor_texts).decode().split("\n"), strict=True))
