@@ -82,7 +82,7 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
         for start in range(0, len(urls), SLOTS):
             some = urls[start : start + SLOTS]
             texts.append(Text(seen.document if seen else b"", file_type, day, some, some[0][0] in canonicals))
-    every_link = (text for number in pages for text in tables.anchors.get(number) or ())
+    every_link = (text for number in pages for text in tables.anchor_texts.get(number) or ())
     link_texts = list(islice(dict.fromkeys(every_link), MAX_LINK_TEXTS))
     private = any(page.private for page in pages.values())
     sources = Sources(texts, link_texts, cluster.family, private, len(canonicals))

@@ -30,9 +30,9 @@ def format_of(folder: Path) -> int:
 
 
 def require_our_names_free(folder: Path) -> None:
-    """For a folder that has no format yet."""
+    """Refuses to make a data folder where Onefold's files would replace somebody else's."""
     if (folder / "FORMAT").is_file():
-        return  # it was found free before
+        return  # An earlier command has checked it, and begun to make it.
     taken = [name for name in _OUR_FILES if os.path.lexists(folder / name)]
     # Each of these may be there if it is empty: a link to another disk, and what a killed command left.
     index, lock = folder / "index", folder / "writer.lock"

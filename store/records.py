@@ -90,7 +90,7 @@ class Observation(Record):
     media_type: str = ""
     checksum: bytes = b""  # of the body without its content coding
     text: bytes = b""  # the key of its text without noise (of an asset's bytes); empty when there is none
-    content_key: bytes = b""  # the same together with its readers' comments
+    content_key: bytes = b""  # like `text`, but with the readers' comments
     document: bytes = b""  # key of the stored Document
     title: str = ""
     redirect: int = 0
@@ -264,7 +264,7 @@ class Rule(Record):
     counter_examples: list[tuple[str, str]] = []
     agreed: dict[str, int] = {}  # agreeing pairs by group
     failed_in: list[str] = []  # the group of each pair that differed
-    unused_texts: list[bytes] = []  # not read: like the next two so named, it holds a place of format 2
+    unused_texts: list[bytes] = []  # The three unused fields keep the places that format 2 stored.
     unused_count: int = 0
     absolute_links: list[int] = []  # URLs that a mirror links to as they are, rather than to its own copy
     sample: list[int] = []  # the URLs that it is judged by
@@ -313,12 +313,12 @@ class Text(Record):
     qualified_name: str = ""  # the end of its URL, if the file is named after the subject
     versions: list[str] = []  # of a manual, as the URLs that hold it name them
 
-    # The texts that it is like.
+    # Its group of alike texts, as `dedup/near/pivots.py` forms them.
     pivot: bytes = b""  # the text with the same subject that it joined, or its own id
     group_areas: list[str] = []  # for a pivot, the areas of all texts that joined it
     far_pivot: bytes = b""  # for a pivot, the pivot under another headline that it joined, or its own id
 
-    # Those of them that it is the same as.
+    # The texts of that group that it is the same as.
     form: bytes = b""  # a hash of its tokens, once it is like any other
     leader: bytes = b""  # the first of them, or its own id
     copies: list[bytes] = []  # for a leader, the others

@@ -90,7 +90,8 @@ class Tables(Transaction):
         self.links = Tracked(self, "links", record(Links))
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
         self.overrides = Table(self, "overrides", _HASHED, record(Override))
-        self.lifted = Table(self, "lifted", NUMBER, record(tuple[str, int]))  # an overridden rule and twin
+        # URL: the rule and twin that it had before an override set them aside.
+        self.lifted = Table(self, "lifted", NUMBER, record(tuple[str, int]))
         self.clicks = Table(self, "clicks", NUMBER, NUMBER)
         self.visits = Table(self, "visits", NUMBER, NUMBER)  # from the user's CSV file
         self.archived = Table(self, "archived", BYTES, NUMBER)  # an archive record's identity: its capture
@@ -110,7 +111,7 @@ class Tables(Transaction):
         self.rules = Table(self, "rules", NAME, record(Rule))
         self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
-        self.by_content = SetTable(self, "gists", BYTES, NUMBER)  # its name in stored folders
+        self.by_content = SetTable(self, "gists", BYTES, NUMBER)  # content: URLs; stored under an old name
         self.modified = SetTable(self, "modified", BYTES, BYTES)  # site and minute: what was written then
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
 
@@ -120,9 +121,8 @@ class Tables(Transaction):
         self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # taken in since all links were last weighed
         self.ties = Table(self, "ties", NUMBER, record(Ties))
         self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
-        self.pointers = SetTable(
-            self, "pointers", NUMBER, NUMBER
-        )  # URL: who redirects to, names or equals it
+        # URL: those that redirect to it, name it as canonical or are predicted to equal it.
+        self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)
         self.texts = Table(self, "texts", BYTES, record(Text))
         self.buckets = SetTable(self, "buckets", BYTES, BYTES)
         self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
@@ -134,7 +134,7 @@ class Tables(Transaction):
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters
         self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first
         self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
-        self.anchors = Table(self, "anchors", NUMBER, record(list[str]))  # texts of the links to a URL
+        self.anchor_texts = Table(self, "anchors", NUMBER, record(list[str]))  # of the links to a URL
         self.sites = Table(self, "sites", _HASHED, record(Site))
 
         # By block of URLs.

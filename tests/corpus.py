@@ -88,5 +88,5 @@ def _write_page(tables, url, document, anchors, observed):
         seen = Observation(0, 0, 200, text=text, document=key, title=document.title, **observed)
         seen.main_hash = main_hash_of(document)
     tables.pages.put(number, Page(url, stage=Stage.DONE if seen else Stage.PREDICTED, seen=seen))
-    tables.anchors.put(number, anchors)
+    tables.anchor_texts.put(number, anchors)
     return number

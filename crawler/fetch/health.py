@@ -11,18 +11,18 @@ _FIRST_RUN, _LONGEST_RUN = 5, 20
 
 @dataclass(slots=True)
 class Health:
-    """One host's, in one run."""
+    """The good and bad answers of one host during one crawl."""
 
     first_well: str = ""
     last_well: str = ""
     bad: list[str] = field(default_factory=list)  # the URLs that failed or were refused in a row
     refused: list[int] = field(default_factory=list)  # all that were refused since a control was last well
     is_refusing: bool = False  # The last bad answer was a refusal, and no failure.
-    run_length: int = _FIRST_RUN  # bad answers that call for a control
+    run_length: int = _FIRST_RUN  # so many bad answers in a row call for a control
     is_being_checked: bool = False
     recoveries: int = 0
     well_at: float = 0.0
-    bad_at: float = 0.0  # of a URL that is neither indexed nor known to be refused
+    bad_at: float = 0.0  # the last bad answer for a URL that is neither indexed nor known to be refused
 
     def note_well(self, url: str, time: float) -> None:
         self.well_at = max(self.well_at, time)
@@ -45,7 +45,7 @@ class Health:
 
     @property
     def ends_badly(self) -> bool:
-        """A single bad answer may hide the rest of a site, so a run does not end on one unchecked."""
+        """A single bad answer may hide the rest of a site, so a crawl does not end on one unchecked."""
         return self.bad_at > self.well_at
 
     def take_run(self) -> str:

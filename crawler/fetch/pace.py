@@ -28,7 +28,7 @@ _NO_ANSWER = ("connection", "timeout", "dns", "proxy")
 
 
 def delay_of(url: str, settings: CrawlSettings) -> float:
-    """The shortest that a host is ever given."""
+    """The shortest delay between two requests to this URL's host."""
     if settings.delay is not None:
         return settings.delay
     return 0.0 if is_local(url, settings.stand_ins) else FASTEST_DELAY
@@ -39,7 +39,7 @@ def is_struggling(response: Response) -> bool:
 
 
 def is_worth_retrying(response: Response) -> bool:
-    """A request that ran out of time is not: it would cost its limit again."""
+    """A timeout is not retried, since it would likely take the whole time limit again."""
     if response.failure:
         return response.failure in ("connection", "protocol", "proxy", "dns")
     return response.status in (408, 500, *_STRAIN)
@@ -168,7 +168,7 @@ class Pace:
             self.delay = POLITE_DELAY
 
     def slow_down(self) -> None:
-        """For the rest of the run."""
+        """Doubles the delay for the rest of the run."""
         self.delay, self.adapts = max(2 * self.delay, _FIRST_PENALTY), False
 
     def forgive(self) -> None:

@@ -12,7 +12,7 @@ from onefold.store.records import header
 
 _MARK = "REDACTED"
 _SHORTEST = 8  # a shorter secret, such as "admin", would be found in innocent text
-_PASSING_KEPT = 48  # spellings
+_PASSING_KEPT = 48  # spellings of the latest tokens that a site keeps renewing
 _TEXT_TYPE = re.compile(r"^text/|^$|[/+](?:xml|json)\b|javascript", re.IGNORECASE)
 _TOKEN = rb"(?=[\w+/=%.:-]{0,256}\d|[\w+/=%.:-]{24})(?![a-z_.-]+(?![\w+/=%.:-]))[\w+/=%.:-]{10,}"
 # A form's token is often masked anew on every page, so it is known by its name alone.

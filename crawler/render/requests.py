@@ -24,7 +24,7 @@ _LONG_VALUE = re.compile(r"=[^&#]{8,}")
 _OTHER_METHOD = re.compile(r"[?&]_method=(?!get\b)", re.IGNORECASE)
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 _COPIES = 4  # of each byte that a page loads: in a worker, here, in Playwright and in the browser
-# These are for scripts that wait until theirs has loaded.
+# Empty answers, since a script may wait until its style, frame or image has loaded.
 _EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")
 _EMPTY_FRAME = Resource(200, [("content-type", "text/html")], b"")
 _EMPTY_IMAGE = Resource(
@@ -80,7 +80,7 @@ class PageRequests:
         elif asked.kind == "Document" and (own := self._navigate(asked)):
             await reply(own)
         elif asked.method == "OPTIONS" and "access-control-request-method" in asked.headers:
-            await reply(_leave_to_send(asked))
+            await reply(_preflight_answer(asked))
         else:
             self.under_way += 1
             try:
@@ -152,7 +152,7 @@ class PageRequests:
         # Told so, a client sends the operation's text, by which we can judge it.
         self._note_refusal(asked, "is a persisted query that was not answered by GET")
         body = msgspec.json.encode([_SEND_THE_TEXT] * len(operations) if is_batch else _SEND_THE_TEXT)
-        return Resource(200, [("content-type", "application/json"), *_leave_to_send(asked).headers], body)
+        return Resource(200, [("content-type", "application/json"), *_preflight_answer(asked).headers], body)
 
     async def _get(self, asked: Asked) -> Resource:
         if (url := resolve(asked.url, asked.url)) is None:
@@ -175,7 +175,7 @@ def _to_be_stored(url: str) -> str:
     return _LONG_VALUE.sub("=...", url)[:200]
 
 
-def _leave_to_send(asked: Asked) -> Resource:
+def _preflight_answer(asked: Asked) -> Resource:
     """The answer to a CORS preflight. Whether the page may read what follows is still the site's to say."""
     allowed = {
         "origin": asked.headers.get("origin", "*"),

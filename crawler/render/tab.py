@@ -72,7 +72,7 @@ class Tab:
 
     async def _show(self, page: Page) -> None:
         await page.goto(self._url, wait_until="commit", timeout=0)
-        marks, self._result.markup = await self._first_sight(page)
+        marks, self._result.markup = await self._markup_before_clicks(page)
         with suppress(Error):  # whatever a click brings about, the page has been seen
             for number, mark in enumerate(marks):
                 if self._result.forward or self._stopwatch.seconds > _LOADING_SHARE * self._seconds:
@@ -82,7 +82,7 @@ class Tab:
                 panel = await page.evaluate("number => __onefold.opened(number)", number)
                 self._result.markup = self._result.markup.replace(mark, str(panel), 1)
 
-    async def _first_sight(self, page: Page) -> tuple[list[str], str]:
+    async def _markup_before_clicks(self, page: Page) -> tuple[list[str], str]:
         """The marks that stand for closed panels, and the markup that holds them."""
         while True:
             try:

@@ -9,11 +9,11 @@ from onefold.store.documents import unpack_document
 from onefold.store.records import Fingerprint
 
 _THIN_WORDS = 50
-_TRIALS = 2  # in a row that bring nothing new, after which a template rests
+_TRIALS = 2  # renderings in a row that bring nothing new, after which a template is no longer rendered
 _TRIALS_OF_SHELLS = 5
 _TRIALS_PER_SITE = 6
-_PAGES_PER_TRIAL = 500  # each so many pages earn a site one more
-_FIRST_AUDIT = 250  # pages; each further one comes four times as late
+_PAGES_PER_TRIAL = 500  # for each so many pages, a site may waste one more rendering
+_FIRST_AUDIT = 250  # A dropped template is tried again at this many pages, then at four times as many.
 _REMEMBERED = 100_000
 
 _SCRIPT = re.compile(rb"<script\b([^>]*)>?(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
@@ -29,7 +29,7 @@ _SLOT = re.compile(
     rb"<((?:div|section|p|aside)(?=\s[^<>]{0,300}?\b(?:id|data-(?:src|url))=)|main|article|nav|ul|ol|tbody|table"
     rb"|[a-z]+-[a-z-]+)(?:\s[^<>]{0,500})?>\s{0,200}(?:[^<>]{0,30}(?:\.\.\.|\xe2\x80\xa6|[Ll]oading)\s{0,200})?</\1>"
 )
-# Where scripts put what passes, or what is no part of the page.
+# Scripts fill these with passing messages, or with things that are no part of the page.
 _NOT_FOR_CONTENT = re.compile(
     rb"messages|flash|toast|alert|notif|modal|dialog|overlay|backdrop|tooltip|cookie|consent|captcha|clear|spacer",
     re.IGNORECASE,
@@ -117,7 +117,7 @@ class Trials:
     _gained: set[str] = field(default_factory=set)
 
     def is_proven(self, template: int) -> bool:
-        """Whether its pages need not wait for each other's verdict."""
+        """Whether rendering has gained text repeatedly, so that its pages need not be tried one by one."""
         record = self._records.get(template)
         return record is not None and record.text_gains > 1 and record.trials_left > 0
 
@@ -138,7 +138,7 @@ class Trials:
         record = self._records.setdefault(template, _Record())
         if len(self._gained) > _REMEMBERED:
             self._gained.clear()
-        # A shell is nothing without its text, however familiar the words are.
+        # A shell has no text until its scripts run, so any gain counts, even of words seen before.
         has_new_text = bool(gain) if is_shell else not self._gained.issuperset(gain.main)
         if has_new_text or not self._gained.issuperset(gain.around):
             record.text_gains += has_new_text

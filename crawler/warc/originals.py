@@ -60,7 +60,7 @@ class Originals:
         self._tables.revisits.add(name, number)
 
     def resolvable(self) -> Iterator[tuple[bytes, int, Capture]]:
-        """For each waiting revisit whose original is here: its name for that, its number, the original."""
+        """The waiting revisits whose original has arrived: the original's key, the revisit, the original."""
         tables = self._tables
         for name in tables.revisits.keys():  # noqa: SIM118
             number = tables.archived.get(name)

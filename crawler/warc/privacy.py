@@ -10,7 +10,7 @@ _JUDGED = "imports_judged_up_to"
 
 
 def correct_credentials(tables: Tables, number: int, *, sent: bool) -> None:
-    """For a capture that was imported before, under another word on whether it is public."""
+    """Updates a capture that is imported again, if the user now says otherwise of its being public."""
     capture = tables.captures[number]
     if not capture.imported or capture.with_credentials == sent:
         return

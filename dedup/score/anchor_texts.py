@@ -57,7 +57,7 @@ def withdraw_anchor_texts(tables: Tables, first_open: int) -> list[int]:
             continue
         for links in filter(None, (tables.links.get(source), earlier.get(source))):
             for target, text in _main_links(tables, links):
-                texts = tables.anchors.get(target) or []
+                texts = tables.anchor_texts.get(target) or []
                 if target < first_open and text in texts and not (is_shown and target in private):
                     keep_anchor_texts(tables, target, [each for each in texts if each != text])
                     changed.append(target)
@@ -76,9 +76,9 @@ def _main_links(tables: Tables, links: Links) -> Iterator[tuple[int, str]]:
 
 def keep_anchor_texts(tables: Tables, target: int, texts: list[str]) -> None:
     if texts:
-        tables.anchors.put(target, texts)
+        tables.anchor_texts.put(target, texts)
     else:
-        tables.anchors.delete(target)
+        tables.anchor_texts.delete(target)
     if membership := tables.memberships.get(target):
         tables.index_log.put(membership.cluster, b"")
 

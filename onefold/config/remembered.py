@@ -78,7 +78,7 @@ def _shown(value: object) -> str:
 
 
 def _with_flags(remembered: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Each `--as` adds to the earlier ones, and an address that stands for itself ends its own."""
+    """Each `--as` adds to the earlier ones. Giving an address as its own source removes its stand-in."""
     flags = remembered | dict(given)
     if "stand_ins" in given:
         stand_ins = remembered.get("stand_ins", {}) | given["stand_ins"]

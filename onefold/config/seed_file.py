@@ -110,7 +110,7 @@ def _without_markdown(text: str) -> str:
 
 
 def _start_of_list(lines: list[Line]) -> int:
-    """Past any title. A line such as "Docs: https://example.com/" is none."""
+    """The first line after any title. A line such as "Docs: https://example.com/" is no title."""
     for index, line in enumerate(lines):
         text = _COMMENT.sub("", line.text).strip()
         if _WHOLE_URL.search(text) or first_row([Line(line.number, text)]) is not None:
@@ -169,7 +169,7 @@ def _seeds_in(text: str) -> list[str]:
 
 
 def _is_parted(text: str, cells: list[str], separator: str) -> bool:
-    """Commas, semicolons, bars and spaces occur inside URLs too, so they part a line only where plain."""
+    """Whether the separator really divides the line, since most separators also occur inside URLs."""
     first = cells[0]
     if separator == "\t" or f"{separator} " in text or text.startswith('"') or not looks_like_address(first):
         return True

@@ -30,7 +30,7 @@ from onefold.store.tables import Tables
 
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
-_PASSING_SLICE, _PARTING_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
+_CRAWLING_SLICE, _INTERRUPTED_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
 _MOST_UNCOMMITTED_BYTES = 128 * 2**20  # a transaction must fit in memory, and in what is free of the map
 _MOST_VISITS = 2**32 - 1
 
@@ -71,7 +71,7 @@ class Run:
             if fold and cadence.is_due("fold"):
                 self._fold()
             if fold and cadence.is_due("index") and len(self.tables.index_log):
-                self.index(_PASSING_SLICE, wait=False)
+                self.index(_CRAWLING_SLICE, wait=False)
             self.commit()
             cadence.measure_load(idle_seconds)
         self._report()
@@ -160,7 +160,7 @@ class Run:
 
     def _index_briefly(self) -> None:
         self._enter("indexing")
-        self.index(_PARTING_SLICE)
+        self.index(_INTERRUPTED_SLICE)
         if left := len(self.tables.index_log):
             self.progress.notes.append(f"Pages that the next run will make searchable: {left:,}.")
 

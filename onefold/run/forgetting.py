@@ -134,7 +134,7 @@ def _erase(run: Run) -> None:
             run.commit()
     _blank_captures(tables, forgotten)
     # Whatever was derived from many pages is derived again, since it may quote these.
-    tables.anchors.clear()
+    tables.anchor_texts.clear()
     tables.signal_blocks.clear()
     DuplicateDetector.forget(tables)
     run.settle()

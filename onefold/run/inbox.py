@@ -159,7 +159,7 @@ def _is_named(overrides: Overrides, number: int) -> bool:
 
 
 def _may_return(page: Page, rule: Rule) -> bool:
-    """What a crawl has found out meanwhile stands."""
+    """Whether a URL may go back under its rule. What a crawl has found out meanwhile is kept."""
     if rule.state == "ended" or page.lane == TAKEN or page.skipped in ("robots", "blocked"):
         return False
     return transitions.is_unfetched(page) or (rule.origin == "user" and page.seen is not None)

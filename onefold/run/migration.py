@@ -20,7 +20,9 @@ from onefold.store.store import (
 Say = Callable[[str], None]
 
 _PAUSE_SECONDS = 0.1
-_PAUSES_FOR_THE_MARK = 10  # a migration that has the lock raises FORMAT at once, and an older Onefold never
+# A migration updates the FORMAT file as soon as it has the lock. If the file is still old after so many
+# pauses, the lock's holder is an older Onefold.
+_PAUSES_FOR_THE_MARK = 10
 
 
 def is_outdated(data: Path) -> bool:

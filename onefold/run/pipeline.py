@@ -160,7 +160,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
 
 
 async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> None:
-    """Those into a build folder cost no request, so they are always tested."""
+    """Links into a build folder cost no request, so they are tested even without --check-links."""
     checker = LinkChecker(run.tables, run.config.crawl, run.frontier.roots, fetcher, run.progress)
     with _on_interrupt(checker.stop):
         await checker.run(

@@ -77,7 +77,7 @@ def _counts_in(pair: Pair) -> Callable[[str, str], bool]:
 
 
 def _folds(tables: Tables) -> Iterator[Candidate]:
-    """The least alike of each cluster, so that one list in a hundred orders does not fill the page."""
+    """Only the least alike member of each cluster, so that one large cluster cannot fill the list."""
     threshold = settings_of(tables).similarity
     closest: dict[str, Candidate] = {}
     for number, member in tables.memberships.items():

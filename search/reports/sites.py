@@ -18,7 +18,7 @@ def site_test(host: str | None) -> Callable[[str], bool]:
 
 
 def require_crawled(tables: Tables, host: str | None) -> None:
-    """Or an empty report would pass for a clean one."""
+    """Refuses a host that was never fetched from, since its empty report would pass for a clean one."""
     if not host:
         return
     is_wanted = site_test(host)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 Report = Callable[[Tables], T]
 
 _SEARCHES_AT_ONCE = 16  # more than there are cores, so that a quick search need not queue behind slow ones
-_REST = 5
+_REUSE_FACTOR = 5
 """During a crawl, a survey is reused for this many times as long as it took to make."""
 
 
@@ -83,5 +83,5 @@ class Library:
                 return cast(T, kept.value)
             value = report(tables)
             ended = time.monotonic()
-            self._kept[report] = _Kept(tables.version, ended + _REST * (ended - began), value)
+            self._kept[report] = _Kept(tables.version, ended + _REUSE_FACTOR * (ended - began), value)
             return value

@@ -8,6 +8,7 @@ from onefold.store.errors import OnefoldError
 from onefold.store.records import Capture
 
 UrlMatch = Literal["exact_url", "canonical_url", "digest_only"]
+"""Where a repeated payload was seen before: at this URL, at one with the same Wayback key, or elsewhere."""
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;

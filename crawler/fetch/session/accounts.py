@@ -14,7 +14,7 @@ _FUTILE_SIGN_INS = 2  # in a row; after them, a page that is known to work must 
 
 
 class Account:
-    """Its cookies are those of a cookies.txt or of the sign-in. Later pages may only renew its tokens."""
+    """The owner's session on one site, from a cookies.txt or a sign-in. Pages may only renew its tokens."""
 
     def __init__(self, login: FormLogin | None, cookies: Iterable[Cookie], secrets: Secrets) -> None:
         self._login = login
@@ -54,7 +54,7 @@ class Account:
         return overlaid(self._from_file.for_url(url), session.cookies.for_url(url))
 
     async def _recover(self, request: Request, refusal: Response, session: Session, send: Send) -> Response:
-        """Other requests wait meanwhile, so that however short sessions are, each settles one URL."""
+        """Signs in again and repeats the request. Others wait, so even a short session serves one URL."""
         assert self._login is not None
         # A site may answer a wrong password with a new cookie too.
         may_have_failed = not session.is_confirmed or (self._has_signed_in and not self._was_served)
@@ -104,7 +104,7 @@ class Account:
         return response
 
     def _is_turned_away(self, response: Response) -> bool:
-        """With a form to sign in by, that is."""
+        """Whether the response asks us to sign in. Never, if no sign-in form is configured."""
         if self._login is None or self._login.is_only_for_signing_in(response.url):
             return False
         return response.status in _TURNED_AWAY or self._login.may_be_demanded_by(response)

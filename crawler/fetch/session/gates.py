@@ -1,6 +1,8 @@
 """A site's cookies are withheld until it turns us away without them.
 
-So a page is the same whichever pages came before it, and a gate that wants a cookie still opens.
+So a page is the same whichever pages came before it. A gate is whatever turns us away for want of a cookie,
+such as a consent notice or an age check. After a refusal we ask again with the cookies that the site has
+offered, and keep those that it turns out to need.
 """
 
 from collections import Counter, defaultdict
@@ -16,12 +18,12 @@ from onefold.crawler.fetch.session.refusals import is_notice, is_past, is_refusa
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import origin_of, path_of
 
-_FUTILE_TRIES = 8  # at one kind of refusal with one set of cookies
-_MOST_SIFTED = 12  # cookies, each at the cost of a request
+_FUTILE_TRIES = 8  # failed retries in a row, for one kind of refusal and one set of cookie names
+_MOST_SIFTED = 12  # cookies that are tested for being needed, each with one request
 _GATED_DIRECTORIES = 10  # beyond which the whole site is taken to be behind the gate
 _REMEMBERED = 10_000
 _LOOKS_FOR_SESSION_LINKS = 3
-_LOOKS_FOR_NOTICES = 20  # in vain, on a site that has set no cookie
+_LOOKS_FOR_NOTICES = 20  # ordinary pages after which a site that sets no cookie is no longer checked
 _MOST_ADMISSIONS = 3
 
 
@@ -31,10 +33,11 @@ class _Site:
     directories: set[str] = field(default_factory=set)  # where it needed them
     is_gated_throughout: bool = False
     futile: Counter[tuple[str, frozenset[str]]] = field(default_factory=Counter)
-    looks: Counter[str] = field(default_factory=Counter)  # by a cookie's name
+    looks: Counter[str] = field(default_factory=Counter)  # how often each cookie was looked for in links
     ordinary_pages: int = 0
     gates: set[str] = field(default_factory=set)  # notices, and where it sent us when a cookie was wanting
-    admissions: dict[str, list[Cookie]] = field(default_factory=dict)  # by the refused URL that they led to
+    # The cookies that came with a redirect back to a URL that had refused us, by that URL.
+    admissions: dict[str, list[Cookie]] = field(default_factory=dict)
     openings: int = 0  # how often it gave us reason to try again where we had failed
 
     def note_opening(self) -> None:
@@ -44,7 +47,7 @@ class _Site:
 
 class _Attempt(NamedTuple):
     names: frozenset[str]  # of the cookies tried
-    openings: int  # the site's, when it began
+    openings: int  # the site's count of them when the attempt began
 
 
 class Gates:
@@ -96,7 +99,7 @@ class Gates:
         return urls
 
     def _is_notice(self, site: _Site, response: Response, issued: list[Cookie]) -> bool:
-        """A gate that sets no cookie before it is answered shows among a site's first pages."""
+        """Looks only where cookies are on offer, and at a site's first pages, since a gate may set none."""
         is_early = site.ordinary_pages < _LOOKS_FOR_NOTICES
         if not (is_early or issued or self._offered.for_url(response.url)):
             return False
@@ -110,7 +113,7 @@ class Gates:
     def _keys(
         self, site: _Site, refusal: Response, issued: list[Cookie], referrer: str
     ) -> Iterator[tuple[Cookie, ...]]:
-        """The sets of cookies that may open a URL. Each visit without one may have begun another session."""
+        """The sets of cookies to try. There are several, since each bare request may begin a new session."""
         url = refusal.url
         yield site.passes.for_url(url)
         latest = overlaid(self._offered.for_url(url), self._offered_in_passing.for_url(url))
@@ -128,7 +131,7 @@ class Gates:
         self._offered.update(issued)
         if target := location_of(response):
             self._offered_in_passing.update(issued)
-            # The answer to a gate leads back to where we were refused, and its session alone is let in.
+            # Passing a gate redirects back to the refused URL, with the only cookies that will open it.
             is_back = (
                 target != response.url and target in self._refused and len(site.admissions) < _MOST_ADMISSIONS
             )

@@ -23,7 +23,7 @@ _RELOADS = re.compile(
 
 
 def is_refusal(response: Response) -> bool:
-    """By its status, or by sending us round in a circle."""
+    """Whether its status turns us away, or it redirects to itself."""
     return response.status in _REFUSALS or location_of(response) == response.url
 
 
@@ -45,7 +45,11 @@ def place_of(response: Response) -> str | None:
 
 
 def is_past(refusal: Response, answer: Response, *, is_known_gate: bool) -> bool:
-    """A cookie may merely choose a redirect's target, so only past a known gate does any answer count."""
+    """Whether `answer`, which was asked for with cookies, got past what `refusal` stopped at.
+
+    A cookie may merely choose where a redirect leads. So another temporary redirect, or an error such as
+    404, counts as getting past only if the refusal is known to be a gate.
+    """
     if refusal.status == 200:
         # A short page that merely gains "recently viewed" was no gate.
         demand, shown = (set(_words_in(content_of(each, _NOTICE_BYTES))) for each in (refusal, answer))

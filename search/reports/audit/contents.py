@@ -30,7 +30,7 @@ class ContentSurvey:
         self._earlier_editions = lru_cache(256)(partial(_earlier_editions, tables))
 
     def of_page(self, number: int, page: Page, web_page: WebPage | None) -> Iterator[Fault]:
-        """That a duplicate repeats its representative is a finding of another kind."""
+        """The faults of one page. Being a duplicate is not among them: `duplicates.py` reports that."""
         tables, seen = self._tables, page.seen
         if seen and seen.excluded == "empty" and seen.scripted:
             yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")

@@ -139,10 +139,10 @@ class Duplicates:
             return False  # a parameter may mean something to the site: a campaign, a session, a download
         if page.url.partition(":")[2] == target.url.partition(":")[2]:
             return False  # behind a proxy, a server cannot tell http from https
-        return self._essence(number, page) == self._essence(best, target)
+        return self._comparable_parts(number, page) == self._comparable_parts(best, target)
 
-    def _essence(self, number: int, page: Page) -> tuple[object, ...]:
-        """Its place, every word in it, and where its links lead."""
+    def _comparable_parts(self, number: int, page: Page) -> tuple[object, ...]:
+        """What two pages must share for one to redirect to the other: path, words, type and links."""
         tables, seen = self._tables, observed(page)
         links = {_place(tables.pages[target].url) for target in tables.link_targets(number)} | {
             _place(page.url)
@@ -152,7 +152,7 @@ class Duplicates:
 
 
 def _is_above(url: str, other: str) -> bool:
-    """Whether it is the home page, or the directory whose index file the other is. Neither gives way."""
+    """Whether `url` is the home page, or the directory whose index file is `other`."""
     if path_of(url) == "/" != path_of(other):
         return True
     is_index_file = re.search(f"{_INDEX_FILE}$", other, re.IGNORECASE)

@@ -67,7 +67,7 @@ class LinkSurvey:
         return Kind.BROKEN_OUTGOING if is_outgoing else Kind.BROKEN_LINK
 
     def of_the_rest(self, *, is_finished: bool) -> Iterator[Fault | Untested]:
-        """Of the seeds and the sitemaps, once every page's links are known."""
+        """The faults of the seeds and the sitemaps. Call it once every page's links are known."""
         for seed in seed_numbers(self._tables):
             self._is_linked[seed] = True
             outcome = self._outcomes.of_link(seed)

@@ -73,7 +73,10 @@ class Outcomes:
         return Fault(Kind.BROKEN_IMAGE, url, sentence(fate)) if isinstance(fate, str) else fate
 
     def _fate_of(self, page: Page) -> str | Gap | None:
-        """Words say how it fails. An outage is no evidence, so the last conclusive answer stands."""
+        """A phrase if the URL fails, a Gap if it was not tested, and None if it works.
+
+        An outage is no evidence, so the last conclusive answer stands.
+        """
         if page.stage == Stage.SKIPPED and page.skipped in ("scope", "nofollow"):
             return self._as_checked(without_route(page.url), Gap.NOT_FOLLOWED)
         if page.stage == Stage.SKIPPED:

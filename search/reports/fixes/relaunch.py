@@ -188,7 +188,7 @@ class _Matcher:
         return self._best_of(filter(None, choices))
 
     def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Choice | None:
-        """It takes two of text, path and name to be sure."""
+        """A successor is sure only if two of the three agree: text, path and name."""
         similarity, kept = self._overlap(old, new)
         has_text = is_variant or similarity >= _NEAR or kept >= _CONTAINED
         has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))

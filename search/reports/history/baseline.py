@@ -51,7 +51,7 @@ def take_baseline(tables: Tables, run: Progress) -> None:
 
 
 def learn_findings(tables: Tables) -> None:
-    """What a first crawl finds is no change, so that crawl is spared the audit and a later run makes it."""
+    """Notes the findings that later ones are compared with. A first crawl leaves this to the next run."""
     state = history_state(tables)
     if not (state.knows_findings or state.is_first):
         deque(finding_events(tables, audit(tables)), maxlen=0)

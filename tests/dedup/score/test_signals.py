@@ -31,7 +31,9 @@ def woven(site, other_site, folder):
 
 def signals(folder):
     with folder.tables() as tables:
-        rows = {page.url: (tables.signals(at), tables.anchors.get(at)) for at, page in tables.pages.items()}
+        rows = {
+            page.url: (tables.signals(at), tables.anchor_texts.get(at)) for at, page in tables.pages.items()
+        }
         return rows, list(tables.sites.values())
 
 
@@ -42,7 +44,7 @@ def test_many_batches_and_parts_give_what_one_gives(woven, folder, monkeypatch):
         monkeypatch.setattr(f"onefold.dedup.score.{name}", value)
     files = sorted(folder.path.iterdir())
     with Store(folder.path) as store, store.write() as tables:
-        for table in (tables.signal_blocks, tables.anchors, tables.sites):
+        for table in (tables.signal_blocks, tables.anchor_texts, tables.sites):
             table.clear()
         settle_signals(tables, store.path)
     assert signals(folder) == whole
