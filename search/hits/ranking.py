@@ -134,11 +134,13 @@ def _lower_collections(window: list[Ranked], namesakes: list[Ranked], catalog: C
     others = {each.choice.cluster.rows[0].number: each for each in window if each not in listings}
     scores = {number: each.score for number, each in others.items()}
     last, top = min(scores.values(), default=0), max((each.score for each in window), default=0) or 1.0
+    # A listing may link to any member of a family, and not to the one that is shown.
+    by_page = dict(scores)
+    for each in others.values() if listings else ():
+        by_page |= {page: each.score for pages in each.choice.members.values() for page in pages}
     for each in listings:
-        items = [
-            scores[page]
-            for page in scores.keys() & catalog.tables.link_targets(each.choice.cluster.rows[0].number)
-        ]
+        linked = catalog.tables.link_targets(each.choice.cluster.rows[0].number)
+        items = [by_page[page] for page in by_page.keys() & linked]
         best = max(items, default=each.score)
         ceiling = last * each.score / top if items and best >= _RIVAL * each.score else best
         each.move(Factor.LISTING, min(LISTING_WEIGHT * each.score, _JUST_BELOW * ceiling))

@@ -21,6 +21,7 @@ WINDOW = 24
 
 _SECTIONS = 150
 _BY_SECTION = 10  # results that are in the window for their best section
+_LONGEST_NAME = 3  # terms
 _COMMON = 20_000  # sections
 _BY_TITLE = 3
 _LIFT = 4096.0  # above any score, so that one pass brings the pages of the reader's scope first
@@ -163,9 +164,11 @@ class Retrieval:
         return found
 
     def _by_section(self) -> list[int]:
-        """The pages with the best sections. Common words would cost much here and tell little."""
+        """The pages with the best sections on a name. Common words and long queries only cost time."""
         view = self._view
         parts = [part for _, part in self._meant.required]
+        if len(parts) > _LONGEST_NAME:
+            return []
         rare = [part for part in parts if not view.in_sections.is_common(part, _COMMON)]
         if len(rare) == len(parts):  # the scores are the full ones, and need not be fetched again
             found = self._fetch_sections(self._in_sections, _SECTIONS)

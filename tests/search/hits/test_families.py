@@ -1,11 +1,13 @@
 """A family is one result, which shows the member that fits best."""
 
+import struct
 from datetime import UTC, datetime
 
 import pytest
 
 from onefold.search.hits import counting
 from onefold.search.results import Count, Link, Variant
+from onefold.store.records import Links
 from tests.corpus import Corpus, page
 
 TEXT = "Come and meet the team at our open evening. There will be tea."
@@ -110,3 +112,13 @@ def test_the_current_edition_is_shown_unless_the_query_names_another(corpus):
     )
     assert hit.variants[0].difference == "2024 · Ask later."
     assert shown(corpus, "mileage 2023") == ["2023"]
+
+
+def test_a_listing_stays_below_a_family_whichever_member_it_links_to(corpus):
+    text = "Open evening, tea, tea and more tea"
+    corpus.index({"list": [page("/events", text, "Tea", seen={"is_listing": True})]})
+    assert corpus.search("tea OR kettle").hits[0].cluster == "list"
+    with corpus.store.write() as tables:
+        (listing,), (variant,) = tables.clusters["list"].members, tables.clusters["may"].members
+        tables.links.put(listing, Links(struct.pack("<I", variant), b"\0", bytes(4), b""))
+    assert [hit.cluster for hit in corpus.search("tea OR kettle").hits] == ["january", "list"]
