@@ -101,7 +101,8 @@ def test_crawl_rebuild_and_import_give_the_clusters_of_a_local_run(dask, site, t
     config.write_text("[dedup]\npredict = false\n")
     pipeline.crawl(local.path, config, seeds=[site.url()])
     expected = local.clusters()
-    assert [len(others) for others in expected.values()] == [2] * 60
+    assert [len(others) for others in expected.values()] == [1] * 60
+    assert (len(local.canonicals()), local.search("remark").total) == (121, 60)  # an edit is a variant
 
     def kill_a_worker_and_answer(request):
         if len(dask.workers) == 2:  # it may have been the one that asked
