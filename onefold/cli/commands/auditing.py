@@ -36,6 +36,7 @@ def audit(call: Invocation) -> int:
     if args.baseline:
         known = report.keep_what_is_new(read_baseline(args.baseline))
         remarks.insert(0, f"Left out as known from {args.baseline}: {counted(known, 'finding')}.")
+    failing = report.total(Selection(fatal, args.host)) if fatal else 0
     with suppress(BrokenPipeError):  # --fail-on holds even if the reader stops early, as `head` does
         if args.csv:
             call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
@@ -47,10 +48,9 @@ def audit(call: Invocation) -> int:
             _print_report(call, report, wanted)
         for remark in remarks:
             (call.err if args.csv or is_html or call.json else call.out).paragraph(call.advice(remark))
-    if fatal and (failing := report.total(Selection(fatal, args.host))):
-        call.err.line(f"The audit failed: --fail-on {args.fail_on} covers {counted(failing, 'finding')}.")
-        return 1
-    return 0
+        if failing:
+            call.err.line(f"The audit failed: --fail-on {args.fail_on} covers {counted(failing, 'finding')}.")
+    return 1 if failing else 0
 
 
 def _write_html(

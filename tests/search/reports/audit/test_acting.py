@@ -98,9 +98,11 @@ def test_fail_on_takes_a_severity_or_kinds(cli):
 def test_fail_on_holds_when_the_reader_stops_early(cli, folder):
     unread, written = os.pipe()
     os.close(unread)
-    with started("audit", "--fail-on", "errors", "--data", folder.path, stdout=written) as process:
+    arguments = ("audit", "--fail-on", "errors", "--data", folder.path)
+    unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}  # or Python itself exits 120 for the closed stderr
+    with started(*arguments, stdout=written, stderr=written, env=unbuffered) as process:
         os.close(written)
-        assert process.stderr.read().startswith("The audit failed") and process.wait() == 1
+        assert process.wait() == 1
 
 
 def test_a_baseline_leaves_only_what_is_new(cli, site, folder, tmp_path):
