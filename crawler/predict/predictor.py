@@ -88,13 +88,17 @@ class Predictor:
 
     def _hold_round(self, origin: str) -> None:
         pages = self._tables.pages
-        numbers = self._parked.pop(origin, ())
-        parked = {number: page for number in numbers if (page := pages[number]).lane == PARKED}
+        waiting = self._parked.pop(origin, ())
+        parked = {number: page for number in waiting if (page := pages[number]).lane == PARKED}
         wanted: set[int] = set()
         undecided: set[int] = set()
-        for rule in self._candidates.on_host_of(f"{origin}/"):
+        for rule in self._in_order(self._candidates.on_host_of(f"{origin}/")):
             pairs = [pair for entry in parked.items() if (pair := self._evidence.pair(rule, *entry))]
             if not (pairs or rule.id in self._candidates.unsettled):
+                continue
+            numbers = [pair.number for pair in pairs]
+            if rule.kind == "prefix" and wanted and not undecided.isdisjoint(numbers):
+                undecided.update(numbers)  # A mirror's sample is large, and the one under way may spare it.
                 continue
             plan = self._plan(rule, pairs)
             for pair in pairs:
@@ -115,6 +119,12 @@ class Predictor:
                 self._admission.requeue(number, page)
             else:
                 self._parked[origin].append(number)
+
+    def _in_order(self, rules: list[Rule]) -> list[Rule]:
+        """Mirrors come last, that of the best original first."""
+        mirrors = [rule for rule in rules if rule.kind == "prefix"]
+        mirrors.sort(key=lambda rule: (self._precedence.key(rule.target), rule.source))
+        return [*(rule for rule in rules if rule.kind != "prefix"), *mirrors]
 
     def _has_twin_among(self, number: int, parked: dict[int, Page]) -> bool:
         page = parked[number]
