@@ -8,6 +8,9 @@ EXTRAS := $(addprefix .venv/installed-,dev cluster semantic)
 # Links that show mypy, import-linter and editors the layout in which the folders install.
 LINKS := $(addprefix onefold/,crawler dedup indexer search store)
 
+# Many tests start the command, which would otherwise be compiled anew each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help install demo test test-slow test-all lint bench
 
 help:
