@@ -36,6 +36,8 @@ class Rechecks:
         self._linked: NDArray[np.bool_] | None = None
         self._missing: list[tuple[float, int]] = []  # when each was last asked for
         self._missing_asked: list[int] = []
+        self.failing_orphans: set[int] = set()
+        """Indexed pages that failed in the last run too, and that nothing links to."""
 
     def due_time(self, number: int, page: Page) -> float:
         if page.lapsed or (page.stage == Stage.PREDICTED and not self._is_owed_a_fetch(page)):
@@ -51,6 +53,8 @@ class Rechecks:
         if time == math.inf or (due and time > clock.now()):
             return
         if is_predicted and not (due or is_turn_of(page, self._refreshes)):
+            return
+        if self._rests(number, page):
             return
         if self._may_lapse(number, page) and not self._is_linked(number):
             self._lapse(number, page)
@@ -94,11 +98,20 @@ class Rechecks:
         """Puts back in line what an earlier run got no answer for. A round leaves what keeps failing."""
         for number, _ in self._tables.unanswered.items():
             page = self._tables.pages[number]
-            if due and page.failures > 1 and page.stage == Stage.DONE:
+            if self._rests(number, page) or (due and page.failures > 1 and page.stage == Stage.DONE):
                 continue
             self._tables.unanswered.delete(number)
             if page.stage != Stage.PREDICTED:
                 self.ask(number, page)
+
+    def _rests(self, number: int, page: Page) -> bool:
+        """Notes a failing orphan. Whatever the kind of run, it then waits for its time as under --due."""
+        if not (page.failures and page.depth and holds_text(page)) or page.found_by == "rule":
+            return False
+        if self._is_linked(number):
+            return False
+        self.failing_orphans.add(number)
+        return page.failures > 1 and page.stage == Stage.DONE and self.due_time(number, page) > clock.now()
 
     def _rule_of(self, page: Page) -> Rule | None:
         """The guessed or learned rule that predicted a URL."""
@@ -142,12 +155,14 @@ class Rechecks:
             self._tables.unanswered.delete(number)
 
     def _is_linked(self, number: int) -> bool:
-        """By any link, sitemap entry, redirect or canonical that is stored."""
+        """By any link, sitemap entry, redirect or canonical that another URL has."""
         tables = self._tables
         if self._linked is None:
             self._linked = np.zeros(len(tables.pages) + 1, np.bool_)
-            for links in tables.links.values():
+            for source, links in tables.links.items():
+                was_linked = self._linked[source]
                 self._linked[np.frombuffer(links.targets, "<u4")] = True
+                self._linked[source] = was_linked
         if number >= len(self._linked) or self._linked[number]:
             return True
-        return any(not tables.pages[pointer].lapsed for pointer in tables.pointers.get(number))
+        return any(each != number and not tables.pages[each].lapsed for each in tables.pointers.get(number))

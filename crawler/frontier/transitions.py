@@ -138,6 +138,11 @@ def observe(page: Page, seen: Observation) -> None:
     page.refused &= seen.status >= 400
 
 
+def unobserve(page: Page) -> None:
+    """Its first answer was a firewall's, and said nothing about it."""
+    page.seen, page.fruitful, page.checked, page.interval = None, False, 0.0, 0.0
+
+
 def refuse(page: Page, *, refused: bool = True) -> None:
     page.refused = refused
 

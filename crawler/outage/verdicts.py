@@ -1,7 +1,7 @@
 """Judges each host by its held answers, and by controls: pages that it is asked for once more."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Literal, NamedTuple
@@ -23,6 +23,7 @@ _ALIKE = 3  # answers with one symptom, from which one of them is asked for agai
 _SPREAD = 3  # controls among the pages that were not rechecked
 _COPIES_ASKED = 16
 _TEXTS_LOOKED_INTO = 4  # on one host
+_FAILED_RUNS = 3  # in a row, before a page that nothing links to is given up
 _DAY = 86_400
 _OUTAGES = "outages"
 
@@ -61,10 +62,17 @@ def forget_outages(tables: OutageTables) -> None:
 
 class Verdicts:
     def __init__(
-        self, tables: OutageTables, answers: HeldAnswers, *, started: float, outage_days: float
+        self,
+        tables: OutageTables,
+        answers: HeldAnswers,
+        failing_orphans: Set[int],
+        *,
+        started: float,
+        outage_days: float,
     ) -> None:
         self._tables = tables
         self._answers = answers
+        self._failing_orphans = failing_orphans
         self._started = started
         self._days = outage_days
         self._since = tables.recall(_OUTAGES, dict[str, float]) or {}  # by site
@@ -108,6 +116,17 @@ class Verdicts:
         self._tables.remember(_OUTAGES, {site: self._since[site] for site in going_on})
         return cases
 
+    def lapsed_orphans(self) -> Iterator[int]:
+        """Those that failed for as long as an outage may last, and again while their host was well."""
+        for number in self._failing_orphans:
+            page = self._tables.pages[number]
+            site = site_of(page.url)
+            is_old = page.failures >= _FAILED_RUNS and page.postponed - page.checked >= self._days * _DAY
+            has_failed_now = page.stage == Stage.DONE and page.postponed >= self._started
+            is_down = site in self._down or site in self._partly_down
+            if is_old and has_failed_now and self._answers.hosts[site].well and not is_down:
+                yield number
+
     def _cases(self) -> list[Case]:
         cases: dict[str, Case] = {}
         for number, answer in self._answers.held.items():
@@ -117,7 +136,8 @@ class Verdicts:
                 case.lost.append(number)
         for number, _ in self._tables.unanswered.items():
             page = self._tables.pages[number]
-            if page.role == "page" and holds_text(page) and self._was_silent(page):
+            is_telling = page.role == "page" and number not in self._failing_orphans
+            if is_telling and holds_text(page) and self._was_silent(page):
                 site = site_of(page.url)
                 cases.setdefault(site, Case(site)).silent.append(number)
         return list(cases.values())
@@ -134,7 +154,7 @@ class Verdicts:
             )
 
     def _unchecked(self, case: Case) -> list[int]:
-        asked = {*case.lost, *case.silent}
+        asked = {*case.lost, *case.silent, *self._failing_orphans}
         indexed = (number for number in self.indexed(case) if number not in asked)
         return [number for number in indexed if self._tables.pages[number].checked < self._started]
 

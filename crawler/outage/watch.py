@@ -100,6 +100,10 @@ class Watch:
                     yield from self._clear(number, is_accepted=case.ruling == "lasting")
             if spared:
                 self._exclude_early_stand_ins(case)
+        for number in self.verdicts.lapsed_orphans():
+            page = self.tables.pages[number]
+            self.progress.gone += holds_text(page)
+            self.admission.shelve_until_linked(number, page, "dropped")
 
     def _hide_from_visitors(self, case: Case) -> None:
         """Each page that asks for a login; and when its host does so everywhere, those not asked for too."""

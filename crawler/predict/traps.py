@@ -137,10 +137,14 @@ class Traps:
                 return
             transitions.credit(page)
             self._tables.pages.put(number, page)
-            if reopened := self._reopen(self._queues.lane_for(replace(page, seen=None))):
-                self._admission.requeue_all_of(reopened)
+            self.reopen_lane_of(page)
             self._discovery.offer_stored_links(number, page)
             credited += number in self._tables.links  # a redirect on the way is no listing
+
+    def reopen_lane_of(self, page: Page) -> None:
+        """For a page that was wrongly counted as barren."""
+        if reopened := self._reopen(self._queues.lane_for(replace(page, seen=None))):
+            self._admission.requeue_all_of(reopened)
 
     def _reopen(self, lane: Lane) -> Rule | None:
         """Ends a lane's run of barren pages. Returns the trap that has thus proved to be none."""

@@ -60,6 +60,9 @@ class Linker:
             tables.pages.put(number, stored)
         return discovery.known - known
 
+    def take_back(self, number: int) -> None:
+        self._tables.links.delete(number)
+
     def _priority_of_links(self, page: Page, copies: int) -> Priority:
         space = self._settings
         is_one_of_many = copies >= space.identical_urls and page.depth > 0

@@ -38,6 +38,11 @@ class Novelty:
             transitions.credit(page)
         return copies
 
+    def take_back(self, number: int, page: Page) -> None:
+        self._tables.host_pages.remove(origin_of(page.url), number)
+        if content := observed(page).content:
+            self._tables.by_content.remove(content, number)
+
     def _file(self, number: int, page: Page, before: Observation | None) -> int:
         tables = self._tables
         if before is None:

@@ -8,7 +8,7 @@ from onefold.crawler.record.build_dates import BuildDates, DatedTables
 from onefold.crawler.record.noise import apply_slots
 from onefold.crawler.record.reclaiming import note_replacement
 from onefold.crawler.record.scripted import is_scripted
-from onefold.dedup.states import holds_text
+from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.records import Observation, Page, header
@@ -73,6 +73,11 @@ class Observer:
             lists = {number, *(self._tables.recall(VERSION_LISTS, list[int]) or ())}
             self._tables.remember(VERSION_LISTS, sorted(lists)[:_MOST_VERSION_LISTS])
         transitions.observe(page, seen)
+
+    def take_back(self, number: int, page: Page) -> None:
+        self._build_dates.withdraw(number, page.url, observed(page))
+        note_replacement(self._tables)
+        transitions.unobserve(page)
 
 
 def _observation_of(capture: int, response: Response, reading: Reading, *, obey_noindex: bool) -> Observation:

@@ -55,3 +55,10 @@ class Recorder:
         if reading.fingerprint and not again:
             self.probes.suspect(number, page, reading.fingerprint.words)
         return Yield(page.fruitful, new_urls, copies, reading.is_sitemap, bool(reading.redirect))
+
+    def take_back(self, number: int, page: Page) -> None:
+        """Undoes the record of a URL's first answer. The caller stores the page."""
+        self.linker.take_back(number)
+        self.novelty.take_back(number, page)
+        self.observer.take_back(number, page)
+        self.dirty.put(number, b"")

@@ -1,7 +1,7 @@
 """Asks for a control when a host gives a run of bad answers, and acts on what it shows."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,13 +9,16 @@ from onefold.crawler.fetch.client import Request as Asking
 from onefold.crawler.fetch.pace import is_struggling, is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Response
+from onefold.crawler.outage.wording import Wording
 from onefold.crawler.record.observations import is_refusal
 from onefold.crawler.render.resources import RefusedError
+from onefold.crawler.spider.challenges import Challenges, gives
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.crawler.spider.hosts import Host, Hosts
 from onefold.crawler.spider.side_requests import SideRequests
+from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.states import holds_text
-from onefold.dedup.urls.keys import seen_key, without_route
+from onefold.dedup.urls.keys import origin_of, seen_key, without_route
 from onefold.store.progress import Progress
 from onefold.store.records import Stage
 from onefold.store.views import Urls
@@ -24,6 +27,7 @@ _PAUSE_SECONDS = 5.0  # before a host that turned us away is asked once more
 _RECOVERIES = 3
 
 Step = Callable[[], None]
+Check = Callable[[], Awaitable[Step]]
 
 
 @dataclass(slots=True)
@@ -33,11 +37,15 @@ class Controls:
     hosts: Hosts
     side: SideRequests
     progress: Progress
+    challenges: Challenges
+    stream: DocumentStream
 
     def note(self, host: Host, request: Request, response: Response) -> None:
         page, health = request.page, host.health
         if page.role != "page":
             return
+        if page.seen is None and page.depth:
+            self.challenges.note(request.number, is_given_up=bool(host.pace.given_up))
         is_new = page.depth and not (holds_text(page) or page.refused)
         if is_new and (_is_failure(response) or is_refusal(response)):
             health.bad_at, health.is_refusing = max(health.bad_at, response.time), is_refusal(response)
@@ -74,6 +82,33 @@ class Controls:
         is_part = not (is_refusing or (host.health.last_well or url).startswith(directory))
         return partial(self._go_on, host, directory if is_part else "")
 
+    def text_check(self, host: Host, *, is_last: bool) -> Check | None:
+        """A check like `check`, if the host's new pages call for one by answering 200 with one text."""
+        for origin in () if host.health.is_being_checked or host.pace.given_up else host.origins:
+            text = self.challenges.take_suspect(origin.name, is_last=is_last)
+            url = self.challenges.control_for(origin.name, text) if text else ""
+            obeys = self.dispatcher.settings.obey_robots
+            if text and url and origin.robots and (origin.robots.allows(url) or not obeys):
+                return partial(self._check_text, host, url, text)
+        return None
+
+    async def _check_text(self, host: Host, url: str, text: Wording) -> Step:
+        if not await self._gives(await self._ask(host, url), text):
+            return partial(self.challenges.clear, origin_of(url), text)
+        host.pace.slow_down()
+        await asyncio.sleep(_PAUSE_SECONDS)
+        second = await self._ask(host, url)
+        return partial(self._challenged, host, url, second, text, lasts=await self._gives(second, text))
+
+    async def _gives(self, response: Response, text: Wording) -> bool:
+        if response.failure or not 200 <= response.status < 300:
+            return False
+        return gives(text, response.url, await self.stream.submit(response))
+
+    def _challenged(self, host: Host, url: str, second: Response, text: Wording, *, lasts: bool) -> None:
+        self._turned_away(host, url, second, is_challenge=lasts)
+        self.challenges.take_back(origin_of(url), text)
+
     def _control_outside(self, host: Host, directory: str) -> str:
         """A page that worked in this run, or a seed that did before. One outside the directory is best."""
         urls = list(filter(None, (host.health.last_well, host.health.first_well)))
@@ -103,9 +138,12 @@ class Controls:
         host.pace.give_up(answer, f"has stopped working: even {url} now fails")
         self._requeue_refused(host)
 
-    def _turned_away(self, host: Host, url: str, second: Response) -> None:
+    def _turned_away(self, host: Host, url: str, second: Response, *, is_challenge: bool = False) -> None:
         host.health.recoveries += 1
-        if second.status != 200 or host.health.recoveries > _RECOVERIES:
+        if is_challenge:
+            cause = f"is turning us away: it now gives one page for every URL, even {url}, which had worked"
+            host.pace.give_up(second, cause)
+        elif second.status != 200 or host.health.recoveries > _RECOVERIES:
             host.pace.give_up(second, f"is turning us away: it now refuses even {url}, which had worked")
         elif host.health.recoveries == 1:
             self.progress.notes.append(

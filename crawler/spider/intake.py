@@ -21,18 +21,16 @@ from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
-from onefold.dedup.states import goes_in_a_circle, observed, redirect_chain
+from onefold.dedup.states import goes_in_a_circle, holds_text, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.progress import Progress
 from onefold.store.records import Page, Stage
-from onefold.store.views import (
-    Urls,
-)
+from onefold.store.views import TextTables
 
 
 @dataclass(slots=True)
 class Intake:
-    tables: Urls
+    tables: TextTables
     settings: CrawlSettings
     rulebook: Rulebook
     admission: Admission
@@ -83,6 +81,14 @@ class Intake:
             self._record(moved)
         self._probe_for_noise(number, page.url, response, reading)
         return True
+
+    def take_back(self, number: int, page: Page) -> None:
+        """Queues a URL again whose first answer, in this run, proved to be a firewall's."""
+        self.progress.fetched -= 1
+        self.progress.new -= holds_text(page)
+        self.recorder.take_back(number, page)
+        self.admission.requeue(number, page)
+        self.traps.reopen_lane_of(page)
 
     def is_probe(self, number: int, page: Page) -> bool:
         """Whether this run has its answer already, and asked again only to learn the site's noise."""

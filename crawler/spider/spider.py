@@ -21,7 +21,8 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.render.renderer import Rendered, Renderer
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.spider.controls import Controls
+from onefold.crawler.spider.challenges import Challenges
+from onefold.crawler.spider.controls import Check, Controls
 from onefold.crawler.spider.dispatcher import Dispatcher, Request
 from onefold.crawler.spider.hosts import Host, Hosts, Origin
 from onefold.crawler.spider.intake import Intake
@@ -75,7 +76,15 @@ class Spider:
             if settings.render
             else None
         )
-        self._controls = Controls(intake.tables, dispatcher, self._hosts, self._side, progress)
+        self._controls = Controls(
+            intake.tables,
+            dispatcher,
+            self._hosts,
+            self._side,
+            progress,
+            Challenges(intake.tables, intake),
+            stream,
+        )
         self._began = self._estimated_at = clock.monotonic()
         self._shells: set[int] = set()  # pages that need a browser, in a run without one
         self._pages_left = self._settings.max_pages or math.inf
@@ -270,20 +279,33 @@ class Spider:
         self._controls.note(host, request, response)
         if host.health.needs_control and not host.pace.given_up:
             self._ask_control(host, host.health.take_run())
+        self._ask_about_text(host, is_last=False)
 
     def _ask_last_controls(self) -> bool:
         hosts = [host for host in self._hosts if host.health.ends_badly and not host.pace.given_up]
         for host in hosts:
             host.health.bad_at = 0.0
             self._ask_control(host, "")
+        hosts += [host for host in self._hosts if self._ask_about_text(host, is_last=True)]
         return bool(hosts)
 
-    def _ask_control(self, host: Host, directory: str) -> None:
-        host.health.is_being_checked = True
-        self._spawn(self._check(host, directory, is_refusing=host.health.is_refusing))
+    def _ask_about_text(self, host: Host, *, is_last: bool) -> bool:
+        if not (check := self._controls.text_check(host, is_last=is_last)):
+            return False
+        self._spawn_check(host, check)
+        return True
 
-    async def _check(self, host: Host, directory: str, *, is_refusing: bool) -> None:
-        self._arrivals.append(await self._controls.check(host, directory, is_refusing=is_refusing))
+    def _ask_control(self, host: Host, directory: str) -> None:
+        self._spawn_check(
+            host, partial(self._controls.check, host, directory, is_refusing=host.health.is_refusing)
+        )
+
+    def _spawn_check(self, host: Host, check: Check) -> None:
+        host.health.is_being_checked = True
+        self._spawn(self._check(host, check))
+
+    async def _check(self, host: Host, check: Check) -> None:
+        self._arrivals.append(await check())
         host.health.is_being_checked = False
         self._hosts.wake(host)
 

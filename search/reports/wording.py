@@ -40,7 +40,7 @@ EXCLUDED = {
     "unsafe": "asking for it would sign out, delete something or fill a basket",
     "outage": "it only stood in for pages while their site was down",
     "forgotten": "you had it erased",
-    "dropped": "it is a seed that you dropped, or a copy that nothing links to any more",
+    "dropped": "it is a seed that you dropped, or a copy or a failing page that nothing links to any more",
 }
 
 FAILED = {

@@ -79,5 +79,6 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
 def _watch_of(run: Run) -> Watch:
     tables, frontier, days = run.tables, run.frontier, run.config.crawl.recrawl.outage_days
     answers = HeldAnswers(tables)
-    verdicts = Verdicts(tables, answers, started=run.progress.started, outage_days=days)
+    orphans = frontier.review.rechecks.failing_orphans
+    verdicts = Verdicts(tables, answers, orphans, started=run.progress.started, outage_days=days)
     return Watch(tables, answers, verdicts, frontier.admission, frontier.discovery, run.progress, days)

@@ -66,6 +66,38 @@ def test_links_that_expire_into_a_notice_lapse_too(site, folder):
     assert costs[-1] <= costs[2] + 2 and folder.check() == []
 
 
+def test_links_that_expire_into_a_500_lapse_and_are_no_outage(site, folder, clock):
+    kept, offers, costs = [site.page(f"/p{n}") for n in range(5)], [], []
+    for week in range(7):
+        site.routes |= dict.fromkeys(offers, (500, {}, ""))
+        offers = [f"/offer/{week}-{n}" for n in range(4)]
+        seed = site.page("/", links=[*kept, *(site.page(path, links=[path]) for path in offers)])
+        clock.move_date(7 * DAY)
+        run = folder.crawl(seed, refresh=True)
+        costs.append(run.requests)
+        assert not run.went_wrong
+    assert costs[-1] == costs[-3] and len(folder.canonicals()) == 6 + 3 * 4
+    site.page("/", links=[*kept, site.page("/offer/0-0")])
+    folder.crawl(refresh=True)
+    assert ("/offer/0-0" in folder.canonicals(site), folder.check()) == (True, [])
+
+
+def test_an_unlinked_page_backs_off_and_outlasts_a_long_outage(site, folder, clock):
+    kept = [site.page(f"/p{n}") for n in range(5)]
+    folder.crawl(site.page("/", links=[*kept, site.page("/orphan")]))
+    site.page("/", links=kept)
+    folder.crawl(refresh=True)
+    healthy = site.routes
+    site.routes = dict.fromkeys(healthy, (500, {}, "")) | {"/": healthy["/"]}
+    for _ in range(4):
+        clock.move_date(7 * DAY)
+        assert folder.crawl(refresh=True).went_wrong
+    site.routes = healthy
+    assert "/orphan" not in round_after(60, site, folder, clock, refresh=True)
+    assert "/orphan" in round_after(DAY, site, folder, clock, refresh=True)
+    assert "/orphan" in folder.canonicals(site)
+
+
 def test_broken_links_take_turns_until_one_comes_back(site, folder, clock):
     broken = [f"/gone/{prose(n, 1)[:-1]}" for n in range(30)]
     folder.crawl(site.page("/", links=broken))

@@ -138,3 +138,14 @@ def test_a_lists_plain_pages_outlast_the_trap_of_its_facets(site, folder):
         site.page(f"/shop/?page={n}", f"Item {n}00", links=[f"/shop/?page={min(n + 1, 12)}", *facets])
     folder.crawl(site.page("/", prose("home") + "<p>Item 200", links=["/shop/?page=2"]), concurrency=1)
     assert "/shop/?page=12" in site.requests
+
+
+@pytest.mark.parametrize("listing", ["page", "sitemap"])
+def test_listed_pages_that_differ_only_in_a_number_are_all_kept(site, folder, listing):
+    urls = [site.page(f"/v/{n}", f"{prose('bolt', 24)}<p>{1000 + 7 * n}", title="Bolt") for n in range(90)]
+    if listing == "sitemap":
+        site.add(
+            "/sitemap.xml", f"<urlset>{''.join(f'<url><loc>{url}</loc></url>' for url in urls)}</urlset>"
+        )
+    folder.crawl(site.page("/", links=[site.page("/all", "Index", links=urls if listing == "page" else ())]))
+    assert len(folder.canonicals()) == 92

@@ -91,6 +91,57 @@ def test_a_firewall_that_relents_is_asked_more_slowly(site, folder):
     assert (run.went_wrong, run.failed, run.fetched, len(folder.canonicals())) == (False, 0, 31, 31)
 
 
+CHALLENGES = {
+    "text": lambda n: html(f"Checking your browser before you go on. Request {n}f3a.", title="One moment"),
+    "noindex": lambda n: html(
+        "Prove that you are human.", head='<meta name=robots content=noindex><link rel=canonical href="/">'
+    ),
+    "script": lambda n: "<!doctype html><script>challenge()</script>",
+}
+
+
+def challenge(site, kind, is_closed):
+    healthy, site.routes = site.routes, {}
+    site.handler = lambda request: (
+        CHALLENGES[kind](len(site.log)) if is_closed() else healthy.get(request.path)
+    )
+    return healthy
+
+
+@pytest.mark.parametrize(
+    ("kind", "pages", "concurrency"),
+    [("text", 40, 1), ("text", 10, 1), ("noindex", 40, 32), ("script", 40, 4)],
+)
+def test_a_challenge_that_answers_200_stops_the_run_and_costs_no_url(site, folder, kind, pages, concurrency):
+    seed = site.page("/", links=publish(site, pages))
+    healthy = challenge(site, kind, lambda: len(site.log) > 10)
+    run = folder.crawl(seed, concurrency=concurrency)
+    assert run.went_wrong and "is turning us away" in run.problems[0]
+    good = folder.canonicals()
+    assert len(good) <= 9 and (run.new, run.queued) == (len(good), pages + 1 - len(good))
+    pipeline.rebuild(folder.path, None)
+    assert (folder.crawl().went_wrong, folder.canonicals(), folder.check()) == (True, good, [])
+    site.routes = healthy
+    assert (folder.crawl().went_wrong, len(folder.canonicals()), folder.check()) == (False, pages + 1, [])
+
+
+def test_a_challenge_that_passes_costs_no_page(site, folder):
+    seed = site.page("/", links=publish(site, 30))
+    challenge(
+        site,
+        "text",
+        lambda: len(site.log) > 10 and not any(each.time > site.log[10].time + 4 for each in site.log),
+    )
+    run = folder.crawl(seed, concurrency=1)
+    assert (run.went_wrong, run.fetched, len(folder.canonicals()), folder.check()) == (False, 31, 31, [])
+
+
+def test_soft_404s_are_no_challenge(site, folder):
+    site.handler = lambda request: CHALLENGES["text"](0)
+    run = folder.crawl(site.page("/", links=[f"/old/p{n}" for n in range(30)]), concurrency=1)
+    assert (run.went_wrong, run.queued, site.requests.count("/")) == (False, 0, 2)
+
+
 def test_a_members_area_is_no_firewall(site, folder):
     members = [site.add(f"/members/p{n}", html(prose("Members only", 9)), status=403) for n in range(40)]
     run = folder.crawl(site.page("/", links=[*members, *publish(site, 10)]), concurrency=1)
