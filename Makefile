@@ -3,7 +3,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# Waiting for the disk to sync is a third of the tests' time, so their folders go in memory where 2 GB are free.
+SCRATCH := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 {print "/dev/shm"}')
+PYTEST := $(SCRATCH:%=PYTEST_DEBUG_TEMPROOT=%) $(BIN)/pytest --numprocesses auto --dist worksteal
 EXTRAS := $(addprefix .venv/installed-,dev cluster semantic)
 # Links that show mypy, import-linter and editors the layout in which the folders install.
 LINKS := $(addprefix onefold/,crawler dedup indexer search store)
