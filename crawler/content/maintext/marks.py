@@ -17,6 +17,7 @@ _MARKED = """s, del, strike, [style*="line-through"], sup, sub, option[selected]
     [title]:empty:is(span, i), i[class]:empty"""
 _VALUES = ("aria-label", "value", "start", "title")
 _DOWNLOAD = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|epub|ics|zip|[tgx]+z|exe|dmg|mp[34])$", re.I)
+_GENERATED_NAME = re.compile(r"[0-9a-f]{20}")
 _MOST = 200
 _LONGEST = 80
 _DEPTH = 3  # how far above an element its link or its line may be
@@ -60,7 +61,10 @@ def file_names(page: Outline, own: bytearray) -> Iterator[str]:
     """Of the pictures, frames and downloads beside these blocks. A copy may keep them in another folder."""
     for at, node in page.pictures[:_MOST]:
         if touches(own, at) and not _is_linked(node):
-            yield _file_name(address_of(node.attributes))
+            name = _file_name(address_of(node.attributes))
+            # A cache or a build may rename a picture at any time, so then its description speaks for it.
+            if not (_GENERATED_NAME.search(name) and described(node)):
+                yield name
     for hyperlink in page.hyperlinks:
         is_file = "href" not in hyperlink.attributes or _DOWNLOAD.search(hyperlink.href[-6:])
         if is_file and touches(own, hyperlink.start):

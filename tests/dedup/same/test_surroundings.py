@@ -17,6 +17,7 @@ FACTS = [
     ("inside", "<button>Book from {}</button>"),
     ("inside", '<p><a href="/files/{}.pdf">Timetable</a></p>'),
     ("inside", '<img src="/maps/{}.png" alt="">'),
+    ("inside", '<img src="/maps/{}.png" alt="Map">'),
     ("inside", '<iframe src="/video/{}"></iframe>'),
     ("inside", '<p>Open <i class="icon icon-{}"></i></p>'),
 ]
@@ -27,6 +28,7 @@ FRAMES = [
     ("below", '<div class="cookie-banner">We use cookies. <button>{}</button></div>'),
     ("below", '<div class="sidebar"><div class="related">Also from {}</div></div>'),
     ("inside", '<img src="/{}/map.png" alt="">'),
+    ("inside", '<img src="/cache/4be0c91d77a25f3e08c6b1d94a7e20f5_{}.jpg" alt="The ferry">'),
     ("inside", '<a href="http://ads.test/"><img src="/{}.png" alt=""></a>'),
 ]
 
