@@ -257,6 +257,7 @@ def in_a_child(target, *arguments):
 
 
 @pytest.mark.parametrize(("number", "after"), [(1, True), (2, False)], ids=["before", "after"])
+@pytest.mark.slow
 def test_changes_taken_back_after_a_kill_around_the_engines_commit(corpus, data, engine, number, after):
     corpus.index({"a": OAK})
     assert in_a_child(killed_at_checkpoint, data, engine, number, after) == -signal.SIGKILL

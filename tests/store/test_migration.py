@@ -106,6 +106,7 @@ async def test_the_api_migrates_also_inside_an_event_loop(release, caplog):
     assert "Migrating" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_migration_cut_short_anywhere_is_finished_by_the_next_command(release, folder):
     before = kept(folder)
     with copied_before_each_commit(folder) as copies:

@@ -171,6 +171,7 @@ def test_an_open_reader_follows_a_compaction_by_another_process(bloated, folder,
 
 
 @pytest.mark.parametrize("renames", [0, 1])
+@pytest.mark.slow
 def test_a_killed_compaction_loses_nothing_and_its_draft_goes(bloated, folder, renames):
     with Store(folder.path):
         killed = subprocess.run([sys.executable, "-c", DIE_AT_RENAME, folder.path, str(renames)])

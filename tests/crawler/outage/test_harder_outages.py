@@ -221,6 +221,7 @@ def test_an_earlier_outage_does_not_age_a_new_one(site, other_site, folder, earl
     assert (folder.crawl(refresh=True).went_wrong, kettles(folder)) == (True, 12)
 
 
+@pytest.mark.slow
 def test_a_kill_in_an_outage_and_what_the_commands_then_say(site, folder):
     paths = publish(site)
     folder.crawl(site.url())

@@ -80,6 +80,7 @@ async def test_a_page_past_a_limit_costs_that_page_alone(page, limit):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV, signal.SIGINT])
+@pytest.mark.slow
 async def test_a_killed_worker_loses_nothing(number):
     async with open_stream(CrawlSettings(workers=1)) as stream:
         futures = [stream.submit(response_of(page)) for page in PAGES]

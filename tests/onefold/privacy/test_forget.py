@@ -194,6 +194,7 @@ def test_the_decision_cannot_be_made_without_the_erasing(site, folder):
         folder.override("forget", site.url())
 
 
+@pytest.mark.slow
 def test_cut_short_anywhere_it_is_finished_by_the_same_command(site, folder):
     site.routes["/secret"] = secret("quokka", "/")
     folder.crawl(site.page("/", links=["/secret"]))

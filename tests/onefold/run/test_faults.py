@@ -83,6 +83,7 @@ def is_running(pid):
     return False
 
 
+@pytest.mark.slow
 def test_a_crawl_cut_short_before_any_commit_resumes_to_the_same_result(seed, expected, folder):
     with copied_before_each_commit(folder) as copies:
         folder.crawl(seed)
@@ -92,6 +93,7 @@ def test_a_crawl_cut_short_before_any_commit_resumes_to_the_same_result(seed, ex
         assert outcome(copy) == expected, copy.path.name
 
 
+@pytest.mark.slow
 def test_so_does_a_refresh(site, seed, folder):
     folder.crawl(seed, config="[crawl.recrawl]\nkeep_versions = 1")
     site.add("/page-10", status=410)
@@ -125,6 +127,7 @@ def test_so_does_a_refresh(site, seed, folder):
         ("fetching", signal.SIGTERM, 130),
     ],
 )
+@pytest.mark.slow
 def test_a_signal_in_any_phase_loses_nothing(seed, expected, folder, phase, number, status):
     command = [sys.executable, "-c", SIGNAL_IN_PHASE, phase, str(int(number))]
     done = subprocess.run([*command, "crawl", seed, "--data", folder.path], capture_output=True, text=True)
@@ -143,6 +146,7 @@ def test_sigterm_ends_a_program_that_crawls(seed, expected, folder):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_killed_sitemap_crawl_leaves_no_worker_and_resumes(site, folder):
     paths = [f"/listed-{number}" for number in range(30)]
     entries = "".join(f"<url><loc>{site.page(path)}</loc></url>" for path in paths)
