@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -24,9 +25,14 @@ def nearest(word: str, candidates: Iterable[str], cutoff: float) -> str | None:
     return by_plain_form[close[0]] if close else None
 
 
+@cache
+def _shape_of(kind: type[Struct]) -> inspect.Type:
+    return inspect.type_info(kind)
+
+
 def check_shape(tables: Mapping[str, Any], kind: type[Struct]) -> None:
     """Refuses unknown keys, wrong types and numbers out of range."""
-    if fault := next(_faults(tables, kind, "", inspect.type_info(kind)), None):
+    if fault := next(_faults(tables, kind, "", _shape_of(kind)), None):
         raise UsageError(fault)
 
 
