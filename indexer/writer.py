@@ -117,7 +117,7 @@ class WriterProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=system.child_environment(),
-                **system.deaf_to_ctrl_c(),
+                **system.ignoring_ctrl_c(),
             )
         except OSError as error:
             raise ProcessEndedError from error

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from onefold.api import Onefold
     from onefold.export.feed import Exported
     from onefold.export.pages import PageText
-    from onefold.search.reports.audit import Finding
     from onefold.search.reports.audit.duplicates import Fix
+    from onefold.search.reports.audit.findings import Finding
     from onefold.search.reports.clusters import ClusterRow
     from onefold.search.reports.families import FamilyRow
     from onefold.search.reports.fixes.relaunch import Successor

@@ -15,11 +15,11 @@ from onefold.export.pages import PageText, find_text
 from onefold.export.targets import ExportFormat, format_named_by, require_replaceable
 from onefold.run.migration import is_outdated, migrate
 from onefold.run.notebooks import outside_event_loop
-from onefold.search.reports.audit import Finding
 from onefold.search.reports.audit.duplicates import Fix
 from onefold.search.reports.audit.files import read_baseline
+from onefold.search.reports.audit.findings import Finding
 from onefold.search.reports.audit.kinds import kinds_named
-from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.report import Audit, FindingFilter
 from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.reports.families import FamilyRow, family_rows
@@ -34,35 +34,15 @@ from onefold.search.reports.stats import Stats, stats
 from onefold.search.reports.times import microseconds
 from onefold.search.reports.urls import UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import Why, why
-from onefold.search.results import Hit, Results
+from onefold.search.results import Hit as Hit
+from onefold.search.results import Results
 from onefold.search.searcher import Searcher
-from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.errors import OnefoldError as OnefoldError
+from onefold.store.errors import UsageError
 from onefold.store.progress import OnProgress, Progress
 from onefold.store.records import OverrideKind, Reason, State
 from onefold.store.store import Store
 from onefold.store.tables import Tables
-
-__all__ = [
-    "Change",
-    "ClusterRow",
-    "Exported",
-    "FamilyRow",
-    "Finding",
-    "Fix",
-    "Hit",
-    "Onefold",
-    "OnefoldError",
-    "OverrideRow",
-    "PageText",
-    "Pair",
-    "Progress",
-    "Results",
-    "Stats",
-    "Successor",
-    "UrlRow",
-    "UsageError",
-    "Why",
-]
 
 
 class Onefold:
@@ -218,7 +198,7 @@ class Onefold:
         accepted: bool = False,
     ) -> list[Finding]:
         """What the site's owner should fix, the most urgent first. `kind` may be "errors" too."""
-        wanted, report = Selection(kinds_named(kind), host, accepted), self._audit(host)
+        wanted, report = FindingFilter(kinds_named(kind), host, accepted), self._audit(host)
         if baseline is not None:
             report.keep_what_is_new(read_baseline(Path(baseline).expanduser()))
         return list(report.findings(wanted))
@@ -234,7 +214,7 @@ class Onefold:
 
     def accept(self, finding: str, *, undo: bool = False) -> bool:
         """Leaves a finding, named by its `id`, out of later audits."""
-        from onefold.run.accepting import accept_findings
+        from onefold.run.overriding import accept_findings
 
         with Store(self._folder()) as store:
             return all(applied for _, _, applied in accept_findings(store, [finding], undo=undo))

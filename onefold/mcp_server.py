@@ -89,7 +89,7 @@ def build_server(store: Store, searcher: Searcher, *, public: bool = False) -> M
         hits = [{name: hit[name] for name in _HIT_FIELDS if hit.get(name)} for hit in results["hits"]]
         with store.read() as tables:
             for hit in hits:
-                hit |= _mark(tables, hit["url"])
+                hit |= _private_flag(tables, hit["url"])
         told = {name: results[name] for name in _RESULT_FIELDS}
         told |= {name: results[name] for name in _OCCASIONAL_FIELDS if results.get(name)}
         return json_line(told | {"hits": hits})
@@ -99,7 +99,7 @@ def build_server(store: Store, searcher: Searcher, *, public: bool = False) -> M
         """Reads a page as Markdown. For one section, give its heading or end the URL in its #anchor."""
         anchor = place_of(url)
         with _explained(), store.read() as tables:
-            page = None if public and _mark(tables, url) else find_text(tables, url)
+            page = None if public and _private_flag(tables, url) else find_text(tables, url)
         if page is None or (public and page.private):
             raise ToolError(f"No text is stored for {url}. The tool `why` says what happened to it.")
         text = _section(page, section or anchor) if section or anchor else _whole(page)
@@ -112,7 +112,7 @@ def build_server(store: Store, searcher: Searcher, *, public: bool = False) -> M
             if public:
                 return json_line(_why_in_public(tables, url, other))
             report = msgspec.to_builtins(why_pair(tables, url, other) if other else why_url(tables, url))
-            return _part(json_line(_mark(tables, url, other) | report), offset, "ask")
+            return _part(json_line(_private_flag(tables, url, other) | report), offset, "ask")
 
     return server
 
@@ -123,7 +123,7 @@ def _part(text: str, offset: int, verb: str) -> str:
     return text[offset:end] + (rest if end < len(text) else "")
 
 
-def _mark(tables: Tables, *urls: str) -> dict[str, bool]:
+def _private_flag(tables: Tables, *urls: str) -> dict[str, bool]:
     is_private = any(find_url(tables, url) in tables.pages.private for url in urls if url)
     return {"private": True} if is_private else {}
 

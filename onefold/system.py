@@ -149,7 +149,7 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, **CHILD_TUNING, "PYTHONPATH": import_path}
 
 
-def deaf_to_ctrl_c() -> dict[str, Any]:
+def ignoring_ctrl_c() -> dict[str, Any]:
     """Arguments for starting a process that only its parent stops."""
     if sys.platform == "win32":
         return {"creationflags": 0x200}  # CREATE_NEW_PROCESS_GROUP

@@ -6,7 +6,7 @@ from onefold.store.records import Override, OverrideKind
 from onefold.store.tables import Tables
 
 
-class Kind(NamedTuple):
+class OverrideForm(NamedTuple):
     fields: tuple[str, ...]  # the names of its subjects, as a form gives them
     sentence: str  # what was decided, with the fields in braces
     named_by: int = 1  # how many subjects identify it: a second decision with the same ones replaces it
@@ -15,20 +15,20 @@ class Kind(NamedTuple):
 
 URL_FIELDS = ("url", "other")
 
-KINDS: dict[OverrideKind, Kind] = {
-    "pin": Kind(("url",), "Pinned {url} as its cluster's representative."),
-    "split": Kind(("url", "other"), "Split {url} from its cluster.", optional=1),
-    "merge": Kind(("url", "other"), "Merged {url} with {other}.", named_by=2),
-    "rule-off": Kind(("rule",), "Switched off the rule {rule}."),
-    "site": Kind(("url",), "Added the site {url}."),
-    "site-off": Kind(("url",), "Removed the site {url}, with its pages."),
-    "block": Kind(("pattern",), "Blocked {pattern}."),
-    "refresh": Kind((), "Switched on regular refreshes.", named_by=0),
-    "box": Kind(("origin",), "Let the pages of {origin} show the search box."),
-    "best-bet": Kind(("query", "url"), "Made {url} the best bet for “{query}”."),
-    "synonym": Kind(("word", "same"), "Made “{word}” a synonym of “{same}”.", named_by=2),
-    "accept": Kind(("finding", "target"), "Accepted the finding {target}."),
-    "forget": Kind(("pattern",), "Forgot {pattern}."),
+OVERRIDE_FORMS: dict[OverrideKind, OverrideForm] = {
+    "pin": OverrideForm(("url",), "Pinned {url} as its cluster's representative."),
+    "split": OverrideForm(("url", "other"), "Split {url} from its cluster.", optional=1),
+    "merge": OverrideForm(("url", "other"), "Merged {url} with {other}.", named_by=2),
+    "rule-off": OverrideForm(("rule",), "Switched off the rule {rule}."),
+    "site": OverrideForm(("url",), "Added the site {url}."),
+    "site-off": OverrideForm(("url",), "Removed the site {url}, with its pages."),
+    "block": OverrideForm(("pattern",), "Blocked {pattern}."),
+    "refresh": OverrideForm((), "Switched on regular refreshes.", named_by=0),
+    "box": OverrideForm(("origin",), "Let the pages of {origin} show the search box."),
+    "best-bet": OverrideForm(("query", "url"), "Made {url} the best bet for “{query}”."),
+    "synonym": OverrideForm(("word", "same"), "Made “{word}” a synonym of “{same}”.", named_by=2),
+    "accept": OverrideForm(("finding", "target"), "Accepted the finding {target}."),
+    "forget": OverrideForm(("pattern",), "Forgot {pattern}."),
 }
 
 ON_CLUSTERS: tuple[OverrideKind, ...] = ("pin", "split", "merge")

@@ -1,18 +1,48 @@
 """A run in figures, which the folder keeps of its latest."""
 
 from collections.abc import Callable
+from enum import StrEnum
 
 from msgspec import Struct
+
+
+class Command(StrEnum):
+    """What a run was started for."""
+
+    CRAWL = "crawl"
+    IMPORT = "import"
+    REBUILD = "rebuild"
+    OVERRIDE = "override"
+    FORGET = "forget"
+    MIGRATION = "migration"
+
+
+class Phase(StrEnum):
+    """The phases of a run, in their order."""
+
+    FETCHING = "fetching"
+    SETTLING = "settling"
+    INDEXING = "indexing"
+    EMBEDDING = "embedding"
+    DONE = "done"
+
+
+class Ending(StrEnum):
+    """Why a run stopped."""
+
+    FINISHED = "finished"
+    MAX_PAGES = "max-pages"
+    INTERRUPTED = "interrupted"
 
 
 class Progress(Struct):
     """A run in figures: live while it lasts, and its summary afterwards."""
 
-    command: str = "crawl"
+    command: Command = Command.CRAWL
     started: float = 0.0
     seconds: float = 0.0
-    phase: str = "fetching"  # then settling, indexing and done
-    ended: str | None = None  # finished, max-pages or interrupted
+    phase: Phase = Phase.FETCHING
+    ended: Ending | None = None
     requests: int = 0  # robots.txt, sitemaps and retries included
     fetched: int = 0
     bytes: int = 0

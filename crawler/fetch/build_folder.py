@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from onefold import clock
 from onefold.crawler.fetch.client import Request
 from onefold.crawler.messages import Response
+from onefold.store.failures import Failure
 from onefold.store.records import Headers
 
 _INDEX_FILES = ("index.html", "index.htm")
@@ -37,7 +38,7 @@ def read_from_folder(folder: Path, address: str, request: Request, limit: int) -
     headers = [("Content-Type", media_type)] if media_type and not coding else []
     response = made_response(request, HTTPStatus.OK, headers, body)
     if len(body) > limit:
-        response.body, response.failure, response.truncated = b"", "limit", True
+        response.body, response.failure, response.truncated = b"", Failure.LIMIT, True
         response.detail = f"the file is larger than {limit:,} bytes (see [crawl.limits])"
     return response
 

@@ -5,6 +5,8 @@ import ssl
 
 import aiohttp
 
+from onefold.store.failures import Failure
+
 
 class PrivateAddressError(OSError):
     """The address guard refused to connect."""
@@ -14,34 +16,37 @@ class DroppedError(aiohttp.ClientConnectionError):
     """The server closed the connection before it answered."""
 
 
-def describe(error: Exception, host: str, proxy: str | None) -> tuple[str, str]:
+def describe(error: Exception, host: str, proxy: str | None) -> tuple[Failure, str]:
     """The `failure` and `detail` of a response."""
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
     if isinstance(cause, PrivateAddressError):
-        return "private", f"{host} has a private address; set allow_private under [crawl] to crawl it"
+        return Failure.PRIVATE, f"{host} has a private address; set allow_private under [crawl] to crawl it"
     if isinstance(error, TimeoutError):
-        return "timeout", f"{host} did not answer in full within the time limit"
+        return Failure.TIMEOUT, f"{host} did not answer in full within the time limit"
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return "proxy", f"the proxy {proxy} answered {error.status} when asked for {host}"
+        return Failure.PROXY, f"the proxy {proxy} answered {error.status} when asked for {host}"
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         reason = getattr(error.certificate_error, "verify_message", "it is not trusted").rstrip(".")
-        return "tls", f"the certificate of {host} was refused ({reason}); ca_file under [crawl] adds a CA"
+        return (
+            Failure.TLS,
+            f"the certificate of {host} was refused ({reason}); ca_file under [crawl] adds a CA",
+        )
     if isinstance(cause, ssl.SSLError):
-        return "tls", f"no secure connection to {host} could be made ({cause.reason})"
+        return Failure.TLS, f"no secure connection to {host} could be made ({cause.reason})"
     if proxy and isinstance(error, aiohttp.ClientConnectorError):
-        return "proxy", f"the proxy {proxy} could not be reached ({_reason(cause)})"
+        return Failure.PROXY, f"the proxy {proxy} could not be reached ({_reason(cause)})"
     if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return "dns", f"the name {host} could not be resolved"
+        return Failure.DNS, f"the name {host} could not be resolved"
     if isinstance(error, aiohttp.ClientConnectorError):
-        return "connection", f"no connection to {host} could be made ({_reason(cause)})"
+        return Failure.CONNECTION, f"no connection to {host} could be made ({_reason(cause)})"
     if isinstance(error, aiohttp.ClientPayloadError):
-        return "connection", f"the response of {host} broke off before its end"
+        return Failure.CONNECTION, f"the response of {host} broke off before its end"
     if isinstance(error, aiohttp.ClientConnectionError | OSError):
-        return "connection", f"{host} closed the connection without a full answer"
+        return Failure.CONNECTION, f"{host} closed the connection without a full answer"
     # aiohttp's own message quotes the server's bytes, which are not fit to be stored or shown.
     if isinstance(error, aiohttp.ClientResponseError):
-        return "protocol", f"the response of {host} is not valid HTTP, or its headers are too large"
-    return "protocol", f"the request to {host} could not be completed ({type(error).__name__})"
+        return Failure.PROTOCOL, f"the response of {host} is not valid HTTP, or its headers are too large"
+    return Failure.PROTOCOL, f"the request to {host} could not be completed ({type(error).__name__})"
 
 
 def _reason(error: Exception) -> str:

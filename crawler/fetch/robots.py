@@ -13,6 +13,7 @@ from onefold.crawler.fetch.client import location_of
 from onefold.crawler.fetch.fetcher import Fetcher, Pause
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import path_of, resolve, without_route
+from onefold.store.failures import Failure
 from onefold.store.records import Robots
 
 READ_BYTES = 512 * 1024
@@ -57,14 +58,14 @@ def _record_of(response: Response) -> Robots:
     try:
         body = decode_content(response.body, response.headers, _UNPACKED_BYTES)
     except (CodingError, TooLargeError):
-        return Robots(now, response.status, b"its robots.txt cannot be decompressed", "encoding")
+        return Robots(now, response.status, b"its robots.txt cannot be decompressed", Failure.ENCODING)
     if response.truncated or len(body) > READ_BYTES:
         # Half a rule could allow or forbid more than the whole one.
         body = body[: max(body.rfind(b"\n", 0, READ_BYTES), body.rfind(b"\r", 0, READ_BYTES), 0)]
     return Robots(now, response.status, body)
 
 
-class _Rule(NamedTuple):
+class _PathRule(NamedTuple):
     """Sorts by precedence: the longest pattern, then Allow."""
 
     length: int
@@ -186,10 +187,10 @@ def _as_latin1(value: str) -> str:
         return raw.decode("cp1252", errors="replace")
 
 
-def _rule(pattern: str, allows: bool) -> _Rule:
+def _rule(pattern: str, allows: bool) -> _PathRule:
     anchored = pattern.endswith("$")
     pieces = _comparable(pattern.removesuffix("$"), wildcards=True)
-    return _Rule(len(b"*".join(pieces)) + anchored, allows, pieces, anchored)
+    return _PathRule(len(b"*".join(pieces)) + anchored, allows, pieces, anchored)
 
 
 def _comparable(path: str, *, wildcards: bool) -> tuple[bytes, ...]:

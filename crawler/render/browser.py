@@ -9,7 +9,7 @@ from playwright import async_api
 from onefold import system
 from onefold.crawler.render.installation import INSTALL
 from onefold.crawler.render.resources import Resource, Resources
-from onefold.crawler.render.results import Rendering, RenderingError
+from onefold.crawler.render.results import BrowserResult, RenderingError
 from onefold.crawler.render.tab import Tab
 from onefold.crawler.settings import CrawlSettings
 from onefold.store.errors import OnefoldError, UsageError
@@ -53,7 +53,7 @@ class Browser:
             await self._driver.stop()  # it ends its browsers
         self._driver = self._chromium = None
 
-    async def render(self, url: str, document: Resource, resources: Resources) -> Rendering:
+    async def render(self, url: str, document: Resource, resources: Resources) -> BrowserResult:
         """Raises RenderingError."""
         chromium, limits = await self.start(), self._settings.rendering
         try:

@@ -15,7 +15,7 @@ from playwright.async_api import CDPSession, Error, Page
 from onefold.crawler.render.resources import Resource
 
 
-class Asked(NamedTuple):
+class BrowserRequest(NamedTuple):
     url: str  # with its fragment
     method: str
     headers: dict[str, str]  # their names in lower case
@@ -24,12 +24,12 @@ class Asked(NamedTuple):
     is_in_main_frame: bool
 
 
-Answer = Callable[[Asked, Callable[[Resource | None], Awaitable[None]]], Awaitable[None]]
+RequestHandler = Callable[[BrowserRequest, Callable[[Resource | None], Awaitable[None]]], Awaitable[None]]
 """Is given a request and the function that replies to it. None refuses it."""
 
 
 class Interception:
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: RequestHandler) -> None:
         self.tasks: set[asyncio.Task[None]] = set()
         self._answer = answer
         self._handing_over = (
@@ -45,7 +45,7 @@ class Interception:
     def _take(self, session: CDPSession, event: dict[str, Any], main_frame: str) -> None:
         request = event["request"]
         parts = [b64decode(entry.get("bytes", "")) for entry in request.get("postDataEntries", ())]
-        asked = Asked(
+        asked = BrowserRequest(
             request["url"] + request.get("urlFragment", ""),
             request["method"],
             {name.lower(): value for name, value in request["headers"].items()},

@@ -13,12 +13,13 @@ from onefold.crawler.fetch.client import content_of
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.render.installation import find_chromium
 from onefold.crawler.render.resources import Network, Resource, Resources, cookie_headers
-from onefold.crawler.render.results import Rendering, RenderingError
+from onefold.crawler.render.results import BrowserResult, RenderingError
 from onefold.crawler.render.templates import Gain, Trials, gain_of, template_of
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import origin_of
 from onefold.dedup.urls.patterns import Patterns
+from onefold.store.failures import Failure
 from onefold.store.records import REFUSED_HEADER, Observation, header
 
 if TYPE_CHECKING:
@@ -151,14 +152,14 @@ class Renderer:
             if reading.text and not (before or reading.needs_script or url != plain.url):
                 return None, Gain()
             detail = f"it could not be rendered: {error}"
-            failure = Response(url, clock.now(), failure="render", detail=detail, role=plain.role)
+            failure = Response(url, clock.now(), failure=Failure.RENDER, detail=detail, role=plain.role)
             return Rendered(failure, Reading()), Gain()
         if anew.excluded == "empty" and (refusal := header(response.headers[::-1], REFUSED_HEADER)):
             anew.detail = f"It has no text in a browser either: {refusal}."
         gain = gain_of(reading, anew)
         return (Rendered(response, anew) if gain or is_needed else None), gain
 
-    async def _render(self, url: str, plain: Response) -> Rendering:
+    async def _render(self, url: str, plain: Response) -> BrowserResult:
         content_type = header(plain.headers, "content-type") or media.HTML
         body = content_of(plain, self._settings.limits.body_bytes)
         headers = [("content-type", content_type), *cookie_headers(plain)]
@@ -166,7 +167,7 @@ class Renderer:
         async with self._tabs:
             return await self._opened().render(url, document, self._resources)
 
-    def _response_of(self, url: str, plain: Response, rendering: Rendering) -> Response:
+    def _response_of(self, url: str, plain: Response, rendering: BrowserResult) -> Response:
         limit = self._settings.limits.body_bytes
         if len(rendering.markup) > limit:
             raise RenderingError(f"it grows larger than {limit:,} bytes (body_bytes in [crawl.limits])")

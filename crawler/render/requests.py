@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import msgspec
 
 from onefold.crawler.render import graphql
-from onefold.crawler.render.interception import Asked
+from onefold.crawler.render.interception import BrowserRequest
 from onefold.crawler.render.resources import RefusedError, Resource, Resources, request_of
-from onefold.crawler.render.results import Rendering
+from onefold.crawler.render.results import BrowserResult
 from onefold.dedup.urls.keys import origin_of, resolve, route_of, without_route
 
 _WORDLESS = ("Media", "Font", "TextTrack", "Manifest", "Prefetch", "Ping", "CSPViolationReport")
@@ -56,7 +56,7 @@ class Stopwatch:
 
 class PageRequests:
     def __init__(self, url: str, document: Resource, resources: Resources, memory_bytes: int) -> None:
-        self.result = Rendering(with_credentials=document.with_credentials)
+        self.result = BrowserResult(with_credentials=document.with_credentials)
         self.stopwatch = Stopwatch()
         self.has_too_much = asyncio.Event()
         self.made = self.under_way = 0
@@ -71,7 +71,9 @@ class PageRequests:
     def close(self) -> None:
         self.made = _MOST_REQUESTS
 
-    async def answer(self, asked: Asked, reply: Callable[[Resource | None], Awaitable[None]]) -> None:
+    async def answer(
+        self, asked: BrowserRequest, reply: Callable[[Resource | None], Awaitable[None]]
+    ) -> None:
         if asked.kind == "Image":
             await reply(_EMPTY_IMAGE)
             return  # a slide show is no reason to wait on
@@ -90,7 +92,7 @@ class PageRequests:
                 self.under_way -= 1
         self.answered_at = self.stopwatch.seconds
 
-    def _navigate(self, asked: Asked) -> Resource | None:
+    def _navigate(self, asked: BrowserRequest) -> Resource | None:
         """None if the page is to be fetched again, as after a script has set a cookie."""
         if not asked.is_in_main_frame:  # another site's frame would cost a process
             return _EMPTY_FRAME if asked.url.startswith(f"{origin_of(self._url)}/") else _STAY
@@ -106,7 +108,7 @@ class PageRequests:
         self._visits += 1
         return _STAY if self._visits > 1 + _MOST_RELOADS else None
 
-    async def _load(self, asked: Asked) -> Resource | None:
+    async def _load(self, asked: BrowserRequest) -> Resource | None:
         is_style = asked.kind == "Stylesheet"
         try:
             resource = await self._read(asked)
@@ -124,12 +126,12 @@ class PageRequests:
             self.result.trouble = f"{_to_be_stored(asked.url)} could not be fetched: {resource.trouble}"
         return resource
 
-    def _note_refusal(self, asked: Asked, reason: str) -> None:
+    def _note_refusal(self, asked: BrowserRequest, reason: str) -> None:
         refusal = f"{asked.method} {_to_be_stored(asked.url)} {reason}"
         if len(self.result.refusals) < _MOST_NAMED and refusal not in self.result.refusals:
             self.result.refusals.append(refusal)
 
-    async def _read(self, asked: Asked) -> Resource:
+    async def _read(self, asked: BrowserRequest) -> Resource:
         """Raises RefusedError for whatever may change the site."""
         if asked.headers.get("accept") == "text/event-stream":
             raise RefusedError("is a stream of events")
@@ -154,7 +156,7 @@ class PageRequests:
         body = msgspec.json.encode([_SEND_THE_TEXT] * len(operations) if is_batch else _SEND_THE_TEXT)
         return Resource(200, [("content-type", "application/json"), *_preflight_answer(asked).headers], body)
 
-    async def _get(self, asked: Asked) -> Resource:
+    async def _get(self, asked: BrowserRequest) -> Resource:
         if (url := resolve(asked.url, asked.url)) is None:
             raise RefusedError("is no web address")
         if self.made >= _MOST_REQUESTS:
@@ -164,7 +166,7 @@ class PageRequests:
         return await self._resources.get(request, page, self.stopwatch.waiting, is_code=asked.kind in _CODE)
 
 
-def _names_another_method(asked: Asked) -> bool:
+def _names_another_method(asked: BrowserRequest) -> bool:
     """Many servers let a header or a parameter turn a request into a DELETE."""
     stated = (asked.headers.get(name, "GET").upper() for name in _METHOD_HEADERS)
     return any(method != "GET" for method in stated) or _OTHER_METHOD.search(asked.url) is not None
@@ -175,7 +177,7 @@ def _to_be_stored(url: str) -> str:
     return _LONG_VALUE.sub("=...", url)[:200]
 
 
-def _preflight_answer(asked: Asked) -> Resource:
+def _preflight_answer(asked: BrowserRequest) -> Resource:
     """The answer to a CORS preflight. Whether the page may read what follows is still the site's to say."""
     allowed = {
         "origin": asked.headers.get("origin", "*"),

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from onefold.crawler.fetch.client import Request, content_of, location_of
 from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.messages import Response
+from onefold.store.failures import Failure
 from onefold.store.records import Headers, header
 
 _KEPT_BYTES = 64 * 2**20
@@ -104,7 +105,7 @@ class Resources:
         with waiting():
             await self._network.admit(request.url)
         response = await self._network.load(request, page)
-        if response.failure in ("private", "limit"):
+        if response.failure in (Failure.PRIVATE, Failure.LIMIT):
             raise RefusedError(f"was refused: {response.detail}")
         body = content_of(response, self._body_bytes)
         headers = [pair for pair in response.headers if not _WITHHELD.fullmatch(pair[0].lower())]

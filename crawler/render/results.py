@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
-class Rendering:
+class BrowserResult:
     markup: str = ""
     forward: str | None = None  # where its scripts sent the browser
     with_credentials: bool = False

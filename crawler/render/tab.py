@@ -11,14 +11,14 @@ from onefold.crawler import settings
 from onefold.crawler.render.interception import Interception
 from onefold.crawler.render.requests import PageRequests
 from onefold.crawler.render.resources import Resource, Resources
-from onefold.crawler.render.results import Rendering, RenderingError
+from onefold.crawler.render.results import BrowserResult, RenderingError
 
 _BUSY_SECONDS = 3.0  # after its last answer, for a page that never comes to rest or stays blank
 _LOADING_SHARE = 0.75  # of the time limit, after which what has not come is done without
 _TICK_SECONDS = 0.1
 
 
-class _State(TypedDict):
+class _PageActivity(TypedDict):
     is_loading: bool
     is_busy: bool
     is_blank: bool
@@ -33,7 +33,7 @@ class Tab:
         self._requests = PageRequests(url, document, resources, limits.memory_bytes)
         self._stopwatch, self._result = self._requests.stopwatch, self._requests.result
 
-    async def render(self, context: BrowserContext) -> Rendering:
+    async def render(self, context: BrowserContext) -> BrowserResult:
         """Raises RenderingError."""
         page = await context.new_page()
         context.on("page", _close)
@@ -100,7 +100,7 @@ class Tab:
         rests = 0
         while rests < 2 and not self._result.forward:
             made = self._requests.made
-            state: _State = await page.evaluate("__onefold.state()")
+            state: _PageActivity = await page.evaluate("__onefold.state()")
             is_loading = state["is_loading"] or self._requests.under_way > 0 or made != self._requests.made
             if self._stopwatch.seconds > _LOADING_SHARE * self._seconds:
                 self._result.trouble = (

@@ -97,7 +97,7 @@ def _words_of(reading: Reading) -> tuple[set[str], set[str]]:
 
 
 @dataclass(slots=True)
-class _Record:
+class _TemplateHistory:
     pages: int = 0
     next_audit: int = _FIRST_AUDIT
     trials_left: int = _TRIALS
@@ -113,7 +113,7 @@ class Trials:
 
     pages: int = 0
     _wasted: int = 0
-    _records: dict[int, _Record] = field(default_factory=dict)
+    _records: dict[int, _TemplateHistory] = field(default_factory=dict)
     _gained: set[str] = field(default_factory=set)
 
     def is_proven(self, template: int) -> bool:
@@ -123,7 +123,7 @@ class Trials:
 
     def wants(self, template: int, *, is_shell: bool) -> bool:
         """Counts a page of a template, and says whether to render it."""
-        first = _Record(trials_left=_TRIALS_OF_SHELLS if is_shell else _TRIALS)
+        first = _TemplateHistory(trials_left=_TRIALS_OF_SHELLS if is_shell else _TRIALS)
         record = self._records.setdefault(template, first)
         record.pages += 1
         may_waste = is_shell or self._wasted < _TRIALS_PER_SITE + self.pages // _PAGES_PER_TRIAL
@@ -135,7 +135,7 @@ class Trials:
         return False
 
     def note(self, template: int, gain: Gain, *, is_shell: bool) -> None:
-        record = self._records.setdefault(template, _Record())
+        record = self._records.setdefault(template, _TemplateHistory())
         if len(self._gained) > _REMEMBERED:
             self._gained.clear()
         # A shell has no text until its scripts run, so any gain counts, even of words seen before.

@@ -3,13 +3,13 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from onefold.crawler.warc.originals import WAITING
 from onefold.crawler.warc.parsing.fields import digest_of
 from onefold.crawler.warc.settings import ArchiveSettings
-from onefold.crawler.warc.writer import Writer
+from onefold.crawler.warc.writer import ArchiveWriter
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.archive.payloads import Ledger, Original, has_payload
+from onefold.store.archive.payloads import Original, PayloadLedger, UrlMatch, has_payload
 from onefold.store.archive.repeats import Repeats, confirmed_by, media_type_of
+from onefold.store.failures import Failure
 from onefold.store.records import Capture
 from onefold.store.tables import Tables
 
@@ -27,11 +27,11 @@ class ExportSummary(Struct):
 class Exporter:
     def __init__(
         self,
-        writer: Writer,
+        writer: ArchiveWriter,
         summary: ExportSummary,
         settings: ArchiveSettings,
-        ledger: Ledger,
-        written: Ledger,
+        ledger: PayloadLedger,
+        written: PayloadLedger,
         algorithms: set[str],
     ) -> None:
         """`ledger` holds the payloads that revisits may name, and `written` is an empty one to work in."""
@@ -55,7 +55,7 @@ class Exporter:
                 self._writer.rendering(capture, tables.body(capture.body))
         elif capture.status == 304:
             self._add_not_modified(tables, capture)
-        elif capture.failure == WAITING:
+        elif capture.failure == Failure.NO_ORIGINAL:
             self._add_waiting(capture)
         elif has_payload(capture):
             self._add_payload(tables, capture)
@@ -73,16 +73,16 @@ class Exporter:
             self._writer.revisit(capture, original)
             self._summary.revisits += 1
             if self._settings.within_crawl:
-                self._ledger.sight(digest, url)
+                self._ledger.note_repeat(digest, url)
             return
         original = self._writer.response(capture, tables.body(body) if stored else b"")
         self._summary.responses += 1
         if not stored:
             self.reclaimed += 1
         elif self._settings.within_crawl:
-            self._ledger.hold(digest, body, original)
+            self._ledger.note_original(digest, body, original)
         else:
-            self._written.hold(digest, body, original)
+            self._written.note_original(digest, body, original)
 
     def _add_not_modified(self, tables: Tables, capture: Capture) -> None:
         confirmed = confirmed_by(tables, capture)
@@ -91,7 +91,7 @@ class Exporter:
             original = self._original(tables, confirmed) or self._written.original(
                 confirmed.digest, confirmed.body
             )
-            self.repeats.add(confirmed, "exact_url")
+            self.repeats.add(confirmed, UrlMatch.EXACT_URL)
         self._writer.not_modified(capture, original)
         self._summary.revisits += 1
 
@@ -110,8 +110,8 @@ class Exporter:
         if original is None and self._algorithms and capture.body and capture.body in tables.bodies:
             payload = tables.body(capture.body)
             for algorithm in self._algorithms:
-                self._ledger.equate(digest_of(payload, algorithm).value, capture.digest)
-            self._ledger.merge_equated()
+                self._ledger.note_alias(digest_of(payload, algorithm).value, capture.digest)
+            self._ledger.merge_aliases()
             original = self._ledger.original(capture.digest, capture.body)
         return original
 

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from onefold.crawler.warc.parsing.exchanges import ASSETS_FIELD, Exchange, read_exchanges
 from onefold.crawler.warc.parsing.records import HEAD_BYTES, Damage, NotAnArchiveError, opens_record
-from onefold.crawler.warc.parsing.source import GZIP_MAGIC, Place
+from onefold.crawler.warc.parsing.source import GZIP_MAGIC, FilePosition
 from onefold.store.errors import OnefoldError, UsageError
 
 T = TypeVar("T")
@@ -173,10 +173,10 @@ def read_all(path: Path, read: Callable[[IO[bytes]], Iterator[T | Damage]], dama
                     else:
                         yield found
             except _ZIP_DAMAGE:
-                damage.add(member, Damage(Place(file.tell()), "the ZIP data is corrupt"))
+                damage.add(member, Damage(FilePosition(file.tell()), "the ZIP data is corrupt"))
             except NotAnArchiveError:
                 if member:
-                    damage.add(member, Damage(Place(0), "it is not a WARC or ARC file"))
+                    damage.add(member, Damage(FilePosition(0), "it is not a WARC or ARC file"))
                     continue
                 cause = "is not a WARC or ARC file" if path.stat().st_size else "is empty"
                 raise UnreadableError(f"{path} {cause}. Name an archive, such as crawl.warc.gz.") from None

@@ -18,13 +18,14 @@ from onefold.crawler.record.adoption import Adoption
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of
 from onefold.crawler.warc.files import DamageLog, UnreadableError, exchanges_in, read_all
-from onefold.crawler.warc.originals import WAITING, Originals, identity_of
-from onefold.crawler.warc.parsing.exchanges import Exchange
+from onefold.crawler.warc.originals import Originals, identity_of
+from onefold.crawler.warc.parsing.exchanges import Exchange, ExchangeKind
 from onefold.crawler.warc.parsing.http import with_coding_of
 from onefold.crawler.warc.parsing.strays import StrayRequests, read_stray_requests
 from onefold.crawler.warc.privacy import correct_credentials
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
+from onefold.store.failures import Failure
 from onefold.store.progress import Progress
 from onefold.store.records import Capture, Role, header
 from onefold.store.tables import Tables
@@ -35,7 +36,7 @@ _MOST_BYTES_UNCOMMITTED = 8 * 2**20
 _WHOLE_RANGE = re.compile(r"bytes 0-\d+/(\d{1,19})")
 
 
-class _Job(NamedTuple):
+class _PendingRecord(NamedTuple):
     reading: asyncio.Future[Reading] | None  # None when there is nothing to read
     finish: Callable[[Reading], None]
     size: int
@@ -64,7 +65,7 @@ class Importer:
         self._progress = progress
         self._tick = tick
         self._originals = Originals(tables)
-        self._line: deque[_Job] = deque()
+        self._line: deque[_PendingRecord] = deque()
         self._bytes_in_line = 0
         self._bytes_uncommitted = 0
         self._known = 0
@@ -136,7 +137,7 @@ class Importer:
             self._vouch_for(response.url)
             await self._advance()
         else:
-            readable = exchange.response if exchange.kind == "response" else None
+            readable = exchange.response if exchange.kind == ExchangeKind.RESPONSE else None
             await self._queue(readable, partial(self._record, identity, exchange))
 
     def _record(self, identity: bytes, exchange: Exchange, reading: Reading) -> None:
@@ -144,15 +145,15 @@ class Importer:
             self._known += 1
             return
         response = exchange.response
-        if exchange.kind == "revisit":
-            response = replace(response, failure=WAITING)
+        if exchange.kind == ExchangeKind.REVISIT:
+            response = replace(response, failure=Failure.NO_ORIGINAL)
             if (digest := exchange.digest) and digest.algorithm == "sha1":
                 reading = Reading(digest=digest.value)
         number = self._captures.keep(response, reading, imported=True, role=exchange.role)
         self._originals.note(identity, number)
-        if exchange.kind == "revisit":
+        if exchange.kind == ExchangeKind.REVISIT:
             self._originals.wait(number, exchange)
-        elif exchange.kind == "response":
+        elif exchange.kind == ExchangeKind.RESPONSE:
             self._originals.offer(number, exchange.digest)
             self._adopt(number, exchange.role, response, reading)
         elif (page := self._tables.pages.get(self._tables.number_of(seen_key(response.url)))) and page.seen:
@@ -204,9 +205,9 @@ class Importer:
 
     async def _queue(self, response: Response | None, finish: Callable[[Reading], None]) -> None:
         job = (
-            _Job(self._stream.submit(response), finish, len(response.body))
+            _PendingRecord(self._stream.submit(response), finish, len(response.body))
             if response
-            else _Job(None, finish, 0)
+            else _PendingRecord(None, finish, 0)
         )
         self._line.append(job)
         self._bytes_in_line += job.size

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-from onefold.crawler.warc.parsing.exchanges import Exchange
+from onefold.crawler.warc.parsing.exchanges import Exchange, ExchangeKind
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, digest_of, warc_date
 from onefold.store.records import Capture, Headers, header
 from onefold.store.tables import Tables, digest_key
-
-WAITING = "no-original"
-"""The `failure` of a capture that stands for a revisit whose original has not been imported."""
 
 _REGISTERED = "archived-up-to"
 _BATCH = 256
@@ -91,7 +88,7 @@ class Originals:
 def identity_of(exchange: Exchange) -> bytes:
     """The same for one capture in any file, whatever its record ID, and as a response or a revisit."""
     response = exchange.response
-    digest = exchange.digest if exchange.kind == "revisit" else digest_of(response.body)
+    digest = exchange.digest if exchange.kind == ExchangeKind.REVISIT else digest_of(response.body)
     return _identity(response.url, response.time, response.status, response.headers, digest)
 
 

@@ -20,12 +20,18 @@ from onefold.crawler.warc.parsing.exchanges import (
 from onefold.crawler.warc.parsing.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.parsing.http import stated_length, write_head
 from onefold.store.archive.payloads import Original
+from onefold.store.failures import Failure
 from onefold.store.records import Capture, header
 
 _VERSION = "WARC/1.1"
 _PROFILES = "http://netpreserve.org/warc/1.1/revisit/"
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
-_TRUNCATIONS = {None: "length", "limit": "length", "timeout": "time", "truncated": "unspecified"}
+_TRUNCATIONS: dict[str | None, str] = {
+    None: "length",
+    Failure.LIMIT: "length",
+    Failure.TIMEOUT: "time",
+    Failure.TRUNCATED: "unspecified",
+}
 _HTTP = "application/http; msgtype=response"
 
 
@@ -39,7 +45,7 @@ class _VerbatimHead:
         """The bytes are there already."""
 
 
-class Writer:
+class ArchiveWriter:
     def __init__(self, file: BinaryIO, name: str, *, gzipped: bool, with_assets: bool) -> None:
         self._warc = WARCWriter(file, gzip=gzipped, warc_version=_VERSION)
         about = {

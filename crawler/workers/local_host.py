@@ -51,7 +51,7 @@ class Process(asyncio.SubprocessProtocol):
                 *system.module_command("onefold.crawler.workers.worker"),
                 stderr=subprocess.DEVNULL,
                 env=system.child_environment(),
-                **system.deaf_to_ctrl_c(),
+                **system.ignoring_ctrl_c(),
             )
         except OSError as error:
             advice = "Lower crawl.workers, and try again."

@@ -10,7 +10,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def listed_counts(counts: Mapping[str, int]) -> str:
     """Such as "12 scope, 3 robots"; what is zero is left out."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
@@ -44,4 +44,4 @@ def percent(share: float) -> str:
 def changes_of(run: Progress) -> str:
     """What a run changed, such as "3 new, 1 gone"; empty if nothing."""
     kinds = ("new", "changed", "unchanged", "gone", "merged", "split")
-    return tally({kind: getattr(run, kind) for kind in kinds})
+    return listed_counts({kind: getattr(run, kind) for kind in kinds})

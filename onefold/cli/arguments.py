@@ -1,89 +1,21 @@
 """Every command and flag."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
-from typing import NoReturn, get_args
+from typing import get_args
 
-from onefold.cli.argument_types import at_least, duration, path, text
-from onefold.store.errors import UsageError
+from onefold.cli.parser import Commands, at_least, duration, path, text
 from onefold.store.records import Reason, State
-
-DEFAULT_DATA = Path("onefold-data")
-
-_DESCRIPTION = "Crawl sites, fold their duplicate pages into one result, and search them."
-_EXAMPLES = """\
-To begin:
-  onefold demo                          see it all on a bundled site
-  onefold crawl https://example.com/    crawl, fold and index a site
-  onefold search some words             then search it
-  onefold serve                         or do so in a browser
-
-`onefold COMMAND --help` lists a command's flags."""
-
-
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        message = message.removeprefix("argument ")
-        raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
 def parse(arguments: list[str]) -> Namespace:
-    """`handler` in the result names the module of this package and the function that runs the command."""
-    commands = _Commands()
-    _add_writers(commands)
-    _add_readers(commands)
-    _add_audits(commands)
-    _add_others(commands)
-    name, *rest = arguments or ["--help"]
-    if name == "help":
-        name, rest = (rest[0], ["--help"]) if rest else ("--help", [])
-    if name not in commands.parsers:
-        commands.answer_without_command(name)
-    if name == "search":
-        # To argparse `-word` is a flag, and anything with a space in it is not.
-        rest = [
-            f" {word}" if word[:1] == "-" and word[:2] != "--" and word != "-h" else word for word in rest
-        ]
-    parser = commands.parsers[name]
-    return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    """The result's `handler` names the module in `commands/` and the function that runs the command."""
+    commands = Commands()
+    for add in (_add_writers, _add_readers, _add_audits, _add_decisions, _add_exports, _add_others):
+        add(commands)
+    return commands.parse(arguments)
 
 
-class _Commands:
-    def __init__(self) -> None:
-        self.parsers: dict[str, _Parser] = {}
-
-    def add(self, name: str, handler: str, summary: str) -> _Parser:
-        parser = self.parsers[name] = _Parser(f"onefold {name}", description=summary, allow_abbrev=False)
-        parser.set_defaults(command=name, handler=handler)
-        shared = parser.add_argument_group("for every command")
-        shared.add_argument("--data", type=path, metavar="DIR", help=f"the data folder (./{DEFAULT_DATA})")
-        shared.add_argument("--config", type=path, metavar="FILE", help="the settings (./config.toml)")
-        shared.add_argument("--json", action="store_true", help="print JSON")
-        return parser
-
-    def answer_without_command(self, word: str) -> NoReturn:
-        if word == "--version":
-            from importlib.metadata import version
-
-            print(f"onefold {version('onefold')}")
-            raise SystemExit(0)
-        if word in ("-h", "--help"):
-            listing = "\n".join(f"  {name:<10}{parser.description}" for name, parser in self.parsers.items())
-            print(f"usage: onefold COMMAND [flags] | --version\n\n{_DESCRIPTION}\n\n{listing}\n\n{_EXAMPLES}")
-            raise SystemExit(0)
-        if word.startswith("-"):
-            raise UsageError(
-                f"Name the command first and {word} after it. `onefold --help` lists the commands."
-            )
-        from difflib import get_close_matches
-
-        guess = "".join(
-            f" Did you mean `{name}`?" for name in get_close_matches(word.lower(), self.parsers, 1)
-        )
-        raise UsageError(f"There is no command {word!r}.{guess} `onefold --help` lists them.")
-
-
-def _add_writers(commands: _Commands) -> None:
+def _add_writers(commands: Commands) -> None:
     crawl = commands.add("crawl", "running.crawl", "Crawl, fold and index; with no URL, resume")
     crawl.add_argument("urls", nargs="*", type=text, metavar="URL", help="where to start")
     crawl.add_argument("--seeds", type=path, action="append", metavar="FILE", help="a file of URLs")
@@ -136,7 +68,7 @@ def _add_writers(commands: _Commands) -> None:
         parser.add_argument("--cluster", metavar="ADDRESS", help="use the workers of this Dask scheduler")
 
 
-def _add_readers(commands: _Commands) -> None:
+def _add_readers(commands: Commands) -> None:
     search = commands.add("search", "searching.search", "Search; one hit for each cluster or family")
     search.add_argument(
         "query", nargs="+", type=text, metavar="QUERY", help='words, "phrases", OR, -word, pre*'
@@ -192,7 +124,7 @@ def _add_readers(commands: _Commands) -> None:
     commands.add("stats", "figures.stats", "Show the crawl in figures")
 
 
-def _add_audits(commands: _Commands) -> None:
+def _add_audits(commands: Commands) -> None:
     audit = commands.add("audit", "auditing.audit", "List what a site's owner should fix")
     audit.add_argument(
         "--kind",
@@ -241,15 +173,7 @@ def _add_audits(commands: _Commands) -> None:
         _add_bom(parser)
 
 
-def _add_bom(parser: ArgumentParser) -> None:
-    parser.add_argument("--bom", action="store_true", help="begin CSV with the mark that Excel needs")
-
-
-def _add_public(parser: ArgumentParser, summary: str = "only the pages that a visitor may see") -> None:
-    parser.add_argument("--public", action="store_true", help=summary)
-
-
-def _add_others(commands: _Commands) -> None:
+def _add_decisions(commands: Commands) -> None:
     for name, count, summary in (
         ("pin", 1, "Make a URL the representative of its cluster"),
         ("split", 1, "Take a URL out of its cluster"),
@@ -268,6 +192,8 @@ def _add_others(commands: _Commands) -> None:
     decisions = commands.add("overrides", "changing.decisions", "List your decisions, or undo one")
     decisions.add_argument("--undo", type=at_least(1), metavar="ID", help="take this one back")
 
+
+def _add_exports(commands: Commands) -> None:
     export = commands.add(
         "export", "exporting.export", "Write a .csv of URLs, a .jsonl of pages or a .warc.gz"
     )
@@ -287,7 +213,7 @@ def _add_others(commands: _Commands) -> None:
         "--pagefind",
         dest="handler",
         action="store_const",
-        const="pagefind.export",
+        const="exporting.pagefind",
         help="write FILE as a folder: a Pagefind bundle of the public pages",
     )
     _add_bom(export)
@@ -308,6 +234,9 @@ def _add_others(commands: _Commands) -> None:
         "mcp", "serving.mcp", "Offer search and the pages' text to an AI assistant, over stdio"
     )
     _add_public(mcp)
+
+
+def _add_others(commands: Commands) -> None:
     queries = commands.add("queries", "queries.queries", "Show what visitors searched for")
     queries.add_argument("--days", type=at_least(1), metavar="N", help="only the last N days")
     queries.add_argument("--limit", type=at_least(0), default=20, metavar="N", help="rows in each list (20)")
@@ -334,3 +263,11 @@ def _add_choice(parser: ArgumentParser, flag: str, choices: tuple[str, ...], sum
         metavar=flag[2].upper(),
         help=f"{summary}: {', '.join(choices)}",
     )
+
+
+def _add_bom(parser: ArgumentParser) -> None:
+    parser.add_argument("--bom", action="store_true", help="begin CSV with the mark that Excel needs")
+
+
+def _add_public(parser: ArgumentParser, summary: str = "only the pages that a visitor may see") -> None:
+    parser.add_argument("--public", action="store_true", help=summary)

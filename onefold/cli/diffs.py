@@ -1,7 +1,7 @@
 """The differences between two texts, on a terminal."""
 
 from onefold.cli.terminal import Part, Styled, Terminal
-from onefold.search.reports.diff import Diff, Span
+from onefold.search.reports.diff import Diff, DiffSpan, HunkKind
 
 _CONTEXT_CHARACTERS = 60
 _CHANGE_CHARACTERS = 400
@@ -11,7 +11,7 @@ _MARKS = {"A": ("[-{}-]", "31"), "B": ("{{+{}+}}", "32")}  # brackets for a file
 
 def print_diff(out: Terminal, diff: Diff, most: int | None) -> bool:
     """Prints `most` changes in brief, or with None all in full. Returns whether any was left out or cut."""
-    changes = [passage for passage in diff.passages if passage.kind == "changed"]
+    changes = [passage for passage in diff.passages if passage.kind == HunkKind.CHANGED]
     is_cut = diff.truncated or len(changes[:most]) < len(changes)
     for passage in changes[:most]:
         for name, spans in (("A", passage.a), ("B", passage.b)):
@@ -25,25 +25,25 @@ def print_diff(out: Terminal, diff: Diff, most: int | None) -> bool:
 
 
 def has_changes(diff: Diff) -> bool:
-    return any(passage.kind == "changed" for passage in diff.passages)
+    return any(passage.kind == HunkKind.CHANGED for passage in diff.passages)
 
 
-def _marked_text(spans: list[Span]) -> list[str]:
+def _marked_text(spans: list[DiffSpan]) -> list[str]:
     return [span.text for span in spans if span.changed]
 
 
-def _in_brief(spans: list[Span]) -> list[Span]:
+def _in_brief(spans: list[DiffSpan]) -> list[DiffSpan]:
     brief = [
-        Span(
+        DiffSpan(
             _shortened(span.text, _CHANGE_CHARACTERS // 2 if span.changed else _CONTEXT_CHARACTERS),
             span.changed,
         )
         for span in spans[:_SPANS_SHOWN]
     ]
-    return [*brief, Span("...")] if len(spans) > _SPANS_SHOWN else brief
+    return [*brief, DiffSpan("...")] if len(spans) > _SPANS_SHOWN else brief
 
 
-def _marked(span: Span, side: str, *, colour: bool) -> Part:
+def _marked(span: DiffSpan, side: str, *, colour: bool) -> Part:
     if not span.changed:
         return span.text
     (brackets, code), words = _MARKS[side], span.text.rstrip()

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from onefold.cli.arguments import DEFAULT_DATA
-from onefold.cli.spooling import held_back
+from onefold.cli.parser import DEFAULT_DATA
 from onefold.cli.terminal import Terminal
 from onefold.config.loading import Config
+from onefold.store.errors import UsageError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -24,7 +24,7 @@ class Invocation:
     @contextmanager
     def tables(self) -> Iterator[Tables]:
         """A snapshot. Output waits for its end, since one kept open by a pager makes a crawl's store grow."""
-        with held_back(self.out), Store(self.data) as store, store.read() as tables:
+        with self.out.held_back(), Store(self.data) as store, store.read() as tables:
             yield tables
 
     def command(self, *words: str) -> str:
@@ -36,3 +36,11 @@ class Invocation:
     def advice(self, text: str) -> str:
         """The text with the commands in it completed likewise."""
         return re.sub(r"`onefold ([^`]+)`", lambda found: f"`{self.command(*found[1].split())}`", text)
+
+    def check_format(self, files: dict[str, object], *, is_csv: bool) -> None:
+        """`files` holds the command's flags that choose a format, with their values."""
+        chosen = [flag for flag, value in (files | {"--json": self.json}).items() if value]
+        if len(chosen) > 1:
+            raise UsageError(f"Choose {chosen[0]} or {chosen[1]}, not both.")
+        if self.args.bom and not is_csv:
+            raise UsageError("--bom is for CSV. Ask for CSV too, or leave it out.")

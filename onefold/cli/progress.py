@@ -8,7 +8,7 @@ from typing import Self
 from onefold.cli.amounts import duration
 from onefold.cli.terminal import Terminal
 from onefold.search.reports.wording import run_counts
-from onefold.store.progress import Progress
+from onefold.store.progress import Phase, Progress
 
 _LOG_SECONDS = 5.0
 _RATE_SECONDS = 10.0
@@ -55,7 +55,7 @@ class StatusLine:
             self._live.start()
 
     def show_run(self, run: Progress) -> None:
-        if run.phase == "embedding":
+        if run.phase == Phase.EMBEDDING:
             self.show(f"embedding  {run.embedded:,} of {run.to_embed:,} pages  {duration(run.seconds)}")
             return
         samples = self._samples

@@ -4,8 +4,11 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, TextIO
 
 import msgspec
@@ -13,6 +16,7 @@ import msgspec
 # Control characters, and the marks that reverse the direction of what follows them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _DEFAULT_WIDTH = 100
+_SPOOLED_IN_MEMORY = 8 * 2**20
 
 
 class Styled(NamedTuple):
@@ -107,6 +111,21 @@ class Terminal:
         if isinstance(self.stream, io.TextIOWrapper):
             self.stream.reconfigure(encoding="utf-8", newline="")
         self.stream.writelines(lines)
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """What is written meanwhile is passed on at the end, unless an exception ends it."""
+        stream = self.stream
+        with SpooledTemporaryFile(_SPOOLED_IN_MEMORY) as spool:
+            self.stream = text = io.TextIOWrapper(spool, stream.encoding, stream.errors)
+            try:
+                yield
+            finally:
+                self.stream = stream
+            text.seek(0)
+            stream.flush()
+            shutil.copyfileobj(spool, stream.buffer)
+            stream.flush()
 
     def flush(self) -> None:
         self.stream.flush()

@@ -43,7 +43,7 @@ _OTHER_FORMATS = {
 _ADVICE = "Write one URL to a line, like https://example.com/."
 
 
-class _Table(NamedTuple):
+class _SeedTable(NamedTuple):
     separator: str
     header: list[str]  # empty names if it has none
     urls: int
@@ -118,7 +118,7 @@ def _start_of_list(lines: list[Line]) -> int:
     return len(lines)
 
 
-def _table_in(lines: list[Line]) -> _Table | None:
+def _table_in(lines: list[Line]) -> _SeedTable | None:
     """Separators occur inside URLs too, so a table needs a header, figures throughout, or titles."""
     start = first_row(lines)
     if start is None:
@@ -132,7 +132,7 @@ def _table_in(lines: list[Line]) -> _Table | None:
                 continue
             header = [""] * len(rows[0])
         if places := url_columns(header, rows):
-            return _Table(separator, header, places[0], start)
+            return _SeedTable(separator, header, places[0], start)
     return None
 
 
@@ -143,7 +143,7 @@ def _is_table_without_header(rows: list[list[str]]) -> bool:
     return len(rows) > 1 and (has_titles or all(row[-1] and _FIGURE.fullmatch(row[-1]) for row in rows))
 
 
-def _cell_of(text: str, table: _Table) -> list[str]:
+def _cell_of(text: str, table: _SeedTable) -> list[str]:
     separator, cells = table.separator, cells_of(text, table.separator)
     if cells == table.header:  # again, where two tables were joined
         return []

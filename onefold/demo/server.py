@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
-from onefold.demo.site import Answer
+from onefold.demo.site import DemoResponse
 
 
 class _Server(ThreadingTCPServer):
@@ -15,7 +15,7 @@ class _Server(ThreadingTCPServer):
 
 
 @contextmanager
-def serving(site: Callable[[str], Answer], port: int = 0) -> Iterator[str]:
+def serving(site: Callable[[str], DemoResponse], port: int = 0) -> Iterator[str]:
     """Yields the URL of the site's home page."""
 
     class Handler(BaseHTTPRequestHandler):

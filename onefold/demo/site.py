@@ -21,18 +21,18 @@ _STYLE = """body{font:1.1rem/1.6 Georgia,serif;max-width:40rem;margin:2rem auto;
 :root{color-scheme:light dark}nav a{margin-right:1rem}footer{margin-top:3rem;opacity:.7}"""
 
 
-class Answer(NamedTuple):
+class DemoResponse(NamedTuple):
     status: int
     body: str = ""
     location: str | None = None
 
 
-def almanac(target: str) -> Answer:
+def almanac(target: str) -> DemoResponse:
     """No page reads its query, so the crawler can learn that `shelf` changes nothing."""
     path = urlsplit(target).path
     section, _, name = path[1:].partition("/")
     if path in _REDIRECTS:
-        return Answer(301, location=_REDIRECTS[path])
+        return DemoResponse(301, location=_REDIRECTS[path])
     if path in ("/", "/index.html"):
         return _home()
     if path == "/shelf":
@@ -53,7 +53,7 @@ def almanac(target: str) -> Answer:
     return _not_found()
 
 
-def courier(target: str) -> Answer:
+def courier(target: str) -> DemoResponse:
     masthead = "The Coast Courier"
     if target == "/":
         news = "The ferry is running again, the regatta has a date, and this week we borrow some advice."
@@ -67,7 +67,7 @@ def courier(target: str) -> Answer:
     return _not_found()
 
 
-def _home() -> Answer:
+def _home() -> DemoResponse:
     welcome = "Plain advice for people who live beside the sea, written between tides in a made-up harbour."
     guides = {f"/guides/{name}": guide["title"] for name, guide in _GUIDES.items()}
     lights = {f"/lights/{name}": title for name, (title, _) in _LIGHTS.items()}
@@ -84,18 +84,18 @@ def _home() -> Answer:
     return _page("The Harbour Almanac", main)
 
 
-def _shelf() -> Answer:
+def _shelf() -> DemoResponse:
     note = "What the harbour office keeps by the stove this month, for anyone who is waiting out the weather."
     books = {f"/guides/{name}?shelf=stove": guide["title"] for name, guide in reversed(_GUIDES.items())}
     return _page("Reading shelf", _paragraphs([note]) + _links(books))
 
 
-def _guide(name: str) -> Answer:
+def _guide(name: str) -> DemoResponse:
     editions = {"/print/tides": "Print", "/pocket/tides": "Pocket edition"} if name == "tides" else {}
     return _page(_GUIDES[name]["title"], _paragraphs(_GUIDES[name]["paragraphs"]), menu=_MENU | editions)
 
 
-def _light(title: str, colour: str) -> Answer:
+def _light(title: str, colour: str) -> DemoResponse:
     text = [
         f"This granite tower marks one side of the harbour mouth, and shows a {colour} flash every ten "
         "seconds from dusk until dawn. The lantern was built for oil and now runs on batteries, charged by "
@@ -107,21 +107,21 @@ def _light(title: str, colour: str) -> Answer:
     return _page(title, _paragraphs(text))
 
 
-def _diary() -> Answer:
+def _diary() -> DemoResponse:
     """Its relative link makes a longer URL every time, and each of them answers."""
     note = "Nothing is planned for this week, unless the wind drops. The harbour office opens at nine."
     return _page("Harbour diary", _paragraphs([note]), menu=_MENU | {"later/": "Next week"})
 
 
-def _not_found() -> Answer:
-    return Answer(404, _page("Not found", _paragraphs(["The tide has taken this page."])).body)
+def _not_found() -> DemoResponse:
+    return DemoResponse(404, _page("Not found", _paragraphs(["The tide has taken this page."])).body)
 
 
 def _page(
     title: str, main: str, *, site: str = "The Harbour Almanac", menu: dict[str, str] = _MENU, head: str = ""
-) -> Answer:
+) -> DemoResponse:
     navigation = "".join(_link(href, text) for href, text in menu.items())
-    return Answer(
+    return DemoResponse(
         200,
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>{head}</head>'

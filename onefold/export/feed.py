@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from onefold.dedup.clusters.changes import changed_after, log_span
-from onefold.export.audience import public_urls_csv, was_ever_public
+from onefold.dedup.urls.keys import seen_key
 from onefold.export.pages import PageText, canonical_text
-from onefold.search.reports.export import json_line, urls_csv, with_bom
+from onefold.search.reports.export import csv_lines, json_line, urls_csv, with_bom
 from onefold.search.reports.times import exact_time
+from onefold.search.reports.urls import UrlRow, reported_pages, url_row
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
+from onefold.store.records import Page
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -82,13 +85,13 @@ def _public_row_of(store: Store, number: int) -> PageText | Removed | None:
     with store.read() as tables:
         page = tables.pages[number]
         if page.private:
-            return Removed(page.url) if was_ever_public(tables, page) else None
+            return Removed(page.url) if _was_ever_public(tables, page) else None
         return canonical_text(tables, number) or Removed(page.url)
 
 
 def export_urls(store: Store, target: Path, *, public: bool = False, bom: bool = False) -> Exported:
     with store.read() as tables:
-        lines = with_bom(public_urls_csv(tables) if public else urls_csv(tables), wanted=bom)
+        lines = with_bom(_public_urls_csv(tables) if public else urls_csv(tables), wanted=bom)
         written = write_lines(target, lines, private=tables.holds_private and not public)
     return Exported(str(target), written - 1)  # The first line is the header.
 
@@ -104,3 +107,27 @@ def write_lines(target: Path, lines: Iterable[str], *, private: bool) -> int:
     except OSError as error:
         raise OnefoldError(f"Cannot write {target} ({error.strerror}). Name another file.") from error
     return count
+
+
+def _was_ever_public(tables: Tables, page: Page) -> bool:
+    """Whether the public may be told that a URL has gone. The address alone can be a secret."""
+    if not page.private:
+        return True
+    open_to_all = (each for _, each in tables.history(page) if not each.with_credentials)
+    was_served = any(each.status == 200 or each.failure == "forgotten" for each in open_to_all)
+    return was_served and not page.no_public_lead
+
+
+def _public_urls_csv(tables: Tables) -> Iterator[str]:
+    """The public URLs that lead to a page in the results, less the columns that tell of other pages."""
+
+    def if_public(url: str | None) -> str | None:
+        return url if url and tables.number_of(seen_key(url)) not in tables.pages.private else None
+
+    rows = (
+        url_row(tables, number, page)
+        for number, page in reported_pages(tables)
+        if not page.private and number in tables.memberships
+    )
+    shown = (replace(row, found_on=None, inlinks=0) for row in rows if if_public(row.canonical))
+    return csv_lines(UrlRow.__struct_fields__, map(astuple, shown))

@@ -9,13 +9,15 @@ from msgspec import Struct
 from onefold.dedup.clusters.changes import last_change
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import find_url
-from onefold.export.additions import Additions
 from onefold.indexer.languages import UNKNOWN, language_of
-from onefold.search.reports.clusters import Duplicate, duplicates_among
+from onefold.indexer.words import fold, symbols_of, tokens
+from onefold.search.reports.clusters import DuplicateRow, duplicates_among
 from onefold.search.reports.times import exact_time, plain_time
 from onefold.store.documents import UNTITLED, Document
 from onefold.store.records import Page
 from onefold.store.tables import Tables
+
+_RUN = 6  # words
 
 
 class SectionText(Struct):
@@ -35,7 +37,7 @@ class PageText(Struct):
     title: str
     text: str
     cluster: str
-    duplicates: list[Duplicate]
+    duplicates: list[DuplicateRow]
     markdown: str
     sections: list[SectionText]
     passages: list[AddedLine]  # those that only its duplicates hold
@@ -117,7 +119,7 @@ def _sections(url: str, document: Document, parts: list[str]) -> Iterator[Sectio
 def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[AddedLine]:
     """A block is new by its runs of words, since another format may break the same text elsewhere."""
     lines = _lines(document)
-    read, held, additions = {observed(page).document}, set(lines), Additions("\n".join(lines))
+    read, held, additions = {observed(page).document}, set(lines), _Additions("\n".join(lines))
     for other in others:
         if other.seen and other.seen.is_readable and other.seen.document not in read:
             read.add(other.seen.document)
@@ -130,3 +132,25 @@ def _passages(tables: Tables, page: Page, document: Document, others: list[Page]
 def _lines(document: Document) -> list[str]:
     revealed = f"{document.hidden_text}\n{document.comments}".splitlines()
     return [document.title, *document.blocks, *document.details, *revealed]
+
+
+class _Additions:
+    """Goes by runs of words, since another format may break the same text elsewhere."""
+
+    def __init__(self, first: str) -> None:
+        self._first = first  # not cut into runs until a line is asked about
+        self._seen: set[object] = set()
+
+    def is_new(self, line: str) -> bool:
+        if self._first:
+            self._seen, self._first = _features(self._first), ""
+        new = _features(line) - self._seen
+        self._seen |= new
+        return bool(new)
+
+
+def _features(text: str) -> set[object]:
+    folded = fold(text)
+    words = tokens(folded).split()
+    starts = range(max(len(words) - _RUN + 1, 1) if words else 0)
+    return {*(hash(tuple(words[start : start + _RUN])) for start in starts), *symbols_of(folded)}

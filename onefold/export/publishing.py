@@ -16,7 +16,7 @@ from onefold.dedup.clusters.changes import changed_after, has_reached, log_span
 from onefold.dedup.urls.keys import seen_key
 from onefold.export.feed import Removed, row_of
 from onefold.export.pages import PageText
-from onefold.export.remote import Action, RemoteIndex
+from onefold.export.remote import BulkAction, RemoteIndex
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -46,13 +46,13 @@ class Published(Struct):
     failed: dict[str, str] = {}  # why, by URL
 
 
-class _Change(NamedTuple):
+class _PendingWrite(NamedTuple):
     time: int
-    action: Action
+    action: BulkAction
     removes: bool
 
 
-class _Mark(Struct):
+class _Bookmark(Struct):
     folder: int  # the time of the folder's first change
     until: int  # the index has every change up to then
     public: bool = False
@@ -72,7 +72,7 @@ def publish(
     if not folder:
         raise OnefoldError(f"{store.path} holds no pages to publish. Run `onefold crawl URL` first.")
     summary = Published(index.url)
-    mark = _resume(store, index, _Mark(folder, 0, bool(public)), summary)
+    mark = _resume(store, index, _Bookmark(folder, 0, bool(public)), summary)
     since = mark.until
     with store.read() as tables:
         logged = changed_after(tables, since)
@@ -93,7 +93,7 @@ def publish(
     return summary
 
 
-def _resume(store: Store, index: RemoteIndex, start: _Mark, summary: Published) -> _Mark:
+def _resume(store: Store, index: RemoteIndex, start: _Bookmark, summary: Published) -> _Bookmark:
     """Where to go on from. The index is made if it is not there."""
     reply = index.call("GET", "/_mapping", allow=404)
     if reply.status == 404:
@@ -104,7 +104,7 @@ def _resume(store: Store, index: RemoteIndex, start: _Mark, summary: Published) 
     if stored is None and not index.call("GET", "/_count").body.get("count"):
         index.call("PUT", "/_mapping", MAPPING | _meta(start))  # made by its owner, for its settings
         return start
-    if stored is None or (mark := msgspec.convert(stored, _Mark, strict=False)).folder != start.folder:
+    if stored is None or (mark := msgspec.convert(stored, _Bookmark, strict=False)).folder != start.folder:
         raise OnefoldError(
             f"{index.url} holds documents that this folder did not publish. Delete it, or name another."
         )
@@ -139,25 +139,25 @@ def _is_canonical(tables: Tables, url: str) -> bool:
     return membership is not None and not membership.reason and tables.pages[number].url == url
 
 
-def _meta(mark: _Mark) -> dict[str, object]:
+def _meta(mark: _Bookmark) -> dict[str, object]:
     return {"_meta": {"onefold": mark}}
 
 
-def _action(row: PageText | Removed) -> Action:
+def _action(row: PageText | Removed) -> BulkAction:
     name = {"_id": hashlib.sha256(row.url.encode()).hexdigest()}  # an id ends at 512 bytes
     lines = [{"delete": name}] if isinstance(row, Removed) else [{"index": name}, row]
-    return Action(row.url, msgspec.json.Encoder().encode_lines(lines))
+    return BulkAction(row.url, msgspec.json.Encoder().encode_lines(lines))
 
 
-def _batches(store: Store, logged: list[tuple[int, int]], *, public: bool) -> Iterator[list[_Change]]:
-    batch: list[_Change] = []
+def _batches(store: Store, logged: list[tuple[int, int]], *, public: bool) -> Iterator[list[_PendingWrite]]:
+    batch: list[_PendingWrite] = []
     size = 0
     for when, number in logged:
         row = row_of(store, number)
         if public and isinstance(row, PageText) and row.private:
             row = Removed(row.url)  # Only a hash of the URL is sent.
         action = _action(row)
-        batch.append(_Change(when, action, isinstance(row, Removed)))
+        batch.append(_PendingWrite(when, action, isinstance(row, Removed)))
         size += len(action.lines)
         if len(batch) >= BATCH_PAGES or size >= _BATCH_BYTES:
             yield batch

@@ -24,7 +24,7 @@ _TIMEOUT_SECONDS = 120
 _EXAMPLE = "as in http://localhost:9200/pages"
 
 
-class Action(NamedTuple):
+class BulkAction(NamedTuple):
     url: str
     lines: bytes  # as the bulk API takes them
 
@@ -57,7 +57,7 @@ class RemoteIndex:
             raise OnefoldError(f"{self.url} answered {_cause(reply)}. Mend that, and publish again to go on.")
         return reply
 
-    def bulk(self, actions: list[Action]) -> dict[str, str]:
+    def bulk(self, actions: list[BulkAction]) -> dict[str, str]:
         """Returns why each URL that failed did. The request may succeed while single items do not."""
         failures: dict[str, str] = {}
         for _ in self._tries():
@@ -72,7 +72,7 @@ class RemoteIndex:
             f"{self.url} stays busy ({failures[actions[0].url]}). Publish again later to go on."
         )
 
-    def _results(self, actions: list[Action]) -> list[Reply]:
+    def _results(self, actions: list[BulkAction]) -> list[Reply]:
         reply = self.call("POST", "/_bulk", b"".join(action.lines for action in actions), allow=413)
         if reply.status == 413:
             if half := len(actions) // 2:

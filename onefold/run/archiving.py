@@ -9,20 +9,20 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from onefold.config.loading import load_config
-from onefold.crawler.warc.baseline import Baseline
+from onefold.crawler.warc.earlier_crawls import EarlierCrawls
 from onefold.crawler.warc.exporter import Exporter, ExportSummary
 from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
 from onefold.crawler.warc.importer import Importer
 from onefold.crawler.warc.privacy import is_shown_today, judge_imported
-from onefold.crawler.warc.writer import Writer
+from onefold.crawler.warc.writer import ArchiveWriter
 from onefold.crawler.workers.stream import open_stream
 from onefold.run.crawling.wiring import adoption_of
 from onefold.run.folder import Run, open_run
-from onefold.store.archive.payloads import Ledger
+from onefold.store.archive.payloads import PayloadLedger
 from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.progress import OnProgress, Progress
+from onefold.store.progress import Command, Ending, OnProgress, Progress
 from onefold.store.records import Stage
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables
@@ -41,7 +41,7 @@ def import_archives(
 ) -> Progress:
     """A file that is damaged, or is no archive, is named in the result's `problems` and stops no other."""
     require_readable(files)
-    with open_run(data, config_file, "import", on_progress=on_progress) as run:
+    with open_run(data, config_file, Command.IMPORT, on_progress=on_progress) as run:
         before = _private_pages(run.tables)
         asyncio.run(_import(run, files, cluster, public=public))
         judge_imported(run.tables, public=public)
@@ -71,7 +71,7 @@ async def _import(run: Run, files: Sequence[Path], cluster: str | None, *, publi
         try:
             await importer.run(files, settings.limits.body_bytes)
         except asyncio.CancelledError:  # Ctrl-C, which arrives between records
-            run.progress.ended = "interrupted"
+            run.progress.ended = Ending.INTERRUPTED
 
 
 def export_archive(
@@ -92,20 +92,20 @@ def export_archive(
     if target.exists() and any(target.samefile(path) for path in against):
         raise UsageError(f"{target} holds the payloads that the export would refer to. Choose another name.")
     summary = ExportSummary(str(target))
-    with Store(data) as store, Ledger() as ledger, Ledger() as written:
+    with Store(data) as store, PayloadLedger() as ledger, PayloadLedger() as written:
         with store.read() as tables:
             summary.predicted, with_assets = _survey(tables)
             is_private = not public and _has_private_captures(tables)
         with _writing(target, private=is_private) as file:
-            baseline = Baseline(ledger, config.crawl.limits.body_bytes)
-            baseline.load(against)
-            writer = Writer(
+            earlier = EarlierCrawls(ledger, config.crawl.limits.body_bytes)
+            earlier.load(against)
+            writer = ArchiveWriter(
                 file, target.name, gzipped=target.suffix.lower() == ".gz", with_assets=with_assets
             )
-            exporter = Exporter(writer, summary, config.archive, ledger, written, baseline.algorithms)
+            exporter = Exporter(writer, summary, config.archive, ledger, written, earlier.algorithms)
             _write_captures(store, exporter, on_progress, public=public)
             summary.bytes = file.tell()
-        summary.warnings = baseline.warnings + _gaps(summary, exporter)
+        summary.warnings = earlier.warnings + _gaps(summary, exporter)
         if against:
             summary.repeats = repeats = exporter.repeats
             repeats.baseline, repeats.against = "earlier crawls", [_printable(path) for path in against]

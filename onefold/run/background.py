@@ -23,9 +23,10 @@ from onefold import system
 from onefold.config.found_file import check_found_file
 from onefold.config.loading import build_config, read_config
 from onefold.config.remembered import last_file
-from onefold.search.web.management import Activity, Job, Task
+from onefold.search.web.management import Activity, CrawlJob, Task
 from onefold.store.errors import OnefoldError
 from onefold.store.overrides import overrides_of
+from onefold.store.progress import Phase
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 900.0
@@ -33,13 +34,13 @@ _POLL_SECONDS = 1.0
 _DIED = "The crawl's process ended unexpectedly. What it had saved is kept, so start it again."
 
 
-class _Order(Struct):
-    job: Job
+class _Assignment(Struct):
+    job: CrawlJob
     data: str
     config: str | None
 
 
-class _Outcome(Struct):
+class _JobResult(Struct):
     was_busy: bool = False
     failure: str | None = None
 
@@ -58,8 +59,8 @@ class BackgroundCrawls:
             shortest_interval = build_config(last_file(tables) | written).crawl.recrawl.min_hours * 3600
         self._pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
         self._changed = threading.Condition()  # guards all below
-        self._waiting: deque[Job] = deque()
-        self._running: Job | None = None
+        self._waiting: deque[CrawlJob] = deque()
+        self._running: CrawlJob | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._since = self._failed_at = 0.0
         self._failure: str | None = None
@@ -78,12 +79,12 @@ class BackgroundCrawls:
             self._changed.notify()
         self._thread.join()
 
-    def start(self, job: Job) -> None:
+    def start(self, job: CrawlJob) -> None:
         with self._changed:
             if job.task is Task.FORGET:
                 self._waiting.appendleft(job)
                 if self._running and self._interrupt():
-                    self._waiting.append(self._running if self._running.url else Job(Task.RESUME))
+                    self._waiting.append(self._running if self._running.url else CrawlJob(Task.RESUME))
             elif job not in self._waiting:
                 self._waiting.append(job)
             self._changed.notify()
@@ -112,7 +113,7 @@ class BackgroundCrawls:
             with process:
                 said = process.stdout.read() if process.stdout else b""
                 process.wait()
-            outcome = msgspec.json.decode(said, type=_Outcome) if said else _Outcome(failure=_DIED)
+            outcome = msgspec.json.decode(said, type=_JobResult) if said else _JobResult(failure=_DIED)
             with self._changed:
                 job, self._running = self._running, None
                 if job and outcome.was_busy and job.task is not Task.DUE and not self._is_stopping:
@@ -127,7 +128,7 @@ class BackgroundCrawls:
         with self._changed:
             while not self._is_closed:
                 if not self._waiting and time.monotonic() >= self._next_round and self._refreshes():
-                    self._waiting.append(Job(Task.DUE))
+                    self._waiting.append(CrawlJob(Task.DUE))
                 if self._waiting:
                     self._running = self._waiting.popleft()
                     self._process, self._since = self._spawn(self._running), time.time()
@@ -140,26 +141,26 @@ class BackgroundCrawls:
             return self.always_refreshes or bool(overrides_of(tables, "refresh"))
         return False
 
-    def _spawn(self, job: Job) -> "subprocess.Popen[bytes]":
+    def _spawn(self, job: CrawlJob) -> "subprocess.Popen[bytes]":
         # It finds its settings as `onefold crawl` would here. What goes wrong, it says on our standard error.
-        order = json.dumps(msgspec.to_builtins(_Order(job, str(self._store.path), self._config)))
+        order = json.dumps(msgspec.to_builtins(_Assignment(job, str(self._store.path), self._config)))
         return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, order],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            **system.deaf_to_ctrl_c(),
+            **system.ignoring_ctrl_c(),
         )
 
 
-def _carry_out(order: _Order) -> _Outcome:
+def _carry_out(order: _Assignment) -> _JobResult:
     from onefold.run import forgetting, pipeline
 
-    task, phases = order.job.task, set[str]()
+    task, phases = order.job.task, set[Phase]()
     try:
         if task is Task.FORGET:
             with Store(Path(order.data)) as store:
                 forgetting.forget(store, [order.job.url])
-            return _Outcome()
+            return _JobResult()
         run = pipeline.crawl(
             Path(order.data),
             Path(order.config) if order.config else None,
@@ -171,13 +172,13 @@ def _carry_out(order: _Order) -> _Outcome:
         )
     except (OnefoldError, OSError) as error:
         if isinstance(error, FolderBusyError) and not isinstance(error, ReadOnlyError):
-            return _Outcome(was_busy=True)
+            return _JobResult(was_busy=True)
         _say(f"onefold: {error}")
         # A run that came to its end has told the folder itself.
-        return _Outcome(failure=None if "done" in phases else str(error))
+        return _JobResult(failure=None if Phase.DONE in phases else str(error))
     for remark in (*run.problems, *run.notes):
         _say(remark)
-    return _Outcome()
+    return _JobResult()
 
 
 def _say(remark: str) -> None:
@@ -194,7 +195,7 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, OSError):  # stopped, or with no server left to tell
         threading.Thread(target=_end_with_the_server, daemon=True).start()
-        outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _Order))
+        outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _Assignment))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.write(sys.stdout.fileno(), msgspec.json.encode(outcome))
 

@@ -1,15 +1,24 @@
 """How often a running command stops to commit, fold and index."""
 
 import time
+from enum import StrEnum
+
+
+class Chore(StrEnum):
+    """The work for which a run pauses its fetching. The values name it in `Progress.cpu`."""
+
+    STORE = "store"
+    FOLD = "fold"
+    INDEX = "index"
+
 
 _SHORTEST_REST = 0.5
 _LONGEST_UNSAVED = 2.0
 _MEASURED_OVER = 1.0
 _IDLE_SHARE = 0.4  # of its time, from which a run has CPU to spare
 
-# Seconds of rest for each second that a step took: in a run that is short of CPU, and in one that is not.
-_REST = {"store": (15, 3), "fold": (6, 1), "index": (25, 1)}
-STEPS = tuple(_REST)
+# Seconds of rest for each second that a chore took: in a run that is short of CPU, and in one that is not.
+_REST = {Chore.STORE: (15, 3), Chore.FOLD: (6, 1), Chore.INDEX: (25, 1)}
 
 
 class Cadence:
@@ -17,7 +26,7 @@ class Cadence:
 
     def __init__(self) -> None:
         now = time.monotonic()
-        self._last = dict.fromkeys(STEPS, (now, 0.0))  # when each step ended, and how long it took
+        self._last = dict.fromkeys(Chore, (now, 0.0))  # when each chore ended, and how long it took
         self._is_busy = True
         self._measured_at, self._measured_idle = now, 0.0
 
@@ -28,20 +37,20 @@ class Cadence:
             self._is_busy = idle_seconds - self._measured_idle < _IDLE_SHARE * (now - self._measured_at)
             self._measured_at, self._measured_idle = now, idle_seconds
 
-    def is_due(self, step: str) -> bool:
-        ended, took = self._last[step]
-        when_busy, when_idle = _REST[step]
+    def is_due(self, chore: Chore) -> bool:
+        ended, took = self._last[chore]
+        when_busy, when_idle = _REST[chore]
         rest = max(took * (when_busy if self._is_busy else when_idle), _SHORTEST_REST)
-        if step == "store":
+        if chore == Chore.STORE:
             rest = min(rest, _LONGEST_UNSAVED)
         return time.monotonic() >= ended + rest
 
-    def note(self, step: str, seconds: float) -> None:
-        """Takes in that a step has just ended, and how long it took."""
-        self._last[step] = time.monotonic(), seconds
+    def note(self, chore: Chore, seconds: float) -> None:
+        """Takes in that a chore has just ended, and how long it took."""
+        self._last[chore] = time.monotonic(), seconds
         self._measured_at += seconds  # nothing was crawled meanwhile
 
-    def add(self, step: str, seconds: float) -> None:
-        """Counts the work of another process towards the step that has just ended."""
-        ended, took = self._last[step]
-        self._last[step] = ended, took + seconds
+    def add(self, chore: Chore, seconds: float) -> None:
+        """Counts the work of another process towards the chore that has just ended."""
+        ended, took = self._last[chore]
+        self._last[chore] = ended, took + seconds

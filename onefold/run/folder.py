@@ -18,13 +18,13 @@ from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
 from onefold.dedup.score.visits import read_visits
 from onefold.indexer.indexer import Indexer
-from onefold.run.cadence import STEPS, Cadence
+from onefold.run.cadence import Cadence, Chore
 from onefold.run.embedding import embed
 from onefold.run.inbox import apply_inbox
 from onefold.search.reports.history.baseline import take_baseline
-from onefold.search.reports.history.summary import tally
+from onefold.search.reports.history.summary import fill_summary
 from onefold.search.reports.seeds import note_outcome
-from onefold.store.progress import OnProgress, Progress
+from onefold.store.progress import Command, Ending, OnProgress, Phase, Progress
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -42,12 +42,12 @@ class Run:
         tables: Tables,
         config: Config,
         indexer: Indexer,
-        command: str,
+        command: Command,
         on_progress: OnProgress | None,
     ) -> None:
         self.store, self.tables, self.config = store, tables, config
         self.progress = Progress(command, clock.now())
-        self.frontier = Frontier(tables, config.crawl, config.dedup, offline=command == "import")
+        self.frontier = Frontier(tables, config.crawl, config.dedup, offline=command == Command.IMPORT)
         self.detector = DuplicateDetector(tables, config.dedup, config.index.canonicals_per_cluster)
         self._indexer = indexer
         self.visits: dict[str, int] | None = None  # by seen key; None leaves the stored ones
@@ -66,18 +66,18 @@ class Run:
             return
         self._next_tick = now + _REPORT_SECONDS
         cadence = self._cadence
-        if cadence.is_due("store"):
+        if cadence.is_due(Chore.STORE):
             self.take_inbox()
-            if fold and cadence.is_due("fold"):
+            if fold and cadence.is_due(Chore.FOLD):
                 self._fold()
-            if fold and cadence.is_due("index") and len(self.tables.index_log):
+            if fold and cadence.is_due(Chore.INDEX) and len(self.tables.index_log):
                 self.index(_CRAWLING_SLICE, wait=False)
             self.commit()
             cadence.measure_load(idle_seconds)
         self._report()
 
     def commit(self) -> None:
-        with self._timed("store"):
+        with self._timed(Chore.STORE):
             self._publish()
             self.tables.checkpoint()
         self._bytes_committed = self.progress.bytes
@@ -88,11 +88,11 @@ class Run:
 
     def index(self, seconds: float | None = None, *, wait: bool = True) -> None:
         before = self._indexer.cpu_elsewhere
-        with self._timed("index"):
+        with self._timed(Chore.INDEX):
             self.progress.indexed += self._indexer.replay(seconds, wait=wait)
         if (elsewhere := self._indexer.cpu_elsewhere - before) > 0:
             self.progress.cpu["index_writer"] = self.progress.cpu.get("index_writer", 0.0) + elsewhere
-            self._cadence.add("index", elsewhere)
+            self._cadence.add(Chore.INDEX, elsewhere)
 
     def purge_index(self) -> None:
         self._indexer.purge()
@@ -102,7 +102,7 @@ class Run:
         self.frontier.save()
 
     def _fold(self) -> None:
-        with self._timed("fold"):
+        with self._timed(Chore.FOLD):
             self.detector.fold()
 
     # Ending a run.
@@ -113,13 +113,13 @@ class Run:
         # A long step commits now and then, and each such commit refreshes the progress too.
         self.tables.before_checkpoint.append(self._publish)
         self.tables.after_checkpoint.append(self._report)
-        self._enter("settling")
+        self._enter(Phase.SETTLING)
         if self.frontier.admission.offline:
             self.frontier.review.run()
         else:
             self.frontier.review.update()
         self.apply_overrides()
-        if progress.ended == "interrupted":
+        if progress.ended == Ending.INTERRUPTED:
             self._index_briefly()
         else:
             self.settle_scores()
@@ -127,10 +127,10 @@ class Run:
             if self.config.index.semantic:
                 self._embed()
             self.frontier.review.look_ahead()
-        tally(self.tables, progress)
-        progress.ended = progress.ended or "finished"
+        fill_summary(self.tables, progress)
+        progress.ended = progress.ended or Ending.FINISHED
         note_outcome(self.tables, progress)
-        self._enter("done")
+        self._enter(Phase.DONE)
 
     def settle_scores(self) -> None:
         with self._timed("settle"):
@@ -141,7 +141,7 @@ class Run:
             reclaim(self.tables, self.config.crawl.recrawl.keep_versions)
 
     def _index_all(self) -> None:
-        self._enter("indexing")
+        self._enter(Phase.INDEXING)
         while left := len(self.tables.index_log):
             self.index(_FINAL_SLICE)
             if len(self.tables.index_log) == left:
@@ -153,20 +153,20 @@ class Run:
         def count(done: int, total: int) -> None:
             self.progress.embedded, self.progress.to_embed = done, total
 
-        self._enter("embedding")
+        self._enter(Phase.EMBEDDING)
         if note := embed(self.tables, self.store.path, self.config.index.model, count):
             self.progress.notes.append(note)
         self._index_all()  # the overrides that came meanwhile
 
     def _index_briefly(self) -> None:
-        self._enter("indexing")
+        self._enter(Phase.INDEXING)
         self.index(_INTERRUPTED_SLICE)
         if left := len(self.tables.index_log):
             self.progress.notes.append(f"Pages that the next run will make searchable: {left:,}.")
 
     # Progress.
 
-    def _enter(self, phase: str) -> None:
+    def _enter(self, phase: Phase) -> None:
         self.progress.phase = phase
         self.commit()
 
@@ -175,16 +175,16 @@ class Run:
         started, cpu = time.monotonic(), time.process_time()
         yield
         self.progress.cpu[step] = self.progress.cpu.get(step, 0.0) + time.process_time() - cpu
-        if step in STEPS:
+        if isinstance(step, Chore):
             self._cadence.note(step, time.monotonic() - started)
 
     def _publish(self) -> None:
         self._update_progress()
         progress = self.progress
-        if progress.command != "migration":  # which is not the user's last run
+        if progress.command != Command.MIGRATION:  # which is not the user's last run
             # However the fetching ended, the run has not until it is done.
             self.tables.remember(
-                "progress", progress if progress.phase == "done" else replace(progress, ended=None)
+                "progress", progress if progress.phase == Phase.DONE else replace(progress, ended=None)
             )
 
     def _report(self) -> None:
@@ -195,11 +195,11 @@ class Run:
     def _update_progress(self) -> None:
         progress, tables = self.progress, self.tables
         progress.seconds = time.monotonic() - self._started
-        if progress.phase != "done":
+        if progress.phase != Phase.DONE:
             progress.queued = len(tables.queue)
             progress.canonicals = len(tables.clusters)
             progress.folded = len(tables.memberships) - progress.canonicals
-        in_steps = sum(progress.cpu.get(step, 0.0) for step in (*STEPS, "settle"))
+        in_steps = sum(progress.cpu.get(step, 0.0) for step in (*Chore, "settle"))
         progress.cpu["spider"] = time.process_time() - self._cpu_at_start - in_steps
 
 
@@ -220,7 +220,7 @@ def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
 def running(
     store: Store,
     tables: Tables,
-    command: str,
+    command: Command,
     written: Written | None = None,
     flags: Mapping[str, object] = {},
     on_progress: OnProgress | None = None,
@@ -228,7 +228,7 @@ def running(
     """With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
     note_gap(tables)
-    with Indexer(store, tables, config.index, thorough=command == "rebuild") as indexer:
+    with Indexer(store, tables, config.index, thorough=command == Command.REBUILD) as indexer:
         run = Run(store, tables, config, indexer, command, on_progress)
         run.progress.notes += changes
         yield run
@@ -236,7 +236,7 @@ def running(
 
 
 @contextmanager
-def open_writer(store: Store, command: str) -> Iterator[Run]:
+def open_writer(store: Store, command: Command) -> Iterator[Run]:
     with store.write() as tables, running(store, tables, command) as run:
         yield run
 
@@ -245,7 +245,7 @@ def open_writer(store: Store, command: str) -> Iterator[Run]:
 def open_run(
     data: Path,
     config_file: Path | None,
-    command: str,
+    command: Command,
     *,
     flags: Mapping[str, object] = {},
     on_progress: OnProgress | None = None,

@@ -23,6 +23,7 @@ from onefold.search.reports.history.baseline import forget_history
 from onefold.search.reports.urls import look_up
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
+from onefold.store.progress import Command
 from onefold.store.records import Capture, Observation, Override, Page, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -46,7 +47,7 @@ def preview(store: Store, typed: Sequence[str]) -> Forgetting:
 
 def forget(store: Store, typed: Sequence[str]) -> Forgetting:
     """It needs the folder to itself, and takes about as long as a rebuild."""
-    with open_writer(store, "forget") as run:
+    with open_writer(store, Command.FORGET) as run:
         decisions = _decisions(run.tables, typed)
         summary = _survey(run.tables, decisions)
         for decision in decisions:

@@ -13,7 +13,7 @@ from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key
 from onefold.run.sites import ON_SCOPE, apply_to_scope
 from onefold.store.inbox import Inbox
-from onefold.store.overrides import KINDS, ON_CLUSTERS
+from onefold.store.overrides import ON_CLUSTERS, OVERRIDE_FORMS
 from onefold.store.records import Click, Override, Page, Rule, Stage
 from onefold.store.store import last_applied
 from onefold.store.tables import Tables
@@ -23,7 +23,7 @@ _RECENT_KEPT = 100
 
 
 def override_key(override: Override) -> str:
-    names = map(seen_key, override.subjects[: KINDS[override.kind].named_by])
+    names = map(seen_key, override.subjects[: OVERRIDE_FORMS[override.kind].named_by])
     return "\n".join((override.kind, *(sorted(names) if override.kind == "merge" else names)))
 
 

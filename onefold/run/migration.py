@@ -7,7 +7,7 @@ from pathlib import Path
 
 from onefold.store.errors import OnefoldError
 from onefold.store.marker import FORMAT, format_of
-from onefold.store.progress import OnProgress
+from onefold.store.progress import Command, OnProgress
 from onefold.store.store import (
     FolderBusyError,
     NoDataError,
@@ -76,7 +76,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
         )
         record_older_run(tables)
         tables.discard_derived()
-        with running(store, tables, "migration", on_progress=on_progress) as run:
+        with running(store, tables, Command.MIGRATION, on_progress=on_progress) as run:
             origins = origins_with_credentials(run.config.crawl)
             if older == 1:  # which did not note that
                 mark_credentials(tables, origins)

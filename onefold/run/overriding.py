@@ -1,17 +1,19 @@
 """Checks a decision of the owner's, leaves it in the inbox, and applies it if it can."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
 from onefold.dedup.states import holds_text, observed, page_behind, state_of
 from onefold.run import sites
 from onefold.run.folder import open_writer
 from onefold.run.inbox import override_key, recent_overrides
+from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.urls import known_rule, look_up
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.overrides import KINDS, ON_CLUSTERS, overrides_of
+from onefold.store.overrides import ON_CLUSTERS, OVERRIDE_FORMS, overrides_of
+from onefold.store.progress import Command
 from onefold.store.records import Click, Override, OverrideKind, Stage
 from onefold.store.store import FolderBusyError, Store, last_applied
 from onefold.store.tables import Tables
@@ -24,8 +26,8 @@ def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo:
     """True if it is applied; False if it is left for the command that is writing to the folder."""
     if kind == "forget" and not undo:
         raise UsageError("Erasing cannot be left to another command. Use `onefold forget`.")
-    fields = KINDS[kind].fields
-    least = KINDS[kind].named_by if undo else len(fields) - KINDS[kind].optional
+    fields = OVERRIDE_FORMS[kind].fields
+    least = OVERRIDE_FORMS[kind].named_by if undo else len(fields) - OVERRIDE_FORMS[kind].optional
     if not (least <= len(subjects) <= len(fields) and all(subjects)):
         raise UsageError(f"{kind} takes {' and '.join(fields) or 'no argument'}.")
     with store.read() as tables:
@@ -50,7 +52,9 @@ def undo_by_id(store: Store, serial: int) -> tuple[Override, bool]:
         found = next((each for each in overrides_of(tables) if each.serial == serial), None)
     if found is None:
         raise OnefoldError(f"There is no decision {serial}. `onefold overrides` lists them with their ids.")
-    return found, override(store, found.kind, found.subjects[: KINDS[found.kind].named_by], undo=True)
+    return found, override(
+        store, found.kind, found.subjects[: OVERRIDE_FORMS[found.kind].named_by], undo=True
+    )
 
 
 def click(store: Store, url: str) -> None:
@@ -60,7 +64,7 @@ def click(store: Store, url: str) -> None:
 
 def _apply_now(store: Store) -> bool:
     try:
-        with open_writer(store, "override") as run:
+        with open_writer(store, Command.OVERRIDE) as run:
             shown = len(run.tables.memberships)
             run.apply_overrides()
             if len(run.tables.memberships) != shown:
@@ -82,7 +86,7 @@ def _undoing(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[s
         # A merge was noted by the pages that its URLs led to then, which may have moved since.
         spellings = [_spellings(tables, _known_url(tables, each), follow=kind == "merge") for each in typed]
         readings = [Override(kind, urls, undo=True) for urls in product(*spellings)]
-    elif kind in CHECKS and len(typed) == len(KINDS[kind].fields):
+    elif kind in CHECKS and len(typed) == len(OVERRIDE_FORMS[kind].fields):
         readings = [Override(kind, CHECKS[kind](tables, *typed), undo=True)]
     else:
         readings = [as_typed]
@@ -168,3 +172,22 @@ CHECKS: dict[OverrideKind, Callable[..., tuple[str, ...]]] = {
     "rule-off": lambda tables, rule: (known_rule(tables, rule),),
 }
 """Each takes the tables and a kind's fields as typed. It returns them as they are to be stored, or raises."""
+
+
+def accept_findings(store: Store, typed: Iterable[str], *, undo: bool) -> Iterator[tuple[str, str, bool]]:
+    """Each id with the finding in words, and whether the decision is applied yet."""
+    names = [name.strip().strip("[]").lower() for name in typed]
+    with store.read() as tables:
+        if undo:
+            labels = {each.subjects[0]: each.subjects[1] for each in overrides_of(tables, "accept")}
+        else:
+            report = audit(tables)
+            found = filter(None, (report.finding(name, slice(0)) for name in names))
+            labels = {finding.id: finding.label for finding in found}
+    if unknown := [name for name in names if name not in labels]:
+        lister = "`onefold audit --accepted`" if undo else "`onefold audit`"
+        raise OnefoldError(
+            f"There is no {'accepted ' * undo}finding {unknown[0]!r}. {lister} shows their ids."
+        )
+    for name in names:
+        yield name, labels[name], override(store, "accept", [name, labels[name]], undo=undo)

@@ -41,12 +41,12 @@ from onefold.run.folder import Run, open_run
 from onefold.search.reports.history.baseline import learn_findings
 from onefold.search.reports.seeds import added_sites
 from onefold.store.errors import UsageError
-from onefold.store.progress import OnProgress, Progress
+from onefold.store.progress import Command, Ending, OnProgress, Progress
 
 _NO_SEEDS = "There is nothing to crawl yet. Give a URL: onefold crawl https://example.com/"
 
 
-class _Wanted(NamedTuple):
+class _FetchOptions(NamedTuple):
     """Which known URLs the user asked to have fetched."""
 
     refresh: bool = False
@@ -93,7 +93,9 @@ def crawl(
     if not (has_seeds or data.exists()):
         raise UsageError(_NO_SEEDS)
 
-    with open_run(data, config_file, "crawl", flags=flags, on_progress=on_progress, create=has_seeds) as run:
+    with open_run(
+        data, config_file, Command.CRAWL, flags=flags, on_progress=on_progress, create=has_seeds
+    ) as run:
         run.take_inbox()  # a site may have been added a moment ago
         typed = list(seeds or (*run.config.crawl.seeds, *added_sites(run.tables)))
         drop_seeds(run, dropped_seeds)
@@ -102,7 +104,7 @@ def crawl(
         announce_stand_ins(run, typed)
         # Whoever names a build again has built it anew.
         refresh = refresh or due or accept_changes or (address is not None and was_crawled(run, seeds[0]))
-        wanted = _Wanted(
+        wanted = _FetchOptions(
             refresh and not only, due, verify, accept_changes or reads_only_folders(run), check_links, only
         )
         if wanted.refresh and not due:  # beside a request for every page, an audit costs little
@@ -115,7 +117,7 @@ def crawl(
     return run.progress
 
 
-async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wanted) -> list[str]:
+async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _FetchOptions) -> list[str]:
     """Returns the seeds that this run set out from."""
     frontier, settings = run.frontier, run.config.crawl
     asyncio.get_running_loop().set_default_executor(DetachedThreads())
@@ -151,7 +153,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
         with _on_interrupt(spider.stop):
             run.commit()
             await _fetch_all(run, spider, intake)
-        if run.progress.ended != "interrupted" and (wanted.check_links or settings.stand_ins):
+        if run.progress.ended != Ending.INTERRUPTED and (wanted.check_links or settings.stand_ins):
             await _check_links(run, fetcher, wanted)
         run.progress.notes += [*spider.notes(), *uncrawled_versions(run)]
         run.progress.problems += intake.dispatcher.sitemaps.problems()
@@ -159,7 +161,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Wante
     return [] if named else seeds or frontier.roots.seeds
 
 
-async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> None:
+async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _FetchOptions) -> None:
     """Links into a build folder cost no request, so they are tested even without --check-links."""
     checker = LinkChecker(run.tables, run.config.crawl, run.frontier.roots, fetcher, run.progress)
     with _on_interrupt(checker.stop):
@@ -167,26 +169,26 @@ async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _Wanted) -> No
             run.tick, only_folders=not wanted.check_links, again=wanted.refresh and not wanted.due
         )
     if checker.stopped:
-        run.progress.ended = "interrupted"
+        run.progress.ended = Ending.INTERRUPTED
 
 
 async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
     """Held answers are judged when nothing else is left, and those that count may lead to more."""
     while True:
-        ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
-        if ended != "interrupted" and intake.watch:
-            if intake.watch.ask_again() and ended == "finished":
+        ended = Ending(await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds)))
+        if ended != Ending.INTERRUPTED and intake.watch:
+            if intake.watch.ask_again() and ended == Ending.FINISHED:
                 continue
-            if ended == "max-pages" and (controls := intake.watch.verdicts.awaited()):
+            if ended == Ending.MAX_PAGES and (controls := intake.watch.verdicts.awaited()):
                 intake.dispatcher.exempt_from_limit(controls)
-                ended = "interrupted" if await spider.run(run.tick) == "interrupted" else ended
+                ended = Ending.INTERRUPTED if await spider.run(run.tick) == Ending.INTERRUPTED else ended
         intake.conclude(run.tick)
-        if ended != "finished" or not intake.dispatcher.find_more():
+        if ended != Ending.FINISHED or not intake.dispatcher.find_more():
             run.progress.ended = ended
             return
 
 
-def _fill_frontier(run: Run, traps: Traps, seeds: list[str], wanted: _Wanted) -> list[int]:
+def _fill_frontier(run: Run, traps: Traps, seeds: list[str], wanted: _FetchOptions) -> list[int]:
     """Returns the URLs that `only` names."""
     review = run.frontier.review
     run.frontier.admission.resume()
@@ -203,7 +205,7 @@ def _fill_frontier(run: Run, traps: Traps, seeds: list[str], wanted: _Wanted) ->
 def rebuild(
     data: Path, config_file: Path | None, *, cluster: str | None = None, on_progress: OnProgress | None = None
 ) -> Progress:
-    with open_run(data, config_file, "rebuild", on_progress=on_progress, create=False) as run:
+    with open_run(data, config_file, Command.REBUILD, on_progress=on_progress, create=False) as run:
         derive_again(run, cluster)
     return run.progress
 

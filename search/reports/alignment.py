@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-Run = tuple[bool, range, range]
+AlignedRun = tuple[bool, range, range]
 """Whether the two stretches are equal, and where they lie."""
 
 _DEPTH = 4
@@ -14,16 +14,16 @@ _EDITS = 64  # the shortest edit costs the square of its length, so it is sought
 _ROUNDS = 100
 
 
-class _Way(Struct, gc=False):
+class _EditPath(Struct, gc=False):
     """A path of edits, which ends at a position after some items that match."""
 
     x: int
     y: int
     matched: int
-    before: "_Way | None"
+    before: "_EditPath | None"
 
 
-def align(a: Sequence[str], b: Sequence[str]) -> Iterator[Run]:
+def align(a: Sequence[str], b: Sequence[str]) -> Iterator[AlignedRun]:
     """Alternating equal and unequal runs that cover both sequences."""
     start_a = start_b = end_a = end_b = 0
     for i, j in _pairs(a, b, range(len(a)), range(len(b)), _DEPTH):
@@ -87,7 +87,7 @@ def _shortest_edit(a: list[str], b: list[str], x: int, y: int) -> tuple[list[tup
     for _ in range(_EDITS):
         if any(way.x == len(a) and way.y == len(b) for way in ways.values()):
             break
-        starts: dict[int, tuple[int, int, _Way]] = {}
+        starts: dict[int, tuple[int, int, _EditPath]] = {}
         for way in ways.values():
             for i, j in ((way.x + 1, way.y), (way.x, way.y + 1)):
                 if i <= len(a) and j <= len(b) and (i - j not in starts or starts[i - j][0] < i):
@@ -95,18 +95,18 @@ def _shortest_edit(a: list[str], b: list[str], x: int, y: int) -> tuple[list[tup
         ways = {diagonal: _slide(a, b, *start) for diagonal, start in starts.items()}
     last = max(ways.values(), key=lambda way: way.x + way.y)
     matches: list[tuple[int, int]] = []
-    step: _Way | None = last
+    step: _EditPath | None = last
     while step:
         matches += ((step.x - back, step.y - back) for back in range(1, step.matched + 1))
         step = step.before
     return matches[::-1], last.x, last.y
 
 
-def _slide(a: list[str], b: list[str], x: int, y: int, before: _Way | None) -> _Way:
+def _slide(a: list[str], b: list[str], x: int, y: int, before: _EditPath | None) -> _EditPath:
     matched, most = 0, min(len(a) - x, len(b) - y)
     while matched < most and a[x + matched] == b[y + matched]:
         matched += 1
-    return _Way(x + matched, y + matched, matched, before)
+    return _EditPath(x + matched, y + matched, matched, before)
 
 
 def _unique_matches(a: Sequence[str], b: Sequence[str], in_a: range, in_b: range) -> list[tuple[int, int]]:

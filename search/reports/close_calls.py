@@ -1,6 +1,7 @@
 """The least certain folds and the nearest misses: where a few minutes of review are worth most."""
 
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -12,20 +13,26 @@ from onefold.search.reports.families import first_of
 from onefold.search.reports.pair import Pair, why_pair
 from onefold.store.tables import Tables
 
-SIDES = ("folded", "apart")
 _LARGEST_SHOWN = 4
 _LOOKED_FOR = 50
 
 
-class Candidate(NamedTuple):
+class Side(StrEnum):
+    """Which way a close call went."""
+
+    FOLDED = "folded"
+    APART = "apart"
+
+
+class ClosePair(NamedTuple):
     margin: float  # 0 could have gone either way
-    side: str
+    side: Side
     number: int
     other: int
 
 
 class CloseCall(Struct):
-    side: str  # folded or apart
+    side: Side
     url: str  # of a fold, the member that a split would take out
     other: str
     margin: float
@@ -39,12 +46,12 @@ class CloseCall(Struct):
     more: int  # further differences
 
 
-def candidates(tables: Tables) -> list[Candidate]:
+def candidates(tables: Tables) -> list[ClosePair]:
     """The closest first. It reads every cluster, so cache it by `tables.version`."""
-    return sorted([*_folds(tables), *_misses(tables)])
+    return sorted([*_closest_folds(tables), *_closest_variants(tables)])
 
 
-def close_call(tables: Tables, candidate: Candidate) -> CloseCall:
+def close_call(tables: Tables, candidate: ClosePair) -> CloseCall:
     url, other = (tables.pages[number].url for number in (candidate.number, candidate.other))
     pair = why_pair(tables, other, url, page=None)
     found = differences(pair.diff, _counts_in(pair)) if pair.diff else []
@@ -76,20 +83,20 @@ def _counts_in(pair: Pair) -> Callable[[str, str], bool]:
     return counts
 
 
-def _folds(tables: Tables) -> Iterator[Candidate]:
+def _closest_folds(tables: Tables) -> Iterator[ClosePair]:
     """Only the least alike member of each cluster, so that one large cluster cannot fill the list."""
     threshold = settings_of(tables).similarity
-    closest: dict[str, Candidate] = {}
+    closest: dict[str, ClosePair] = {}
     for number, member in tables.memberships.items():
         if member.evidence in ("near", "declared") and member.similarity and member.similarity < 1:
-            candidate = Candidate(max(member.similarity - threshold, 0), "folded", number, member.via)
+            candidate = ClosePair(max(member.similarity - threshold, 0), Side.FOLDED, number, member.via)
             closest[member.cluster] = min(candidate, closest.get(member.cluster, candidate))
     return iter(closest.values())
 
 
-def _misses(tables: Tables) -> Iterator[Candidate]:
+def _closest_variants(tables: Tables) -> Iterator[ClosePair]:
     """Of each family, the variant that is most like its first member."""
     for family in tables.families.values():
         first, *others = family.members
         likest = max(others, key=lambda variant: variant.similarity)
-        yield Candidate(1 - likest.similarity, "apart", first_of(tables, likest), first_of(tables, first))
+        yield ClosePair(1 - likest.similarity, Side.APART, first_of(tables, likest), first_of(tables, first))

@@ -24,7 +24,7 @@ class ClusterFilter(Struct, frozen=True):
     min_size: int = 2
 
 
-class Duplicate(Struct):
+class DuplicateRow(Struct):
     url: str
     reason: str | None
     similarity: float | None
@@ -37,7 +37,7 @@ class ClusterRow(Struct):
     size: int
     hosts: list[str]
     reasons: list[str]
-    duplicates: list[Duplicate]  # every member but the representative, best first
+    duplicates: list[DuplicateRow]  # every member but the representative, best first
 
 
 class ClusterList(Struct):
@@ -46,7 +46,7 @@ class ClusterList(Struct):
     clusters: list[ClusterRow]
 
 
-class Member(Struct):
+class MemberRow(Struct):
     url: str
     rank: int  # 1 is the representative
     state: str  # canonical or duplicate
@@ -66,9 +66,9 @@ class ClusterDetail(Struct):
     reasons: dict[str, int]  # members by reason
     chosen_by: str  # a key of CHOSEN_BY
     chosen_because: str | None  # the evidence for that
-    representative: Member
+    representative: MemberRow
     offset: int
-    members: list[Member]  # one page of them; the first page starts with the representative
+    members: list[MemberRow]  # one page of them; the first page starts with the representative
     family: str | None
 
 
@@ -97,9 +97,9 @@ def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int
         return None
     scorer = scorer_of(tables)
 
-    def member(rank: int, number: int) -> Member:
+    def member(rank: int, number: int) -> MemberRow:
         page, membership = tables.pages[number], tables.memberships[number]
-        return Member(
+        return MemberRow(
             url=page.url,
             rank=rank,
             state="duplicate" if membership.reason else "canonical",
@@ -134,10 +134,10 @@ def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int
     )
 
 
-def duplicates_among(tables: Tables, members: list[int]) -> list[Duplicate]:
+def duplicates_among(tables: Tables, members: list[int]) -> list[DuplicateRow]:
     memberships = ((tables.pages[number].url, tables.memberships[number]) for number in members)
     return [
-        Duplicate(url, each.reason or each.evidence, rounded(each.similarity)) for url, each in memberships
+        DuplicateRow(url, each.reason or each.evidence, rounded(each.similarity)) for url, each in memberships
     ]
 
 

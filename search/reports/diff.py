@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
 from itertools import accumulate, zip_longest
 from os.path import commonprefix
-from typing import Literal
 
 from msgspec import Struct
 
@@ -29,17 +29,25 @@ _WORD_AND_SPACE = re.compile(
 _Row = tuple[str, str, bool]  # a stretch of each text, and whether they differ
 
 
-class Span(Struct):
+class DiffSpan(Struct):
     text: str
     changed: bool = False
+
+
+class HunkKind(StrEnum):
+    """What a row of a diff shows."""
+
+    SAME = "same"
+    CHANGED = "changed"
+    SKIPPED = "skipped"  # Both texts hold it, so only its length is given.
 
 
 class Hunk(Struct):
     """One row of a side-by-side view. Its spans hold newlines between blocks."""
 
-    kind: Literal["same", "changed", "skipped"]
-    a: list[Span] = []
-    b: list[Span] = []
+    kind: HunkKind
+    a: list[DiffSpan] = []
+    b: list[DiffSpan] = []
     words: int = 0  # of a skipped hunk, which both texts hold
 
 
@@ -82,15 +90,15 @@ def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: Tru
     for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
         if changed:
             setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
-            a, b = (_in_setting(text, *setting) for text in (ours, theirs))
+            a, b = (_in_context(text, *setting) for text in (ours, theirs))
             found.append(
-                (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Hunk("changed", a, b))
+                (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Hunk(HunkKind.CHANGED, a, b))
             )
         before = "" if changed else (before + ours)[-2 * _BEFORE :]
     return [hunk for *_, hunk in sorted(found)]
 
 
-def around_parting(a: str, b: str) -> tuple[str, str]:
+def around_first_difference(a: str, b: str) -> tuple[str, str]:
     """Two long texts in brief, from a little before the place where they part."""
     shared = len(commonprefix([a, b])) if max(len(a), len(b)) > _CHANGE else 0  # noqa: RUF071
     before = _ending(a[:shared], _BEFORE)
@@ -100,11 +108,11 @@ def around_parting(a: str, b: str) -> tuple[str, str]:
 def marked(a: str, b: str) -> Hunk:
     """Two short texts side by side, with the words that differ marked."""
     hunks = list(_changed(a, b))
-    gap = [Span("… ")]
+    gap = [DiffSpan("… ")]
     return Hunk(
-        "changed",
-        [span for each in hunks for span in (gap if each.kind == "skipped" else each.a)],
-        [span for each in hunks for span in (gap if each.kind == "skipped" else each.b)],
+        HunkKind.CHANGED,
+        [span for each in hunks for span in (gap if each.kind == HunkKind.SKIPPED else each.a)],
+        [span for each in hunks for span in (gap if each.kind == HunkKind.SKIPPED else each.b)],
     )
 
 
@@ -120,7 +128,7 @@ def _rows(hunks: list[Hunk]) -> Iterator[_Row]:
             yield text, text, False
 
 
-def _between_same(spans: list[Span]) -> Iterator[str]:
+def _between_same(spans: list[DiffSpan]) -> Iterator[str]:
     change = ""
     for span in spans:
         if span.changed:
@@ -131,9 +139,9 @@ def _between_same(spans: list[Span]) -> Iterator[str]:
     yield change
 
 
-def _in_setting(change: str, before: str, after: str) -> list[Span]:
-    spans = Span(before), Span(_opening(change, _CHANGE), True), Span(after)
-    return [Span(span.text.replace("\n", " · "), span.changed) for span in spans if span.text]
+def _in_context(change: str, before: str, after: str) -> list[DiffSpan]:
+    spans = DiffSpan(before), DiffSpan(_opening(change, _CHANGE), True), DiffSpan(after)
+    return [DiffSpan(span.text.replace("\n", " · "), span.changed) for span in spans if span.text]
 
 
 def _opening(text: str, characters: int) -> str:
@@ -158,14 +166,14 @@ def _hunks(a: list[str], b: list[str]) -> Iterator[Hunk]:
         if not equal:
             yield from _changed("".join(lines).rstrip(), "".join(b[in_b.start : in_b.stop]).rstrip())
             continue
-        head, folded, tail = _folded(lines)
+        head, folded, tail = _collapsed(lines)
         yield _same(head)
         if folded:
-            yield Hunk("skipped", words=folded)
+            yield Hunk(HunkKind.SKIPPED, words=folded)
             yield _same(tail)
 
 
-def _folded(pieces: list[str]) -> tuple[str, int, str]:
+def _collapsed(pieces: list[str]) -> tuple[str, int, str]:
     """A stretch that both hold, as its beginning, the number of words left out, and its end."""
     words = [len(piece.split()) for piece in pieces]
     start, stop = _context(words), len(pieces) - _context(words[::-1])
@@ -181,8 +189,8 @@ def _context(words: list[int]) -> int:
 
 
 def _same(text: str) -> Hunk:
-    spans = [Span(text.rstrip())]
-    return Hunk("same", spans, spans)
+    spans = [DiffSpan(text.rstrip())]
+    return Hunk(HunkKind.SAME, spans, spans)
 
 
 def _changed(left: str, right: str) -> Iterator[Hunk]:
@@ -194,10 +202,10 @@ def _changed(left: str, right: str) -> Iterator[Hunk]:
     rows: list[_Row] = []
     for equal, in_a, in_b in runs:
         ours, theirs = a[in_a.start : in_a.stop], b[in_b.start : in_b.stop]
-        head, folded, tail = _folded(ours) if equal else ("", 0, "")
+        head, folded, tail = _collapsed(ours) if equal else ("", 0, "")
         if folded:
             yield from _gathered([*rows, (head, head, False)])
-            yield Hunk("skipped", words=folded)
+            yield Hunk(HunkKind.SKIPPED, words=folded)
             rows = [(tail, tail, False)]
         else:
             rows += ((*sides, not equal) for sides in zip_longest(_cut(ours), _cut(theirs), fillvalue=""))
@@ -216,15 +224,15 @@ def _cut(words: list[str]) -> Iterator[str]:
 
 
 def _gathered(rows: list[_Row]) -> Iterator[Hunk]:
-    hunk, characters = Hunk("same"), 0
+    hunk, characters = Hunk(HunkKind.SAME), 0
     for ours, theirs, changed in rows:
         if characters >= _HUNK_CHARACTERS:
             yield hunk
-            hunk, characters = Hunk("same"), 0
-        hunk.a += [Span(ours, changed)] if ours else []
-        hunk.b += [Span(theirs, changed)] if theirs else []
+            hunk, characters = Hunk(HunkKind.SAME), 0
+        hunk.a += [DiffSpan(ours, changed)] if ours else []
+        hunk.b += [DiffSpan(theirs, changed)] if theirs else []
         if changed and (ours or theirs):
-            hunk.kind = "changed"
+            hunk.kind = HunkKind.CHANGED
         characters += max(len(ours), len(theirs))
     if characters:
         yield hunk

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from onefold.search.reports.clusters import ClusterFilter, Duplicate, cluster_rows
+from onefold.search.reports.clusters import ClusterFilter, DuplicateRow, cluster_rows
 from onefold.search.reports.families import family_rows
 from onefold.search.reports.urls import EVERY_URL, UrlFilter, UrlRow, url_rows
 from onefold.store.tables import Tables
@@ -26,7 +26,7 @@ def clusters_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
     rows = (
         (row.cluster, row.size, row.canonical, row.title, member.url, member.reason, member.similarity)
         for row in cluster_rows(tables, wanted)
-        for member in (Duplicate(row.canonical, None, None), *row.duplicates)
+        for member in (DuplicateRow(row.canonical, None, None), *row.duplicates)
     )
     return csv_lines(("cluster", "size", "canonical", "title", "url", "reason", "similarity"), rows)
 

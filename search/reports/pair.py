@@ -6,7 +6,7 @@ from onefold.dedup.clusters.comparison import Comparison, compare
 from onefold.dedup.same.outcomes import EXPLAINED, Explanation, Outcome
 from onefold.dedup.states import destination, redirect_chain
 from onefold.dedup.urls.keys import parse_url
-from onefold.search.reports.diff import Diff, Hunk, around_parting, diff_blocks, marked
+from onefold.search.reports.diff import Diff, Hunk, around_first_difference, diff_blocks, marked
 from onefold.search.reports.evidence import Step, step_to, steps_between
 from onefold.search.reports.urls import UrlRow, look_up, rounded, url_row
 from onefold.search.reports.wording import FOLDED, meaning
@@ -89,7 +89,7 @@ def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> P
 def _list_differences(pair: Pair, found: Comparison, *, in_full: bool) -> None:
     pair.outcome, pair.difference_count = found.outcome, len(found.differences)
     pair.differences = [
-        DifferenceRow(*((first, second) if in_full else around_parting(first, second)), explanation)
+        DifferenceRow(*((first, second) if in_full else around_first_difference(first, second)), explanation)
         for first, second, explanation in found.differences[: None if in_full else DIFFERENCES_SHOWN]
     ]
     if counts := next((each for each in pair.differences if not each.explained_by), None):

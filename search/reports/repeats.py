@@ -1,19 +1,17 @@
 """The captures behind the report on repeated payloads."""
 
-from typing import get_args
-
 from msgspec import Struct
 
 from onefold.store.archive.payloads import UrlMatch
 from onefold.store.archive.repeats import media_type_of, own_payloads
 from onefold.store.tables import Tables
 
-_MATCHES = get_args(UrlMatch)
+_MATCHES = tuple(UrlMatch)
 CLASSES: dict[str, tuple[str | None, ...]] = {
     "payloads": (None, *_MATCHES),
     "repeated": _MATCHES,
     **{url_match: (url_match,) for url_match in _MATCHES},
-    "beyond_exact_url": ("canonical_url", "digest_only"),
+    "beyond_exact_url": (UrlMatch.CANONICAL_URL, UrlMatch.DIGEST_ONLY),
 }
 """The kinds of match that each figure of the report counts."""
 
@@ -22,7 +20,7 @@ class PayloadRow(Struct, gc=False):
     url: str
     size: int
     media_type: str
-    url_match: str | None  # None for a payload that was new
+    url_match: UrlMatch | None  # None for a payload that was new
 
 
 def payload_rows(

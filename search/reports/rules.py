@@ -1,6 +1,7 @@
 """URL rules and traps, with what each has earned and saved."""
 
 from collections import Counter
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -10,7 +11,13 @@ from onefold.search.reports.urls import released_by, spared_by
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
 
-GROUPS = ("rules", "traps", "idle")
+
+class RuleGroup(StrEnum):
+    """The lists that rules are shown in."""
+
+    RULES = "rules"
+    TRAPS = "traps"
+    IDLE = "idle"  # Rules and traps that are not in force.
 
 
 class Example(Struct):
@@ -37,11 +44,17 @@ class RuleRow(Struct):
 
 def rule_groups(rows: list[RuleRow]) -> dict[str, list[RuleRow]]:
     """The rules and the traps in force, and the rest."""
-    return {name: [row for row in rows if _group_of(row) == name] for name in GROUPS}
+    return {name: [row for row in rows if _group_of(row) == name] for name in RuleGroup}
 
 
-def _group_of(row: RuleRow) -> str:
-    return "idle" if row.state != "active" else "traps" if row.origin == "trap" else "rules"
+def _group_of(row: RuleRow) -> RuleGroup:
+    return (
+        RuleGroup.IDLE
+        if row.state != "active"
+        else RuleGroup.TRAPS
+        if row.origin == "trap"
+        else RuleGroup.RULES
+    )
 
 
 def rule_rows(tables: Tables) -> list[RuleRow]:

@@ -10,7 +10,7 @@ from onefold.dedup.urls.keys import find_url, origin_of, readings_of, seen_key, 
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
-from onefold.store.progress import Progress
+from onefold.store.progress import Command, Ending, Progress
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -18,13 +18,13 @@ TROUBLE = "trouble"
 """The name under which a folder remembers the problems of a run that went wrong, until one goes right."""
 
 
-class Source(StrEnum):
+class AddedBy(StrEnum):
     FILE = "file"
     DECISION = "decision"
     COMMAND = "command"
 
 
-class Obstacle(StrEnum):
+class SiteObstacle(StrEnum):
     WAITING = "waiting"
     SCRIPTS = "scripts"
     LOGIN = "login"
@@ -37,18 +37,18 @@ class Obstacle(StrEnum):
 
 
 _OBSTACLES = {
-    **dict.fromkeys(("sign-in", "http-401"), Obstacle.LOGIN),
-    **dict.fromkeys(("http-403", "http-429", "http-451"), Obstacle.REFUSED),
-    **dict.fromkeys(("http-404", "http-410", "soft-404", "gone"), Obstacle.MISSING),
-    "blocked": Obstacle.BLOCKED,
+    **dict.fromkeys(("sign-in", "http-401"), SiteObstacle.LOGIN),
+    **dict.fromkeys(("http-403", "http-429", "http-451"), SiteObstacle.REFUSED),
+    **dict.fromkeys(("http-404", "http-410", "soft-404", "gone"), SiteObstacle.MISSING),
+    "blocked": SiteObstacle.BLOCKED,
 }
 
 
 class SiteRow(Struct):
     address: str  # as it was given
-    source: Source
+    source: AddedBy
     home: str  # where it leads
-    obstacle: Obstacle | None = None
+    obstacle: SiteObstacle | None = None
     cause: str = ""  # of the obstacle, as a phrase
 
 
@@ -62,9 +62,9 @@ def added_sites(tables: Tables) -> list[str]:
 
 
 def site_rows(tables: Tables, configured: Sequence[str]) -> list[SiteRow]:
-    given = [(each, Source.FILE) for each in configured]
-    given += [(each, Source.DECISION) for each in added_sites(tables)]
-    given += [(each, Source.COMMAND) for each in tables.recall("seeds", list[str]) or ()]
+    given = [(each, AddedBy.FILE) for each in configured]
+    given += [(each, AddedBy.DECISION) for each in added_sites(tables)]
+    given += [(each, AddedBy.COMMAND) for each in tables.recall("seeds", list[str]) or ()]
     rows, listed = [], set[str]()
     for address, source in given:
         if listed.isdisjoint(keys := keys_of(address)):
@@ -80,7 +80,7 @@ def sites_with_a_box(tables: Tables) -> dict[str, str]:
     """
     decided = {site_of(each.subjects[0]): each.subjects[0] for each in overrides_of(tables, "box")}
     moved = {
-        site_of(_row(tables, address, Source.DECISION).home): subject
+        site_of(_row(tables, address, AddedBy.DECISION).home): subject
         for address in (added_sites(tables) if decided else ())
         if (subject := decided.get(site_of(readings_of(address)[0])))
     }
@@ -101,7 +101,7 @@ def full_address(tables: Tables, typed: str) -> str:
 def note_outcome(tables: Tables, run: Progress) -> None:
     if run.went_wrong:
         tables.remember(TROUBLE, run.problems or [f"The {run.command} did not end well."])
-    elif run.ended != "interrupted" and run.command in ("crawl", "import"):
+    elif run.ended != Ending.INTERRUPTED and run.command in (Command.CRAWL, Command.IMPORT):
         tables.remember(TROUBLE, [])
 
 
@@ -109,11 +109,11 @@ def last_trouble(tables: Tables) -> list[str]:
     return tables.recall(TROUBLE, list[str]) or []
 
 
-def _row(tables: Tables, address: str, source: Source) -> SiteRow:
+def _row(tables: Tables, address: str, source: AddedBy) -> SiteRow:
     readings = readings_of(address)
     numbers = [number for url in readings if (number := tables.number_of(seen_key(url)))]
     if not numbers:
-        return SiteRow(address, source, readings[0], Obstacle.WAITING)
+        return SiteRow(address, source, readings[0], SiteObstacle.WAITING)
     start = max(numbers, key=lambda number: tables.pages[number].seen is not None)
     number, page = destination(tables, start) or (start, tables.pages[start])
     if holds_text(page):
@@ -125,13 +125,13 @@ def _row(tables: Tables, address: str, source: Source) -> SiteRow:
     return SiteRow(address, source, page.url, _obstacle(page, state, reason, detail), meaning(state, reason))
 
 
-def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> Obstacle | None:
+def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> SiteObstacle | None:
     if page.stage == Stage.QUEUED:
-        return Obstacle.WAITING
+        return SiteObstacle.WAITING
     if (page.seen and page.seen.scripted) or (reason == "empty" and "JavaScript" in detail):
-        return Obstacle.SCRIPTS
+        return SiteObstacle.SCRIPTS
     if reason == "robots":
-        return Obstacle.ROBOTS
+        return SiteObstacle.ROBOTS
     if reason in _OBSTACLES:
         return _OBSTACLES[reason]
-    return Obstacle.UNREACHABLE if state == "failed" else Obstacle.OTHER
+    return SiteObstacle.UNREACHABLE if state == "failed" else SiteObstacle.OTHER

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.search.reports.urls import UnknownError, host_test
 from onefold.store.tables import Tables
 
+_MOST_HOMES = 100
 _SITES_NAMED = 10
 
 
@@ -36,3 +38,23 @@ def crawled_sites(tables: Tables) -> list[str]:
 
 def seed_numbers(tables: Tables) -> Iterator[int]:
     return filter(None, (tables.number_of(seen_key(url)) for url in tables.recall("seeds", list[str]) or ()))
+
+
+def has_pages(tables: Tables, *, public_only: bool) -> bool:
+    if not (public_only and tables.holds_private):
+        return len(tables.indexed) > 0
+    clusters = (tables.clusters.get(name) for name in tables.indexed.keys())  # noqa: SIM118 - it is no dict
+    return any(cluster and cluster.members[0] not in tables.pages.private for cluster in clusters)
+
+
+def home_pages(tables: Tables, *, public_only: bool) -> list[str]:
+    """Where the first seeds lead."""
+    numbers = (
+        tables.number_of(seen_key(seed)) for seed in (tables.recall("seeds", list[str]) or [])[:_MOST_HOMES]
+    )
+    pages = (end[1] for number in numbers if number and (end := destination(tables, number)))
+    return [
+        page.url
+        for page in pages
+        if page.seen and not page.seen.failure and not (public_only and page.private)
+    ]

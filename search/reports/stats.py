@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import host_of
-from onefold.search.reports.rules import rule_groups, rule_rows
-from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, marks_of, matching_pages
+from onefold.search.reports.rules import RuleGroup, rule_groups, rule_rows
+from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, UrlMark, marks_of, matching_pages
 from onefold.store.archive.repeats import Repeats, repeats_of
 from onefold.store.progress import Progress
 from onefold.store.records import Page, Stage
@@ -52,8 +52,8 @@ class Census:
             self.rechecks += page.stage == Stage.QUEUED and state != "queued"
             for mark in marks_of(tables, page, state):
                 self.marks[mark] += 1
-                self.predicted += mark == "saved" and bool(page.twin)
-                if mark == "fetched":
+                self.predicted += mark == UrlMark.SAVED and bool(page.twin)
+                if mark == UrlMark.FETCHED:
                     self.hosts[host_of(page.url)] += 1
             if page.seen:
                 self.bytes_fetched += page.seen.size
@@ -83,7 +83,7 @@ def stats(tables: Tables) -> Stats:
     return Stats(
         seeds=tables.recall("seeds", list[str]) or [],
         urls=census.urls,
-        fetched=census.marks["fetched"],
+        fetched=census.marks[UrlMark.FETCHED],
         requests=len(tables.captures),
         bytes_fetched=census.bytes_fetched,
         states=census.states,
@@ -91,13 +91,13 @@ def stats(tables: Tables) -> Stats:
         hosts=dict(census.hosts.most_common()),
         clusters=len(tables.folded),
         largest_cluster=next((summary.size for summary in tables.folded.values()), 0),
-        rules=len(groups["rules"]),
-        traps=len(groups["traps"]),
-        fetches_saved=census.marks["saved"],
+        rules=len(groups[RuleGroup.RULES]),
+        traps=len(groups[RuleGroup.TRAPS]),
+        fetches_saved=census.marks[UrlMark.SAVED],
         bytes_saved=census.bytes_saved,
         duplicate_bytes=census.duplicate_bytes,
         last_run=tables.recall("progress", Progress),
         repeats=repeats_of(tables),
-        stale=census.marks["stale"],
+        stale=census.marks[UrlMark.STALE],
         families=len(tables.families),
     )

@@ -1,6 +1,7 @@
 """Every known URL as a row: its state, the reason for it and its cluster."""
 
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import NamedTuple, get_args
@@ -18,12 +19,21 @@ from onefold.store.records import Page, Rule, Stage, State
 from onefold.store.tables import Tables
 
 STATES: tuple[str, ...] = get_args(State)
-MARKS = {
-    "fetched": "that answered",
-    "saved": "that a rule or trap spared a fetch",
-    "stale": "whose last request failed, so that an earlier answer stands",
+
+
+class UrlMark(StrEnum):
+    """What a URL may be besides its state. `stats` counts each, and `urls --only` lists it."""
+
+    FETCHED = "fetched"
+    SAVED = "saved"
+    STALE = "stale"
+
+
+MARKS: dict[str, str] = {
+    UrlMark.FETCHED: "that answered",
+    UrlMark.SAVED: "that a rule or trap spared a fetch",
+    UrlMark.STALE: "whose last request failed, so that an earlier answer stands",
 }
-"""What a URL may be besides its state. Each is counted by `stats` and listed by `urls --only`."""
 
 _LONGEST_RULE_ID = 64
 _CLUSTERS_KEPT = 4096
@@ -122,11 +132,11 @@ def _family_of(tables: Tables, cluster: str) -> str | None:
 
 def marks_of(tables: Tables, page: Page, state: str) -> Iterator[str]:
     if status_of(tables, page):
-        yield "fetched"
+        yield UrlMark.FETCHED
     if _is_spared(page):
-        yield "saved"
+        yield UrlMark.SAVED
     if page.failure and page.seen and state != "failed":
-        yield "stale"
+        yield UrlMark.STALE
 
 
 def _is_spared(page: Page) -> bool:

@@ -9,7 +9,7 @@ from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choices, evidence, identities
 from onefold.dedup.states import destination, leads_to
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, site_of
-from onefold.search.reports.clusters import Duplicate, duplicates_among
+from onefold.search.reports.clusters import DuplicateRow, duplicates_among
 from onefold.search.reports.evidence import (
     Hop,
     Score,
@@ -24,9 +24,10 @@ from onefold.search.reports.families import FamilyRow, family_row
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.times import plain_time
-from onefold.search.reports.urls import UrlRow, look_up, marks_of, reported_pages, url_row
+from onefold.search.reports.urls import UrlMark, UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
+from onefold.store.failures import Failure
 from onefold.store.records import REFUSED_HEADER, Page
 from onefold.store.tables import Tables
 
@@ -59,7 +60,7 @@ class Why(UrlRow):
     target_id: str | None = None
     predictive_id: str | None = None
     cluster_size: int = 0
-    duplicates: list[Duplicate] = field(default_factory=list)  # of a representative, the first few
+    duplicates: list[DuplicateRow] = field(default_factory=list)  # of a representative, the first few
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
     chosen_by: str | None = None  # what put the representative ahead of it; a key of CHOSEN_BY
     chosen_because: str | None = None  # the evidence that put it ahead of the runner-up
@@ -118,7 +119,7 @@ def why(tables: Tables, typed: str) -> Why:
     if end and end[0] != number and not story.cluster:
         verb = "redirects to" if story.redirect_chain else "is predicted to equal"
         story.summary = f"It {verb} {end[1].url} and shares its fate. {story.summary}"
-    if "stale" in marks_of(tables, page, story.state):
+    if UrlMark.STALE in marks_of(tables, page, story.state):
         story.summary += f" That is from an earlier answer. Last time, {meaning('failed', page.failure)}."
         story.detail = page.detail or story.detail
     if not find_url(tables, typed):
@@ -154,7 +155,7 @@ def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:
 
 
 def _advice(story: Why, failure: str | None) -> str | None:
-    if failure in ("outage", "unconfirmed"):
+    if failure in (Failure.OUTAGE, Failure.UNCONFIRMED):
         return REMEDIES["outage"]
     if story.state == "queued":
         return "Run `onefold crawl` to go on."

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from string import Formatter
 
-from onefold.store.overrides import KINDS, URL_FIELDS
-from onefold.store.progress import Progress
+from onefold.store.failures import Failure
+from onefold.store.overrides import OVERRIDE_FORMS, URL_FIELDS
+from onefold.store.progress import Command, Progress
 from onefold.store.records import OverrideKind
 
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
@@ -43,18 +44,18 @@ EXCLUDED = {
     "dropped": "it is a seed that you dropped, or a copy or a failing page that nothing links to any more",
 }
 
-FAILED = {
-    "connection": "the connection failed",
-    "dns": "the host's name could not be resolved",
-    "outage": "its site seemed to be down",
-    "unconfirmed": "its answer was very unlike the page, and is not confirmed yet",
-    "render": "a browser could not show it",
-    "protocol": "the answer was not valid HTTP",
-    "proxy": "the proxy failed",
-    "redirect-loop": "its redirects go round in a circle",
-    "robots-unreachable": "robots.txt could not be read",
-    "timeout": "the server took too long",
-    "tls": "no secure connection could be made",
+FAILED: dict[str, str] = {
+    Failure.CONNECTION: "the connection failed",
+    Failure.DNS: "the host's name could not be resolved",
+    Failure.OUTAGE: "its site seemed to be down",
+    Failure.UNCONFIRMED: "its answer was very unlike the page, and is not confirmed yet",
+    Failure.RENDER: "a browser could not show it",
+    Failure.PROTOCOL: "the answer was not valid HTTP",
+    Failure.PROXY: "the proxy failed",
+    Failure.REDIRECT_LOOP: "its redirects go round in a circle",
+    Failure.ROBOTS_UNREACHABLE: "robots.txt could not be read",
+    Failure.TIMEOUT: "the server took too long",
+    Failure.TLS: "no secure connection could be made",
 }
 
 REMEDIES = {
@@ -117,7 +118,7 @@ def run_counts(run: Progress) -> list[tuple[int, str]]:
     """What a run has done so far, as the terminal and the pages show it while it lasts."""
     work = (
         [(run.fetched, "fetched"), (run.queued, "queued")]
-        if run.command == "crawl"
+        if run.command == Command.CRAWL
         else [(run.fetched, "read")]
     )
     return [*work, (run.folded, "folded"), (run.failed, "failed")]
@@ -125,13 +126,13 @@ def run_counts(run: Progress) -> list[tuple[int, str]]:
 
 def fields_of(kind: OverrideKind, subjects: Iterable[str]) -> dict[str, str]:
     """A decision's subjects by the names that a form gives them."""
-    return dict(zip(KINDS[kind].fields, subjects, strict=False))
+    return dict(zip(OVERRIDE_FORMS[kind].fields, subjects, strict=False))
 
 
 def phrases(kind: OverrideKind, subjects: Iterable[str]) -> Iterator[tuple[str, bool]]:
     """A decision's sentence in pieces, each with whether it is a URL."""
     named = fields_of(kind, subjects)
-    for text, field, _, _ in Formatter().parse(KINDS[kind].sentence):
+    for text, field, _, _ in Formatter().parse(OVERRIDE_FORMS[kind].sentence):
         yield text, False
         if field:
             yield named[field], field in URL_FIELDS

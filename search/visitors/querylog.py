@@ -34,13 +34,13 @@ class QueryReport(Struct):
     no_clicks: list[QueryCount]  # of those with hits
 
 
-class _Event(Struct, omit_defaults=True):
+class _LogLine(Struct, omit_defaults=True):
     query: str
     hits: int | None = None  # None for a click
     instead: str | UnsetType = UNSET
 
 
-_decode = msgspec.json.Decoder(_Event).decode
+_decode = msgspec.json.Decoder(_LogLine).decode
 
 
 class QueryLog:
@@ -78,12 +78,12 @@ class QueryLog:
         if results.total and (results.corrected or results.relaxed):
             dropped = set(map(_normal, results.dropped))
             words = _normal(results.corrected or query).split()
-            self._append(_Event(query, 0, " ".join(word for word in words if word not in dropped)), today)
+            self._append(_LogLine(query, 0, " ".join(word for word in words if word not in dropped)), today)
         else:
-            self._append(_Event(query, results.total or results.filtered_out), today)
+            self._append(_LogLine(query, results.total or results.filtered_out), today)
 
     def clicked(self, query: str, today: date) -> None:
-        self._append(_Event(_normal(query)), today)
+        self._append(_LogLine(_normal(query)), today)
 
     def report(self, today: date, *, limit: int, days: int | None = None) -> QueryReport:
         self.expire(today)
@@ -103,13 +103,13 @@ class QueryLog:
             no_clicks=[count for count in searched if count.hits and not count.clicks][:limit],
         )
 
-    def _append(self, event: _Event, today: date) -> None:
+    def _append(self, event: _LogLine, today: date) -> None:
         # A full disk must not cost a visitor the answer.
         with suppress(OSError), (self._folder / f"{today}.jsonl").open("ab") as file:
             if event.query and file.tell() < MOST_BYTES_A_DAY:
                 file.write(msgspec.json.encode(event) + b"\n")
 
-    def _events(self, today: date, days: int | None) -> Iterator[_Event]:
+    def _events(self, today: date, days: int | None) -> Iterator[_LogLine]:
         for age, file in self._files(today):
             if days is None or age < days:
                 for line in file.read_bytes().splitlines():

@@ -18,7 +18,7 @@ _DEFAULT_PORT = re.compile(r"(?:(http://.*):80|(https://.*):443)$")
 _PREFETCH_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
 
 
-class Role(Enum):
+class CallerRole(Enum):
     """Who a request is from."""
 
     OWNER = auto()  # gave the token
@@ -27,7 +27,7 @@ class Role(Enum):
     STRANGER = auto()  # gets the page that asks for the token
 
 
-class Access(Struct, frozen=True):
+class AccessPolicy(Struct, frozen=True):
     exposed: bool  # other machines can reach the server
     token: str = field(default_factory=secrets.token_urlsafe)
     is_token_made: bool = False  # the owner set none, and must be told this one
@@ -83,7 +83,7 @@ def is_listed(origin: str, allowed: Iterable[str]) -> bool:
     )
 
 
-def is_by_hand(method: str, headers: Mapping[str, str]) -> bool:
+def is_real_visit(method: str, headers: Mapping[str, str]) -> bool:
     """Rather than a browser's prefetch, or a link checker's HEAD."""
     return method == "GET" and not any(name in headers for name in _PREFETCH_HEADERS)
 

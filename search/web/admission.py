@@ -12,7 +12,7 @@ from yarl import URL
 
 from onefold.search.reports.seeds import sites_with_a_box
 from onefold.search.web import responses
-from onefold.search.web.access import Role, bearer_token, is_listed
+from onefold.search.web.access import CallerRole, bearer_token, is_listed
 from onefold.search.web.frontend import (
     ALLOWED_ORIGIN,
     FRONTEND,
@@ -53,7 +53,7 @@ async def identify(request: web.Request) -> None:
     is_visitors_address = frontend.visitors or is_under_visitors_path(request)
     is_for_a_box = bool(origin) and here.path in _FOR_OTHER_ORIGINS
     is_asked = is_for_a_box or is_under_visitors_path(request)
-    sites = await frontend.library.glance(sites_with_a_box) if is_asked else {}
+    sites = await frontend.folder.quick_read(sites_with_a_box) if is_asked else {}
     # One file may configure both servers, and "*" must not open the owner's to every site.
     is_open = frontend.visitors and "*" in settings.allow_origins
     has_box = is_visitors_address and origin.partition("://")[2].removeprefix("www.") in sites
@@ -61,22 +61,22 @@ async def identify(request: web.Request) -> None:
         request[ALLOWED_ORIGIN] = origin
     has_invited = sites or any(each != "*" for each in settings.allow_origins)
     if frontend.visitors or ALLOWED_ORIGIN in request or (is_visitors_address and has_invited):
-        request[ROLE] = Role.VISITOR
+        request[ROLE] = CallerRole.VISITOR
         return
 
     role = await _role_of(request)
-    request[ROLE] = Role.VISITOR if is_visitors_address and role is not Role.STRANGER else role
+    request[ROLE] = CallerRole.VISITOR if is_visitors_address and role is not CallerRole.STRANGER else role
 
 
 def require_access(request: web.Request) -> None:
     role, here = request[ROLE], own_address(request)
-    if role in (Role.OWNER, Role.VISITOR):
+    if role in (CallerRole.OWNER, CallerRole.VISITOR):
         return
     if here.path in _FOR_STRANGERS or here.path.startswith("/static/"):
         return
     if request.method not in ("GET", "HEAD"):
         raise LockedError(403, f"A change needs this server's token. {_HOW_TO_UNLOCK}", URL("/"))
-    if role is Role.STRANGER or here.path in _NOT_FOR_READERS:
+    if role is CallerRole.STRANGER or here.path in _NOT_FOR_READERS:
         message = f"Reading this needs the server's token. {_HOW_TO_UNLOCK}"
         raise LockedError(401, message, here, {"WWW-Authenticate": "Bearer"})
 
@@ -93,16 +93,16 @@ def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
     return response
 
 
-async def _role_of(request: web.Request) -> Role:
+async def _role_of(request: web.Request) -> CallerRole:
     frontend = request.app[FRONTEND]
     if has_owners_cookie(request):
-        return Role.OWNER
+        return CallerRole.OWNER
     if (token := bearer_token(request.headers)) is not None:
         _require_token(request, token, own_address(request))
-        return Role.OWNER
-    if frontend.access.exposed or await frontend.library.glance(lambda tables: tables.holds_private):
-        return Role.STRANGER
-    return Role.READER
+        return CallerRole.OWNER
+    if frontend.access.exposed or await frontend.folder.quick_read(lambda tables: tables.holds_private):
+        return CallerRole.STRANGER
+    return CallerRole.READER
 
 
 def _require_token(request: web.Request, token: str, back: URL) -> None:

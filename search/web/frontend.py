@@ -12,8 +12,8 @@ from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
 from onefold.search.visitors.rates import GuessLimit, client_names
-from onefold.search.web.access import Access, Role
-from onefold.search.web.library import Library
+from onefold.search.web.access import AccessPolicy, CallerRole
+from onefold.search.web.folder import ServedFolder
 from onefold.search.web.management import Management
 from onefold.store.records import OverrideKind
 from onefold.store.tables import Tables
@@ -43,8 +43,8 @@ class Notice(NamedTuple):
 
 @dataclass
 class Frontend:
-    library: Library
-    access: Access
+    folder: ServedFolder
+    access: AccessPolicy
     settings: ServeSettings
     visitors: bool  # it serves the search alone
     queries: QueryLog
@@ -58,14 +58,14 @@ class Frontend:
 
 
 FRONTEND = web.AppKey("frontend", Frontend)
-ROLE = web.RequestKey("role", Role)
+ROLE = web.RequestKey("role", CallerRole)
 ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)  # another site, which may read the answer
 TROUBLE = web.RequestKey("trouble", list)  # what went wrong in the last run, in sentences
 UNCOUNTED = web.RequestKey("uncounted", bool)  # past the rate limit, so it is kept out of the log
 
 
-def library_of(request: web.Request) -> Library:
-    return request.app[FRONTEND].library
+def folder_of(request: web.Request) -> ServedFolder:
+    return request.app[FRONTEND].folder
 
 
 def session_cookie(request: web.Request) -> str:
@@ -74,12 +74,12 @@ def session_cookie(request: web.Request) -> str:
 
 
 def may_change(request: web.Request) -> bool:
-    return request.get(ROLE) is Role.OWNER
+    return request.get(ROLE) is CallerRole.OWNER
 
 
 def may_read(request: web.Request) -> bool:
     """Whether the owner's pages are open to the caller."""
-    return request.get(ROLE) in (Role.OWNER, Role.READER)
+    return request.get(ROLE) in (CallerRole.OWNER, CallerRole.READER)
 
 
 def has_owners_cookie(request: web.Request) -> bool:
@@ -87,7 +87,7 @@ def has_owners_cookie(request: web.Request) -> bool:
 
 
 def is_visitor(request: web.Request) -> bool:
-    return request.get(ROLE) is Role.VISITOR
+    return request.get(ROLE) is CallerRole.VISITOR
 
 
 def public_only(request: web.Request) -> bool:

@@ -20,7 +20,7 @@ class Task(StrEnum):
     FORGET = "forget"  # no crawl, but it too needs the folder to itself for a while
 
 
-class Job(Struct, frozen=True):
+class CrawlJob(Struct, frozen=True):
     """All that a form can say about a crawl. So none can name a file, a command or a secret."""
 
     task: Task
@@ -28,7 +28,7 @@ class Job(Struct, frozen=True):
 
 
 class Activity(NamedTuple):
-    job: Job | None = None  # the one that is running, or about to
+    job: CrawlJob | None = None  # the one that is running, or about to
     since: float = 0.0  # when its process started, or 0
     is_stopping: bool = False
     failure: str | None = None  # why the last one ended before it could tell the folder
@@ -38,7 +38,7 @@ class Activity(NamedTuple):
 class Crawls(Protocol):
     always_refreshes: bool  # by `serve --refresh`
 
-    def start(self, job: Job) -> None:
+    def start(self, job: CrawlJob) -> None:
         """Returns at once. The job runs after those before it, but a crawl makes way for FORGET."""
 
     def stop(self) -> None:

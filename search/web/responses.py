@@ -10,14 +10,16 @@ import jinja2
 from aiohttp import web
 
 from onefold.search.reports import wording
-from onefold.search.reports.audit import KINDS
-from onefold.search.reports.export import json_line
+from onefold.search.reports.audit.kinds import FINDING_KINDS
+from onefold.search.reports.export import json_line, with_bom
 from onefold.search.results import pieces
 from onefold.search.visitors.querylog import LONGEST_QUERY
 from onefold.search.web import display
+from onefold.search.web.folder import Report
 from onefold.search.web.frontend import (
     FRONTEND,
     TROUBLE,
+    folder_of,
     is_visitor,
     link_prefix,
     logs_queries,
@@ -25,7 +27,8 @@ from onefold.search.web.frontend import (
     may_read,
     own_address,
 )
-from onefold.search.web.params import link
+from onefold.search.web.params import Params, link
+from onefold.store.progress import Phase
 
 # What a terminal would obey, and what would reverse the text around it.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -40,7 +43,9 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(link=link, pieces=pieces, wording=wording, display=display, finding_names=KINDS)
+_templates.globals.update(
+    link=link, pieces=pieces, wording=wording, display=display, finding_names=FINDING_KINDS
+)
 _templates.tests.update(containing=str.__contains__, starting=str.startswith)
 _templates.filters.update(
     number=display.number,
@@ -63,25 +68,25 @@ def page(request: web.Request, template: str, *, status: int = 200, **values: ob
     frontend, visitors = request.app[FRONTEND], is_visitor(request)
     html = rendered(
         "visitor-error.html" if visitors and template == "error.html" else template,
-        here=own_address(request).without_query_params("done", "token"),
+        here=own_address(request).without_query_params(Phase.DONE, "token"),
         visitors=visitors,
         site_name=frontend.settings.site_name,
-        way_out=partial(_way_out, request),
+        way_out=partial(_result_link, request),
         access=frontend.access,
         may_change=may_change(request),
         may_read=may_read(request),
         trouble=request.get(TROUBLE),
-        notice=frontend.notices.get(request.query.get("done", "")) if may_change(request) else None,
+        notice=frontend.notices.get(request.query.get(Phase.DONE, "")) if may_change(request) else None,
         **values,
     )
     if may_read(request):
-        html = display.html_with_folder(html, frontend.library.path)
+        html = display.html_with_folder(html, frontend.folder.path)
     if prefix := link_prefix(request):
         html = _OWN_LINK.sub(rf"\g<0>{prefix}", html)
     return web.Response(text=html, status=status, content_type="text/html")
 
 
-def _way_out(request: web.Request, url: str) -> str:
+def _result_link(request: web.Request, url: str) -> str:
     """The link to a result, which passes through the server where clicks are counted."""
     if not display.is_web_url(url):
         return ""
@@ -104,9 +109,19 @@ def redirect(location: str) -> web.Response:
     return web.Response(status=303, headers={"Location": location})
 
 
-def spooled(lines: Iterable[str]) -> IO[bytes]:
+def _spooled(lines: Iterable[str]) -> IO[bytes]:
     """Lines put by on disk, so that a slow download holds neither a snapshot nor memory."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     file.writelines(line.encode() for line in lines)
     file.seek(0)
     return file
+
+
+async def download(
+    request: web.Request, name: str, lines: Report[Iterable[str]], media_type: str = "text/csv"
+) -> web.Response:
+    """`bom=1` begins a CSV file with the mark that Excel needs to read it as UTF-8."""
+    bom = Params(request.query).switch("bom") and media_type == "text/csv"
+    file = await folder_of(request).look_up(lambda tables: _spooled(with_bom(lines(tables), wanted=bom)))
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return web.Response(body=file, content_type=media_type, charset="utf-8", headers=disposition)

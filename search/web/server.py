@@ -21,11 +21,11 @@ from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
 from onefold.search.visitors.querylog import QueryLog
 from onefold.search.web import pages
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.search.web.admission import is_for_visitors
+from onefold.search.web.folder import ServedFolder
 from onefold.search.web.frontend import FRONTEND, STATIC, VISITORS_PATH, FindText, Frontend, Overrider
 from onefold.search.web.guard import add_safety_headers, guard, prefix_redirect
-from onefold.search.web.library import Library
 from onefold.search.web.management import Management
 from onefold.search.web.pages import overview
 from onefold.search.web.pages.sites import note_trouble
@@ -56,13 +56,13 @@ def serve(
     settings: ServeSettings,
     services: Services,
     *,
-    on_ready: Callable[[str, Access], None],
+    on_ready: Callable[[str, AccessPolicy], None],
     visitors: bool = False,
 ) -> None:
     """Blocks until Ctrl-C or SIGTERM. `on_ready` is given the frontend's URL, and who may use it."""
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
-        access = Access.of(settings, address, os.environ, socket.gethostname())
+        access = AccessPolicy.of(settings, address, os.environ, socket.gethostname())
         app = build_app(store, access, settings, services, visitors=visitors)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}/"
@@ -73,12 +73,12 @@ def serve(
 
 
 def build_app(
-    store: Store, access: Access, settings: ServeSettings, services: Services, *, visitors: bool
+    store: Store, access: AccessPolicy, settings: ServeSettings, services: Services, *, visitors: bool
 ) -> web.Application:
-    library = Library(store, overview.is_live)
+    folder = ServedFolder(store, overview.is_live)
     limits = {"max_line_size": MAX_REQUEST, "max_field_size": MAX_REQUEST}
     app = web.Application(middlewares=[guard, note_trouble], client_max_size=MAX_REQUEST, handler_args=limits)
-    app[FRONTEND] = Frontend(library, access, settings, visitors, QueryLog(store.path), *services)
+    app[FRONTEND] = Frontend(folder, access, settings, visitors, QueryLog(store.path), *services)
     receive_visitors(app)
     public = [route for route in all_routes() if is_for_visitors(route.path)]
     parts = {"": public} if visitors else {"": list(all_routes()), VISITORS_PATH: public}
@@ -86,7 +86,7 @@ def build_app(
         for part, routes in parts.items():
             app.add_routes(web.route(each.method, prefix + part + each.path, each.handler) for each in routes)
     app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
-    app.on_cleanup.append(lambda _: asyncio.to_thread(library.close))
+    app.on_cleanup.append(lambda _: asyncio.to_thread(folder.close))
     return app
 
 

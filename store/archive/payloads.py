@@ -1,20 +1,27 @@
 """Which URLs had which payloads, in a scratch database so that memory does not grow with a collection."""
 
 import sqlite3
-from typing import Literal, NamedTuple, Self
+from enum import StrEnum
+from typing import NamedTuple, Self
 
 from onefold.store.archive.wayback import wayback_key
 from onefold.store.errors import OnefoldError
 from onefold.store.records import Capture
 
-UrlMatch = Literal["exact_url", "canonical_url", "digest_only"]
-"""Where a repeated payload was seen before: at this URL, at one with the same Wayback key, or elsewhere."""
+
+class UrlMatch(StrEnum):
+    """Where a repeated payload was seen before."""
+
+    EXACT_URL = "exact_url"  # At this URL.
+    CANONICAL_URL = "canonical_url"  # At a URL with the same Wayback key.
+    DIGEST_ONLY = "digest_only"  # At an unrelated URL.
+
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE originals (digest, body, url, date, label, record_id, PRIMARY KEY (digest, body)) WITHOUT ROWID;
-CREATE TABLE sightings (digest, wayback, url, PRIMARY KEY (digest, wayback, url)) WITHOUT ROWID;
-CREATE TABLE equated (other PRIMARY KEY, digest) WITHOUT ROWID;
+CREATE TABLE repeats (digest, wayback, url, PRIMARY KEY (digest, wayback, url)) WITHOUT ROWID;
+CREATE TABLE aliases (other PRIMARY KEY, digest) WITHOUT ROWID;
 """
 
 
@@ -27,7 +34,7 @@ class Original(NamedTuple):
     record_id: str = ""
 
 
-class Ledger:
+class PayloadLedger:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # an unnamed file, removed on closing
         self._db.executescript(_SCHEMA)
@@ -40,28 +47,28 @@ class Ledger:
         if isinstance(error, sqlite3.OperationalError):
             raise OnefoldError(f"Cannot write a temporary file ({error}). Free some space or set TMPDIR.")
 
-    def hold(self, digest: bytes, body: bytes, original: Original) -> None:
+    def note_original(self, digest: bytes, body: bytes, original: Original) -> None:
         """Notes a stored payload. `body`, its key, tells SHA-1 collisions apart; an index has none."""
         row = (digest, body, *original)
         if not self._db.execute("INSERT OR IGNORE INTO originals VALUES (?,?,?,?,?,?)", row).rowcount:
-            self.sight(digest, original.url)
+            self.note_repeat(digest, original.url)
 
-    def sight(self, digest: bytes, url: str) -> None:
+    def note_repeat(self, digest: bytes, url: str) -> None:
         """Notes that a URL had a payload which some other record holds."""
-        self._db.execute("INSERT OR IGNORE INTO sightings VALUES (?,?,?)", (digest, wayback_key(url), url))
+        self._db.execute("INSERT OR IGNORE INTO repeats VALUES (?,?,?)", (digest, wayback_key(url), url))
 
-    def equate(self, other: bytes, digest: bytes) -> None:
-        """Notes that some archive knows a payload by another digest. It counts after `merge_equated`."""
-        self._db.execute("INSERT OR IGNORE INTO equated VALUES (?,?)", (other, digest))
+    def note_alias(self, other: bytes, digest: bytes) -> None:
+        """Notes that some archive knows a payload by another digest. It counts after `merge_aliases`."""
+        self._db.execute("INSERT OR IGNORE INTO aliases VALUES (?,?)", (other, digest))
 
-    def merge_equated(self) -> None:
-        for table in ("originals", "sightings"):
+    def merge_aliases(self) -> None:
+        for table in ("originals", "repeats"):
             self._db.execute(
                 f"UPDATE OR IGNORE {table}"
-                f" SET digest = (SELECT digest FROM equated WHERE other = {table}.digest)"
-                " WHERE digest IN (SELECT other FROM equated)"
+                f" SET digest = (SELECT digest FROM aliases WHERE other = {table}.digest)"
+                " WHERE digest IN (SELECT other FROM aliases)"
             )
-        self._db.execute("DELETE FROM equated")
+        self._db.execute("DELETE FROM aliases")
 
     def original(self, digest: bytes, body: bytes) -> Original | None:
         row = self._db.execute(
@@ -74,14 +81,14 @@ class Ledger:
     def url_match(self, digest: bytes, url: str, original: Original) -> UrlMatch:
         """How close the closest URL that had this payload is to `url`."""
         if url == original.url:
-            return "exact_url"
+            return UrlMatch.EXACT_URL
         key = wayback_key(url)
-        alike = "SELECT 1 FROM sightings WHERE digest = ? AND wayback = ?"
+        alike = "SELECT 1 FROM repeats WHERE digest = ? AND wayback = ?"
         if self._db.execute(f"{alike} AND url = ?", (digest, key, url)).fetchone():
-            return "exact_url"
+            return UrlMatch.EXACT_URL
         if key == wayback_key(original.url) or self._db.execute(alike, (digest, key)).fetchone():
-            return "canonical_url"
-        return "digest_only"
+            return UrlMatch.CANONICAL_URL
+        return UrlMatch.DIGEST_ONLY
 
 
 def has_payload(capture: Capture) -> bool:

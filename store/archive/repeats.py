@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from onefold.store.archive.payloads import Ledger, Original, UrlMatch, has_payload
+from onefold.store.archive.payloads import Original, PayloadLedger, UrlMatch, has_payload
 from onefold.store.records import Capture, header
 from onefold.store.tables import Tables
 
@@ -21,7 +21,7 @@ class Repeated(Struct):
     byte_share: float = 0.0
 
 
-class Classes(Struct):
+class RepeatCounts(Struct):
     exact_url: Repeated = field(default_factory=Repeated)  # this URL had the payload before
     canonical_url: Repeated = field(default_factory=Repeated)  # a URL with the same Wayback key had it
     digest_only: Repeated = field(default_factory=Repeated)  # an unrelated URL had it
@@ -29,7 +29,7 @@ class Classes(Struct):
 
     def count(self, url_match: UrlMatch, size: int) -> None:
         grown: list[Repeated] = [getattr(self, url_match)]
-        if url_match != "exact_url":
+        if url_match != UrlMatch.EXACT_URL:
             grown.append(self.beyond_exact_url)
         for repeated in grown:
             repeated.urls += 1
@@ -49,12 +49,12 @@ class Classes(Struct):
             repeated.byte_share = round(repeated.bytes / (self.repeated_bytes or 1), 4)
 
 
-class Repeats(Classes):
+class Repeats(RepeatCounts):
     baseline: Literal["earlier crawls", "own captures"] = "own captures"
     against: list[str] = []  # the files that held the earlier crawls
     payloads: int = 0  # captures with a payload, repeated or not
     payload_bytes: int = 0
-    media_types: dict[str, Classes] = {}  # most repeated bytes first
+    media_types: dict[str, RepeatCounts] = {}  # most repeated bytes first
 
     @property
     def baseline_words(self) -> str:
@@ -66,7 +66,7 @@ class Repeats(Classes):
         self.payload_bytes += capture.size
         if url_match:
             self.count(url_match, capture.size)
-            self.media_types.setdefault(media_type_of(capture), Classes()).count(url_match, capture.size)
+            self.media_types.setdefault(media_type_of(capture), RepeatCounts()).count(url_match, capture.size)
 
     def finish(self) -> None:
         self.media_types = dict(sorted(self.media_types.items(), key=lambda row: -row[1].repeated_bytes))
@@ -102,10 +102,10 @@ def repeats_of(tables: Tables) -> Repeats:
 
 def own_payloads(tables: Tables) -> Iterator[tuple[Capture, UrlMatch | None]]:
     """Each payload that the folder received, with how it repeats an earlier one, if it does."""
-    with Ledger() as ledger:
+    with PayloadLedger() as ledger:
         for capture in tables.captures.values():
             holder = confirmed_by(tables, capture) if capture.status == 304 else capture
             if holder and has_payload(holder):
                 original = ledger.original(holder.digest, holder.body)
                 yield holder, ledger.url_match(holder.digest, holder.url, original) if original else None
-                ledger.hold(holder.digest, holder.body, Original(holder.url))
+                ledger.note_original(holder.digest, holder.body, Original(holder.url))

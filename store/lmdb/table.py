@@ -59,7 +59,7 @@ class _Empty:
         return []
 
 
-class _View(Generic[K, V]):
+class _TypedTable(Generic[K, V]):
     def __init__(self, owner: Transaction, name: str, key: Codec[K], value: Codec[V]) -> None:
         self._owner = owner if name in owner.handles else Transaction(_Empty(), {})
         self._db = owner.handles.get(name)
@@ -85,7 +85,7 @@ class _View(Generic[K, V]):
         self._owner.txn.drop(self._db, delete=False)
 
 
-class Table(_View[K, V]):
+class Table(_TypedTable[K, V]):
     """A sorted map."""
 
     def get(self, key: K) -> V | None:
@@ -141,7 +141,7 @@ class Table(_View[K, V]):
         return (value for _, value in self.items())
 
 
-class SetTable(_View[K, V]):
+class SetTable(_TypedTable[K, V]):
     """A map from a key to a sorted set of short values."""
 
     def add(self, key: K, value: V) -> None:

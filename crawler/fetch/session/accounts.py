@@ -8,6 +8,7 @@ from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by, tokens_
 from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError, LoginError, Session
 from onefold.crawler.messages import Response
+from onefold.store.failures import Failure
 
 _TURNED_AWAY = (401, 403, 419, 440)  # the last two are how some servers say that a session is over
 _FUTILE_SIGN_INS = 2  # in a row; after them, a page that is known to work must show that the session is over
@@ -122,5 +123,5 @@ class Account:
 def _without_form(request: Request, form_page: Response) -> Response:
     cause = form_page.detail or f"it answered {form_page.status}"
     detail = f"the sign-in form could not be fetched: {cause}"
-    failure = form_page.failure or "connection"
+    failure = form_page.failure or Failure.CONNECTION
     return Response(request.url, form_page.time, failure=failure, detail=detail, role=request.role)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from onefold.crawler.fetch.client import Request, Send, content_of, location_of
 from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by
-from onefold.crawler.fetch.session.refusals import is_notice, is_past, is_refusal, place_of
+from onefold.crawler.fetch.session.refusals import is_notice, is_past, is_refusal, redirect_base
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import origin_of, path_of
 
@@ -28,7 +28,7 @@ _MOST_ADMISSIONS = 3
 
 
 @dataclass(slots=True)
-class _Site:
+class _GatedSite:
     passes: Jar = field(default_factory=Jar)  # the cookies that it was seen to need
     directories: set[str] = field(default_factory=set)  # where it needed them
     is_gated_throughout: bool = False
@@ -55,7 +55,7 @@ class Gates:
         self._offered = Jar()
         self._offered_in_passing = Jar()  # by redirects, which is how gates hand theirs out
         self._offered_by: dict[str, list[Cookie]] = {}
-        self._sites = defaultdict[str, _Site](_Site)
+        self._sites = defaultdict[str, _GatedSite](_GatedSite)
         self._refused: dict[str, _Attempt] = {}  # by URL
         self._asked_again: set[str] = set()
 
@@ -98,7 +98,7 @@ class Gates:
         self._asked_again.update(urls)
         return urls
 
-    def _is_notice(self, site: _Site, response: Response, issued: list[Cookie]) -> bool:
+    def _is_notice(self, site: _GatedSite, response: Response, issued: list[Cookie]) -> bool:
         """Looks only where cookies are on offer, and at a site's first pages, since a gate may set none."""
         is_early = site.ordinary_pages < _LOOKS_FOR_NOTICES
         if not (is_early or issued or self._offered.for_url(response.url)):
@@ -111,21 +111,23 @@ class Gates:
         return True
 
     def _keys(
-        self, site: _Site, refusal: Response, issued: list[Cookie], referrer: str
+        self, site: _GatedSite, refusal: Response, issued: list[Cookie], referrer: str
     ) -> Iterator[tuple[Cookie, ...]]:
         """The sets of cookies to try. There are several, since each bare request may begin a new session."""
         url = refusal.url
         yield site.passes.for_url(url)
         latest = overlaid(self._offered.for_url(url), self._offered_in_passing.for_url(url))
         for target, cookies in site.admissions.items():
-            if target != place_of(refusal):
+            if target != redirect_base(refusal):
                 yield overlaid(latest, Jar(cookies).for_url(url))
         if location_of(refusal) in (None, url) and issued:
             yield overlaid(latest, Jar(issued).for_url(url))
         yield overlaid(latest, Jar(self._offered_by.get(referrer, ())).for_url(url))
         yield latest
 
-    def _take(self, site: _Site, response: Response, issued: list[Cookie], sent: tuple[Cookie, ...]) -> None:
+    def _take(
+        self, site: _GatedSite, response: Response, issued: list[Cookie], sent: tuple[Cookie, ...]
+    ) -> None:
         if not issued:
             return
         self._offered.update(issued)
@@ -144,10 +146,15 @@ class Gates:
         site.passes.update(cookie for cookie in issued if cookie.name in _names(sent))
 
     async def _open(
-        self, site: _Site, request: Request, send: Send, refusal: Response, keys: list[tuple[Cookie, ...]]
+        self,
+        site: _GatedSite,
+        request: Request,
+        send: Send,
+        refusal: Response,
+        keys: list[tuple[Cookie, ...]],
     ) -> Response | None:
-        place = place_of(refusal) or _directory_of(request.url)
-        lets_in = partial(is_past, refusal, is_known_gate=place_of(refusal) in site.gates)
+        place = redirect_base(refusal) or _directory_of(request.url)
+        lets_in = partial(is_past, refusal, is_known_gate=redirect_base(refusal) in site.gates)
         for key in keys:
             kind = (place, _names(key))
             if site.futile[kind] >= _FUTILE_TRIES:
@@ -158,7 +165,7 @@ class Gates:
                 continue
             site.futile[kind] = 0
             if key != site.passes.for_url(request.url):
-                key, answer = await _sifted(request, send, lets_in, key, answer)
+                key, answer = await _minimal_cookies(request, send, lets_in, key, answer)
                 site.note_opening()
             if location_of(refusal):
                 site.gates.add(place)
@@ -174,7 +181,7 @@ class Gates:
             self._refused[url] = attempt
 
 
-async def _sifted(
+async def _minimal_cookies(
     request: Request,
     send: Send,
     lets_in: Callable[[Response], bool],
@@ -190,7 +197,7 @@ async def _sifted(
     return key, answer
 
 
-def _in_links(site: _Site, response: Response, issued: list[Cookie]) -> list[Cookie]:
+def _in_links(site: _GatedSite, response: Response, issued: list[Cookie]) -> list[Cookie]:
     """The session cookies whose values a response also puts in URLs."""
     new = [cookie for cookie in issued if site.looks[cookie.name] < _LOOKS_FOR_SESSION_LINKS]
     site.looks.update(cookie.name for cookie in new)

@@ -38,7 +38,7 @@ def is_notice(response: Response) -> bool:
     return len(words) <= _NOTICE_WORDS and bool(_DEMANDS.search(b" ".join(words)) or _RELOADS.search(content))
 
 
-def place_of(response: Response) -> str | None:
+def redirect_base(response: Response) -> str | None:
     """Where a redirect leads, without the query that says where to return."""
     target = location_of(response)
     return target and target.partition("?")[0]
@@ -56,7 +56,7 @@ def is_past(refusal: Response, answer: Response, *, is_known_gate: bool) -> bool
         is_replaced = len(demand - shown) > len(demand) / 2 if demand else bool(shown)
         return answer.status == 200 and is_replaced
     if is_refusal(answer):
-        return is_known_gate and place_of(answer) not in (None, place_of(refusal))
+        return is_known_gate and redirect_base(answer) not in (None, redirect_base(refusal))
     return 200 <= answer.status < (500 if is_known_gate else 400) and answer.status != 429
 
 

@@ -18,7 +18,7 @@ class Submission(NamedTuple):
     body: bytes
 
 
-class _Entry(NamedTuple):
+class _FormEntry(NamedTuple):
     name: str
     value: str
     is_file: bool = False
@@ -31,7 +31,7 @@ def submission_of(form: Form, fields: Mapping[str, str]) -> Submission:
     pressed = next(iter(named or buttons), None)
     target = (pressed and pressed.target) or form.target
     entries = [
-        _Entry(_LINE_END.sub("\r\n", name), _LINE_END.sub("\r\n", value), is_file)
+        _FormEntry(_LINE_END.sub("\r\n", name), _LINE_END.sub("\r\n", value), is_file)
         for name, value, is_file in _entries(form, pressed, fields)
     ]
     if target.enctype == "multipart/form-data":
@@ -46,24 +46,24 @@ def submission_of(form: Form, fields: Mapping[str, str]) -> Submission:
     return Submission(target, content_type, text.encode(form.encoding, errors="xmlcharrefreplace"))
 
 
-def _entries(form: Form, pressed: Control | None, fields: Mapping[str, str]) -> Iterator[_Entry]:
+def _entries(form: Form, pressed: Control | None, fields: Mapping[str, str]) -> Iterator[_FormEntry]:
     unsent = dict(fields)
     checked = {each.name: each for each in form.controls if each.kind == "radio" and each.values}
     for control in form.controls:
         name, kind = control.name, control.kind
         if name in fields:
-            yield from [_Entry(name, unsent.pop(name))] if name in unsent else []
+            yield from [_FormEntry(name, unsent.pop(name))] if name in unsent else []
         elif kind == "image" and control is pressed:
-            yield from (_Entry(f"{name}.{axis}" if name else axis, "0") for axis in "xy")
+            yield from (_FormEntry(f"{name}.{axis}" if name else axis, "0") for axis in "xy")
         elif kind in BUTTONS:
-            yield from [_Entry(name, control.values[0])] if name and control is pressed else []
+            yield from [_FormEntry(name, control.values[0])] if name and control is pressed else []
         elif kind == "hidden" and name.lower() == "_charset_":
-            yield _Entry(name, form.encoding.upper().replace("CP125", "windows-125"))
+            yield _FormEntry(name, form.encoding.upper().replace("CP125", "windows-125"))
         elif kind != "radio" or checked.get(name) is control:
-            yield from (_Entry(name, value, is_file=kind == "file") for value in control.values)
+            yield from (_FormEntry(name, value, is_file=kind == "file") for value in control.values)
 
 
-def _part_of(entry: _Entry) -> str:
+def _part_of(entry: _FormEntry) -> str:
     head = f'Content-Disposition: form-data; name="{entry.name.translate(_UNQUOTABLE)}"'
     if entry.is_file:
         return f'{head}; filename=""\r\nContent-Type: application/octet-stream\r\n\r\n'

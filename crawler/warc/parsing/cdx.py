@@ -25,7 +25,7 @@ _CDXJ = re.compile(r"\S+\s+(\d+)\s+(\{.*)")
 _SEPARATOR = re.compile(r"[\t ,;|]")
 
 
-class Entry(NamedTuple):
+class CdxEntry(NamedTuple):
     url: str
     time: float
     digest: Digest | None
@@ -37,8 +37,8 @@ class BadLine(NamedTuple):
     number: int
 
 
-def read_index(path: Path) -> Iterator[Entry | BadLine]:
-    layout = _Layout()
+def read_index(path: Path) -> Iterator[CdxEntry | BadLine]:
+    layout = _CdxColumns()
     begun = False
     for number, line in enumerate(_lines(path), 1):
         if not line.strip(',;|\t "[]') or line.startswith(("!", "@", "#")):
@@ -74,7 +74,7 @@ def _lines(path: Path) -> Iterator[str]:
             raise UsageError(f"{path} is damaged ({error}). Copy it or index its archives again.") from error
 
 
-class _Layout:
+class _CdxColumns:
     """How lines are laid out, as far as the last header said."""
 
     def __init__(self) -> None:
@@ -112,7 +112,7 @@ class _Layout:
         return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
 
 
-def _entry(fields: dict[str, object]) -> Entry | None:
+def _entry(fields: dict[str, object]) -> CdxEntry | None:
     url, stamp, label, mime = (
         str(fields.get(name, "")).strip() for name in ("url", "timestamp", "digest", "mime")
     )
@@ -122,4 +122,4 @@ def _entry(fields: dict[str, object]) -> Entry | None:
         return None
     if digest and ":" not in label:
         label = f"{digest.algorithm}:{label}"
-    return Entry(url.strip("<>"), time, digest, label, mime.lower() == "warc/revisit")
+    return CdxEntry(url.strip("<>"), time, digest, label, mime.lower() == "warc/revisit")

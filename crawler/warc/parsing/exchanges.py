@@ -1,16 +1,18 @@
 """The HTTP responses and revisits in an archive, in the form that the spider hands to the content manager."""
 
 from collections.abc import Iterator
-from typing import IO, Literal, NamedTuple, cast, get_args
+from enum import StrEnum
+from typing import IO, NamedTuple, cast, get_args
 
 import msgspec
 
 from onefold.crawler.messages import Response
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
-from onefold.crawler.warc.parsing.http import Message, parse_message, payload_of, without_false_coding
-from onefold.crawler.warc.parsing.records import Damage, Record, read_records
+from onefold.crawler.warc.parsing.http import HttpMessage, parse_message, payload_of, without_false_coding
+from onefold.crawler.warc.parsing.records import ArchiveRecord, Damage, read_records
 from onefold.crawler.warc.parsing.requests import carries_credentials, is_get
 from onefold.dedup.urls.keys import resolve, route_of
+from onefold.store.failures import Failure
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"
@@ -24,7 +26,7 @@ RENDERING_FIELD = "Onefold-Rendering"
 ASSETS_FIELD = "onefold-assets"
 """In warcinfo: whether the crawl took links to assets, which decide between copies of one."""
 
-_FAILURES = ("connection", "tls", "timeout", "protocol", "proxy", "limit")
+_FAILURES = (Failure.CONNECTION, Failure.TLS, Failure.TIMEOUT, Failure.PROTOCOL, Failure.PROXY, Failure.LIMIT)
 _CREDENTIALS = frozenset(
     {"set-cookie", "set-cookie2", "authorization", "proxy-authorization", "cookie", "authentication-info"}
 )
@@ -32,8 +34,16 @@ _ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "application/
 _ASSET_ENDINGS = ("javascript", "ecmascript", "ms-fontobject", "/wasm")
 
 
+class ExchangeKind(StrEnum):
+    """Whether a record holds its payload or refers to an earlier one."""
+
+    RESPONSE = "response"
+    REVISIT = "revisit"
+    NOT_MODIFIED = "not-modified"
+
+
 class Exchange(NamedTuple):
-    kind: Literal["response", "revisit", "not-modified"]
+    kind: ExchangeKind
     response: Response  # a revisit has no body, and status 0 if it has no headers either
     fields: dict[str, str]  # the record's headers
     has_request: bool = False  # next to it in the file
@@ -97,12 +107,14 @@ def uri_in(fields: dict[str, str], name: str) -> str:
     return uri[1:-1] if uri.startswith("<") and uri.endswith(">") else uri
 
 
-def paired(records: Iterator[Record | Damage]) -> Iterator[tuple[Record | None, Record | None] | Damage]:
+def paired(
+    records: Iterator[ArchiveRecord | Damage],
+) -> Iterator[tuple[ArchiveRecord | None, ArchiveRecord | None] | Damage]:
     """Each request with its answer, if that is just before or after it. Otherwise each comes alone."""
-    request: Record | None = None
-    answer: Record | None = None
+    request: ArchiveRecord | None = None
+    answer: ArchiveRecord | None = None
     for record in records:
-        if isinstance(record, Record) and record.kind == "request":
+        if isinstance(record, ArchiveRecord) and record.kind == "request":
             if request:
                 yield request, None
             request = record
@@ -129,7 +141,7 @@ def paired(records: Iterator[Record | Damage]) -> Iterator[tuple[Record | None, 
         yield request, None
 
 
-def _are_paired(request: Record, answer: Record) -> bool:
+def _are_paired(request: ArchiveRecord, answer: ArchiveRecord) -> bool:
     asked, answered = request.fields, answer.fields
     if not request.block:
         return False
@@ -140,7 +152,7 @@ def _are_paired(request: Record, answer: Record) -> bool:
     return asked.get("warc-target-uri") == answered.get("warc-target-uri")
 
 
-def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
+def _exchange(record: ArchiveRecord, limit: int) -> Exchange | Damage | None:
     fields = record.fields
     if "warc-target-uri" not in fields:
         return Damage(record.place, "a record has no URL")
@@ -166,7 +178,7 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
         return Damage(record.place, "a record does not match its digest")
     response = _response(url, time, message, fields)
     if not whole or len(payload) > limit:
-        response.truncated, response.failure = True, "limit"
+        response.truncated, response.failure = True, Failure.LIMIT
         response.detail = f"the body is larger than {limit:,} bytes (body_bytes in [crawl.limits])"
     elif not payload and "warc-truncated" in fields:
         response.truncated, response.failure = True, _cause_of_truncation(message.status, fields)
@@ -175,19 +187,21 @@ def _exchange(record: Record, limit: int) -> Exchange | Damage | None:
         response.body = payload
         if ROLE_FIELD.lower() not in fields:
             response.headers = without_false_coding(response.headers, payload)
-    return Exchange("not-modified" if message.status == 304 else "response", response, fields)
+    return Exchange(
+        ExchangeKind.NOT_MODIFIED if message.status == 304 else ExchangeKind.RESPONSE, response, fields
+    )
 
 
-def _rendering(url: str, time: float, record: Record) -> Exchange | Damage:
+def _rendering(url: str, time: float, record: ArchiveRecord) -> Exchange | Damage:
     try:
         headers = msgspec.json.decode(record.fields[RENDERING_FIELD.lower()], type=Headers)
     except (msgspec.DecodeError, UnicodeError):
         return Damage(record.place, "a rendering has unreadable headers")
     if len(record.block) != record.length:
         return Damage(record.place, "a rendering is larger than body_bytes in [crawl.limits]")
-    response = _response(url, time, Message(200, "HTTP/1.1 200 OK", headers, record.block), record.fields)
+    response = _response(url, time, HttpMessage(200, "HTTP/1.1 200 OK", headers, record.block), record.fields)
     response.body, response.rendered = record.block, True
-    return Exchange("response", response, record.fields)
+    return Exchange(ExchangeKind.RESPONSE, response, record.fields)
 
 
 def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
@@ -196,14 +210,14 @@ def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
     if stated in _FAILURES:
         return stated
     unwanted = ROLE_FIELD.lower() in fields and fields["warc-truncated"] == "length"
-    return None if unwanted or status >= 300 else "truncated"
+    return None if unwanted or status >= 300 else Failure.TRUNCATED
 
 
-def _bare_message(record: Record) -> Message:
+def _bare_message(record: ArchiveRecord) -> HttpMessage:
     """A resource record, or a response from before HTTP had headers."""
     media_type = record.fields.get("content-type", "application/http")
     headers = [] if media_type.startswith("application/http") else [("Content-Type", media_type)]
-    return Message(200, "HTTP/1.1 200 OK", headers, record.block)
+    return HttpMessage(200, "HTTP/1.1 200 OK", headers, record.block)
 
 
 def _is_altered(fields: dict[str, str], body: bytes, payload: bytes) -> bool:
@@ -213,17 +227,19 @@ def _is_altered(fields: dict[str, str], body: bytes, payload: bytes) -> bool:
     return not (digest.matches(payload) or digest.matches(body))
 
 
-def _revisit(url: str, time: float, message: Message | None, fields: dict[str, str]) -> Exchange:
+def _revisit(url: str, time: float, message: HttpMessage | None, fields: dict[str, str]) -> Exchange:
     if fields.get("warc-profile", "").rstrip(">").endswith("server-not-modified"):
-        message = Message(304, "HTTP/1.1 304 Not Modified", message.headers if message else [], b"")
-    response = _response(url, time, message or Message(0, "", [], b""), fields)
-    exchange = Exchange("not-modified" if response.status == 304 else "revisit", response, fields)
-    if exchange.kind == "revisit" and message and exchange.digest in EMPTY_DIGESTS:
-        return exchange._replace(kind="response")  # needs no original
+        message = HttpMessage(304, "HTTP/1.1 304 Not Modified", message.headers if message else [], b"")
+    response = _response(url, time, message or HttpMessage(0, "", [], b""), fields)
+    exchange = Exchange(
+        ExchangeKind.NOT_MODIFIED if response.status == 304 else ExchangeKind.REVISIT, response, fields
+    )
+    if exchange.kind == ExchangeKind.REVISIT and message and exchange.digest in EMPTY_DIGESTS:
+        return exchange._replace(kind=ExchangeKind.RESPONSE)  # needs no original
     return exchange
 
 
-def _response(url: str, time: float, message: Message, fields: dict[str, str]) -> Response:
+def _response(url: str, time: float, message: HttpMessage, fields: dict[str, str]) -> Response:
     headers = [(name, value) for name, value in message.headers if name.lower() not in _CREDENTIALS]
     stated = fields.get(ROLE_FIELD.lower())
     role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)

@@ -14,14 +14,14 @@ _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;[^\r\n]*)?\r?\n")
 _LINE_BREAKS = re.compile(r"[\r\n]+")
 
 
-class Message(NamedTuple):
+class HttpMessage(NamedTuple):
     status: int
     status_line: str
     headers: Headers
     body: bytes  # as on the wire
 
 
-def parse_message(block: bytes) -> Message | None:
+def parse_message(block: bytes) -> HttpMessage | None:
     """The final response in a block, or None if it has no status line."""
     at = 0
     while opening := _STATUS_LINE.match(block, at):
@@ -30,7 +30,7 @@ def parse_message(block: bytes) -> Message | None:
         status = int(opening[2])
         if status >= 200 or not _STATUS_LINE.match(block, at):
             headers = _parse_headers(block[opening.end() : head_end].decode("latin-1"))
-            return Message(status, opening[1].decode("latin-1").rstrip(), headers, block[at:])
+            return HttpMessage(status, opening[1].decode("latin-1").rstrip(), headers, block[at:])
     return None
 
 
@@ -45,7 +45,7 @@ def _parse_headers(text: str) -> Headers:
     return [(name, " ".join(parts)) for name, parts in folded]
 
 
-def payload_of(message: Message) -> bytes:
+def payload_of(message: HttpMessage) -> bytes:
     """The body without chunk sizes. Many writers say `chunked` over a body that they have de-chunked."""
     body = message.body
     if "chunked" not in (header(message.headers, "transfer-encoding") or "").lower():

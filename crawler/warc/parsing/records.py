@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from onefold.crawler.warc.parsing.fields import parse_date, parse_digest
-from onefold.crawler.warc.parsing.source import GZIP_MAGIC, BrokenGzipError, Place, Source
+from onefold.crawler.warc.parsing.source import GZIP_MAGIC, ArchiveStream, BrokenGzipError, FilePosition
 
 HEAD_BYTES = 256 * 1024
 """The most that the WARC headers of a record may take, and likewise its HTTP headers."""
@@ -20,8 +20,8 @@ _ADDRESS = re.compile(rb"[0-9A-Fa-f.:]+|-")
 _VERSION_BYTES = len(b"WARC/0.18\r\n")
 
 
-class Record(NamedTuple):
-    place: Place
+class ArchiveRecord(NamedTuple):
+    place: FilePosition
     fields: dict[str, str]  # by lower-case name; an ARC record is given those of a WARC record
     block: bytes  # only its first HEAD_BYTES if it is longer than the limit
     length: int
@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
 
 class Damage(NamedTuple):
-    place: Place
+    place: FilePosition
     cause: str
 
 
@@ -49,7 +49,7 @@ def opens_record(start: bytes) -> bool:
     return bool(_VERSION.match(start) or _arc_fields(start[: start.find(b"\n") + 1]))
 
 
-def read_records(file: IO[bytes], limit: int) -> Iterator[Record | Damage]:
+def read_records(file: IO[bytes], limit: int) -> Iterator[ArchiveRecord | Damage]:
     """Holds one record at a time, and at most `limit` bytes of payload."""
     start = file.read(HEAD_BYTES)
     file.seek(0)
@@ -57,18 +57,18 @@ def read_records(file: IO[bytes], limit: int) -> Iterator[Record | Damage]:
     gzipped = start.startswith(GZIP_MAGIC[:2]) or (
         GZIP_MAGIC in start and not opens_record(start) and not _VERSION.search(start)
     )
-    return _Reader(Source(file, gzipped=gzipped, opens_record=opens_record), limit).read()
+    return _RecordReader(ArchiveStream(file, gzipped=gzipped, opens_record=opens_record), limit).read()
 
 
-class _Reader:
-    def __init__(self, source: Source, limit: int) -> None:
+class _RecordReader:
+    def __init__(self, source: ArchiveStream, limit: int) -> None:
         self._source = source
         self._limit = limit + HEAD_BYTES
         self._format: str | None = None
         self._searching = False  # for the next record, having reported the damage
         self._damage: list[Damage] = []
 
-    def read(self) -> Iterator[Record | Damage]:
+    def read(self) -> Iterator[ArchiveRecord | Damage]:
         while True:
             try:
                 self._source.skip_newlines()
@@ -87,12 +87,12 @@ class _Reader:
             raise NotAnArchiveError
         yield from self._damage
 
-    def _lose(self, place: Place, cause: str) -> None:
+    def _lose(self, place: FilePosition, cause: str) -> None:
         if not self._searching:
             self._damage.append(Damage(place, cause))
         self._searching = True
 
-    def _next_record(self) -> Record | None:
+    def _next_record(self) -> ArchiveRecord | None:
         place = self._source.place
         try:
             line = self._source.readline(HEAD_BYTES)
@@ -113,7 +113,7 @@ class _Reader:
     def _is_cut(self, line: bytes) -> bool:
         return b"WARC/1.".startswith(line[:7]) and not line.endswith(b"\n")
 
-    def _warc_record(self, place: Place) -> Record:
+    def _warc_record(self, place: FilePosition) -> ArchiveRecord:
         mark = self._source.mark()
         try:
             return self._record(place, self._warc_fields())
@@ -121,7 +121,7 @@ class _Reader:
             self._source.rewind(mark)  # a false length may have swallowed good records
             raise
 
-    def _arc_record(self, place: Place, fields: dict[str, str]) -> Record | None:
+    def _arc_record(self, place: FilePosition, fields: dict[str, str]) -> ArchiveRecord | None:
         if fields["warc-target-uri"].startswith("filedesc:"):
             self._searching = True  # writers disagree on what the length of this one covers
             return None
@@ -150,7 +150,7 @@ class _Reader:
                 raise _BadRecordError("a record's headers are garbled")
         return fields
 
-    def _record(self, place: Place, fields: dict[str, str]) -> Record:
+    def _record(self, place: FilePosition, fields: dict[str, str]) -> ArchiveRecord:
         stated = fields.get("content-length", "")
         if not (stated.isascii() and stated.isdigit() and len(stated) < 20 and "warc-type" in fields):
             raise _BadRecordError("a record has no type or no length")
@@ -162,7 +162,7 @@ class _Reader:
         # Some writers give a revisit the block digest of the response that it replaces.
         if digest_agrees is False and fields["warc-type"].lower() != "revisit":
             raise _BadRecordError("a record does not match its digest")
-        return Record(place, fields, block, length, bool(digest_agrees) or self._source.gzipped)
+        return ArchiveRecord(place, fields, block, length, bool(digest_agrees) or self._source.gzipped)
 
     def _block(self, fields: dict[str, str], length: int) -> tuple[bytes, bool | None]:
         digest = parse_digest(fields.get("warc-block-digest", ""))
@@ -181,7 +181,7 @@ class _Reader:
             done += len(piece)
         return b"".join(pieces), hasher.digest() == digest.value if hasher and digest else None
 
-    def _ends_well(self, place: Place) -> bool:
+    def _ends_well(self, place: FilePosition) -> bool:
         source = self._source
         try:
             newlines = source.skip_newlines(within_member=True)

@@ -19,7 +19,7 @@ class BrokenGzipError(Exception):
         self.cut_short = cut_short
 
 
-class Place(NamedTuple):
+class FilePosition(NamedTuple):
     offset: int  # in the file; for gzip, of the member
     inner: int = 0  # in the unzipped member
 
@@ -28,14 +28,14 @@ class Place(NamedTuple):
         return f"{inside}byte {self.offset}"
 
 
-class Mark(NamedTuple):
+class SavedState(NamedTuple):
     """A state to return to."""
 
     file_position: int
     state: tuple[Any, ...]
 
 
-class Source:
+class ArchiveStream:
     def __init__(self, file: IO[bytes], *, gzipped: bool, opens_record: Callable[[bytes], bool]) -> None:
         self.gzipped = gzipped
         self._file = file
@@ -50,9 +50,9 @@ class Source:
         self._reread = 0
 
     @property
-    def place(self) -> Place:
+    def place(self) -> FilePosition:
         inner = self._member_bytes - (len(self._buffer) - self._at)
-        return Place(self._member, inner) if self.gzipped else Place(inner)
+        return FilePosition(self._member, inner) if self.gzipped else FilePosition(inner)
 
     def read(self, most: int) -> bytes:
         """Some bytes; none only at the end of the file."""
@@ -80,12 +80,12 @@ class Source:
     def at_end(self, *, within_member: bool = False) -> bool:
         return not self._fill(within_member=within_member)
 
-    def mark(self) -> Mark:
+    def mark(self) -> SavedState:
         inflater = self._inflater and self._inflater.copy()
         counts = (self._member, self._member_bytes, self._all_bytes)
-        return Mark(self._file.tell(), (self._buffer, self._at, self._zipped, inflater, *counts))
+        return SavedState(self._file.tell(), (self._buffer, self._at, self._zipped, inflater, *counts))
 
-    def rewind(self, mark: Mark) -> None:
+    def rewind(self, mark: SavedState) -> None:
         """Goes back, within a budget that keeps a file full of false lengths from taking for ever."""
         if self._reread > _FREE_REREAD + 4 * self._all_bytes:
             return

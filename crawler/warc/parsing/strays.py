@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import IO
 
 from onefold.crawler.warc.parsing.exchanges import Exchange, paired, uri_in, web_url
-from onefold.crawler.warc.parsing.records import Damage, Record, read_records
+from onefold.crawler.warc.parsing.records import ArchiveRecord, Damage, read_records
 from onefold.crawler.warc.parsing.requests import carries_credentials, is_get
 
 
-def read_stray_requests(file: IO[bytes]) -> Iterator[Record | Damage | None]:
+def read_stray_requests(file: IO[bytes]) -> Iterator[ArchiveRecord | Damage | None]:
     """The requests that are not next to their answers. None stands for other records, to show progress."""
     for found in paired(read_records(file, limit=0)):
         yield found if isinstance(found, Damage) else None if found[1] else found[0]
@@ -21,7 +21,7 @@ class StrayRequests:
         self._not_get: set[str] = set()  # the ids of the requests, and of the answers that they name
         self._private_urls: set[str | None] = set()
 
-    def add(self, request: Record) -> None:
+    def add(self, request: ArchiveRecord) -> None:
         fields = request.fields
         is_other_method = bool(request.block) and not is_get(request.block)
         if is_other_method:

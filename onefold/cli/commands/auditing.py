@@ -9,11 +9,11 @@ from onefold.cli.terminal import Terminal, bold, dim, link
 from onefold.search.reports.audit import survey
 from onefold.search.reports.audit.files import audit_csv, audit_json, read_baseline
 from onefold.search.reports.audit.findings import Finding
-from onefold.search.reports.audit.kinds import KINDS, Severity, kinds_named
-from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.kinds import FINDING_KINDS, Severity, kinds_named
+from onefold.search.reports.audit.report import Audit, FindingFilter
 from onefold.search.reports.export import with_bom
 from onefold.search.reports.sites import require_crawled
-from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 
 SHOWN = 20  # of each kind
@@ -24,8 +24,8 @@ _NOTES_SHOWN = 3
 def audit(call: Invocation) -> int:
     args = call.args
     is_html = args.html is not None
-    check_form(call, {"--csv": args.csv, "--html": is_html}, is_csv=args.csv)
-    wanted = Selection(kinds_named(args.kind), args.host, args.accepted)
+    call.check_format({"--csv": args.csv, "--html": is_html}, is_csv=args.csv)
+    wanted = FindingFilter(kinds_named(args.kind), args.host, args.accepted)
     fatal = kinds_named(args.fail_on, or_graver=True) if args.fail_on is not None else None
     with call.tables() as tables:
         require_crawled(tables, args.host)
@@ -36,7 +36,7 @@ def audit(call: Invocation) -> int:
     if args.baseline:
         known = report.keep_what_is_new(read_baseline(args.baseline))
         remarks.insert(0, f"Left out as known from {args.baseline}: {counted(known, 'finding')}.")
-    failing = report.total(Selection(fatal, args.host)) if fatal else 0
+    failing = report.total(FindingFilter(fatal, args.host)) if fatal else 0
     with suppress(BrokenPipeError):  # --fail-on holds even if the reader stops early, as `head` does
         if args.csv:
             call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
@@ -54,7 +54,7 @@ def audit(call: Invocation) -> int:
 
 
 def _write_html(
-    call: Invocation, report: Audit, wanted: Selection, remarks: list[str], *, private: bool
+    call: Invocation, report: Audit, wanted: FindingFilter, remarks: list[str], *, private: bool
 ) -> None:
     from onefold.export.feed import write_lines
     from onefold.search.web.pages.audit import standalone_report
@@ -66,14 +66,14 @@ def _write_html(
         write_lines(call.args.html, [html], private=private)
 
 
-def _print_report(call: Invocation, report: Audit, wanted: Selection) -> None:
+def _print_report(call: Invocation, report: Audit, wanted: FindingFilter) -> None:
     args, out = call.args, call.out
     given = {"--host": args.host, "--baseline": args.baseline}
     same = [part for flag, value in given.items() if value for part in (flag, str(value))]
     same += ["--accepted"] * args.accepted
     counts, by_severity = report.counts(wanted), Counter[Severity]()
     for kind, count in counts.items():
-        about = KINDS[kind]
+        about = FINDING_KINDS[kind]
         by_severity[about.severity] += count
         shown = None if args.kind else _NOTES_SHOWN if about.severity == Severity.NOTE else SHOWN
         out.line(
@@ -105,7 +105,7 @@ def _print_report(call: Invocation, report: Audit, wanted: Selection) -> None:
 
 
 def _print_finding(out: Terminal, finding: Finding) -> None:
-    about = KINDS[finding.kind]
+    about = FINDING_KINDS[finding.kind]
     out.line("  ", link(finding.url), dim(f"  [{finding.id}]"))
     out.paragraph(finding.detail, indent="    ")
     for hop in finding.chain[1:]:
@@ -127,7 +127,7 @@ def print_some(out: Terminal, lines: list[str], total: int) -> None:
 
 
 def accept(call: Invocation) -> None:
-    from onefold.run.accepting import accept_findings
+    from onefold.run.overriding import accept_findings
 
     args = call.args
     with Store(call.data) as store:
@@ -137,12 +137,3 @@ def accept(call: Invocation) -> None:
             else:
                 later = "" if applied else " The running command will apply that."
                 call.out.line(f"{'Reopened' if args.undo else 'Accepted'} {label}.{later}")
-
-
-def check_form(call: Invocation, files: dict[str, object], *, is_csv: bool) -> None:
-    """`files` holds the command's flags that choose a format, with their values."""
-    chosen = [flag for flag, value in (files | {"--json": call.json}).items() if value]
-    if len(chosen) > 1:
-        raise UsageError(f"Choose {chosen[0]} or {chosen[1]}, not both.")
-    if call.args.bom and not is_csv:
-        raise UsageError("--bom is for CSV. Ask for CSV too, or leave it out.")

@@ -4,9 +4,9 @@ from onefold.cli.amounts import changes_of, counted, duration, moment, percent, 
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, Terminal, bold, dim
 from onefold.search.reports import stats as report
-from onefold.search.reports.urls import MARKS
+from onefold.search.reports.urls import MARKS, UrlMark
 from onefold.search.reports.wording import meaning
-from onefold.store.archive.repeats import Classes, Repeats
+from onefold.store.archive.repeats import RepeatCounts, Repeats
 
 _LISTED = 5
 
@@ -42,7 +42,7 @@ def _print_totals(out: Terminal, figures: report.Stats) -> None:
         "Fetched", f"{fetched} in their latest bodies; {counted(figures.requests, 'capture')} in all runs"
     )
     if figures.stale:
-        out.field("Stale", f"{counted(figures.stale, 'URL')} {MARKS['stale']}")
+        out.field("Stale", f"{counted(figures.stale, 'URL')} {MARKS[UrlMark.STALE]}")
     if len(figures.hosts) > 1:
         largest = list(figures.hosts.items())[:_LISTED]
         rest = len(figures.hosts) - len(largest)
@@ -92,7 +92,7 @@ def print_repeats(out: Terminal, repeats: Repeats) -> None:
     )
 
 
-def _class_rows(name: str, classes: Classes, *, with_empty: bool) -> list[tuple[Part, ...]]:
+def _class_rows(name: str, classes: RepeatCounts, *, with_empty: bool) -> list[tuple[Part, ...]]:
     kinds = {
         "exact URL": classes.exact_url,
         "canonical URL": classes.canonical_url,

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from onefold.cli.amounts import counted, percent
-from onefold.cli.commands.auditing import check_form
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import bold, dim, link
 from onefold.search.reports.export import with_bom
@@ -20,7 +19,7 @@ _HEADINGS = {
 
 def fixes(call: Invocation) -> None:
     args = call.args
-    check_form(call, {"--format": args.format}, is_csv=args.format == "csv")
+    call.check_format({"--format": args.format}, is_csv=args.format == "csv")
     if args.part and args.format != "sitemap":
         raise UsageError("--part is for a sitemap. Add --format sitemap.")
     with call.tables() as tables:
@@ -42,7 +41,7 @@ def fixes(call: Invocation) -> None:
 
 def map_(call: Invocation) -> None:
     args, out = call.args, call.out
-    check_form(call, {"--format": args.format}, is_csv=args.format == "csv")
+    call.check_format({"--format": args.format}, is_csv=args.format == "csv")
     with call.tables() as tables:
         rows = redirect_map(tables, args.old, args.new, args.address)
     counts = Counter(row.confidence for row in rows)

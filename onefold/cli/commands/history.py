@@ -1,7 +1,7 @@
 """`changes`: what the crawls have changed."""
 
 from onefold.cli.amounts import counted, moment
-from onefold.cli.commands.auditing import SHOWN, check_form, print_some
+from onefold.cli.commands.auditing import SHOWN, print_some
 from onefold.cli.diffs import print_diff
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import bold, dim, link
@@ -15,7 +15,7 @@ from onefold.store.tables import Tables
 
 def changes(call: Invocation) -> None:
     args = call.args
-    check_form(call, {"--csv": args.csv}, is_csv=args.csv)
+    call.check_format({"--csv": args.csv}, is_csv=args.csv)
     if args.url:
         _page_change(call)
         return

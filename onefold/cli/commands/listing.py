@@ -1,9 +1,9 @@
 """`urls`, `clusters` and `rules`."""
 
-from onefold.cli.amounts import counted, percent, tally
+from onefold.cli.amounts import counted, listed_counts, percent
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Terminal, bold, dim, link
-from onefold.search.reports.clusters import ClusterFilter, ClusterRow, Duplicate, cluster_rows
+from onefold.search.reports.clusters import ClusterFilter, ClusterRow, DuplicateRow, cluster_rows
 from onefold.search.reports.families import FamilyRow, VariantRow, family_list
 from onefold.search.reports.rules import Example, RuleRow, rule_rows
 from onefold.search.reports.urls import UrlFilter, url_rows
@@ -102,14 +102,14 @@ def print_cluster(out: Terminal, row: ClusterRow) -> None:
     out.line()
 
 
-def print_duplicates(out: Terminal, duplicates: list[Duplicate], total: int) -> None:
+def print_duplicates(out: Terminal, duplicates: list[DuplicateRow], total: int) -> None:
     for duplicate in duplicates:
         out.line(f"  {duplicate.reason or '':<11}{duplicate.url}", dim(_likeness(duplicate)))
     if unlisted := total - len(duplicates):
         out.line(dim(f"  and {unlisted:,} more, which `clusters --json` lists"))
 
 
-def _likeness(duplicate: Duplicate) -> str:
+def _likeness(duplicate: DuplicateRow) -> str:
     similarity = duplicate.similarity
     return f"  {percent(similarity)} alike" if similarity and similarity < 1 else ""
 
@@ -146,7 +146,7 @@ def print_rule(out: Terminal, rule: RuleRow) -> None:
         facts += [f"{rule.differed:,} that differed"] * bool(rule.differed)
     out.paragraph(f"id {rule.id}: {', '.join(facts)}", indent="  ")
     if rule.released:
-        out.paragraph(f"What it had skipped is now: {tally(rule.released)}.", indent="  ")
+        out.paragraph(f"What it had skipped is now: {listed_counts(rule.released)}.", indent="  ")
     _print_examples(out, "example", "=", rule.examples)
     _print_examples(out, "failed on", "!=", rule.counter_examples)
     out.line()

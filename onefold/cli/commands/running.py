@@ -1,14 +1,14 @@
 """`crawl`, `import` and `rebuild`, and the summary that each ends with."""
 
-from onefold.cli.amounts import changes_of, counted, duration, size, tally
+from onefold.cli.amounts import changes_of, counted, duration, listed_counts, size
 from onefold.cli.invocation import Invocation
 from onefold.cli.progress import StatusLine
 from onefold.cli.terminal import bold, dim
 from onefold.config.seed_file import read_seeds
 from onefold.run import pipeline
-from onefold.search.reports.urls import MARKS
+from onefold.search.reports.urls import MARKS, UrlMark
 from onefold.search.reports.wording import EXCLUDED
-from onefold.store.progress import Progress
+from onefold.store.progress import Command, Ending, Progress
 
 _SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets", "render")
 _INTERRUPTED = 130
@@ -70,16 +70,16 @@ def _close(call: Invocation, run: Progress) -> int:
         call.out.json(run)
     else:
         _print_summary(call, run)
-    return _INTERRUPTED if run.ended == "interrupted" else int(run.went_wrong)
+    return _INTERRUPTED if run.ended == Ending.INTERRUPTED else int(run.went_wrong)
 
 
 def _print_summary(call: Invocation, run: Progress) -> None:
     out = call.out
     out.paragraph(bold(_ending(run)))
-    if run.command == "crawl":
+    if run.command == Command.CRAWL:
         requests = counted(run.requests, "request")
         out.field("Fetched", f"{counted(run.fetched, 'URL')}, {size(run.bytes)}, in {requests}")
-    elif run.command == "import":
+    elif run.command == Command.IMPORT:
         out.field("Read", f"{counted(run.fetched, 'record')}, {size(run.bytes)}")
     if run.links_checked:
         out.field("Tested", f"{counted(run.links_checked, 'URL')} of images and links, without storing them")
@@ -93,12 +93,12 @@ def _print_summary(call: Invocation, run: Progress) -> None:
     if run.failed:
         out.field("Failed", counted(run.failed, "URL"))
     if run.stale:
-        out.field("Stale", f"{counted(run.stale, 'URL')} {MARKS['stale']}")
+        out.field("Stale", f"{counted(run.stale, 'URL')} {MARKS[UrlMark.STALE]}")
     skipped = sorted(((count, reason) for reason, count in run.skipped.items() if count), reverse=True)
-    meanings = EXCLUDED | {"scope": _NOT_ARCHIVED} if run.command == "import" else EXCLUDED
+    meanings = EXCLUDED | {"scope": _NOT_ARCHIVED} if run.command == Command.IMPORT else EXCLUDED
     for at, (count, reason) in enumerate(skipped):
         out.field("" if at else "Skipped", f"{count:,} {reason}", dim(f": {meanings.get(reason, '')}"))
-    if unfetched := tally(
+    if unfetched := listed_counts(
         {"predicted by URL rules": run.predicted, "stopped in traps": run.skipped.get("trap", 0)}
     ):
         out.field("Not fetched", unfetched)
@@ -110,19 +110,19 @@ def _print_summary(call: Invocation, run: Progress) -> None:
 def _ending(run: Progress) -> str:
     name, took = run.command.capitalize(), duration(run.seconds)
     waiting = f", with {counted(run.queued, 'URL')} still queued" if run.queued else ""
-    if run.ended == "interrupted":
+    if run.ended == Ending.INTERRUPTED:
         return f"{name} interrupted after {took}{waiting}. What was done is saved."
-    if run.ended == "max-pages":
+    if run.ended == Ending.MAX_PAGES:
         return f"{name} stopped at its page limit (--max-pages) after {took}{waiting}."
     if run.went_wrong:
         return f"{name} ended after {took}{waiting}, but not well: see the lines above."
-    if run.command == "crawl" and not run.queued:
+    if run.command == Command.CRAWL and not run.queued:
         return f"{name} finished in {took}: nothing is left to fetch."
     return f"{name} finished in {took}{waiting}."
 
 
 def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
-    crawled, interrupted = run.command == "crawl", run.ended == "interrupted"
+    crawled, interrupted = run.command == Command.CRAWL, run.ended == Ending.INTERRUPTED
     same_again = [run.command, *map(str, getattr(call.args, "files", ()))]
     steps = [
         (crawled and (run.queued or interrupted), ["crawl"], "go on"),

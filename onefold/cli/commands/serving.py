@@ -16,14 +16,14 @@ from onefold.run import overriding
 from onefold.run.managing import Manager
 from onefold.search.reports.clusters import ClusterFilter, cluster_rows
 from onefold.search.reports.rules import rule_rows
+from onefold.search.reports.sites import has_pages
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
-from onefold.search.visitors.supply import has_pages
 from onefold.search.web import server
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.search.web.params import link as with_query
 from onefold.store.errors import OnefoldError
-from onefold.store.progress import Progress
+from onefold.store.progress import Ending, Progress
 from onefold.store.store import Store
 
 
@@ -37,7 +37,7 @@ def serve(call: Invocation) -> None:
     with Store(call.data, create=not visitors) as store, ExitStack() as beside:
         manager = Manager(store, call.args.config, always_refreshes=call.args.refresh)
 
-        def on_ready(url: str, access: Access) -> None:
+        def on_ready(url: str, access: AccessPolicy) -> None:
             beside.enter_context(manager.crawls)
             if visitors:
                 _warn_if_empty(call, store, settings)
@@ -64,7 +64,7 @@ def demo(call: Invocation) -> None:
     with running_demo(call.args.data) as sites, ExitStack() as opened:
         with StatusLine(call.err) as status:
             run = sites.crawl(status.show_run)
-        if run.ended == "interrupted":
+        if run.ended == Ending.INTERRUPTED:
             raise KeyboardInterrupt
         if not call.json:
             _print_folding(call, sites.data, sites.seeds, run)
@@ -87,7 +87,7 @@ def _services(call: Invocation, store: Store, manager: Manager) -> server.Servic
     return server.Services(Searcher(store, call.config.search), override, click, find_text, manager)
 
 
-def _announce(call: Invocation, data: Path, url: str, access: Access | None) -> None:
+def _announce(call: Invocation, data: Path, url: str, access: AccessPolicy | None) -> None:
     """A token that the owner set is never printed, since the output may end in a log."""
     token = access.token if access and access.is_token_made else None
     unlock_url = token and with_query(url, token=token)

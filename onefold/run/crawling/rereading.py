@@ -14,6 +14,7 @@ from onefold.crawler.record.revalidation import stored_response
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.run.folder import Run
 from onefold.store.marker import FORMAT
+from onefold.store.progress import Command
 
 _READ_WITH = "read_with"
 _READ_UP_TO = "read_up_to"
@@ -40,7 +41,7 @@ async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> No
         if page.seen and not reading.failure:
             recorder.record(number, page, page.seen.capture, response, reading, again=True)
         tables.remember(_READ_UP_TO, (settings, number))
-        run.progress.fetched += run.progress.command != "crawl"
+        run.progress.fetched += run.progress.command != Command.CRAWL
         run.tick(fold=False)
 
     tables.remember(_READ_WITH, "")  # if this is cut short, the next crawl goes on with it

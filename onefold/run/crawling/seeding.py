@@ -12,6 +12,7 @@ from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
 from onefold.run.folder import Run
 from onefold.search.reports.seeds import added_sites, keys_of
 from onefold.store.errors import OnefoldError, UsageError
+from onefold.store.failures import Failure
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
@@ -95,7 +96,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         )
     for seed in seeds:
         state, reason, detail = _fate_of(run.tables, seed)
-        if reason in ("outage", "unconfirmed"):
+        if reason in (Failure.OUTAGE, Failure.UNCONFIRMED):
             continue  # reported for its whole host
         progress.went_wrong |= reason == "sign-in" and not (
             progress.new or progress.changed or progress.unchanged

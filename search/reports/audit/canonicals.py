@@ -10,7 +10,7 @@ from onefold.dedup.states import holds_text, observed, redirect_chain, state_of
 from onefold.dedup.urls.keys import host_of, origin_of, path_of, site_of
 from onefold.search.reports.audit.duplicates import Duplicates, is_own_part
 from onefold.search.reports.audit.findings import Fault
-from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.wording import CHOSEN_BY, meaning
 from onefold.store.records import Page
 from onefold.store.tables import Tables
@@ -32,11 +32,17 @@ class CanonicalSurvey:
         for host, url in self._serving.items():
             if other := self._serving.get(f"www.{host}"):
                 yield Fault(
-                    Kind.WWW_AND_BARE, url, f"Both {host} and www.{host} serve pages.", other, cause=host
+                    FindingKind.WWW_AND_BARE,
+                    url,
+                    f"Both {host} and www.{host} serve pages.",
+                    other,
+                    cause=host,
                 )
         for fix in Duplicates(self._tables).fixes():
             detail = "It is a duplicate, and names no canonical."
-            yield Fault(Kind.NO_CANONICAL, fix.url, detail, fix.target, cause=_pattern(fix.url, fix.target))
+            yield Fault(
+                FindingKind.NO_CANONICAL, fix.url, detail, fix.target, cause=_pattern(fix.url, fix.target)
+            )
 
     def _overruled(self, number: int, page: Page, declared: int) -> Fault | None:
         tables = self._tables
@@ -54,7 +60,7 @@ class CanonicalSurvey:
                 return None
             because = CHOSEN_BY[self._chosen_by(ours.cluster)[named]]
             detail, pattern = f"{best.url} represents the page instead: {because}.", _pattern(url, best.url)
-            return Fault(Kind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"chosen {pattern}")
+            return Fault(FindingKind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"chosen {pattern}")
         if state == "queued":
             return None
         if site_of(url) != site_of(page.url):
@@ -68,7 +74,7 @@ class CanonicalSurvey:
         else:
             detail = f"The canonical that it names is not indexed: {meaning(state, why_not)}."
             cause = _pattern(page.url, url)
-        return Fault(Kind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"{bool(theirs)} {cause}")
+        return Fault(FindingKind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"{bool(theirs)} {cause}")
 
 
 def _pattern(url: str, named: str) -> str:

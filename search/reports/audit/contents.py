@@ -10,7 +10,7 @@ from onefold.dedup.urls.clues import language_of, part_of, without_language
 from onefold.dedup.urls.keys import site_of
 from onefold.search.reports.audit.duplicates import best_of_each_site
 from onefold.search.reports.audit.findings import Fault
-from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.audit.lookalikes import Lookalikes
 from onefold.search.reports.audit.markup import WebPage, web_page_of
 from onefold.store.documents import Document
@@ -33,12 +33,12 @@ class ContentSurvey:
         """The faults of one page. Being a duplicate is not among them: `duplicates.py` reports that."""
         tables, seen = self._tables, page.seen
         if seen and seen.excluded == "empty" and seen.scripted:
-            yield Fault(Kind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
+            yield Fault(FindingKind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
         elif seen and seen.excluded == "empty" and number in tables.links:
             detail = (
                 "There is nothing but menus, as in an empty list. If a script adds text, crawl with --render."
             )
-            yield Fault(Kind.THIN, page.url, detail, cause="empty")
+            yield Fault(FindingKind.THIN, page.url, detail, cause="empty")
         if web_page and (place := tables.memberships.get(number)):
             if language := language_of(page.url):
                 self._under_language[site_of(page.url), language] += 1
@@ -55,32 +55,34 @@ class ContentSurvey:
                         yield from self._labels_and_length(web_page)
         for url, group in self._lookalikes.members():
             detail = "These pages are kept apart, and share nearly all their text."
-            yield Fault(Kind.SAME_TEXT, url, detail, cause=group)
+            yield Fault(FindingKind.SAME_TEXT, url, detail, cause=group)
         if self._under_language:
             yield from self._untranslated()
 
     def _labels_and_length(self, page: WebPage) -> Iterator[Fault]:
         url, document, seen = page.url, page.document, observed(page.page)
         if not document.title:
-            yield Fault(Kind.MISSING_TITLE, url, "It has no <title>, or an empty one.")
+            yield Fault(FindingKind.MISSING_TITLE, url, "It has no <title>, or an empty one.")
         if not page.markup.h1_count:
-            yield Fault(Kind.MISSING_H1, url, "No heading is marked as <h1>.", cause="h1")
+            yield Fault(FindingKind.MISSING_H1, url, "No heading is marked as <h1>.", cause="h1")
         if not document.description:
-            yield Fault(Kind.MISSING_DESCRIPTION, url, "There is no meta description.", cause="description")
+            yield Fault(
+                FindingKind.MISSING_DESCRIPTION, url, "There is no meta description.", cause="description"
+            )
         if part_of(url) or self._defers(page.number, page.page):
             return
         if not (seen.lists_others or self._is_earlier_edition(page.number)):
             self._lookalikes.add(page.number, page.page)
         for kind, label, text in (
-            (Kind.DUPLICATE_TITLE, "title", document.title),
-            (Kind.DUPLICATE_DESCRIPTION, "description", document.description),
+            (FindingKind.DUPLICATE_TITLE, "title", document.title),
+            (FindingKind.DUPLICATE_DESCRIPTION, "description", document.description),
         ):
             if text:
                 quoted = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
                 detail = f"Different pages have the {label} “{quoted}”."
                 yield Fault(kind, url, detail, cause=f"{language_of(url)} {text}")
         if (words := word_count(self._tables, seen, document)) < THIN_WORDS:
-            yield Fault(Kind.THIN, url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
+            yield Fault(FindingKind.THIN, url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
 
     def _defers(self, number: int, page: Page) -> bool:
         """Whether it names another page as canonical, and so does not ask to be told from it."""
@@ -103,7 +105,7 @@ class ContentSurvey:
                 f"Of the pages under the language “{key[1]}”, {count:,} of {total:,} ({count / total:.0%}) "
                 "still have the text of the original."
             )
-            yield Fault(Kind.UNTRANSLATED, url, detail, original, cause=key[1])
+            yield Fault(FindingKind.UNTRANSLATED, url, detail, original, cause=key[1])
 
     def _with_originals(self) -> Iterator[tuple[str, str]]:
         tables = self._tables

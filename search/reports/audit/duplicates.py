@@ -23,14 +23,14 @@ _INDEX_FILE = r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)"
 _IGNORED_IN_A_PATH = re.compile(rf"/(?=/)|(?:{_INDEX_FILE}|\.html?|/)$")
 
 
-class Action(StrEnum):
+class FixAction(StrEnum):
     REDIRECT = "redirect"
     CANONICAL = "canonical"
 
 
 class Fix(Struct):
     url: str
-    action: Action
+    action: FixAction
     target: str
     reason: str | None  # the evidence that makes the two one page
 
@@ -98,7 +98,7 @@ class Duplicates:
         for number in members:
             page = tables.pages[number]
             if number != best and not (declared[number] or number in named) and self._may_point(number, best):
-                action = Action.REDIRECT if self._may_redirect(number, best) else Action.CANONICAL
+                action = FixAction.REDIRECT if self._may_redirect(number, best) else FixAction.CANONICAL
                 reason = tables.memberships[number].evidence or tables.memberships[best].evidence
                 yield Fix(page.url, action, target.url, reason)
 
@@ -144,11 +144,11 @@ class Duplicates:
     def _comparable_parts(self, number: int, page: Page) -> tuple[object, ...]:
         """What two pages must share for one to redirect to the other: path, words, type and links."""
         tables, seen = self._tables, observed(page)
-        links = {_place(tables.pages[target].url) for target in tables.link_targets(number)} | {
-            _place(page.url)
+        links = {_normalised_url(tables.pages[target].url) for target in tables.link_targets(number)} | {
+            _normalised_url(page.url)
         }
         words = replace(tables.document(seen.document), markup=b"") if seen.document else seen.checksum
-        return _place(page.url), words, seen.media_type, links
+        return _normalised_url(page.url), words, seen.media_type, links
 
 
 def _is_above(url: str, other: str) -> bool:
@@ -156,10 +156,10 @@ def _is_above(url: str, other: str) -> bool:
     if path_of(url) == "/" != path_of(other):
         return True
     is_index_file = re.search(f"{_INDEX_FILE}$", other, re.IGNORECASE)
-    return bool(is_index_file) and url.endswith("/") and _place(url) == _place(other)
+    return bool(is_index_file) and url.endswith("/") and _normalised_url(url) == _normalised_url(other)
 
 
-def _place(url: str) -> str:
+def _normalised_url(url: str) -> str:
     """The URL without what servers commonly ignore."""
     path, mark, query = path_of(url).partition("?")
     return site_of(url) + _IGNORED_IN_A_PATH.sub("", path.lower()) + mark + query

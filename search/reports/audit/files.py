@@ -8,7 +8,7 @@ from w3lib.encoding import read_bom
 
 from onefold.dedup.urls.keys import site_of
 from onefold.search.reports.audit.findings import Finding, finding_id
-from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.report import Audit, FindingFilter
 from onefold.search.reports.export import csv_lines, json_line
 from onefold.store.errors import UsageError
 
@@ -17,7 +17,7 @@ _MEMBERS_AT_ONCE = 50
 _decode = msgspec.json.Decoder(Finding | list[Finding]).decode
 
 
-def audit_csv(report: Audit, wanted: Selection) -> Iterator[str]:
+def audit_csv(report: Audit, wanted: FindingFilter) -> Iterator[str]:
     """One row for each finding and each page that links to it or is in its group."""
     rows = (
         (each.kind, each.url, target, each.detail, " ".join(each.chain), page, anchor, each.severity, each.id)
@@ -27,7 +27,7 @@ def audit_csv(report: Audit, wanted: Selection) -> Iterator[str]:
     return csv_lines(_COLUMNS, rows)
 
 
-def audit_json(report: Audit, wanted: Selection) -> Iterator[str]:
+def audit_json(report: Audit, wanted: FindingFilter) -> Iterator[str]:
     """A finding a line, given out in pieces, since one may list every page of a site."""
     for finding in report.findings(wanted, members=_MEMBERS_AT_ONCE):
         if finding.count <= _MEMBERS_AT_ONCE:

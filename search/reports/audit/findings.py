@@ -7,11 +7,11 @@ from typing import NamedTuple
 import xxhash
 from msgspec import Struct
 
-from onefold.search.reports.audit.kinds import Kind, Severity
+from onefold.search.reports.audit.kinds import FindingKind, Severity
 
 
 class Finding(Struct):
-    kind: Kind
+    kind: FindingKind
     url: str  # for a link, as it stands in the page; for a group, the first of `pages`
     detail: str
     target: str | None = None  # the URL that it should name, or does
@@ -39,7 +39,7 @@ class Finding(Struct):
 class Fault(NamedTuple):
     """What one check saw in one place. Those with one kind, site and cause are one finding."""
 
-    kind: Kind
+    kind: FindingKind
     url: str
     detail: str
     target: str | None = None
@@ -49,7 +49,7 @@ class Fault(NamedTuple):
     cause: str = ""  # without one, `url` is the cause; with one and no source, `url` is a page of a group
 
 
-class Gap(Enum):
+class UntestedReason(Enum):
     """Why a URL was not tested, as the end of a sentence."""
 
     NOT_FOLLOWED = "a crawl follows no outgoing or nofollow link. `onefold crawl --check-links` tests them"
@@ -63,10 +63,10 @@ class Gap(Enum):
 
 
 class Untested(NamedTuple):
-    gap: Gap
+    gap: UntestedReason
     url: str
     source: str
 
 
-def finding_id(kind: Kind, site: str, cause: str) -> str:
+def finding_id(kind: FindingKind, site: str, cause: str) -> str:
     return xxhash.xxh3_64_hexdigest(f"{kind} {site} {cause}".encode())[:12]

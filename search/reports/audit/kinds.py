@@ -13,7 +13,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     BROKEN_LINK = "broken-link"
     BROKEN_IMAGE = "broken-image"
     BROKEN_OUTGOING = "broken-outgoing"
@@ -44,7 +44,7 @@ class Kind(StrEnum):
     THIN = "thin"
 
 
-class About(NamedTuple):
+class KindInfo(NamedTuple):
     severity: Severity
     heading: str
     remedy: str
@@ -52,131 +52,143 @@ class About(NamedTuple):
     source: str = "linked from"  # and what each of its `sources` is
 
 
-def _about_sitemaps(severity: Severity, heading: str, remedy: str, target: str = "see") -> About:
-    return About(severity, heading, remedy, target, "listed in")
+def _about_sitemaps(severity: Severity, heading: str, remedy: str, target: str = "see") -> KindInfo:
+    return KindInfo(severity, heading, remedy, target, "listed in")
 
 
 _ERROR, _WARNING, _NOTE = Severity
-KINDS = {
-    Kind.BROKEN_LINK: About(_ERROR, "Broken links", "Correct or remove the link, or redirect its URL."),
-    Kind.BROKEN_IMAGE: About(
+FINDING_KINDS = {
+    FindingKind.BROKEN_LINK: KindInfo(
+        _ERROR, "Broken links", "Correct or remove the link, or redirect its URL."
+    ),
+    FindingKind.BROKEN_IMAGE: KindInfo(
         _ERROR, "Broken images", "Restore the file, or correct its URL.", source="shown on"
     ),
-    Kind.BROKEN_OUTGOING: About(_ERROR, "Broken links to other sites", "Correct or remove the link."),
-    Kind.REDIRECT_LOOP: About(_ERROR, "Redirect loops", "Let one of the redirects lead to a page."),
-    Kind.SITEMAP_BROKEN: _about_sitemaps(
+    FindingKind.BROKEN_OUTGOING: KindInfo(
+        _ERROR, "Broken links to other sites", "Correct or remove the link."
+    ),
+    FindingKind.REDIRECT_LOOP: KindInfo(_ERROR, "Redirect loops", "Let one of the redirects lead to a page."),
+    FindingKind.SITEMAP_BROKEN: _about_sitemaps(
         _ERROR, "Sitemap entries that fail", "Take them out of the sitemap."
     ),
-    Kind.HREFLANG_BROKEN: About(
+    FindingKind.HREFLANG_BROKEN: KindInfo(
         _ERROR,
         "hreflang links that fail",
         "Name the translation's URL, or remove the link.",
         source="named by",
     ),
-    Kind.BROKEN_ANCHOR: About(
+    FindingKind.BROKEN_ANCHOR: KindInfo(
         _WARNING, "Links to a part that the page lacks", "Correct the #fragment, or give the part that id."
     ),
-    Kind.REDIRECT_CHAIN: About(
+    FindingKind.REDIRECT_CHAIN: KindInfo(
         _WARNING, "Redirect chains", "Redirect straight to the last URL, and link to it."
     ),
-    Kind.WWW_AND_BARE: About(
+    FindingKind.WWW_AND_BARE: KindInfo(
         _WARNING, "www and the bare host both serve pages", "Redirect one to the other.", "and"
     ),
-    Kind.CANONICAL_OVERRULED: About(
+    FindingKind.CANONICAL_OVERRULED: KindInfo(
         _WARNING,
         "Canonicals that were overruled",
         "Name the representative. If the tag is right, pin what it names.",
         "it names",
     ),
-    Kind.NO_CANONICAL: About(
+    FindingKind.NO_CANONICAL: KindInfo(
         _WARNING,
         "Duplicates with no rel=canonical",
         "`onefold fixes` writes the rules for them.",
         "it should name",
     ),
-    Kind.HREFLANG_NOT_RETURNED: About(
+    FindingKind.HREFLANG_NOT_RETURNED: KindInfo(
         _WARNING,
         "hreflang links that are not returned",
         "Let the translation name these pages too, or search engines ignore the link.",
         source="named by",
     ),
-    Kind.UNTRANSLATED: About(
+    FindingKind.UNTRANSLATED: KindInfo(
         _WARNING,
         "Pages that are not translated",
         "Translate them, or link to the original.",
         "its original is",
     ),
-    Kind.NEEDS_JAVASCRIPT: About(
+    FindingKind.NEEDS_JAVASCRIPT: KindInfo(
         _WARNING, "Pages that are empty without JavaScript", "Render their text on the server."
     ),
-    Kind.NEEDS_BROWSER: About(
+    FindingKind.NEEDS_BROWSER: KindInfo(
         _WARNING,
         "Links that only a browser can follow",
         "Serve the page with status 200, so that crawlers get it too.",
     ),
-    Kind.MISSING_TITLE: About(_WARNING, "Pages with no title", "Add a <title> that says what the page is."),
-    Kind.DUPLICATE_TITLE: About(
+    FindingKind.MISSING_TITLE: KindInfo(
+        _WARNING, "Pages with no title", "Add a <title> that says what the page is."
+    ),
+    FindingKind.DUPLICATE_TITLE: KindInfo(
         _WARNING, "Pages that share a title", "Give each a title that tells it from the others."
     ),
-    Kind.MISSING_ALT: About(
+    FindingKind.MISSING_ALT: KindInfo(
         _WARNING,
         "Images with no alt text",
         'Say what each shows, or write alt="" if it only adorns.',
         source="shown on",
     ),
-    Kind.ORPHAN: _about_sitemaps(
+    FindingKind.ORPHAN: _about_sitemaps(
         _WARNING, "Pages that only a sitemap leads to", "Link to them, or take them out of the sitemap."
     ),
-    Kind.SITEMAP_REDIRECT: _about_sitemaps(
+    FindingKind.SITEMAP_REDIRECT: _about_sitemaps(
         _WARNING, "Sitemap entries that redirect", "List the last URL instead."
     ),
-    Kind.SITEMAP_DUPLICATE: _about_sitemaps(
+    FindingKind.SITEMAP_DUPLICATE: _about_sitemaps(
         _WARNING, "Sitemap entries that are duplicates", "List only the canonical.", "list"
     ),
-    Kind.SITEMAP_EXCLUDED: _about_sitemaps(
+    FindingKind.SITEMAP_EXCLUDED: _about_sitemaps(
         _WARNING, "Sitemap entries that may not be indexed", "Allow them, or take them out."
     ),
-    Kind.SAME_TEXT: About(
+    FindingKind.SAME_TEXT: KindInfo(
         _NOTE,
         "Different pages with nearly the same text",
         "Give each a text of its own, or make them one page.",
     ),
-    Kind.MISSING_H1: About(_NOTE, "Pages with no h1", "Mark each page's main heading as <h1>."),
-    Kind.MISSING_DESCRIPTION: About(
+    FindingKind.MISSING_H1: KindInfo(_NOTE, "Pages with no h1", "Mark each page's main heading as <h1>."),
+    FindingKind.MISSING_DESCRIPTION: KindInfo(
         _NOTE, "Pages with no description", "Add a meta description for search engines to show."
     ),
-    Kind.DUPLICATE_DESCRIPTION: About(
+    FindingKind.DUPLICATE_DESCRIPTION: KindInfo(
         _NOTE, "Pages that share a description", "Describe each page in its own words."
     ),
-    Kind.REDIRECTED_LINK: About(_NOTE, "Links that redirect", "Link to the last URL."),
-    Kind.THIN: About(
+    FindingKind.REDIRECTED_LINK: KindInfo(_NOTE, "Links that redirect", "Link to the last URL."),
+    FindingKind.THIN: KindInfo(
         _NOTE, "Pages with little text", "Say more, join them to another page, or mark them noindex."
     ),
 }
 """The most urgent first."""
 
-SHARED = frozenset((Kind.DUPLICATE_TITLE, Kind.DUPLICATE_DESCRIPTION, Kind.SAME_TEXT))
+NEEDING_TWO_PAGES = frozenset(
+    (FindingKind.DUPLICATE_TITLE, FindingKind.DUPLICATE_DESCRIPTION, FindingKind.SAME_TEXT)
+)
 """It takes two pages to make a finding of these kinds."""
 
-MENDED_BY_PAGE = SHARED | {Kind.MISSING_H1, Kind.MISSING_DESCRIPTION, Kind.UNTRANSLATED}
+MENDED_BY_PAGE = NEEDING_TWO_PAGES | {
+    FindingKind.MISSING_H1,
+    FindingKind.MISSING_DESCRIPTION,
+    FindingKind.UNTRANSLATED,
+}
 """A page that joins a finding of these kinds is new work, as one more page with the same footer is not."""
 
 
-def kinds_named(names: str | Iterable[str] | None, *, or_graver: bool = False) -> frozenset[Kind]:
+def kinds_named(names: str | Iterable[str] | None, *, or_graver: bool = False) -> frozenset[FindingKind]:
     """From kinds and severities as a user lists them, such as "errors,thin". None stands for all."""
     if names is None:
-        return frozenset(Kind)
+        return frozenset(FindingKind)
     words = (names if isinstance(names, str) else " ".join(names)).lower().replace(",", " ").split()
-    severities, chosen = list(Severity), set[Kind]()
+    severities, chosen = list(Severity), set[FindingKind]()
     for word in words or [""]:
-        if word in KINDS:
-            chosen.add(Kind(word))
+        if word in FINDING_KINDS:
+            chosen.add(FindingKind(word))
         elif word.removesuffix("s") in severities:
             last = severities.index(Severity(word.removesuffix("s")))
             wanted = severities[0 if or_graver else last : last + 1]
-            chosen.update(kind for kind, about in KINDS.items() if about.severity in wanted)
+            chosen.update(kind for kind, about in FINDING_KINDS.items() if about.severity in wanted)
         else:
             raise UsageError(
-                f"There is no kind {word!r}. Choose from errors, warnings, notes, {', '.join(KINDS)}."
+                f"There is no kind {word!r}. Choose from errors, warnings, notes, {', '.join(FINDING_KINDS)}."
             )
     return frozenset(chosen)

@@ -6,10 +6,10 @@ from functools import lru_cache
 from onefold.dedup.states import observed, state_of
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.search.reports.audit.duplicates import is_own_part
-from onefold.search.reports.audit.findings import Fault, Gap, Untested
-from onefold.search.reports.audit.kinds import Kind
+from onefold.search.reports.audit.findings import Fault, Untested, UntestedReason
+from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.audit.markup import WebPage
-from onefold.search.reports.audit.outcomes import Outcomes, chain_of
+from onefold.search.reports.audit.outcomes import LinkOutcomes, chain_of
 from onefold.search.reports.evidence import folded_because
 from onefold.search.reports.sites import seed_numbers
 from onefold.search.reports.wording import meaning
@@ -17,14 +17,14 @@ from onefold.store.lmdb.packing import unpack
 from onefold.store.records import LinkFlag, Page
 from onefold.store.tables import Tables
 
-_DEAD_ENDS = (Kind.BROKEN_LINK, Kind.REDIRECT_LOOP, Kind.NEEDS_BROWSER)
+_DEAD_ENDS = (FindingKind.BROKEN_LINK, FindingKind.REDIRECT_LOOP, FindingKind.NEEDS_BROWSER)
 _UNKNOWN, _WORKS, _TO_REPORT = range(3)
 
 
 class LinkSurvey:
     """The store keeps links by their source, so each page is looked at in turn. A URL costs two bytes."""
 
-    def __init__(self, tables: Tables, outcomes: Outcomes) -> None:
+    def __init__(self, tables: Tables, outcomes: LinkOutcomes) -> None:
         self._tables, self._outcomes = tables, outcomes
         self._verdicts = bytearray(len(tables.pages) + 1)
         self._is_linked = bytearray(len(tables.pages) + 1)
@@ -47,7 +47,7 @@ class LinkSurvey:
                 continue
             outcome = self._outcomes.of_link(target)
             verdicts[target] = _TO_REPORT if outcome else _WORKS
-            if isinstance(outcome, Gap):
+            if isinstance(outcome, UntestedReason):
                 yield Untested(outcome, self._url_of(target), page.url)
             elif outcome and (kind := self._kind_of(outcome, target, links.flags[at], page, web_page)):
                 texts = texts or unpack(links.anchor_texts).decode(errors="replace").split("\n")
@@ -55,53 +55,60 @@ class LinkSurvey:
 
     def _kind_of(
         self, fault: Fault, target: int, flags: int, page: Page, web_page: WebPage | None
-    ) -> Kind | None:
+    ) -> FindingKind | None:
         """None for an image, which is reported with the images that were not fetched."""
         if web_page and flags & LinkFlag.ASSET and fault.url in web_page.images:
             return None
-        if fault.kind != Kind.BROKEN_LINK:
+        if fault.kind != FindingKind.BROKEN_LINK:
             return fault.kind
         if web_page and seen_key(fault.url) in map(seen_key, web_page.alternates):
-            return Kind.HREFLANG_BROKEN
+            return FindingKind.HREFLANG_BROKEN
         is_outgoing = self._tables.pages[target].skipped and site_of(fault.url) != site_of(page.url)
-        return Kind.BROKEN_OUTGOING if is_outgoing else Kind.BROKEN_LINK
+        return FindingKind.BROKEN_OUTGOING if is_outgoing else FindingKind.BROKEN_LINK
 
     def of_the_rest(self, *, is_finished: bool) -> Iterator[Fault | Untested]:
         """The faults of the seeds and the sitemaps. Call it once every page's links are known."""
         for seed in seed_numbers(self._tables):
             self._is_linked[seed] = True
             outcome = self._outcomes.of_link(seed)
-            if isinstance(outcome, Fault) and outcome.kind in (Kind.REDIRECT_LOOP, Kind.REDIRECT_CHAIN):
+            if isinstance(outcome, Fault) and outcome.kind in (
+                FindingKind.REDIRECT_LOOP,
+                FindingKind.REDIRECT_CHAIN,
+            ):
                 yield outcome
         for number in self._sitemaps:
             sitemap = self._tables.pages[number].url
             for entry in self._tables.link_targets(number):
-                if isinstance(found := self._of_entry(entry, is_finished=is_finished), Gap):
+                if isinstance(found := self._of_entry(entry, is_finished=is_finished), UntestedReason):
                     yield Untested(found, self._url_of(entry), sitemap)
                 elif found:
                     yield found._replace(source=sitemap)
 
-    def _of_entry(self, number: int, *, is_finished: bool) -> Fault | Gap | None:
+    def _of_entry(self, number: int, *, is_finished: bool) -> Fault | UntestedReason | None:
         tables, outcome = self._tables, self._outcomes.of_link(number)
         page = tables.pages[number]
         state, reason = state_of(tables, number, page)
         if isinstance(outcome, Fault) and outcome.kind in _DEAD_ENDS:  # a sitemap is for crawlers
-            return outcome._replace(kind=Kind.SITEMAP_BROKEN)
+            return outcome._replace(kind=FindingKind.SITEMAP_BROKEN)
         if not page.is_reported:
             return None
         if page.seen and page.seen.redirect:
             chain = chain_of(tables, page)
-            return Fault(Kind.SITEMAP_REDIRECT, page.url, "It is listed, but redirects.", chain[-1], chain)
+            return Fault(
+                FindingKind.SITEMAP_REDIRECT, page.url, "It is listed, but redirects.", chain[-1], chain
+            )
         if reason in ("noindex", "robots"):
-            return Fault(Kind.SITEMAP_EXCLUDED, page.url, f"It is listed, but {meaning(state, reason)}.")
-        if isinstance(outcome, Gap) or (member := tables.memberships.get(number)) is None:
-            return outcome if isinstance(outcome, Gap) else None
+            return Fault(
+                FindingKind.SITEMAP_EXCLUDED, page.url, f"It is listed, but {meaning(state, reason)}."
+            )
+        if isinstance(outcome, UntestedReason) or (member := tables.memberships.get(number)) is None:
+            return outcome if isinstance(outcome, UntestedReason) else None
         best = self._url_of(member.representative)
         if state == "duplicate" and site_of(best) == site_of(page.url):
             detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
             is_part = is_own_part(tables, number, page, tables.pages[member.representative])
-            return None if is_part else Fault(Kind.SITEMAP_DUPLICATE, page.url, detail, best)
+            return None if is_part else Fault(FindingKind.SITEMAP_DUPLICATE, page.url, detail, best)
         is_orphan = is_finished and not self._is_linked[number]
         if is_orphan and not any(self._is_linked[each] for each in tables.clusters[member.cluster].members):
-            return Fault(Kind.ORPHAN, page.url, "No crawled page links to it.")
+            return Fault(FindingKind.ORPHAN, page.url, "No crawled page links to it.")
         return None

@@ -37,7 +37,7 @@ class Lookalikes:
         fingerprint = self._tables.fingerprints[observed(page).text]
         if fingerprint.words < MIN_WORDS:
             return
-        area, width = _area_of(page), len(fingerprint.minhash) // _BANDS
+        area, width = _scope_hash(page), len(fingerprint.minhash) // _BANDS
         for at, band in enumerate(self._bands):
             band.append(xxhash.xxh32_intdigest(fingerprint.minhash[at * width : (at + 1) * width], area))
         self._numbers.append(number)
@@ -57,7 +57,7 @@ class Lookalikes:
                 highest[place] = max(highest[place], value)
         for at, leader in zip(places, leaders, strict=True):
             page, start = self._page(at), leader * _NAMING_VALUES
-            yield page.url, f"{_area_of(page)} {highest[start : start + _NAMING_VALUES].tolist()}"
+            yield page.url, f"{_scope_hash(page)} {highest[start : start + _NAMING_VALUES].tolist()}"
 
     def _groups(self) -> tuple[Sequence[int], Sequence[int]]:
         """The places of the pages that have a look-alike, and for each the place of its group's leader."""
@@ -95,6 +95,6 @@ class Lookalikes:
         return self._tables.fingerprints[observed(self._page(at)).text]
 
 
-def _area_of(page: Page) -> int:
+def _scope_hash(page: Page) -> int:
     url = page.url
     return xxhash.xxh32_intdigest(f"{site_of(url)} {language_of(url)} {split_version(url).version}".encode())

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from onefold.dedup.states import holds_text, redirect_chain
 from onefold.dedup.urls.keys import resolve, seen_key
-from onefold.search.reports.audit.findings import Fault, Gap, Untested
-from onefold.search.reports.audit.kinds import Kind
-from onefold.search.reports.audit.outcomes import Outcomes
+from onefold.search.reports.audit.findings import Fault, Untested, UntestedReason
+from onefold.search.reports.audit.kinds import FindingKind
+from onefold.search.reports.audit.outcomes import LinkOutcomes
 from onefold.store.documents import Document, Markup, markup_of
 from onefold.store.records import LinkFlag, Page, Stage
 from onefold.store.tables import Tables
@@ -51,7 +51,7 @@ def web_page_of(tables: Tables, number: int, page: Page) -> WebPage | None:
 
 
 class MarkupSurvey:
-    def __init__(self, tables: Tables, outcomes: Outcomes) -> None:
+    def __init__(self, tables: Tables, outcomes: LinkOutcomes) -> None:
         self._tables, self._outcomes = tables, outcomes
         self._ids: dict[int, frozenset[str] | None] = {}
         self._ids_kept = 0
@@ -60,7 +60,7 @@ class MarkupSurvey:
     def of_page(self, page: WebPage) -> Iterator[Fault | Untested]:
         yield from self._anchors(page)
         for url in page.images:
-            if isinstance(outcome := self._outcomes.of_image(url), Gap):
+            if isinstance(outcome := self._outcomes.of_image(url), UntestedReason):
                 yield Untested(outcome, url, page.url)
             elif outcome:
                 yield outcome._replace(source=page.url)
@@ -68,7 +68,7 @@ class MarkupSurvey:
             # A counter or a thumbnail has another query on every page.
             cause = url.partition("?")[0]
             yield Fault(
-                Kind.MISSING_ALT, url, "Its <img> has no alt attribute.", source=page.url, cause=cause
+                FindingKind.MISSING_ALT, url, "Its <img> has no alt attribute.", source=page.url, cause=cause
             )
         yield from self._unreturned(page)
 
@@ -87,7 +87,7 @@ class MarkupSurvey:
             # A template's link to a part of whatever page it is on has one cause.
             cause = f"#{fragment}" if number == page.number else ""
             detail = f"The page has no element with the id “{unquote(fragment)}”."
-            yield Fault(Kind.BROKEN_ANCHOR, f"{url}#{fragment}", detail, source=page.url, cause=cause)
+            yield Fault(FindingKind.BROKEN_ANCHOR, f"{url}#{fragment}", detail, source=page.url, cause=cause)
 
     def _find_end(self, url: str) -> int:
         number = self._tables.number_of(seen_key(url))
@@ -116,4 +116,6 @@ class MarkupSurvey:
             named = (tables.memberships.get(target) for target, flags in rows if flags & LinkFlag.ALTERNATE)
             is_same = (theirs := tables.memberships.get(number)) and theirs.cluster == place.cluster
             if not (is_same or any(each and each.cluster == place.cluster for each in named)):
-                yield Fault(Kind.HREFLANG_NOT_RETURNED, url, "It has no hreflang link back.", source=page.url)
+                yield Fault(
+                    FindingKind.HREFLANG_NOT_RETURNED, url, "It has no hreflang link back.", source=page.url
+                )

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from onefold.dedup.urls.keys import site_of
-from onefold.search.reports.audit.findings import Fault, Finding, Gap, Untested, finding_id
-from onefold.search.reports.audit.kinds import KINDS, MENDED_BY_PAGE, SHARED, Kind
+from onefold.search.reports.audit.findings import Fault, Finding, Untested, UntestedReason, finding_id
+from onefold.search.reports.audit.kinds import FINDING_KINDS, MENDED_BY_PAGE, NEEDING_TWO_PAGES, FindingKind
 from onefold.search.reports.sites import site_test
 
 _BATCH = 5000
-_ORDER = list(KINDS)
+_ORDER = list(FINDING_KINDS)
 _RANK = {kind: rank for rank, kind in enumerate(_ORDER)}
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -38,13 +38,13 @@ _UNFINISHED = (
 )
 
 
-class Selection(NamedTuple):
-    kinds: frozenset[Kind] = frozenset(Kind)
+class FindingFilter(NamedTuple):
+    kinds: frozenset[FindingKind] = frozenset(FindingKind)
     host: str | None = None
     accepted: bool | None = False  # None takes both
 
 
-EVERY_OPEN_FINDING = Selection()
+EVERY_OPEN_FINDING = FindingFilter()
 
 
 class Audit:
@@ -68,12 +68,15 @@ class Audit:
                 if isinstance(each, Untested)
             )
             db.executemany("INSERT OR IGNORE INTO untested VALUES (?, ?, ?)", gaps)
-        db.executescript(_GROUPING.format(shared=_ranks(SHARED)))
+        db.executescript(_GROUPING.format(shared=_ranks(NEEDING_TWO_PAGES)))
         sites = db.execute("SELECT site FROM findings UNION SELECT site FROM untested")
         self._sites: list[str] = [site for (site,) in sites]
 
     def findings(
-        self, wanted: Selection = EVERY_OPEN_FINDING, window: slice = slice(None), members: int | None = None
+        self,
+        wanted: FindingFilter = EVERY_OPEN_FINDING,
+        window: slice = slice(None),
+        members: int | None = None,
     ) -> Iterator[Finding]:
         """The most urgent kind first, and in it those that touch most pages. Each lists so many `members`."""
         where, values = self._where(wanted)
@@ -91,12 +94,12 @@ class Audit:
             GROUP BY member ORDER BY member LIMIT ? OFFSET ?"""
         return self._db.execute(query, (name, *_limit_and_offset(window)))
 
-    def counts(self, wanted: Selection = EVERY_OPEN_FINDING) -> dict[Kind, int]:
+    def counts(self, wanted: FindingFilter = EVERY_OPEN_FINDING) -> dict[FindingKind, int]:
         where, values = self._where(wanted)
         rows = self._db.execute(f"SELECT rank, count(*) FROM findings WHERE {where} GROUP BY rank", values)
         return {_ORDER[rank]: count for rank, count in sorted(rows)}
 
-    def total(self, wanted: Selection = EVERY_OPEN_FINDING) -> int:
+    def total(self, wanted: FindingFilter = EVERY_OPEN_FINDING) -> int:
         return sum(self.counts(wanted).values())
 
     def untested(self, host: str | None = None) -> list[str]:
@@ -105,7 +108,9 @@ class Audit:
         query = f"SELECT gap, count(DISTINCT url) FROM untested WHERE {where} GROUP BY gap"
         counts = dict(self._db.execute(query, values))
         sentences = [
-            f"URLs not tested ({counts[gap.name]:,}): {gap.value}." for gap in Gap if gap.name in counts
+            f"URLs not tested ({counts[gap.name]:,}): {gap.value}."
+            for gap in UntestedReason
+            if gap.name in counts
         ]
         return sentences if self.is_finished else [_UNFINISHED, *sentences]
 
@@ -133,7 +138,7 @@ class Audit:
             dropped += db.execute("DELETE FROM findings WHERE id = ?", (old.id,)).rowcount
         return dropped
 
-    def _where(self, wanted: Selection) -> tuple[str, list[str]]:
+    def _where(self, wanted: FindingFilter) -> tuple[str, list[str]]:
         where, values = self._on_host(wanted.host)
         if wanted.accepted is not None:
             where += f" AND accepted = {int(wanted.accepted)}"
@@ -149,7 +154,7 @@ class Audit:
         name, rank, site, url, detail, target, chain, is_group, count, accepted = row
         kind = _ORDER[rank]
         finding = Finding(kind, url, detail, target, chain.split(), id=name, site=site, count=count)
-        finding.severity, finding.accepted = KINDS[kind].severity, bool(accepted)
+        finding.severity, finding.accepted = FINDING_KINDS[kind].severity, bool(accepted)
         for member, anchor, _ in self.members(name, window) if count else ():
             (finding.pages if is_group else finding.sources).append(member)
             if anchor is not None:
@@ -176,7 +181,7 @@ def _row_of(fault: Fault) -> tuple[object, ...]:
     )
 
 
-def _ranks(kinds: Iterable[Kind]) -> str:
+def _ranks(kinds: Iterable[FindingKind]) -> str:
     return ",".join(str(_RANK[kind]) for kind in kinds)
 
 

@@ -7,7 +7,7 @@ from onefold.search.reports.audit.contents import ContentSurvey
 from onefold.search.reports.audit.findings import Fault, Untested
 from onefold.search.reports.audit.links import LinkSurvey
 from onefold.search.reports.audit.markup import MarkupSurvey, web_page_of
-from onefold.search.reports.audit.outcomes import Outcomes
+from onefold.search.reports.audit.outcomes import LinkOutcomes
 from onefold.search.reports.audit.report import Audit
 from onefold.store.overrides import overrides_of
 from onefold.store.tables import Tables
@@ -20,7 +20,7 @@ def audit(tables: Tables) -> Audit:
 
 
 def _survey(tables: Tables, *, is_finished: bool) -> Iterator[Fault | Untested]:
-    outcomes = Outcomes(tables)
+    outcomes = LinkOutcomes(tables)
     links, markup = LinkSurvey(tables, outcomes), MarkupSurvey(tables, outcomes)
     canonicals, contents = CanonicalSurvey(tables), ContentSurvey(tables)
     for number, page in tables.pages.items():

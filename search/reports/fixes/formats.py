@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from onefold.dedup.urls.keys import host_of, path_of, site_of
-from onefold.search.reports.audit.duplicates import Action, Duplicates, Fix
+from onefold.search.reports.audit.duplicates import Duplicates, Fix, FixAction
 from onefold.search.reports.export import csv_lines
 from onefold.search.reports.fixes.sitemap import sitemap_urls, sitemap_xml
 from onefold.search.reports.sites import require_crawled, site_test
@@ -54,7 +54,7 @@ def lines_of(tables: Tables, form: str, host: str | None = None, part: int = 0) 
 
 def line_of(fix: Fix) -> str:
     """What the page's head should hold, or the server should answer."""
-    if fix.action == Action.REDIRECT:
+    if fix.action == FixAction.REDIRECT:
         return f"301 {fix.target}"
     return f'<link rel="canonical" href="{escape(fix.target)}">'
 
@@ -76,7 +76,7 @@ def nginx_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[st
         if fix.url in any_query:
             pattern, target = rf"{pattern}(?:\x3f.*)?", f"{target}$is_args$args"
         effect = f'return 301 "{target}"'
-        if fix.action == Action.CANONICAL:
+        if fix.action == FixAction.CANONICAL:
             effect = f"set $onefold_link {_link(target)}"
         return [f'if ($onefold_url ~ "^{_READING} {pattern}$") {{ {effect}; }}']
 
@@ -95,7 +95,7 @@ def apache_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[s
         tests = {"THE_REQUEST": rf"^{_READING}\x20{_literal(path_of(fix.url))}{end}"}
         if by_host:
             tests["HTTP_HOST"] = f"^{_literal(host_of(fix.url))}$"
-        if fix.action == Action.CANONICAL:
+        if fix.action == FixAction.CANONICAL:
             condition = " && ".join(f"%{{{name}}} =~ m#{pattern}#" for name, pattern in tests.items())
             link = _link(target).replace("%", "%%")
             return [f'Header merge Link {link} "expr={condition}"']

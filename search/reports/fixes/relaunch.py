@@ -12,7 +12,7 @@ from onefold.dedup.clusters.comparison import compare
 from onefold.dedup.same.alignment import without_section_number
 from onefold.dedup.states import holds_text, observed, page_behind
 from onefold.dedup.urls.keys import parse_url, route_of
-from onefold.search.reports.audit.duplicates import Action, Fix
+from onefold.search.reports.audit.duplicates import Fix, FixAction
 from onefold.search.reports.export import csv_lines
 from onefold.search.reports.fixes.formats import apache_rules, nginx_rules
 from onefold.search.reports.urls import UnknownError, rounded
@@ -29,7 +29,7 @@ _CROWD = 50  # a name or a MinHash value that more pages share proposes none of 
 _MINHASH_BYTES = 4
 
 
-class Evidence(StrEnum):
+class MatchEvidence(StrEnum):
     SAME = "same-text"
     FAMILY = "family"
     NEAREST = "nearest"
@@ -45,19 +45,19 @@ class Successor(Struct):
     url: str
     target: str | None
     confidence: Confidence
-    evidence: Evidence | None
+    evidence: MatchEvidence | None
     similarity: float | None
     detail: str
     any_query: bool = False  # its redirect may take the URL with any query, such as a campaign's
 
 
-class _Section(NamedTuple):
+class _UrlPrefix(NamedTuple):
     """A host, or a directory of one, under either scheme and with or without www."""
 
     url: str  # ends in a slash
 
     @classmethod
-    def of(cls, typed: str) -> "_Section":
+    def of(cls, typed: str) -> "_UrlPrefix":
         return cls(parse_url(typed).partition("?")[0].removesuffix("/") + "/")
 
     def rest_of(self, url: str) -> str | None:
@@ -66,9 +66,9 @@ class _Section(NamedTuple):
         return theirs[len(ours) :] if f"{theirs}/".startswith(ours) else None
 
 
-class _Choice(NamedTuple):
+class _Match(NamedTuple):
     number: int
-    evidence: Evidence
+    evidence: MatchEvidence
     similarity: float
     is_sure: bool
     detail: str
@@ -76,14 +76,14 @@ class _Choice(NamedTuple):
 
 def redirect_map(tables: Tables, old: str, new: str, address: str | None = None) -> list[Successor]:
     """With `address`, the new site is to be published there, and the targets say so."""
-    before, after = _Section.of(old), _Section.of(new)
+    before, after = _UrlPrefix.of(old), _UrlPrefix.of(new)
     if before.rest_of(after.url) == "":
         raise UsageError(
             "The old site and the new one have one address. Crawl the new one at its staging URL."
         )
     olds, news = _pages_in(tables, before, after, old), _pages_in(tables, after, before, new)
     matcher = _Matcher(tables, before, after, [each for each in news if holds_text(tables.pages[each])], olds)
-    published = _Section.of(address) if address else None
+    published = _UrlPrefix.of(address) if address else None
     taken = {after.rest_of(tables.pages[each].url) for each in news} if published else set()
     # Where either site puts a query after a path, the query may choose the page.
     paths_with_queries = {
@@ -117,12 +117,12 @@ def map_lines(rows: list[Successor], form: str) -> Iterator[str]:
     if form == "csv":
         cells = ((row.url, row.target, row.evidence, row.similarity, row.detail) for row in sure)
         return csv_lines(("url", "target", "evidence", "similarity", "detail"), cells)
-    redirects = [Fix(row.url, Action.REDIRECT, row.target, row.evidence) for row in sure if row.target]
+    redirects = [Fix(row.url, FixAction.REDIRECT, row.target, row.evidence) for row in sure if row.target]
     rules = nginx_rules if form == "nginx" else apache_rules
     return rules(redirects, {row.url for row in sure if row.any_query})
 
 
-def _pages_in(tables: Tables, section: _Section, other: _Section, typed: str) -> list[int]:
+def _pages_in(tables: Tables, section: _UrlPrefix, other: _UrlPrefix, typed: str) -> list[int]:
     """The URLs that lead to a page. Where one section holds the other, the inner keeps its own."""
     is_outer = section.rest_of(other.url) is not None
     numbers = [
@@ -139,7 +139,7 @@ def _pages_in(tables: Tables, section: _Section, other: _Section, typed: str) ->
     return numbers
 
 
-def _row_of(tables: Tables, page: Page, choice: _Choice | None) -> Successor:
+def _row_of(tables: Tables, page: Page, choice: _Match | None) -> Successor:
     if choice is None:
         return Successor(page.url, None, Confidence.NONE, None, None, "No new page has its text or its name.")
     target, detail, is_sure = tables.pages[choice.number], choice.detail, choice.is_sure
@@ -156,7 +156,7 @@ class _Matcher:
     """The stored clusters and families come first. For other pages, the judge weighs a few candidates."""
 
     def __init__(
-        self, tables: Tables, before: _Section, after: _Section, news: list[int], olds: list[int]
+        self, tables: Tables, before: _UrlPrefix, after: _UrlPrefix, news: list[int], olds: list[int]
     ) -> None:
         self._tables, self._before, self._after = tables, before, after
         self.olds, self._news = set(olds), set(news)
@@ -166,12 +166,14 @@ class _Matcher:
                 self._proposed_by[key].append(number)
         self.successor_of = cache(self._successor_of)
 
-    def _successor_of(self, number: int) -> _Choice | None:
+    def _successor_of(self, number: int) -> _Match | None:
         tables = self._tables
         cluster = tables.clusters[tables.memberships[number].cluster]
         if copies := [each for each in cluster.members if each in self._news]:
             best = next((each for each in copies if self._has_same_path(number, each)), copies[0])
-            return _Choice(best, Evidence.SAME, self._overlap(number, best)[0], True, "It is the same page.")
+            return _Match(
+                best, MatchEvidence.SAME, self._overlap(number, best)[0], True, "It is the same page."
+            )
         variants = tables.families[cluster.family].members if cluster.family else []
         family = {
             each for variant in variants for each in tables.clusters[variant.cluster].members
@@ -187,13 +189,13 @@ class _Matcher:
         choices = [self._weigh(number, each, is_variant=each in family) for each in few]
         return self._best_of(filter(None, choices))
 
-    def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Choice | None:
+    def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Match | None:
         """A successor is sure only if two of the three agree: text, path and name."""
         similarity, kept = self._overlap(old, new)
         has_text = is_variant or similarity >= _NEAR or kept >= _CONTAINED
         has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))
         if has_path and self._before.rest_of(self._tables.pages[old].url) == "":
-            return _Choice(new, Evidence.NEAREST, similarity, True, "Both are the home page.")
+            return _Match(new, MatchEvidence.NEAREST, similarity, True, "Both are the home page.")
         agreeing = {"most of the text": has_text, "the path": has_path, "the heading or title": has_name}
         if not any(agreeing.values()):
             return None
@@ -201,11 +203,13 @@ class _Matcher:
             has_text and has_name and self._is_only_namesake(old, new)
         )
         detail = f"They share {' and '.join(words for words, holds in agreeing.items() if holds)}."
-        return _Choice(new, Evidence.FAMILY if is_variant else Evidence.NEAREST, similarity, is_sure, detail)
+        return _Match(
+            new, MatchEvidence.FAMILY if is_variant else MatchEvidence.NEAREST, similarity, is_sure, detail
+        )
 
-    def _best_of(self, choices: Iterable[_Choice]) -> _Choice | None:
+    def _best_of(self, choices: Iterable[_Match]) -> _Match | None:
         order = sorted(
-            choices, key=lambda each: (each.is_sure, each.evidence == Evidence.FAMILY, each.similarity)
+            choices, key=lambda each: (each.is_sure, each.evidence == MatchEvidence.FAMILY, each.similarity)
         )
         if not order:
             return None
@@ -220,7 +224,7 @@ class _Matcher:
             return False
         return self.olds.isdisjoint(self._tables.clusters[memberships[new].cluster].members)
 
-    def _keys_of(self, number: int, section: _Section) -> set[object]:
+    def _keys_of(self, number: int, section: _UrlPrefix) -> set[object]:
         page = self._tables.pages[number]
         minhash = self._tables.fingerprints[observed(page).text].minhash
         values = {

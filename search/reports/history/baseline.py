@@ -11,11 +11,11 @@ from onefold.search.reports.history.events import cluster_events, page_events
 from onefold.search.reports.history.findings import finding_events
 from onefold.search.reports.history.kinds import ChangeKind, event_key, time_of
 from onefold.store.findings import Event
-from onefold.store.progress import Progress
+from onefold.store.progress import Command, Ending, Progress
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
-FETCHING_COMMANDS = ("crawl", "import")
+FETCHING_COMMANDS = (Command.CRAWL, Command.IMPORT)
 KEPT_DAYS = 90
 _AUDITED_AT_ONCE = 5000  # pages, which take a second or a few
 _AUDITED_FOR_A_REQUEST = 20  # so many pages take about as long to audit as one takes to fetch
@@ -84,14 +84,14 @@ def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -
     state.requests += 0 if state.is_first else run.fetched + run.links_checked
     if state.knows_findings and not state.has_new_answers:
         state.has_new_answers = bool(run.links_checked) or _has_new_answers(tables)
-    if state.has_new_answers and _can_afford_audit(tables, state) and run.ended != "interrupted":
+    if state.has_new_answers and _can_afford_audit(tables, state) and run.ended != Ending.INTERRUPTED:
         write(finding_events(tables, audit(tables)))
         state.requests, state.has_new_answers = 0, False
     if counts:
         state.latest, state.last_written = state.latest if state.goes_on else when, when
         _forget_before(tables, min(when - KEPT_DAYS * 86_400 * 10**6, state.latest))
     state.is_open = False
-    state.goes_on = run.ended in ("max-pages", "interrupted") and (state.goes_on or bool(counts))
+    state.goes_on = run.ended in (Ending.MAX_PAGES, Ending.INTERRUPTED) and (state.goes_on or bool(counts))
     tables.remember("history", state)
     return counts
 
@@ -120,7 +120,7 @@ def _forget_before(tables: Tables, limit: int) -> None:
 def record_older_run(tables: Tables) -> None:
     """Data format 2 kept no history, only the baseline of its last run. Call it before that is discarded."""
     if started := tables.recall("baseline", float):
-        record_changes(tables, Progress("crawl", started), only_pages=True)
+        record_changes(tables, Progress(Command.CRAWL, started), only_pages=True)
         tables.remember("baseline", 0.0)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from onefold.dedup.urls.keys import site_of
-from onefold.search.reports.audit.kinds import KINDS, Kind
+from onefold.search.reports.audit.kinds import FINDING_KINDS, FindingKind
 from onefold.search.reports.diff import Diff, diff_blocks
 from onefold.search.reports.export import csv_lines
 from onefold.search.reports.history.baseline import history_state
@@ -129,7 +129,7 @@ def _sites_of(tables: Tables, event: Event) -> Iterator[str]:
 
 def _change_of(tables: Tables, kind: ChangeKind, when: int, event: Event) -> Change:
     if event.finding:
-        heading = KINDS[Kind(event.finding)].heading
+        heading = FINDING_KINDS[FindingKind(event.finding)].heading
         return Change(kind, event.url, heading, event.detail, finding=event.finding, time=when / 1e6)
     page, detail = tables.pages[event.number], event.detail or None
     if moved := len(event.others):

@@ -6,8 +6,8 @@ import msgspec
 import xxhash
 
 from onefold.dedup.urls.keys import seen_key, without_route
-from onefold.search.reports.audit.kinds import Kind
-from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.kinds import FindingKind
+from onefold.search.reports.audit.report import Audit, FindingFilter
 from onefold.search.reports.history.kinds import ChangeKind
 from onefold.store.findings import Event, OpenFinding
 from onefold.store.tables import Tables
@@ -17,7 +17,7 @@ _SAMPLE = 10  # of a finding's pages. To mend it, all or all but one of them mus
 
 def finding_events(tables: Tables, report: Audit) -> Iterator[tuple[ChangeKind, Event]]:
     """Brings `tables.open_findings` up to date on its way."""
-    for finding in report.findings(Selection(accepted=None), members=_SAMPLE):
+    for finding in report.findings(FindingFilter(accepted=None), members=_SAMPLE):
         urls = [
             finding.url,
             *filter(None, [finding.target]),
@@ -45,7 +45,7 @@ def _was_mended(tables: Tables, report: Audit, finding: OpenFinding) -> bool:
     """An outage, a setting or another representative also ends a finding. It then stays open, unseen."""
     if report.is_untested(without_route(finding.event.url)):
         return False
-    if finding.event.finding == Kind.ORPHAN and report.is_finished:  # some other page mends it
+    if finding.event.finding == FindingKind.ORPHAN and report.is_finished:  # some other page mends it
         return True
     return _answers_of(tables, finding.urls) != finding.answers
 

@@ -6,9 +6,9 @@ from onefold.dedup.states import leads_to
 from onefold.search.reports.history.baseline import FETCHING_COMMANDS, record_changes
 from onefold.search.reports.history.kinds import PAGE_KINDS, ChangeKind
 from onefold.search.reports.stats import Census
-from onefold.search.reports.urls import status_of
+from onefold.search.reports.urls import UrlMark, status_of
 from onefold.store.pages import BLOCK
-from onefold.store.progress import Progress
+from onefold.store.progress import Command, Progress
 from onefold.store.records import Page, Tally
 from onefold.store.tables import Tables
 
@@ -16,14 +16,14 @@ _FIGURES = ("canonicals", "folded", "failed", "stale", "predicted", "queued", "a
 _SKIPPED = "skipped:"
 
 
-def tally(tables: Tables, run: Progress) -> None:
+def fill_summary(tables: Tables, run: Progress) -> None:
     counts = _count_folder(tables)
     for name in _FIGURES:
         setattr(run, name, counts[name])
     run.skipped = {
         name.removeprefix(_SKIPPED): count for name, count in counts.most_common() if name not in _FIGURES
     }
-    if run.command == "crawl":
+    if run.command == Command.CRAWL:
         pages = map(tables.pages.__getitem__, tables.pages.changed_keys())
         run.fetched = sum(_has_answered(tables, page, run.started) for page in pages)
     if run.command in FETCHING_COMMANDS:
@@ -56,7 +56,7 @@ def _count_block(tables: Tables, block: int) -> Tally:
         "canonicals": census.states["canonical"],
         "folded": census.states["duplicate"],
         "failed": census.states["failed"],
-        "stale": census.marks["stale"],
+        "stale": census.marks[UrlMark.STALE],
         "predicted": census.predicted,
         "queued": census.states["queued"] + census.rechecks,
         "assets": sum(_is_kept_asset(tables, *entry) for entry in pages),

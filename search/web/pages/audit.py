@@ -6,18 +6,14 @@ from aiohttp import web
 
 from onefold import clock
 from onefold.search.reports.audit.files import audit_csv
-from onefold.search.reports.audit.kinds import KINDS, Severity, kinds_named
-from onefold.search.reports.audit.report import Audit, Selection
+from onefold.search.reports.audit.kinds import FINDING_KINDS, Severity, kinds_named
+from onefold.search.reports.audit.report import Audit, FindingFilter
 from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.fixes import formats
-from onefold.search.reports.history import changes as history
-from onefold.search.reports.history.kinds import CHANGE_KINDS, PAGE_KINDS, change_kind
 from onefold.search.reports.sites import crawled_sites, require_crawled
-from onefold.search.reports.times import microseconds
 from onefold.search.reports.urls import UnknownError
 from onefold.search.web import responses
-from onefold.search.web.frontend import library_of
-from onefold.search.web.pages.downloads import download
+from onefold.search.web.frontend import folder_of
 from onefold.search.web.params import Params
 
 ROWS_A_PAGE = 50
@@ -27,20 +23,20 @@ _MAILED_FINDINGS, _MAILED_MEMBERS = 500, 20  # of each kind and of each finding,
 routes = web.RouteTableDef()
 
 
-async def _audit_of(request: web.Request) -> tuple[Audit, Selection]:
-    params, library = Params(request.query), library_of(request)
+async def _audit_of(request: web.Request) -> tuple[Audit, FindingFilter]:
+    params, folder = Params(request.query), folder_of(request)
     kinds = kinds_named(params.text("kind") or None)
-    wanted = Selection(kinds, params.text("host") or None, params.switch("accepted"))
-    await library.look_up(lambda tables: require_crawled(tables, wanted.host))
-    return await library.survey(audit), wanted
+    wanted = FindingFilter(kinds, params.text("host") or None, params.switch("accepted"))
+    await folder.look_up(lambda tables: require_crawled(tables, wanted.host))
+    return await folder.cached_report(audit), wanted
 
 
 @routes.get("/audit")
 async def audit_page(request: web.Request) -> web.Response:
-    params, library = Params(request.query), library_of(request)
+    params, folder = Params(request.query), folder_of(request)
     paging, (report, wanted) = params.paging(ROWS_A_PAGE), await _audit_of(request)
     if name := params.text("id"):
-        if (finding := await library.compute(lambda: report.finding(name, paging.window))) is None:
+        if (finding := await folder.compute(lambda: report.finding(name, paging.window))) is None:
             raise UnknownError(f"The audit has no finding {name!r}. It may have been mended.")
         return responses.page(request, "finding.html", finding=finding, paging=paging)
 
@@ -48,9 +44,9 @@ async def audit_page(request: web.Request) -> web.Response:
         return {
             "findings": list(report.findings(wanted, paging.window, _MEMBERS_SHOWN)),
             "total": report.total(wanted),
-            "counts": report.counts(Selection(host=wanted.host, accepted=wanted.accepted)),
-            "open_count": report.total(Selection(host=wanted.host)),
-            "accepted_count": report.total(Selection(host=wanted.host, accepted=True)),
+            "counts": report.counts(FindingFilter(host=wanted.host, accepted=wanted.accepted)),
+            "open_count": report.total(FindingFilter(host=wanted.host)),
+            "accepted_count": report.total(FindingFilter(host=wanted.host, accepted=True)),
             "untested": report.untested(wanted.host),
         }
 
@@ -59,25 +55,25 @@ async def audit_page(request: web.Request) -> web.Response:
         "audit.html",
         is_finished=report.is_finished,
         severities=list(Severity),
-        sites=await library.look_up(crawled_sites),
+        sites=await folder.look_up(crawled_sites),
         kind=params.text("kind").lower(),
         host=wanted.host,
         accepted=wanted.accepted,
         paging=paging,
-        **await library.compute(values),
+        **await folder.compute(values),
     )
 
 
 @routes.get("/audit.csv")
 async def audit_download(request: web.Request) -> web.Response:
     report, wanted = await _audit_of(request)
-    return await download(request, "onefold-audit.csv", lambda _: audit_csv(report, wanted))
+    return await responses.download(request, "onefold-audit.csv", lambda _: audit_csv(report, wanted))
 
 
 @routes.get("/audit.html")
 async def report_download(request: web.Request) -> web.Response:
     report, wanted = await _audit_of(request)
-    return await download(
+    return await responses.download(
         request,
         "onefold-audit.html",
         lambda _: [standalone_report(report, wanted, report.untested(wanted.host))],
@@ -85,7 +81,7 @@ async def report_download(request: web.Request) -> web.Response:
     )
 
 
-def standalone_report(report: Audit, wanted: Selection, remarks: list[str]) -> str:
+def standalone_report(report: Audit, wanted: FindingFilter, remarks: list[str]) -> str:
     """One file that loads nothing else."""
     counts = report.counts(wanted)
     findings = {
@@ -94,7 +90,10 @@ def standalone_report(report: Audit, wanted: Selection, remarks: list[str]) -> s
         )
         for kind in counts
     }
-    totals = {each: sum(n for kind, n in counts.items() if KINDS[kind].severity == each) for each in Severity}
+    totals = {
+        each: sum(n for kind, n in counts.items() if FINDING_KINDS[kind].severity == each)
+        for each in Severity
+    }
     return responses.rendered(
         "audit-report.html",
         sites=report.sites(wanted.host),
@@ -110,7 +109,7 @@ def standalone_report(report: Audit, wanted: Selection, remarks: list[str]) -> s
 @routes.get("/api/audit")
 async def audit_json(request: web.Request) -> web.Response:
     (limit, offset), (report, wanted) = Params(request.query).span(), await _audit_of(request)
-    return await library_of(request).compute(
+    return await folder_of(request).compute(
         lambda: responses.json_list(
             list(report.findings(wanted, slice(offset, offset + limit))), report.total(wanted)
         )
@@ -123,10 +122,10 @@ async def fixes_page(request: web.Request) -> web.Response:
     host, paging = params.text("host") or None, params.paging(ROWS_A_PAGE)
     if form := params.choice("format", formats.FORMATS):
         (file, media_type), part = formats.FORMATS[form], params.number("part", 0)
-        return await download(
+        return await responses.download(
             request, file, lambda tables: formats.lines_of(tables, form, host, part), media_type
         )
-    found, sites = await library_of(request).look_up(
+    found, sites = await folder_of(request).look_up(
         lambda tables: (formats.fixes(tables, host), crawled_sites(tables))
     )
     return responses.page(request, "fixes.html", fixes=found, sites=sites, host=host, paging=paging)
@@ -136,67 +135,5 @@ async def fixes_page(request: web.Request) -> web.Response:
 async def fixes_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     host, (limit, offset) = params.text("host") or None, params.span()
-    found = await library_of(request).look_up(lambda tables: formats.fixes(tables, host))
+    found = await folder_of(request).look_up(lambda tables: formats.fixes(tables, host))
     return responses.json_list(found[offset : offset + limit], len(found))
-
-
-def _changes_wanted(params: Params) -> history.ChangeFilter:
-    since = microseconds(params.text("since")) if params.text("since") else None
-    return history.ChangeFilter(
-        change_kind(params.choice("kind", CHANGE_KINDS)), params.text("host") or None, since
-    )
-
-
-@routes.get("/changes")
-async def changes_page(request: web.Request) -> web.Response:
-    params, library = Params(request.query), library_of(request)
-    wanted, paging = _changes_wanted(params), params.paging(ROWS_A_PAGE)
-    if url := params.text("url"):
-        change = await library.look_up(lambda tables: history.page_change(tables, url, paging.page))
-        return responses.page(request, "change.html", change=change, paging=paging)
-    found, counts, start, sites = await library.look_up(
-        lambda tables: (
-            list(history.changes(tables, wanted, paging.window)),
-            history.count_changes(tables, wanted._replace(kind=None)),
-            history.start_of(tables, wanted),
-            crawled_sites(tables),
-        )
-    )
-    return responses.page(
-        request,
-        "changes.html",
-        changes=found,
-        counts=counts,
-        total=counts.get(wanted.kind, 0) if wanted.kind else sum(counts.values()),
-        names=CHANGE_KINDS,
-        page_kinds=PAGE_KINDS,
-        no_history=history.NO_HISTORY,
-        start=None if start is None else start / 1e6,
-        since=params.text("since"),
-        sites=sites,
-        kind=wanted.kind,
-        host=wanted.host,
-        paging=paging,
-    )
-
-
-@routes.get("/changes.csv")
-async def changes_download(request: web.Request) -> web.Response:
-    wanted = _changes_wanted(Params(request.query))
-    return await download(request, "onefold-changes.csv", lambda tables: history.changes_csv(tables, wanted))
-
-
-@routes.get("/api/changes")
-async def changes_json(request: web.Request) -> web.Response:
-    params, library = Params(request.query), library_of(request)
-    wanted, (limit, offset) = _changes_wanted(params), params.span()
-    if url := params.text("url"):
-        page = params.paging(1).page
-        return responses.json(await library.look_up(lambda tables: history.page_change(tables, url, page)))
-    found, counts = await library.look_up(
-        lambda tables: (
-            list(history.changes(tables, wanted, slice(offset, offset + limit))),
-            history.count_changes(tables, wanted),
-        )
-    )
-    return responses.json_list(found, sum(counts.values()))

@@ -4,6 +4,7 @@ from typing import Any
 
 from aiohttp import web
 
+from onefold.dedup.states import family_of
 from onefold.search.reports.clusters import (
     REASONS,
     ClusterDetail,
@@ -13,18 +14,19 @@ from onefold.search.reports.clusters import (
 )
 from onefold.search.reports.evidence import hops_from, score_of, scorer_of
 from onefold.search.reports.export import clusters_csv, families_csv
-from onefold.search.reports.families import family_list
-from onefold.search.reports.overrides import overrides
+from onefold.search.reports.families import FamilyRow, family_list, family_row, is_family
+from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.urls import look_up
 from onefold.search.web import responses
-from onefold.search.web.frontend import library_of
-from onefold.search.web.pages.downloads import download
-from onefold.search.web.pages.picture import Tie, draw_narrow, draw_wide, outline
+from onefold.search.web.frontend import folder_of
+from onefold.search.web.pages.picture import MemberLink, draw_narrow, draw_wide, outline
 from onefold.search.web.params import Paging, Params, RefusalError, link
+from onefold.store.progress import Phase
 from onefold.store.tables import Tables
 
 CLUSTERS_A_PAGE = 25
 MEMBERS_A_PAGE = 25
+VARIANTS_A_PAGE = 50
 VARIANTS_IN_A_LIST = 6
 CONTENDERS = 3
 
@@ -36,7 +38,7 @@ async def clusters_page(request: web.Request) -> web.Response:
     params = Params(request.query)
     wanted, paging = _filter(params), params.paging(CLUSTERS_A_PAGE)
     if params.switch("variants"):
-        families, total = await library_of(request).look_up(
+        families, total = await folder_of(request).look_up(
             lambda tables: family_list(
                 tables, wanted.host, wanted.min_size, paging.window, VARIANTS_IN_A_LIST
             )
@@ -44,7 +46,7 @@ async def clusters_page(request: web.Request) -> web.Response:
         return responses.page(
             request, "families.html", families=families, total=total, wanted=wanted, paging=paging
         )
-    listing, known = await library_of(request).look_up(
+    listing, known = await folder_of(request).look_up(
         lambda tables: (
             cluster_list(tables, wanted, limit=paging.size, offset=paging.offset, duplicates=2),
             len(tables.pages),
@@ -60,8 +62,12 @@ async def clusters_download(request: web.Request) -> web.Response:
     params = Params(request.query)
     wanted = _filter(params)
     if params.switch("variants"):
-        return await download(request, "onefold-variants.csv", lambda tables: families_csv(tables, wanted))
-    return await download(request, "onefold-clusters.csv", lambda tables: clusters_csv(tables, wanted))
+        return await responses.download(
+            request, "onefold-variants.csv", lambda tables: families_csv(tables, wanted)
+        )
+    return await responses.download(
+        request, "onefold-clusters.csv", lambda tables: clusters_csv(tables, wanted)
+    )
 
 
 @routes.get("/api/clusters")
@@ -70,11 +76,11 @@ async def clusters_json(request: web.Request) -> web.Response:
     wanted, (limit, offset) = _filter(params), params.span()
     if params.switch("variants"):
         window = slice(offset, offset + limit)
-        families, total = await library_of(request).look_up(
+        families, total = await folder_of(request).look_up(
             lambda tables: family_list(tables, wanted.host, wanted.min_size, window, None)
         )
         return responses.json_list(families, total)
-    listing = await library_of(request).look_up(
+    listing = await folder_of(request).look_up(
         lambda tables: cluster_list(tables, wanted, limit=limit, offset=offset, duplicates=None)
     )
     return responses.json_list(listing.clusters, listing.total)
@@ -84,16 +90,16 @@ async def clusters_json(request: web.Request) -> web.Response:
 async def cluster_page(request: web.Request) -> web.Response:
     params = Params(request.query)
     paging = params.paging(MEMBERS_A_PAGE)
-    view = await library_of(request).look_up(lambda tables: _view(tables, params, paging))
+    view = await folder_of(request).look_up(lambda tables: _view(tables, params, paging))
     if view is None:
-        return responses.redirect(link("/why", url=params.text("url"), done=params.text("done")))
+        return responses.redirect(link("/why", url=params.text("url"), done=params.text(Phase.DONE)))
     return responses.page(request, "cluster.html", paging=paging, **view)
 
 
 @routes.get("/api/cluster")
 async def cluster_json(request: web.Request) -> web.Response:
     params = Params(request.query)
-    detail = await library_of(request).look_up(lambda tables: _detail(tables, params, *params.span()))
+    detail = await folder_of(request).look_up(lambda tables: _detail(tables, params, *params.span()))
     if detail is None:
         raise RefusalError(404, "That URL is in no cluster. /api/why says what happened to it.")
     return responses.json(detail)
@@ -142,11 +148,57 @@ def _view(tables: Tables, params: Params, paging: Paging) -> dict[str, Any] | No
     }
 
 
-def _ties(tables: Tables, cluster: str) -> dict[int, Tie]:
+def _ties(tables: Tables, cluster: str) -> dict[int, MemberLink]:
     """Every member by its number, best first."""
     urls = {number: tables.pages[number].url for number in tables.clusters[cluster].members}
     memberships = ((number, tables.memberships[number]) for number in urls)
     return {
-        number: Tie(urls[number], urls.get(each.via, ""), each.reason or each.evidence or "", each.similarity)
+        number: MemberLink(
+            urls[number], urls.get(each.via, ""), each.reason or each.evidence or "", each.similarity
+        )
         for number, each in memberships
     }
+
+
+@routes.get("/family")
+async def family_page(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    paging = params.paging(VARIANTS_A_PAGE)
+
+    def view(tables: Tables) -> tuple[FamilyRow, str, list[OverrideRow]] | None:
+        if not (name := _family_named(tables, params)):
+            return None
+        family, first = family_row(tables, name, paging.window), family_row(tables, name, slice(1))
+        return family, first.variants[0].url, overrides(tables, [each.url for each in family.variants])
+
+    if not (found := await folder_of(request).look_up(view)):
+        return responses.redirect(link("/why", url=params.text("url"), done=params.text(Phase.DONE)))
+    family, first, decisions = found
+    return responses.page(
+        request, "family.html", family=family, first=first, decisions=decisions, paging=paging
+    )
+
+
+@routes.get("/api/family")
+async def family_json(request: web.Request) -> web.Response:
+    params = Params(request.query)
+    limit, offset = params.span()
+
+    def row(tables: Tables) -> FamilyRow:
+        if not (name := _family_named(tables, params)):
+            raise RefusalError(404, "That URL is in no family. /api/why says what happened to it.")
+        return family_row(tables, name, slice(offset, offset + limit))
+
+    return responses.json(await folder_of(request).look_up(row))
+
+
+def _family_named(tables: Tables, params: Params) -> str | None:
+    """A family named by `id`, or by the `url` of a member, which outlasts changes. None if that has none."""
+    if name := params.text("id"):
+        if is_family(tables, name):
+            return name
+        raise RefusalError(
+            404, "There is no such family. It may have changed since: look up one of its URLs."
+        )
+    found = family_of(tables, look_up(tables, params.required("url")))
+    return found[0] if found else None

@@ -9,14 +9,14 @@ from aiohttp import web
 from yarl import URL
 
 from onefold.dedup.urls.keys import find_url, place_of
-from onefold.search.visitors.supply import has_pages
+from onefold.search.reports.sites import has_pages
 from onefold.search.web import responses
-from onefold.search.web.access import is_by_hand, is_cross_site
+from onefold.search.web.access import is_cross_site, is_real_visit
 from onefold.search.web.display import is_web_url
 from onefold.search.web.frontend import (
     FRONTEND,
     STATIC,
-    library_of,
+    folder_of,
     logs_queries,
     may_change,
     public_only,
@@ -48,7 +48,7 @@ async def suggest(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed, limit = params.text("q"), params.number("limit", SUGGESTIONS, 1, MOST_SUGGESTIONS)
     finished = " " if typed and request.query["q"][-1].isspace() else ""  # its last word is whole
-    found = await frontend.library.search(
+    found = await frontend.folder.search(
         partial(
             frontend.searcher.suggest,
             typed + finished,
@@ -69,7 +69,7 @@ async def suggest(request: web.Request) -> web.Response:
 @routes.get("/api/page")
 async def page_json(request: web.Request) -> web.Response:
     frontend, url = request.app[FRONTEND], Params(request.query).required("url")
-    text = await frontend.library.look_up(lambda tables: frontend.find_text(tables, url))
+    text = await frontend.folder.look_up(lambda tables: frontend.find_text(tables, url))
     if text is None:
         raise RefusalError(404, "No text is stored for that URL. /api/why says what happened to it.")
     return responses.json(text)
@@ -79,9 +79,9 @@ async def page_json(request: web.Request) -> web.Response:
 async def health(request: web.Request) -> web.Response:
     """503 unless the store and the index can be read. Having nothing to show is no fault of the server's."""
     frontend = request.app[FRONTEND]
-    await frontend.library.probe(partial(frontend.searcher.search, "health", limit=0))
-    run = await library_of(request).glance(lambda tables: tables.recall("progress", Progress))
-    is_filled = await library_of(request).glance(partial(has_pages, public_only=public_only(request)))
+    await frontend.folder.health_search(partial(frontend.searcher.search, "health", limit=0))
+    run = await folder_of(request).quick_read(lambda tables: tables.recall("progress", Progress))
+    is_filled = await folder_of(request).quick_read(partial(has_pages, public_only=public_only(request)))
     updated = datetime.fromtimestamp(int(run.started + run.seconds), UTC) if run else None
     if is_filled:
         return responses.json({"status": "ok", "updated": updated})
@@ -93,7 +93,7 @@ async def follow_result(request: web.Request) -> web.Response:
     """Counts a click. It leads only to pages that the crawl holds, never to an address of the caller's."""
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed = params.required("url")
-    url = await frontend.library.glance(partial(_held_url, typed, public_only=public_only(request)))
+    url = await frontend.folder.quick_read(partial(_held_url, typed, public_only=public_only(request)))
     if url is None:
         raise RefusalError(404, "That is not one of the crawled pages. Search again to find it.")
 
@@ -101,9 +101,9 @@ async def follow_result(request: web.Request) -> web.Response:
         with suppress(OnefoldError):  # a folder that cannot be written to still gives results
             frontend.click(url)
 
-    if is_by_hand(request.method, request.headers) and not is_cross_site(request.headers):
+    if is_real_visit(request.method, request.headers) and not is_cross_site(request.headers):
         if may_change(request):
-            await asyncio.wait([frontend.library.change(count)], timeout=_CLICK_SECONDS)
+            await asyncio.wait([frontend.folder.change(count)], timeout=_CLICK_SECONDS)
         elif logs_queries(request):  # a visitor's click counts for the query, and never for the page
             frontend.queries.clicked(params.text("q"), date.today())
     return responses.redirect(url + str(URL(f"#{place_of(typed)}")))

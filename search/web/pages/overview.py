@@ -8,10 +8,10 @@ from onefold.search.reports.audit.survey import audit
 from onefold.search.reports.history.changes import changes_of_last_run
 from onefold.search.reports.history.kinds import CHANGE_KINDS
 from onefold.search.reports.repeats import CLASSES, payload_rows
-from onefold.search.reports.rules import GROUPS, rule_groups, rule_rows
+from onefold.search.reports.rules import RuleGroup, rule_groups, rule_rows
 from onefold.search.reports.stats import stats
 from onefold.search.web import responses
-from onefold.search.web.frontend import library_of
+from onefold.search.web.frontend import folder_of
 from onefold.search.web.params import Params
 from onefold.store.progress import Progress
 from onefold.store.tables import Tables
@@ -32,17 +32,17 @@ def is_live(tables: Tables) -> bool:
 
 @routes.get("/stats")
 async def overview_page(request: web.Request) -> web.Response:
-    library, paused = library_of(request), Params(request.query).switch("paused")
+    folder, paused = folder_of(request), Params(request.query).switch("paused")
     # Read first: if the run ends meanwhile, the page refreshes once more and then shows its last figures.
-    run, live = await library.look_up(lambda tables: (tables.recall("progress", Progress), is_live(tables)))
-    report = await library.survey(audit)
-    untested, findings = await library.compute(lambda: (report.untested(), report.counts()))
+    run, live = await folder.look_up(lambda tables: (tables.recall("progress", Progress), is_live(tables)))
+    report = await folder.cached_report(audit)
+    untested, findings = await folder.compute(lambda: (report.untested(), report.counts()))
     response = responses.page(
         request,
         "overview.html",
-        figures=await library.survey(stats),
+        figures=await folder.cached_report(stats),
         untested=untested,
-        changed={} if live else await library.survey(changes_of_last_run),
+        changed={} if live else await folder.cached_report(changes_of_last_run),
         change_names=CHANGE_KINDS,
         findings=findings,
         run=run,
@@ -57,14 +57,14 @@ async def overview_page(request: web.Request) -> web.Response:
 
 @routes.get("/api/stats")
 async def stats_json(request: web.Request) -> web.Response:
-    return responses.json(await library_of(request).survey(stats))
+    return responses.json(await folder_of(request).cached_report(stats))
 
 
 @routes.get("/payloads")
 async def payloads_page(request: web.Request) -> web.Response:
     params = Params(request.query)
     counted_as, paging = params.choice("class", CLASSES) or "payloads", params.paging(PAYLOADS_A_PAGE)
-    rows, total = await library_of(request).look_up(
+    rows, total = await folder_of(request).look_up(
         lambda tables: payload_rows(tables, counted_as, params.text("type"), paging.window)
     )
     return responses.page(request, "payloads.html", rows=rows, total=total, paging=paging)
@@ -73,8 +73,8 @@ async def payloads_page(request: web.Request) -> web.Response:
 @routes.get("/rules")
 async def rules_page(request: web.Request) -> web.Response:
     params = Params(request.query)
-    show, paging = params.choice("show", GROUPS), params.paging(RULES_A_PAGE)
-    rows = await library_of(request).look_up(rule_rows)
+    show, paging = params.choice("show", tuple(RuleGroup)), params.paging(RULES_A_PAGE)
+    rows = await folder_of(request).look_up(rule_rows)
     groups = rule_groups(rows)
     listed = groups[show] if show else rows
     return responses.page(request, "rules.html", rules=listed, groups=groups, show=show, paging=paging)
@@ -83,7 +83,7 @@ async def rules_page(request: web.Request) -> web.Response:
 @routes.get("/api/rules")
 async def rules_json(request: web.Request) -> web.Response:
     limit, offset = Params(request.query).span()
-    rows = await library_of(request).look_up(rule_rows)
+    rows = await folder_of(request).look_up(rule_rows)
     return responses.json_list(rows[offset : offset + limit], len(rows))
 
 

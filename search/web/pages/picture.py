@@ -19,7 +19,7 @@ _DETAIL = [(9, 9), (7, 4), (5, 3), (4, 2), (3, 2), (3, 1), (2, 1), (1, 1), (1, 0
 """How many members of one reason to draw at the first and at the second level, most first."""
 
 
-class Tie(NamedTuple):
+class MemberLink(NamedTuple):
     """The evidence that holds a member to another."""
 
     url: str
@@ -31,7 +31,7 @@ class Tie(NamedTuple):
 class Branch(Struct):
     """A member, or a bundle of all the further members that have its `via` and `reason`."""
 
-    tie: Tie
+    tie: MemberLink
     bundled: int = 0
     beyond: int = 0  # members that hang on this one and are not drawn
     children: list["Branch"] = []
@@ -41,7 +41,7 @@ class Branch(Struct):
         return sum(child.rows for child in self.children) or 1
 
 
-class Box(NamedTuple):
+class DrawnBox(NamedTuple):
     branch: Branch
     x: float
     y: float
@@ -56,16 +56,16 @@ class Box(NamedTuple):
 class Drawing(NamedTuple):
     width: int
     height: float
-    boxes: list[Box]
+    boxes: list[DrawnBox]
 
     def labels(self) -> list[str]:
         """One for each box. No two members have the same."""
         return distinct_labels([(box.branch.tie.url, box.branch.tie.via, box.letters) for box in self.boxes])
 
 
-def outline(ties: Iterable[Tie], root: str) -> Branch:
+def outline(ties: Iterable[MemberLink], root: str) -> Branch:
     """Two levels below `root`, in as much detail as fits. Every member below it is drawn or counted."""
-    held: dict[str, list[Tie]] = defaultdict(list)
+    held: dict[str, list[MemberLink]] = defaultdict(list)
     for tie in ties:
         if tie.url != root:
             held[tie.via].append(tie)
@@ -91,7 +91,7 @@ def outline(ties: Iterable[Tie], root: str) -> Branch:
                 yield Branch(rest[0], bundled=len(rest), beyond=sum(below[tie.url] for tie in rest))
 
     for detail in _DETAIL:
-        tree = Branch(Tie(root, "", ""), children=list(branches(root, detail)))
+        tree = Branch(MemberLink(root, "", ""), children=list(branches(root, detail)))
         if tree.rows <= MAX_ROWS:
             break
     return tree
@@ -108,7 +108,7 @@ def draw_wide(tree: Branch) -> Drawing:
         y = (row + (branch.rows - 1) / 2) * _PITCH + 2
         middle, bend = y + BOX_HEIGHT / 2, x - gap / 2
         edge = f"M{start[0]} {start[1]}C{bend} {start[1]} {bend} {middle} {x} {middle}" if start else ""
-        boxes.append(Box(branch, x, y, width, edge))
+        boxes.append(DrawnBox(branch, x, y, width, edge))
         for child in branch.children:
             place(child, x + width + gap, row, (x + width, middle))
             row += child.rows
@@ -119,12 +119,12 @@ def draw_wide(tree: Branch) -> Drawing:
 
 def draw_narrow(tree: Branch) -> Drawing:
     """Top to bottom, each level indented, for a phone."""
-    boxes: list[Box] = []
+    boxes: list[DrawnBox] = []
 
     def place(branch: Branch, x: float, top: float | None) -> None:
         y = len(boxes) * _PITCH + 2
         edge = f"M{x - _INDENT / 2} {top}V{y + BOX_HEIGHT / 2 - 8}q0 8 8 8H{x}" if top else ""
-        boxes.append(Box(branch, x, y, _NARROW - _MARGIN - x, edge))
+        boxes.append(DrawnBox(branch, x, y, _NARROW - _MARGIN - x, edge))
         for child in branch.children:
             place(child, x + _INDENT, y + BOX_HEIGHT)
 

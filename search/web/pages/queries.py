@@ -19,8 +19,8 @@ routes = web.RouteTableDef()
 async def queries_page(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     limit, days = params.number("limit", QUERIES_A_LIST, low=1), params.number("days", 0)
-    configured = (await frontend.library.look_up(frontend.management.configured)).search
-    in_force = await frontend.library.look_up(configured.with_decisions)
+    configured = (await frontend.folder.look_up(frontend.management.configured)).search
+    in_force = await frontend.folder.look_up(configured.with_decisions)
     report = await _report(request, limit + 1)  # one more tells whether a list goes on
     with_synonyms = {word for group in in_force.synonyms for word in group}
     mended = [
@@ -45,7 +45,7 @@ async def queries_json(request: web.Request) -> web.Response:
 
 async def _found_now(frontend: Frontend, query: str) -> int:
     """What a visitor would get for these very words. The log still holds how it went before the mend."""
-    results = await frontend.library.search(
+    results = await frontend.folder.search(
         partial(frontend.searcher.search, query, limit=1, public_only=True)
     )
     return 0 if results.corrected or results.relaxed else results.total
@@ -53,6 +53,6 @@ async def _found_now(frontend: Frontend, query: str) -> int:
 
 async def _report(request: web.Request, limit: int) -> QueryReport:
     frontend, days = request.app[FRONTEND], Params(request.query).number("days", 0) or None
-    return await frontend.library.compute(
+    return await frontend.folder.compute(
         lambda: frontend.queries.report(date.today(), limit=limit, days=days)
     )

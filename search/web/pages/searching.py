@@ -9,15 +9,15 @@ from yarl import URL
 from onefold.dedup.urls.keys import resolve, site_of
 from onefold.search.reports.clusters import ClusterFilter, ClusterRow, cluster_rows
 from onefold.search.reports.seeds import site_rows
+from onefold.search.reports.sites import home_pages
 from onefold.search.results import Results, as_json
-from onefold.search.visitors.supply import home_pages
 from onefold.search.web import responses
-from onefold.search.web.access import is_by_hand
+from onefold.search.web.access import is_real_visit
 from onefold.search.web.frontend import (
     FRONTEND,
     Frontend,
+    folder_of,
     is_visitor,
-    library_of,
     logs_queries,
     may_read,
     public_only,
@@ -48,8 +48,8 @@ async def search_page(request: web.Request) -> web.Response:
     if not query and is_visitor(request):
         return show("visitor-home.html")
     if not query:
-        pages, largest = await library_of(request).glance(_shop_window)
-        if not pages and not await library_of(request).look_up(partial(_has_sites, request.app[FRONTEND])):
+        pages, largest = await folder_of(request).quick_read(_home_page_figures)
+        if not pages and not await folder_of(request).look_up(partial(_has_sites, request.app[FRONTEND])):
             return show("start.html")
         return show("home.html", pages=pages, largest=largest)
     refusal = None
@@ -68,7 +68,8 @@ async def search_page(request: web.Request) -> web.Response:
         paging=paging,
         language_name=language_name,
         skip_to="hits",
-        empty=not results.total and not await library_of(request).glance(lambda tables: len(tables.indexed)),
+        empty=not results.total
+        and not await folder_of(request).quick_read(lambda tables: len(tables.indexed)),
     )
 
 
@@ -100,7 +101,7 @@ async def note_from_widget(request: web.Request) -> web.Response:
 async def _search(request: web.Request, limit: int, offset: int) -> Results:
     frontend, params = request.app[FRONTEND], Params(request.query)
     explain = may_read(request) and (params.switch("explain") or bool(params.text("expected")))
-    return await frontend.library.search(
+    return await frontend.folder.search(
         partial(
             frontend.searcher.search,
             params.text("q"),
@@ -129,7 +130,7 @@ def _log(request: web.Request, results: Results) -> None:
     is_repeated = before and URL(before, encoded=True).query.get("q", "").strip() == params.text("q")
     if (
         logs_queries(request)
-        and is_by_hand(request.method, request.headers)
+        and is_real_visit(request.method, request.headers)
         and not (is_again or is_repeated)
     ):
         request.app[FRONTEND].queries.searched(results, date.today())
@@ -139,7 +140,7 @@ async def _way_back(request: web.Request) -> str | None:
     """The page that a visitor came from, if it is on one of the sites; else the first site's front page."""
     if not is_visitor(request):
         return None
-    homes = await library_of(request).glance(partial(home_pages, public_only=public_only(request)))
+    homes = await folder_of(request).quick_read(partial(home_pages, public_only=public_only(request)))
     context = resolve("about:blank", Params(request.query).text("context"))
     return context if context and site_of(context) in map(site_of, homes) else next(iter(homes), None)
 
@@ -148,5 +149,5 @@ def _has_sites(frontend: Frontend, tables: Tables) -> bool:
     return bool(site_rows(tables, frontend.management.configured(tables).seeds))
 
 
-def _shop_window(tables: Tables) -> tuple[int, list[ClusterRow]]:
+def _home_page_figures(tables: Tables) -> tuple[int, list[ClusterRow]]:
     return len(tables.indexed), list(cluster_rows(tables, ClusterFilter(), limit=3, duplicates=0))

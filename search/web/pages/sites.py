@@ -22,7 +22,7 @@ from onefold.search.web.frontend import (
     own_address,
     root_url,
 )
-from onefold.search.web.management import Activity, Configured, Job, Removal, Task
+from onefold.search.web.management import Activity, Configured, CrawlJob, Removal, Task
 from onefold.search.web.pages.overview import is_live
 from onefold.search.web.params import Params, RefusalError, form_of, link, own_page
 from onefold.store.errors import OnefoldError, UsageError
@@ -40,7 +40,7 @@ _STOP = "stop"
 routes = web.RouteTableDef()
 
 
-class _State(NamedTuple):
+class _SitesView(NamedTuple):
     """All that the pages on sites show."""
 
     sites: list[SiteRow]
@@ -63,7 +63,7 @@ async def note_trouble(request: web.Request, handler: Handler) -> web.StreamResp
     frontend = request.app[FRONTEND]
     if may_read(request) and not own_address(request).path.startswith(("/api/", "/static/", "/health")):
         activity = frontend.management.crawls.activity()
-        request[TROUBLE] = await frontend.library.glance(partial(_trouble, activity))
+        request[TROUBLE] = await frontend.folder.quick_read(partial(_trouble, activity))
     return await handler(request)
 
 
@@ -76,7 +76,7 @@ async def sites_page(request: web.Request) -> web.Response:
         "sites.html" if state.sites else "start.html",
         state=state,
         paging=params.paging(SITES_A_PAGE),
-        refreshed=refreshed and await frontend.library.look_up(lambda tables: why(tables, refreshed)),
+        refreshed=refreshed and await frontend.folder.look_up(lambda tables: why(tables, refreshed)),
     )
 
 
@@ -99,8 +99,8 @@ async def add_site(request: web.Request) -> web.Response:
         if form.switch("box"):
             frontend.override("box", [typed])
 
-    await frontend.library.change(decide)
-    frontend.management.crawls.start(Job(Task.RESUME))
+    await frontend.folder.change(decide)
+    frontend.management.crawls.start(CrawlJob(Task.RESUME))
     return responses.redirect("/sites" if state.pages else "/box")
 
 
@@ -109,7 +109,7 @@ async def box_page(request: web.Request) -> web.Response:
     frontend, state = request.app[FRONTEND], await _state(request)
     if not (state.sites or state.pages or state.is_running):
         return responses.redirect("/")
-    with_box = await frontend.library.look_up(sites_with_a_box)
+    with_box = await frontend.folder.look_up(sites_with_a_box)
     origins = dict.fromkeys(origin_of(site.home) for site in state.sites[:SITES_A_PAGE])
     return responses.page(
         request,
@@ -130,15 +130,15 @@ async def start_or_stop(request: web.Request) -> web.Response:
         crawls.stop()
     elif task == Task.FORGET:
         await _removal(frontend, "forget", form.required("url"))  # which refuses what names nothing
-        crawls.start(Job(Task.FORGET, form.text("url")))
+        crawls.start(CrawlJob(Task.FORGET, form.text("url")))
     elif task == Task.ONE:
-        url = await frontend.library.look_up(
+        url = await frontend.folder.look_up(
             partial(frontend.management.page_to_refresh, form.required("url"))
         )
-        crawls.start(Job(Task.ONE, url))
+        crawls.start(CrawlJob(Task.ONE, url))
         return responses.redirect(link("/sites", refreshed=url))
     else:
-        crawls.start(Job(Task(str(task))))
+        crawls.start(CrawlJob(Task(str(task))))
     return responses.redirect(str(own_page(form.text("back"), "/sites")))
 
 
@@ -151,7 +151,7 @@ async def removal_page(request: web.Request) -> web.Response:
     if kind == "block":
         subject = await _as_meant(frontend, subject)
     urls, copies = await _removal(frontend, kind, subject)
-    configured = await frontend.library.look_up(frontend.management.configured)
+    configured = await frontend.folder.look_up(frontend.management.configured)
     return responses.page(
         request,
         "removal.html",
@@ -174,26 +174,26 @@ async def _as_meant(frontend: Frontend, pattern: str) -> str:
 
 async def _removal(frontend: Frontend, kind: OverrideKind, subject: str) -> Removal:
     try:
-        return await frontend.library.compute(partial(frontend.management.removal, kind, subject))
+        return await frontend.folder.compute(partial(frontend.management.removal, kind, subject))
     except OnefoldError as error:
         raise RefusalError(400, str(error)) from error
 
 
-async def _state(request: web.Request) -> _State:
+async def _state(request: web.Request) -> _SitesView:
     frontend = request.app[FRONTEND]
     # The activity is read first: if the crawl ends meanwhile, the page asks once more and shows its end.
-    return await frontend.library.look_up(
+    return await frontend.folder.look_up(
         partial(_read_state, frontend, frontend.management.crawls.activity())
     )
 
 
-def _read_state(frontend: Frontend, activity: Activity, tables: Tables) -> _State:
+def _read_state(frontend: Frontend, activity: Activity, tables: Tables) -> _SitesView:
     configured, run = frontend.management.configured(tables), tables.recall("progress", Progress)
     decided: dict[str, list[str]] = {kind: [] for kind in _SHOWN}
     for each in overrides_of(tables, *_SHOWN):
         decided[each.kind].append(next(iter(each.subjects), ""))
     is_starting = activity.job and not is_live(tables) and not (run and 0 < activity.since <= run.started)
-    return _State(
+    return _SitesView(
         site_rows(tables, configured.seeds),
         configured,
         decided,

@@ -25,13 +25,13 @@ _REST_OF_WORD = re.compile(r"\S{0,80}")
 routes = web.RouteTableDef()
 
 
-class Stored(NamedTuple):
+class StoredText(NamedTuple):
     url: str  # the final target of a redirect
     document: Document | None = None
     twin: str | None = None  # whose text it is, if the URL itself was never fetched
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     tag: str  # h2, pre, p or td
     text: str
     table: int = 0  # for a cell, the numbers of its table and its row
@@ -42,10 +42,10 @@ class Block(NamedTuple):
 async def text_page(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed, paging = params.required("url"), params.paging(CHARACTERS_A_PAGE)
-    url, document, twin = await frontend.library.look_up(partial(_stored, typed))
+    url, document, twin = await frontend.folder.look_up(partial(_stored, typed))
     if document is None:
         return responses.page(request, "text.html", status=404, url=url, document=None)
-    find = await frontend.library.search(partial(frontend.searcher.highlighter, params.text("q")))
+    find = await frontend.folder.search(partial(frontend.searcher.highlighter, params.text("q")))
     blocks = [block._replace(text=composed(block.text)) for block in _blocks(document)]
     if params.text("q") and not params.text("page"):
         paging = paging._replace(page=_first_match(blocks, find) // paging.size + 1)
@@ -62,17 +62,17 @@ async def text_page(request: web.Request) -> web.Response:
     )
 
 
-def _stored(typed: str, tables: Tables) -> Stored:
+def _stored(typed: str, tables: Tables) -> StoredText:
     if not (number := look_up(tables, typed)):
-        return Stored(typed)
+        return StoredText(typed)
     end = destination(tables, number)
     if end is None or (document := tables.document_of(end[1])) is None:
-        return Stored(tables.pages[number].url)
+        return StoredText(tables.pages[number].url)
     own = redirect_chain(tables, number)[-1]
-    return Stored(tables.pages[own].url, document, end[1].url if end[0] != own else None)
+    return StoredText(tables.pages[own].url, document, end[1].url if end[0] != own else None)
 
 
-def _blocks(document: Document) -> Iterator[Block]:
+def _blocks(document: Document) -> Iterator[TextBlock]:
     """The main text with its listings verbatim and what a click reveals, then details and comments."""
     headings = set(document.headings)
     listed_until = 0
@@ -84,22 +84,24 @@ def _blocks(document: Document) -> Iterator[Block]:
             # Cells that span are not known as such, so a row of another length begins another table.
             table += row[0] != last_row[-1] or len(row) != len(last_row)
             last_row, listed_until = row, row[-1]
-            yield from (Block("td", " ".join(document.blocks[a:b]), table, number) for a, b in pairwise(row))
+            yield from (
+                TextBlock("td", " ".join(document.blocks[a:b]), table, number) for a, b in pairwise(row)
+            )
         elif at >= listed_until and (listing := document.code.get(at)):
             listed_until = at + sum(1 for line in listing.splitlines() if line.strip())
-            yield Block("pre", listing)
+            yield TextBlock("pre", listing)
         elif at >= listed_until:
-            yield Block("h2" if text in headings else "p", text)
-        yield from (Block("p", line) for line in document.hidden.get(at, "").splitlines())
+            yield TextBlock("h2" if text in headings else "p", text)
+        yield from (TextBlock("p", line) for line in document.hidden.get(at, "").splitlines())
     if document.details:
-        yield Block("h2", "Beside the text")
-        yield from (Block("p", line) for line in document.details)
+        yield TextBlock("h2", "Beside the text")
+        yield from (TextBlock("p", line) for line in document.details)
     if document.comments:
-        yield Block("h2", "Comments")
-        yield from (Block("p", line) for line in document.comments.splitlines())
+        yield TextBlock("h2", "Comments")
+        yield from (TextBlock("p", line) for line in document.comments.splitlines())
 
 
-def _first_match(blocks: list[Block], find: Callable[[str], tuple[Span, ...]]) -> int:
+def _first_match(blocks: list[TextBlock], find: Callable[[str], tuple[Span, ...]]) -> int:
     """Its offset, or 0 if there is none."""
     passed = 0
     for block in blocks:
@@ -109,7 +111,7 @@ def _first_match(blocks: list[Block], find: Callable[[str], tuple[Span, ...]]) -
     return 0
 
 
-def _excerpt(blocks: list[Block], paging: Paging) -> Iterator[Block]:
+def _excerpt(blocks: list[TextBlock], paging: Paging) -> Iterator[TextBlock]:
     """A block that runs over the page's edge is cut between words."""
     passed = 0
     for block in blocks:
@@ -120,7 +122,7 @@ def _excerpt(blocks: list[Block], paging: Paging) -> Iterator[Block]:
         passed += len(text)
 
 
-def _by_table_and_row(blocks: Iterable[Block]) -> list[list[list[Block]]]:
+def _by_table_and_row(blocks: Iterable[TextBlock]) -> list[list[list[TextBlock]]]:
     """What lies between two tables is one row."""
     tables = (cells for _, cells in groupby(blocks, attrgetter("table")))
     return [[list(row) for _, row in groupby(cells, attrgetter("row"))] for cells in tables]

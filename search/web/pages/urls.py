@@ -13,8 +13,7 @@ from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, Url
 from onefold.search.reports.why import why
 from onefold.search.web import responses
 from onefold.search.web.display import with_folder
-from onefold.search.web.frontend import library_of
-from onefold.search.web.pages.downloads import download
+from onefold.search.web.frontend import folder_of
 from onefold.search.web.params import Params
 from onefold.store.errors import UsageError
 
@@ -25,15 +24,15 @@ routes = web.RouteTableDef()
 
 @routes.get("/why")
 async def why_page(request: web.Request) -> web.Response:
-    params, library = Params(request.query), library_of(request)
+    params, folder = Params(request.query), folder_of(request)
     url, other = params.text("url"), params.text("other")
     paging = params.paging(1)
     try:
         if url and other:
-            pair = await library.look_up(lambda tables: why_pair(tables, url, other, paging.page))
+            pair = await folder.look_up(lambda tables: why_pair(tables, url, other, paging.page))
             return responses.page(request, "pair.html", pair=pair, paging=paging)
         if typed := url or other:
-            story = await library.look_up(lambda tables: why(tables, full_address(tables, typed)))
+            story = await folder.look_up(lambda tables: why(tables, full_address(tables, typed)))
             return responses.page(request, "why.html", story=story)
     except UsageError as error:
         return responses.page(request, "ask.html", status=400, url=url, other=other, refusal=str(error))
@@ -43,12 +42,12 @@ async def why_page(request: web.Request) -> web.Response:
 @routes.get("/api/why")
 async def why_json(request: web.Request) -> web.Response:
     params = Params(request.query)
-    url, library = params.required("url"), library_of(request)
+    url, folder = params.required("url"), folder_of(request)
     if other := params.text("other"):
         page = params.paging(1).page
-        return responses.json(await library.look_up(lambda tables: why_pair(tables, url, other, page)))
-    story = await library.look_up(lambda tables: why(tables, url))
-    return responses.json(replace(story, advice=story.advice and with_folder(story.advice, library.path)))
+        return responses.json(await folder.look_up(lambda tables: why_pair(tables, url, other, page)))
+    story = await folder.look_up(lambda tables: why(tables, url))
+    return responses.json(replace(story, advice=story.advice and with_folder(story.advice, folder.path)))
 
 
 @routes.get("/urls")
@@ -65,7 +64,7 @@ async def urls_page(request: web.Request) -> web.Response:
 @routes.get("/urls.csv")
 async def urls_download(request: web.Request) -> web.Response:
     wanted = _filter(Params(request.query))
-    return await download(request, "onefold-urls.csv", lambda tables: urls_csv(tables, wanted))
+    return await responses.download(request, "onefold-urls.csv", lambda tables: urls_csv(tables, wanted))
 
 
 @routes.get("/api/urls")
@@ -92,8 +91,8 @@ async def _listing(
     request: web.Request, wanted: UrlFilter, limit: int, offset: int
 ) -> tuple[list[UrlRow], Census]:
     """Some rows, and the counts of every state and reason under the other filters."""
-    library, scope = library_of(request), replace(wanted, state=None, reason=None)
-    rows = await library.look_up(lambda tables: list(islice(url_rows(tables, wanted, offset), limit)))
+    folder, scope = folder_of(request), replace(wanted, state=None, reason=None)
+    rows = await folder.look_up(lambda tables: list(islice(url_rows(tables, wanted, offset), limit)))
     if scope == EVERY_URL:
-        return rows, await library.survey(census_of)
-    return rows, await library.look_up(lambda tables: census_of(tables, scope))
+        return rows, await folder.cached_report(census_of)
+    return rows, await folder.look_up(lambda tables: census_of(tables, scope))

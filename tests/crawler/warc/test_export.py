@@ -5,7 +5,7 @@ import json
 import pytest
 
 from onefold.run.archiving import export_archive, import_archives
-from onefold.store.archive.payloads import Ledger, Original
+from onefold.store.archive.payloads import Original, PayloadLedger
 from onefold.store.archive.repeats import repeats_of
 from onefold.store.errors import OnefoldError, UsageError
 from tests.archives import IDENTICAL, page, response, revisit, save, sha1, written
@@ -32,7 +32,7 @@ def export(data, target, tmp_path):
 
 
 @pytest.fixture
-def hold(data, tmp_path):
+def note_original(data, tmp_path):
     return lambda *records: import_archives(data, None, [save(tmp_path / "held.warc", *records)])
 
 
@@ -192,7 +192,7 @@ def earlier_as(form, path):
 
 @pytest.mark.parametrize("form", ["warc", "cdx", "cdxj"])
 def test_each_repeat_falls_in_one_class(hold, export, folder, target, tmp_path, form):
-    hold(
+    note_original(
         response(A, b"1", day=9),
         response("https://www.site.test/B/", b"22", day=9),
         response("http://other.test/", b"4444", day=9, headers=PNG),
@@ -214,7 +214,7 @@ def test_each_repeat_falls_in_one_class(hold, export, folder, target, tmp_path, 
 
 
 def test_without_earlier_crawls_the_baseline_is_the_folder(hold, folder):
-    hold(
+    note_original(
         response(A, b"1"),
         response(A, b"1", day=2),
         response(A + "/", b"1"),
@@ -232,20 +232,20 @@ def test_without_earlier_crawls_the_baseline_is_the_folder(hold, folder):
 )
 def test_settings_choose_what_becomes_a_revisit(hold, export, target, tmp_path, setting, revisits):
     pictures = [response(url, body, headers=PNG) for url, body in ((B, b"22"), (C, b"new"), (D, b"new"))]
-    hold(response(A, b"1"), *pictures)
+    note_original(response(A, b"1"), *pictures)
     summary = export(earlier_as("warc", tmp_path / "earlier"), config=f"[archive]\n{setting}")
     assert [one.url for one in written(target) if one.kind == "revisit"] == revisits
     assert summary.repeats.repeated_urls == len(revisits)
 
 
 def test_a_payload_that_the_earlier_files_only_refer_to_is_written_whole(hold, export, target, tmp_path):
-    hold(response(A, b"1", day=9))
+    note_original(response(A, b"1", day=9))
     export(save(tmp_path / "earlier", revisit(A, b"1")))
     assert [one.payload for one in written(target)] == [b"1"]
 
 
 def test_an_imported_revisit_without_its_original_is_passed_on(hold, export, target):
-    hold(revisit(A, b"absent"))
+    note_original(revisit(A, b"absent"))
     assert "originals" in export().warnings[0]
     assert [(one.kind, one.fields["WARC-Payload-Digest"]) for one in written(target)] == [
         ("revisit", sha1(b"absent"))
@@ -256,7 +256,7 @@ def test_an_interrupted_export_leaves_the_earlier_file_and_no_draft(hold, data, 
     def interrupt(done, total):
         raise KeyboardInterrupt
 
-    hold(response(A, b"1"))
+    note_original(response(A, b"1"))
     target = tmp_path / "out" / "crawl.warc.gz"
     target.parent.mkdir()
     target.write_bytes(b"earlier")
@@ -266,7 +266,7 @@ def test_an_interrupted_export_leaves_the_earlier_file_and_no_draft(hold, data, 
 
 
 def test_an_export_never_replaces_its_baseline(hold, export, data, target, tmp_path):
-    hold(response(A, b"1"))
+    note_original(response(A, b"1"))
     export()
     with pytest.raises(UsageError, match="another name"):
         export(target)
@@ -321,7 +321,7 @@ def test_a_version_that_was_reclaimed_brings_a_warning(crawl, site, export, targ
 
 
 def test_payloads_that_share_only_their_sha1_are_not_repeats():
-    with Ledger() as ledger:
-        ledger.hold(b"digest", b"digest and one hash", Original(A))
+    with PayloadLedger() as ledger:
+        ledger.note_original(b"digest", b"digest and one hash", Original(A))
         assert ledger.original(b"digest", b"digest and another") is None
         assert ledger.original(b"digest", b"digest and one hash") == Original(A)

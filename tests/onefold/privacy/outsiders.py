@@ -18,7 +18,7 @@ import zstandard
 from onefold.cli import arguments
 from onefold.search.searcher import Searcher
 from onefold.search.web import server
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.store.store import Store
 from tests.onefold.export.standin import StandIn
 from tests.search.web import conftest as frontend
@@ -63,7 +63,7 @@ def of_routes(data, queries, urls, *, as_owner=False):
         with (
             patch.object(frontend, "build_app", build),
             frontend.serving(
-                data, Access(exposed=True), visitors=visitors, allow_origins=("http://site.test",)
+                data, AccessPolicy(exposed=True), visitors=visitors, allow_origins=("http://site.test",)
             ) as client,
         ):
             client = client if as_owner else client.stranger

@@ -17,7 +17,7 @@ from onefold.run.managing import Manager
 from onefold.run.overriding import click, override
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.search.web.server import Services, build_app
 from onefold.store.store import Store
 from tests.folder import Folder
@@ -96,7 +96,7 @@ def serving(data, access=None, *, visitors=False, **settings):
     with Store(data, create=True) as store, (manager := Manager(store, None)).crawls:
         changes = partial(override, store), partial(click, store)
         services = Services(Searcher(store), *changes, find_text, manager)
-        access = access or Access(exposed=False)
+        access = access or AccessPolicy(exposed=False)
         app = build_app(store, access, ServeSettings(**settings), services, visitors=visitors)
         runner = web.AppRunner(app, shutdown_timeout=1)
         run(runner.setup())

@@ -2,7 +2,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from tests.search.web.shop import HOSTILE
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -51,7 +51,7 @@ def test_the_keyboard_reaches_the_duplicates_and_the_page(page, client, shop):
 
 
 def test_the_token_brings_the_buttons(page, shop, start):
-    client = start(Access(exposed=False, token="sesame"))
+    client = start(AccessPolicy(exposed=False, token="sesame"))
     page.goto(f"{client.origin}/cluster?url={shop.url('/kettle')}")
     expect(page.get_by_role("button", name="Split")).to_have_count(0)
     page.get_by_role("link", name="Read-only: unlock").click()

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from onefold.search.web.display import REASON_NAMES, contrasted, percent, size
-from onefold.search.web.pages.picture import BOX_HEIGHT, MAX_ROWS, Tie, draw_narrow, draw_wide, outline
+from onefold.search.web.pages.picture import BOX_HEIGHT, MAX_ROWS, MemberLink, draw_narrow, draw_wide, outline
 
 
 def accounted(branch):
@@ -15,7 +15,7 @@ def accounted(branch):
 def test_any_cluster_fits_and_every_member_is_counted(members, shape):
     rng = random.Random(members)
     via = {"star": lambda n: 0, "bush": rng.randrange, "chain": lambda n: n - 1}[shape]
-    ties = [Tie(str(n), str(via(n)), rng.choice(list(REASON_NAMES))) for n in range(1, members)]
+    ties = [MemberLink(str(n), str(via(n)), rng.choice(list(REASON_NAMES))) for n in range(1, members)]
     tree = outline(ties, "0")
     assert accounted(tree) == members
     assert tree.rows <= MAX_ROWS
@@ -28,7 +28,10 @@ def test_any_cluster_fits_and_every_member_is_counted(members, shape):
 
 
 def test_a_crowd_of_one_reason_does_not_hide_a_rare_one():
-    ties = [*(Tie(str(n), "root", "predicted") for n in range(5000)), Tie("print", "root", "near", 0.9)]
+    ties = [
+        *(MemberLink(str(n), "root", "predicted") for n in range(5000)),
+        MemberLink("print", "root", "near", 0.9),
+    ]
     assert "print" in [child.tie.url for child in outline(ties, "root").children if not child.bundled]
 
 
@@ -56,7 +59,7 @@ def test_figures_are_not_rounded_to_all_or_nothing():
     "url", ["http://a.test/" + "long/" * 12 + "{}/" + "deep/" * 20 + "page", "http://{}.test/" + "deep/" * 30]
 )
 def test_no_two_boxes_have_one_label(url):
-    ties = [Tie(url.format(f"mirror{n}"), "http://a.test/", "text") for n in range(4)]
+    ties = [MemberLink(url.format(f"mirror{n}"), "http://a.test/", "text") for n in range(4)]
     tree = outline(ties, "http://a.test/")
     for drawing in (draw_wide(tree), draw_narrow(tree)):
         labels = drawing.labels()

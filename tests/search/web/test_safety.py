@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from onefold.search.settings import ServeSettings
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.search.web.server import all_routes
 from tests.search.web.conftest import Client
 from tests.search.web.shop import HOSTILE, HOSTILE_TITLE
@@ -42,30 +42,32 @@ def is_popular(client, shop):
     ],
 )
 def test_a_server_is_exposed_off_loopback_or_under_a_public_name(address, public_hosts, exposed):
-    assert Access.of(ServeSettings(public_hosts=public_hosts), address, {}, "box").exposed is exposed
+    assert AccessPolicy.of(ServeSettings(public_hosts=public_hosts), address, {}, "box").exposed is exposed
 
 
 def test_the_token_comes_from_the_named_variable_or_is_made():
-    access = Access.of(ServeSettings(token_env="KEY"), "0.0.0.0", {"KEY": "sesame\n"}, "box")
+    access = AccessPolicy.of(ServeSettings(token_env="KEY"), "0.0.0.0", {"KEY": "sesame\n"}, "box")
     assert (access.is_token("sesame"), access.is_token("sésame"), access.is_token_made) == (
         True,
         False,
         False,
     )
-    one, other = (Access.of(ServeSettings(), "127.0.0.1", {"ONEFOLD_TOKEN": " "}, "box") for _ in range(2))
+    one, other = (
+        AccessPolicy.of(ServeSettings(), "127.0.0.1", {"ONEFOLD_TOKEN": " "}, "box") for _ in range(2)
+    )
     assert one.is_token_made and len(one.token) > 40 and one.token != other.token
     assert not one.is_token("")
 
 
 def test_a_public_name_matches_its_punycode():
-    access = Access.of(
+    access = AccessPolicy.of(
         ServeSettings(public_hosts=("Bücher.example", "straße.example:8443")), "::1", {}, "box"
     )
     assert access.knows_host("xn--bcher-kva.example") and access.knows_host("xn--strae-oqa.example:8443")
 
 
 def test_the_names_of_an_exposed_server():
-    access = Access.of(ServeSettings(public_hosts=("https://Search.Example/",)), "0.0.0.0", {}, "Box")
+    access = AccessPolicy.of(ServeSettings(public_hosts=("https://Search.Example/",)), "0.0.0.0", {}, "Box")
     assert all(
         map(access.knows_host, ["search.example", "box:8080", "192.0.2.7:8080", "[::1]:80", "localhost"])
     )
@@ -130,7 +132,7 @@ HARMLESS |= {"/visitors/health", "/visitors/robots.txt", "/visitors/widget.js"}
 
 
 def test_an_exposed_server_shows_strangers_nothing(shop, start):
-    client = start(Access(exposed=True))
+    client = start(AccessPolicy(exposed=True))
     assert open_to_strangers(client, url=shop.url("/kettle"), q="copper") == HARMLESS
     locked = client.stranger.get("/why", url="a.test")
     assert locked.headers["WWW-Authenticate"] == "Bearer"
@@ -165,7 +167,7 @@ def test_wrong_guesses_are_slowed_down_and_lock_nobody_else_out(client):
 
 
 def test_a_token_unlocks_changes(shop, start):
-    client = start(Access(exposed=True, token="sesame")).stranger
+    client = start(AccessPolicy(exposed=True, token="sesame")).stranger
     assert pin(client, shop).status == pin(client, shop, {"Authorization": "Bearer sesam"}).status == 403
     assert client.post("/unlock", token="sesam").status == 403
     cookie = client.post("/unlock", token="sesame").headers["Set-Cookie"]

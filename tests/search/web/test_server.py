@@ -13,7 +13,7 @@ import pytest
 from onefold.run.overriding import override
 from onefold.search.searcher import Searcher
 from onefold.search.settings import ServeSettings
-from onefold.search.web.library import Library
+from onefold.search.web.folder import ServedFolder
 from onefold.search.web.server import serve
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
@@ -50,23 +50,23 @@ def test_a_busy_port_is_one_line(store):
 
 
 async def test_slow_reports_hold_up_no_search_and_are_made_once(store):
-    library, release, made = Library(store, lambda tables: False), threading.Event(), []
+    folder, release, made = ServedFolder(store, lambda tables: False), threading.Event(), []
 
     def slow(tables):
         made.append(release.wait(30))
 
-    surveys = asyncio.gather(*(library.survey(slow) for _ in range(20)))
-    lookups = asyncio.gather(*(library.look_up(lambda tables: release.wait(30)) for _ in range(20)))
+    surveys = asyncio.gather(*(folder.cached_report(slow) for _ in range(20)))
+    lookups = asyncio.gather(*(folder.look_up(lambda tables: release.wait(30)) for _ in range(20)))
     await asyncio.sleep(0)
-    assert await library.search(lambda: list(made)) == []
+    assert await folder.search(lambda: list(made)) == []
     release.set()
     await surveys, await lookups
     assert made == [True]
     with store.write() as tables:
         tables.remember("seeds", ["http://site.test/"])
-    await library.survey(slow)
+    await folder.cached_report(slow)
     assert made == [True, True]
-    library.close()
+    folder.close()
 
 
 async def test_a_change_gets_through_a_crowd_of_readers(shop, data):
@@ -79,13 +79,13 @@ async def test_a_change_gets_through_a_crowd_of_readers(shop, data):
 
     async def reader():
         while not pinned.done():
-            await library.look_up(read_until_relieved)
+            await folder.look_up(read_until_relieved)
 
     with Store(data) as store:
-        library = Library(store, lambda tables: False)
-        pinned = library.change(lambda: override(store, "pin", [shop.url("/teapot")]))
+        folder = ServedFolder(store, lambda tables: False)
+        pinned = folder.change(lambda: override(store, "pin", [shop.url("/teapot")]))
         await asyncio.gather(reader(), reader())
-        library.close()
+        folder.close()
     assert pinned.result() is True
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from onefold.search.web.access import Access
+from onefold.search.web.access import AccessPolicy
 from onefold.store.progress import Progress
 from onefold.store.store import Store
 from tests.commands import Commands
@@ -123,7 +123,7 @@ def test_a_run_that_went_wrong_shows_on_every_page_until_one_goes_right(site, st
 
 
 def test_only_an_allowed_site_gets_the_box_of_an_owners_server(shop, start):
-    client = start(Access(exposed=True))
+    client = start(AccessPolicy(exposed=True))
 
     def ask(path, origin=None):
         reply = client.stranger.get(path, {"Origin": origin or shop.url("")}, q="copper")

@@ -8,10 +8,10 @@ from aiohttp import web
 
 from onefold.search.reports.overrides import latest_note, overrides
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND, Notice, library_of
+from onefold.search.web.frontend import FRONTEND, Notice, folder_of
 from onefold.search.web.params import Params, RefusalError, form_of, own_page
 from onefold.store.errors import OnefoldError
-from onefold.store.overrides import KINDS
+from onefold.store.overrides import OVERRIDE_FORMS
 from onefold.store.records import OverrideKind
 
 DECISIONS_A_PAGE = 50
@@ -23,7 +23,7 @@ routes = web.RouteTableDef()
 @routes.get("/overrides")
 async def overrides_page(request: web.Request) -> web.Response:
     paging = Params(request.query).paging(DECISIONS_A_PAGE)
-    decisions = await library_of(request).look_up(overrides)
+    decisions = await folder_of(request).look_up(overrides)
     return responses.page(request, "overrides.html", decisions=decisions[::-1], paging=paging)
 
 
@@ -46,12 +46,12 @@ async def _override(request: web.Request, form: Params) -> Notice:
     frontend = request.app[FRONTEND]
     form.required("kind")
     kind, undo = cast(OverrideKind, form.choice("kind", get_args(OverrideKind))), form.switch("undo")
-    fields = KINDS[kind].fields
-    required = KINDS[kind].named_by if undo else len(fields) - KINDS[kind].optional
+    fields = OVERRIDE_FORMS[kind].fields
+    required = OVERRIDE_FORMS[kind].named_by if undo else len(fields) - OVERRIDE_FORMS[kind].optional
     subjects = [*map(form.required, fields[:required]), *filter(None, map(form.text, fields[required:]))]
     try:
-        applied = await frontend.library.change(partial(frontend.override, kind, subjects, undo=undo))
+        applied = await frontend.folder.change(partial(frontend.override, kind, subjects, undo=undo))
     except OnefoldError as error:
         raise RefusalError(400, str(error)) from error
-    note = await frontend.library.look_up(partial(latest_note, kind=kind)) if applied and not undo else None
+    note = await frontend.folder.look_up(partial(latest_note, kind=kind)) if applied and not undo else None
     return Notice(kind, subjects, undo, applied, note)

@@ -17,13 +17,13 @@ _REUSE_FACTOR = 5
 """During a crawl, a survey is reused for this many times as long as it took to make."""
 
 
-class _Kept(NamedTuple):
+class _CachedReport(NamedTuple):
     version: int
     good_until: float
     value: Any
 
 
-class Library:
+class ServedFolder:
     """Each kind of work has threads of its own, so that none waits behind a slower kind."""
 
     def __init__(self, store: Store, is_live: Report[bool]) -> None:
@@ -31,15 +31,23 @@ class Library:
         self.path = store.path
         self._is_live = is_live
         self._searches = ThreadPoolExecutor(_SEARCHES_AT_ONCE, "search")
-        self._glances = ThreadPoolExecutor(2, "glance")
-        self._probes = ThreadPoolExecutor(1, "probe")
+        self._quick_reads = ThreadPoolExecutor(2, "quick-read")
+        self._health_searches = ThreadPoolExecutor(1, "health")
         self._lookups = ThreadPoolExecutor(4, "lookup")
-        self._surveys = ThreadPoolExecutor(1, "survey")  # one, so that a crowd shares one computation
+        self._slow_reports = ThreadPoolExecutor(
+            1, "slow-report"
+        )  # one, so that a crowd shares one computation
         self._changes = ThreadPoolExecutor(1, "change")
-        self._kept: dict[Report[Any], _Kept] = {}
+        self._cached: dict[Report[Any], _CachedReport] = {}
 
     def close(self) -> None:
-        for pool in (self._searches, self._glances, self._probes, self._lookups, self._surveys):
+        for pool in (
+            self._searches,
+            self._quick_reads,
+            self._health_searches,
+            self._lookups,
+            self._slow_reports,
+        ):
             pool.shutdown(cancel_futures=True)
         self._changes.shutdown()
 
@@ -47,13 +55,13 @@ class Library:
         """Runs a search, which takes its own snapshot."""
         return await asyncio.wrap_future(self._searches.submit(work))
 
-    async def probe(self, work: Callable[[], T]) -> T:
+    async def health_search(self, work: Callable[[], T]) -> T:
         """Runs the search that tests the server's health, however many others are waiting."""
-        return await asyncio.wrap_future(self._probes.submit(work))
+        return await asyncio.wrap_future(self._health_searches.submit(work))
 
-    async def glance(self, report: Report[T]) -> T:
+    async def quick_read(self, report: Report[T]) -> T:
         """Reads a few records."""
-        return await asyncio.wrap_future(self._glances.submit(self._read, report))
+        return await asyncio.wrap_future(self._quick_reads.submit(self._read, report))
 
     async def look_up(self, report: Report[T]) -> T:
         """Runs a report on one URL, cluster or list."""
@@ -63,9 +71,9 @@ class Library:
         """Runs work that needs no snapshot."""
         return await asyncio.wrap_future(self._lookups.submit(work))
 
-    async def survey(self, report: Report[T]) -> T:
+    async def cached_report(self, report: Report[T]) -> T:
         """Runs a report on the whole folder, and keeps it until the folder changes."""
-        return await asyncio.wrap_future(self._surveys.submit(self._survey, report))
+        return await asyncio.wrap_future(self._slow_reports.submit(self._read_cached, report))
 
     def change(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         return asyncio.wrap_future(self._changes.submit(work))
@@ -74,14 +82,16 @@ class Library:
         with self._store.read() as tables:
             return report(tables)
 
-    def _survey(self, report: Report[T]) -> T:
+    def _read_cached(self, report: Report[T]) -> T:
         with self._store.read() as tables:
-            kept, began = self._kept.get(report), time.monotonic()
-            if kept and (
-                kept.version == tables.version or (began < kept.good_until and self._is_live(tables))
+            cached, began = self._cached.get(report), time.monotonic()
+            if cached and (
+                cached.version == tables.version or (began < cached.good_until and self._is_live(tables))
             ):
-                return cast(T, kept.value)
+                return cast(T, cached.value)
             value = report(tables)
             ended = time.monotonic()
-            self._kept[report] = _Kept(tables.version, ended + _REUSE_FACTOR * (ended - began), value)
+            self._cached[report] = _CachedReport(
+                tables.version, ended + _REUSE_FACTOR * (ended - began), value
+            )
             return value

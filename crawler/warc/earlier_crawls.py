@@ -5,14 +5,14 @@ from pathlib import Path
 
 from onefold.crawler.warc.files import DamageLog, exchanges_in, is_archive, reading
 from onefold.crawler.warc.parsing.cdx import BadLine, read_index
-from onefold.crawler.warc.parsing.exchanges import web_url
+from onefold.crawler.warc.parsing.exchanges import ExchangeKind, web_url
 from onefold.crawler.warc.parsing.fields import digest_of, warc_date
-from onefold.store.archive.payloads import Ledger, Original
+from onefold.store.archive.payloads import Original, PayloadLedger
 from onefold.store.bodies import body_key
 
 
-class Baseline:
-    def __init__(self, ledger: Ledger, limit: int) -> None:
+class EarlierCrawls:
+    def __init__(self, ledger: PayloadLedger, limit: int) -> None:
         self.warnings: list[str] = []
         self.algorithms: set[str] = set()  # other than SHA-1, by which an index knows payloads
         self._ledger = ledger
@@ -25,24 +25,26 @@ class Baseline:
                     self._load_archive(path)
                 else:
                     self._load_index(path)
-        self._ledger.merge_equated()
+        self._ledger.merge_aliases()
 
     def _load_archive(self, path: Path) -> None:
         damage = DamageLog(path)
         for exchange in exchanges_in(path, self._limit, damage):
             response, stated, fields = exchange.response, exchange.digest, exchange.fields
-            if exchange.kind != "response":
+            if exchange.kind != ExchangeKind.RESPONSE:
                 if stated:
-                    self._ledger.sight(stated.value, response.url)
+                    self._ledger.note_repeat(stated.value, response.url)
             elif response.body:
                 digest = digest_of(response.body)
                 label = fields["warc-payload-digest"] if stated else digest.label
                 original = Original(
                     exchange.target, warc_date(response.time), label, fields.get("warc-record-id", "")
                 )
-                self._hold(digest.value, body_key(digest.value, response.body), original, response.url)
+                self._note_original(
+                    digest.value, body_key(digest.value, response.body), original, response.url
+                )
                 if stated and stated != digest:
-                    self._ledger.equate(stated.value, digest.value)
+                    self._ledger.note_alias(stated.value, digest.value)
         self.warnings += damage.lines()
 
     def _load_index(self, path: Path) -> None:
@@ -56,9 +58,11 @@ class Baseline:
                 continue
             digests += 1
             if entry.is_revisit:
-                self._ledger.sight(entry.digest.value, url)
+                self._ledger.note_repeat(entry.digest.value, url)
                 continue
-            self._hold(entry.digest.value, b"", Original(entry.url, warc_date(entry.time), entry.label), url)
+            self._note_original(
+                entry.digest.value, b"", Original(entry.url, warc_date(entry.time), entry.label), url
+            )
             if entry.digest.algorithm != "sha1":
                 self.algorithms.add(entry.digest.algorithm)
         if bad:
@@ -69,7 +73,7 @@ class Baseline:
         if entries and not digests:
             self.warnings.append(f"{path} gives no payload digests. Name the WARC files that it indexes.")
 
-    def _hold(self, digest: bytes, body: bytes, original: Original, url: str) -> None:
-        self._ledger.hold(digest, body, original)
+    def _note_original(self, digest: bytes, body: bytes, original: Original, url: str) -> None:
+        self._ledger.note_original(digest, body, original)
         if url != original.url:
-            self._ledger.sight(digest, url)
+            self._ledger.note_repeat(digest, url)
