@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.measuring import verdict
 from onefold import Onefold
+from onefold.crawler.policy.rules import Agreement, TwinPair, plan_for
 from onefold.dedup.rules.rewrites import proposal
-from onefold.dedup.rules.trust import Outcome, Pair, plan
 from tests.site import Site, prose
 
 MIRROR_PAGES, TRIALS = 200, 1000
@@ -20,10 +20,10 @@ EDITED, REMOVED, MOVED = 20, 4, 3  # in a month
 def pages_lost(differing: set[int]) -> int:
     """The crawler's own policy, answered round by round with no server."""
     rule = proposal("http://mirror.test/p", "http://site.test/p")
-    pairs = [Pair(n, f"http://mirror.test/p{n}.html", n, b"%d" % n, False) for n in range(MIRROR_PAGES)]
-    while (planned := plan(rule, pairs)).sample:
+    pairs = [TwinPair(n, f"http://mirror.test/p{n}.html", n, b"%d" % n, False) for n in range(MIRROR_PAGES)]
+    while (planned := plan_for(rule, pairs)).sample:
         for n in planned.sample:
-            pairs[n] = pairs[n]._replace(outcome=Outcome.DIFFERED if n in differing else Outcome.AGREED)
+            pairs[n] = pairs[n]._replace(outcome=Agreement.DIFFERED if n in differing else Agreement.AGREED)
     return len(differing & planned.skip)
 
 

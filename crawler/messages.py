@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Fingerprint, Headers, Role
 
 
@@ -30,7 +31,7 @@ class Reading(Struct, array_like=True, gc=False):
     body_key: bytes = b""  # empty for an empty or truncated body
     media_type: str = ""
     redirect: str | None = None  # Location, Refresh or meta refresh, resolved
-    excluded: str | None = None  # type, empty or limit
+    excluded: Exclusion | None = None
     failure: str | None = None  # encoding, parse or bad-redirect
     detail: str | None = None
     checksum: bytes = b""  # of the body without its content coding

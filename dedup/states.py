@@ -1,5 +1,6 @@
 """Every URL's state and reason, read from the store."""
 
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Family, Observation, Page, Stage, State
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
@@ -95,7 +96,7 @@ def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None
         if end is None:
             return "failed", "redirect-loop"
         if holds_text(end[1]) and not cluster_behind(tables, number):
-            return "excluded", "access"
+            return "excluded", Exclusion.ACCESS
         page = end[1]
     if page.stage == Stage.SKIPPED:
         return ("failed", page.failure) if page.failure else ("excluded", page.skipped)

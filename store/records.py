@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from onefold.store.reasons import Exclusion, FoundBy, RuleKind, RuleOrigin, RuleState
+
 Headers = list[tuple[str, str]]
 """Header names and values in the order and case they came in, their bytes read as Latin-1."""
 
@@ -95,7 +97,7 @@ class Observation(Record):
     title: str = ""
     redirect: int = 0
     declared: int = 0  # the URL named by rel=canonical
-    excluded: str | None = None  # noindex, type, empty, soft-404, limit or gone
+    excluded: Exclusion | None = None
     failure: str | None = None  # such as http-404
     detail: str | None = None  # a sentence on `excluded` or `failure`
     date: float | None = None  # the document's own date
@@ -149,11 +151,11 @@ class Page(Record):
     url: str  # as linked, which is how it is requested
     depth: int = 0
     found_on: int = 0
-    found_by: str = "link"  # seed, link, redirect, canonical, alternate, sitemap, asset, rule or import
+    found_by: FoundBy = FoundBy.LINK
     role: Role = "page"
     priority: Priority = Priority.FRUITFUL
     stage: Stage = Stage.QUEUED
-    skipped: str | None = None  # robots, nofollow, scope, blocked, private, trap or limit
+    skipped: Exclusion | None = None
     twin: int = 0  # the URL that `rule` says it equals
     rule: str | None = None  # the rule that predicted it or the trap that stopped it
     seen: Observation | None = None
@@ -250,13 +252,13 @@ class Rule(Record):
     """A URL rule or a trap."""
 
     id: str
-    origin: Literal["tracking", "user", "guessed", "learned", "trap"]
-    kind: str
+    origin: RuleOrigin
+    kind: RuleKind
     host: str  # scheme, host and port; empty when it holds everywhere
     description: str  # in plain words
     source: str = ""
     target: str = ""
-    state: Literal["testing", "active", "ended"] = "testing"
+    state: RuleState = RuleState.TESTING
     off: bool = False  # the user switched it off
     support: int = 0  # agreeing pairs; for a trap, the pages fetched in it that brought nothing
     audits: int = 0

@@ -7,6 +7,7 @@ from onefold.crawler.content.media import declared_type
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.urls.keys import resolve
 from onefold.store.bodies import body_key
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Headers
 
 _REDIRECTS = frozenset((301, 302, 303, 307, 308))
@@ -43,7 +44,7 @@ def escape_raw_bytes(value: str) -> str:
 def past_limit(response: Response, what: str, setting: str) -> Reading:
     """The reading of a response that a limit stopped. Its body is kept, for a rebuild with a higher one."""
     reading = envelope_of(response)
-    reading.excluded = "limit"
+    reading.excluded = Exclusion.LIMIT
     reading.detail = f"{what}. Raise crawl.limits.{setting} to read it."
     return reading
 

@@ -35,6 +35,7 @@ from onefold.crawler.messages import Reading, Response
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.documents import main_hash_of, pack_document
+from onefold.store.reasons import Exclusion
 from onefold.store.records import LinkFlag
 
 _AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
@@ -100,7 +101,7 @@ def _failure_of(step: Callable[[HalfRead], None], page: HalfRead) -> Reading | N
         return unreadable(response, "parse", str(error))
     except ScannedError:
         detail = "It has pictures but no text, as a scan has. Run OCR on it."
-        return replace(page.reading, excluded="empty", detail=detail)
+        return replace(page.reading, excluded=Exclusion.EMPTY, detail=detail)
     except MemoryError:
         pass  # answered below, when the traceback no longer holds what filled the memory
     except (KeyboardInterrupt, SystemExit):
@@ -128,7 +129,7 @@ def _read_response(page: HalfRead) -> None:
     if reading.is_sitemap:
         return
     if response.role == "sitemap":
-        reading.excluded, reading.detail = "type", "It is not a sitemap or a feed."
+        reading.excluded, reading.detail = Exclusion.TYPE, "It is not a sitemap or a feed."
         return
 
     declared = declared_in_headers(response.headers, options.agent, links)
@@ -152,7 +153,7 @@ def _read_response(page: HalfRead) -> None:
             return
         links.add(refresh.target, LinkFlag.FURNITURE)
     if parsed is not None and cuts_for(response.url, options.rules).links_only:
-        reading.excluded = "links-only"
+        reading.excluded = Exclusion.LINKS_ONLY
     elif parsed is not None:
         document = parsed.document
         document.language = language_of(document, document.language, declared.language)
@@ -180,7 +181,7 @@ def _is_markup(content: bytes) -> bool:
 
 
 def _exclude_for_type(reading: Reading) -> None:
-    reading.excluded = "type"
+    reading.excluded = Exclusion.TYPE
     reading.detail = (
         f"Its type is {reading.media_type or 'unknown'}; only HTML, text, PDF and office files are indexed."
     )
@@ -225,7 +226,7 @@ def _read_sitemap(
 
 def _read_asset(content: bytes, response: Response, reading: Reading, links: LinkRows) -> None:
     if not content:
-        reading.excluded, reading.detail = "empty", "The file is empty."
+        reading.excluded, reading.detail = Exclusion.EMPTY, "The file is empty."
         return
     reading.text = reading.content_key = reading.checksum[:TEXT_ID_BYTES]
     if reading.media_type == media.CSS or response.url.partition("?")[0].endswith(".css"):
@@ -254,7 +255,7 @@ def _describe(page: HalfRead) -> None:
     reading.needs_script, reading.is_sign_in = parsed.needs_script, parsed.is_sign_in
     analysis = analyse(document, response.url, response.time) if document.blocks else None
     if analysis is None:
-        reading.excluded, reading.is_shell = "empty", parsed.is_shell
+        reading.excluded, reading.is_shell = Exclusion.EMPTY, parsed.is_shell
         unless = ", unless JavaScript adds some" if parsed.needs_script else ""
         reading.detail = (
             "The page is empty without JavaScript." if parsed.is_shell else f"It has no text{unless}."

@@ -10,7 +10,7 @@ from onefold.crawler.content.codings import CodingError, TooLargeError, decode_c
 from onefold.crawler.content.envelope import escape_raw_bytes
 from onefold.crawler.fetch.access import Access
 from onefold.crawler.fetch.cookies import Cookie
-from onefold.crawler.fetch.pace import delay_of
+from onefold.crawler.fetch.sources import delay_of
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import resolve

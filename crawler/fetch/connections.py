@@ -8,10 +8,10 @@ from functools import partial
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
+from onefold import system
 from onefold.crawler.fetch.access import tls_context
 from onefold.crawler.fetch.addresses import is_private_address
 from onefold.crawler.fetch.failures import DroppedError, PrivateAddressError
-from onefold.crawler.fetch.pace import socket_allowance
 from onefold.crawler.settings import CrawlSettings
 
 _HEADER_BYTES = 2**17
@@ -20,6 +20,15 @@ _CONNECT_SECONDS = 20
 _IDLE_SECONDS = 10
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _HEADER = re.compile(rb"([!#$%&'*+.^_`|~0-9A-Za-z-]+)[ \t]*:([^\x00-\x08\x0a-\x1f\x7f]*)")
+_OPEN_FILES = 10_240
+
+
+def socket_allowance() -> int:
+    """How many connections a process may have idle, and how many in use.
+
+    Each gets a quarter of the limit on open files. The rest is for look-ups, second addresses and pipes.
+    """
+    return max(system.allow_open_files(_OPEN_FILES) // 4, 1)
 
 
 class Sessions:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from onefold.crawler.fetch.addresses import is_loopback
+from onefold.crawler.settings import FASTEST_DELAY, CrawlSettings
 from onefold.dedup.urls.keys import origin_of, path_of, site_of
 
 
@@ -46,3 +47,10 @@ def is_local(url: str, stand_ins: Mapping[str, str]) -> bool:
     """Whether this machine answers, so that no pace need be kept. The URL may be an origin."""
     server = server_of(f"{url}/" if url == origin_of(url) else url, stand_ins) if stand_ins else url
     return server is None or is_loopback(server)
+
+
+def delay_of(url: str, settings: CrawlSettings) -> float:
+    """The shortest delay between two requests to this URL's host."""
+    if settings.delay is not None:
+        return settings.delay
+    return 0.0 if is_local(url, settings.stand_ins) else FASTEST_DELAY

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.forgotten import FORGOTTEN
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.queues import PARKED, TAKEN, Queues
 from onefold.crawler.frontier.roots import Roots
@@ -12,6 +11,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import destination, holds_text
 from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
+from onefold.store.reasons import Exclusion, FoundBy, RuleKind, RuleOrigin, RuleState
 from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import (
     AdmissionTables,
@@ -53,20 +53,22 @@ class Admission:
             self.requeue(number, self._tables.pages[number])
 
     def place(self, number: int, page: Page) -> None:
-        refusal = FORGOTTEN if self._respells_forgotten(page) else self._roots.refusal(page, page.url)
-        if refusal not in ("blocked", FORGOTTEN) and (found := self.stand_in(page)):
+        refusal = (
+            Exclusion.FORGOTTEN if self._respells_forgotten(page) else self._roots.refusal(page, page.url)
+        )
+        if refusal not in (Exclusion.BLOCKED, Exclusion.FORGOTTEN) and (found := self.stand_in(page)):
             twin_url, rule = found
             twin_refusal = self._roots.refusal(page, twin_url) if page.depth else None
-            if twin_refusal == "blocked" or (twin_refusal and rule.kind == "host"):
+            if twin_refusal == Exclusion.BLOCKED or (twin_refusal and rule.kind == RuleKind.HOST):
                 refusal = twin_refusal
             elif not twin_refusal and self.replace(number, page, twin_url, rule):
                 return
         if refusal:
             self.skip(number, page, refusal)
         elif self.offline:
-            self.skip(number, page, "scope", "An imported archive links to it but does not hold it.")
+            self.skip(number, page, Exclusion.SCOPE, "An imported archive links to it but does not hold it.")
         elif _is_unsafe(page):
-            self.skip(number, page, "unsafe")
+            self.skip(number, page, Exclusion.UNSAFE)
         elif page.seen or page.forced:
             self._queues.add(number, page)
         else:
@@ -83,35 +85,35 @@ class Admission:
         settings = self._settings
         is_trapped = page.priority == Priority.TRAPPED
         if page.priority == Priority.NOFOLLOW and settings.obey_nofollow:
-            self.skip(number, page, "nofollow")
+            self.skip(number, page, Exclusion.NOFOLLOW)
         elif is_trapped and (trap := self.infinite_space(self._tables.pages[page.found_on])):
-            self.skip(number, page, "trap", trap=trap)
+            self.skip(number, page, Exclusion.TRAP, trap=trap)
         elif _is_unwanted_type(page, settings):
-            self.skip(number, page, "type")
+            self.skip(number, page, Exclusion.TYPE)
         elif limit := limit_passed(page, settings):
             failure = "too-many-redirects" if page.hops > settings.limits.redirect_hops else None
-            self.skip(number, page, "limit", limit, failure=failure)
+            self.skip(number, page, Exclusion.LIMIT, limit, failure=failure)
         else:
             self._queues.add(number, page)
 
     def stand_in(self, page: Page) -> tuple[str, Rule] | None:
         """The twin that a fixed rule puts in a URL's place. Only a duplicate host's is never verified."""
         found = self._rulebook.fixed.twin_of(page.url)
-        if found is None or found[1].kind == "host":
+        if found is None or found[1].kind == RuleKind.HOST:
             return found
         is_asked_itself = page.forced or self.verifying or page.role in ("sitemap", "probe")
         return None if is_asked_itself else found
 
     def replace(self, number: int, page: Page, twin_url: str, rule: Rule) -> bool:
         """Queues a twin in a URL's place. A fetched page yields only to a user's rule and a fetched twin."""
-        if page.seen and rule.origin != "user":
+        if page.seen and rule.origin != RuleOrigin.USER:
             return False
         found_on = page.found_on if page.priority == Priority.TRAPPED else number
         twin = self._enter_twin(
-            twin_url, Lead(found_on, "rule", page.depth, page.priority, page.role, page.hops)
+            twin_url, Lead(found_on, FoundBy.RULE, page.depth, page.priority, page.role, page.hops)
         )
         end = destination(self._tables, twin)
-        if end and end[0] == number and rule.kind != "host":
+        if end and end[0] == number and rule.kind != RuleKind.HOST:
             return False  # the clean URL redirects to this one
         rule = self._rulebook.touch(rule)
         self._rulebook.note_example(rule, page.url, twin_url)
@@ -129,8 +131,8 @@ class Admission:
             return None
         url = self._tables.pages[first[0]].url
         description = f"Infinite space: more and more URLs repeat {url}, so their links are not followed"
-        trap = self._rulebook.trap("infinite-space", origin_of(url), url, description)
-        trap.state = "active"
+        trap = self._rulebook.trap(RuleKind.INFINITE_SPACE, origin_of(url), url, description)
+        trap.state = RuleState.ACTIVE
         return None if trap.off else trap
 
     # Changing a URL's stage. The caller stores the page.
@@ -153,7 +155,7 @@ class Admission:
         self,
         number: int,
         page: Page,
-        reason: str,
+        reason: Exclusion,
         detail: str | None = None,
         trap: Rule | None = None,
         failure: str | None = None,
@@ -197,14 +199,14 @@ class Admission:
         """Leaves a URL for the next run. What is known of it stands. With no `failure`, robots.txt failed."""
         self.withdraw(number, page)
         if page.seen is None and failure in (None, "private"):
-            self.skip(number, page, failure or "robots", detail)
+            self.skip(number, page, Exclusion.PRIVATE if failure else Exclusion.ROBOTS, detail)
         else:
             transitions.finish(page, failure or "robots-unreachable", detail)
             self.release(number)
         self._tables.pages.put(number, page)
         self._tables.unanswered.put(number, b"")
 
-    def shelve_until_linked(self, number: int, page: Page, reason: str) -> None:
+    def shelve_until_linked(self, number: int, page: Page, reason: Exclusion) -> None:
         """No run asks for it again unless something leads to it anew."""
         self.withdraw(number, page)
         self.skip(number, page, reason)
@@ -220,7 +222,7 @@ class Admission:
 
 def _is_unsafe(page: Page) -> bool:
     """The owner's word beats the look of a link: a seed, or a URL in a sitemap, is asked for."""
-    is_vouched_for = page.found_by == "seed" or page.in_sitemap or page.role == "asset"
+    is_vouched_for = page.found_by == FoundBy.SEED or page.in_sitemap or page.role == "asset"
     return not is_vouched_for and (page.unsafe or is_action(page.url))
 
 

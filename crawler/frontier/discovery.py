@@ -12,6 +12,7 @@ from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import redirect_chain
 from onefold.dedup.urls.keys import seen_key
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import (
     LinkFlag,
     Page,
@@ -62,7 +63,7 @@ class Discovery:
                 transitions.unseed(page)
                 self._tables.pages.put(number, page)
                 if not (page.seen and page.seen.text):
-                    self._admission.shelve_until_linked(number, page, "dropped")
+                    self._admission.shelve_until_linked(number, page, Exclusion.DROPPED)
 
     def offer(self, url: str, lead: Lead) -> int:
         """A URL's number. It is entered if new, and reconsidered if this is its best lead so far."""
@@ -137,7 +138,7 @@ class Discovery:
         """Takes in another lead to a known URL, and passes what it gains on to the URLs behind it."""
         page = self._tables.pages[number]
         # That an archive holds a URL does not say who may know of it.
-        if page.no_public_lead and lead.found_by != "import" and is_public_lead(self._tables, lead):
+        if page.no_public_lead and lead.found_by != FoundBy.IMPORT and is_public_lead(self._tables, lead):
             note_public_leads(self._tables, [number])
             page = self._tables.pages[number]
         if lead.is_from_seed and not self._admission.offline:
@@ -153,7 +154,7 @@ class Discovery:
             return
         self._tables.pages.put(number, page)
         if page.seen and page.seen.redirect:
-            onward = Lead(number, "redirect", page.depth, page.priority, page.role, page.hops + 1)
+            onward = Lead(number, FoundBy.REDIRECT, page.depth, page.priority, page.role, page.hops + 1)
             self._follow_ups.append((page.seen.redirect, onward))
         elif page.depth < depth and self._settings.max_depth is not None:
             self._follow_up_links(number, page)

@@ -7,9 +7,6 @@ from onefold.dedup.urls.patterns import Patterns
 from onefold.store.overrides import overrides_of
 from onefold.store.tables import Tables
 
-FORGOTTEN = "forgotten"
-"""The reason of such a URL, and the `failure` of what is left of its captures."""
-
 
 def exactly(url: str) -> str:
     """The pattern for one URL. On its own, a URL would match all that begin like it."""

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from onefold.crawler.frontier.shapes import Shapes, continues_a_text, pool_of, timed_shape
+from onefold.store.reasons import FoundBy
 from onefold.store.records import LaneRecord, Page, Priority
 
 
@@ -112,7 +113,7 @@ def lane_key(page: Page, shapes: Shapes) -> LaneKey:
         return LaneKey(Kind.ASSET)
     if page.seen:
         return LaneKey(Kind.KNOWN)
-    is_internal = page.role != "page" and page.found_by != "link"
+    is_internal = page.role != "page" and page.found_by != FoundBy.LINK
     is_redirect_target = page.hops > 0 and page.priority >= Priority.FRUITFUL
     if is_internal or is_redirect_target or page.depth == 0:
         return _URGENT

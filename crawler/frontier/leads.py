@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from onefold.store.reasons import FoundBy
 from onefold.store.records import LinkFlag, Page, Priority, Role
 
 
 class Lead(NamedTuple):
     found_on: int
-    found_by: str
+    found_by: FoundBy
     depth: int
     priority: Priority
     role: Role = "page"
@@ -21,28 +22,28 @@ class Lead(NamedTuple):
         return self.depth == 0 and self.role == "page"
 
 
-SEED = Lead(0, "seed", 0, Priority.REQUIRED)
+SEED = Lead(0, FoundBy.SEED, 0, Priority.REQUIRED)
 
 
 def lead_of_link(source: int, page: Page, flag: int, priority: Priority, *, obey_nofollow: bool) -> Lead:
     """`priority` is what an ordinary link on the page `source` confers."""
     depth = page.depth + 1
     if flag & LinkFlag.ASSET:
-        return Lead(source, "asset", page.depth, max(priority, Priority.BARREN), "asset")
+        return Lead(source, FoundBy.ASSET, page.depth, max(priority, Priority.BARREN), "asset")
     if flag & LinkFlag.NOFOLLOW and obey_nofollow:
         role: Role = "sitemap" if flag & LinkFlag.SITEMAP else "page"
-        return Lead(source, "link", depth, Priority.NOFOLLOW, role, unsafe=bool(flag & LinkFlag.UNSAFE))
+        return Lead(source, FoundBy.LINK, depth, Priority.NOFOLLOW, role, unsafe=bool(flag & LinkFlag.UNSAFE))
     if flag & LinkFlag.SITEMAP:
         if page.seen and page.seen.document:
-            return Lead(source, "link", depth, priority, "sitemap")
-        return Lead(source, "sitemap", page.depth, priority, "sitemap", page.hops + 1)
+            return Lead(source, FoundBy.LINK, depth, priority, "sitemap")
+        return Lead(source, FoundBy.SITEMAP, page.depth, priority, "sitemap", page.hops + 1)
     if flag & LinkFlag.LISTED:
         # A feed that a page links to may be one of thousands, so it vouches for no more than a page does.
-        vouches = page.found_by != "link" or "sitemap" in page.url
-        found_by = "alternate" if flag & LinkFlag.ALTERNATE and vouches else "sitemap"
+        vouches = page.found_by != FoundBy.LINK or "sitemap" in page.url
+        found_by = FoundBy.ALTERNATE if flag & LinkFlag.ALTERNATE and vouches else FoundBy.SITEMAP
         return Lead(source, found_by, depth, Priority.LISTED if vouches else priority)
     if flag & LinkFlag.ALTERNATE:
         # Only a fruitful page's alternates escape the traps, or a calendar in two languages would not end.
         escapes = priority >= Priority.FRUITFUL
-        return Lead(source, "alternate", depth, Priority.REQUIRED if escapes else priority)
-    return Lead(source, "link", depth, priority, unsafe=bool(flag & LinkFlag.UNSAFE))
+        return Lead(source, FoundBy.ALTERNATE, depth, Priority.REQUIRED if escapes else priority)
+    return Lead(source, FoundBy.LINK, depth, priority, unsafe=bool(flag & LinkFlag.UNSAFE))

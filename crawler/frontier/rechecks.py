@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from onefold import clock
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
-from onefold.crawler.frontier.recrawl import due_time, is_dead, is_missing, is_turn_of
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.policy.recheck import due_time, is_dead, is_missing, is_turn_of
 from onefold.crawler.settings import Recrawl
+from onefold.dedup.rules.groups import needs_evidence
 from onefold.dedup.rules.rewrites import reduce
-from onefold.dedup.rules.trust import needs_evidence
 from onefold.dedup.states import holds_text, observed
+from onefold.store.reasons import Exclusion, FoundBy, RuleKind
 from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import ReviewTables
 
@@ -106,7 +107,7 @@ class Rechecks:
 
     def _rests(self, number: int, page: Page) -> bool:
         """Notes a failing orphan. Whatever the kind of run, it then waits for its time as under --due."""
-        if not (page.failures and page.depth and holds_text(page)) or page.found_by == "rule":
+        if not (page.failures and page.depth and holds_text(page)) or page.found_by == FoundBy.RULE:
             return False
         if self._is_linked(number):
             return False
@@ -124,11 +125,11 @@ class Rechecks:
             return False
         source = self._tables.pages.get(page.found_on)
         is_from_a_copy = source is not None and page.priority < Priority.FRUITFUL and reduce(rule, source.url)
-        return rule.kind == "prefix" or not is_from_a_copy
+        return rule.kind == RuleKind.PREFIX or not is_from_a_copy
 
     def _may_lapse(self, number: int, page: Page) -> bool:
         """A dead address, or a further one for a known page, matters only while something links to it."""
-        if page.depth == 0 or page.role == "probe" or page.found_by == "rule":
+        if page.depth == 0 or page.role == "probe" or page.found_by == FoundBy.RULE:
             return False
         membership = self._tables.memberships.get(number)
         if page.stage == Stage.DONE and membership and membership.reason in ("checksum", "text"):
@@ -148,7 +149,7 @@ class Rechecks:
 
     def _lapse(self, number: int, page: Page) -> None:
         if holds_text(page):  # A text that is never rechecked must not outlive its original.
-            self._admission.shelve_until_linked(number, page, "dropped")
+            self._admission.shelve_until_linked(number, page, Exclusion.DROPPED)
         else:
             transitions.lapse(page)
             self._tables.pages.put(number, page)

@@ -13,14 +13,15 @@ from onefold.crawler.frontier.rechecks import Rechecks
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.settings import CrawlSettings, Recrawl
-from onefold.dedup.rules.trust import needs_evidence
+from onefold.dedup.rules.groups import needs_evidence
 from onefold.dedup.settings import DedupSettings
+from onefold.store.reasons import Exclusion, RuleOrigin
 from onefold.store.records import Outlook, Page, Priority, Stage
 from onefold.store.views import ReviewTables
 
 _BLOCKS_A_CHECKPOINT = 800
 _SCHEDULE, _REVIEWED, _ROOTS_REVIEWED = "outlooks_made", "reviewed", "roots_reviewed"
-_UP_TO_THE_SITE = ("robots", "private")  # these reasons may lapse with no change to a setting
+_UP_TO_THE_SITE = (Exclusion.ROBOTS, Exclusion.PRIVATE)  # these reasons may lapse with no change to a setting
 # The settings under which a known URL would be decided on differently.
 _CRAWL_DECIDERS = "follow block max_depth assets sitemaps obey_robots obey_nofollow infinite_space limits"
 _DEDUP_DECIDERS = "predict ignore_params duplicate_hosts address_pairs"
@@ -88,7 +89,9 @@ class Review:
             if block not in outlooks:
                 pages = [entry for entry in tables.pages.in_block(block) if _is_reviewed(entry[1])]
                 due = min((self._next_look(*entry) for entry in pages), default=math.inf)
-                waits = any(page.stage == Stage.QUEUED or page.skipped == "scope" for _, page in pages)
+                waits = any(
+                    page.stage == Stage.QUEUED or page.skipped == Exclusion.SCOPE for _, page in pages
+                )
                 tables.outlooks.put(block, Outlook(due, waits))
 
     def _outlooks(self) -> dict[int, Outlook]:
@@ -115,7 +118,7 @@ class Review:
         refusal = self._roots.refusal(page, page.url)
         if _was_asked_for(page):
             self._review_fetched(number, page, refusal)
-            if refresh and (page.stage == Stage.DONE or page.skipped == "robots") and not refusal:
+            if refresh and (page.stage == Stage.DONE or page.skipped == Exclusion.ROBOTS) and not refusal:
                 self.rechecks.consider(number, page, due=due)
         elif verify and page.stage == Stage.PREDICTED:
             transitions.force(page, forced=page.priority > Priority.TRAPPED and not refusal)
@@ -132,35 +135,39 @@ class Review:
             return self.rechecks.due_time(number, page)
         return 0.0 if page.skipped in _UP_TO_THE_SITE else math.inf
 
-    def _is_open_to_review(self, page: Page, refusal: str | None, *, refresh: bool) -> bool:
+    def _is_open_to_review(self, page: Page, refusal: Exclusion | None, *, refresh: bool) -> bool:
         """Whether today's settings might decide otherwise. What was learned stands while its switch is on."""
         settings, pages = self._settings, self._tables.pages
         if stand_in := self._admission.stand_in(page):
             is_predicted_so = page.twin and pages[page.twin].url == stand_in[0]
-            return refusal == "blocked" or not is_predicted_so
-        if refusal or page.skipped in ("scope", "blocked"):
+            return refusal == Exclusion.BLOCKED or not is_predicted_so
+        if refusal or page.skipped in (Exclusion.SCOPE, Exclusion.BLOCKED):
             return page.skipped != refusal or page.stage != Stage.SKIPPED
         if page.stage == Stage.PREDICTED:
             rule = self._rulebook.rules.get(page.rule or "")
             stands = self._dedup.predict and rule and needs_evidence(rule)
             return not stands or pages[page.twin].stage == Stage.SKIPPED
-        if page.skipped == "trap":
+        if page.skipped == Exclusion.TRAP:
             return not settings.infinite_space.enabled
-        if page.skipped == "robots":
+        if page.skipped == Exclusion.ROBOTS:
             return refresh or not settings.obey_robots
         return page.stage == Stage.SKIPPED or limit_passed(page, settings) is not None
 
-    def _review_fetched(self, number: int, page: Page, refusal: str | None) -> None:
+    def _review_fetched(self, number: int, page: Page, refusal: Exclusion | None) -> None:
         """Applies `block`, `follow` and the user's rules to a URL that was fetched, or lifts them again."""
         admission = self._admission
-        if refusal == "scope" and not self._settings.follow:
+        if refusal == Exclusion.SCOPE and not self._settings.follow:
             refusal = None  # imported, or fetched under a wider scope: only the user's patterns remove a page
-        stand_in = admission.stand_in(page) if refusal != "blocked" and page.seen else None
-        if stand_in and stand_in[1].origin != "user":
+        stand_in = admission.stand_in(page) if refusal != Exclusion.BLOCKED and page.seen else None
+        if stand_in and stand_in[1].origin != RuleOrigin.USER:
             stand_in = None
-        was_held = page.stage == Stage.PREDICTED or page.skipped in ("scope", "blocked", "unsafe")
-        is_freed = (page.skipped == "robots" and not self._settings.obey_robots) or (
-            page.skipped == "trap" and not self._settings.infinite_space.enabled
+        was_held = page.stage == Stage.PREDICTED or page.skipped in (
+            Exclusion.SCOPE,
+            Exclusion.BLOCKED,
+            Exclusion.UNSAFE,
+        )
+        is_freed = (page.skipped == Exclusion.ROBOTS and not self._settings.obey_robots) or (
+            page.skipped == Exclusion.TRAP and not self._settings.infinite_space.enabled
         )
         if not (was_held or is_freed or refusal or stand_in):
             return
@@ -177,7 +184,7 @@ class Review:
         """Those that the user has taken out of the configuration."""
         current = {rule.id for rule in self._rulebook.fixed.rules}
         for rule in list(self._rulebook.rules.values()):
-            if rule.origin in ("user", "tracking") and rule.id not in current:
+            if rule.origin in (RuleOrigin.USER, RuleOrigin.TRACKING) and rule.id not in current:
                 self._rulebook.discard(rule)
 
 

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
-from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten
+from onefold.crawler.frontier.forgotten import Forgotten
 from onefold.crawler.frontier.scope import Scope
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
@@ -100,14 +101,14 @@ class Roots:
             self._sitemap_sites.add(site_of(url))
             self._tables.remember("sitemap_sites", sorted(self._sitemap_sites))
 
-    def refusal(self, page: Page, url: str) -> str | None:
+    def refusal(self, page: Page, url: str) -> Exclusion | None:
         """Why the scope bars `url` in this page's role. A root's sitemaps may lie anywhere on its site."""
         if url in self.forgotten:
-            return FORGOTTEN
+            return Exclusion.FORGOTTEN
         anywhere = page.role == "asset"
         lists_versions = url.endswith(".json")  # such a list lies above the versions that it names
-        if page.role in ("sitemap", "probe") and (page.found_by != "link" or lists_versions):
+        if page.role in ("sitemap", "probe") and (page.found_by != FoundBy.LINK or lists_versions):
             anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites
         refusal = self.scope.refusal(url, asset=anywhere)
-        is_removed = refusal == "scope" and self._removed and not self._removed_scope.refusal(url)
-        return "blocked" if is_removed else refusal
+        is_removed = refusal == Exclusion.SCOPE and self._removed and not self._removed_scope.refusal(url)
+        return Exclusion.BLOCKED if is_removed else refusal

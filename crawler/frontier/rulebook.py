@@ -1,10 +1,11 @@
 """The folder's URL rules and traps, held in memory while a run changes them."""
 
+from onefold.crawler.policy.rules import EXAMPLES
 from onefold.dedup.rules.fixed import FixedRules
 from onefold.dedup.rules.rewrites import rule_id
-from onefold.dedup.rules.trust import EXAMPLES
 from onefold.dedup.settings import DedupSettings
 from onefold.store.lmdb.table import Table
+from onefold.store.reasons import RuleKind, RuleOrigin
 from onefold.store.records import Rule
 
 
@@ -19,7 +20,7 @@ class Rulebook:
     def load_fixed_rules(self) -> None:
         self.fixed = FixedRules(self._settings, {rule.id for rule in self.rules.values() if rule.off})
         for rule in self.fixed.rules:
-            if rule.origin == "user":
+            if rule.origin == RuleOrigin.USER:
                 self.touch(rule)
 
     def touch(self, rule: Rule) -> Rule:
@@ -27,12 +28,12 @@ class Rulebook:
         self._changed.add(rule.id)
         return self.rules.setdefault(rule.id, rule)
 
-    def trap(self, kind: str, host: str, shape: str, description: str) -> Rule:
+    def trap(self, kind: RuleKind, host: str, shape: str, description: str) -> Rule:
         """A new trap is "testing", and is not listed, until it stops a URL."""
         name = rule_id(kind, host, shape, "")
-        return self.touch(self.rules.get(name) or Rule(name, "trap", kind, host, description, shape))
+        return self.touch(self.rules.get(name) or Rule(name, RuleOrigin.TRAP, kind, host, description, shape))
 
-    def is_trap_off(self, kind: str, host: str, shape: str) -> bool:
+    def is_trap_off(self, kind: RuleKind, host: str, shape: str) -> bool:
         trap = self.rules.get(rule_id(kind, host, shape, ""))
         return trap is not None and trap.off
 

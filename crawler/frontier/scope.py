@@ -1,10 +1,10 @@
 """Which URLs a crawl may ask for."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 from onefold.dedup.urls.keys import seen_key, without_route
 from onefold.dedup.urls.patterns import Patterns
+from onefold.store.reasons import Exclusion
 
 
 class Scope:
@@ -30,18 +30,18 @@ class Scope:
             above = _directory_of(slashless)
             self._directories.get(above, set()).discard(slashless)
 
-    def refusal(self, url: str, *, asset: bool = False) -> Literal["scope", "blocked"] | None:
+    def refusal(self, url: str, *, asset: bool = False) -> Exclusion | None:
         """Why a URL may not be fetched, or None if it may. An asset may lie anywhere."""
         if self._block and self._block.matches(url):
-            return "blocked"
+            return Exclusion.BLOCKED
         if asset:
             return None
         place = _place_of(url)
         if place in self._seeds:
             return None
         if self._follow:
-            return None if self._follow.matches(url) else "scope"
-        return None if self._is_below_a_seed(place) and not self._follow.excepts(url) else "scope"
+            return None if self._follow.matches(url) else Exclusion.SCOPE
+        return None if self._is_below_a_seed(place) and not self._follow.excepts(url) else Exclusion.SCOPE
 
     def _is_below_a_seed(self, place: str) -> bool:
         path = without_route(place).partition("?")[0] + "/"  # /docs belongs with /docs/

@@ -4,6 +4,9 @@ docs/architecture.md has the table of states and transitions.
 """
 
 from onefold.crawler.frontier.leads import Lead
+from onefold.crawler.policy.recheck import next_interval
+from onefold.crawler.settings import Recrawl
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import Observation, Page, Priority, Role, Rule, Stage
 
 # What is known of the way to it.
@@ -12,7 +15,7 @@ from onefold.store.records import Observation, Page, Priority, Role, Rule, Stage
 def discover(url: str, lead: Lead) -> Page:
     page = Page(url, lead.depth, lead.found_on, lead.found_by, lead.role, lead.priority, hops=lead.hops)
     page.in_sitemap = lead.priority == Priority.LISTED
-    page.alternate, page.unsafe = lead.found_by == "alternate", lead.unsafe
+    page.alternate, page.unsafe = lead.found_by == FoundBy.ALTERNATE, lead.unsafe
     return page
 
 
@@ -22,21 +25,21 @@ def is_unfetched(page: Page) -> bool:
 
 def awaits_a_lead(page: Page) -> bool:
     """Whether it was set aside since all that led to it was withdrawn."""
-    return page.skipped in ("outage", "dropped")
+    return page.skipped in (Exclusion.OUTAGE, Exclusion.DROPPED)
 
 
 def improve(page: Page, lead: Lead) -> bool:
     """Gives a known URL whatever is better about this lead than the earlier ones. False if nothing is."""
     nearer = lead.depth < page.depth and lead.priority > Priority.NOFOLLOW
     listed = lead.priority == Priority.LISTED and not page.in_sitemap
-    alternate = lead.found_by == "alternate" and not page.alternate
+    alternate = lead.found_by == FoundBy.ALTERNATE and not page.alternate
     fewer_hops = lead.hops < page.hops and lead.role == "page" and is_unfetched(page)
-    recast = page.role != lead.role and page.skipped == "scope" and is_unfetched(page)
+    recast = page.role != lead.role and page.skipped == Exclusion.SCOPE and is_unfetched(page)
     unsafe = lead.unsafe and not page.unsafe
     is_better = nearer or listed or alternate or fewer_hops or recast or lead.priority > page.priority
     if not (is_better or unsafe or page.lapsed or awaits_a_lead(page)):
         return False
-    if page.priority <= Priority.TRAPPED < lead.priority or lead.found_by == "seed":
+    if page.priority <= Priority.TRAPPED < lead.priority or lead.found_by == FoundBy.SEED:
         page.found_on, page.found_by = lead.found_on, lead.found_by
     if nearer:
         page.depth = lead.depth
@@ -94,7 +97,11 @@ def move(page: Page, lane: int) -> None:
 
 
 def skip(
-    page: Page, reason: str, detail: str | None = None, trap: Rule | None = None, failure: str | None = None
+    page: Page,
+    reason: Exclusion,
+    detail: str | None = None,
+    trap: Rule | None = None,
+    failure: str | None = None,
 ) -> None:
     page.stage, page.skipped, page.detail, page.failure = Stage.SKIPPED, reason, detail, failure
     if trap:
@@ -150,6 +157,10 @@ def refuse(page: Page, *, refused: bool = True) -> None:
 def credit(page: Page) -> None:
     """It brought something new, or led to a page that did."""
     page.fruitful = True
+
+
+def note_check(page: Page, time: float, settings: Recrawl, *, changed: bool) -> None:
+    schedule(page, time, next_interval(page.interval, settings, changed=changed))
 
 
 def schedule(page: Page, checked: float, interval: float) -> None:

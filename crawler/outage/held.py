@@ -14,6 +14,7 @@ from onefold.dedup.states import destination, holds_text, observed
 from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.store.documents import unpack_document
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Stage
 from onefold.store.views import TextTables
 
@@ -141,7 +142,7 @@ class HeldAnswers:
         if number in self.held:
             return number not in visited
         end = destination(self._tables, number) if number else None
-        return bool(end and end[1].seen and end[1].seen.excluded == "sign-in")
+        return bool(end and end[1].seen and end[1].seen.excluded == Exclusion.SIGN_IN)
 
     def symptoms_shown_by(self, number: int, site: str) -> set[Symptom]:
         """Those that a recorded page may be the stand-in of."""
@@ -200,7 +201,7 @@ class HeldAnswers:
             return self._tables.number_of(seen_key(reading.redirect)) != page.seen.redirect
         if response.status >= 400:
             return bool(page.seen.redirect) or holds_text(page)
-        is_new_text = reading.content_key != page.seen.content_key or page.seen.excluded == "outage"
+        is_new_text = reading.content_key != page.seen.content_key or page.seen.excluded == Exclusion.OUTAGE
         return bool(reading.document_key) and is_new_text
 
 

@@ -6,6 +6,7 @@ A site takes what has expired out of its listings or its sitemap, and leaves in 
 from onefold.crawler.outage.held import HeldAnswers
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
+from onefold.store.reasons import FoundBy
 from onefold.store.records import LinkFlag, Stage
 from onefold.store.views import OutageTables
 
@@ -32,7 +33,7 @@ def is_still_listed(tables: OutageTables, answers: HeldAnswers, alike: set[int])
         if links.flags and links.flags[0] & LinkFlag.LISTED:
             targets = tables.link_targets(source)
             in_sitemaps |= alike.intersection(targets)
-            has_sitemap |= pages[source].found_by != "link" and site_of(pages[targets[0]].url) == site
+            has_sitemap |= pages[source].found_by != FoundBy.LINK and site_of(pages[targets[0]].url) == site
         elif source not in alike and (answer := answers.held.get(source)):
             urls = answers.spool.get(answer.place)[1].link_urls
             linked |= alike.intersection(tables.number_of(seen_key(url)) for url in urls)
@@ -46,7 +47,7 @@ def is_still_listed(tables: OutageTables, answers: HeldAnswers, alike: set[int])
                 linked |= behind
 
     def is_dropped(number: int) -> bool:
-        was_linked = pages[number].found_by == "link" or tables.signals(number).inlinks > 0
+        was_linked = pages[number].found_by == FoundBy.LINK or tables.signals(number).inlinks > 0
         was_in_sitemap = has_sitemap and pages[number].in_sitemap
         return (was_linked and number not in linked) or (was_in_sitemap and number not in in_sitemaps)
 

@@ -17,6 +17,7 @@ from onefold.crawler.outage.verdicts import FEWEST_PAGES, Case, Verdicts
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import path_of, site_of
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import Page, Priority, Stage
 from onefold.store.views import OutageTables
 
@@ -60,7 +61,7 @@ class Watch:
             # Never at depth 0, or a parked domain's target would become a root.
             lead = Lead(
                 number,
-                "redirect",
+                FoundBy.REDIRECT,
                 page.depth or 1,
                 max(page.priority, Priority.BARREN),
                 page.role,
@@ -85,7 +86,7 @@ class Watch:
 
     def conclude(self) -> Iterator[Cleared]:
         for number in self.answers.drop_orphans():
-            self.admission.shelve_until_linked(number, self.tables.pages[number], "outage")
+            self.admission.shelve_until_linked(number, self.tables.pages[number], Exclusion.OUTAGE)
         for case in self.verdicts.judge():
             spared = self._part_of_outage(case) if case.ruling == "outage" else set()
             if case.summary:
@@ -103,7 +104,7 @@ class Watch:
         for number in self.verdicts.lapsed_orphans():
             page = self.tables.pages[number]
             self.progress.gone += holds_text(page)
-            self.admission.shelve_until_linked(number, page, "dropped")
+            self.admission.shelve_until_linked(number, page, Exclusion.DROPPED)
 
     def _hide_from_visitors(self, case: Case) -> None:
         """Each page that asks for a login; and when its host does so everywhere, those not asked for too."""
@@ -151,8 +152,8 @@ class Watch:
     def _set_aside(self, number: int, case: Case) -> None:
         page = self.tables.pages[number]
         del self.answers.held[number]
-        if page.seen is None and page.found_by == "redirect":  # such as the maintenance page itself
-            self.admission.shelve_until_linked(number, page, "outage")
+        if page.seen is None and page.found_by == FoundBy.REDIRECT:  # such as the maintenance page itself
+            self.admission.shelve_until_linked(number, page, Exclusion.OUTAGE)
         else:
             self.admission.put_off(number, page, "outage", _detail_of(case))
 
@@ -163,7 +164,7 @@ class Watch:
                 holds_text(page)
                 and self.answers.symptoms_shown_by(number, case.site) & self._symptoms[case.site]
             ):
-                transitions.observe(page, replace(observed(page), excluded="outage"))
+                transitions.observe(page, replace(observed(page), excluded=Exclusion.OUTAGE))
                 self.tables.dirty.put(number, b"")
                 self.admission.put_off(number, page, "outage", _detail_of(case))
 

@@ -3,10 +3,12 @@
 from collections import defaultdict
 
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.policy.rules import HOPELESS
+from onefold.dedup.rules.groups import needs_evidence
 from onefold.dedup.rules.rewrites import reduce
-from onefold.dedup.rules.trust import HOPELESS, needs_evidence
 from onefold.dedup.states import destination, holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key
+from onefold.store.reasons import RuleKind, RuleOrigin, RuleState
 from onefold.store.records import Page, Rule, Stage
 from onefold.store.views import RuleTables
 
@@ -93,11 +95,16 @@ class Candidates:
 
 def mirrors_links(rule: Rule) -> bool:
     """Whether a rule's copies link to one another, as a mirror's pages do, and not back to their twins."""
-    return rule.kind == "prefix" and len(rule.absolute_links) < 100
+    return rule.kind == RuleKind.PREFIX and len(rule.absolute_links) < 100
 
 
 def _is_idle(rule: Rule) -> bool:
-    return rule.origin == "learned" and rule.state != "active" and rule.support <= 1 and not rule.off
+    return (
+        rule.origin == RuleOrigin.LEARNED
+        and rule.state != RuleState.ACTIVE
+        and rule.support <= 1
+        and not rule.off
+    )
 
 
 def _origins_of(rule: Rule) -> set[str]:

@@ -3,14 +3,16 @@
 from collections import defaultdict
 
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.policy.rules import HOPELESS, Agreement
 from onefold.crawler.predict.candidates import Candidates
 from onefold.crawler.predict.evidence import Evidence, is_front_page
 from onefold.crawler.predict.precedence import Precedence
+from onefold.dedup.rules.groups import group_of
 from onefold.dedup.rules.rewrites import guesses, proposal, reduce
-from onefold.dedup.rules.trust import HOPELESS, Outcome, group_of
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.dedup.urls.parameters import has_params
+from onefold.store.reasons import RuleKind, RuleOrigin
 from onefold.store.records import Page, Rule
 from onefold.store.views import RuleTables
 
@@ -44,7 +46,7 @@ class Learner:
             origins.sort(key=lambda known: self._precedence.key(f"{known}/"))
         for rule in guesses(url, better_origins=origins[: origins.index(origin)]):
             # A session id is often in every link, so that the URL without it is never seen.
-            is_session = rule.kind == "params" and rule.origin == "guessed"
+            is_session = rule.kind == RuleKind.PARAMS and rule.origin == RuleOrigin.GUESSED
             if is_session or self._tables.number_of(seen_key(reduce(rule, url) or "")):
                 self._adopt(rule)
                 if not self._candidates.is_refuted(rule.id):
@@ -54,7 +56,7 @@ class Learner:
         """Takes in a conclusive fetch."""
         outcomes = [self._try(rule, number, page) for rule in self._candidates.on_host_of(page.url)]
         if holds_text(page):
-            self._propose(number, page, is_explained=Outcome.AGREED in outcomes)
+            self._propose(number, page, is_explained=Agreement.AGREED in outcomes)
 
     def _propose(self, number: int, page: Page, *, is_explained: bool) -> None:
         """Takes up the rules that would have told that a page is a copy of others."""
@@ -77,7 +79,7 @@ class Learner:
                 for number in reversed(self._tables.host_pages.last(rule.host, _TRIED_AT_ONCE)):
                     self._try(rule, number, self._tables.pages[number])
 
-    def _try(self, rule: Rule, number: int, page: Page) -> Outcome | None:
+    def _try(self, rule: Rule, number: int, page: Page) -> Agreement | None:
         """A pair outside the sample counts only if it differs, so that chance never makes a rule bolder."""
         if reduce(rule, page.url) is None:
             return None
@@ -86,7 +88,7 @@ class Learner:
                 self._candidates.hold(rule, number, page)
             return None
         outcome = self._evidence.outcome(pair)
-        if outcome == Outcome.DIFFERED and not is_front_page(rule, page.url):
+        if outcome == Agreement.DIFFERED and not is_front_page(rule, page.url):
             group = group_of(rule, page.url)
             if rule.failed_in.count(group) < HOPELESS:
                 self._rulebook.touch(rule).failed_in.append(group)

@@ -9,15 +9,16 @@ from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.leads import Lead
 from onefold.crawler.frontier.queues import PARKED, Queues
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.policy.rules import EXAMPLES, Agreement, Plan, TwinPair, plan_for
 from onefold.crawler.predict.candidates import Candidates, mirrors_links
 from onefold.crawler.predict.evidence import Evidence, is_front_page
 from onefold.crawler.predict.learner import Learner
 from onefold.crawler.predict.precedence import Precedence
-from onefold.dedup.rules import trust
+from onefold.dedup.rules.groups import group_of
 from onefold.dedup.rules.rewrites import describe
-from onefold.dedup.rules.trust import Outcome, Pair, Plan
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key
+from onefold.store.reasons import FoundBy, RuleKind, RuleState
 from onefold.store.records import Page, Rule, Stage
 from onefold.store.views import RuleTables
 
@@ -97,7 +98,7 @@ class Predictor:
             if not (pairs or rule.id in self._candidates.unsettled):
                 continue
             numbers = [pair.number for pair in pairs]
-            if rule.kind == "prefix" and wanted and not undecided.isdisjoint(numbers):
+            if rule.kind == RuleKind.PREFIX and wanted and not undecided.isdisjoint(numbers):
                 undecided.update(numbers)  # A mirror's sample is large, and the one under way may spare it.
                 continue
             plan = self._plan(rule, pairs)
@@ -122,46 +123,46 @@ class Predictor:
 
     def _in_order(self, rules: list[Rule]) -> list[Rule]:
         """Mirrors come last, that of the best original first."""
-        mirrors = [rule for rule in rules if rule.kind == "prefix"]
+        mirrors = [rule for rule in rules if rule.kind == RuleKind.PREFIX]
         mirrors.sort(key=lambda rule: (self._precedence.key(rule.target), rule.source))
-        return [*(rule for rule in rules if rule.kind != "prefix"), *mirrors]
+        return [*(rule for rule in rules if rule.kind != RuleKind.PREFIX), *mirrors]
 
     def _has_twin_among(self, number: int, parked: dict[int, Page]) -> bool:
         page = parked[number]
         twins = (self._candidates.twin(rule, number, page) for rule in self._candidates.covering(page.url))
         return any(twin and twin[0] in parked for twin in twins)
 
-    def _plan(self, rule: Rule, unfetched: list[Pair]) -> Plan:
+    def _plan(self, rule: Rule, unfetched: list[TwinPair]) -> Plan:
         """Also brings the rule's record up to date."""
         sample = self._evidence.sample_of(self._rulebook.touch(rule), {pair.number for pair in unfetched})
         sample = [pair for pair in sample if not is_front_page(rule, pair.url)]
-        agreed = [pair for pair in sample if pair.outcome == Outcome.AGREED]
-        differed = [pair for pair in sample if pair.outcome == Outcome.DIFFERED]
-        plan = trust.plan(rule, [*sample, *unfetched])
+        agreed = [pair for pair in sample if pair.outcome == Agreement.AGREED]
+        differed = [pair for pair in sample if pair.outcome == Agreement.DIFFERED]
+        plan = plan_for(rule, [*sample, *unfetched])
         if len(differed) > rule.differed:  # What it has skipped is parked again, and judged anew.
             self._admission.requeue_all_of(rule)
         self._candidates.unsettled.discard(rule.id)
         rule.sample = sorted({*rule.sample, *plan.sample})
         rule.support, rule.differed = len(agreed), len(differed)
-        rule.agreed = dict(Counter(trust.group_of(rule, pair.url) for pair in agreed))
-        rule.failed_in = [trust.group_of(rule, pair.url) for pair in differed]
+        rule.agreed = dict(Counter(group_of(rule, pair.url) for pair in agreed))
+        rule.failed_in = [group_of(rule, pair.url) for pair in differed]
         rule.examples, rule.counter_examples = self._examples(agreed), self._examples(differed)
         is_active = plan.holds_somewhere or self._tables.rule_urls.count(rule.id)
-        rule.state = "active" if is_active else "ended" if differed else "testing"
+        rule.state = RuleState.ACTIVE if is_active else RuleState.ENDED if differed else RuleState.TESTING
         rule.description = describe(rule, [pair.url for pair in differed] if is_active else [])
         return plan
 
-    def _examples(self, pairs: list[Pair]) -> list[tuple[str, str]]:
-        return [(pair.url, self._tables.pages[pair.twin].url) for pair in pairs[: trust.EXAMPLES]]
+    def _examples(self, pairs: list[TwinPair]) -> list[tuple[str, str]]:
+        return [(pair.url, self._tables.pages[pair.twin].url) for pair in pairs[:EXAMPLES]]
 
-    def _predict(self, rule: Rule, pair: Pair, page: Page) -> None:
+    def _predict(self, rule: Rule, pair: TwinPair, page: Page) -> None:
         self._admission.withdraw(pair.number, page)
         self._admission.predict(pair.number, page, pair.twin, rule)
         transitions.postpone(page, page.postponed or clock.now())
         self._tables.pages.put(pair.number, page)
         if mirrors_links(rule):
             # Nobody reads this copy's links, so the mirror's further URLs are inferred from the twin's.
-            lead = Lead(pair.number, "rule", page.depth + 1, page.priority)
+            lead = Lead(pair.number, FoundBy.RULE, page.depth + 1, page.priority)
             for _, url in self._candidates.mirrored_links(rule, pair.twin):
                 if not self._tables.number_of(seen_key(url)):
                     self._discovery.offer(url, lead)

@@ -12,11 +12,12 @@ from onefold.crawler.frontier.lanes import Kind, Lane, possible_judges
 from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Yield
+from onefold.crawler.policy.rules import url_hash
 from onefold.crawler.predict.lists import Lists
-from onefold.dedup.rules.trust import url_hash
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.parameters import PAGING
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion, RuleKind, RuleOrigin, RuleState
 from onefold.store.records import LaneRecord, Page, Priority, Rule
 from onefold.store.views import RuleTables
 
@@ -55,7 +56,7 @@ class Traps:
     def queue_samples(self) -> None:
         """At a refresh: a few URLs of each trap that were never tried."""
         pages = self._tables.pages
-        for trap in [rule for rule in self._rulebook.rules.values() if rule.origin == "trap"]:
+        for trap in [rule for rule in self._rulebook.rules.values() if rule.origin == RuleOrigin.TRAP]:
             stopped = ((number, pages[number]) for number in self._tables.rule_urls.get(trap.id))
             untried = [(url_hash(page.url), number) for number, page in stopped if page.seen is None]
             for _, number in heapq.nsmallest(_TRIED_AT_A_REFRESH, untried):
@@ -76,7 +77,7 @@ class Traps:
         if _takes_probe(judge):
             trap.audits += 1
             return None
-        trap.state, trap.support = "active", judge.record.barren_run
+        trap.state, trap.support = RuleState.ACTIVE, judge.record.barren_run
         return trap
 
     def _has_own_tries(self, lane: Lane) -> bool:
@@ -97,7 +98,9 @@ class Traps:
         if page.priority == Priority.TRAPPED:  # it is queued only if its infinite space is switched off
             return True
         host, judges = lane.record.host, possible_judges(lane, page.url)
-        return any(self._rulebook.is_trap_off(Kind(key.kind).name.lower(), host, key.shape) for key in judges)
+        return any(
+            self._rulebook.is_trap_off(RuleKind[Kind(key.kind).name], host, key.shape) for key in judges
+        )
 
     def trap_of(self, lane: Lane) -> Rule | None:
         """The trap that a lane has turned out to be, unless the user switched it off."""
@@ -106,7 +109,7 @@ class Traps:
             return None
         record = judge.record
         description = f"{_name(record)} brought nothing new {judge.run_limit} times in a row"
-        trap = self._rulebook.trap(Kind(record.kind).name.lower(), record.host, record.shape, description)
+        trap = self._rulebook.trap(RuleKind[Kind(record.kind).name], record.host, record.shape, description)
         return None if trap.off else trap
 
     def finish(self, number: int, page: Page, lane: Lane, brought: Yield | None) -> None:
@@ -114,7 +117,7 @@ class Traps:
         fruitful = _is_fruitful(lane, brought) if brought else None
         if brought and fruitful is False and lane.judge and self._lists.holds(page):
             # A finite list is read to its end, unless it is of an action's screens.
-            is_screen = brought.copies > 1 or observed(page).excluded == "noindex"
+            is_screen = brought.copies > 1 or observed(page).excluded == Exclusion.NOINDEX
             fruitful = False if is_screen and _names_an_action(lane) else None
         if brought and fruitful and not brought.is_sitemap:
             self._credit_parents(page)
@@ -125,7 +128,7 @@ class Traps:
         if brought and (trap := self._samples.pop(number, None)) and not fruitful:
             # It goes back, or every refresh would add empty pages to the index and to the next refresh.
             self._progress.new -= holds_text(page)
-            self._admission.skip(number, page, "trap", trap=trap)
+            self._admission.skip(number, page, Exclusion.TRAP, trap=trap)
             self._tables.pages.put(number, page)
 
     def _credit_parents(self, page: Page) -> None:
@@ -151,8 +154,8 @@ class Traps:
         trap, reopened = self.trap_of(lane), lane.counted_in
         if trap and self._has_own_tries(lane):
             trap, reopened = None, {lane}  # it was no probe, and says nothing of the pool's other shapes
-        if trap and trap.state == "active":
-            trap.state = "ended"
+        if trap and trap.state == RuleState.ACTIVE:
+            trap.state = RuleState.ENDED
         for counted in reopened:
             counted.record.barren_run = counted.record.passed = 0
             self._queues.touch(counted)

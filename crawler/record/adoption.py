@@ -11,6 +11,7 @@ from onefold.crawler.record.captures import Captures
 from onefold.crawler.record.observations import failure_of
 from onefold.crawler.record.recorder import Recorder
 from onefold.store.lmdb.table import Table
+from onefold.store.reasons import FoundBy
 from onefold.store.records import Capture, Observation, Page, Priority, Stage
 
 
@@ -24,8 +25,10 @@ class Adoption:
 
     def adopt(self, capture: int, response: Response, reading: Reading, *, is_seed: bool = False) -> None:
         if is_seed:
-            self.discovery.offer(response.url, Lead(0, "import", 0, Priority.FRUITFUL, "page"))
-        number = self.discovery.offer(response.url, Lead(0, "import", 1, Priority.FRUITFUL, response.role))
+            self.discovery.offer(response.url, Lead(0, FoundBy.IMPORT, 0, Priority.FRUITFUL, "page"))
+        number = self.discovery.offer(
+            response.url, Lead(0, FoundBy.IMPORT, 1, Priority.FRUITFUL, response.role)
+        )
         page, failure = self.pages[number], failure_of(response, reading)
         self.captures.chain(page, capture)
         if page.seen is None:

@@ -13,6 +13,7 @@ from onefold.crawler.messages import Reading
 from onefold.crawler.settings import InfiniteSpace
 from onefold.dedup.states import observed
 from onefold.dedup.urls.keys import seen_key
+from onefold.store.reasons import FoundBy
 from onefold.store.records import Links, Page, Priority, Rule
 from onefold.store.views import (
     LinkTables,
@@ -41,7 +42,7 @@ class Linker:
         redirect = declared = 0
         if reading.redirect:
             onward = max(page.priority, Priority.BARREN)
-            lead = Lead(number, "redirect", page.depth, onward, page.role, page.hops + 1)
+            lead = Lead(number, FoundBy.REDIRECT, page.depth, onward, page.role, page.hops + 1)
             redirect = discovery.offer(reading.redirect, lead)
         if reading.link_urls:
             targets = discovery.offer_links(number, page, reading.link_urls, reading.link_flags, priority)
@@ -52,7 +53,7 @@ class Linker:
             tables.links.delete(number)
         if reading.declared and not redirect:
             names_itself = seen_key(reading.declared) == seen_key(page.url)
-            lead = Lead(number, "canonical", page.depth + 1, priority)
+            lead = Lead(number, FoundBy.CANONICAL, page.depth + 1, priority)
             declared = number if names_itself else discovery.offer(reading.declared, lead)
         if redirect or declared:
             stored = tables.pages[number]  # offering may have improved it

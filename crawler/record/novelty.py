@@ -10,6 +10,7 @@ from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
 from onefold.dedup.text.phrases import PhraseMemory, figures_of, with_pictures
 from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Observation, Page, Priority
 from onefold.store.views import TextTables
 
@@ -56,7 +57,7 @@ class Novelty:
 
     def _brings_news(self, page: Page, reading: Reading) -> bool:
         seen = observed(page)
-        if page.role != "page" or not (seen.is_readable or seen.excluded == "empty"):
+        if page.role != "page" or not (seen.is_readable or seen.excluded == Exclusion.EMPTY):
             return False
         if not page.fruitful:  # else the verdict changes nothing
             self._prime(page.url)

@@ -11,6 +11,7 @@ from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
 from onefold.dedup.urls.keys import seen_key
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Observation, Page, header
 
 VERSION_LISTS = "version_lists"  # the name under which the numbers of their URLs are remembered
@@ -58,8 +59,12 @@ class Observer:
             seen.etag, seen.later_headers = page.seen.etag, page.seen.later_headers
         if page.seen:
             note_replacement(self._tables)
-            if seen.failure and (holds_text(page) or page.seen.excluded == "gone"):
-                seen.failure, seen.excluded, seen.detail = None, "gone", f"It now answers {response.status}."
+            if seen.failure and (holds_text(page) or page.seen.excluded == Exclusion.GONE):
+                seen.failure, seen.excluded, seen.detail = (
+                    None,
+                    Exclusion.GONE,
+                    f"It now answers {response.status}.",
+                )
         if reading.fingerprint and seen.document:
             self._tables.documents.put(seen.document, reading.packed_document)
             self._tables.fingerprints.put(seen.text, reading.fingerprint)
@@ -88,7 +93,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     if response.status >= 400:
         seen.failure = f"http-{response.status}"
     elif response.failure:
-        seen.excluded, seen.detail = "limit", response.detail
+        seen.excluded, seen.detail = Exclusion.LIMIT, response.detail
     elif response.status < 300:
         seen.checksum, seen.text, seen.content_key = reading.checksum, reading.text, reading.content_key
         seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
@@ -100,13 +105,13 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     return seen
 
 
-def _exclusion(reading: Reading, *, obey_noindex: bool) -> tuple[str | None, str | None]:
+def _exclusion(reading: Reading, *, obey_noindex: bool) -> tuple[Exclusion | None, str | None]:
     if reading.is_sitemap:
-        return reading.excluded or "type", reading.detail or IS_SITEMAP
+        return reading.excluded or Exclusion.TYPE, reading.detail or IS_SITEMAP
     if reading.noindex and obey_noindex:
-        return "noindex", reading.detail
+        return Exclusion.NOINDEX, reading.detail
     if reading.is_sign_in and not reading.redirect:
-        return "sign-in", None
+        return Exclusion.SIGN_IN, None
     if not (reading.text or reading.excluded or reading.redirect):
-        return "empty", reading.detail
+        return Exclusion.EMPTY, reading.detail
     return reading.excluded, reading.detail

@@ -11,6 +11,7 @@ from onefold.crawler.frontier.scope import Scope
 from onefold.crawler.frontier.shapes import repeats
 from onefold.crawler.record.soft404 import MENTIONS_ERROR, SHORT_WORDS, Soft404s
 from onefold.dedup.urls.keys import origin_of, path_of
+from onefold.store.reasons import FoundBy
 from onefold.store.records import Page, Priority
 from onefold.store.views import (
     TextTables,
@@ -48,7 +49,7 @@ class Probes:
             urls = [url for url in _made_up_urls(page.url) if not self._scope.refusal(url)]
             # Below the top, one text for every address is an error only if it says so.
             for url in urls[: 2 if self._mentions_error(page) else 1]:
-                lead = Lead(number, "rule", page.depth, Priority.REQUIRED, "probe")
+                lead = Lead(number, FoundBy.RULE, page.depth, Priority.REQUIRED, "probe")
                 self._soft404s.enrol(origin, self._discovery.offer(url, lead))
 
     def _mentions_error(self, page: Page) -> bool:

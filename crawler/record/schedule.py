@@ -1,7 +1,6 @@
 """The fifth stage: whether a page changed, and so when it is due again."""
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.recrawl import note_check
 from onefold.crawler.settings import Recrawl
 from onefold.dedup.states import holds_text, observed
 from onefold.store.progress import Progress
@@ -15,7 +14,7 @@ class Schedule:
 
     def note(self, before: Page, page: Page, time: float) -> None:
         changed = before.seen is None or _has_changed(before.seen, observed(page))
-        note_check(page, time, self._settings, changed=changed)
+        transitions.note_check(page, time, self._settings, changed=changed)
         if changed:
             transitions.note_lastmod(page, page.lastmod, idle=0)
         is_counted = self._progress.started <= before.checked <= time and holds_text(before) == holds_text(

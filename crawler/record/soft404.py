@@ -10,6 +10,7 @@ from onefold.dedup.states import observed
 from onefold.dedup.text.words import KIND, PLAIN, hash_words
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.documents import Document
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Observation, Page
 from onefold.store.views import (
     TextTables,
@@ -54,7 +55,7 @@ class Soft404s:
     def _exclude(self, page: Page) -> bool:
         seen = page.seen
         if seen and seen.is_readable and (detail := self._verdict(page, seen)):
-            transitions.observe(page, replace(seen, excluded="soft-404", detail=detail))
+            transitions.observe(page, replace(seen, excluded=Exclusion.SOFT_404, detail=detail))
             return True
         return False
 

@@ -20,6 +20,7 @@ from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import origin_of
 from onefold.dedup.urls.patterns import Patterns
 from onefold.store.failures import Failure
+from onefold.store.reasons import Exclusion
 from onefold.store.records import REFUSED_HEADER, Observation, header
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ class Renderer:
         is_page = plain.role in ("page", "probe") and reading.media_type in (media.HTML, media.XHTML)
         if not is_page or plain.status != 200 or plain.failure or reading.failure:
             return None
-        if reading.excluded == "limit" or (self._never and self._never.matches(url)):
+        if reading.excluded == Exclusion.LIMIT or (self._never and self._never.matches(url)):
             return None
         self._waiting += 1
         try:
@@ -154,7 +155,7 @@ class Renderer:
             detail = f"it could not be rendered: {error}"
             failure = Response(url, clock.now(), failure=Failure.RENDER, detail=detail, role=plain.role)
             return Rendered(failure, Reading()), Gain()
-        if anew.excluded == "empty" and (refusal := header(response.headers[::-1], REFUSED_HEADER)):
+        if anew.excluded == Exclusion.EMPTY and (refusal := header(response.headers[::-1], REFUSED_HEADER)):
             anew.detail = f"It has no text in a browser either: {refusal}."
         gain = gain_of(reading, anew)
         return (Rendered(response, anew) if gain or is_needed else None), gain

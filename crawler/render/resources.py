@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from onefold.crawler.fetch.client import Request, content_of, location_of
-from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.messages import Response
+from onefold.crawler.policy.pace import is_worth_retrying
 from onefold.store.failures import Failure
 from onefold.store.records import Headers, header
 

@@ -14,6 +14,7 @@ from onefold.crawler.spider.intake import Intake
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.documents import unpack_document
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page
 from onefold.store.views import TextTables
 
@@ -98,7 +99,7 @@ class Challenges:
         seen = page.seen
         if seen is None or page.lane == TAKEN or seen.status >= 300 or seen.redirect or seen.rendered:
             return False
-        if seen.excluded not in (None, "empty", "noindex", "soft-404"):
+        if seen.excluded not in (None, Exclusion.EMPTY, Exclusion.NOINDEX, Exclusion.SOFT_404):
             return False
         return not (seen.document and seen.text) or self.tables.fingerprints[seen.text].words <= SHORT_WORDS
 
@@ -110,4 +111,4 @@ class Challenges:
 def gives(text: Wording, url: str, reading: Reading) -> bool:
     if reading.packed_document:
         return text.is_one_with(Wording.of(unpack_document(reading.packed_document), url))
-    return reading.excluded in (None, "empty") and not reading.redirect and text.is_one_with(_BLANK)
+    return reading.excluded in (None, Exclusion.EMPTY) and not reading.redirect and text.is_one_with(_BLANK)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from onefold.crawler.fetch.client import Request as Asking
-from onefold.crawler.fetch.pace import is_struggling, is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Response
 from onefold.crawler.outage.wording import Wording
+from onefold.crawler.policy.pace import is_struggling, is_worth_retrying
 from onefold.crawler.record.observations import is_refusal
 from onefold.crawler.render.resources import RefusedError
 from onefold.crawler.spider.challenges import Challenges, gives

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from onefold.crawler.fetch.pace import Pace
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.lanes import Lane
 from onefold.crawler.frontier.queues import PARKED, TAKEN, Queues
 from onefold.crawler.frontier.review import Review
 from onefold.crawler.frontier.roots import Roots
+from onefold.crawler.policy.pace import Pace
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.settings import CrawlSettings
@@ -18,6 +18,7 @@ from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.lmdb.table import Table
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Rule, Stage
 
 _DECISIONS_AT_ONCE = 500  # then other hosts get their turn
@@ -106,7 +107,7 @@ class Dispatcher:
             self.put_off(number, page, robots.failure, f"{robots.unreachable}.")
         elif obey and not robots.allows(page.url):
             self.progress.gone += page.role == "page" and holds_text(page)
-            self._skip(number, page, "robots")
+            self._skip(number, page, Exclusion.ROBOTS)
         else:
             return False
         return True
@@ -117,10 +118,10 @@ class Dispatcher:
             return True
         trap = None if page.attempts else self.traps.stopping(number, page, lane)
         if trap:
-            self._skip(number, page, "trap", trap)
+            self._skip(number, page, Exclusion.TRAP, trap)
         return trap is not None
 
-    def _skip(self, number: int, page: Page, reason: str, trap: Rule | None = None) -> None:
+    def _skip(self, number: int, page: Page, reason: Exclusion, trap: Rule | None = None) -> None:
         self.admission.withdraw(number, page)
         self.admission.skip(number, page, reason, trap=trap)
         self.pages.put(number, page)

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from onefold import clock
-from onefold.crawler.fetch.health import Health
-from onefold.crawler.fetch.pace import Pace, socket_allowance
+from onefold.crawler.fetch.connections import socket_allowance
 from onefold.crawler.fetch.robots import RobotsRules
+from onefold.crawler.fetch.sources import is_local
+from onefold.crawler.policy.health import Health
+from onefold.crawler.policy.pace import Pace
 from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.urls.keys import site_of
 
@@ -61,7 +63,8 @@ class Hosts:
         if name not in self._origins:
             site = site_of(name)
             if site not in self._hosts:
-                self._hosts[site] = Host(site, Pace.of(name, self._settings))
+                pace = Pace.of(self._settings, is_local=is_local(name, self._settings.stand_ins))
+                self._hosts[site] = Host(site, pace)
             origin = self._origins[name] = Origin(name, self._hosts[site])
             origin.host.origins.append(origin)
         return self._origins[name]

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from onefold.crawler.fetch.pace import is_worth_retrying
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.lanes import Lane
 from onefold.crawler.frontier.queues import TAKEN
-from onefold.crawler.frontier.recrawl import note_check
 from onefold.crawler.frontier.rulebook import Rulebook
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.watch import Cleared, Watch
+from onefold.crawler.policy.pace import is_worth_retrying
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
 from onefold.crawler.record.captures import Captures
@@ -138,7 +137,7 @@ class Intake:
             self.dispatcher.put_off(number, page, failure, response.detail)
             return
         # An answer such as 403 is likely to last, so it waits for its turn like a page that did not change.
-        note_check(page, response.time, self.settings.recrawl, changed=False)
+        transitions.note_check(page, response.time, self.settings.recrawl, changed=False)
         transitions.finish(page, failure, reading.detail)
         if is_refusal(response):
             transitions.refuse(page)

@@ -8,10 +8,10 @@ from itertools import islice
 from onefold import clock
 from onefold.crawler.fetch.client import Request, location_of
 from onefold.crawler.fetch.fetcher import Fetcher
-from onefold.crawler.fetch.pace import backoff, is_worth_retrying
 from onefold.crawler.fetch.sources import stand_in_for
 from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.messages import Response
+from onefold.crawler.policy.pace import backoff, is_worth_retrying
 from onefold.crawler.render.resources import RefusedError
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.hosts import Hosts
@@ -20,6 +20,7 @@ from onefold.dedup.urls.keys import origin_of, path_of, resolve, seen_key, site_
 from onefold.store.documents import markup_of
 from onefold.store.findings import LinkCheck
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion
 from onefold.store.records import LinkFlag, Page, Stage
 from onefold.store.tables import Tables
 
@@ -81,7 +82,7 @@ class LinkChecker:
 
     def _is_left_to_us(self, page: Page) -> bool:
         """Behind a login, a link that the crawl was not to follow may well do something."""
-        is_skipped = page.stage == Stage.SKIPPED and page.skipped in ("scope", "nofollow")
+        is_skipped = page.stage == Stage.SKIPPED and page.skipped in (Exclusion.SCOPE, Exclusion.NOFOLLOW)
         return is_skipped and not (page.unsafe or self._has_credentials(page.url))
 
     def _is_due(self, url: str, trusted_since: float, *, only_folders: bool) -> bool:

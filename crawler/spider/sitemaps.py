@@ -9,12 +9,13 @@ from onefold.crawler.frontier.roots import Roots
 from onefold.crawler.record.observations import IS_SITEMAP
 from onefold.dedup.states import destination
 from onefold.dedup.urls.keys import site_of, without_route
+from onefold.store.reasons import FoundBy
 from onefold.store.records import LinkFlag, Page, Priority
 from onefold.store.views import LinkTables
 
 _DIRECTORIES_ASKED = 10
 _PROBLEMS_LISTED = 5
-_LEAD = Lead(0, "sitemap", 0, Priority.REQUIRED, "sitemap")
+_LEAD = Lead(0, FoundBy.SITEMAP, 0, Priority.REQUIRED, "sitemap")
 
 
 @dataclass(slots=True)

@@ -14,10 +14,10 @@ from functools import partial
 
 from onefold import clock
 from onefold.crawler.fetch.fetcher import Fetcher
-from onefold.crawler.fetch.pace import LONGEST_PAUSE, backoff, is_worth_retrying, retry_after
 from onefold.crawler.fetch.robots import RobotsRules, fetch_robots
 from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.messages import Reading, Response
+from onefold.crawler.policy.pace import LONGEST_PAUSE, backoff, is_worth_retrying, retry_after
 from onefold.crawler.record.captures import Captures
 from onefold.crawler.render.renderer import Rendered, Renderer
 from onefold.crawler.settings import CrawlSettings
@@ -32,6 +32,7 @@ from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import route_of, seen_key
 from onefold.store.lmdb.table import Table
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Robots, Stage
 
 _LONGEST_WAIT = 0.2
@@ -247,7 +248,7 @@ class Spider:
 
     def _validators(self, page: Page) -> tuple[str | None, str | None]:
         """None for a page that may need a browser, or no longer needs a login: a 304 would not show that."""
-        if (seen := page.seen) is None or seen.excluded == "empty":
+        if (seen := page.seen) is None or seen.excluded == Exclusion.EMPTY:
             return None, None
         if seen.with_credentials and not self._fetcher.has_credentials(page.url):
             return None, None

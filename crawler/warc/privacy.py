@@ -3,6 +3,7 @@
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.privacy import hide_behind_private, note_public_leads
 from onefold.dedup.urls.keys import path_of, seen_key
+from onefold.store.reasons import FoundBy
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
@@ -34,7 +35,7 @@ def judge_imported(tables: Tables, *, public: bool) -> None:
         seen = page.seen or (tables.pages[page.found_on].seen if page.found_on else None)
         if not (seen and tables.captures[seen.capture].imported):
             continue
-        if path_of(page.url) == "/" or (page.found_by == "import" and not page.depth):
+        if path_of(page.url) == "/" or (page.found_by == FoundBy.IMPORT and not page.depth):
             note_public_leads(tables, [number])
         elif page.depth:
             undecided.add(number)

@@ -5,7 +5,7 @@ from msgspec import Struct
 from onefold.dedup.clusters.gathering import gather
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.texts import Texts
-from onefold.dedup.rules.trust import predictive_url
+from onefold.dedup.rules.groups import predictive_url
 from onefold.dedup.score.originals import votes_against
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.score.representative import Claim, Selector

@@ -18,6 +18,7 @@ from onefold.dedup.urls.keys import (
     readings_of,
 )
 from onefold.dedup.urls.parameters import has_params, without_params
+from onefold.store.reasons import RuleKind, RuleOrigin, RuleState
 from onefold.store.records import Rule
 
 # Only names that no site uses for anything else. "ref", "source" and their like have to be learned.
@@ -73,11 +74,11 @@ class FixedRules:
         return None
 
 
-def _rule(kind: str, source: str, target: str, description: str) -> Rule:
+def _rule(kind: RuleKind, source: str, target: str, description: str) -> Rule:
     name = rule_id(f"trusted {kind}", "", source, target)
-    rule = Rule(name, "user", kind, "", description, source, target, "active")
-    if kind == "tracking":
-        rule.origin = "tracking"
+    rule = Rule(name, RuleOrigin.USER, kind, "", description, source, target, RuleState.ACTIVE)
+    if kind == RuleKind.TRACKING:
+        rule.origin = RuleOrigin.TRACKING
     return rule
 
 
@@ -87,7 +88,7 @@ def _host_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
         scheme = None if is_bare(typed) else parse_url(typed).partition(":")[0]
         for written in duplicates:
             duplicate, (name, port) = parse_host(written), name_and_port(parse_url(written))
-            rule = _rule("host", duplicate, canonical, f"{duplicate} is a duplicate of {canonical}")
+            rule = _rule(RuleKind.HOST, duplicate, canonical, f"{duplicate} is a duplicate of {canonical}")
             has_port = re.search(r":\d+\W*$", written) is not None
             yield _Rewrite(rule, partial(_swap_host, port if has_port else None, canonical, scheme), name)
 
@@ -103,7 +104,9 @@ def _pair_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
     pairs = [(alias, typed) for typed, aliases in settings.address_pairs.items() for alias in aliases]
     for alias, typed in sorted(pairs, key=lambda pair: -len(pair[0])):
         sources, target = readings_of(alias), parse_url(typed)
-        rule = _rule("prefix", sources[0], target, f"What is below {sources[0]} is also below {target}")
+        rule = _rule(
+            RuleKind.PREFIX, sources[0], target, f"What is below {sources[0]} is also below {target}"
+        )
         yield _Rewrite(rule, partial(_swap_prefix, sources, target), name_and_port(sources[0])[0])
 
 
@@ -126,7 +129,7 @@ def _rest_below(prefix: str, url: str) -> str | None:
 def _param_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
     for name in settings.ignore_params:
         pattern = re.compile(re.escape(name).replace(r"\*", ".*"), re.IGNORECASE)
-        rule = _rule("params", name, "", f"The parameter {name} makes no difference")
+        rule = _rule(RuleKind.PARAMS, name, "", f"The parameter {name} makes no difference")
         yield _Rewrite(rule, partial(without_params, unwanted=pattern.fullmatch))
-    rule = _rule("tracking", "", "", "Tracking parameters, such as utm_source, make no difference")
+    rule = _rule(RuleKind.TRACKING, "", "", "Tracking parameters, such as utm_source, make no difference")
     yield _Rewrite(rule, partial(without_params, unwanted=_TRACKING.fullmatch))

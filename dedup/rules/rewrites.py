@@ -9,6 +9,7 @@ import xxhash
 
 from onefold.dedup.urls.keys import origin_of, path_of, site_of
 from onefold.dedup.urls.parameters import base_of, has_params, params_of, with_sorted_params, without_params
+from onefold.store.reasons import RuleKind, RuleOrigin
 from onefold.store.records import Rule
 
 INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:html?|php|aspx?|jsp)$", re.IGNORECASE)
@@ -67,38 +68,40 @@ def _drop_params(rule: Rule, url: str) -> str | None:
 
 
 _REDUCERS = {
-    "prefix": _swap_prefix,
-    "tail": _drop_tail,
-    "segment": _drop_segment,
-    "order": _sort_params,
-    "params": _drop_params,
+    RuleKind.PREFIX: _swap_prefix,
+    RuleKind.TAIL: _drop_tail,
+    RuleKind.SEGMENT: _drop_segment,
+    RuleKind.ORDER: _sort_params,
+    RuleKind.PARAMS: _drop_params,
 }
 
 
 # Making rules.
 
 
-def _rule(kind: str, host: str, source: str = "", target: str = "") -> Rule:
+def _rule(kind: RuleKind, host: str, source: str = "", target: str = "") -> Rule:
     name, description, is_common = _identity(kind, host, source, target)
-    return Rule(name, "guessed" if is_common else "learned", kind, host, description, source, target)
+    return Rule(
+        name, RuleOrigin.GUESSED if is_common else RuleOrigin.LEARNED, kind, host, description, source, target
+    )
 
 
 @lru_cache(maxsize=4096)  # the same guess comes up for most URLs of a host
-def _identity(kind: str, host: str, source: str, target: str) -> tuple[str, str, bool]:
+def _identity(kind: RuleKind, host: str, source: str, target: str) -> tuple[str, str, bool]:
     """A rule's id, its description, and whether it holds on many sites."""
-    if kind == "params":
+    if kind == RuleKind.PARAMS:
         names = source.split("&")
         subject = f"parameters {' and '.join(names)} make" if names[1:] else f"parameter {source} makes"
         description, is_common = (
             f"On {host}, the {subject} no difference",
             all(map(_SESSION.fullmatch, names)),
         )
-    elif kind == "order":
+    elif kind == RuleKind.ORDER:
         description, is_common = f"On {host}, the order of parameters makes no difference", True
-    elif kind == "tail":
+    elif kind == RuleKind.TAIL:
         description = f"On {host}, a final {'slash' if source == '/' else source} makes no difference"
         is_common = source == "/" or INDEX_FILE.search(f"/{source}") is not None
-    elif kind == "segment":
+    elif kind == RuleKind.SEGMENT:
         description, is_common = f"The token that follows {source} makes no difference", False
     else:
         description = f"What is below {source} is also below {target}"
@@ -117,17 +120,17 @@ def guesses(url: str, better_origins: list[str]) -> Iterator[Rule]:
     """The rules that a URL's spelling suggests. `better_origins` are its site's, by www or https."""
     host, path = origin_of(url), url.partition("?")[0]
     if index_file := INDEX_FILE.search(path):
-        yield _rule("tail", host, index_file[0])
+        yield _rule(RuleKind.TAIL, host, index_file[0])
     elif path.endswith("/") and path != f"{host}/":
-        yield _rule("tail", host, "/")
+        yield _rule(RuleKind.TAIL, host, "/")
     if has_params(url):
         names = sorted({name for name, _ in params_of(url)})
         likeliest_first = sorted(names, key=lambda name: not _SESSION.fullmatch(name))[:_PARAMS_GUESSED]
-        yield from (_rule("params", host, name) for name in likeliest_first)
+        yield from (_rule(RuleKind.PARAMS, host, name) for name in likeliest_first)
         if 1 < len(names) <= _PARAMS_GUESSED:
-            yield _rule("params", host, "&".join(names))
+            yield _rule(RuleKind.PARAMS, host, "&".join(names))
     for origin in better_origins:
-        yield _rule("prefix", host, f"{host}/", f"{origin}/")
+        yield _rule(RuleKind.PREFIX, host, f"{host}/", f"{origin}/")
 
 
 def proposal(url: str, twin: str) -> Rule | None:
@@ -135,18 +138,22 @@ def proposal(url: str, twin: str) -> Rule | None:
     host = origin_of(url)
     if base_of(url) == base_of(twin):
         differing = {name for name, _ in set(params_of(url)) ^ set(params_of(twin))}
-        return _rule("params", host, "&".join(sorted(differing))) if differing else _rule("order", host)
+        return (
+            _rule(RuleKind.PARAMS, host, "&".join(sorted(differing)))
+            if differing
+            else _rule(RuleKind.ORDER, host)
+        )
     path, _, query = url.partition("?")
     twin_path, _, twin_query = twin.partition("?")
     if query != twin_query:
         return None
     if prefixes := _differing_prefixes(path, twin_path):
-        return _segment_rule(*prefixes) or _rule("prefix", host, *prefixes)
+        return _segment_rule(*prefixes) or _rule(RuleKind.PREFIX, host, *prefixes)
     shorter, longer = sorted((path, twin_path), key=len)
     tail = longer.removeprefix(shorter)
     starts_at_a_boundary = tail.startswith(("/", ".")) or shorter.endswith("/")
     if tail != longer and len(tail) <= _LONGEST_TAIL and starts_at_a_boundary:
-        return _rule("tail", host, tail)
+        return _rule(RuleKind.TAIL, host, tail)
     return None
 
 
@@ -165,7 +172,10 @@ def _segment_rule(source: str, target: str) -> Rule | None:
     for directory, other in ((source, target), (target, source)):
         if parent := _parent_of_token(directory):
             return _rule(
-                "segment", origin_of(source), parent, parent if _parent_of_token(other) == parent else other
+                RuleKind.SEGMENT,
+                origin_of(source),
+                parent,
+                parent if _parent_of_token(other) == parent else other,
             )
     return None
 

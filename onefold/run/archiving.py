@@ -23,6 +23,7 @@ from onefold.store.archive.repeats import KEPT_AS, Repeats
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.progress import Command, Ending, OnProgress, Progress
+from onefold.store.reasons import FoundBy
 from onefold.store.records import Stage
 from onefold.store.store import FolderBusyError, ReadOnlyError, Store
 from onefold.store.tables import Tables
@@ -119,7 +120,9 @@ def _survey(tables: Tables) -> tuple[int, bool]:
     predicted, with_assets = 0, False
     for page in tables.pages.values():
         predicted += page.stage == Stage.PREDICTED and page.seen is None
-        with_assets = with_assets or (page.found_by == "asset" and tables.pages[page.found_on].role == "page")
+        with_assets = with_assets or (
+            page.found_by == FoundBy.ASSET and tables.pages[page.found_on].role == "page"
+        )
     return predicted, with_assets
 
 

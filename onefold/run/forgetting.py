@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten, exactly
+from onefold.crawler.frontier.forgotten import Forgotten, exactly
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.reclaiming import drop_unused
 from onefold.crawler.record.recorder import Recorder
@@ -24,6 +24,7 @@ from onefold.search.reports.urls import look_up
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Command
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Capture, Observation, Override, Page, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -106,7 +107,7 @@ def _survey(tables: Tables, decisions: list[Override]) -> Forgetting:
     found = {number: page for number, page in tables.pages.items() if page.url in meant}
     return Forgetting(
         urls=[page.url for page in found.values()],
-        pages=sum(bool(page.seen) and page.skipped != FORGOTTEN for page in found.values()),
+        pages=sum(bool(page.seen) and page.skipped != Exclusion.FORGOTTEN for page in found.values()),
         copies=[tables.pages[number].url for number in sorted(_copies(tables, found) - found.keys())],
     )
 
@@ -154,10 +155,10 @@ def _blank_page(run: Run, recorder: Recorder, number: int) -> None:
         recorder.record(number, pages[number], seen.capture, gone, Reading(), again=True)
     page = pages[number]
     if seen:
-        blank = Observation(seen.capture, seen.time, 0, excluded=FORGOTTEN)
+        blank = Observation(seen.capture, seen.time, 0, excluded=Exclusion.FORGOTTEN)
         blank.with_credentials = seen.with_credentials
         transitions.observe(page, blank)
-    run.frontier.admission.shelve_until_linked(number, page, FORGOTTEN)
+    run.frontier.admission.shelve_until_linked(number, page, Exclusion.FORGOTTEN)
 
 
 def _blank_captures(tables: Tables, forgotten: Forgotten) -> None:
@@ -166,7 +167,7 @@ def _blank_captures(tables: Tables, forgotten: Forgotten) -> None:
     for number, old in tables.captures.items():
         if old.url in forgotten:
             erased.add(number)
-            blank = Capture(old.url, old.time, 0, "", [], b"", b"", 0, FORGOTTEN)
+            blank = Capture(old.url, old.time, 0, "", [], b"", b"", 0, Exclusion.FORGOTTEN)
             blank.previous, blank.role, blank.imported = old.previous, old.role, old.imported
             blank.with_credentials = old.with_credentials
             tables.captures.put(number, blank)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.forgotten import FORGOTTEN, Forgotten
+from onefold.crawler.frontier.forgotten import Forgotten
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.frontier.queues import TAKEN
 from onefold.dedup.clusters.overrides import Overrides
@@ -14,6 +14,7 @@ from onefold.dedup.urls.keys import seen_key
 from onefold.run.sites import ON_SCOPE, apply_to_scope
 from onefold.store.inbox import Inbox
 from onefold.store.overrides import ON_CLUSTERS, OVERRIDE_FORMS
+from onefold.store.reasons import Exclusion, RuleOrigin, RuleState
 from onefold.store.records import Click, Override, Page, Rule, Stage
 from onefold.store.store import last_applied
 from onefold.store.tables import Tables
@@ -89,7 +90,7 @@ class _Effects:
         """Queues what an undo has given back. The erasing itself is done by `forgetting.py`."""
         forgotten = self.frontier.roots.forgotten = Forgotten.of(self.tables)
         for number, page in self.tables.pages.items():
-            if page.skipped == FORGOTTEN and page.url not in forgotten:
+            if page.skipped == Exclusion.FORGOTTEN and page.url not in forgotten:
                 self.frontier.admission.requeue(number, page)
 
     def _switch_rule(self, override: Override) -> None:
@@ -102,10 +103,12 @@ class _Effects:
         else:
             for number in self.tables.rule_urls.get(rule.id):
                 self._lift(number, page := self.tables.pages[number])
-                transitions.force(page, forced=rule.origin != "trap")  # No other rule takes this one's place.
+                transitions.force(
+                    page, forced=rule.origin != RuleOrigin.TRAP
+                )  # No other rule takes this one's place.
                 self.tables.pages.put(number, page)
             self.frontier.admission.requeue_all_of(rule)
-        if rule.origin in ("user", "tracking"):
+        if rule.origin in (RuleOrigin.USER, RuleOrigin.TRACKING):
             self.frontier.review.run()
 
     def _apply_to_urls(self, override: Override) -> None:
@@ -150,7 +153,7 @@ class _Effects:
                 if twin:
                     self.frontier.admission.predict(number, page, twin, rule)
                 else:
-                    self.frontier.admission.skip(number, page, "trap", trap=rule)
+                    self.frontier.admission.skip(number, page, Exclusion.TRAP, trap=rule)
                 tables.pages.put(number, page)
 
 
@@ -160,6 +163,10 @@ def _is_named(overrides: Overrides, number: int) -> bool:
 
 def _may_return(page: Page, rule: Rule) -> bool:
     """Whether a URL may go back under its rule. What a crawl has found out meanwhile is kept."""
-    if rule.state == "ended" or page.lane == TAKEN or page.skipped in ("robots", "blocked"):
+    if (
+        rule.state == RuleState.ENDED
+        or page.lane == TAKEN
+        or page.skipped in (Exclusion.ROBOTS, Exclusion.BLOCKED)
+    ):
         return False
-    return transitions.is_unfetched(page) or (rule.origin == "user" and page.seen is not None)
+    return transitions.is_unfetched(page) or (rule.origin == RuleOrigin.USER and page.seen is not None)

@@ -14,6 +14,7 @@ from onefold.search.reports.seeds import TROUBLE, full_address, keys_of
 from onefold.search.reports.urls import look_up
 from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Override, OverrideKind
 from onefold.store.tables import Tables
 
@@ -53,7 +54,7 @@ def page_to_refresh(tables: Tables, settings: CrawlSettings, typed: str) -> str:
     url = tables.pages[number].url if (number := look_up(tables, address)) else parse_url(address)
     blocks = [*settings.block, *(each.subjects[0] for each in overrides_of(tables, "block"))]
     refusal = Scope(tables.recall("roots", list[str]) or (), settings.follow, blocks).refusal(url)
-    if refusal == "blocked":
+    if refusal == Exclusion.BLOCKED:
         raise UsageError(f"{url} is blocked. Lift the block first.")
     if refusal:
         raise UsageError(f"{url} is on none of your sites. Check the address, or add it as a site.")

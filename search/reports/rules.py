@@ -8,6 +8,7 @@ from msgspec import Struct
 from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import seen_key
 from onefold.search.reports.urls import released_by, spared_by
+from onefold.store.reasons import RuleOrigin, RuleState
 from onefold.store.records import Rule
 from onefold.store.tables import Tables
 
@@ -50,18 +51,22 @@ def rule_groups(rows: list[RuleRow]) -> dict[str, list[RuleRow]]:
 def _group_of(row: RuleRow) -> RuleGroup:
     return (
         RuleGroup.IDLE
-        if row.state != "active"
+        if row.state != RuleState.ACTIVE
         else RuleGroup.TRAPS
-        if row.origin == "trap"
+        if row.origin == RuleOrigin.TRAP
         else RuleGroup.RULES
     )
 
 
 def rule_rows(tables: Tables) -> list[RuleRow]:
     """Those that saved most first. A guess that nothing has yet been compared for is left out."""
-    rules = (rule for rule in tables.rules.values() if rule.state != "testing" or rule.support or rule.off)
+    rules = (
+        rule for rule in tables.rules.values() if rule.state != RuleState.TESTING or rule.support or rule.off
+    )
     rows = (rule_row(tables, rule) for rule in rules)
-    return sorted(rows, key=lambda row: (-row.fetches_saved, row.state != "active", -row.support, row.id))
+    return sorted(
+        rows, key=lambda row: (-row.fetches_saved, row.state != RuleState.ACTIVE, -row.support, row.id)
+    )
 
 
 def rule_row(tables: Tables, rule: Rule) -> RuleRow:

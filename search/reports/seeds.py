@@ -11,6 +11,7 @@ from onefold.search.reports.wording import meaning
 from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Command, Ending, Progress
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -128,9 +129,9 @@ def _row(tables: Tables, address: str, source: AddedBy) -> SiteRow:
 def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> SiteObstacle | None:
     if page.stage == Stage.QUEUED:
         return SiteObstacle.WAITING
-    if (page.seen and page.seen.scripted) or (reason == "empty" and "JavaScript" in detail):
+    if (page.seen and page.seen.scripted) or (reason == Exclusion.EMPTY and "JavaScript" in detail):
         return SiteObstacle.SCRIPTS
-    if reason == "robots":
+    if reason == Exclusion.ROBOTS:
         return SiteObstacle.ROBOTS
     if reason in _OBSTACLES:
         return _OBSTACLES[reason]

@@ -28,6 +28,7 @@ from onefold.search.reports.urls import UrlMark, UrlRow, look_up, marks_of, repo
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
 from onefold.store.failures import Failure
+from onefold.store.reasons import Exclusion
 from onefold.store.records import REFUSED_HEADER, Page
 from onefold.store.tables import Tables
 
@@ -161,7 +162,7 @@ def _advice(story: Why, failure: str | None) -> str | None:
         return "Run `onefold crawl` to go on."
     if story.state == "failed":
         return "Run `onefold crawl --refresh` to ask again."
-    if story.reason == "trap" and story.rule:
+    if story.reason == Exclusion.TRAP and story.rule:
         return f"To fetch it, run `onefold rules --off {story.rule.id}` and crawl again."
     return REMEDIES.get(story.reason or "")
 

@@ -14,6 +14,7 @@ from onefold.search.reports.evidence import Step
 from onefold.search.reports.pair import DifferenceRow, Pair, why_pair
 from onefold.search.reports.urls import UrlRow
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, meaning, sentence
+from onefold.store.reasons import FoundBy, RuleOrigin
 
 _CAPTURES_SHOWN = 5
 _CHANGES_SHOWN = 20
@@ -84,7 +85,7 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
         out.field("Title", story.title)
     if story.cluster:
         out.field("Cluster", f"{story.cluster}, {counted(story.cluster_size, 'URL')}")
-    source = story.found_on if story.found_by not in ("seed", "import") else None
+    source = story.found_on if story.found_by not in (FoundBy.SEED, FoundBy.IMPORT) else None
     how = FOUND_BY.get(story.found_by or "", story.found_by or "")
     out.field("Found", f"{how} {source}, at depth {story.depth}" if source else how)
     out.field("Links to it", f"{story.inlinks:,}")
@@ -98,7 +99,7 @@ def _print_facts(out: Terminal, story: report.Why) -> None:
     out.field("Target ID", story.target_id or "none")
     out.field("Predictive ID", story.predictive_id or "none")
     if rule := story.rule:
-        label = "Trap" if rule.origin == "trap" else "Rule"
+        label = "Trap" if rule.origin == RuleOrigin.TRAP else "Rule"
         out.field(label, rule.description, dim(f" (id {rule.id}, {rule.origin}, {rule.state})"))
     for override in story.overrides:
         out.field("Your decision", *decision_parts(override))

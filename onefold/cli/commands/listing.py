@@ -9,6 +9,7 @@ from onefold.search.reports.rules import Example, RuleRow, rule_rows
 from onefold.search.reports.urls import UrlFilter, url_rows
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import UsageError
+from onefold.store.reasons import RuleOrigin
 
 _DUPLICATES_SHOWN = 10
 _VARIANTS_SHOWN = 20
@@ -139,9 +140,9 @@ def rules(call: Invocation) -> None:
 def print_rule(out: Terminal, rule: RuleRow) -> None:
     out.paragraph(bold(rule.description))
     facts = [rule.origin, rule.state, f"{counted(rule.fetches_saved, 'fetch', 'fetches')} saved"]
-    if rule.origin == "trap":
+    if rule.origin == RuleOrigin.TRAP:
         facts.append(f"{counted(rule.support, 'page')} in it brought nothing new")
-    elif rule.origin in ("guessed", "learned"):
+    elif rule.origin in (RuleOrigin.GUESSED, RuleOrigin.LEARNED):
         facts += counted(rule.support, "agreeing pair"), counted(rule.audits, "audit")
         facts += [f"{rule.differed:,} that differed"] * bool(rule.differed)
     out.paragraph(f"id {rule.id}: {', '.join(facts)}", indent="  ")

@@ -9,6 +9,7 @@ from onefold.run import pipeline
 from onefold.search.reports.urls import MARKS, UrlMark
 from onefold.search.reports.wording import EXCLUDED
 from onefold.store.progress import Command, Ending, Progress
+from onefold.store.reasons import Exclusion
 
 _SETTINGS_WITH_FLAGS = ("max_pages", "max_depth", "delay", "concurrency", "assets", "render")
 _INTERRUPTED = 130
@@ -99,7 +100,7 @@ def _print_summary(call: Invocation, run: Progress) -> None:
     for at, (count, reason) in enumerate(skipped):
         out.field("" if at else "Skipped", f"{count:,} {reason}", dim(f": {meanings.get(reason, '')}"))
     if unfetched := listed_counts(
-        {"predicted by URL rules": run.predicted, "stopped in traps": run.skipped.get("trap", 0)}
+        {"predicted by URL rules": run.predicted, "stopped in traps": run.skipped.get(Exclusion.TRAP, 0)}
     ):
         out.field("Not fetched", unfetched)
     out.line()
@@ -137,6 +138,6 @@ def _next_steps(call: Invocation, run: Progress) -> list[tuple[str, str]]:
         (run.changed or run.gone or (run.new and run.unchanged), ["changes"], "see what changed"),
         (not run.canonicals, ["urls"], "see why nothing is indexed"),
         (run.predicted, ["crawl", "--verify"], "fetch the predicted URLs"),
-        (run.skipped.get("trap"), ["rules"], "see the traps; after --off ID a crawl enters one"),
+        (run.skipped.get(Exclusion.TRAP), ["rules"], "see the traps; after --off ID a crawl enters one"),
     ]
     return [(call.command(*words), purpose) for applies, words, purpose in steps if applies]

@@ -8,9 +8,10 @@ from onefold.dedup.states import destination, redirect_chain, state_of
 from onefold.dedup.urls.keys import readings_of, seen_key
 from onefold.run.folder import Run
 from onefold.store.errors import UsageError
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import Priority, Stage
 
-_NAMED = Lead(0, "link", 1, Priority.REQUIRED)
+_NAMED = Lead(0, FoundBy.LINK, 1, Priority.REQUIRED)
 
 
 def queue_only(run: Run, typed: Sequence[str]) -> list[int]:
@@ -36,7 +37,9 @@ def _address_of(run: Run, typed: str) -> str:
     url = next((url for url in readings if run.tables.number_of(seen_key(url))), readings[0])
     if refusal := run.frontier.roots.scope.refusal(url):
         cause = (
-            "matches a pattern under `block`" if refusal == "blocked" else "lies outside this folder's sites"
+            "matches a pattern under `block`"
+            if refusal == Exclusion.BLOCKED
+            else "lies outside this folder's sites"
         )
         raise UsageError(f"{url} {cause}, so --only cannot recheck it.")
     return url

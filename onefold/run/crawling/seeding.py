@@ -13,6 +13,7 @@ from onefold.run.folder import Run
 from onefold.search.reports.seeds import added_sites, keys_of
 from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.failures import Failure
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
@@ -98,7 +99,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         state, reason, detail = _fate_of(run.tables, seed)
         if reason in (Failure.OUTAGE, Failure.UNCONFIRMED):
             continue  # reported for its whole host
-        progress.went_wrong |= reason == "sign-in" and not (
+        progress.went_wrong |= reason == Exclusion.SIGN_IN and not (
             progress.new or progress.changed or progress.unchanged
         )
         if state == "failed":

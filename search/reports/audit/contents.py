@@ -14,6 +14,7 @@ from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.audit.lookalikes import Lookalikes
 from onefold.search.reports.audit.markup import WebPage, web_page_of
 from onefold.store.documents import Document
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Cluster, Observation, Page
 from onefold.store.tables import Tables
 
@@ -32,9 +33,9 @@ class ContentSurvey:
     def of_page(self, number: int, page: Page, web_page: WebPage | None) -> Iterator[Fault]:
         """The faults of one page. Being a duplicate is not among them: `duplicates.py` reports that."""
         tables, seen = self._tables, page.seen
-        if seen and seen.excluded == "empty" and seen.scripted:
+        if seen and seen.excluded == Exclusion.EMPTY and seen.scripted:
             yield Fault(FindingKind.NEEDS_JAVASCRIPT, page.url, "It has no text until a script has run.")
-        elif seen and seen.excluded == "empty" and number in tables.links:
+        elif seen and seen.excluded == Exclusion.EMPTY and number in tables.links:
             detail = (
                 "There is nothing but menus, as in an empty list. If a script adds text, crawl with --render."
             )

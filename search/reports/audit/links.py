@@ -14,6 +14,7 @@ from onefold.search.reports.evidence import folded_because
 from onefold.search.reports.sites import seed_numbers
 from onefold.search.reports.wording import meaning
 from onefold.store.lmdb.packing import unpack
+from onefold.store.reasons import Exclusion, FoundBy
 from onefold.store.records import LinkFlag, Page
 from onefold.store.tables import Tables
 
@@ -36,7 +37,7 @@ class LinkSurvey:
         if not (links := tables.links.get(number)):
             return
         is_list = bool(links.flags[0] & (LinkFlag.LISTED | LinkFlag.SITEMAP) and not observed(page).document)
-        if is_list and (page.found_by != "link" or "sitemap" in page.url):  # rather than a feed
+        if is_list and (page.found_by != FoundBy.LINK or "sitemap" in page.url):  # rather than a feed
             self._sitemaps.append(number)
             return
         texts: list[str] = []
@@ -97,7 +98,7 @@ class LinkSurvey:
             return Fault(
                 FindingKind.SITEMAP_REDIRECT, page.url, "It is listed, but redirects.", chain[-1], chain
             )
-        if reason in ("noindex", "robots"):
+        if reason in (Exclusion.NOINDEX, Exclusion.ROBOTS):
             return Fault(
                 FindingKind.SITEMAP_EXCLUDED, page.url, f"It is listed, but {meaning(state, reason)}."
             )

@@ -11,6 +11,7 @@ from onefold.search.reports.audit.findings import Fault, Untested, UntestedReaso
 from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.audit.outcomes import LinkOutcomes
 from onefold.store.documents import Document, Markup, markup_of
+from onefold.store.reasons import Exclusion
 from onefold.store.records import LinkFlag, Page, Stage
 from onefold.store.tables import Tables
 
@@ -43,7 +44,7 @@ def web_page_of(tables: Tables, number: int, page: Page) -> WebPage | None:
     seen = page.seen
     if not seen or page.role != "page" or page.stage in (Stage.SKIPPED, Stage.PREDICTED):
         return None
-    if not seen.document or seen.redirect or seen.excluded not in (None, "noindex"):
+    if not seen.document or seen.redirect or seen.excluded not in (None, Exclusion.NOINDEX):
         return None
     document = tables.document(seen.document)
     markup = markup_of(document)

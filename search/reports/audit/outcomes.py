@@ -9,6 +9,7 @@ from onefold.search.reports.audit.findings import Fault, UntestedReason
 from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.wording import meaning, sentence
 from onefold.store.failures import Failure
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -86,13 +87,13 @@ class LinkOutcomes:
 
         An outage is no evidence, so the last conclusive answer stands.
         """
-        if page.stage == Stage.SKIPPED and page.skipped in ("scope", "nofollow"):
+        if page.stage == Stage.SKIPPED and page.skipped in (Exclusion.SCOPE, Exclusion.NOFOLLOW):
             return self._as_checked(without_route(page.url), UntestedReason.NOT_FOLLOWED)
         if page.stage == Stage.SKIPPED:
             return UntestedReason.NO_ANSWER if page.failure else UntestedReason.FORBIDDEN
-        if page.seen and page.seen.excluded in ("gone", "soft-404"):
+        if page.seen and page.seen.excluded in (Exclusion.GONE, Exclusion.SOFT_404):
             return meaning("excluded", page.seen.excluded)
-        if page.seen and page.seen.excluded == "outage":
+        if page.seen and page.seen.excluded == Exclusion.OUTAGE:
             return UntestedReason.NO_ANSWER
         failure = page.seen.failure if page.seen else page.failure
         if failure in _TURNED_AWAY:

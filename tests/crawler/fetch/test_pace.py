@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import pytest
 
-from onefold.crawler.fetch.pace import FAILURES_IN_A_ROW, Pace, retry_after
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.messages import Response
+from onefold.crawler.policy.pace import FAILURES_IN_A_ROW, Pace, retry_after
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.hosts import Hosts
 from onefold.store.records import Robots
@@ -25,7 +25,9 @@ def ask(pace, response, now, *, first_try=True):
 
 
 def test_it_is_polite_except_on_loopback():
-    public, local = (Pace.of(origin, CrawlSettings()) for origin in ("http://site.test", "http://127.0.0.1"))
+    public, local = (
+        Hosts(CrawlSettings()).origin(each).host.pace for each in ("http://site.test", "http://127.0.0.1")
+    )
     assert (public.delay, public.connections, local.delay, local.connections) == (1.0, 1, 0.0, 32)
 
 
@@ -92,18 +94,18 @@ def starts(pace, answers, now=0.0):
 
 @pytest.mark.parametrize(("seconds", "settled"), [(0.01, 0.2), (0.25, 0.5), (3, 6)])
 def test_the_pace_rises_to_five_a_second_or_half_the_hosts_time(seconds, settled):
-    gaps = starts(Pace.of("http://site.test", CrawlSettings()), [(200, seconds)] * 30)
+    gaps = starts(Pace.of(CrawlSettings()), [(200, seconds)] * 30)
     assert gaps[0] >= 1 and gaps[-1] == min(gaps) == settled
 
 
 @pytest.mark.parametrize("trouble", [(200, 0.4), (500, 0.01), (503, 0.01), (403, 0.01)])
 def test_it_falls_back_at_once(trouble):
-    gaps = starts(Pace.of("http://site.test", CrawlSettings()), [*[(200, 0.01)] * 20, trouble, (200, 0.01)])
+    gaps = starts(Pace.of(CrawlSettings()), [*[(200, 0.01)] * 20, trouble, (200, 0.01)])
     assert (gaps[-2], gaps[-1] >= 1) == (0.2, True)
 
 
 def test_a_delay_that_was_set_or_asked_for_holds():
-    asked = Pace.of("http://site.test", CrawlSettings())
+    asked = Pace.of(CrawlSettings())
     asked.keep_crawl_delay(2, 0)
     assert min(starts(asked, [(200, 0.01)] * 30)) >= 2
-    assert min(starts(Pace.of("http://site.test", CrawlSettings(delay=1)), [(200, 0.01)] * 30)) >= 1
+    assert min(starts(Pace.of(CrawlSettings(delay=1)), [(200, 0.01)] * 30)) >= 1

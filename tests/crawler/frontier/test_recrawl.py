@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from onefold.crawler.frontier.recrawl import due_time, next_interval
+from onefold.crawler.policy.recheck import due_time, next_interval
 from onefold.crawler.settings import Recrawl
 from onefold.store.errors import OnefoldError
 from onefold.store.pages import Pages

@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from onefold.dedup.rules.trust import url_hash
+from onefold.crawler.policy.rules import url_hash
 from tests.crawler.predict.test_prediction import article, manual, predicted, serve
 from tests.folder import Folder
 from tests.site import html, prose

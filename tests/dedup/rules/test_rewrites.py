@@ -2,8 +2,8 @@
 
 import pytest
 
-from onefold.dedup.rules import trust
 from onefold.dedup.rules.fixed import FixedRules
+from onefold.dedup.rules.groups import group_of, predictive_url
 from onefold.dedup.rules.rewrites import proposal, reduce
 from onefold.dedup.settings import DedupSettings
 
@@ -67,6 +67,6 @@ def test_the_users_entries(url, twin):
 def test_a_fetched_copy_shares_its_twins_predictive_id():
     rules = [proposal(f"{A}/p?ref=x", f"{A}/p"), proposal(f"{B}/p", f"{A}/p")]
     for rule, copy in zip(rules, (f"{A}/p7?ref=x", f"{B}/p7"), strict=True):
-        rule.state, rule.agreed = "active", {trust.group_of(rule, copy): 30}
-    assert trust.predictive_url(f"{B}/p1?ref=x", rules) == f"{A}/p1"
-    assert trust.predictive_url(f"{A}/other/p1?ref=x", rules) == f"{A}/other/p1?ref=x"
+        rule.state, rule.agreed = "active", {group_of(rule, copy): 30}
+    assert predictive_url(f"{B}/p1?ref=x", rules) == f"{A}/p1"
+    assert predictive_url(f"{A}/other/p1?ref=x", rules) == f"{A}/other/p1?ref=x"

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from onefold.crawler.policy.rules import Agreement, TwinPair, pairs_needed, plan_for
 from onefold.dedup.rules.rewrites import proposal
-from onefold.dedup.rules.trust import Outcome, Pair, pairs_needed, plan
 
 A = "http://a.test"
 
@@ -20,15 +20,15 @@ def settle(rule, paths, differing=(), *, linked=False, one_text=False):
     pairs = {}
     for n, path in enumerate(paths):
         twin = twins[path.partition("?")[0]]
-        pairs[n] = Pair(n, A + path, twin, b"" if one_text else b"%d" % twin, linked)
+        pairs[n] = TwinPair(n, A + path, twin, b"" if one_text else b"%d" % twin, linked)
     for _ in paths:
-        if not (planned := plan(rule, list(pairs.values()))).sample:
+        if not (planned := plan_for(rule, list(pairs.values()))).sample:
             break
         for n in planned.sample:
             pairs[n] = pairs[n]._replace(
-                outcome=Outcome.DIFFERED if paths[n] in differing else Outcome.AGREED
+                outcome=Agreement.DIFFERED if paths[n] in differing else Agreement.AGREED
             )
-    assert planned.skip | planned.fetch == {n for n in pairs if pairs[n].outcome == Outcome.UNFETCHED}
+    assert planned.skip | planned.fetch == {n for n in pairs if pairs[n].outcome == Agreement.UNFETCHED}
     return {path for n, path in enumerate(paths) if n not in planned.skip}
 
 

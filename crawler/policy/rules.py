@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import xxhash
 
-from onefold.dedup.rules.rewrites import INDEX_FILE, reduce
+from onefold.dedup.rules.groups import SHORT_VALUE, WORD, dropped_params, group_of
 from onefold.dedup.urls.keys import host_of, path_of
-from onefold.dedup.urls.parameters import PAGING, base_of, is_later_page, params_of
+from onefold.dedup.urls.parameters import PAGING, base_of, is_later_page
 from onefold.dedup.urls.versions import may_name_version
+from onefold.store.reasons import RuleKind, RuleOrigin
 from onefold.store.records import Rule
 
 EXAMPLES = 3
@@ -29,20 +30,17 @@ _WEIGHT_OF_A_DIFFERENCE = 3
 _FEW = 12  # So many values or file names are told apart. More than that name things, and not views.
 _LIST = 6  # So many copies of one page may be the pages of a list.
 _LANGUAGE = r"[a-z]{2}(?:[-_][a-z]{2,4})?"
-_WORD = re.compile(r"[A-Za-z_-]{0,12}|[01]")
-_SHORT = 7  # A session id is longer.
 _DIGIT = re.compile(r"\d")
-_IDENTIFIER = re.compile(r"^[\W\d]+$|(?:\d\D*){3}")  # Unlike "ch2", which is a name.
 
 
-class Outcome(Enum):
+class Agreement(Enum):
     UNFETCHED = auto()
     AGREED = auto()
     DIFFERED = auto()
     UNTOLD = auto()  # It was asked for, but failed, redirected to its twin or was left out.
 
 
-class Pair(NamedTuple):
+class TwinPair(NamedTuple):
     """A URL that a rule covers, and its fetched twin."""
 
     number: int
@@ -50,7 +48,7 @@ class Pair(NamedTuple):
     twin: int
     key: bytes  # of the twin's content
     is_linked: bool  # from its twin, as next pages and translations are
-    outcome: Outcome = Outcome.UNFETCHED
+    outcome: Agreement = Agreement.UNFETCHED
 
 
 @dataclass(slots=True)
@@ -63,10 +61,6 @@ class Plan:
     holds_somewhere: bool = False
 
 
-def needs_evidence(rule: Rule) -> bool:
-    return rule.origin in ("guessed", "learned")
-
-
 def url_hash(url: str, seed: int = 0) -> int:
     """Blind to the host, so that a site gives the same sample wherever it is served."""
     return xxhash.xxh32_intdigest(path_of(url).encode(), seed)
@@ -74,7 +68,7 @@ def url_hash(url: str, seed: int = 0) -> int:
 
 def pairs_needed(rule: Rule, differed: int = 0, *, failed_elsewhere: bool = False) -> int:
     one_in = _SPELLING
-    if rule.kind == "prefix" and rule.origin == "learned":
+    if rule.kind == RuleKind.PREFIX and rule.origin == RuleOrigin.LEARNED:
         one_in = _EDITION if _names_editions(rule.source, rule.target) else _MIRROR
     return one_in * (1 + failed_elsewhere + _WEIGHT_OF_A_DIFFERENCE * differed)
 
@@ -87,17 +81,17 @@ def _names_editions(source: str, target: str) -> bool:
     return is_version or any(re.fullmatch(_LANGUAGE, name) for name in names | subdomains)
 
 
-def plan(rule: Rule, pairs: Sequence[Pair]) -> Plan:
+def plan_for(rule: Rule, pairs: Sequence[TwinPair]) -> Plan:
     """A rule that never failed needs one pair in each group. Once it has, each group stands alone."""
     pairs = sorted(pairs, key=lambda pair: (url_hash(pair.url), pair.url))
     result = Plan()
-    differed = [pair for pair in pairs if pair.outcome == Outcome.DIFFERED]
+    differed = [pair for pair in pairs if pair.outcome == Agreement.DIFFERED]
     unlike_twins = {pair.twin for pair in differed}
     result.fetch = _unfetched(pair for pair in pairs if pair.twin in unlike_twins)
     pairs = [pair for pair in pairs if pair.number not in result.fetch]
     is_proven = bool(differed) or _judge(pairs, pairs_needed(rule), result)
     for group in _groups(rule, pairs):
-        own = sum(pair.outcome == Outcome.DIFFERED for pair in group)
+        own = sum(pair.outcome == Agreement.DIFFERED for pair in group)
         needed = pairs_needed(rule, own, failed_elsewhere=own < len(differed)) if differed else 1
         if _judge(group, needed, result) and is_proven:
             result.skip |= _unfetched(group)
@@ -108,14 +102,14 @@ def plan(rule: Rule, pairs: Sequence[Pair]) -> Plan:
     return result
 
 
-def _judge(pairs: list[Pair], needed: int, result: Plan) -> bool:
+def _judge(pairs: list[TwinPair], needed: int, result: Plan) -> bool:
     """Whether the first `needed` distinct pages agreed. If not, it adds to the sample, or gives it up."""
-    agreed = sum(pair.outcome == Outcome.AGREED for pair in pairs)
+    agreed = sum(pair.outcome == Agreement.AGREED for pair in pairs)
     others = len(pairs) - agreed - len(_unfetched(pairs))
     # Each content counts once, since a hundred copies of one error page prove nothing.
-    first: dict[bytes, Pair] = {}
+    first: dict[bytes, TwinPair] = {}
     for pair in pairs:
-        if len(first) < needed and pair.outcome in (Outcome.AGREED, Outcome.UNFETCHED):
+        if len(first) < needed and pair.outcome in (Agreement.AGREED, Agreement.UNFETCHED):
             first.setdefault(pair.key, pair)
     wanted = _unfetched(first.values())
     if len(first) == needed and not wanted:
@@ -127,20 +121,20 @@ def _judge(pairs: list[Pair], needed: int, result: Plan) -> bool:
     return False
 
 
-def _unfetched(pairs: Iterable[Pair]) -> set[int]:
-    return {pair.number for pair in pairs if pair.outcome == Outcome.UNFETCHED}
+def _unfetched(pairs: Iterable[TwinPair]) -> set[int]:
+    return {pair.number for pair in pairs if pair.outcome == Agreement.UNFETCHED}
 
 
-def _groups(rule: Rule, pairs: list[Pair]) -> Iterable[list[Pair]]:
-    dropped = {pair.number: _dropped(rule, pair.url) for pair in pairs}
-    words = {param for params in dropped.values() for param in params if _WORD.fullmatch(param[1])}
+def _groups(rule: Rule, pairs: list[TwinPair]) -> Iterable[list[TwinPair]]:
+    dropped = {pair.number: dropped_params(rule, pair.url) for pair in pairs}
+    words = {param for params in dropped.values() for param in params if WORD.fullmatch(param[1])}
     files = {_DIGIT.sub("", base_of(pair.url)) for pair in pairs}
     copies = Counter(pair.twin for pair in pairs)
     groups = defaultdict(list)
     for pair in pairs:
         may_be_a_list = any(
             (pair.is_linked and is_later_page(name, value))
-            or (copies[pair.twin] >= _LIST and len(value) <= _SHORT and not _WORD.fullmatch(value))
+            or (copies[pair.twin] >= _LIST and len(value) <= SHORT_VALUE and not WORD.fullmatch(value))
             for name, value in dropped[pair.number]
         )
         is_paging = any(PAGING.fullmatch(name) for name, _ in dropped[pair.number])
@@ -148,40 +142,3 @@ def _groups(rule: Rule, pairs: list[Pair]) -> Iterable[list[Pair]]:
         group = group_of(rule, pair.url, by_word=len(words) <= _FEW, by_file=by_file)
         groups[group, pair.is_linked, may_be_a_list and pair.twin].append(pair)
     return groups.values()
-
-
-def _dropped(rule: Rule, url: str) -> list[tuple[str, str]]:
-    names = rule.source.split("&") if rule.kind == "params" else ()
-    return [param for param in params_of(url) if param[0] in names] if names else []
-
-
-def group_of(rule: Rule, url: str, *, by_word: bool = True, by_file: bool = False) -> str:
-    """What a URL shares with those that vouch for it: its directory, its parameters and their values."""
-    base = base_of(url)
-    below = "/" + base.removeprefix(rule.source) if rule.kind in ("prefix", "segment") else path_of(base)
-    if rule.kind == "tail":
-        below = below.removesuffix(rule.source)
-    wild = _IDENTIFIER if rule.kind == "prefix" else _DIGIT
-    names = INDEX_FILE.sub("", below).rstrip("/").split("/")
-    *directories, file = ("*" if wild.search(name) else name for name in names)
-    traits = {name for name, _ in params_of(url)} if rule.kind == "params" else set()
-    for name, value in _dropped(rule, url):
-        if _WORD.fullmatch(value):
-            traits.add(f"{name}={value if by_word else 'word'}")  # lang=en says nothing of lang=de.
-        elif by_file and value.isdigit() and len(value) <= _SHORT:
-            traits.add(f"{name}=number on {file}")  # It may be a page number here, whatever it is elsewhere.
-    return " ".join(("/".join(directories[:3]), *sorted(traits)))
-
-
-def predictive_url(url: str, rules: Iterable[Rule]) -> str:
-    """What the guessed and learned rules that are believed at a URL reduce it to, fetched or not."""
-    unused = [rule for rule in rules if needs_evidence(rule) and rule.state == "active" and not rule.off]
-    while rule := next((rule for rule in unused if _is_believed_at(rule, url)), None):
-        url = reduce(rule, url) or url
-        unused.remove(rule)
-    return url
-
-
-def _is_believed_at(rule: Rule, url: str) -> bool:
-    group = group_of(rule, url)
-    return reduce(rule, url) not in (None, url) and group in rule.agreed and group not in rule.failed_in

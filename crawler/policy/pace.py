@@ -6,8 +6,6 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
-from onefold import system
-from onefold.crawler.fetch.sources import is_local
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import FASTEST_DELAY, POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
 from onefold.store.records import header
@@ -16,7 +14,6 @@ LONGEST_PAUSE = 300.0
 """A host that asks for a longer pause is left alone for the rest of the run."""
 FAILURES_IN_A_ROW = 20
 """Different URLs that fail one after another before a host is taken to be down."""
-_OPEN_FILES = 10_240
 _SLOW_ANSWER = 10.0
 _SPEED_UP = 0.85  # what is left of the delay after each prompt answer
 _JITTER = 0.1  # An answer is slow once it takes twice as long as usual, and this much more.
@@ -25,13 +22,6 @@ _FIRST_PENALTY = 0.25
 _LONGEST_PENALTY = 1.0  # or eight delays, if that is longer
 _STRAIN = (429, 502, 503, 504)
 _NO_ANSWER = ("connection", "timeout", "dns", "proxy")
-
-
-def delay_of(url: str, settings: CrawlSettings) -> float:
-    """The shortest delay between two requests to this URL's host."""
-    if settings.delay is not None:
-        return settings.delay
-    return 0.0 if is_local(url, settings.stand_ins) else FASTEST_DELAY
 
 
 def is_struggling(response: Response) -> bool:
@@ -96,12 +86,12 @@ class Pace:
     given_up: GivenUp | None = None
 
     @classmethod
-    def of(cls, origin: str, settings: CrawlSettings) -> "Pace":
-        if settings.delay is None and not is_local(origin, settings.stand_ins):
+    def of(cls, settings: CrawlSettings, *, is_local: bool = False) -> "Pace":
+        if settings.delay is None and not is_local:
             # Two requests at once would keep a host busy for more than half the time.
             return cls(POLITE_DELAY, settings.host_connections or 1, adapts=True)
-        connections = settings.concurrency if is_local(origin, settings.stand_ins) else POLITE_CONNECTIONS
-        return cls(delay_of(origin, settings), settings.host_connections or connections)
+        connections = settings.concurrency if is_local else POLITE_CONNECTIONS
+        return cls(settings.delay or 0.0, settings.host_connections or connections)
 
     @property
     def gap(self) -> float:
@@ -177,11 +167,3 @@ class Pace:
 
     def give_up(self, response: Response, cause: str) -> None:
         self.given_up = GivenUp(response.failure or f"http-{response.status}", cause)
-
-
-def socket_allowance() -> int:
-    """How many connections a process may have idle, and how many in use.
-
-    Each gets a quarter of the limit on open files. The rest is for look-ups, second addresses and pipes.
-    """
-    return max(system.allow_open_files(_OPEN_FILES) // 4, 1)

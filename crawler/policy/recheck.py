@@ -1,9 +1,9 @@
 """When a known URL is due again."""
 
-from onefold.crawler.frontier import transitions
+from onefold.crawler.policy.rules import url_hash
 from onefold.crawler.settings import Recrawl
-from onefold.dedup.rules.trust import url_hash
 from onefold.dedup.states import holds_text
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page, Stage
 
 REFRESHES_TO_CHECK_ALL = 4
@@ -21,10 +21,6 @@ def next_interval(interval: float, settings: Recrawl, *, changed: bool) -> float
 
 def _bounded(interval: float, settings: Recrawl) -> float:
     return min(max(interval, settings.min_hours * _HOUR), settings.max_hours * _HOUR)
-
-
-def note_check(page: Page, time: float, settings: Recrawl, *, changed: bool) -> None:
-    transitions.schedule(page, time, next_interval(page.interval, settings, changed=changed))
 
 
 def due_time(page: Page, settings: Recrawl, now: float, *, duplicate: bool = False) -> float:
@@ -48,7 +44,7 @@ def is_turn_of(page: Page, refreshes: int) -> bool:
 
 def is_missing(page: Page) -> bool:
     seen = page.seen
-    return seen is not None and (seen.status in (404, 410) or seen.excluded == "soft-404")
+    return seen is not None and (seen.status in (404, 410) or seen.excluded == Exclusion.SOFT_404)
 
 
 def is_dead(page: Page) -> bool:

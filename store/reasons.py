@@ -1,0 +1,79 @@
+"""The named reasons and states of the crawl. Their values are stored, and are shown in JSON."""
+
+from enum import StrEnum
+
+
+class Exclusion(StrEnum):
+    """Why a URL is not in the index. `search/reports/wording.py` puts each into words."""
+
+    # It was not asked for.
+    ROBOTS = "robots"
+    NOFOLLOW = "nofollow"
+    SCOPE = "scope"
+    BLOCKED = "blocked"
+    PRIVATE = "private"  # Its address is a private one. This has nothing to do with a login.
+    UNSAFE = "unsafe"
+    TRAP = "trap"
+    DROPPED = "dropped"
+    FORGOTTEN = "forgotten"
+
+    # It answered, but not with a page to index.
+    NOINDEX = "noindex"
+    LINKS_ONLY = "links-only"
+    EMPTY = "empty"
+    SOFT_404 = "soft-404"
+    GONE = "gone"
+    SIGN_IN = "sign-in"
+    ACCESS = "access"
+
+    # These can show before a request, or in its answer.
+    LIMIT = "limit"
+    TYPE = "type"
+    OUTAGE = "outage"
+
+
+class FoundBy(StrEnum):
+    """How the crawl came to know of a URL."""
+
+    SEED = "seed"
+    LINK = "link"
+    REDIRECT = "redirect"
+    CANONICAL = "canonical"
+    ALTERNATE = "alternate"
+    SITEMAP = "sitemap"
+    ASSET = "asset"
+    RULE = "rule"
+    IMPORT = "import"
+
+
+class RuleOrigin(StrEnum):
+    """Where a rule comes from. The first two are believed at once."""
+
+    TRACKING = "tracking"
+    USER = "user"
+    GUESSED = "guessed"
+    LEARNED = "learned"
+    TRAP = "trap"
+
+
+class RuleKind(StrEnum):
+    # A URL rule is named after what it changes in a URL.
+    TRACKING = "tracking"
+    HOST = "host"
+    PREFIX = "prefix"
+    TAIL = "tail"
+    SEGMENT = "segment"
+    PARAMS = "params"
+    ORDER = "order"
+
+    # A trap is named after the set of URLs that it stops.
+    SHAPE = "shape"
+    POOL = "pool"
+    FAMILY = "family"
+    INFINITE_SPACE = "infinite-space"
+
+
+class RuleState(StrEnum):
+    TESTING = "testing"
+    ACTIVE = "active"
+    ENDED = "ended"
