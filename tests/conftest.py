@@ -1,3 +1,11 @@
+"""How every test is set up.
+
+It starts in an empty directory, away from the project's config.toml. `site` serves the pages that it writes,
+`crawl` fetches them, and `folder` reads the result. Workers run in the test's own process, and the crawler's
+clock skips its waits, so delays and retries cost no time. The mark `real_workers` brings back real processes
+and real time, as do the fixtures of the real sites.
+"""
+
 import os
 import socket
 import sys
