@@ -1,6 +1,6 @@
 """A page's life: every change to a `Page` is one of these functions. The caller stores the page.
 
-docs/architecture.md has the table of states and transitions.
+docs/architecture.md has a table of the stages.
 """
 
 from onefold.crawler.frontier.leads import Lead
@@ -55,6 +55,7 @@ def improve(page: Page, lead: Lead) -> bool:
 
 
 def hide(page: Page) -> None:
+    """Only private pages lead to it."""
     page.no_public_lead = True
 
 
@@ -63,18 +64,22 @@ def note_public_lead(page: Page) -> None:
 
 
 def unseed(page: Page) -> None:
+    """The owner has dropped it as a seed."""
     page.depth, page.priority = max(page.depth, 1), Priority.BARREN
 
 
 def lift_nofollow(page: Page, found_on: Page) -> None:
+    """`obey_nofollow` has been switched off."""
     page.priority = Priority.FRUITFUL if found_on.fruitful else Priority.BARREN
 
 
 def recast(page: Page, role: Role) -> None:
+    """An archive holds it in another role."""
     page.role = role
 
 
 def force(page: Page, *, forced: bool = True) -> None:
+    """A refresh, `--verify` or an override wants it fetched, whatever the rules say."""
     page.forced = forced
 
 
@@ -93,6 +98,7 @@ def reopen(page: Page) -> None:
 
 
 def move(page: Page, lane: int) -> None:
+    """It enters a lane, is taken for a request, or is set aside for later."""
     page.lane = lane
 
 
@@ -133,6 +139,7 @@ def note_sign_in_wall(page: Page, *, walled: bool) -> None:
 
 
 def count_attempt(page: Page) -> None:
+    """A request failed in a way that is worth a retry."""
     page.attempts += 1
 
 
@@ -141,6 +148,7 @@ def forget_attempts(page: Page) -> None:
 
 
 def observe(page: Page, seen: Observation) -> None:
+    """It gave a conclusive answer."""
     page.seen = seen
     page.refused &= seen.status >= 400
 
@@ -151,6 +159,7 @@ def unobserve(page: Page) -> None:
 
 
 def refuse(page: Page, *, refused: bool = True) -> None:
+    """It answered with a 4xx such as 403, which counts only the second time in a row."""
     page.refused = refused
 
 
@@ -168,16 +177,20 @@ def schedule(page: Page, checked: float, interval: float) -> None:
 
 
 def postpone(page: Page, time: float) -> None:
+    """A rule has predicted it."""
     page.postponed = time
 
 
 def count_failure(page: Page, time: float) -> None:
+    """A run has used up its tries for it."""
     page.postponed, page.failures = time, page.failures + 1
 
 
 def note_lastmod(page: Page, date: float, *, idle: int) -> None:
+    """`idle` counts how often in a row the date moved while the page stayed the same."""
     page.lastmod, page.idle_lastmods = date, idle
 
 
 def lapse(page: Page) -> None:
+    """It is dead and nothing links to it, so it is no longer rechecked."""
     page.lapsed = True
