@@ -12,7 +12,7 @@ from onefold.crawler.render import graphql
 from onefold.crawler.render.interception import BrowserRequest
 from onefold.crawler.render.resources import RefusedError, Resource, Resources, request_of
 from onefold.crawler.render.results import BrowserResult
-from onefold.dedup.urls.keys import origin_of, resolve, route_of, without_route
+from onefold.dedup.urls.keys import origin_of, path_of, resolve, route_of, without_route
 
 _WORDLESS = ("Media", "Font", "TextTrack", "Manifest", "Prefetch", "Ping", "CSPViolationReport")
 _CODE = ("Script", "Stylesheet")
@@ -21,10 +21,12 @@ _AT_ONCE = 6
 _MOST_RELOADS = 2
 _MOST_NAMED = 10
 _LONG_VALUE = re.compile(r"=[^&#]{8,}")
+_LONG_PART = re.compile(r"[^/?&#=;]{8,}")
+_LONGEST_PATH = 160
 _OTHER_METHOD = re.compile(r"[?&]_method=(?!get\b)", re.IGNORECASE)
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
-_COPIES = 4  # of each byte that a page loads: in a worker, here, in Playwright and in the browser
-# Empty answers, since a script may wait until its style, frame or image has loaded.
+_COPIES = 4  # Each loaded byte is held in a worker, here, in Playwright and in the browser.
+# These get empty answers, since a script may wait until its style, frame or image has loaded.
 _EMPTY_STYLE = Resource(200, [("content-type", "text/css")], b"")
 _EMPTY_FRAME = Resource(200, [("content-type", "text/html")], b"")
 _EMPTY_IMAGE = Resource(
@@ -32,7 +34,7 @@ _EMPTY_IMAGE = Resource(
     [("content-type", "image/gif"), ("access-control-allow-origin", "*")],
     b"GIF89a\1\0\1\0\0\0\0,\0\0\0\0\1\0\1\0\0\2\2D\1\0;",
 )
-_STAY = Resource(204, [], b"")
+_STAY = Resource(204, [], b"")  # A 204 keeps the browser on its current page.
 _SEND_THE_TEXT = {
     "errors": [{"message": "PersistedQueryNotFound", "extensions": {"code": "PERSISTED_QUERY_NOT_FOUND"}}]
 }
@@ -40,7 +42,7 @@ _SEND_THE_TEXT = {
 
 @dataclass(slots=True)
 class Stopwatch:
-    """A page's own time, which stands still while one of its requests waits for its turn."""
+    """Counts a page's own time. It stands still while one of the page's requests waits for its host."""
 
     seconds: float = 0.0
     waits: int = 0
@@ -76,7 +78,7 @@ class PageRequests:
     ) -> None:
         if asked.kind == "Image":
             await reply(_EMPTY_IMAGE)
-            return  # a slide show is no reason to wait on
+            return  # Images do not count as activity, or a slide show would never come to rest.
         if asked.kind in _WORDLESS or "prefetch" in asked.headers.get("sec-purpose", ""):
             await reply(None)
         elif asked.kind == "Document" and (own := self._navigate(asked)):
@@ -93,14 +95,19 @@ class PageRequests:
         self.answered_at = self.stopwatch.seconds
 
     def _navigate(self, asked: BrowserRequest) -> Resource | None:
-        """None if the page is to be fetched again, as after a script has set a cookie."""
-        if not asked.is_in_main_frame:  # another site's frame would cost a process
+        """Answers a request for a document.
+
+        None means that the page is to be fetched again, as when a script has set a cookie and reloads.
+        """
+        # A frame of another site stays unloaded, since it would cost a process.
+        if not asked.is_in_main_frame:
             return _EMPTY_FRAME if asked.url.startswith(f"{origin_of(self._url)}/") else _STAY
         if not self._visits:
             self._visits = 1
             return self._document
         target = resolve(asked.url, asked.url)
-        if asked.method != "GET" or target is None or self.result.markup:  # or our click led there
+        # Once the markup is taken, only our own clicks can navigate.
+        if asked.method != "GET" or target is None or self.result.markup:
             return _STAY
         if target != without_route(self._url):
             self.result.forward = target + route_of(asked.url)
@@ -123,16 +130,32 @@ class PageRequests:
         if resource.trouble and is_style:
             return _EMPTY_STYLE
         if resource.trouble and origin_of(asked.url) == origin_of(self._url):
-            self.result.trouble = f"{_to_be_stored(asked.url)} could not be fetched: {resource.trouble}"
+            self.result.trouble = (
+                f"{self._without_tokens(asked.url)} could not be fetched: {resource.trouble}"
+            )
         return resource
 
+    def _without_tokens(self, url: str) -> str:
+        """Makes a request's URL fit to be stored. A script may have put a secret anywhere in it.
+
+        A long value is left out. So is any other long part, unless the page's stored markup has it anyway.
+        """
+
+        def shown(part: re.Match[str]) -> str:
+            return part[0] if part[0].encode() in self._document.body else "..."
+
+        if (address := resolve(url, url)) is None:
+            return f"{url.partition(':')[0]}:..."
+        rest = _LONG_VALUE.sub("=...", path_of(address))[:_LONGEST_PATH]
+        return origin_of(address) + _LONG_PART.sub(shown, rest)
+
     def _note_refusal(self, asked: BrowserRequest, reason: str) -> None:
-        refusal = f"{asked.method} {_to_be_stored(asked.url)} {reason}"
+        refusal = f"{asked.method} {self._without_tokens(asked.url)} {reason}"
         if len(self.result.refusals) < _MOST_NAMED and refusal not in self.result.refusals:
             self.result.refusals.append(refusal)
 
     async def _read(self, asked: BrowserRequest) -> Resource:
-        """Raises RefusedError for whatever may change the site."""
+        """Makes a request if it only reads. Raises RefusedError for whatever may change the site."""
         if asked.headers.get("accept") == "text/event-stream":
             raise RefusedError("is a stream of events")
         if _names_another_method(asked):
@@ -151,7 +174,7 @@ class PageRequests:
             )
             if resource.status < 400 or resource.trouble:
                 return resource
-        # Told so, a client sends the operation's text, by which we can judge it.
+        # This error makes a GraphQL client send the operation's text, which can then be judged.
         self._note_refusal(asked, "is a persisted query that was not answered by GET")
         body = msgspec.json.encode([_SEND_THE_TEXT] * len(operations) if is_batch else _SEND_THE_TEXT)
         return Resource(200, [("content-type", "application/json"), *_preflight_answer(asked).headers], body)
@@ -167,14 +190,9 @@ class PageRequests:
 
 
 def _names_another_method(asked: BrowserRequest) -> bool:
-    """Many servers let a header or a parameter turn a request into a DELETE."""
+    """Whether a header or parameter overrides the method, which can turn a GET into a DELETE."""
     stated = (asked.headers.get(name, "GET").upper() for name in _METHOD_HEADERS)
     return any(method != "GET" for method in stated) or _OTHER_METHOD.search(asked.url) is not None
-
-
-def _to_be_stored(url: str) -> str:
-    """A script may put a token in an address, and we may never have seen it elsewhere."""
-    return _LONG_VALUE.sub("=...", url)[:200]
 
 
 def _preflight_answer(asked: BrowserRequest) -> Resource:

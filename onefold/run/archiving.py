@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +14,7 @@ from onefold.crawler.warc.earlier_crawls import EarlierCrawls
 from onefold.crawler.warc.exporter import Exporter, ExportSummary
 from onefold.crawler.warc.files import require_readable, was_crawled_with_assets
 from onefold.crawler.warc.importer import Importer
-from onefold.crawler.warc.privacy import is_shown_today, judge_imported
+from onefold.crawler.warc.privacy import begin_import, is_shown_today, judge_imported
 from onefold.crawler.warc.writer import ArchiveWriter
 from onefold.crawler.workers.stream import open_stream
 from onefold.run.crawling.wiring import adoption_of
@@ -44,8 +45,10 @@ def import_archives(
     require_readable(files)
     with open_run(data, config_file, Command.IMPORT, on_progress=on_progress) as run:
         before = _private_pages(run.tables)
+        if not public:
+            begin_import(run.tables)
         asyncio.run(_import(run, files, cluster, public=public))
-        judge_imported(run.tables, public=public)
+        judge_imported(run.tables, public=public, is_complete=run.progress.ended != Ending.INTERRUPTED)
         if marked := len(_private_pages(run.tables) - before):
             run.progress.private = marked
             run.progress.notes.append(
@@ -66,8 +69,10 @@ async def _import(run: Run, files: Sequence[Path], cluster: str | None, *, publi
     settings = replace(settings, assets=settings.assets or any(map(was_crawled_with_assets, files)))
     async with open_stream(settings, cluster) as stream:
         adoption = adoption_of(run)
+        # Folding would publish a share link before the private page that leads to it is judged.
+        tick = partial(run.tick, fold=public)
         importer = Importer(
-            run.tables, adoption.captures, adoption, stream, run.progress, run.tick, public=public
+            run.tables, adoption.captures, adoption, stream, run.progress, tick, public=public
         )
         try:
             await importer.run(files, settings.limits.body_bytes)

@@ -13,6 +13,7 @@ from onefold.config.loading import Config, build_config, read_config
 from onefold.config.remembered import Written, configure
 from onefold.crawler.frontier.frontier import Frontier
 from onefold.crawler.record.reclaiming import reclaim
+from onefold.crawler.warc.privacy import judge_killed_import
 from onefold.dedup.clusters.changes import note_gap
 from onefold.dedup.clusters.detector import DuplicateDetector
 from onefold.dedup.score.signals import settle_signals
@@ -228,6 +229,7 @@ def running(
     """With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
     note_gap(tables)
+    judge_killed_import(tables)
     with Indexer(store, tables, config.index, thorough=command == Command.REBUILD) as indexer:
         run = Run(store, tables, config, indexer, command, on_progress)
         run.progress.notes += changes

@@ -6,10 +6,12 @@ A route that is not named here is the owner's, so one that is added later is clo
 import math
 import time
 from collections.abc import Mapping
+from functools import partial
 
 from aiohttp import web
 from yarl import URL
 
+from onefold.search.reports.history.baseline import history_state
 from onefold.search.reports.seeds import sites_with_a_box
 from onefold.search.web import responses
 from onefold.search.web.access import CallerRole, bearer_token, is_listed
@@ -24,6 +26,7 @@ from onefold.search.web.frontend import (
     session_cookie,
 )
 from onefold.search.web.params import RefusalError, own_page
+from onefold.store.tables import Tables
 
 _FOR_OTHER_ORIGINS = frozenset(("/api/search", "/api/suggest", "/api/searches"))
 _FOR_ANYONE = frozenset(("/widget.js", "/health", "/robots.txt"))
@@ -31,6 +34,7 @@ _FOR_VISITORS = frozenset(("/", "/go", "/opensearch.xml", *_FOR_OTHER_ORIGINS, *
 _FOR_STRANGERS = frozenset(("/unlock", "/lock", *_FOR_ANYONE))
 _NOT_FOR_READERS = frozenset(("/queries", "/api/queries"))  # what visitors typed is theirs and the owner's
 
+_OF_THE_HISTORY = frozenset(("/changes", "/changes.csv", "/api/changes"))
 _HOW_TO_UNLOCK = "Give it at /unlock, or as `Authorization: Bearer TOKEN`."
 
 
@@ -100,9 +104,15 @@ async def _role_of(request: web.Request) -> CallerRole:
     if (token := bearer_token(request.headers)) is not None:
         _require_token(request, token, own_address(request))
         return CallerRole.OWNER
-    if frontend.access.exposed or await frontend.folder.quick_read(lambda tables: tables.holds_private):
+    may_tell_secrets = partial(_may_tell_of_private_pages, own_address(request).path)
+    if frontend.access.exposed or await frontend.folder.quick_read(may_tell_secrets):
         return CallerRole.STRANGER
     return CallerRole.READER
+
+
+def _may_tell_of_private_pages(path: str, tables: Tables) -> bool:
+    """The history keeps what a page said while it was private, even once no page is private any more."""
+    return tables.holds_private or (path in _OF_THE_HISTORY and bool(history_state(tables).last_private))
 
 
 def _require_token(request: web.Request, token: str, back: URL) -> None:

@@ -32,6 +32,7 @@ class HistoryState(Struct):
     requests: int = 0  # since the last audit, but for those of the first crawl
     has_new_answers: bool = False  # since the last audit
     is_first: bool = False  # the open run began with an empty folder
+    last_private: int = 0  # the latest run in the history that may tell of a private page; 0 if none
 
 
 def history_state(tables: Tables) -> HistoryState:
@@ -89,7 +90,12 @@ def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -
         state.requests, state.has_new_answers = 0, False
     if counts:
         state.latest, state.last_written = state.latest if state.goes_on else when, when
-        _forget_before(tables, min(when - KEPT_DAYS * 86_400 * 10**6, state.latest))
+        oldest_kept = min(when - KEPT_DAYS * 86_400 * 10**6, state.latest)
+        _forget_before(tables, oldest_kept)
+        if tables.holds_private or any(page.private for page in tables.pages.replaced_values()):
+            state.last_private = when
+        elif state.last_private < oldest_kept:
+            state.last_private = 0
     state.is_open = False
     state.goes_on = run.ended in (Ending.MAX_PAGES, Ending.INTERRUPTED) and (state.goes_on or bool(counts))
     tables.remember("history", state)

@@ -122,6 +122,15 @@ def test_a_token_in_a_requests_address_is_not_stored(site, folder, crawl):
         assert "/down?page=2&key=... could" in tables.pages[tables.number_of(site.url("/failed"))].detail
 
 
+def test_a_token_in_a_requests_path_is_not_stored(site, folder, crawl):
+    site.add("/token", "opensesameplease")
+    use = "fetch('/token').then(r => r.text()).then(t => fetch(`/sessions/${t}/seen?${t}`, {method: 'POST'}))"
+    crawl(page := site.add("/", showing("kettle", use)), render=True)
+    assert Onefold(folder.path).why(page).refused == [
+        f"POST {site.url('/sessions')}/.../seen?... may change the site"
+    ]
+
+
 @pytest.mark.parametrize(
     ("script", "limits", "named"),
     [

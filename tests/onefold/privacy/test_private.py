@@ -1,12 +1,18 @@
 """Which pages are private."""
 
+import json
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
+from onefold import Onefold
 from onefold.run import older_formats
+from onefold.run.archiving import import_archives
 from onefold.search.reports.fixes.relaunch import map_lines, redirect_map
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
+from tests import archives
 from tests.site import Site, html, prose
 
 
@@ -120,3 +126,30 @@ def test_no_redirect_file_gives_away_a_share_link(site, staff, folder):
         (row,) = redirect_map(tables, staff.url(), site.url())
     assert (row.target, row.confidence) == (shared, "likely")
     assert "k3y7" not in "".join(map_lines([row], "nginx"))
+
+
+def test_a_share_link_is_not_public_during_an_import_or_after_one_that_was_killed(folder, monkeypatch):
+    members, link = "http://archive.test/members", "http://archive.test/s/x7k2"
+    archive = archives.save(
+        Path("a.warc"),
+        archives.response(link, archives.page("okapi")),
+        archives.record("request", members, b"GET /members HTTP/1.1\r\nCookie: sid=1\r\n\r\n"),
+        archives.response(members, archives.page("members", links=[link])),
+        archives.response("http://archive.test/open", archives.page("kettle")),
+    )
+
+    def kill(progress):
+        if progress.fetched == 3:
+            raise SystemExit
+
+    def shown():
+        Onefold(folder.path).export("public.jsonl", public=True)
+        return [json.loads(line)["url"] for line in Path("public.jsonl").read_text().splitlines()]
+
+    monkeypatch.setattr("onefold.run.folder._REPORT_SECONDS", 0)
+    monkeypatch.setattr("onefold.run.cadence.Cadence.is_due", lambda *_: True)
+    with pytest.raises(SystemExit):
+        import_archives(folder.path, None, [archive], on_progress=kill)
+    assert link not in shown()
+    folder.rebuild()
+    assert shown() == ["http://archive.test/open"]

@@ -115,3 +115,14 @@ def test_a_page_follows_the_credentials_that_it_was_last_fetched_with(staff, fol
     assert hits(visitor, "kettle") == []
     folder.crawl(refresh=True, config="[crawl]")
     assert len(hits(visitor, "kettle")) == 1
+
+
+def test_the_history_of_a_page_that_was_private_takes_the_token(staff, folder, start):
+    folder.crawl(page := staff.page("/", f"The salary is high. {prose(1)}"), config=staff.config)
+    staff.page("/", prose(2))
+    folder.crawl(refresh=True, config="[crawl]")
+    owner = start()
+    assert "salary" in owner.get("/changes", url=page).text
+    assert owner.stranger.get("/why", url=page).status == 200
+    for path in ("/changes", "/changes.csv", "/api/changes"):
+        assert owner.stranger.get(path, url=page).status == 401
