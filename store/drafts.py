@@ -1,4 +1,7 @@
-"""Files that appear whole or not at all. A draft is locked while in use, so an unlocked one is waste."""
+"""Writes files so that they appear whole or not at all.
+
+A draft is locked while it is in use, so one that is not locked was left by a killed command.
+"""
 
 import os
 import stat
@@ -15,8 +18,8 @@ _RANDOM_BYTES = 8
 
 @contextmanager
 def replacing(target: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A draft that takes the target's name, mode and owner once it is whole and on disk."""
-    target = target.resolve()  # a link stays a link
+    """Yields a draft, which takes the target's name, mode and owner once it is whole and on disk."""
+    target = target.resolve()  # The file behind a symbolic link is replaced, and not the link.
     remove_abandoned(target.parent)
     with _new_draft(target.parent) as file:
         draft = Path(file.name)
@@ -35,7 +38,7 @@ def replacing(target: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 
 def close_to_others(path: Path) -> None:
-    """Leaves it to its owner and its group."""
+    """Takes all access away from users other than the file's owner and group."""
     mode = stat.S_IMODE(path.stat().st_mode)
     if mode & stat.S_IRWXO:
         path.chmod(mode & ~stat.S_IRWXO)
@@ -53,6 +56,7 @@ def _new_draft(folder: Path) -> BinaryIO:
     while True:
         draft = folder / _NAME.format(os.urandom(_RANDOM_BYTES).hex())
         file = draft.open("xb")
-        if try_lock(file) and draft.exists():  # else another command took it for abandoned just now
+        # Another command may have removed the draft as abandoned before it was locked.
+        if try_lock(file) and draft.exists():
             return file
         file.close()

@@ -1,4 +1,4 @@
-"""The errors that reach a user as one line."""
+"""Defines the errors that reach a user as one line, with no traceback."""
 
 
 class OnefoldError(Exception):

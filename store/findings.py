@@ -1,4 +1,4 @@
-"""The records that the audit and the history of changes keep."""
+"""Defines the records that the audit and the history of changes keep."""
 
 from onefold.store.records import Record
 
@@ -18,10 +18,10 @@ class Event(Record):
     detail: str = ""
     title: str = ""  # of a page that is gone
     others: tuple[int, ...] = ()  # the URLs that joined or left a cluster
-    finding: str = ""  # its kind
+    finding: str = ""  # The kind of the finding, if the event is about one.
     url: str = ""  # of a finding, which may be about a URL that has no number
     site: str = ""  # of a finding
-    source: str = ""  # of a finding: the first page that links to `url`, which that may quote
+    source: str = ""  # The first page that links to `url`. Forgetting it erases the event too.
 
 
 class OpenFinding(Record):
@@ -29,4 +29,4 @@ class OpenFinding(Record):
 
     event: Event
     urls: list[str]  # a sample of those that it involves
-    answers: bytes  # identifies what they answered
+    answers: bytes  # A hash of what those URLs answered, which changes when the site is mended.

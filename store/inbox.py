@@ -1,6 +1,6 @@
-"""Overrides and clicks on their way to the folder's writer.
+"""Queues overrides and clicks for the folder's writer.
 
-They have an LMDB file of their own, so that leaving one never waits for a crawl's transaction.
+The queue has an LMDB file of its own, so that adding to it never waits for a crawl's transaction.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from onefold.store.records import Click, Override
 
 Message = Override | Click
 _MESSAGE: Codec[Message] = Codec(msgspec.msgpack.encode, msgspec.msgpack.Decoder(Message).decode)
-_APPLIED_KEPT = 1000  # a power cut may take the commit that applied the last of them
+_APPLIED_KEPT = 1000  # Applied messages stay a while, since a power cut may undo the last commit.
 _REMEDY = "Remove it; overrides that were applied are kept in the store."
 
 
@@ -28,7 +28,7 @@ class Inbox:
 
     def leave(self, message: Message) -> int:
         """Appends a message and returns its serial number. Call it outside any transaction of the store."""
-        applied = self._last_applied()  # the file may be lost, or older than the store
+        applied = self._last_applied()  # Serials must stay above this even if the inbox was lost or restored.
         with self._messages(write=True) as messages:
             serial = max(messages.last_key() or 0, applied) + 1
             messages.append(serial, message)

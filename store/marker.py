@@ -1,4 +1,4 @@
-"""The file FORMAT, which says that a folder is Onefold's and which versions may open it."""
+"""Reads and writes the file FORMAT, which says that a folder is Onefold's and which versions may open it."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ _OUR_FILES = ("FORMAT", "store.lmdb", "store.lmdb-lock", "inbox.lmdb", "inbox.lm
 
 
 def format_of(folder: Path) -> int:
-    """0 if there is no data yet. A newer format is refused."""
+    """Returns the folder's data format, or 0 if it has no data yet. A newer format is an error."""
     path = folder / "FORMAT"
     if not path.is_file():
         return 0
@@ -34,7 +34,8 @@ def require_our_names_free(folder: Path) -> None:
     if (folder / "FORMAT").is_file():
         return  # An earlier command has checked it, and begun to make it.
     taken = [name for name in _OUR_FILES if os.path.lexists(folder / name)]
-    # Each of these may be there if it is empty: a link to another disk, and what a killed command left.
+    # These two may exist if they are empty: the index can be a link to another disk, and a killed command
+    # leaves its lock behind.
     index, lock = folder / "index", folder / "writer.lock"
     if os.path.lexists(index) and (not index.is_dir() or any(index.iterdir())):
         taken.append(index.name)

@@ -1,4 +1,4 @@
-"""The kinds of decision that a folder's owner can make. All are stored, listed and undone alike."""
+"""Lists the kinds of override: the decisions of a folder's owner, which are all stored and undone alike."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,11 @@ from onefold.store.tables import Tables
 
 
 class OverrideForm(NamedTuple):
+    """The fields of one kind of override, and the sentence that describes it."""
+
     fields: tuple[str, ...]  # the names of its subjects, as a form gives them
     sentence: str  # what was decided, with the fields in braces
-    named_by: int = 1  # how many subjects identify it: a second decision with the same ones replaces it
+    named_by: int = 1  # So many first subjects identify it. A later override with the same ones replaces it.
     optional: int = 0  # how many of the last fields may be left out
 
 
@@ -36,6 +38,6 @@ ON_CLUSTERS: tuple[OverrideKind, ...] = ("pin", "split", "merge")
 
 
 def overrides_of(tables: Tables, *kinds: OverrideKind) -> list[Override]:
-    """The decisions of these kinds, or else of all, the oldest first. It reads them all, so call it once."""
+    """The overrides of these kinds, or of all, the oldest first. It reads the whole table on each call."""
     found = (each for each in tables.overrides.values() if not kinds or each.kind in kinds)
     return sorted(found, key=lambda each: each.serial)

@@ -1,4 +1,4 @@
-"""A run in figures, which the folder keeps of its latest."""
+"""Defines a run's figures. The folder keeps those of its latest run."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -50,7 +50,7 @@ class Progress(Struct):
     folded: int = 0
     failed: int = 0
     canonicals: int = 0
-    predicted: int = 0  # in the whole folder, as is `skipped`
+    predicted: int = 0  # This and `skipped` count the whole folder, and not only this run.
     skipped: dict[str, int] = {}  # excluded URLs by reason
     new: int = 0
     changed: int = 0
@@ -59,14 +59,14 @@ class Progress(Struct):
     merged: int = 0
     split: int = 0
     indexed: int = 0  # index entries written or removed
-    embedded: int = 0  # pages, of `to_embed`
+    embedded: int = 0  # The pages that are embedded so far, out of `to_embed`.
     to_embed: int = 0
     problems: list[str] = []  # one line each, such as an unreachable seed
     cpu: dict[str, float] = {}  # seconds by stage
     notes: list[str] = []  # remarks that are no failure
     went_wrong: bool = False  # a problem, such as an outage, makes the command exit 1
     stale: int = 0  # URLs whose last request failed, so that an earlier answer stands
-    assets: int = 0  # among `canonicals`
+    assets: int = 0  # The assets that `canonicals` includes.
     seconds_left: float | None = None  # for the URLs now queued, while fetching; None if unknown
     private: int = 0  # pages that an import marked private
     links_checked: int = 0  # images and links that were tested and not stored

@@ -1,4 +1,4 @@
-"""The seen set: every known URL's number, by its seen key."""
+"""Maps every known URL's seen key to its number."""
 
 from rbloom import Bloom
 
@@ -6,7 +6,7 @@ from onefold.store.lmdb.table import Table
 from onefold.store.tables import digest_key
 
 BLOOM_FROM = 1_000_000
-"""URLs from which a Bloom filter in front of LMDB saves time on a new URL."""
+"""From this many URLs on, a Bloom filter in front of LMDB saves time on a new URL."""
 
 
 class SeenSet:
@@ -16,7 +16,7 @@ class SeenSet:
         self.table = table
         self._size = len(table)
         self._false_positives = false_positives
-        # Building it reads every key, which only a run that adds as many again can earn back.
+        # Building the filter reads every key, which pays off only once a run has doubled the set.
         self._capacity = max(BLOOM_FROM, 2 * self._size) if bloom_from is None else bloom_from
         self._bloom: Bloom | None = None
         self._grow_filter()

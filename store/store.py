@@ -1,4 +1,4 @@
-"""A data folder: its one writer and its transactions."""
+"""Opens a data folder, and gives snapshots to its readers and transactions to its one writer."""
 
 import errno
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class NoDataError(OnefoldError):
 
 
 class FolderBusyError(OnefoldError):
-    """The writing must be left to another command."""
+    """This command cannot write to the folder now, usually because another one is writing."""
 
 
 class ReadOnlyError(FolderBusyError):
@@ -84,7 +84,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Tables]:
-        """A snapshot. Keep it short, never nest it, and never hold it across an `await`."""
+        """Yields a snapshot. Keep it short, never nest it, and never hold it across an `await`."""
         with self._environment.transaction(write=False) as transaction:
             yield Tables(transaction.txn, transaction.handles, _cannot_write)
 
@@ -100,7 +100,8 @@ class Store:
         with self._lock():
             before = file.stat().st_size
             with self._transactions() as tables:
-                tables.remember("commits_before", tables.version)  # the copy counts its commits afresh
+                # The compacted copy counts its commits from zero, and `version` must not go back.
+                tables.remember("commits_before", tables.version)
             self._environment.compact()
             return before, file.stat().st_size
 
@@ -124,7 +125,8 @@ class Store:
         with environment.explained(OSError):
             remove_abandoned(self.path)
             if marker.format_of(self.path) < FORMAT:
-                marker.mark_as_current(self.path)  # an older Onefold must not meet what is written next
+                # This comes first, so that an older Onefold refuses the folder from here on.
+                marker.mark_as_current(self.path)
                 environment.drop_other_tables()
         with environment.explained():
             tables = Tables(*environment.begin(write=True), checkpoint)
@@ -135,7 +137,10 @@ class Store:
                 finish(commit=False)
 
     def _close_to_others(self) -> None:
-        """The index may be a link to another disk. Only a file's owner may change its mode."""
+        """Closes the folder to other users, as far as this user may.
+
+        The index is named too, since it may be a link to another disk.
+        """
         for path in (self.path, self._environment.path, self.index_path):
             with suppress(FileNotFoundError, PermissionError):
                 close_to_others(path)
@@ -169,7 +174,10 @@ def last_applied(tables: Tables) -> int:
 
 
 def derived_under(tables: Tables) -> int:
-    """The format whose rules made the texts, clusters and index. It trails FORMAT until a migration ends."""
+    """The format under which the texts, clusters and index were made.
+
+    It is below FORMAT until a migration ends.
+    """
     return tables.recall(_DERIVED_UNDER, int) or 1
 
 

@@ -1,4 +1,4 @@
-"""Which headers and credentials to send to which host."""
+"""Decides which headers and credentials are sent to which host."""
 
 import base64
 import re
@@ -13,7 +13,7 @@ from onefold.dedup.urls.keys import is_bare, origin_of, parse_host, parse_url, r
 from onefold.store.errors import UsageError
 from onefold.store.records import Headers
 
-_CREDENTIAL_HEADERS = frozenset(
+CREDENTIAL_HEADERS = frozenset(
     {
         "authentication-info",
         "authorization",
@@ -27,7 +27,7 @@ _CREDENTIAL_HEADERS = frozenset(
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 NOT_IN_HEADERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _PASSWORD = re.compile(r"passw|pwd|pass$", re.IGNORECASE)
-_TELLS_WHO = re.compile(r"auth|cookie|token|key|secret|session|pass", re.IGNORECASE)
+_SECRET_HEADER_NAME = re.compile(r"auth|cookie|token|key|secret|session|pass", re.IGNORECASE)
 
 
 def origins_named(host: str) -> list[str]:
@@ -37,7 +37,10 @@ def origins_named(host: str) -> list[str]:
 
 
 def origins_for_secrets(host: str) -> list[str]:
-    """Plain http is among them only if the key says so, or if nothing leaves this machine."""
+    """The origins that may be sent a host's secrets.
+
+    Plain http is among them only if the config names that scheme, or if the host is this machine.
+    """
     origins = origins_named(host)
     is_plain_allowed = not is_bare(host) or is_loopback(f"{origins[0]}/")
     return [origin for origin in origins if is_plain_allowed or origin.startswith("https:")]
@@ -48,7 +51,7 @@ def proxy_url(typed: str) -> str:
 
 
 def read_authorities(ca_file: str | None) -> str:
-    """What `ca_file` holds, which is how it reaches the workers."""
+    """Reads and checks `ca_file`. Workers are sent its text, since they may run on another machine."""
     try:
         authorities = Path(ca_file).read_text("ascii", errors="ignore") if ca_file else ""
         if ca_file:
@@ -89,7 +92,7 @@ def check_login(login: Login) -> None:
 
 
 def _holds_credentials(access: HostAccess) -> bool:
-    in_headers = any(_TELLS_WHO.search(name) for name in access.headers)
+    in_headers = any(_SECRET_HEADER_NAME.search(name) for name in access.headers)
     has_session = access.login is not None or access.cookies_file is not None
     return in_headers or has_session or bool(access.headers_env) or access.username is not None
 
@@ -100,7 +103,7 @@ def origins_with_credentials(settings: CrawlSettings) -> set[str]:
 
 
 def origins_without_secrets(settings: CrawlSettings) -> set[str]:
-    """The plain http side of the hosts that get their secrets over https alone."""
+    """The http origins of the hosts whose secrets are sent over https alone."""
     hosts = (host for host, access in settings.hosts.items() if _holds_credentials(access))
     return origins_with_credentials(settings).difference(*map(origins_for_secrets, hosts))
 
@@ -111,14 +114,16 @@ class Access:
     def __init__(self, settings: CrawlSettings, environment: Mapping[str, str]) -> None:
         self._environment = environment
         self.secrets = Secrets()
-        self._dropped = set(_CREDENTIAL_HEADERS)
+        self._dropped = set(CREDENTIAL_HEADERS)
         self._headers: dict[str, dict[str, str]] = {}
         self._with_credentials = origins_with_credentials(settings)
         self.proxy = proxy_url(settings.proxy) if settings.proxy else None
         self.proxy_headers: dict[str, str] = {}
         for host, access in settings.hosts.items():
             headers = self._headers_of(host, access)
-            plain = {name: value for name, value in access.headers.items() if not _TELLS_WHO.search(name)}
+            plain = {
+                name: value for name, value in access.headers.items() if not _SECRET_HEADER_NAME.search(name)
+            }
             for origin in origins_named(host):
                 sent = headers if origin in origins_for_secrets(host) else plain
                 self._headers[origin] = self._headers.get(origin, {}) | sent
@@ -140,7 +145,8 @@ class Access:
         headers = dict(access.headers)
         for name, variable in access.headers_env.items():
             headers[name] = value = self.secret(host, variable).strip()
-            self.secrets.add([value.rpartition(" ")[2]])  # the token of "Bearer token"
+            # A page may quote the token without the "Bearer" before it.
+            self.secrets.add([value.rpartition(" ")[2]])
             self._dropped.add(name.lower())
         if access.username is not None:
             password = self.secret(host, access.password_env) if access.password_env else ""

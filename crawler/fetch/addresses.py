@@ -8,7 +8,7 @@ from onefold.dedup.urls.keys import name_and_port
 
 LOOKUP_SECONDS = 10.0
 PROXIED_LOOKUP_SECONDS = 2.0
-"""Behind a proxy, outside names often get no answer at all."""
+"""The wait is shorter behind a proxy, where a look-up of an outside name often gets no answer."""
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -36,7 +36,7 @@ def is_loopback(url: str) -> bool:
 
 async def is_private(url: str, seconds: float = LOOKUP_SECONDS) -> bool | None:
     """Whether a URL's host has a private address. None if its name does not resolve in time."""
-    import asyncio  # A search checks its config with this module, and starts sooner without it.
+    import asyncio  # `onefold search` imports this module, and starts sooner without asyncio.
 
     name = _name_of(url)
     if _literal(name) is not None:

@@ -12,7 +12,8 @@ from onefold.store.failures import Failure
 from onefold.store.records import Headers
 
 _INDEX_FILES = ("index.html", "index.htm")
-_TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine reads a folder alike
+# This uses only Python's own table, so that every machine reads a folder alike.
+_TYPES = mimetypes.MimeTypes()
 
 
 def made_response(request: Request, status: HTTPStatus, headers: Headers, body: bytes = b"") -> Response:
@@ -22,7 +23,7 @@ def made_response(request: Request, status: HTTPStatus, headers: Headers, body: 
 
 
 def read_from_folder(folder: Path, address: str, request: Request, limit: int) -> Response:
-    """`address` is where the folder is published, and ends in a slash. A query makes no difference."""
+    """Answers a request from the folder that is published at `address`. The query is ignored."""
     url, mark, query = request.url.partition("?")
     path = unquote(url[len(address) :]) if f"{url}/".startswith(address) else None
     if path is not None and not url.endswith("/") and _file_of(folder, f"{path}/"):
@@ -44,13 +45,14 @@ def read_from_folder(folder: Path, address: str, request: Request, limit: int) -
 
 
 def _file_of(folder: Path, path: str) -> Path | None:
-    """Never a file outside the folder, whether by ".." or by a symbolic link."""
+    """Finds the file for a URL's path. It never leaves the folder, whether by ".." or by a symbolic link."""
     is_directory = not path or path.endswith("/")
     for name in [path + index for index in _INDEX_FILES] if is_directory else [path, f"{path}.html"]:
         try:
             file = folder / name.lstrip("/")
             if file.resolve().is_relative_to(folder) and file.is_file():
                 return file
-        except (OSError, ValueError, RuntimeError):  # a name too long, a zero byte or a loop of links
+        # The name is too long, holds a zero byte, or is a loop of links.
+        except (OSError, ValueError, RuntimeError):
             continue
     return None

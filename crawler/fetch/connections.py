@@ -1,4 +1,6 @@
-"""Opens the HTTP sessions: with or without the guard on private addresses, pooled or forgiving."""
+"""Opens aiohttp sessions: with or without the guard on private addresses, and strict or forgiving of bad
+headers.
+"""
 
 import asyncio
 import re
@@ -32,7 +34,7 @@ def socket_allowance() -> int:
 
 
 class Sessions:
-    """They share no connection, so one to a private address is never lent to a URL under guard."""
+    """The sessions share no connection, so a guarded request never reuses one to a private address."""
 
     def __init__(self, settings: CrawlSettings, authorities: str) -> None:
         self._settings = settings
@@ -59,15 +61,16 @@ class Sessions:
 
     def _new(self, guarded: bool, forgiving: bool) -> aiohttp.ClientSession:
         connector = aiohttp.TCPConnector(
-            limit=0,  # the spider limits concurrency; a wait here would count against the time limit
+            limit=0,  # The spider limits concurrency. A wait here would count against the time limit.
             ssl=self._tls,
-            resolver=aiohttp.ThreadedResolver(),  # the system's: it knows a VPN's names, and judged the seeds
+            # The system's resolver knows a VPN's names, and it is the one that classified the seeds.
+            resolver=aiohttp.ThreadedResolver(),
             socket_factory=partial(self._socket_for, guarded=guarded),
             force_close=forgiving,
             keepalive_timeout=None if forgiving else _IDLE_SECONDS,
             ttl_dns_cache=300,
         )
-        if forgiving:  # aiohttp has no public way to its parser's input
+        if forgiving:  # aiohttp has no public way to change its parser's input.
             handler: type[ResponseHandler] = _MendingHandler
             connector._factory = partial(handler, loop=asyncio.get_running_loop())
         seconds = self._settings.limits.request_seconds
@@ -92,7 +95,7 @@ class Sessions:
 
 
 class _CountedSocket(socket.socket):
-    """Is in a set for as long as it is open."""
+    """A socket that stays in a set while it is open, so that the open ones can be counted."""
 
     def __init__(self, among: set[socket.socket], family: int, kind: int, protocol: int) -> None:
         super().__init__(family, kind, protocol)
@@ -107,7 +110,7 @@ class _CountedSocket(socket.socket):
 async def _without_retry(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """aiohttp would try again on the next pooled connection, which is likely to be as stale."""
+    """Keeps aiohttp from retrying on the next pooled connection, which is likely to be stale too."""
     try:
         return await send(request)
     except aiohttp.ClientConnectorError:
@@ -117,7 +120,7 @@ async def _without_retry(
 
 
 class _MendingHandler(ResponseHandler):
-    """Holds a connection's first bytes back until it has the whole head, and passes that on mended."""
+    """Buffers a response until its head is complete, and hands aiohttp a mended head."""
 
     _held: bytearray | None = None
     _is_past_head = False

@@ -1,4 +1,4 @@
-"""Cookies as RFC 6265 defines them. A value goes back exactly as it came, quotes included."""
+"""Parses and stores cookies by RFC 6265. A value is sent back exactly as it came, quotes included."""
 
 import math
 import re
@@ -41,7 +41,7 @@ class Cookie(NamedTuple):
 
     @property
     def is_anti_forgery(self) -> bool:
-        """Scripts echo such a one in a header. It opens nothing by itself."""
+        """Whether it is a CSRF token, which scripts copy into a header and which grants no access alone."""
         return bool(_ANTI_FORGERY.search(self.name))
 
     @property
@@ -63,7 +63,7 @@ class Cookie(NamedTuple):
 
 
 def set_by(response: Response) -> list[Cookie]:
-    """The cookies that a response sets, and may set."""
+    """The valid cookies that a response sets for its own host."""
     lines = values_of(response.headers, "set-cookie")
     return [cookie for line in lines if (cookie := _parse(line, response.url, response.time))]
 
@@ -76,7 +76,7 @@ def _parse(line: str, url: str, now: float) -> Cookie | None:
     path = attributes.get("path", "")
     if not path.startswith("/"):
         path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
-    # One for a public suffix, such as co.uk, would go to other owners' sites.
+    # A cookie for a public suffix, such as co.uk, would go to other owners' sites.
     with_subdomains = bool(domain) and not (
         IP_ADDRESS.fullmatch(host) or _public_suffixes().is_public(domain)
     )
@@ -90,9 +90,9 @@ def _expiry(attributes: dict[str, str], now: float) -> float:
         return now + float(age)
     if not attributes.get("expires"):
         return math.inf
-    from aiohttp import CookieJar  # slow to import, and otherwise only the workers need it
+    from aiohttp import CookieJar  # aiohttp is slow to import, and otherwise only the workers need it.
 
-    date = CookieJar._parse_date(attributes["expires"])  # RFC 6265's algorithm
+    date = CookieJar._parse_date(attributes["expires"])  # It implements RFC 6265's lenient algorithm.
     return math.inf if date is None else float(date)
 
 
@@ -113,12 +113,12 @@ def is_same_site(url: str, other: str) -> bool:
 
 
 def tokens_in(cookies: Iterable[Cookie]) -> list[str]:
-    """The values to keep secret. A word, as in login=margaret, is none, and pages may well hold it."""
+    """The cookie values to redact. A plain word, as in login=margaret, is left, since pages may say it."""
     return [cookie.value for cookie in cookies if cookie.is_token and not _WORD.fullmatch(cookie.value)]
 
 
 def overlaid(below: Iterable[Cookie], above: Iterable[Cookie]) -> tuple[Cookie, ...]:
-    """Cookies of two sources, of which the second wins a name."""
+    """Joins two sets of cookies. Where both have a name, the cookie from `above` wins."""
     winners = tuple(above)
     names = {cookie.name for cookie in winners}
     return (*(cookie for cookie in below if cookie.name not in names), *winners)
@@ -143,7 +143,7 @@ class Jar:
                 del held[next(iter(held))]
 
     def for_url(self, url: str) -> tuple[Cookie, ...]:
-        """Those with longer paths first."""
+        """The cookies to send to a URL, those with longer paths first."""
         found: list[Cookie] = []
         domain = name_and_port(url)[0] if self._by_domain else ""
         while domain:

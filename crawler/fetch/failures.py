@@ -1,4 +1,4 @@
-"""Names what went wrong with a request, in a word and a sentence."""
+"""Turns an exception of a request into a `Failure` and a sentence for the user."""
 
 import os
 import ssl

@@ -1,4 +1,4 @@
-"""robots.txt as RFC 9309 defines it, with Crawl-delay and Sitemap."""
+"""Fetches and applies robots.txt by RFC 9309, with Crawl-delay and Sitemap."""
 
 import re
 from collections.abc import Iterator
@@ -49,8 +49,8 @@ async def fetch_robots(
 
 
 def _record_of(response: Response) -> Robots:
-    """The record of a failed read holds the sentence on its failure in place of a body."""
-    now = clock.now()  # rather than the request's start, or a very slow answer would be stale on arrival
+    """Makes the stored record. After a failure, its `body` holds the sentence that explains it."""
+    now = clock.now()  # Dated from the request's start, a very slow answer would be stale on arrival.
     if response.failure:
         return Robots(now, response.status, (response.detail or "").encode(), response.failure)
     if not 200 <= response.status < 300:
@@ -66,7 +66,7 @@ def _record_of(response: Response) -> Robots:
 
 
 class _PathRule(NamedTuple):
-    """Sorts by precedence: the longest pattern, then Allow."""
+    """An Allow or Disallow line. The highest takes precedence: the longest pattern, and then Allow."""
 
     length: int
     allows: bool
@@ -74,7 +74,7 @@ class _PathRule(NamedTuple):
     anchored: bool
 
     def matches(self, path: bytes) -> bool:
-        """Takes each piece at its first place, so that no pattern can make the match backtrack."""
+        """Matches each piece at its first occurrence, so that no pattern can cause backtracking."""
         if not path.startswith(self.pieces[0]):
             return False
         position = len(self.pieces[0])
@@ -120,7 +120,7 @@ class RobotsRules:
         self.delay = min(max(delays), LONGEST_DELAY) if delays else None
 
     def is_stale(self) -> bool:
-        """Also if it was read by a clock that ran ahead."""
+        """Whether the rules have expired, or are dated in the future because the clock was set back."""
         return not self.expires - LIFETIME - _CLOCK_SLACK <= clock.now() <= self.expires
 
     def allows(self, url: str) -> bool:
@@ -179,7 +179,7 @@ def _addressed_to(token: str, lines: list[tuple[str, str]]) -> Iterator[tuple[st
 
 
 def _as_latin1(value: str) -> str:
-    """A value that is not UTF-8, read as its author most likely saw it. A link sends that in UTF-8."""
+    """Decodes a value that is not UTF-8 as cp1252, which is most likely what its author saw."""
     raw = value.encode(errors="surrogateescape")
     try:
         return raw.decode()

@@ -11,11 +11,11 @@ from onefold.crawler.messages import Response
 from onefold.store.records import header
 
 _MARK = "REDACTED"
-_SHORTEST = 8  # a shorter secret, such as "admin", would be found in innocent text
-_PASSING_KEPT = 48  # spellings of the latest tokens that a site keeps renewing
+_SHORTEST = 8  # A shorter secret, such as "admin", would be found in innocent text.
+_RECENT_KEPT = 48  # So many spellings of the latest session tokens are redacted.
 _TEXT_TYPE = re.compile(r"^text/|^$|[/+](?:xml|json)\b|javascript", re.IGNORECASE)
 _TOKEN = rb"(?=[\w+/=%.:-]{0,256}\d|[\w+/=%.:-]{24})(?![a-z_.-]+(?![\w+/=%.:-]))[\w+/=%.:-]{10,}"
-# A form's token is often masked anew on every page, so it is known by its name alone.
+# A CSRF token often differs on every page, so it is recognised by its field's name.
 _TOKEN_NAME = re.compile(rb"[cx]srf|authenticity_token|verificationtoken|sesskey|wpnonce|[\"']_token")
 _VALUE_AFTER = re.compile(
     rb"[\w-]{0,30}(?:[\"']?\s{0,4}[:=]\s{0,4}[\"']?|[\"'][^<>]{0,120}?\s(?:value|content)=[\"']?)(%s)"
@@ -27,22 +27,22 @@ _LOOK_BACK = 400
 
 class Secrets:
     def __init__(self) -> None:
-        self._lasting: set[str] = set()
-        self._passing: list[str] = []  # oldest first
+        self._permanent: set[str] = set()
+        self._recent: list[str] = []  # oldest first
         self._spellings: list[str] = []
 
     def add(self, secrets: Iterable[str]) -> None:
-        self._lasting.update(_spellings_of(secrets))
+        self._permanent.update(_spellings_of(secrets))
         self._sort()
 
     def add_passing(self, tokens: Iterable[str]) -> None:
-        """Some sites renew a token with every page, so only the latest are looked for."""
+        """Adds session tokens. Some sites renew one with every page, so only the latest are kept."""
         if new := _spellings_of(tokens):
-            self._passing = [*(old for old in self._passing if old not in new), *new][-_PASSING_KEPT:]
+            self._recent = [*(old for old in self._recent if old not in new), *new][-_RECENT_KEPT:]
             self._sort()
 
     def _sort(self) -> None:
-        self._spellings = sorted({*self._lasting, *self._passing}, key=len, reverse=True)
+        self._spellings = sorted({*self._permanent, *self._recent}, key=len, reverse=True)
 
     def redacted(self, text: str) -> str:
         for secret in self._spellings:
@@ -55,7 +55,7 @@ class Secrets:
             response.headers = [(name, self.redacted(value)) for name, value in response.headers]
 
     def redact_body(self, response: Response, limit: int) -> None:
-        """A text that holds no secret stays as it came; one that does loses its content coding too."""
+        """Replaces the secrets in a text body. A body that changes is stored decompressed."""
         if not (response.body and _TEXT_TYPE.search(header(response.headers, "content-type") or "")):
             return
         try:
@@ -72,7 +72,7 @@ class Secrets:
 
 
 def _spellings_of(secrets: Iterable[str]) -> list[str]:
-    """As in a URL, in HTML, in a script, and in a header, whose bytes are kept as Latin-1."""
+    """Spells each secret as a URL, HTML, a script or a Latin-1 header would."""
     spellings: list[str] = []
     for secret in (secret.strip('"') for secret in secrets):
         if len(secret) >= _SHORTEST:

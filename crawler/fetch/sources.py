@@ -1,4 +1,4 @@
-"""Who answers for a URL: its own host, or the build folder or staging server that stands in for it."""
+"""Finds what answers for a URL: its own host, or a build folder or staging server that stands in for it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -18,14 +18,17 @@ class StandIn(NamedTuple):
 
     @property
     def prefixes(self) -> tuple[str, str]:
-        """Of the address and of the staging server. With one path they are the whole origins."""
+        """The prefixes to swap: the site's and the staging server's.
+
+        If their paths are equal, they are the origins.
+        """
         if path_of(self.address) == path_of(self.source):
             return f"{origin_of(self.address)}/", f"{origin_of(self.source)}/"
         return self.address, self.source
 
 
 def stand_in_for(url: str, stand_ins: Mapping[str, str]) -> StandIn | None:
-    """Every URL of a site that has a stand-in has one, so that none is asked of the site itself."""
+    """Finds a URL's stand-in. One covers its whole site, so that the real site is sent no request."""
     on_site = [address for address in stand_ins if site_of(address) == site_of(url)]
     if not on_site:
         return None

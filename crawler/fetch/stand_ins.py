@@ -20,7 +20,10 @@ _HEADERS_WITH_URLS = ("location", "link", "refresh", "content-location")
 
 
 def parse_stand_in(source: str, address: str) -> StandIn:
-    """As a user types them. What is both a folder and a host's name is the folder."""
+    """Reads the arguments of `crawl SOURCE --as ADDRESS`.
+
+    A name that could be a folder or a host is the folder.
+    """
     folder = Path(source).expanduser()
     if is_bare(source) and folder.is_dir():
         return StandIn(_directory(address), str(folder.resolve()))
@@ -37,7 +40,10 @@ def _directory(typed: str) -> str:
 
 
 class StandInFetcher(Fetcher):
-    """The staging server's own name decides on credentials, cookies and the address guard."""
+    """A fetcher that obeys `--as`.
+
+    Credentials, cookies and the address guard go by the staging server's name.
+    """
 
     def __init__(self, settings: CrawlSettings, may_be_private: Callable[[str], bool], carry: Carry) -> None:
         super().__init__(settings, may_be_private, carry)
@@ -48,7 +54,7 @@ class StandInFetcher(Fetcher):
         if (stand_in := stand_in_for(url, self._stand_ins)) is None:
             return await super().load(request, referrer, pause)
         origin = origin_of(stand_in.address)
-        if origin_of(url) != origin:  # the other scheme, or www
+        if origin_of(url) != origin:  # The URL has the other scheme, or differs in www.
             return made_response(request, HTTPStatus.MOVED_PERMANENTLY, [("Location", origin + path_of(url))])
         limit = self._limits.sitemap_bytes if request.role == "sitemap" else self._limits.body_bytes
         if (staged := server_of(url, self._stand_ins)) is None:
@@ -73,7 +79,7 @@ class StandInFetcher(Fetcher):
 
 
 def _rename(response: Response, address: str, source: str, limit: int) -> None:
-    """Where a staging server names itself, production will name the address."""
+    """Replaces the staging server's own URLs with the site's, as they will be in production."""
     own_name = re.escape(source.partition(":")[2].removesuffix("/"))
     pattern = re.compile(rf"(?:https?:)?{own_name}(?![\w:-]|\.\w)".encode())
 
@@ -92,7 +98,7 @@ def _rename(response: Response, address: str, source: str, limit: int) -> None:
     try:
         content = decode_content(response.body, response.headers, limit)
     except (CodingError, TooLargeError):
-        return  # reading it will say so
+        return  # The content manager will report the error.
     if pattern.search(content):
         outdated = ("content-encoding", "content-length")
         response.body = renamed(content)

@@ -1,4 +1,4 @@
-"""The threads in which asyncio looks names up."""
+"""Provides the threads in which asyncio looks up host names."""
 
 import threading
 from collections.abc import Callable

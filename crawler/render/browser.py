@@ -1,4 +1,4 @@
-"""A Chromium that cannot reach the network, and whose pages share nothing."""
+"""Runs a Chromium that cannot reach the network by itself, and whose pages share no state."""
 
 import asyncio
 from contextlib import suppress
@@ -15,15 +15,16 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.store.errors import OnefoldError, UsageError
 
 _FLAGS = (
-    # Every name and every address fails to resolve, which stops what cannot be intercepted: WebSockets,
-    # prefetching, and the browser's own errands.
+    # Every name and address fails to resolve. That stops what cannot be intercepted: WebSockets, prefetching
+    # and the browser's own requests.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
 )
-_WINDOW: async_api.ViewportSize = {"width": 1280, "height": 4000}  # tall, for what loads when in view
+# The window is tall, so that what loads only when in view does load.
+_WINDOW: async_api.ViewportSize = {"width": 1280, "height": 4000}
 _WATCH_SECONDS = 0.25
 _CLOSING_SECONDS = 10
 
@@ -39,7 +40,7 @@ class Browser:
         self._starting = asyncio.Lock()
 
     async def start(self) -> async_api.Browser:
-        """Starts it unless it is running; so also after a crash."""
+        """Starts Chromium if it is not running, as at first or after a crash."""
         async with self._starting:
             if self._chromium is None or not self._chromium.is_connected():
                 self._chromium = await self._launch()
@@ -50,7 +51,7 @@ class Browser:
         if self._watcher:
             self._watcher.cancel()
         if self._driver:
-            await self._driver.stop()  # it ends its browsers
+            await self._driver.stop()  # The driver ends its browsers too.
         self._driver = self._chromium = None
 
     async def render(self, url: str, document: Resource, resources: Resources) -> BrowserResult:
@@ -81,7 +82,8 @@ class Browser:
 
     async def _launch(self) -> async_api.Browser:
         self._driver = self._driver or await async_api.async_playwright().start()
-        sandbox = self._settings.rendering.sandbox and not system.is_root()  # Chromium has none for root
+        # Chromium's sandbox does not work for root.
+        sandbox = self._settings.rendering.sandbox and not system.is_root()
         try:
             return await self._driver.chromium.launch(
                 executable_path=self._executable, args=_FLAGS, chromium_sandbox=sandbox, handle_sigint=False
@@ -95,7 +97,7 @@ class Browser:
             raise OnefoldError(f"{self._executable or 'Chromium'} did not start. {advice}") from None
 
     async def _watch_memory(self, chromium: async_api.Browser) -> None:
-        """Each page has a process of its own, so ending one that has grown too large costs that page."""
+        """Kills each renderer process that grows too large. That fails one page, since each has its own."""
         with suppress(async_api.Error):
             session = await chromium.new_browser_cdp_session()
             while True:

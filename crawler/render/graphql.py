@@ -14,7 +14,7 @@ Operation = dict[str, Any]
 
 
 def operations_in(body: bytes, content_type: str) -> list[Operation]:
-    """Empty if it is no GraphQL request."""
+    """Returns the operations in a request's body, or none if it is no GraphQL request."""
     try:
         if content_type.partition(";")[0].strip().lower() == "application/graphql":
             return [{"query": body.decode()}]
@@ -27,13 +27,14 @@ def operations_in(body: bytes, content_type: str) -> list[Operation]:
 
 def is_query(operation: Operation) -> bool:
     text = operation.get("query")
-    has_selection = isinstance(text, str) and "}" in text  # "query tuning" is somebody's search
+    # Without braces it may be a site search for words such as "query tuning".
+    has_selection = isinstance(text, str) and "}" in text
     kinds = set(_definitions(str(text))) if has_selection else set()
     return bool(kinds) and kinds <= {"query", "fragment", "{"}
 
 
 def is_persisted(operation: Operation) -> bool:
-    """It names a text that only the server knows, which may as well be a mutation."""
+    """Whether an operation only names a text that the server holds, which could be a mutation."""
     extensions = operation.get("extensions")
     has_hash = isinstance(extensions, dict) and "persistedQuery" in extensions
     has_id = any(name in operation for name in _IDS) and operation.keys() & {"variables", "operationName"}

@@ -12,7 +12,7 @@ _NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chr
 
 
 def find_chromium(settings: Rendering) -> str | None:
-    """The one that the settings name, or one on PATH. None leaves it to Playwright to use its own."""
+    """Returns the browser that the settings name, or one on PATH. With None, Playwright uses its own."""
     if find_spec("playwright") is None:
         raise UsageError(f"Rendering needs Playwright. {INSTALL}")
     if settings.browser is None:

@@ -25,16 +25,15 @@ class BrowserRequest(NamedTuple):
 
 
 RequestHandler = Callable[[BrowserRequest, Callable[[Resource | None], Awaitable[None]]], Awaitable[None]]
-"""Is given a request and the function that replies to it. None refuses it."""
+"""A handler is given a request and a function to reply with. Replying None refuses the request."""
 
 
 class Interception:
     def __init__(self, answer: RequestHandler) -> None:
         self.tasks: set[asyncio.Task[None]] = set()
         self._answer = answer
-        self._handing_over = (
-            asyncio.Lock()
-        )  # a body is copied several times on its way, so one goes at a time
+        # A body is copied several times on its way to the browser, so only one is sent at a time.
+        self._handing_over = asyncio.Lock()
 
     async def start(self, page: Page) -> None:
         session = await page.context.new_cdp_session(page)
@@ -61,7 +60,7 @@ class Interception:
         task.add_done_callback(self.tasks.discard)
 
     async def _reply(self, session: CDPSession, request: str, resource: Resource | None) -> None:
-        with suppress(Error):  # the page may have been closed meanwhile
+        with suppress(Error):  # The page may have been closed meanwhile.
             if resource is None or not resource.status:
                 await session.send(
                     "Fetch.failRequest", {"requestId": request, "errorReason": "BlockedByClient"}
@@ -72,7 +71,8 @@ class Interception:
                 answer = {
                     "requestId": request,
                     "responseCode": resource.status,
-                    "responsePhrase": "-",  # without one, a status that Chromium does not know is an error
+                    # Without a phrase, Chromium rejects a status that it does not know.
+                    "responsePhrase": "-",
                     "binaryResponseHeaders": b64encode(head.encode("latin-1", "replace")).decode(),
                     "body": b64encode(resource.body).decode(),
                 }

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from onefold.crawler.render.browser import Browser
 
 _MOST_WAITING = 128
-_INHERITED = ("x-robots-tag", "link", "content-language")  # and no validator: its data may change alone
+# A rendered page inherits these headers. It gets no ETag or Last-Modified, since its scripts' data can change
+# while its HTML does not.
+_INHERITED = ("x-robots-tag", "link", "content-language")
 _SHRUNK = 0.9
 _PRINTABLE = f" {punctuation}"
 
@@ -46,7 +48,7 @@ class Renderer:
         redact: Callable[[Response], None],
         since: float,
     ) -> None:
-        """Pages observed before `since` were not considered for rendering under these settings."""
+        """`since` is when the rendering settings last changed. Older pages have not been tried under them."""
         self._settings = settings
         self._stream = stream
         self._redact = redact
@@ -56,7 +58,7 @@ class Renderer:
         self._never = Patterns(settings.rendering.never)
         self._resources = Resources(network, settings.limits.body_bytes)
         self._trials = defaultdict[str, Trials](Trials)
-        self._verdicts = defaultdict[tuple[str, int], asyncio.Lock](asyncio.Lock)
+        self._trial_locks = defaultdict[tuple[str, int], asyncio.Lock](asyncio.Lock)
         self._tabs = asyncio.Semaphore(settings.rendering.tabs)
         self._browser: Browser | None = None
         self._waiting = 0
@@ -85,7 +87,7 @@ class Renderer:
     async def improve(
         self, url: str, plain: Response, reading: Reading, seen: Observation | None
     ) -> Rendered | None:
-        """What is to be recorded for a URL in place of its plain response, if anything."""
+        """Returns the rendering that should be recorded in place of the plain response, if there is one."""
         try:
             return await self._improve(url, plain, reading, seen)
         finally:
@@ -117,7 +119,7 @@ class Renderer:
         if seen and seen.rendered:
             return (await self._try(url, plain, reading, seen, is_needed=is_shell))[0]
         if seen and self.has_considered(seen) and seen.content_key == reading.content_key and not is_shell:
-            return None  # a trial now could report a change where there is none
+            return None  # The page is unchanged, and rendering it now could make it look changed.
         trials = self._trials[origin_of(url)]
         trials.pages += 1
         markup = content_of(plain, self._settings.limits.body_bytes)
@@ -132,7 +134,7 @@ class Renderer:
             trials.note(template, gain, is_shell=is_shell)
             return rendered
 
-        async with self._verdicts[origin_of(url), template]:
+        async with self._trial_locks[origin_of(url), template]:
             if not trials.is_proven(template):
                 return await trial()
         return await trial()
@@ -140,14 +142,14 @@ class Renderer:
     async def _try(
         self, url: str, plain: Response, reading: Reading, seen: Observation | None, *, is_needed: bool
     ) -> tuple[Rendered | None, Gain]:
-        """A page that the browser fails on keeps the text that it has, whether plain or rendered."""
+        """Renders a page. If the browser fails, the page keeps the text that it has, plain or rendered."""
         before = seen if seen and seen.rendered else None
         try:
             rendering = await self._render(url, plain)
             response = self._response_of(url, plain, rendering)
-            anew = await self._stream.submit(response)
+            new_reading = await self._stream.submit(response)
             has_shrunk = before is not None and len(response.body) < _SHRUNK * before.size
-            if rendering.trouble and (has_shrunk or not anew.text):
+            if rendering.trouble and (has_shrunk or not new_reading.text):
                 raise RenderingError(rendering.trouble)
         except RenderingError as error:
             if reading.text and not (before or reading.needs_script or url != plain.url):
@@ -155,10 +157,12 @@ class Renderer:
             detail = f"it could not be rendered: {error}"
             failure = Response(url, clock.now(), failure=Failure.RENDER, detail=detail, role=plain.role)
             return Rendered(failure, Reading()), Gain()
-        if anew.excluded == Exclusion.EMPTY and (refusal := header(response.headers[::-1], REFUSED_HEADER)):
-            anew.detail = f"It has no text in a browser either: {refusal}."
-        gain = gain_of(reading, anew)
-        return (Rendered(response, anew) if gain or is_needed else None), gain
+        if new_reading.excluded == Exclusion.EMPTY and (
+            refusal := header(response.headers[::-1], REFUSED_HEADER)
+        ):
+            new_reading.detail = f"It has no text in a browser either: {refusal}."
+        gain = gain_of(reading, new_reading)
+        return (Rendered(response, new_reading) if gain or is_needed else None), gain
 
     async def _render(self, url: str, plain: Response) -> BrowserResult:
         content_type = header(plain.headers, "content-type") or media.HTML
@@ -184,7 +188,8 @@ class Renderer:
         return response
 
     def _opened(self) -> "Browser":
-        from onefold.crawler.render.browser import Browser  # a site without scripts never pays for it
+        # Playwright is slow to import, and a site without scripts never needs it.
+        from onefold.crawler.render.browser import Browser
 
         self._browser = self._browser or Browser(self._settings, self._executable)
         return self._browser

@@ -1,4 +1,4 @@
-"""What a page may ask for while it is rendered, and the answers, which are kept for other pages."""
+"""Fetches what a page asks for while it is rendered, and caches the answers for other pages."""
 
 import asyncio
 import re
@@ -16,14 +16,14 @@ _KEPT_BYTES = 64 * 2**20
 _OURS_TO_SET = re.compile(
     r"host|connection|user-agent|cookie|content-length|accept-encoding|upgrade.*|(?:sec|proxy|if)-.*|:.*"
 )
-# These describe the transfer, which was ours, or would have the browser act on its own.
+# The browser is not given these headers. They describe our own transfer, or would make it act by itself.
 _WITHHELD = re.compile(
     r"content-(?:length|encoding|security-policy.*)|transfer-encoding|connection|location|refresh"
     r"|www-authenticate|alt-svc|nel|report.*|(?:critical|accept)-ch"
 )
 
 Waiting = Callable[[], AbstractContextManager[object]]
-"""The time inside it is spent on our manners, and is not the page's."""
+"""Pauses the page's stopwatch while a request waits for its host's turn."""
 
 
 class RefusedError(Exception):
@@ -31,7 +31,7 @@ class RefusedError(Exception):
 
 
 class Network(Protocol):
-    """The crawl's own guards and manners."""
+    """Makes requests under the crawl's own rules: its scope, robots.txt, credentials and pace."""
 
     def check_credentials(self, url: str, page: str) -> None:
         """Raises RefusedError if the page may not use the credentials that the URL would be sent."""
@@ -40,7 +40,7 @@ class Network(Protocol):
         """Waits for the host's turn, or raises RefusedError."""
 
     async def load(self, request: Request, referrer: str) -> Response:
-        """To be called at once after `admit`."""
+        """Makes the request. Call it at once after `admit`."""
 
 
 class Resource(NamedTuple):
@@ -53,7 +53,7 @@ class Resource(NamedTuple):
 
 
 def request_of(url: str, headers: Mapping[str, str], body: bytes | None) -> Request:
-    """A browser's request as we make it, with the cookies that this one page has been given."""
+    """Turns a browser's request into one of ours, with only the cookies that this page was given."""
     pairs = (pair.strip().partition("=") for pair in headers.get("cookie", "").split(";"))
     cookies = {name: value for name, _, value in pairs if name}
     kept = {name: value for name, value in headers.items() if not _OURS_TO_SET.fullmatch(name)}
@@ -77,8 +77,8 @@ class Resources:
         self._network.check_credentials(request.url, page)
         if request.body is not None:
             return await self._load(request, page, waiting, is_code)
-        telling = sorted(pair for pair in request.headers.items() if pair[0] != "referer")
-        key = (request.url, *telling, *(() if is_code else request.cookies.items()))
+        varying = sorted(pair for pair in request.headers.items() if pair[0] != "referer")
+        key = (request.url, *varying, *(() if is_code else request.cookies.items()))
         if key in self._under_way:
             with waiting():
                 await self._under_way[key].wait()
@@ -110,18 +110,19 @@ class Resources:
         body = content_of(response, self._body_bytes)
         headers = [pair for pair in response.headers if not _WITHHELD.fullmatch(pair[0].lower())]
         headers.append(("content-length", str(len(body))))
-        if target := location_of(response):  # the browser follows it, and so asks us again
+        # The browser follows the redirect, so the next hop is checked like any request.
+        if target := location_of(response):
             headers.append(("location", target))
         cookies = [] if is_code else cookie_headers(response)
-        is_passing = response.failure or is_worth_retrying(response)
-        trouble = (response.detail or f"it answered {response.status}") if is_passing else None
-        is_fleeting = not is_code and "no-store" in (header(response.headers, "cache-control") or "")
+        is_temporary = response.failure or is_worth_retrying(response)
+        trouble = (response.detail or f"it answered {response.status}") if is_temporary else None
+        is_no_store = not is_code and "no-store" in (header(response.headers, "cache-control") or "")
         return Resource(
             0 if response.failure else response.status,
             headers + cookies,
             body,
             response.with_credentials,
-            may_be_kept=not (trouble or is_fleeting or cookies),
+            may_be_kept=not (trouble or is_no_store or cookies),
             trouble=trouble,
         )
 

@@ -1,4 +1,4 @@
-"""What comes of rendering a page. It needs no Playwright, which is slow to import."""
+"""Defines the result of rendering a page, apart from the modules that import Playwright, which is slow."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ class BrowserResult:
     markup: str = ""
     forward: str | None = None  # where its scripts sent the browser
     with_credentials: bool = False
-    trouble: str | None = None  # why it may lack something that it will have another time
+    trouble: str | None = None  # A temporary failure, because of which some content may be missing.
     refusals: list[str] = field(default_factory=list)  # the first of its requests that our guards stopped
 
 

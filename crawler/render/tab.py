@@ -13,8 +13,8 @@ from onefold.crawler.render.requests import PageRequests
 from onefold.crawler.render.resources import Resource, Resources
 from onefold.crawler.render.results import BrowserResult, RenderingError
 
-_BUSY_SECONDS = 3.0  # after its last answer, for a page that never comes to rest or stays blank
-_LOADING_SHARE = 0.75  # of the time limit, after which what has not come is done without
+_BUSY_SECONDS = 3.0  # A page that stays busy or blank is given so long after its last response.
+_LOADING_SHARE = 0.75  # After this share of the time limit, the page is taken as it is.
 _TICK_SECONDS = 0.1
 
 
@@ -67,13 +67,14 @@ class Tab:
         while self._stopwatch.seconds < self._seconds:
             started = time.monotonic()
             await asyncio.sleep(_TICK_SECONDS)
-            if not self._stopwatch.waits:  # nor is it the page's fault if this process was too busy to answer
+            # A tick counts for no more than twice its length, since a busy crawler is not the page's fault.
+            if not self._stopwatch.waits:
                 self._stopwatch.seconds += min(time.monotonic() - started, 2 * _TICK_SECONDS)
 
     async def _show(self, page: Page) -> None:
         await page.goto(self._url, wait_until="commit", timeout=0)
         marks, self._result.markup = await self._markup_before_clicks(page)
-        with suppress(Error):  # whatever a click brings about, the page has been seen
+        with suppress(Error):  # An error after a click loses nothing, since the markup is already taken.
             for number, mark in enumerate(marks):
                 if self._result.forward or self._stopwatch.seconds > _LOADING_SHARE * self._seconds:
                     break
@@ -83,20 +84,23 @@ class Tab:
                 self._result.markup = self._result.markup.replace(mark, str(panel), 1)
 
     async def _markup_before_clicks(self, page: Page) -> tuple[list[str], str]:
-        """The marks that stand for closed panels, and the markup that holds them."""
+        """Returns a placeholder comment for each closed panel, and the markup that holds them."""
         while True:
             try:
                 await self._settle(page)
-                if await page.evaluate("scrollTo(0, 1e7), scrollY > 0"):  # what loads as one nears the end
+                # Scrolling to the end starts whatever loads lazily.
+                if await page.evaluate("scrollTo(0, 1e7), scrollY > 0"):
                     await self._settle(page)
                 script = "url => [__onefold.markPanels(), __onefold.markup(url)]"
                 marks, markup = await page.evaluate(script, self._url)
                 return list(map(str, marks)), str(markup)
             except Error as error:
-                if "context was destroyed" not in error.message:  # or else it reloaded itself
+                # That error means that the page reloaded itself, so it is tried again.
+                if "context was destroyed" not in error.message:
                     raise
 
     async def _settle(self, page: Page) -> None:
+        """Waits until the page has been quiet twice in a row, or its time for loading is over."""
         rests = 0
         while rests < 2 and not self._result.forward:
             made = self._requests.made

@@ -1,4 +1,4 @@
-"""Which pages may gain from a browser, and which templates turn out not to."""
+"""Guesses which pages may gain text from a browser, and learns which templates do not."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,10 +9,10 @@ from onefold.store.documents import unpack_document
 from onefold.store.records import Fingerprint
 
 _THIN_WORDS = 50
-_TRIALS = 2  # renderings in a row that bring nothing new, after which a template is no longer rendered
+_TRIALS = 2  # A template is dropped after so many renderings in a row that bring nothing new.
 _TRIALS_OF_SHELLS = 5
 _TRIALS_PER_SITE = 6
-_PAGES_PER_TRIAL = 500  # for each so many pages, a site may waste one more rendering
+_PAGES_PER_TRIAL = 500  # A site may waste one more rendering for each so many pages.
 _FIRST_AUDIT = 250  # A dropped template is tried again at this many pages, then at four times as many.
 _REMEMBERED = 100_000
 
@@ -34,7 +34,7 @@ _NOT_FOR_CONTENT = re.compile(
     rb"messages|flash|toast|alert|notif|modal|dialog|overlay|backdrop|tooltip|cookie|consent|captcha|clear|spacer",
     re.IGNORECASE,
 )
-# Weaker signs, for a page with little text: any empty box, a text that trails off, a blank to fill.
+# These weaker signs count on a page with little text: an empty box, an ellipsis, or a {{placeholder}}.
 _UNFINISHED = re.compile(
     rb"<(?:div|section)\s[^<>]{1,500}>\s{0,200}</|(?:\.\.\.|\xe2\x80\xa6|&hellip;|\}\})\s{0,200}<"
 )
@@ -45,7 +45,10 @@ _WORD = re.compile(r"\w+")
 
 
 def template_of(markup: bytes, fingerprint: Fingerprint | None, *, is_shell: bool = False) -> int | None:
-    """Identifies what a page's scripts may do to it. None if it shows no sign that they add anything."""
+    """Hashes a page's scripts and empty elements, so that pages of one template share the result.
+
+    It is None if nothing suggests that scripts add content.
+    """
     scripts = [script for script in _SCRIPT.finditer(markup) if not _DATA.search(script[1])]
     sources = {source[1] for script in scripts if (source := _SOURCE.search(script[1]))}
     writes = {found for script in scripts for found in _WRITES.findall(script[2])}
@@ -61,7 +64,10 @@ def template_of(markup: bytes, fingerprint: Fingerprint | None, *, is_shell: boo
 
 
 def _looks_unfinished(markup: bytes) -> bool:
-    """A short page under a heading of its own, such as an empty basket, may be all that there is."""
+    """Whether a short page seems to await content.
+
+    One with a heading and no empty box may be complete, like an empty basket.
+    """
     headline = _UNDER_HEADLINE.search(markup)
     signs = _UNFINISHED.findall(headline[1]) if headline else ()
     return headline is None or not all(map(_NOT_FOR_CONTENT.search, signs))
@@ -70,15 +76,19 @@ def _looks_unfinished(markup: bytes) -> bool:
 class Gain(NamedTuple):
     """What a rendering has, and the plain page lacks."""
 
-    main: frozenset[str] = frozenset()  # words
-    around: frozenset[str] = frozenset()  # words outside the main text, and links
+    main: frozenset[str] = frozenset()  # The words of the main text.
+    around: frozenset[str] = frozenset()  # The words outside the main text, and the links.
 
     def __bool__(self) -> bool:
         return bool(self.main or self.around)
 
 
 def gain_of(plain: Reading, rendered: Reading) -> Gain:
-    """Nothing, if the scripts took most of the text away: they may have missed what we refused them."""
+    """What a rendering adds.
+
+    If its scripts removed most of the text, it counts for nothing, since they may have lacked a request that
+    was refused.
+    """
     plain_main, plain_around = _words_of(plain)
     main, around = _words_of(rendered)
     if len(main) < len(plain_main) / 2:
@@ -106,44 +116,45 @@ class _TemplateHistory:
 
 @dataclass(slots=True)
 class Trials:
-    """One site's templates. Each is rendered for as long as that brings what no other rendering did.
+    """Decides which of one site's templates are rendered.
 
-    So a menu or a cookie notice that a script puts on every page counts once.
+    A template is rendered for as long as that brings words or links that no other rendering did. So a menu or
+    a cookie notice that a script adds to every page counts once.
     """
 
     pages: int = 0
     _wasted: int = 0
-    _records: dict[int, _TemplateHistory] = field(default_factory=dict)
+    _histories: dict[int, _TemplateHistory] = field(default_factory=dict)
     _gained: set[str] = field(default_factory=set)
 
     def is_proven(self, template: int) -> bool:
         """Whether rendering has gained text repeatedly, so that its pages need not be tried one by one."""
-        record = self._records.get(template)
-        return record is not None and record.text_gains > 1 and record.trials_left > 0
+        history = self._histories.get(template)
+        return history is not None and history.text_gains > 1 and history.trials_left > 0
 
     def wants(self, template: int, *, is_shell: bool) -> bool:
         """Counts a page of a template, and says whether to render it."""
         first = _TemplateHistory(trials_left=_TRIALS_OF_SHELLS if is_shell else _TRIALS)
-        record = self._records.setdefault(template, first)
-        record.pages += 1
+        history = self._histories.setdefault(template, first)
+        history.pages += 1
         may_waste = is_shell or self._wasted < _TRIALS_PER_SITE + self.pages // _PAGES_PER_TRIAL
-        if record.trials_left > 0:
-            return may_waste or record.text_gains > 0
-        if may_waste and record.pages >= record.next_audit:
-            record.next_audit = 4 * record.pages
+        if history.trials_left > 0:
+            return may_waste or history.text_gains > 0
+        if may_waste and history.pages >= history.next_audit:
+            history.next_audit = 4 * history.pages
             return True
         return False
 
     def note(self, template: int, gain: Gain, *, is_shell: bool) -> None:
-        record = self._records.setdefault(template, _TemplateHistory())
+        history = self._histories.setdefault(template, _TemplateHistory())
         if len(self._gained) > _REMEMBERED:
             self._gained.clear()
         # A shell has no text until its scripts run, so any gain counts, even of words seen before.
         has_new_text = bool(gain) if is_shell else not self._gained.issuperset(gain.main)
         if has_new_text or not self._gained.issuperset(gain.around):
-            record.text_gains += has_new_text
-            record.trials_left = (_TRIALS_OF_SHELLS if is_shell else _TRIALS) * max(record.text_gains, 1)
-        elif not (is_shell and record.text_gains):
-            record.trials_left -= 1
-            self._wasted += not record.text_gains
+            history.text_gains += has_new_text
+            history.trials_left = (_TRIALS_OF_SHELLS if is_shell else _TRIALS) * max(history.text_gains, 1)
+        elif not (is_shell and history.text_gains):
+            history.trials_left -= 1
+            self._wasted += not history.text_gains
         self._gained.update(gain.main, gain.around)

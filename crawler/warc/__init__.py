@@ -1,1 +1,1 @@
-"""Web archives: reading WARC, ARC and CDX, and writing WARC."""
+"""How do web archives get in and out? It reads WARC, ARC and CDX files, and writes WARC."""

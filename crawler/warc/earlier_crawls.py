@@ -1,4 +1,4 @@
-"""Enters what earlier crawls hold in a ledger, from their archives or their indexes."""
+"""Loads the payloads of earlier crawls from their archives or indexes, for an export to refer to."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +14,7 @@ from onefold.store.bodies import body_key
 class EarlierCrawls:
     def __init__(self, ledger: PayloadLedger, limit: int) -> None:
         self.warnings: list[str] = []
-        self.algorithms: set[str] = set()  # other than SHA-1, by which an index knows payloads
+        self.algorithms: set[str] = set()  # The digest algorithms other than SHA-1 that the indexes use.
         self._ledger = ledger
         self._limit = limit
 

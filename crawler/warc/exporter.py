@@ -34,7 +34,11 @@ class Exporter:
         written: PayloadLedger,
         algorithms: set[str],
     ) -> None:
-        """`ledger` holds the payloads that revisits may name, and `written` is an empty one to work in."""
+        """`ledger` holds the payloads that a revisit may refer to.
+
+        `written` starts empty, and takes this export's own payloads when `within_crawl` is off, since a 304
+        must still find its original.
+        """
         self.repeats = Repeats()
         self.reclaimed = 0  # responses whose payload the folder no longer has
         self.unresolved = 0  # imported revisits whose original never came
@@ -56,7 +60,7 @@ class Exporter:
         elif capture.status == 304:
             self._add_not_modified(tables, capture)
         elif capture.failure == Failure.NO_ORIGINAL:
-            self._add_waiting(capture)
+            self._add_unresolved(capture)
         elif has_payload(capture):
             self._add_payload(tables, capture)
         elif capture.status:
@@ -65,7 +69,8 @@ class Exporter:
 
     def _add_payload(self, tables: Tables, capture: Capture) -> None:
         digest, url = capture.digest, capture.url
-        body = capture.body or next(tables.bodies.keys(prefix=digest), b"")  # reclaimed, but fetched again
+        # A body that was reclaimed may have been fetched and stored again since.
+        body = capture.body or next(tables.bodies.keys(prefix=digest), b"")
         stored = bool(body) and body in tables.bodies
         original = self._original(tables, capture) if self._may_repeat(capture) or not stored else None
         self.repeats.add(capture, self._ledger.url_match(digest, url, original) if original else None)
@@ -95,7 +100,8 @@ class Exporter:
         self._writer.not_modified(capture, original)
         self._summary.revisits += 1
 
-    def _add_waiting(self, capture: Capture) -> None:
+    def _add_unresolved(self, capture: Capture) -> None:
+        """Writes an imported revisit whose original the folder never got."""
         original = self._ledger.original(capture.digest, b"")
         self.unresolved += original is None
         if capture.digest:
@@ -106,6 +112,7 @@ class Exporter:
         return self._settings.media_types == "all" or not media_type_of(capture).startswith("text/")
 
     def _original(self, tables: Tables, capture: Capture) -> Original | None:
+        """Finds the record that holds a capture's payload, under any digest that the ledger uses."""
         original = self._ledger.original(capture.digest, capture.body)
         if original is None and self._algorithms and capture.body and capture.body in tables.bodies:
             payload = tables.body(capture.body)
@@ -117,10 +124,10 @@ class Exporter:
 
 
 def _role_of(tables: Tables, capture: Capture) -> str:
-    """What an import must take the URL for, to come to the same clusters."""
+    """The role that an import must give the URL in order to arrive at the same clusters."""
     page = tables.pages.get(tables.number_of(seen_key(capture.url)))
     if page is None or capture.role == "robots":
         return capture.role
     if page.role == "page" and page.seen and page.seen.text and not page.seen.document:
-        return "asset"  # a linked file that --assets kept
+        return "asset"  # It was linked like a page, and only --assets kept it.
     return "seed" if page.role == "page" and page.depth == 0 else page.role

@@ -1,4 +1,4 @@
-"""The archive files that a user names: whether they can be read, and what to say when they cannot."""
+"""Opens the archive files that a user names, and says what is wrong with those that cannot be read."""
 
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -54,6 +54,7 @@ def require_readable(paths: Sequence[Path]) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
+    """Turns the errors of reading a file into ones that name it."""
     try:
         yield
     except OSError as error:
@@ -65,7 +66,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def _archives_in(path: Path) -> Generator[tuple[str, IO[bytes]]]:
-    """The file itself, or each archive that a WACZ or other ZIP file holds, with its name there."""
+    """Yields the file itself, or each archive inside a WACZ or other ZIP file, with its name there."""
     with path.open("rb") as file:
         is_zip = file.read(len(_ZIP_MAGIC)) == _ZIP_MAGIC
         file.seek(0)
@@ -81,7 +82,7 @@ def _archives_in(path: Path) -> Generator[tuple[str, IO[bytes]]]:
 
 
 def _members_of(path: Path, file: IO[bytes], within: str) -> Iterator[tuple[str, IO[bytes]]]:
-    """A collection is a WACZ that holds WACZ files, which hold no further ones."""
+    """Yields the archives in a ZIP file. A WACZ may hold further WACZ files, one level deep."""
     suffixes = _ARCHIVE_SUFFIXES if within else (*_ARCHIVE_SUFFIXES, ".wacz")
     with ZipFile(file) as package:
         members = [member for member in package.infolist() if _is_named(member.filename, suffixes)]
@@ -93,13 +94,15 @@ def _members_of(path: Path, file: IO[bytes], within: str) -> Iterator[tuple[str,
                 if not _is_named(name, (".wacz",)):
                     yield name, archive
                     continue
-                # A ZIP file is read from its end, and each step back in a member reads that member anew.
+                # The inner file is copied out, since reading a ZIP file seeks backwards, and each such seek
+                # in a member would decompress it again.
                 with TemporaryFile() as copy:
                     try:
                         copyfileobj(archive, copy)
                         yield from _members_of(path, copy, f"{name}/")
                     except _ZIP_DAMAGE:
-                        yield name, BytesIO()  # It is reported as no archive, and costs no other.
+                        # An empty file is reported as no archive, and the other members are still read.
+                        yield name, BytesIO()
 
 
 def _is_named(name: str, suffixes: tuple[str, ...]) -> bool:
@@ -107,7 +110,7 @@ def _is_named(name: str, suffixes: tuple[str, ...]) -> bool:
 
 
 def is_archive(path: Path) -> bool:
-    """Tells an archive from an index by how it begins, and by its name only if that is damaged."""
+    """Tells an archive from a CDX index by its first bytes, or by its name if those are damaged."""
     start = _start_of(path)
     return ".cdx" not in path.name.lower() if start is None else opens_record(start.lstrip())
 
@@ -122,7 +125,7 @@ def _head_of(path: Path) -> bytes:
         try:
             return first.read(HEAD_BYTES)
         except _ZIP_DAMAGE:
-            return b""  # the others may be whole
+            return b""  # The other members may be whole, so this is no error yet.
 
 
 def _start_of(path: Path) -> bytes | None:
@@ -136,7 +139,7 @@ def _start_of(path: Path) -> bytes | None:
 
 
 class DamageLog:
-    """A line for each of a file's first damaged places, and a count of the rest."""
+    """Reports a file's first damaged places, one line each, and counts the rest."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -30,8 +30,8 @@ from onefold.store.progress import Progress
 from onefold.store.records import Capture, Role, header
 from onefold.store.tables import Tables
 
-_MOST_IN_LINE = 256
-_MOST_BYTES_IN_LINE = 8 * 2**20
+_MOST_PENDING = 256
+_MOST_BYTES_PENDING = 8 * 2**20
 _MOST_BYTES_UNCOMMITTED = 8 * 2**20
 _WHOLE_RANGE = re.compile(r"bytes 0-\d+/(\d{1,19})")
 
@@ -56,7 +56,7 @@ class Importer:
         *,
         public: bool,
     ) -> None:
-        """`public` is the owner's word that nothing in the archives is private."""
+        """With `public`, the owner has said that nothing in the archives is private."""
         self._public = public
         self._tables = tables
         self._captures = captures
@@ -65,8 +65,8 @@ class Importer:
         self._progress = progress
         self._tick = tick
         self._originals = Originals(tables)
-        self._line: deque[_PendingRecord] = deque()
-        self._bytes_in_line = 0
+        self._pending: deque[_PendingRecord] = deque()
+        self._bytes_pending = 0
         self._bytes_uncommitted = 0
         self._known = 0
         self._strays: StrayRequests | None = None
@@ -79,7 +79,7 @@ class Importer:
             await self._read(path, limit, paths)
         await self._drain()
         for name, number, original in self._originals.resolvable():
-            response = self._revived(self._tables.captures[number], original)
+            response = self._response_for_revisit(self._tables.captures[number], original)
             await self._queue(response, partial(self._resolve, name, number, response))
         await self._drain()
         if self._known:
@@ -113,11 +113,14 @@ class Importer:
             self._progress.problems += damage.lines()
 
     async def _strays_in(self, paths: Sequence[Path]) -> StrayRequests:
-        """This reads every file once more, so it waits until an answer comes without its request."""
+        """Finds the requests that are not next to their answers.
+
+        That reads every file once more, so it is done only when an answer comes without its request.
+        """
         if self._strays is None:
             self._strays = StrayRequests()
             for path in paths:
-                with suppress(UnreadableError):  # It is reported, like damage, when the file's turn comes.
+                with suppress(UnreadableError):  # The error is reported when the file itself is imported.
                     for request in read_all(path, read_stray_requests, DamageLog(path)):
                         if request:
                             self._strays.add(request)
@@ -134,14 +137,14 @@ class Importer:
             self._known += 1
             if self._public or response.with_credentials:
                 correct_credentials(self._tables, self._tables.archived[identity], sent=not self._public)
-            self._vouch_for(response.url)
+            self._make_public_if_asked(response.url)
             await self._advance()
         else:
             readable = exchange.response if exchange.kind == ExchangeKind.RESPONSE else None
             await self._queue(readable, partial(self._record, identity, exchange))
 
     def _record(self, identity: bytes, exchange: Exchange, reading: Reading) -> None:
-        if self._originals.has(identity):  # its twin was ahead of it in the line
+        if self._originals.has(identity):  # An equal record was still pending when this one was admitted.
             self._known += 1
             return
         response = exchange.response
@@ -157,9 +160,10 @@ class Importer:
             self._originals.offer(number, exchange.digest)
             self._adopt(number, exchange.role, response, reading)
         elif (page := self._tables.pages.get(self._tables.number_of(seen_key(response.url)))) and page.seen:
-            self._adoption.adopt(number, response, reading)  # joins the history, and replaces nothing
+            # A 304 is added to the URL's captures, and replaces no answer.
+            self._adoption.adopt(number, response, reading)
 
-    def _revived(self, revisit: Capture, original: Capture) -> Response:
+    def _response_for_revisit(self, revisit: Capture, original: Capture) -> Response:
         """The response that a revisit stands for."""
         head = revisit if revisit.status else original
         body = self._tables.body(original.body) if original.body else b""
@@ -194,57 +198,62 @@ class Importer:
         if _is_whole_range(response):
             response = replace(response, status=200)
         self._adoption.adopt(number, response, reading, is_seed=role == "seed")
-        self._vouch_for(response.url)
+        self._make_public_if_asked(response.url)
         if response.role in ("page", "asset"):
             progress.fetched += 1
             progress.failed += response.status in (404, 410) or bool(failure_of(response, reading))
 
-    def _vouch_for(self, url: str) -> None:
+    def _make_public_if_asked(self, url: str) -> None:
         if self._public:
             note_public_leads(self._tables, [self._tables.number_of(seen_key(url))])
 
     async def _queue(self, response: Response | None, finish: Callable[[Reading], None]) -> None:
-        job = (
+        record = (
             _PendingRecord(self._stream.submit(response), finish, len(response.body))
             if response
             else _PendingRecord(None, finish, 0)
         )
-        self._line.append(job)
-        self._bytes_in_line += job.size
+        self._pending.append(record)
+        self._bytes_pending += record.size
         await self._advance()
 
     async def _advance(self) -> None:
         """Records what is ready, and waits for as much more as keeps memory bounded."""
         await asyncio.sleep(0)
-        while self._line and (self._is_full() or (first := self._line[0].reading) is None or first.done()):
+        while self._pending and (
+            self._is_full() or (first := self._pending[0].reading) is None or first.done()
+        ):
             await self._finish_first()
         self._tick()
 
     def _is_full(self) -> bool:
         return (
-            self._stream.full or len(self._line) > _MOST_IN_LINE or self._bytes_in_line > _MOST_BYTES_IN_LINE
+            self._stream.full
+            or len(self._pending) > _MOST_PENDING
+            or self._bytes_pending > _MOST_BYTES_PENDING
         )
 
     async def _drain(self) -> None:
-        while self._line:
+        while self._pending:
             await self._finish_first()
             self._tick()
 
     async def _finish_first(self) -> None:
-        job = self._line.popleft()
-        if job.reading and not job.reading.done():
-            await asyncio.wait([job.reading])  # which, if cancelled, leaves the future to its pool
-        self._bytes_in_line -= job.size
-        job.finish(job.reading.result() if job.reading else Reading())
-        # A transaction lives in memory, and a disk brings far more between two ticks than a network does.
-        self._bytes_uncommitted += job.size
+        record = self._pending.popleft()
+        if record.reading and not record.reading.done():
+            # Unlike a plain await, this does not cancel the pool's future on Ctrl-C.
+            await asyncio.wait([record.reading])
+        self._bytes_pending -= record.size
+        record.finish(record.reading.result() if record.reading else Reading())
+        # A transaction is held in memory, and a disk delivers far more between two ticks than a network does.
+        self._bytes_uncommitted += record.size
         if self._bytes_uncommitted > _MOST_BYTES_UNCOMMITTED:
             self._bytes_uncommitted = 0
             self._tables.checkpoint()
 
 
 def _is_whole_range(response: Response) -> bool:
-    """Browsers ask for media and PDFs by range, and often get all of the file."""
+    """Whether a 206 response holds the whole file. Browsers ask for media and PDFs by range."""
     if response.status != 206:
         return False
     whole = _WHOLE_RANGE.fullmatch(header(response.headers, "content-range") or "")

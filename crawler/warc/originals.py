@@ -1,4 +1,4 @@
-"""What a folder remembers of archive records: which ones it has, and where a revisit finds its original."""
+"""Remembers which archive records a folder has, and matches each revisit with its original."""
 
 from collections.abc import Iterator
 
@@ -16,12 +16,16 @@ class Originals:
         self._tables = tables
 
     def register_crawled(self) -> Iterator[None]:
-        """Enters what the folder fetched itself, for revisits and its own exports. Yields as it goes."""
+        """Registers the captures that the folder crawled itself.
+
+        A revisit may refer to one, and importing the folder's own export must add nothing. It yields after
+        each capture, so that the caller can commit.
+        """
         tables = self._tables
         for number, capture in tables.captures.items((tables.recall(_REGISTERED, int) or 0) + 1):
             if capture.status and not capture.imported:
                 identity = _identity(
-                    capture.url, capture.time, capture.status, capture.headers, _own(capture)
+                    capture.url, capture.time, capture.status, capture.headers, _payload_digest(capture)
                 )
                 tables.archived.put(identity, number)
                 if capture.status != 304:
@@ -36,9 +40,11 @@ class Originals:
         self._tables.archived.put(identity, number)
 
     def offer(self, number: int, stated: Digest | None) -> None:
-        """Makes a capture an original, under every name that a revisit may know it by."""
+        """Registers a capture as an original, under every key that a revisit may look for."""
         capture = self._tables.captures[number]
-        digests = {digest for digest in (stated, None if capture.truncated else _own(capture)) if digest}
+        digests = {
+            digest for digest in (stated, None if capture.truncated else _payload_digest(capture)) if digest
+        }
         names = [_by_date(capture.url, capture.time)]
         names += [_by_digest(digest, url) for digest in digests for url in ("", capture.url)]
         for name in names:
@@ -46,6 +52,7 @@ class Originals:
                 self._tables.archived.put(name, number)
 
     def wait(self, number: int, revisit: Exchange) -> None:
+        """Files a revisit under the key of the original that it needs."""
         digest, url = revisit.digest, revisit.original_url
         if digest is None:
             name = _by_date(url, revisit.original_time or 0)
@@ -77,7 +84,7 @@ class Originals:
         return len(self._tables.revisits)
 
     def _is_usable(self, original: Capture) -> bool:
-        """False once its body has been reclaimed."""
+        """Whether an original can still supply its payload, which it cannot once the body is reclaimed."""
         return (
             original.truncated
             or not original.size
@@ -86,7 +93,7 @@ class Originals:
 
 
 def identity_of(exchange: Exchange) -> bytes:
-    """The same for one capture in any file, whatever its record ID, and as a response or a revisit."""
+    """A key that one capture has in any file, as a response or a revisit, whatever its record ID."""
     response = exchange.response
     digest = exchange.digest if exchange.kind == ExchangeKind.REVISIT else digest_of(response.body)
     return _identity(response.url, response.time, response.status, response.headers, digest)
@@ -98,7 +105,7 @@ def _identity(url: str, time: float, status: int, headers: Headers, digest: Dige
     return digest_key(f"record {url} {warc_date(time)} {status} {payload} {location}")
 
 
-def _own(capture: Capture) -> Digest:
+def _payload_digest(capture: Capture) -> Digest:
     return Digest("sha1", capture.digest) if capture.size and not capture.truncated else digest_of(b"")
 
 

@@ -42,7 +42,7 @@ class _VerbatimHead:
         self.headers_buff = head
 
     def compute_headers_buffer(self, _filter: object) -> None:
-        """The bytes are there already."""
+        """warcio calls this to fill `headers_buff`, which is filled already."""
 
 
 class ArchiveWriter:
@@ -72,12 +72,15 @@ class ArchiveWriter:
         return Original(capture.url, warc_date(capture.time), label, record_id)
 
     def rendering(self, capture: Capture, payload: bytes) -> None:
-        """No server sent it, so it is a conversion, which replay tools leave alone."""
+        """Writes a rendered page as a conversion record, which replay tools ignore. No server sent it."""
         fields = {"Content-Type": "text/html; charset=utf-8", RENDERING_FIELD: json.dumps(capture.headers)}
         self._write("conversion", capture, fields, b"", payload)
 
     def revisit(self, capture: Capture, original: Original | None) -> None:
-        """Without `original` it passes on an imported revisit, which a reader resolves by its digest."""
+        """Writes a revisit.
+
+        Without `original`, it names only the digest, by which a reader can resolve it.
+        """
         fields = {"WARC-Profile": _PROFILES + "identical-payload-digest"}
         fields |= _reference(original) if original else {"WARC-Payload-Digest": _label(capture)}
         size = capture.size or stated_length(capture.headers) or 0
@@ -85,7 +88,7 @@ class ArchiveWriter:
         self._write("revisit", capture, fields, head)
 
     def not_modified(self, capture: Capture, original: Original | None) -> None:
-        """The block stays empty: replay tools would serve a stored 304, and the reader would see no page."""
+        """Writes a 304 with an empty block. Replay tools would serve a stored 304, and show no page."""
         fields = {"WARC-Profile": _PROFILES + "server-not-modified"}
         if original:
             fields |= _reference(original)
@@ -124,7 +127,7 @@ def _label(capture: Capture) -> str:
 
 
 def _is_partial(capture: Capture) -> bool:
-    """An archive that we imported may have held only the start of a payload."""
+    """Whether an imported archive held only the start of the payload."""
     return capture.imported and capture.size < (stated_length(capture.headers) or 0)
 
 

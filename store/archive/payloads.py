@@ -1,4 +1,7 @@
-"""Which URLs had which payloads, in a scratch database so that memory does not grow with a collection."""
+"""Records which URLs had which payloads.
+
+It uses a scratch database, so memory does not grow with a collection.
+"""
 
 import sqlite3
 from enum import StrEnum
@@ -30,13 +33,15 @@ class Original(NamedTuple):
 
     url: str
     date: str = ""  # as WARC writes it
-    label: str = ""  # its payload digest as its archive spells it, which is what a replay tool looks up
+    label: str = ""  # The digest as its own archive spells it, which a replay tool looks up.
     record_id: str = ""
 
 
 class PayloadLedger:
+    """Knows the first record that held each payload, and every URL that repeated it."""
+
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")  # an unnamed file, removed on closing
+        self._db = sqlite3.connect("")  # SQLite makes a temporary file, and removes it on closing.
         self._db.executescript(_SCHEMA)
 
     def __enter__(self) -> Self:
@@ -48,7 +53,11 @@ class PayloadLedger:
             raise OnefoldError(f"Cannot write a temporary file ({error}). Free some space or set TMPDIR.")
 
     def note_original(self, digest: bytes, body: bytes, original: Original) -> None:
-        """Notes a stored payload. `body`, its key, tells SHA-1 collisions apart; an index has none."""
+        """Notes a record that holds a payload.
+
+        `body` is the payload's key in the store, which tells SHA-1 collisions apart. It is empty for an entry
+        of a CDX index.
+        """
         row = (digest, body, *original)
         if not self._db.execute("INSERT OR IGNORE INTO originals VALUES (?,?,?,?,?,?)", row).rowcount:
             self.note_repeat(digest, original.url)
@@ -58,7 +67,7 @@ class PayloadLedger:
         self._db.execute("INSERT OR IGNORE INTO repeats VALUES (?,?,?)", (digest, wayback_key(url), url))
 
     def note_alias(self, other: bytes, digest: bytes) -> None:
-        """Notes that some archive knows a payload by another digest. It counts after `merge_aliases`."""
+        """Notes that an archive knows a payload by another digest. Call `merge_aliases` to apply it."""
         self._db.execute("INSERT OR IGNORE INTO aliases VALUES (?,?)", (other, digest))
 
     def merge_aliases(self) -> None:
@@ -79,7 +88,7 @@ class PayloadLedger:
         return Original(*row) if row else None
 
     def url_match(self, digest: bytes, url: str, original: Original) -> UrlMatch:
-        """How close the closest URL that had this payload is to `url`."""
+        """Says how `url` is related to the closest of the URLs that had this payload before."""
         if url == original.url:
             return UrlMatch.EXACT_URL
         key = wayback_key(url)
@@ -92,6 +101,9 @@ class PayloadLedger:
 
 
 def has_payload(capture: Capture) -> bool:
-    """An empty payload is never a repeat: a revisit would be longer than the response."""
+    """Whether a capture holds a whole, non-empty body as the server sent it.
+
+    An empty one is left out because a revisit record would be longer than the response.
+    """
     is_as_sent = not (capture.truncated or capture.rendered)
     return bool(capture.status and capture.size and capture.digest and is_as_sent)

@@ -1,4 +1,4 @@
-"""The report on repeated payloads: how many there were, and how their URLs were related."""
+"""Counts repeated payloads, by how the URLs that shared them were related."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -10,6 +10,7 @@ from onefold.store.records import Capture, header
 from onefold.store.tables import Tables
 
 KEPT_AS = "repeats"
+"""The name under which a folder keeps the report of its last `export --against`."""
 
 
 class Repeated(Struct):
@@ -22,10 +23,13 @@ class Repeated(Struct):
 
 
 class RepeatCounts(Struct):
-    exact_url: Repeated = field(default_factory=Repeated)  # this URL had the payload before
-    canonical_url: Repeated = field(default_factory=Repeated)  # a URL with the same Wayback key had it
-    digest_only: Repeated = field(default_factory=Repeated)  # an unrelated URL had it
-    beyond_exact_url: Repeated = field(default_factory=Repeated)  # the last two: what ignoring the URL saves
+    """The repeats of each `UrlMatch`."""
+
+    exact_url: Repeated = field(default_factory=Repeated)
+    canonical_url: Repeated = field(default_factory=Repeated)
+    digest_only: Repeated = field(default_factory=Repeated)
+    # The sum of the last two, which is what matching by digest alone saves.
+    beyond_exact_url: Repeated = field(default_factory=Repeated)
 
     def count(self, url_match: UrlMatch, size: int) -> None:
         grown: list[Repeated] = [getattr(self, url_match)]

@@ -1,4 +1,4 @@
-"""The Wayback key of a URL, which archives sort by and which tells loosely equal URLs from unrelated ones."""
+"""Makes a URL's Wayback key (SURT), which archives sort by and which loosely equal URLs share."""
 
 import re
 from contextlib import suppress

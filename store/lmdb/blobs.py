@@ -1,4 +1,4 @@
-"""Large values, kept once by key."""
+"""Stores large values by key, cut into pieces that waste no space in LMDB's pages."""
 
 import struct
 from collections.abc import Iterator
@@ -52,7 +52,11 @@ class Blobs:
 
 
 class RecordBlobs(Generic[V]):
-    """Sizeable records under random keys. In a plain table each commit would copy nearly all its pages."""
+    """Large records under random keys.
+
+    A plain table would scatter the writes, so that each commit copied nearly all its pages. `Blobs` appends
+    them.
+    """
 
     def __init__(self, owner: Transaction, name: str, codec: Codec[V]) -> None:
         self._blobs = Blobs(owner, name)

@@ -1,4 +1,4 @@
-"""An environment's files while they are open, for reading or for writing."""
+"""Holds an LMDB environment's files open, for reading or for writing."""
 
 import os
 from contextlib import ExitStack, suppress
@@ -22,7 +22,7 @@ def create_tables(env: Any, layout: Layout) -> dict[str, Any]:
 
 
 class Connection:
-    """A writer adds the tables that the file lacks. A reader goes without their handles."""
+    """Opening for writing creates the tables that the file lacks. A reader gets no handle for those."""
 
     def __init__(self, path: Path, layout: Layout, *, writable: bool) -> None:
         self._path, self._layout, self.writable = path, layout, writable
@@ -47,12 +47,13 @@ class Connection:
             if files.is_cut_short(path, self.env):
                 raise lmdb.CorruptedError("the file is cut short")
             self._guests = Guests(file)
-            self._entered: dict[Any, int] = {}  # a guest's transactions, each with the snapshot that it locks
+            self._entered: dict[Any, int] = {}  # The snapshot that each transaction of a guest has locked.
             self._opened_at = self._last_commit()
             self.handles = self._open_for_writing() if writable else self._open_for_reading()
             self.close = opened.pop_all().close
 
     def _may_register(self) -> bool:
+        """Whether this user may enter LMDB's table of readers. One who may not reads as a guest."""
         try:
             files.fill_lock_file(self._path)
         except OSError:
@@ -62,7 +63,7 @@ class Connection:
         return True
 
     def _open_for_writing(self) -> dict[str, Any]:
-        self.env.reader_check()  # a killed reader's slot would keep old pages from being reused
+        self.env.reader_check()  # A killed reader's slot would keep old pages from being reused.
         self.env.set_mapsize(max(self.env.info()["map_size"], files.used_bytes(self.env) + 2**20))
         handles = create_tables(self.env, self._layout)
         self._pad()
@@ -76,7 +77,7 @@ class Connection:
         return handles
 
     def drop_other_tables(self) -> None:
-        """Those that the file has and the layout has not."""
+        """Deletes the tables that the file has and the layout does not name."""
         with self.env.begin(write=True) as txn:
             for name in list(txn.cursor().iternext(values=False)):
                 if name.decode() not in self._layout:
@@ -114,7 +115,7 @@ class Connection:
         self._pad()
 
     def end(self, txn: Any) -> None:
-        """Undoes what was not committed."""
+        """Ends a transaction, and undoes what it did not commit."""
         if txn not in self._entered:
             txn.abort()
             return
@@ -128,6 +129,9 @@ class Connection:
             )
 
     def _pad(self) -> None:
-        """LMDB leaves free pages at the end unwritten, which would look like a file cut short."""
+        """Extends the file over its last free pages, which LMDB leaves unwritten.
+
+        Otherwise it would look cut short.
+        """
         if self._path.stat().st_size < (used := files.used_bytes(self.env)):
             os.truncate(self._path, used)

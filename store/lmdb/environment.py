@@ -1,4 +1,4 @@
-"""One LMDB environment: opened once in a process, with a map that grows ahead of its data."""
+"""Shares one LMDB environment among a process's threads, and grows its map ahead of its data."""
 
 import errno
 import threading
@@ -15,7 +15,7 @@ from onefold.store.lmdb.connection import Connection, Layout, create_tables
 from onefold.store.lmdb.table import Transaction
 
 HEADROOM = 256 * 2**20
-"""Free map that a write transaction starts with, beyond the size of the data itself."""
+"""A write transaction starts with this much free map, plus as much again as the data takes."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # LMDB reports a short write as an I/O error
 _DAMAGE = (lmdb.InvalidError, lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.VersionMismatchError)
 
@@ -63,12 +63,12 @@ class Environment:
             files.create(self.path, fill)
 
     def compact(self) -> None:
-        """For the only writer, between its transactions."""
+        """Rewrites the file without its free pages. The writer calls it between transactions."""
         with self._idle, self.explained(OSError):
             files.replace_with_compact_copy(self.path, self._connected(writable=True).env)
 
     def drop_other_tables(self) -> None:
-        """For the only writer, between its transactions."""
+        """Deletes the tables of older formats. The writer calls it between transactions."""
         with self._idle, self.explained(OSError):
             connection = self._connected(writable=True)
             self._resize(connection, 2 * files.used_bytes(connection.env) + HEADROOM)
@@ -76,7 +76,7 @@ class Environment:
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Transaction]:
-        """One that is committed at its end, unless an exception ends it."""
+        """Yields a transaction. One for writing is committed at the end, unless an exception ends it."""
         transaction, commit = Transaction(*self.begin(write=write)), False
         try:
             with self.explained():
@@ -86,7 +86,7 @@ class Environment:
             self.end(transaction.txn, commit=commit)
 
     def begin(self, *, write: bool) -> tuple[Any, dict[str, Any]]:
-        """A transaction, which must be given to `end`, and the handles of its tables."""
+        """Returns a transaction and the handles of its tables. The caller must pass it to `end`."""
         with self._idle, self.explained(OSError):
             self._idle.wait_for(lambda: not self._draining)
             connection = self._connected(writable=write)
@@ -104,7 +104,7 @@ class Environment:
                     return txn, connection.handles
 
     def end(self, txn: Any, *, commit: bool = False) -> None:
-        assert self._connection  # which is replaced only between transactions
+        assert self._connection  # It is replaced only between transactions.
         try:
             if commit:
                 with self.explained(OSError):
@@ -138,7 +138,7 @@ class Environment:
 
     def _wait_until_idle(self) -> None:
         # Resizing or reopening invalidates every transaction of this process.
-        self._draining = True  # new ones wait, or a busy server would never fall idle
+        self._draining = True  # New transactions wait, or a busy server would never fall idle.
         try:
             idle = self._idle.wait_for(lambda: not self._transactions, timeout=30)
         finally:
@@ -149,7 +149,7 @@ class Environment:
 
     @contextmanager
     def explained(self, also: type[Exception] = lmdb.Error) -> Iterator[None]:
-        """Turns LMDB's errors, and `also` that kind, into ones that say what to do."""
+        """Turns LMDB's errors, and those of the type `also`, into errors that say what to do."""
         try:
             yield
         except _DAMAGE as error:

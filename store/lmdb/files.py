@@ -1,4 +1,4 @@
-"""An environment's two files on disk: the data, and beside it LMDB's table of readers."""
+"""Creates, opens and replaces an environment's two files: the data, and LMDB's table of readers."""
 
 import os
 import sys
@@ -33,7 +33,7 @@ def holds_data(path: Path) -> bool:
 
 
 def identity(path: Path) -> list[int]:
-    """Changes when either file is replaced or removed."""
+    """Returns the files' inodes, which change when either file is replaced or removed."""
     inodes = []
     with suppress(FileNotFoundError):
         for file in (path, lock_file(path)):
@@ -42,7 +42,7 @@ def identity(path: Path) -> list[int]:
 
 
 def open_at_gate(path: Path, *, writable: bool, alone: bool = False) -> BinaryIO:
-    """The data file, with its gate locked."""
+    """Opens the data file and locks its `GATE` byte. It tries again if the file was replaced meanwhile."""
     while True:
         file = path.open("r+b" if writable else "rb")
         lock_bytes(file, GATE, exclusive=alone)
@@ -52,7 +52,7 @@ def open_at_gate(path: Path, *, writable: bool, alone: bool = False) -> BinaryIO
 
 
 def fill_lock_file(path: Path) -> None:
-    """LMDB would make a sparse one, and on a full disk die of SIGBUS at the first touch."""
+    """Writes the lock file out in full. LMDB would make it sparse, and die of SIGBUS on a full disk."""
     with lock_file(path).open("ab") as file:
         file.write(bytes(max(_LOCK_FILE_BYTES - file.tell(), 0)))
 
@@ -71,16 +71,19 @@ def create(path: Path, fill: Callable[[Any], object]) -> None:
 
 
 def replace_with_compact_copy(path: Path, env: Any) -> None:
-    """For the only writer. Readers finish on the old files, and find the new ones by `identity`."""
+    """Only the writer may call this. Readers finish on the old files, and find the new ones by `identity`."""
     with ExitStack() as until_replaced, replacing(path) as draft:
         env.copyfd(draft.fileno(), compact=True)
-        os.fsync(draft.fileno())  # before anyone is kept waiting
+        os.fsync(draft.fileno())  # The slow sync comes before the lock, so that it keeps no reader waiting.
         until_replaced.enter_context(open_at_gate(path, writable=True, alone=True))
         _renew_lock_file(path)
 
 
 def _renew_lock_file(path: Path) -> None:
-    """One in use counts the commits of the old data file. A new one suits either, so it goes first."""
+    """Call it before the data file is replaced.
+
+    A used lock file counts the old file's commits, while a new one suits both files.
+    """
     with replacing(lock_file(path)) as draft:
         draft.write(bytes(_LOCK_FILE_BYTES))
 

@@ -1,7 +1,8 @@
-"""Readers that may not write to LMDB's table of readers, and how a writer spares their snapshots.
+"""Protects the snapshots of guests: readers who have no right to write to LMDB's table of readers.
 
-A guest locks the byte of the data file that has its snapshot's number, which takes no right to write.
-Transaction N may reuse the pages of snapshot N - 3, so the writer first waits for guests that far behind.
+A guest locks the byte of the data file that has its snapshot's number, which needs only the right to read.
+Transaction N may reuse the pages of snapshot N - 3, so the writer first waits for guests that are that far
+behind.
 """
 
 import time
@@ -18,7 +19,7 @@ _PAUSE_SECONDS = 0.005
 class Guests:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._readers: Counter[int] = Counter()  # of this process, by snapshot
+        self._readers: Counter[int] = Counter()  # How many of this process's readers use each snapshot.
         self._oldest_spared = 1
 
     def enter(self, snapshot: int) -> None:
@@ -31,7 +32,10 @@ class Guests:
             unlock_bytes(self._file, range(snapshot, snapshot + 1))
 
     def wait_before(self, transaction: int) -> None:
-        """A guest that takes too long is passed, so that no reader can stop a crawl."""
+        """Waits for the guests that this transaction could harm.
+
+        It gives up after a while, so that no reader can stop a crawl.
+        """
         at_risk = range(self._oldest_spared, transaction - SAFE_COMMITS)
         if not at_risk:
             return

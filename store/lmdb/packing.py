@@ -1,4 +1,4 @@
-"""How values are compressed."""
+"""Compresses values with Zstandard. Each thread has its own compressor, since one cannot be shared."""
 
 import threading
 

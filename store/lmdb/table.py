@@ -1,4 +1,4 @@
-"""Typed views of LMDB tables."""
+"""Wraps LMDB's tables so that they take and return typed keys and values."""
 
 import struct
 from collections import defaultdict
@@ -102,7 +102,7 @@ class Table(_TypedTable[K, V]):
         self._owner.txn.put(self._key(key), self._value(value), db=self._db)
 
     def append(self, key: K, value: V) -> None:
-        """Like `put` for a key above all others, and leaves no gaps in the pages."""
+        """Like `put`, for a key above all others. LMDB then fills its pages instead of splitting them."""
         if not self._owner.txn.put(self._key(key), self._value(value), append=True, db=self._db):
             raise KeyError(key)
 

@@ -1,4 +1,4 @@
-"""Tables that can still be read as they were at a mark, at a cost that grows with the changes alone."""
+"""Lets a table be read as it was at a marked moment, by keeping the old values of what changed."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -6,18 +6,19 @@ from itertools import chain
 
 from onefold.store.lmdb.table import BYTES, NUMBER, Codec, Table, Transaction, V
 
-_LAST_KEY = 0  # no entry's key, so its place holds the last one that the mark covers
+_LAST_KEY = 0  # No entry has this key, so its slot holds the highest key at the time of the mark.
 
 
 class Tracked(Table[int, V]):
-    """Keyed by serial numbers. The first change to an entry after the mark puts its old value aside."""
+    """A table keyed by serial numbers. The first change to an entry after the mark saves its old value."""
 
     def __init__(
         self, owner: Transaction, name: str, value: Codec[V], on_write: Callable[[int], None] = lambda _: None
     ) -> None:
         super().__init__(owner, name, NUMBER, value)
         self._stored = Table(owner, name, NUMBER, BYTES)
-        self._set_aside = Table(owner, f"{name}_before", NUMBER, BYTES)  # empty where there was no entry
+        # An empty value means that there was no entry.
+        self._set_aside = Table(owner, f"{name}_before", NUMBER, BYTES)
         self._on_write = on_write
 
     @cached_property
@@ -25,13 +26,16 @@ class Tracked(Table[int, V]):
         return int.from_bytes(self._set_aside.get(_LAST_KEY) or b"")
 
     def mark(self, last_key: int) -> None:
-        """All keys above that one count as new, and cost nothing to write."""
+        """Forgets the saved values and starts anew.
+
+        Keys above `last_key` count as new, so nothing is saved for them.
+        """
         self._set_aside.clear()
         self._set_aside.put(_LAST_KEY, NUMBER.encode(last_key))
         self._last_marked = last_key
 
     def changed_keys(self) -> Iterator[int]:
-        """In order. An entry may have been changed back since."""
+        """The keys that were written since the mark, in order. A value may have been changed back."""
         return chain(self._set_aside.keys(_LAST_KEY + 1), self._stored.keys(self._last_marked + 1))
 
     def replaced_values(self) -> Iterator[V]:
@@ -58,7 +62,7 @@ class Tracked(Table[int, V]):
 
 
 class Earlier(Tracked[V]):
-    """Reads a tracked table as it was at its mark, by key or by `items`. Other methods tell of today."""
+    """Reads a tracked table as it was at its mark, by key or by `items`. Other methods read today's table."""
 
     def get(self, key: int) -> V | None:
         if not _LAST_KEY < key <= self._last_marked:

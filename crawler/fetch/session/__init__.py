@@ -1,1 +1,1 @@
-"""Who does a site take us for? Cookies, the gates that they open, and signing in."""
+"""How does the crawler get into a site? It signs in, and sends the cookies that a site insists on."""

@@ -10,12 +10,17 @@ from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError,
 from onefold.crawler.messages import Response
 from onefold.store.failures import Failure
 
-_TURNED_AWAY = (401, 403, 419, 440)  # the last two are how some servers say that a session is over
-_FUTILE_SIGN_INS = 2  # in a row; after them, a page that is known to work must show that the session is over
+_TURNED_AWAY = (401, 403, 419, 440)  # Some servers answer 419 or 440 when a session is over.
+_MOST_USELESS_SIGN_INS = (
+    2  # After so many useless sign-ins in a row, another needs proof that the session is over.
+)
 
 
 class Account:
-    """The owner's session on one site, from a cookies.txt or a sign-in. Pages may only renew its tokens."""
+    """The owner's session on one site, from a cookies.txt or a sign-in.
+
+    A response may renew its tokens, and adds no other cookie.
+    """
 
     def __init__(self, login: FormLogin | None, cookies: Iterable[Cookie], secrets: Secrets) -> None:
         self._login = login
@@ -24,9 +29,9 @@ class Account:
         self._session = Session(Jar(self._from_file)) if self._from_file else None
         self._signing_in = asyncio.Lock()
         self._error: LoginError | None = None
-        self._control: str | None = None  # a page that works while we are signed in
+        self._known_good_url: str | None = None  # a page that works while we are signed in
         self._has_signed_in = self._was_served = False
-        self._futile = 0
+        self._useless_sign_ins = 0
         secrets.add(tokens_in(self._from_file))
 
     async def visit(self, request: Request, send: Send) -> Response:
@@ -46,7 +51,7 @@ class Account:
             return _without_form(request, error.response)
 
     def cookies_for_scripts(self, url: str) -> list[str]:
-        """As Set-Cookie would give them. The session itself is not shown to a page's scripts."""
+        """The CSRF cookies, as Set-Cookie lines. A page's scripts are not shown the session itself."""
         held = self._held(url, self._session) if self._session else ()
         lines = [f"{each.name}={each.value}; Path={each.path}" for each in held if each.is_anti_forgery]
         return [line.encode().decode("latin-1") for line in lines]
@@ -55,7 +60,10 @@ class Account:
         return overlaid(self._from_file.for_url(url), session.cookies.for_url(url))
 
     async def _recover(self, request: Request, refusal: Response, session: Session, send: Send) -> Response:
-        """Signs in again and repeats the request. Others wait, so even a short session serves one URL."""
+        """Signs in again and repeats the request.
+
+        Other requests wait, so that even a very short session serves this one.
+        """
         assert self._login is not None
         # A site may answer a wrong password with a new cookie too.
         may_have_failed = not session.is_confirmed or (self._has_signed_in and not self._was_served)
@@ -64,13 +72,13 @@ class Account:
                 self._session, self._error = None, self._login.refused("the site still asks us to sign in")
                 raise self._error
             return refusal
-        if self._futile >= _FUTILE_SIGN_INS and await self._is_alive(session, send):
+        if self._useless_sign_ins >= _MOST_USELESS_SIGN_INS and await self._is_alive(session, send):
             return refusal
         response = await self._ask(request, await self._sign_in(send), send)
         if self._is_turned_away(response):
-            self._futile += 1
+            self._useless_sign_ins += 1
         else:
-            self._futile, self._control, self._was_served = 0, request.url, True
+            self._useless_sign_ins, self._known_good_url, self._was_served = 0, request.url, True
         return response
 
     async def _sign_in(self, send: Send) -> Session:
@@ -84,7 +92,7 @@ class Account:
             self._error = error
             raise
         self._session, self._has_signed_in = session, True
-        self._control = self._control or session.landing
+        self._known_good_url = self._known_good_url or session.landing
         return session
 
     async def _ask(self, request: Request, session: Session, send: Send) -> Response:
@@ -94,14 +102,14 @@ class Account:
         renewed = [cookie for cookie in set_by(response) if cookie.name in tokens]
         session.cookies.update(renewed)
         self._secrets.add_passing(tokens_in([*held, *renewed]))
-        # The session is this host's alone, so no gate may offer it to another.
+        # The session's cookies are removed from the response, or `Gates` might send them to another host.
         response.headers = [
             (name, value)
             for name, value in response.headers
             if name.lower() != "set-cookie" or value.partition("=")[0].strip() not in tokens
         ]
-        if self._control is None and response.status == 200 and request.role == "page":
-            self._control = None if self._is_turned_away(response) else request.url
+        if self._known_good_url is None and response.status == 200 and request.role == "page":
+            self._known_good_url = None if self._is_turned_away(response) else request.url
         return response
 
     def _is_turned_away(self, response: Response) -> bool:
@@ -111,13 +119,15 @@ class Account:
         return response.status in _TURNED_AWAY or self._login.may_be_demanded_by(response)
 
     async def _is_alive(self, session: Session, send: Send) -> bool:
-        if self._control is None:
-            return True  # nothing has worked yet, so signing in again would not help
-        return not self._is_turned_away(await self._ask(Request(self._control), session, send))
+        if self._known_good_url is None:
+            return True  # No page has worked yet, so signing in again would not help.
+        return not self._is_turned_away(await self._ask(Request(self._known_good_url), session, send))
 
     async def _has_opened_a_page(self, send: Send) -> bool:
         """Whether the password is known to be right: a page that we were shown is refused to a stranger."""
-        return self._control is not None and self._is_turned_away(await send(Request(self._control)))
+        return self._known_good_url is not None and self._is_turned_away(
+            await send(Request(self._known_good_url))
+        )
 
 
 def _without_form(request: Request, form_page: Response) -> Response:

@@ -66,7 +66,7 @@ def _cookie_of(line: re.Match[str]) -> Cookie:
     domain = re.sub(r":\d+$", "", line["domain"].lower())
     columns = line["rest"].rstrip().split("\t" if "\t" in line["rest"] else None, 2)
     if len(columns) < 3 and columns and math.isnan(_expiry_of(columns[0])):
-        columns.insert(0, "")  # an empty column has vanished among the spaces
+        columns.insert(0, "")  # An empty expiry column was lost when tabs became spaces.
     expiry, name, value = (column.strip() for column in [*columns, "", "", ""][:3])
     return Cookie(
         name,
@@ -80,7 +80,7 @@ def _cookie_of(line: re.Match[str]) -> Cookie:
 
 
 def _expiry_of(text: str) -> float:
-    """NaN if it cannot be read. 0 marks a cookie that lasts for the browser's session."""
+    """Reads an expiry, or returns NaN. A session cookie, written as 0, never expires."""
     try:
         seconds = float(0 if text.strip().lower() in ("", "session") else text)
     except ValueError:

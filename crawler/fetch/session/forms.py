@@ -1,4 +1,4 @@
-"""Finds a page's forms and their controls, by HTML's rules for a form's owner."""
+"""Finds a page's forms, and the controls that HTML's rules assign to each."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class Control(NamedTuple):
     name: str  # empty only for a button
     kind: str  # an input's type
     values: list[str]  # what a browser would send for it untouched
-    target: Target | None  # of a button
+    target: Target | None  # Only a button has one.
     is_shown: bool
 
 
@@ -55,15 +55,16 @@ class Form(NamedTuple):
 
     @property
     def passwords(self) -> int:
-        """One that is hidden beside a visible one is a decoy, for robots or for a browser's autofill."""
+        """Counts the password fields. A hidden one beside a visible one is a decoy, and does not count."""
         shown = [control.is_shown for control in self.controls if control.kind == "password"]
         return sum(shown) or len(shown)
 
 
 def password_forms(response: Response) -> list[Form]:
-    """Few pages have one, and the others are not parsed."""
+    """Finds the forms that ask for one password. A page is parsed only if it has such a field."""
     forms = forms_in(response, _PASSWORD)
-    return [form for form in forms if form.passwords == 1]  # two would set a new one
+    # A form with two password fields sets a new password.
+    return [form for form in forms if form.passwords == 1]
 
 
 def forms_in(response: Response, sign: re.Pattern[bytes] = _FORM) -> list[Form]:
@@ -98,19 +99,22 @@ def forms_in(response: Response, sign: re.Pattern[bytes] = _FORM) -> list[Form]:
 
 
 def _marked(tag: re.Match[str]) -> str:
-    """The tree forgets where `</form>` stood, and may move a control. So each tag is given its offset."""
+    """Adds its offset to a tag. The parsed tree forgets where `</form>` stood, and may move a control."""
     if tag[0].startswith("</"):
         return f"<template onefold-at={tag.start()}></template>{tag[0]}"
     return f"{tag[0]} onefold-at={tag.start()} "
 
 
 def _unmarked(text: str | None) -> str:
-    """What looked like a tag may have been part of a value."""
+    """Removes the offsets that `_marked` put into a value which only looked like a tag."""
     return _MARKS.sub("", text or "")
 
 
 def _owned(page: LexborHTMLParser) -> Iterator[tuple[LexborNode, list[LexborNode]]]:
-    """Each form with its controls. One that a table or a stray end tag cut short owns all up to `</form>`."""
+    """Yields each form with its controls.
+
+    A form that a table or a stray end tag closed early still owns every control up to `</form>`.
+    """
     nodes = [node for node in page.css("[onefold-at]") if (node.attributes["onefold-at"] or "").isdecimal()]
     by_id = {node.id: node for node in reversed(page.css("[id]"))}
     owners: dict[int, LexborNode | None] = {}
@@ -158,7 +162,7 @@ def _is_shown(node: LexborNode) -> bool:
 
 
 def _is_disabled(node: LexborNode) -> bool:
-    """A fieldset disables all but its first legend, and a group its options."""
+    """A disabled fieldset disables all but its first legend, and a disabled optgroup its options."""
     inner = None
     for each in _upwards(node):
         if "disabled" in each.attributes and (inner is None or each.tag in ("fieldset", "optgroup")):
@@ -172,7 +176,8 @@ def _is_disabled(node: LexborNode) -> bool:
 def _values_of(node: LexborNode, kind: str) -> list[str]:
     attributes = node.attributes
     value = _unmarked(attributes.get("value"))
-    if kind in BUTTONS:  # also if it is disabled: scripts enable it once the fields are filled in
+    # A disabled button counts too, since scripts enable it once the fields are filled in.
+    if kind in BUTTONS:
         return [value if "value" in attributes or node.tag == "button" else "Submit"]
     if _is_disabled(node):
         return []

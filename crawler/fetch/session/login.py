@@ -31,11 +31,11 @@ _FORWARD = re.compile(
     rb"(?:;\s*url\s*=|location(?:\.href)?\s*=|location\.(?:replace|assign)\()\s*[\"']?([^\"'\s<>]+)",
     re.IGNORECASE,
 )
-_FORWARD_BYTES = 1024  # a page that does nothing but forward
+_FORWARD_BYTES = 1024  # A page that does nothing but forward is no longer than this.
 
 
 class LoginError(OnefoldError):
-    """It ends the crawl, since another try could lock the account."""
+    """Signing in failed. That ends the crawl, since another try could lock the account."""
 
 
 class FormUnreachableError(Exception):
@@ -65,7 +65,10 @@ class FormLogin:
         self._addresses = {_address_of(url)}
 
     def is_only_for_signing_in(self, url: str) -> bool:
-        """A front page may hold the form too, and is worth having as a member sees it."""
+        """Whether a URL is the sign-in page.
+
+        A front page with the form does not count, since members see more there.
+        """
         return path_of(url) != "/" and self._is_at(url)
 
     def _is_at(self, url: str) -> bool:
@@ -79,7 +82,7 @@ class FormLogin:
         return response.status < 500 and self._form_in(response) is not None
 
     def may_be_demanded_by(self, response: Response) -> bool:
-        """An ended session may lead to the form by way of another page, such as /session/expired."""
+        """Like `is_demanded_by`, but also true for a redirect to a page such as /session/expired."""
         target = None if response.status in (301, 308) else _forward_of(response)
         is_on_the_way = target is not None and _ABOUT_SIGNING_IN.search(base_of(target)) is not None
         return is_on_the_way or self.is_demanded_by(response)
@@ -104,7 +107,7 @@ class FormLogin:
         for form in forms_in(landing):
             if any(map(_SECOND_FACTOR.search, form.typed)):
                 raise self._error(f"it asks for a second factor. Instead of a login, {_USE_COOKIES}")
-            if form.names.intersection(_ASSERTIONS):  # a browser's script would pass it on
+            if form.names.intersection(_ASSERTIONS):  # A browser's script would submit this form at once.
                 landing, hops = await self._submit(form, landing, jar, send)
                 break
         is_confirmed = any((cookie.name, cookie.value) not in before for cookie in jar)
@@ -136,7 +139,7 @@ class FormLogin:
             response = await send(request.with_cookies(jar.for_url(request.url)))
             issued, target = set_by(response), location_of(response)
             self._secrets.add_passing(tokens_in(issued))
-            # The page on which we land is a page like any other, and may start a list of those viewed.
+            # From the landing page only tokens are kept, since it may set cookies such as "recently viewed".
             is_landing = bool(hops) and not target and self._form_in(response) is None
             jar.update(cookie for cookie in issued if cookie.is_token or not is_landing)
             if not target or len(hops) == _REDIRECTS:
@@ -146,13 +149,19 @@ class FormLogin:
             request = request._replace(url=target) if posts_again else Request(target)
 
     def _form_in(self, response: Response) -> Form | None:
-        """Of a form to sign in and one to register, the former asks for less."""
+        """Finds the sign-in form.
+
+        Of several it takes the shortest, since a form to register asks for more.
+        """
         needed = self._fields.keys() - self._given_before
         forms = [form for form in password_forms(response) if form.names >= needed]
         return min(forms, key=lambda form: len(form.typed), default=None)
 
     def _name_form_in(self, page: Response) -> Form | None:
-        """The first of two steps. A newsletter's form may ask for the same, but is sent elsewhere."""
+        """Finds a form that asks for the user name before the password.
+
+        Its action tells it from a newsletter's.
+        """
         for form in forms_in(page):
             asks_for_name = form.typed and set(form.typed) < self._fields.keys() and not form.passwords
             action = submission_of(form, self._fields).target.action

@@ -1,4 +1,4 @@
-"""Tells a response that may turn a visitor away for want of a cookie, and one that lets them in."""
+"""Recognises a response that may be a refusal for want of a cookie, and one that got past it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a browser sends when a form is filled in and its button is pressed."""
+"""Builds the request body that a browser sends when a form is filled in and submitted."""
 
 import re
 import secrets
@@ -25,7 +25,7 @@ class _FormEntry(NamedTuple):
 
 
 def submission_of(form: Form, fields: Mapping[str, str]) -> Submission:
-    """With those of `fields` that the form has. The button is one that they name, or else the first."""
+    """Fills in those of `fields` that the form has. It presses a button that they name, or else the first."""
     buttons = [control for control in form.controls if control.kind in BUTTONS]
     named = [button for button in buttons if [fields.get(button.name)] == button.values]
     pressed = next(iter(named or buttons), None)

@@ -29,7 +29,7 @@ class CdxEntry(NamedTuple):
     url: str
     time: float
     digest: Digest | None
-    label: str  # the digest as its archive is likely to spell it
+    label: str  # The digest as its archive is likely to spell it.
     is_revisit: bool
 
 
@@ -75,7 +75,7 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 class _CdxColumns:
-    """How lines are laid out, as far as the last header said."""
+    """The columns and the separator of an index, as its latest header line gave them."""
 
     def __init__(self) -> None:
         self.columns = _USUAL_COLUMNS

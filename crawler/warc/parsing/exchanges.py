@@ -1,4 +1,4 @@
-"""The HTTP responses and revisits in an archive, in the form that the spider hands to the content manager."""
+"""Turns an archive's records into responses like those that the spider hands to the content manager."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -6,6 +6,7 @@ from typing import IO, NamedTuple, cast, get_args
 
 import msgspec
 
+from onefold.crawler.fetch.access import CREDENTIAL_HEADERS
 from onefold.crawler.messages import Response
 from onefold.crawler.warc.parsing.fields import EMPTY_DIGESTS, Digest, parse_date, parse_digest
 from onefold.crawler.warc.parsing.http import HttpMessage, parse_message, payload_of, without_false_coding
@@ -16,20 +17,20 @@ from onefold.store.failures import Failure
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"
-"""A Role, "robots" or "seed". It keeps the crawler's errands and assets from coming back as pages."""
+"""Holds a Role, "robots" or "seed", so that an import does not take sitemaps, probes and assets for pages."""
 FAILURE_FIELD = "Onefold-Failure"
-"""Why a response's body was not read to its end."""
+"""Says why a response's body was not read to its end."""
 CREDENTIALS_FIELD = "Onefold-Credentials"
-"""Set on a private page's records, so that it is not public after an import either."""
+"""Marks a private page's records, so that the page stays private after an import."""
 RENDERING_FIELD = "Onefold-Rendering"
-"""Marks a conversion record as a page's rendering. It holds, in JSON, the headers that this is read with."""
+"""Marks a conversion record as a rendered page. Its value is that page's headers, in JSON."""
 ASSETS_FIELD = "onefold-assets"
-"""In warcinfo: whether the crawl took links to assets, which decide between copies of one."""
+"""Says in warcinfo whether the crawl followed links to assets.
+
+Those links decide which copy of an asset represents the others.
+"""
 
 _FAILURES = (Failure.CONNECTION, Failure.TLS, Failure.TIMEOUT, Failure.PROTOCOL, Failure.PROXY, Failure.LIMIT)
-_CREDENTIALS = frozenset(
-    {"set-cookie", "set-cookie2", "authorization", "proxy-authorization", "cookie", "authentication-info"}
-)
 _ASSET_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "application/font", "application/x-font")
 _ASSET_ENDINGS = ("javascript", "ecmascript", "ms-fontobject", "/wasm")
 
@@ -46,11 +47,11 @@ class Exchange(NamedTuple):
     kind: ExchangeKind
     response: Response  # a revisit has no body, and status 0 if it has no headers either
     fields: dict[str, str]  # the record's headers
-    has_request: bool = False  # next to it in the file
+    has_request: bool = False  # Its request is next to it in the file.
 
     @property
     def may_have_stray_request(self) -> bool:
-        """An ARC file holds no requests, and neither does an export of ours."""
+        """Whether its request may be elsewhere. An ARC file holds no requests, nor does an export of ours."""
         is_foreign_warc = "warc-record-id" in self.fields and ROLE_FIELD.lower() not in self.fields
         return is_foreign_warc and not self.has_request
 
@@ -69,7 +70,10 @@ class Exchange(NamedTuple):
 
     @property
     def digest(self) -> Digest | None:
-        """As the archive states it: not always SHA-1, and for some writers over the chunk sizes too."""
+        """The digest that the archive states.
+
+        It need not be SHA-1, and some writers include the chunk sizes.
+        """
         return parse_digest(self.fields.get("warc-payload-digest", ""))
 
     @property
@@ -110,7 +114,7 @@ def uri_in(fields: dict[str, str], name: str) -> str:
 def paired(
     records: Iterator[ArchiveRecord | Damage],
 ) -> Iterator[tuple[ArchiveRecord | None, ArchiveRecord | None] | Damage]:
-    """Each request with its answer, if that is just before or after it. Otherwise each comes alone."""
+    """Pairs each request with the answer just before or after it. Other requests and answers come alone."""
     request: ArchiveRecord | None = None
     answer: ArchiveRecord | None = None
     for record in records:
@@ -158,7 +162,7 @@ def _exchange(record: ArchiveRecord, limit: int) -> Exchange | Damage | None:
         return Damage(record.place, "a record has no URL")
     url = web_url(uri_in(fields, "warc-target-uri"))
     if url is None:
-        return None  # DNS look-ups, logs and screenshots
+        return None  # Archives also hold DNS look-ups, logs and screenshots.
     time = parse_date(fields.get("warc-date", ""))
     if time is None:
         return Damage(record.place, "a record has no date")
@@ -205,7 +209,11 @@ def _rendering(url: str, time: float, record: ArchiveRecord) -> Exchange | Damag
 
 
 def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
-    """None where the headers say all: a redirect, an error, or a type that we chose not to read."""
+    """The failure of a record without its body.
+
+    It is None if the body was not needed: for a redirect, an error, or a type that the crawl chose not to
+    read.
+    """
     stated = fields.get(FAILURE_FIELD.lower())
     if stated in _FAILURES:
         return stated
@@ -214,7 +222,7 @@ def _cause_of_truncation(status: int, fields: dict[str, str]) -> str | None:
 
 
 def _bare_message(record: ArchiveRecord) -> HttpMessage:
-    """A resource record, or a response from before HTTP had headers."""
+    """Makes up an HTTP message for a resource record, or for a response from before HTTP had headers."""
     media_type = record.fields.get("content-type", "application/http")
     headers = [] if media_type.startswith("application/http") else [("Content-Type", media_type)]
     return HttpMessage(200, "HTTP/1.1 200 OK", headers, record.block)
@@ -235,12 +243,12 @@ def _revisit(url: str, time: float, message: HttpMessage | None, fields: dict[st
         ExchangeKind.NOT_MODIFIED if response.status == 304 else ExchangeKind.REVISIT, response, fields
     )
     if exchange.kind == ExchangeKind.REVISIT and message and exchange.digest in EMPTY_DIGESTS:
-        return exchange._replace(kind=ExchangeKind.RESPONSE)  # needs no original
+        return exchange._replace(kind=ExchangeKind.RESPONSE)  # An empty payload needs no original.
     return exchange
 
 
 def _response(url: str, time: float, message: HttpMessage, fields: dict[str, str]) -> Response:
-    headers = [(name, value) for name, value in message.headers if name.lower() not in _CREDENTIALS]
+    headers = [(name, value) for name, value in message.headers if name.lower() not in CREDENTIAL_HEADERS]
     stated = fields.get(ROLE_FIELD.lower())
     role = cast(Role, stated) if stated in get_args(Role) else _likely_role(headers)
     response = Response(url, time, message.status, message.status_line, headers, role=role)

@@ -1,4 +1,4 @@
-"""How archives spell digests and dates."""
+"""Reads and writes digests and dates as archives spell them."""
 
 import base64
 import hashlib
@@ -64,5 +64,5 @@ def parse_date(text: str) -> float | None:
 
 
 def warc_date(time: float) -> str:
-    """With microseconds when there are any, so that captures within one second keep their order."""
+    """Formats a time. Microseconds are kept, so that captures within one second keep their order."""
     return (_EPOCH + timedelta(seconds=time)).isoformat().replace("+00:00", "Z")

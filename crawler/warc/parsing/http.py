@@ -1,4 +1,4 @@
-"""The HTTP message in a record: taking it apart, and writing headers that agree with the payload."""
+"""Parses the HTTP message in a record, and writes headers that agree with the stored payload."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from onefold.store.records import Headers, header
 
 RENAMED = "X-Archive-Orig-"
-"""Put before the name of a header that is no longer true of the payload beside it."""
+"""This prefix marks a header that no longer describes the payload beside it."""
 
 _STATUS_LINE = re.compile(rb"\s{0,8}(HTTP/[\d.]+ +([1-9]\d\d)\b[^\r\n]*)", re.IGNORECASE)
 _END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
@@ -75,7 +75,10 @@ def _is_trailer(rest: bytes) -> bool:
 
 
 def without_false_coding(headers: Headers, payload: bytes) -> Headers:
-    """Recorders that sit in a browser store the unzipped body under the header that the server sent."""
+    """Renames a Content-Encoding that the payload does not have.
+
+    Recorders in a browser store the unzipped body under the server's header.
+    """
     coding = (header(headers, "content-encoding") or "").lower()
     if coding in ("gzip", "x-gzip") and payload and not payload.startswith(b"\x1f\x8b"):
         return _renamed(headers, {"content-encoding"})
@@ -83,7 +86,7 @@ def without_false_coding(headers: Headers, payload: bytes) -> Headers:
 
 
 def with_coding_of(original: Headers, revisit: Headers) -> Headers:
-    """A revisit's headers, less a coding that its original's payload turned out not to have."""
+    """Returns a revisit's headers, without a Content-Encoding that was false for its original."""
     if header(original, f"{RENAMED}content-encoding".lower()) and not header(original, "content-encoding"):
         return _renamed(revisit, {"content-encoding"})
     return revisit

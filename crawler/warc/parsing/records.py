@@ -9,7 +9,13 @@ from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from onefold.crawler.warc.parsing.fields import parse_date, parse_digest
-from onefold.crawler.warc.parsing.source import GZIP_MAGIC, ArchiveStream, BrokenGzipError, FilePosition
+from onefold.crawler.warc.parsing.source import (
+    GZIP_CUT_SHORT,
+    GZIP_MAGIC,
+    ArchiveStream,
+    BrokenGzipError,
+    FilePosition,
+)
 
 HEAD_BYTES = 256 * 1024
 """The most that the WARC headers of a record may take, and likewise its HTTP headers."""
@@ -22,10 +28,10 @@ _VERSION_BYTES = len(b"WARC/0.18\r\n")
 
 class ArchiveRecord(NamedTuple):
     place: FilePosition
-    fields: dict[str, str]  # by lower-case name; an ARC record is given those of a WARC record
+    fields: dict[str, str]  # The names are in lower case. An ARC record is given WARC's names.
     block: bytes  # only its first HEAD_BYTES if it is longer than the limit
     length: int
-    verified: bool  # by its block digest or by gzip's CRC
+    verified: bool  # Its block digest or gzip's CRC showed it to be whole.
 
     @property
     def kind(self) -> str:
@@ -35,6 +41,9 @@ class ArchiveRecord(NamedTuple):
 class Damage(NamedTuple):
     place: FilePosition
     cause: str
+
+
+_FILE_CUT_SHORT = "the file is cut short"
 
 
 class NotAnArchiveError(Exception):
@@ -50,10 +59,10 @@ def opens_record(start: bytes) -> bool:
 
 
 def read_records(file: IO[bytes], limit: int) -> Iterator[ArchiveRecord | Damage]:
-    """Holds one record at a time, and at most `limit` bytes of payload."""
+    """Yields the records and the damaged places. It keeps at most `limit` bytes of one payload in memory."""
     start = file.read(HEAD_BYTES)
     file.seek(0)
-    # A file whose very first bytes are damaged is still known by its later members.
+    # A gzip file whose first bytes are damaged is recognised by its later members.
     gzipped = start.startswith(GZIP_MAGIC[:2]) or (
         GZIP_MAGIC in start and not opens_record(start) and not _VERSION.search(start)
     )
@@ -65,7 +74,7 @@ class _RecordReader:
         self._source = source
         self._limit = limit + HEAD_BYTES
         self._format: str | None = None
-        self._searching = False  # for the next record, having reported the damage
+        self._searching = False  # Damage was reported, and the next good record is being looked for.
         self._damage: list[Damage] = []
 
     def read(self) -> Iterator[ArchiveRecord | Damage]:
@@ -75,7 +84,7 @@ class _RecordReader:
                 if self._source.at_end():
                     break
             except BrokenGzipError as error:
-                self._lose(self._source.place, str(error))
+                self._note_damage(self._source.place, str(error))
                 continue
             record = self._next_record()
             if self._format:
@@ -83,11 +92,12 @@ class _RecordReader:
                 self._damage.clear()
             if record:
                 yield record
-        if not self._format and not any(damage.cause.endswith("cut short") for damage in self._damage):
+        is_cut_short = any(damage.cause in (_FILE_CUT_SHORT, GZIP_CUT_SHORT) for damage in self._damage)
+        if not self._format and not is_cut_short:
             raise NotAnArchiveError
         yield from self._damage
 
-    def _lose(self, place: FilePosition, cause: str) -> None:
+    def _note_damage(self, place: FilePosition, cause: str) -> None:
         if not self._searching:
             self._damage.append(Damage(place, cause))
         self._searching = True
@@ -98,16 +108,16 @@ class _RecordReader:
             line = self._source.readline(HEAD_BYTES)
             if _VERSION.search(line[-_VERSION_BYTES:]):
                 if not _VERSION.fullmatch(line):
-                    self._lose(place, "no record starts there")
+                    self._note_damage(place, "no record starts there")
                     place = self._source.place
                 self._format, self._searching = "warc", False
                 return self._warc_record(place)
             if self._format != "warc" and (fields := _arc_fields(line)):
                 self._format, self._searching = "arc", False
                 return self._arc_record(place, fields)
-            self._lose(place, "the file is cut short" if self._is_cut(line) else "no record starts there")
+            self._note_damage(place, _FILE_CUT_SHORT if self._is_cut(line) else "no record starts there")
         except (BrokenGzipError, _BadRecordError) as error:
-            self._lose(place, str(error))
+            self._note_damage(place, str(error))
         return None
 
     def _is_cut(self, line: bytes) -> bool:
@@ -118,12 +128,13 @@ class _RecordReader:
         try:
             return self._record(place, self._warc_fields())
         except _BadRecordError:
-            self._source.rewind(mark)  # a false length may have swallowed good records
+            self._source.rewind(mark)  # A false length may have swallowed good records.
             raise
 
     def _arc_record(self, place: FilePosition, fields: dict[str, str]) -> ArchiveRecord | None:
         if fields["warc-target-uri"].startswith("filedesc:"):
-            self._searching = True  # writers disagree on what the length of this one covers
+            # Writers disagree on the length of this first record, so it is skipped like damage.
+            self._searching = True
             return None
         mark = self._source.mark()
         try:
@@ -138,7 +149,7 @@ class _RecordReader:
         while (raw := self._source.readline(room)) not in (b"\r\n", b"\n"):
             room -= len(raw)
             if not raw.endswith(b"\n"):
-                raise _BadRecordError("the file is cut short" if room else "a record's headers never end")
+                raise _BadRecordError(_FILE_CUT_SHORT if room else "a record's headers never end")
             line = raw.decode(errors="replace")
             if line[0] in " \t" and name:
                 fields[name] = f"{fields[name]} {line.strip()}".strip()
@@ -156,8 +167,8 @@ class _RecordReader:
             raise _BadRecordError("a record has no type or no length")
         length = int(stated)
         block, digest_agrees = self._block(fields, length)
-        ends_well = self._ends_well(place)
-        if not (digest_agrees or ends_well):
+        ends_at_boundary = self._ends_at_boundary(place)
+        if not (digest_agrees or ends_at_boundary):
             raise _BadRecordError("a record does not end where its length says")
         # Some writers give a revisit the block digest of the response that it replaces.
         if digest_agrees is False and fields["warc-type"].lower() != "revisit":
@@ -181,7 +192,7 @@ class _RecordReader:
             done += len(piece)
         return b"".join(pieces), hasher.digest() == digest.value if hasher and digest else None
 
-    def _ends_well(self, place: FilePosition) -> bool:
+    def _ends_at_boundary(self, place: FilePosition) -> bool:
         source = self._source
         try:
             newlines = source.skip_newlines(within_member=True)
@@ -190,7 +201,7 @@ class _RecordReader:
         except BrokenGzipError as error:
             if not error.cut_short:
                 raise
-            self._lose(place, str(error))  # after the block, which is whole
+            self._note_damage(place, str(error))  # The damage comes after the block, so the record is whole.
             return True
         mark = source.mark()
         line = source.readline(HEAD_BYTES)

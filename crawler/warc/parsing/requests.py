@@ -1,8 +1,8 @@
-"""What an archived request asked for, and whether it said who was asking."""
+"""Tells whether an archived request was a GET, and whether it carried credentials."""
 
 import re
 
-_TELLS_WHO = re.compile(r"auth(?!ority)|token|api.?key|secret|session|passw", re.IGNORECASE)
+_SECRET_HEADER_NAME = re.compile(r"auth(?!ority)|token|api.?key|secret|session|passw", re.IGNORECASE)
 # A browser sends these to everybody. Any other cookie may be a session's.
 _ANONYMOUS_COOKIE = re.compile(
     r"""_ga(?:_\w+)? | _gid | _gat\w* | _gcl_\w+ | __utm[a-z] | _fbp | _pk_[\w.]+ | _hj\w+
@@ -26,6 +26,6 @@ def carries_credentials(request: bytes) -> bool:
             names = (cookie.partition("=")[0].strip() for cookie in value.split(";"))
             if not all(map(_ANONYMOUS_COOKIE.fullmatch, filter(None, names))):
                 return True
-        elif value and _TELLS_WHO.search(name) and not name.lower().startswith("proxy-"):
+        elif value and _SECRET_HEADER_NAME.search(name) and not name.lower().startswith("proxy-"):
             return True
     return False

@@ -1,26 +1,27 @@
-"""The bytes of an archive file, gzipped or not, with their place in it and a way past broken gzip data."""
+"""Reads an archive's bytes, gzipped or not, keeps track of their position, and skips broken gzip data."""
 
 import zlib
 from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
+GZIP_CUT_SHORT = "the gzip data is cut short"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
 _CHUNK = 32 * 1024
 _FREE_REREAD = 256 * 2**20
-_MEMBER_COST = 1024  # opening a member takes as long as reading this many bytes, or longer
+_MEMBER_COST = 1024  # Opening a gzip member counts as reading this many bytes.
 
 
 class BrokenGzipError(Exception):
-    """A gzip member cannot be read to its end. The source has moved on to the next one that can be opened."""
+    """A gzip member cannot be read to its end. The stream has moved on to the next good one."""
 
     def __init__(self, *, cut_short: bool) -> None:
-        super().__init__("the gzip data is cut short" if cut_short else "the gzip data is corrupt")
+        super().__init__(GZIP_CUT_SHORT if cut_short else "the gzip data is corrupt")
         self.cut_short = cut_short
 
 
 class FilePosition(NamedTuple):
-    offset: int  # in the file; for gzip, of the member
+    offset: int  # In the file. For gzip, it is where the member begins.
     inner: int = 0  # in the unzipped member
 
     def __str__(self) -> str:
@@ -29,7 +30,7 @@ class FilePosition(NamedTuple):
 
 
 class SavedState(NamedTuple):
-    """A state to return to."""
+    """What `rewind` needs in order to go back."""
 
     file_position: int
     state: tuple[Any, ...]
@@ -40,12 +41,12 @@ class ArchiveStream:
         self.gzipped = gzipped
         self._file = file
         self._opens_record = opens_record
-        self._buffer = b""  # never spans two members
+        self._buffer = b""  # It never spans two gzip members.
         self._at = 0
         self._zipped = b""  # read from the file and not yet inflated
         self._inflater: Any = None  # None between members
         self._member = 0
-        self._member_bytes = 0  # put in the buffer since the member began
+        self._member_bytes = 0  # How many bytes the current member has given so far.
         self._all_bytes = 0
         self._reread = 0
 
@@ -55,7 +56,7 @@ class ArchiveStream:
         return FilePosition(self._member, inner) if self.gzipped else FilePosition(inner)
 
     def read(self, most: int) -> bytes:
-        """Some bytes; none only at the end of the file."""
+        """Returns at most so many bytes, and none only at the end of the file."""
         if not self._fill():
             return b""
         piece = self._buffer[self._at : self._at + most]
@@ -153,7 +154,7 @@ class ArchiveStream:
         inflater = zlib.decompressobj(_GZIP_WINDOW)
         try:
             start = inflater.decompress(zipped, 10)
-            if not self._opens_record(start):  # the first line of an ARC record is longer
+            if not self._opens_record(start):  # The first line of an ARC record needs more than ten bytes.
                 start += inflater.decompress(inflater.unconsumed_tail, 4096)
         except zlib.error:
             return False

@@ -1,4 +1,4 @@
-"""Requests that an archive does not keep next to their answers."""
+"""Finds stray requests: those that an archive does not keep next to their answers."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -15,7 +15,7 @@ def read_stray_requests(file: IO[bytes]) -> Iterator[ArchiveRecord | Damage | No
 
 
 class StrayRequests:
-    """What such requests say of their answers, which may be anywhere in the same import."""
+    """Knows which answers were to a stray request that was no GET, or that carried credentials."""
 
     def __init__(self) -> None:
         self._not_get: set[str] = set()  # the ids of the requests, and of the answers that they name
@@ -26,7 +26,8 @@ class StrayRequests:
         is_other_method = bool(request.block) and not is_get(request.block)
         if is_other_method:
             self._not_get.update(_ids_in(fields))
-        # Ids are optional, so the URL decides. The answer to a form may be a member's page.
+        # Record IDs are optional, so privacy goes by URL. A POST that names no answer makes its URL private,
+        # since the answer to a form may be a member's page.
         if carries_credentials(request.block) or (is_other_method and "warc-concurrent-to" not in fields):
             self._private_urls.add(web_url(uri_in(fields, "warc-target-uri")))
 

@@ -32,7 +32,7 @@ def export(data, target, tmp_path):
 
 
 @pytest.fixture
-def note_original(data, tmp_path):
+def hold(data, tmp_path):
     return lambda *records: import_archives(data, None, [save(tmp_path / "held.warc", *records)])
 
 
@@ -192,7 +192,7 @@ def earlier_as(form, path):
 
 @pytest.mark.parametrize("form", ["warc", "cdx", "cdxj"])
 def test_each_repeat_falls_in_one_class(hold, export, folder, target, tmp_path, form):
-    note_original(
+    hold(
         response(A, b"1", day=9),
         response("https://www.site.test/B/", b"22", day=9),
         response("http://other.test/", b"4444", day=9, headers=PNG),
@@ -214,7 +214,7 @@ def test_each_repeat_falls_in_one_class(hold, export, folder, target, tmp_path, 
 
 
 def test_without_earlier_crawls_the_baseline_is_the_folder(hold, folder):
-    note_original(
+    hold(
         response(A, b"1"),
         response(A, b"1", day=2),
         response(A + "/", b"1"),
@@ -232,20 +232,20 @@ def test_without_earlier_crawls_the_baseline_is_the_folder(hold, folder):
 )
 def test_settings_choose_what_becomes_a_revisit(hold, export, target, tmp_path, setting, revisits):
     pictures = [response(url, body, headers=PNG) for url, body in ((B, b"22"), (C, b"new"), (D, b"new"))]
-    note_original(response(A, b"1"), *pictures)
+    hold(response(A, b"1"), *pictures)
     summary = export(earlier_as("warc", tmp_path / "earlier"), config=f"[archive]\n{setting}")
     assert [one.url for one in written(target) if one.kind == "revisit"] == revisits
     assert summary.repeats.repeated_urls == len(revisits)
 
 
 def test_a_payload_that_the_earlier_files_only_refer_to_is_written_whole(hold, export, target, tmp_path):
-    note_original(response(A, b"1", day=9))
+    hold(response(A, b"1", day=9))
     export(save(tmp_path / "earlier", revisit(A, b"1")))
     assert [one.payload for one in written(target)] == [b"1"]
 
 
 def test_an_imported_revisit_without_its_original_is_passed_on(hold, export, target):
-    note_original(revisit(A, b"absent"))
+    hold(revisit(A, b"absent"))
     assert "originals" in export().warnings[0]
     assert [(one.kind, one.fields["WARC-Payload-Digest"]) for one in written(target)] == [
         ("revisit", sha1(b"absent"))
@@ -256,7 +256,7 @@ def test_an_interrupted_export_leaves_the_earlier_file_and_no_draft(hold, data, 
     def interrupt(done, total):
         raise KeyboardInterrupt
 
-    note_original(response(A, b"1"))
+    hold(response(A, b"1"))
     target = tmp_path / "out" / "crawl.warc.gz"
     target.parent.mkdir()
     target.write_bytes(b"earlier")
@@ -266,7 +266,7 @@ def test_an_interrupted_export_leaves_the_earlier_file_and_no_draft(hold, data, 
 
 
 def test_an_export_never_replaces_its_baseline(hold, export, data, target, tmp_path):
-    note_original(response(A, b"1"))
+    hold(response(A, b"1"))
     export()
     with pytest.raises(UsageError, match="another name"):
         export(target)

@@ -95,13 +95,13 @@ def _of_route(client, method, path, asked):
 
 
 def parsers():
-    found, add = {}, arguments._Commands.add
+    found, add = {}, arguments.Commands.add
 
     def noting(self, name, *rest):
         found[name] = add(self, name, *rest)
         return found[name]
 
-    with patch.object(arguments._Commands, "add", noting):
+    with patch.object(arguments.Commands, "add", noting):
         arguments.parse(["stats"])
     return found
 
