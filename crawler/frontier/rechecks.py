@@ -1,6 +1,7 @@
 """Chooses the known URLs that a refresh or a scheduled round asks for, and lets the dead ones lapse."""
 
 import math
+from collections.abc import Set
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +11,12 @@ from onefold import clock
 from onefold.crawler.frontier import transitions
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.rulebook import Rulebook
-from onefold.crawler.policy.recheck import due_time, is_dead, is_missing, is_turn_of
+from onefold.crawler.policy.recheck import due_time, has_failed_for_good, is_dead, is_missing, is_turn_of
 from onefold.crawler.settings import Recrawl
 from onefold.dedup.rules.groups import needs_evidence
 from onefold.dedup.rules.rewrites import reduce
 from onefold.dedup.states import holds_text, observed
+from onefold.dedup.urls.keys import site_of
 from onefold.store.reasons import Exclusion, FoundBy, RuleKind
 from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import ReviewTables
@@ -104,6 +106,21 @@ class Rechecks:
             self._tables.unanswered.delete(number)
             if page.stage != Stage.PREDICTED:
                 self.ask(number, page)
+
+    def drop_failing_orphans(self, well_sites: Set[str], since: float) -> int:
+        """Drops those that have failed for as long as an outage may last, and now again. Returns how many."""
+        dropped = 0
+        for number in self.failing_orphans:
+            page = self._tables.pages[number]
+            has_failed_now = page.stage == Stage.DONE and page.postponed >= since
+            if (
+                has_failed_now
+                and has_failed_for_good(page, self._settings)
+                and site_of(page.url) in well_sites
+            ):
+                dropped += holds_text(page)
+                self._admission.shelve_until_linked(number, page, Exclusion.DROPPED)
+        return dropped
 
     def _rests(self, number: int, page: Page) -> bool:
         """Notes a failing orphan. Whatever the kind of run, it then waits for its time as under --due."""

@@ -7,19 +7,19 @@ from itertools import islice
 
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.spool import Place, Spool
-from onefold.crawler.outage.symptoms import NOTHING, Symptom, Texts, leads_to_sign_in, place_of, redirect_to
-from onefold.crawler.outage.wording import Wording
+from onefold.crawler.outage.symptoms import Notices, leads_to_sign_in, place_of
+from onefold.crawler.policy.outage import NOTHING, Symptom, SymptomKind
 from onefold.dedup.same.key import content_of
+from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import destination, holds_text, observed
-from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.store.documents import unpack_document
 from onefold.store.reasons import Exclusion
-from onefold.store.records import Page, Stage
+from onefold.store.records import Observation, Page, Stage
 from onefold.store.views import TextTables
 
-_RETOUCHED = 0.9  # the similarity from which a text under its old name needs no closer look
-_SIBLINGS, _SIBLINGS_WITHIN = 2, (-1, 1, -2, 2, -3, 3, -4, 4)  # URLs that were found together are alike
+_SIBLINGS = 2
+_SIBLINGS_WITHIN = (-1, 1, -2, 2, -3, 3, -4, 4)  # URLs that were found together have one template.
 _NEW_PAGES_KEPT = 256
 _TEMPORARY = (200, 302, 303, 307)
 _GONE, _UNAUTHORIZED = 410, 401
@@ -34,24 +34,24 @@ class HeldAnswer:
     time: float
     place: Place
     was_indexed: bool
-    after: int  # the host's indexed page that had last answered well
-    symptom: Symptom | None = None  # None for a redirect, which has that of its target
+    well_before: int  # The host's indexed page that had last answered well.
+    symptom: Symptom | None = None  # It is None for a redirect, which has that of its target.
     target: int = 0
-    is_target: bool = False  # only a held redirect led to it
-    expected: int = 0  # the page that a redirect would lead to, had it only moved
+    is_target: bool = False  # Only a held redirect led to it.
+    expected: int = 0  # The page that a redirect would lead to, if it had only moved.
     asks_for_login: bool = False
-    is_temporary: bool = False  # by its status, unlike a 404 or a 301
+    is_temporary: bool = False  # Its status is not one that is meant to last, such as 404 or 301.
 
 
 @dataclass(slots=True)
-class Checks:
+class HostChecks:
     """How one host's indexed pages have answered in this run."""
 
     well: int = 0
     first_well: int = 0
     last_well: int = 0
     last_well_time: float = 0.0
-    texts: Texts = field(default_factory=Texts)
+    notices: Notices = field(default_factory=Notices)
 
 
 class HeldAnswers:
@@ -59,19 +59,20 @@ class HeldAnswers:
         self._tables = tables
         self.spool = Spool()
         self.held: dict[int, HeldAnswer] = {}
-        self.hosts: dict[str, Checks] = defaultdict(Checks)
+        self.hosts: dict[str, HostChecks] = defaultdict(HostChecks)
         self.moved: list[int] = []
         """Held redirects whose target has turned out to be the page."""
         self.new_pages: deque[int] = deque(maxlen=_NEW_PAGES_KEPT)
         """One of them may have given the stand-in just before any indexed page did."""
-        self._sources: dict[int, int] = {}  # by the target of a held redirect
+        self._sources: dict[int, int] = {}  # The held redirect to each URL.
+        self._earlier: dict[int, Observation] = {}  # What each page was before this run changed it.
 
     def weigh(self, number: int, page: Page, response: Response, reading: Reading) -> HeldAnswer | None:
         """Holds an answer, unless it may be recorded at once."""
         self.held.pop(number, None)
         if response.status == _GONE:
             return None  # No broken server says so: it is the owner's word.
-        if page.seen is None and not self.hosts:  # nothing was rechecked
+        if page.seen is None and not self.hosts:  # Nothing was rechecked.
             self.new_pages.append(number)
             return None
         source = None if page.seen else self.held.get(self._sources.get(number, 0))
@@ -96,7 +97,7 @@ class HeldAnswers:
             answer.expected = expected
         elif reading.document_key:
             title = observed(self._tables.pages[expected]).title if expected else ""
-            answer.symptom = checks.texts.symptom_of(_wording_in(reading, f"{page.url} {title}"), page.url)
+            answer.symptom = checks.notices.symptom_of(notice_in(reading, page.url, title), page.url)
         else:
             answer.symptom = NOTHING
         self.held[number] = answer
@@ -131,7 +132,9 @@ class HeldAnswers:
         if end[1].seen is None and end[1].stage == Stage.DONE:
             return NOTHING
         url = end[1].url
-        return redirect_to(url if holds_text(end[1]) else place_of(url, self._tables.pages[number].url))
+        return Symptom(
+            SymptomKind.REDIRECT, url if holds_text(end[1]) else place_of(url, self._tables.pages[number].url)
+        )
 
     def asks_for_login(self, number: int) -> bool:
         """Whether a held answer does, or one that it redirects to."""
@@ -148,38 +151,35 @@ class HeldAnswers:
         """Those that a recorded page may be the stand-in of."""
         page = self._tables.pages[number]
         document = self._tables.document_of(page) if site_of(page.url) == site else None
-        text = document and self.hosts[site].texts.find(Wording.of(document, page.url))
-        return {redirect_to(page.url), text} if text else {redirect_to(page.url)}
+        notice = self.hosts[site].notices.find(Notice.of(document, page.url)) if document else None
+        return set(filter(None, (notice, Symptom(SymptomKind.REDIRECT, page.url))))
 
     def _is_still(self, expected: int, response: Response, reading: Reading) -> bool:
         """Whether an answer is the page that was known, perhaps edited."""
         known = self._tables.pages[expected]
         seen = observed(known)
         if response.status == 304 or response.failure or reading.content_key == seen.content_key:
-            return True  # the only failure that comes this far is a page grown past a limit
-        if reading.fingerprint is None or not seen.document:
+            return True  # The only failure that comes this far is that of a page which grew past a limit.
+        if not (reading.content_key and seen.document):
             return False
-        if (
-            content_of(self._tables, known.url, unpack_document(reading.packed_document), response.time)
-            == seen.content
-        ):
+        now = unpack_document(reading.packed_document)
+        if content_of(self._tables, known.url, now, response.time) == seen.content:
             return True  # It differs only in what the site has shown to be noise.
-        now, before = reading.fingerprint, self._tables.fingerprints[seen.text]
-        has_its_name = (reading.title, now.heading) == (seen.title, before.heading)
-        if has_its_name and estimate_similarity(before.sketch, now.sketch) >= _RETOUCHED:
-            return True
-        siblings = list(islice(self._siblings_of(expected), _SIBLINGS))
-        return _wording_in(reading).is_edit_of(Wording.of(self._tables.document(seen.document)), siblings)
+        self._earlier.setdefault(expected, seen)
+        before = Notice.of(self._tables.document(seen.document), known.url)
+        siblings = list(islice(self._siblings_of(expected, seen.content), _SIBLINGS))
+        return Notice.of(now, known.url).is_edit_of(before, siblings)
 
-    def _siblings_of(self, number: int) -> Iterator[Wording]:
-        page = self._tables.pages[number]
-        for step in _SIBLINGS_WITHIN:
-            other = self._tables.pages.get(max(number + step, 0))
-            seen = other.seen if other else None
-            if seen and seen.is_readable and seen.content_key != observed(page).content_key:
-                yield Wording.of(self._tables.document(seen.document))
+    def _siblings_of(self, number: int, content: bytes) -> Iterator[Notice]:
+        """They are taken as they were before this run, so that the order of the answers plays no part."""
+        for other in (number + step for step in _SIBLINGS_WITHIN if number + step > 0):
+            page = self._tables.pages.get(other)
+            if page and page.seen and page.seen.is_readable:
+                earlier = self._earlier.get(other, page.seen)
+                if earlier.content != content:
+                    yield Notice.of(self._tables.document(earlier.document), page.url)
 
-    def _note_well(self, number: int, checks: Checks, time: float, *, was_indexed: bool) -> None:
+    def _note_well(self, number: int, checks: HostChecks, time: float, *, was_indexed: bool) -> None:
         if was_indexed:
             checks.well += 1
             checks.first_well, checks.last_well = checks.first_well or number, number
@@ -189,13 +189,13 @@ class HeldAnswers:
             self.moved.append(number)
             checks.well += self.held[number].was_indexed
 
-    def _may_stand_in(self, page: Page, checks: Checks, response: Response, reading: Reading) -> bool:
-        """For a URL that is not indexed, but may be an asset, an alias, a rule's audit or a new page."""
+    def _may_stand_in(self, page: Page, checks: HostChecks, response: Response, reading: Reading) -> bool:
+        """For a URL that is not indexed, but may be an asset, an alias, a rule's sample or a new page."""
         if page.seen is None:
             if page.forced:
                 return not (reading.content_key and self._tables.by_content.count(reading.content_key))
             return bool(
-                checks.texts and reading.document_key and checks.texts.find(_wording_in(reading, page.url))
+                checks.notices and reading.document_key and checks.notices.find(notice_in(reading, page.url))
             )
         if reading.redirect:
             return self._tables.number_of(seen_key(reading.redirect)) != page.seen.redirect
@@ -205,5 +205,7 @@ class HeldAnswers:
         return bool(reading.document_key) and is_new_text
 
 
-def _wording_in(reading: Reading, echo: str = "") -> Wording:
-    return Wording.of(unpack_document(reading.packed_document), echo)
+def notice_in(reading: Reading, url: str, earlier_title: str = "") -> Notice:
+    if not reading.packed_document:
+        return Notice()
+    return Notice.of(unpack_document(reading.packed_document), url, earlier_title)

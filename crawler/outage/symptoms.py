@@ -1,52 +1,46 @@
-"""What pages have in common when a site says one thing everywhere: a text, a redirect target or nothing."""
+"""What pages have in common when a site says one thing everywhere: a notice, a redirect or nothing."""
 
 import re
-from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from onefold.crawler.outage.wording import Wording
+from onefold.crawler.policy.outage import NOTHING, Loss, Symptom, SymptomKind
+from onefold.dedup.same.notices import Notice
 from onefold.dedup.urls.keys import path_of
 from onefold.dedup.urls.parameters import base_of, params_of, without_params
 
-_TEXTS_COMPARED = 16
+_NOTICES_COMPARED = 16
 _SIGN_IN = re.compile(r"log[-_]?[io]n|sign[-_]?in|\b(?:o?auth\w*|sso|saml\w*|cas)\b", re.IGNORECASE)
 _ONE_TIME = re.compile(r"state|nonce|\w*token|sid|session\w*|sig(?:nature)?|ts|t|_", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Symptom:
-    """Answers with equal symptoms are alike."""
-
-    kind: str  # text, redirect or nothing
-    key: str = ""
-    said: str = field(default="", compare=False)  # completes "the pages ..."
-
-
-NOTHING = Symptom("nothing", said="give an error or nothing")
-
-
-class Texts:
-    """Tells which of a host's held answers have one text."""
+class Notices:
+    """Gives one symptom to those of a host's held answers that are one notice."""
 
     def __init__(self) -> None:
-        self._recent: dict[Symptom, Wording] = {}  # the one last met comes last
+        self._recent: dict[Symptom, Notice] = {}  # The one that was met last comes last.
 
     def __bool__(self) -> bool:
         return bool(self._recent)
 
-    def find(self, wording: Wording) -> Symptom | None:
-        return next((symptom for symptom, known in self._recent.items() if known.is_one_with(wording)), None)
+    def find(self, notice: Notice) -> Symptom | None:
+        return next((symptom for symptom, known in self._recent.items() if known.is_like(notice)), None)
 
-    def symptom_of(self, wording: Wording, url: str) -> Symptom:
-        symptom = self.find(wording) or Symptom("text", url, "give one and the same text")
-        self._recent[symptom] = self._recent.pop(symptom, wording)
-        if len(self._recent) > _TEXTS_COMPARED:
+    def symptom_of(self, notice: Notice, url: str) -> Symptom:
+        symptom = self.find(notice) or Symptom(SymptomKind.NOTICE, url)
+        self._recent[symptom] = self._recent.pop(symptom, notice)
+        if len(self._recent) > _NOTICES_COMPARED:
             del self._recent[next(iter(self._recent))]
         return symptom
 
 
-def redirect_to(target: str) -> Symptom:
-    return Symptom("redirect", target, f"redirect to {target}")
+def in_words(symptom: Symptom, losses: list[Loss]) -> str:
+    """Completes a sentence that begins with the pages."""
+    if symptom == NOTHING:
+        return "give an error or nothing"
+    if symptom.kind is SymptomKind.REDIRECT:
+        return f"redirect to {symptom.url}"
+    is_led_to = all(loss.is_redirect for loss in losses)
+    return f"redirect to {base_of(symptom.url)}" if is_led_to else "give one and the same text"
 
 
 def leads_to_sign_in(target: str, source: str) -> bool:

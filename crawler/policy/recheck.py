@@ -10,6 +10,7 @@ REFRESHES_TO_CHECK_ALL = 4
 """Within so many refreshes, every predicted URL is fetched."""
 _HOUR = 3600
 _DOUBLINGS = 30
+_FAILED_RUNS = 3
 
 
 def next_interval(interval: float, settings: Recrawl, *, changed: bool) -> float:
@@ -40,6 +41,12 @@ def due_time(page: Page, settings: Recrawl, now: float, *, duplicate: bool = Fal
 def is_turn_of(page: Page, refreshes: int) -> bool:
     """Whether a refresh checks this prediction."""
     return (url_hash(page.url) + refreshes) % REFRESHES_TO_CHECK_ALL == 0
+
+
+def has_failed_for_good(page: Page, settings: Recrawl) -> bool:
+    """Whether it has failed in several runs in a row, and for longer than an outage may last."""
+    failed_for = page.postponed - page.checked
+    return page.failures >= _FAILED_RUNS and failed_for >= settings.outage_days * 24 * _HOUR
 
 
 def is_missing(page: Page) -> bool:

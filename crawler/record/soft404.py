@@ -1,15 +1,13 @@
 """The third stage finds soft 404s: pages that answer 200 where nothing is."""
 
 import re
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from onefold.crawler.frontier import transitions
+from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import observed
-from onefold.dedup.text.words import KIND, PLAIN, hash_words
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.documents import Document
 from onefold.store.reasons import Exclusion
 from onefold.store.records import Observation, Page
 from onefold.store.views import (
@@ -82,17 +80,10 @@ class Soft404s:
         copies = self._tables.by_content.get(probe.seen.content_key, 1)
         if any(self._tables.pages[copy].depth == 0 for copy in copies):
             return False
-        return _own_words(ours, page.url, probe.url) == _own_words(theirs, page.url, probe.url)
+        return not Notice.of(ours, page.url).differences(Notice.of(theirs, probe.url))
 
 
 def _directory_of(url: str) -> str:
     """A query counts as a directory of its path."""
     path, mark, _ = url.partition("?")
     return path + mark if mark else path[: path.rfind("/") + 1]
-
-
-def _own_words(document: Document, *urls: str) -> set[int]:
-    """An error page often repeats the address that it was asked for, and may give the time."""
-    words = hash_words(document.text)
-    echoed = hash_words(" ".join(map(unquote, urls)))
-    return set(words[words & KIND == PLAIN].tolist()) - set(echoed.tolist())

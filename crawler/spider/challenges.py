@@ -7,34 +7,32 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from onefold.crawler.frontier.queues import TAKEN
-from onefold.crawler.messages import Reading
-from onefold.crawler.outage.wording import Wording
 from onefold.crawler.record.soft404 import SHORT_WORDS
 from onefold.crawler.spider.intake import Intake
+from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.documents import unpack_document
 from onefold.store.reasons import Exclusion
 from onefold.store.records import Page
 from onefold.store.views import TextTables
 
-_FIRST_RUN = 5  # answers with one text in a row that call for a control
-_LAST_RUN = 2  # the same, when a crawl ends on them
+_FIRST_RUN = 5  # So many answers in a row with one text call for a control.
+_LAST_RUN = 2  # So many do when a crawl ends on them.
 _RECENT_PAGES = 200
-_BLANK = Wording(frozenset(), frozenset(), frozenset(), frozenset())
+_BLANK = Notice()
 
 
 @dataclass(slots=True)
 class _Streak:
     """An origin's latest new pages, as far as they are short, bring nothing and have one text."""
 
-    text: Wording = _BLANK
+    text: Notice = _BLANK
     length: int = 0
     time: float = 0.0
-    news_at: float = 0.0  # when a page last brought something new
+    news_at: float = 0.0  # When a page last brought something new.
     limit: int = _FIRST_RUN
-    cleared: Wording | None = None  # the last text that a control did not give
-    challenge: Wording | None = None  # the last one that it gave
+    cleared: Notice | None = None  # The last text that a control did not give.
+    challenge: Notice | None = None  # The last text that a control gave too.
 
 
 @dataclass(slots=True)
@@ -42,7 +40,7 @@ class Challenges:
     tables: TextTables
     intake: Intake
     _streaks: dict[str, _Streak] = field(default_factory=lambda: defaultdict(_Streak))
-    _first_answers: set[int] = field(default_factory=set)  # the short ones of this run
+    _first_answers: set[int] = field(default_factory=set)  # Those of this run that were short.
 
     def note(self, number: int, *, is_given_up: bool) -> None:
         """Takes in a URL's first answer, once it is recorded."""
@@ -52,46 +50,46 @@ class Challenges:
             streak.news_at = max(streak.news_at, page.checked)
         if not self._may_be_one(page):
             return
-        if is_given_up and streak.challenge and streak.challenge.is_one_with(self._text_of(page)):
+        if is_given_up and streak.challenge and streak.challenge.is_like(self._text_of(page)):
             self.intake.take_back(number, page)  # It was under way when the host was left.
             return
         self._first_answers.add(number)
         # Answers are recorded out of order, so a good page only puts off the control of a streak.
         if not page.fruitful:
             text = self._text_of(page)
-            streak.length = streak.length + 1 if text.is_one_with(streak.text) else 1
+            streak.length = streak.length + 1 if text.is_like(streak.text) else 1
             streak.text, streak.time = text, max(streak.time, page.checked)
 
-    def take_suspect(self, origin: str, *, is_last: bool) -> Wording | None:
+    def take_suspect(self, origin: str, *, is_last: bool) -> Notice | None:
         """The text that calls for a control, if one does."""
         streak = self._streaks[origin]
         if streak.length < (_LAST_RUN if is_last else streak.limit) or streak.time < streak.news_at:
             return None
         streak.length = 0
-        return None if streak.cleared and streak.text.is_one_with(streak.cleared) else streak.text
+        return None if streak.cleared and streak.text.is_like(streak.cleared) else streak.text
 
-    def clear(self, origin: str, text: Wording) -> None:
+    def clear(self, origin: str, text: Notice) -> None:
         """Each false alarm doubles the run that it takes, so a site of many copies pays for few."""
         streak = self._streaks[origin]
         streak.cleared, streak.limit = text, 2 * streak.limit
 
-    def control_for(self, origin: str, text: Wording) -> str:
+    def control_for(self, origin: str, text: Notice) -> str:
         """A page with another text that worked in this run, or else a seed. Older pages may have expired."""
         numbers, started = self.tables.host_pages, self.intake.progress.started
         for number in (*numbers.last(origin, _RECENT_PAGES), *numbers.get(origin, _RECENT_PAGES)):
             page = self.tables.pages[number]
             has_worked = holds_text(page) and not page.failure and (page.checked >= started or not page.depth)
-            if has_worked and not observed(page).rendered and not text.is_one_with(self._text_of(page)):
+            if has_worked and not observed(page).rendered and not text.is_like(self._text_of(page)):
                 return page.url
         return ""
 
-    def take_back(self, origin: str, text: Wording) -> None:
+    def take_back(self, origin: str, text: Notice) -> None:
         """Queues the URLs that gave a challenge as if they had never been asked for."""
         self._streaks[origin].challenge, self._streaks[origin].length = text, 0
         for number in sorted(self._first_answers):
             page = self.tables.pages[number]
             is_candidate = origin_of(page.url) == origin and self._may_be_one(page)
-            if is_candidate and text.is_one_with(self._text_of(page)):
+            if is_candidate and text.is_like(self._text_of(page)):
                 self._first_answers.remove(number)
                 self.intake.take_back(number, page)
 
@@ -103,12 +101,6 @@ class Challenges:
             return False
         return not (seen.document and seen.text) or self.tables.fingerprints[seen.text].words <= SHORT_WORDS
 
-    def _text_of(self, page: Page) -> Wording:
+    def _text_of(self, page: Page) -> Notice:
         document = self.tables.document_of(page)
-        return Wording.of(document, page.url) if document else _BLANK
-
-
-def gives(text: Wording, url: str, reading: Reading) -> bool:
-    if reading.packed_document:
-        return text.is_one_with(Wording.of(unpack_document(reading.packed_document), url))
-    return reading.excluded in (None, Exclusion.EMPTY) and not reading.redirect and text.is_one_with(_BLANK)
+        return Notice.of(document, page.url) if document else _BLANK

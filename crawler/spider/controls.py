@@ -5,29 +5,32 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from onefold.crawler.fetch.client import Request as Asking
+from onefold.crawler.fetch.client import Request
 from onefold.crawler.frontier import transitions
 from onefold.crawler.messages import Response
-from onefold.crawler.outage.wording import Wording
+from onefold.crawler.outage.held import notice_in
 from onefold.crawler.policy.pace import is_struggling, is_worth_retrying
 from onefold.crawler.record.observations import is_refusal
 from onefold.crawler.render.resources import RefusedError
-from onefold.crawler.spider.challenges import Challenges, gives
-from onefold.crawler.spider.dispatcher import Dispatcher, Request
+from onefold.crawler.spider.challenges import Challenges
+from onefold.crawler.spider.dispatcher import Dispatcher, Errand
 from onefold.crawler.spider.hosts import Host, Hosts
 from onefold.crawler.spider.side_requests import SideRequests
+from onefold.crawler.spider.tasks import Tasks
 from onefold.crawler.workers.stream import DocumentStream
+from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key, without_route
+from onefold.store.failures import Failure
 from onefold.store.progress import Progress
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Stage
 from onefold.store.views import Urls
 
-_PAUSE_SECONDS = 5.0  # before a host that turned us away is asked once more
+_PAUSE_SECONDS = 5.0  # Then a host that turned us away is asked once more.
 _RECOVERIES = 3
 
 Step = Callable[[], None]
-Check = Callable[[], Awaitable[Step]]
 
 
 @dataclass(slots=True)
@@ -39,13 +42,41 @@ class Controls:
     progress: Progress
     challenges: Challenges
     stream: DocumentStream
+    tasks: Tasks
 
-    def note(self, host: Host, request: Request, response: Response) -> None:
-        page, health = request.page, host.health
+    def watch(self, host: Host, errand: Errand, response: Response) -> None:
+        """Takes in an answer that has been recorded, and asks for a control if that calls for one."""
+        self._note(host, errand, response)
+        if host.health.needs_control and not host.pace.given_up:
+            self._start(
+                host, partial(self._check, host, host.health.take_run(), is_refusing=host.health.is_refusing)
+            )
+        self._check_any_text(host, is_last=False)
+
+    def ask_last(self) -> bool:
+        """Checks the hosts whose last answers were bad, before a crawl ends. False if there is none."""
+        for host in self.hosts:
+            if host.health.ends_badly and not host.pace.given_up:
+                host.health.bad_at = 0.0
+                self._start(host, partial(self._check, host, "", is_refusing=host.health.is_refusing))
+            self._check_any_text(host, is_last=True)
+        return bool(self.tasks)
+
+    def _start(self, host: Host, check: Callable[[], Awaitable[Step]]) -> None:
+        async def run() -> None:
+            self.tasks.steps.append(await check())
+            host.health.is_being_checked = False
+            self.hosts.wake(host)
+
+        host.health.is_being_checked = True
+        self.tasks.start(run())
+
+    def _note(self, host: Host, errand: Errand, response: Response) -> None:
+        page, health = errand.page, host.health
         if page.role != "page":
             return
         if page.seen is None and page.depth:
-            self.challenges.note(request.number, is_given_up=bool(host.pace.given_up))
+            self.challenges.note(errand.number, is_given_up=bool(host.pace.given_up))
         is_new = page.depth and not (holds_text(page) or page.refused)
         if is_new and (_is_failure(response) or is_refusal(response)):
             health.bad_at, health.is_refusing = max(health.bad_at, response.time), is_refusal(response)
@@ -56,13 +87,13 @@ class Controls:
         elif is_refusal(response):
             # Indexed pages that are refused from the start, or ask for a login, are judged as an outage.
             if not holds_text(page) or (health.last_well and response.status != 401):
-                health.note_refusal(request.number, page.url)
+                health.note_refusal(errand.number, page.url)
         elif response.status in (200, 304):
             health.note_well(page.url, response.time)
         if host.pace.given_up and health.is_refusing:
             self._requeue_refused(host)
 
-    async def check(self, host: Host, directory: str, *, is_refusing: bool) -> Step:
+    async def _check(self, host: Host, directory: str, *, is_refusing: bool) -> Step:
         """Returns what the main loop is to do.
 
         `directory` holds all the URLs that gave bad answers. It is empty for a run's last control.
@@ -82,17 +113,17 @@ class Controls:
         is_part = not (is_refusing or (host.health.last_well or url).startswith(directory))
         return partial(self._go_on, host, directory if is_part else "")
 
-    def text_check(self, host: Host, *, is_last: bool) -> Check | None:
-        """A check like `check`, if the host's new pages call for one by answering 200 with one text."""
+    def _check_any_text(self, host: Host, *, is_last: bool) -> None:
+        """Asks for a control if the host's new pages answer 200 with one text."""
         for origin in () if host.health.is_being_checked or host.pace.given_up else host.origins:
             text = self.challenges.take_suspect(origin.name, is_last=is_last)
             url = self.challenges.control_for(origin.name, text) if text else ""
             obeys = self.dispatcher.settings.obey_robots
             if text and url and origin.robots and (origin.robots.allows(url) or not obeys):
-                return partial(self._check_text, host, url, text)
-        return None
+                self._start(host, partial(self._check_text, host, url, text))
+                return
 
-    async def _check_text(self, host: Host, url: str, text: Wording) -> Step:
+    async def _check_text(self, host: Host, url: str, text: Notice) -> Step:
         if not await self._gives(await self._ask(host, url), text):
             return partial(self.challenges.clear, origin_of(url), text)
         host.pace.slow_down()
@@ -100,12 +131,14 @@ class Controls:
         second = await self._ask(host, url)
         return partial(self._challenged, host, url, second, text, lasts=await self._gives(second, text))
 
-    async def _gives(self, response: Response, text: Wording) -> bool:
+    async def _gives(self, response: Response, text: Notice) -> bool:
         if response.failure or not 200 <= response.status < 300:
             return False
-        return gives(text, response.url, await self.stream.submit(response))
+        reading = await self.stream.submit(response)
+        is_page = reading.excluded in (None, Exclusion.EMPTY) and not reading.redirect
+        return is_page and text.is_like(notice_in(reading, response.url))
 
-    def _challenged(self, host: Host, url: str, second: Response, text: Wording, *, lasts: bool) -> None:
+    def _challenged(self, host: Host, url: str, second: Response, text: Notice, *, lasts: bool) -> None:
         self._turned_away(host, url, second, is_challenge=lasts)
         self.challenges.take_back(origin_of(url), text)
 
@@ -122,11 +155,11 @@ class Controls:
     async def _ask(self, host: Host, url: str) -> Response:
         await self.hosts.wait_for_turn(host)
         if host.pace.given_up:
-            return Response(url, 0.0, failure="connection")
+            return Response(url, 0.0, failure=Failure.CONNECTION)
         try:
-            return await self.side.load(Asking(without_route(url)), "")
+            return await self.side.load(Request(without_route(url)), "")
         except RefusedError:  # The login failed, which the run reports.
-            return Response(url, 0.0, failure="connection")
+            return Response(url, 0.0, failure=Failure.CONNECTION)
 
     def _go_on(self, host: Host, failing_part: str) -> None:
         host.health.refused.clear()

@@ -25,7 +25,7 @@ _DECISIONS_AT_ONCE = 500  # then other hosts get their turn
 _LATE_RUNS = 3  # of failures, which what was set aside may cost when it is tried again
 
 
-class Request(NamedTuple):
+class Errand(NamedTuple):
     """A URL that was handed out to be fetched."""
 
     number: int
@@ -65,7 +65,7 @@ class Dispatcher:
         if self.settings.sitemaps and self.settings.max_depth != 0 and not robots.unreachable:
             self.sitemaps.offer(origin, robots)
 
-    def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Request | None:
+    def next(self, origin: str, robots: RobotsRules, pace: Pace) -> Errand | None:
         for _ in range(_DECISIONS_AT_ONCE):
             if (peeked := self._peek(origin)) is None:
                 return None
@@ -74,7 +74,7 @@ class Dispatcher:
             if not (self._is_turned_away(number, page, robots, pace) or self._is_spared(number, page, lane)):
                 self.queues.shelve(number, page, TAKEN)
                 self.queues.start(lane)
-                return Request(number, page, lane)
+                return Errand(number, page, lane)
         self.queues.awakened.add(origin)
         return None
 

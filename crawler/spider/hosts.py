@@ -11,6 +11,7 @@ from onefold import clock
 from onefold.crawler.fetch.connections import socket_allowance
 from onefold.crawler.fetch.robots import RobotsRules
 from onefold.crawler.fetch.sources import is_local
+from onefold.crawler.messages import Response
 from onefold.crawler.policy.health import Health
 from onefold.crawler.policy.pace import Pace
 from onefold.crawler.settings import CrawlSettings
@@ -123,6 +124,7 @@ class Hosts:
         self.free_connections -= 1
         host.pace.start(clock.monotonic())
 
-    def disconnect(self, host: Host) -> None:
+    def disconnect(self, host: Host, response: Response, started: float, *, first_try: bool = False) -> None:
+        host.pace.finish(response, started, clock.monotonic(), first_try=first_try)
         self.free_connections += 1
         self.wake(host)

@@ -19,7 +19,7 @@ from onefold.crawler.record.observations import failure_of, is_refusal
 from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.settings import CrawlSettings
-from onefold.crawler.spider.dispatcher import Dispatcher, Request
+from onefold.crawler.spider.dispatcher import Dispatcher, Errand
 from onefold.dedup.states import goes_in_a_circle, holds_text, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.progress import Progress
@@ -44,9 +44,9 @@ class Intake:
     noise: NoiseProbes
     _asked_twice: set[int] = field(default_factory=set)  # URLs in a circle of redirects
 
-    def take(self, request: Request, response: Response, reading: Reading) -> bool:
+    def take(self, errand: Errand, response: Response, reading: Reading) -> bool:
         """False means that the URL is to be asked for again after a pause."""
-        number, pages = request.number, self.tables.pages
+        number, pages = errand.number, self.tables.pages
         page = pages[number]
         transitions.capture(page, self.captures.keep_next(page, response, reading))
         if response.with_credentials:
@@ -58,7 +58,7 @@ class Intake:
         if failure and is_worth_retrying(response) and may_retry:
             transitions.count_attempt(page)
             pages.put(number, page)
-            self.traps.finish(number, page, request.lane, None)
+            self.traps.finish(number, page, errand.lane, None)
             return False
         self.admission.finish(number, page)
         transitions.forget_attempts(page)
@@ -69,13 +69,13 @@ class Intake:
         self.progress.fetched += page.is_reported and not (is_repeat or is_probe)
         may_count = page.is_reported and (not failure or is_refusal(response))
         if self.watch and may_count and not is_probe and self.watch.holds(number, page, response, reading):
-            self.traps.finish(number, page, request.lane, None)
+            self.traps.finish(number, page, errand.lane, None)
         elif is_probe or (is_repeat and not failure and page.checked >= self.progress.started):
             pages.put(number, page)  # a probe or a control, whose first answer stands
-            self.traps.finish(number, page, request.lane, None)
+            self.traps.finish(number, page, errand.lane, None)
             self.admission.release(number)
         else:
-            self._record(Cleared(number, page, response, reading, not self.watch), request.lane)
+            self._record(Cleared(number, page, response, reading, not self.watch), errand.lane)
         for moved in self.watch.moves() if self.watch else ():
             self._record(moved)
         self._probe_for_noise(number, page.url, response, reading)

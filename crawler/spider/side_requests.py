@@ -17,6 +17,7 @@ from onefold.crawler.spider.hosts import Hosts, Origin
 from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.progress import Progress
+from onefold.store.records import Robots
 
 
 class SideRequests:
@@ -82,8 +83,15 @@ class SideRequests:
         finally:
             self._progress.requests += 1
             self._progress.bytes += len(response.body)
-            host.pace.finish(response, started, clock.monotonic(), first_try=False)
-            self._hosts.disconnect(host)
+            self._hosts.disconnect(host, response, started)
+
+    async def fetch_robots(self, origin: Origin) -> tuple[Robots, list[Response]]:
+        """The file, and the responses on the way to it. It gives back a connection that the caller took."""
+        started = clock.monotonic()
+        record, responses = await fetch_robots(self._fetcher, origin.name, self.pause)
+        self._progress.requests += len(responses)
+        self._hosts.disconnect(origin.host, responses[-1], started)
+        return record, responses
 
     async def robots_of(self, origin: Origin) -> RobotsRules:
         if origin.name not in self._robots:
@@ -94,11 +102,7 @@ class SideRequests:
         host = origin.host
         await self._hosts.wait_for_turn(host)
         self._hosts.connect(host)
-        started = clock.monotonic()
-        record, responses = await fetch_robots(self._fetcher, origin.name, self.pause)
-        self._progress.requests += len(responses)
-        host.pace.finish(responses[-1], started, clock.monotonic(), first_try=False)
-        self._hosts.disconnect(host)
+        record, _ = await self.fetch_robots(origin)
         rules = RobotsRules(record, origin.name, self._settings.user_agent)
         host.pace.keep_crawl_delay(max(rules.delay or 0.0, host.crawl_delay), clock.monotonic())
         return rules

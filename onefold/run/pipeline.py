@@ -138,15 +138,10 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Fetch
         named = _fill_frontier(run, intake.traps, seeds, wanted)
         since = run.progress.started if wanted.refresh else 0.0
         spider = Spider(
-            settings,
-            frontier.queues,
-            intake.dispatcher,
             intake,
-            intake.captures,
             run.tables.robots,
             fetcher,
             stream,
-            run.progress,
             robots_since=since,
             rendering_since=start_rendering(run),
         )
@@ -175,11 +170,11 @@ async def _check_links(run: Run, fetcher: StandInFetcher, wanted: _FetchOptions)
 async def _fetch_all(run: Run, spider: Spider, intake: Intake) -> None:
     """Held answers are judged when nothing else is left, and those that count may lead to more."""
     while True:
-        ended = Ending(await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds)))
+        ended = await spider.run(lambda: run.tick(idle_seconds=spider.idle_seconds))
         if ended != Ending.INTERRUPTED and intake.watch:
             if intake.watch.ask_again() and ended == Ending.FINISHED:
                 continue
-            if ended == Ending.MAX_PAGES and (controls := intake.watch.verdicts.awaited()):
+            if ended == Ending.MAX_PAGES and (controls := intake.watch.awaited()):
                 intake.dispatcher.exempt_from_limit(controls)
                 ended = Ending.INTERRUPTED if await spider.run(run.tick) == Ending.INTERRUPTED else ended
         intake.conclude(run.tick)

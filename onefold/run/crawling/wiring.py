@@ -3,8 +3,7 @@
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.fetch.access import origins_with_credentials
 from onefold.crawler.outage.held import HeldAnswers
-from onefold.crawler.outage.verdicts import Verdicts, forget_outages
-from onefold.crawler.outage.watch import Watch
+from onefold.crawler.outage.watch import OUTAGES, Watch
 from onefold.crawler.predict.precedence import Precedence
 from onefold.crawler.predict.predictor import Predictor
 from onefold.crawler.predict.traps import Traps
@@ -69,7 +68,7 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
     captures = Captures(tables)
     revalidation = Revalidation(tables, ReadOptions.of(settings), recorder)
     if accept_changes:
-        forget_outages(tables)
+        tables.remember(OUTAGES, {})  # The next outage begins anew.
     watch = None if accept_changes else _watch_of(run)
     stages = (captures, recorder, revalidation, watch)
     noise = NoiseProbes(tables, run.progress)
@@ -78,7 +77,5 @@ def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
 
 def _watch_of(run: Run) -> Watch:
     tables, frontier, days = run.tables, run.frontier, run.config.crawl.recrawl.outage_days
-    answers = HeldAnswers(tables)
-    orphans = frontier.review.rechecks.failing_orphans
-    verdicts = Verdicts(tables, answers, orphans, started=run.progress.started, outage_days=days)
-    return Watch(tables, answers, verdicts, frontier.admission, frontier.discovery, run.progress, days)
+    parts = (frontier.admission, frontier.discovery, frontier.review.rechecks)
+    return Watch(tables, HeldAnswers(tables), *parts, run.progress, days)

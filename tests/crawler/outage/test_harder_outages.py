@@ -59,11 +59,12 @@ def test_a_maintenance_page_inside_the_template(site, folder, own_words, keeps_t
     ("own_words", "how"),
     [(0, {"template": prose("new", 400)}), (5, {"template": prose("new", 400)}), (5, {"edition": "new"})],
 )
-def test_templated_pages_that_all_change(site, folder, own_words, how):
+@pytest.mark.parametrize("concurrency", [1, 32])
+def test_templated_pages_that_all_change(site, folder, own_words, how, concurrency):
     publish_in_template(site, own_words)
     folder.crawl(site.url())
     publish_in_template(site, own_words, **how)
-    run = folder.crawl(refresh=True)
+    run = folder.crawl(refresh=True, concurrency=concurrency)
     assert (run.went_wrong, run.changed) == (False, 12)
 
 
