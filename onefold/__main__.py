@@ -1,4 +1,4 @@
-"""`python -m onefold`."""
+"""Runs the command line as `python -m onefold`."""
 
 from onefold.cli import main
 

@@ -82,7 +82,7 @@ class Onefold:
 
         With `address`, the one seed is a build folder or a staging URL that is read as that site.
         """
-        from onefold.run import pipeline  # a script that only searches never loads the crawler
+        from onefold.run import pipeline  # A script that only searches never loads the crawler.
 
         given = {"max_pages": max_pages, "max_depth": max_depth, "delay": delay, "concurrency": concurrency}
         given["render"] = render

@@ -1,4 +1,4 @@
-"""The time as a crawl's pace and schedule read it, in one place so that a test can move it."""
+"""Gives the crawl its time, in one place so that a test can move it."""
 
 import time
 
@@ -9,5 +9,5 @@ def now() -> float:
 
 
 def monotonic() -> float:
-    """For waits within one run. It is the event loop's clock too."""
+    """The time for waits within one run. The event loop uses the same clock."""
     return time.monotonic()

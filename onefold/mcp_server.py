@@ -1,4 +1,4 @@
-"""A data folder as read-only tools of the Model Context Protocol."""
+"""Offers a data folder as read-only tools of the Model Context Protocol."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 MOST_CHARACTERS = 40_000
-"""Of one answer, so that a long page does not fill the assistant's context."""
+"""One answer is cut at this length, so that a long page does not fill the assistant's context."""
 
 _INSTRUCTIONS = (
     "Searches and reads the pages of crawled sites. Duplicate pages are folded into one result. "
@@ -55,7 +55,7 @@ _PRIVATE = "[This page is private.]\n\n"
 
 
 def build_server(store: Store, searcher: Searcher, *, public: bool = False) -> MCPServer:
-    """With `public` it knows no more than a visitor does."""
+    """With `public`, the tools show no more than a visitor may see."""
     server = MCPServer("onefold", instructions=_INSTRUCTIONS, version=version("onefold"), log_level="WARNING")
     tool = server.tool(
         annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False
@@ -129,7 +129,7 @@ def _private_flag(tables: Tables, *urls: str) -> dict[str, bool]:
 
 
 def _why_in_public(tables: Tables, url: str, other: str) -> dict[str, object]:
-    """The owner's report names other pages. A private or removed URL reads as one that was never met."""
+    """A short `why` that names no other page. A private or removed URL reads as one that was never met."""
 
     def place(typed: str) -> Membership | None:
         number = find_url(tables, typed)
@@ -149,7 +149,7 @@ def _why_in_public(tables: Tables, url: str, other: str) -> dict[str, object]:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """The SDK passes on the message of its own error only."""
+    """Turns our errors into the SDK's, since it hides the message of any other."""
     try:
         yield
     except OnefoldError as error:
@@ -163,7 +163,7 @@ def _whole(page: PageText) -> str:
 
 
 def _section(page: PageText, name: str) -> str:
-    """With the sections under it."""
+    """The Markdown of one section, with its subsections."""
 
     def is_named(section: SectionText) -> bool:
         anchor = unquote(place_of(section.url))

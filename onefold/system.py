@@ -1,4 +1,4 @@
-"""All that depends on the operating system. `make lint` checks it for Linux, macOS and Windows."""
+"""Holds all that depends on the operating system. `make lint` checks it for Linux, macOS and Windows."""
 
 import faulthandler
 import os
@@ -67,7 +67,7 @@ def try_lock(file: IO[bytes]) -> bool:
 
 
 def lock_bytes(file: IO[bytes], span: range, *, exclusive: bool, wait: bool = True) -> bool:
-    """Against other processes only. A shared lock needs no more than the right to read the file."""
+    """Locks a range against other processes, not this one. A shared lock needs only the right to read."""
     if sys.platform != "win32":
         how = (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH) | (0 if wait else fcntl.LOCK_NB)
         try:
@@ -111,7 +111,7 @@ def is_root() -> bool:
 def end_if_larger(pid: int, limit: int) -> None:
     """Kills a process whose own memory is over a limit."""
     if sys.platform == "linux":
-        with suppress(OSError):  # it has ended
+        with suppress(OSError):  # The process may have ended already.
             resident, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
             if (resident - shared) * resource.getpagesize() > limit:
                 os.kill(pid, signal.SIGKILL)
@@ -125,7 +125,9 @@ def end_if_larger(pid: int, limit: int) -> None:
 
 @contextmanager
 def on_signals(numbers: Iterable[int], act: Callable[[], object]) -> Iterator[None]:
-    """Only the main thread hears signals. An event loop's own handlers do not exist on Windows."""
+    """Calls `act` on these signals, if this is the main thread. asyncio's own handlers do not exist on
+    Windows.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     before = {number: signal.signal(number, lambda *_: act()) for number in numbers if is_main}
     try:
@@ -136,12 +138,18 @@ def on_signals(numbers: Iterable[int], act: Callable[[], object]) -> Iterator[No
 
 
 def module_command(name: str) -> list[str]:
-    """For a plain subprocess, since multiprocessing would run a user's unguarded script again in it."""
+    """The command that runs a module.
+
+    We avoid multiprocessing, which would run a user's unguarded script again.
+    """
     return [sys.executable, "-P", "-m", name]
 
 
 def child_environment() -> dict[str, str]:
-    """With this process's path, less the folders before ours: a user's script may be named like a library."""
+    """The environment for a worker.
+
+    It has our import path without the script's folder, where a user's file may be named like a library.
+    """
     home = os.path.dirname(sys.modules["onefold"].__path__[0])  # noqa: PTH120
     entries = sys.path if sys.flags.safe_path else sys.path[1:]
     paths = [entry for entry in entries if entry]
@@ -176,7 +184,7 @@ class JobLimits:
     """Ends this process when one job takes too long or too much memory, even inside C code."""
 
     def __init__(self, seconds: float, memory: int, *, by_kernel: bool = sys.platform == "linux") -> None:
-        """Only Linux enforces a limit on memory. Elsewhere a thread watches it."""
+        """Only Linux's kernel enforces a limit on memory. Elsewhere a thread watches it."""
         self._seconds, self._memory, self._by_kernel = seconds, memory, by_kernel
         self._ceiling: int | None = None
         if sys.platform != "win32":
@@ -201,7 +209,8 @@ class JobLimits:
 
     def _limit_time(self, seconds: float) -> None:
         if sys.platform != "win32":
-            signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time, so a busy machine fails no page
+            # This counts CPU time, so a busy machine fails no page.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
         elif seconds:
             faulthandler.dump_traceback_later(seconds, exit=True)
         else:

@@ -1,4 +1,4 @@
-"""The command line."""
+"""How is Onefold used from a terminal? It parses a command, runs it and prints the result."""
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Formats numbers, sizes and times for the terminal."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -37,7 +37,7 @@ def moment(time: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Only all is 100%."""
+    """Formats a share, and never rounds one below 1 up to 100%."""
     return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"
 
 

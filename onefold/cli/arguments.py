@@ -1,4 +1,4 @@
-"""Every command and flag."""
+"""Declares every command and its flags."""
 
 from argparse import ArgumentParser, Namespace
 from typing import get_args
@@ -197,7 +197,7 @@ def _add_exports(commands: Commands) -> None:
     export = commands.add(
         "export", "exporting.export", "Write a .csv of URLs, a .jsonl of pages or a .warc.gz"
     )
-    # Optional to argparse only, so that the command can tell why it is missing.
+    # Only argparse takes this for optional, so that the command can explain why it is missing.
     export.add_argument("file", nargs="?", type=path, metavar="FILE", help="its ending chooses the format")
     export.add_argument(
         "--against",

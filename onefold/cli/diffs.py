@@ -1,4 +1,4 @@
-"""The differences between two texts, on a terminal."""
+"""Prints the differences between two texts on a terminal."""
 
 from onefold.cli.terminal import Part, Styled, Terminal
 from onefold.search.reports.diff import Diff, DiffSpan, HunkKind
@@ -6,7 +6,8 @@ from onefold.search.reports.diff import Diff, DiffSpan, HunkKind
 _CONTEXT_CHARACTERS = 60
 _CHANGE_CHARACTERS = 400
 _SPANS_SHOWN = 21
-_MARKS = {"A": ("[-{}-]", "31"), "B": ("{{+{}+}}", "32")}  # brackets for a file, and a colour for a terminal
+# Each side has brackets for a file, and a colour for a terminal.
+_MARKS = {"A": ("[-{}-]", "31"), "B": ("{{+{}+}}", "32")}
 
 
 def print_diff(out: Terminal, diff: Diff, most: int | None) -> bool:

@@ -19,14 +19,14 @@ def dispatch(arguments: list[str] | None) -> int:
     out, err = Terminal(sys.stdout), Terminal(sys.stderr)
     call = None
     code: int | None = None
-    atexit.register(gc.freeze)  # the collection at exit would take an eighth of a search's time
-    # Ended as by Ctrl-C, a command removes its drafts and temporary folders.
+    atexit.register(gc.freeze)  # The garbage collection at exit would take an eighth of a search's time.
+    # SIGTERM acts like Ctrl-C, so that a command removes its drafts and temporary folders.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         try:
             args = parse(sys.argv[1:] if arguments is None else arguments)
             call = Invocation(args, load_config(args.config), out, err)
-            if args.command != "demo" or args.data:  # the demo does not use the default folder
+            if args.command != "demo" or args.data:  # The demo does not use the default folder.
                 _migrate(call)
             # Only this command's module is imported, which keeps `search` quick.
             module, _, function = args.handler.partition(".")
@@ -38,7 +38,7 @@ def dispatch(arguments: list[str] | None) -> int:
         err.line(red("onefold: "), "Interrupted. Run the command again to finish it.")
         return 130
     except BrokenPipeError:
-        _discard_output()  # The reader has seen enough, which is no failure and hides none.
+        _discard_output()  # A reader such as `head` has stopped, which is no failure.
     except OnefoldError as error:
         err.line(red("onefold: "), call.advice(str(error)) if call else str(error))
         return 2 if isinstance(error, UsageError) else 1
@@ -61,7 +61,7 @@ def _migrate(call: Invocation) -> None:
 
 
 def _discard_output() -> None:
-    """Python would try to write it once more on its way out, and complain."""
+    """Drops output that cannot be written. Python would try again at exit, and print an error."""
     try:
         sys.stdout.flush()
     except OSError:

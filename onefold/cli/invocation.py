@@ -1,4 +1,4 @@
-"""What a command is given: its arguments, the settings and where to write."""
+"""Holds what a command is given: its arguments, the settings and where to write."""
 
 import re
 import shlex
@@ -23,7 +23,10 @@ class Invocation:
 
     @contextmanager
     def tables(self) -> Iterator[Tables]:
-        """A snapshot. Output waits for its end, since one kept open by a pager makes a crawl's store grow."""
+        """Yields a snapshot, and holds the output back until its end.
+
+        A pager could otherwise keep it open, which makes a running crawl's store grow.
+        """
         with self.out.held_back(), Store(self.data) as store, store.read() as tables:
             yield tables
 
@@ -34,11 +37,14 @@ class Invocation:
         return shlex.join(["onefold", *words, *options])
 
     def advice(self, text: str) -> str:
-        """The text with the commands in it completed likewise."""
+        """Adds this call's --data and --config to each `onefold …` command in a text."""
         return re.sub(r"`onefold ([^`]+)`", lambda found: f"`{self.command(*found[1].split())}`", text)
 
     def check_format(self, files: dict[str, object], *, is_csv: bool) -> None:
-        """`files` holds the command's flags that choose a format, with their values."""
+        """Refuses flags that ask for two formats.
+
+        `files` has the command's format flags, with their values.
+        """
         chosen = [flag for flag, value in (files | {"--json": self.json}).items() if value]
         if len(chosen) > 1:
             raise UsageError(f"Choose {chosen[0]} or {chosen[1]}, not both.")

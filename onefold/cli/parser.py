@@ -48,7 +48,7 @@ class Commands:
         if name not in self.parsers:
             self._answer_without_command(name)
         if name == "search":
-            # To argparse `-word` is a flag, and anything with a space in it is not.
+            # argparse takes `-word` for a flag, but not once it has a space in it.
             rest = [
                 f" {word}" if word[:1] == "-" and word[:2] != "--" and word != "-h" else word for word in rest
             ]
@@ -78,7 +78,10 @@ class Commands:
 
 
 def text(typed: str) -> str:
-    """Bytes that are not text reach Python as lone surrogates, which nothing else can carry."""
+    """Replaces bytes that are not text.
+
+    They reach Python as lone surrogates, which cannot be stored or printed.
+    """
     return typed.encode(errors="surrogateescape").decode(errors="replace").strip()
 
 

@@ -1,4 +1,4 @@
-"""Live progress on stderr: one moving line on a terminal, and a plain line now and then in a log."""
+"""Shows progress on stderr: one moving line on a terminal, and a plain line now and then in a log."""
 
 import time
 from collections import deque
@@ -43,11 +43,11 @@ class StatusLine:
             self._live.update(Text(status))
         elif time.monotonic() - self._logged >= _LOG_SECONDS:
             self._logged = time.monotonic()
-            with suppress(OSError):  # a crawl is worth more than its log
+            with suppress(OSError):  # A full disk under the log must not end the crawl.
                 self._terminal.line(status)
 
     def say(self, remark: str) -> None:
-        """A line that stays, above the moving one."""
+        """Prints a line that stays, above the moving one."""
         if self._live:
             self._live.stop()
         self._terminal.paragraph(remark)

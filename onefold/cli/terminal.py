@@ -1,4 +1,4 @@
-"""Writes text that came from anywhere to a terminal or a pipe, and keeps it text."""
+"""Writes to a terminal or a pipe, and removes the control characters that a page's text may hold."""
 
 import io
 import json
@@ -107,14 +107,14 @@ class Terminal:
         self.stream.write(_UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n")
 
     def file(self, lines: Iterable[str]) -> None:
-        """Lines that are meant for a file: UTF-8, with their own line ends."""
+        """Writes lines that are meant for a file: in UTF-8, with their own line ends."""
         if isinstance(self.stream, io.TextIOWrapper):
             self.stream.reconfigure(encoding="utf-8", newline="")
         self.stream.writelines(lines)
 
     @contextmanager
     def held_back(self) -> Iterator[None]:
-        """What is written meanwhile is passed on at the end, unless an exception ends it."""
+        """Spools what is written, and passes it on at the end unless an exception is raised."""
         stream = self.stream
         with SpooledTemporaryFile(_SPOOLED_IN_MEMORY) as spool:
             self.stream = text = io.TextIOWrapper(spool, stream.encoding, stream.errors)

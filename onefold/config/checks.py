@@ -18,7 +18,7 @@ from onefold.store.errors import UsageError
 
 
 def nearest(word: str, candidates: Iterable[str], cutoff: float) -> str | None:
-    from difflib import get_close_matches  # only a faulty config pays for the import
+    from difflib import get_close_matches  # Only a faulty config pays for this import.
 
     by_plain_form = {candidate.lower(): candidate for candidate in candidates}
     close = get_close_matches(word.lower().replace("-", "_"), by_plain_form, n=1, cutoff=cutoff)
@@ -37,7 +37,9 @@ def check_shape(tables: Mapping[str, Any], kind: type[Struct]) -> None:
 
 
 def _faults(value: object, annotation: Any, name: str, root: inspect.Type) -> Iterator[str]:
-    """msgspec judges every value. Its message names no key of a table, so the fault is traced here."""
+    """Describes each faulty value. msgspec decides what is valid, but its messages name no key of a table, so
+    the walk down to the fault is done here.
+    """
     with suppress(msgspec.ValidationError):
         msgspec.convert(value, annotation)
         return
@@ -109,7 +111,7 @@ def _unknown(table: str, key: str, known: list[str], root: inspect.Type) -> str:
 
 
 def _settings(kind: inspect.Type, table: str) -> Iterator[tuple[str, str]]:
-    """Every setting, after the name of its table."""
+    """Yields every setting as its table's name and its own."""
     if isinstance(kind, inspect.StructType):
         for field in kind.fields:
             yield table, field.name

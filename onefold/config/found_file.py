@@ -15,7 +15,10 @@ _PATH = "config_path"
 
 
 def check_found_file(tables: Tables, config_file: Path | None) -> None:
-    """A file that is named, or that the folder's settings came from, may change anything."""
+    """Refuses a ./config.toml that would lift a restriction.
+
+    A file that the user named, or that the folder's settings came from, may change anything.
+    """
     found = None if config_file else _shaping_file(None)
     earlier = tables.recall(_PATH, str)
     if found is None or found == earlier:
@@ -36,7 +39,7 @@ def note_file(tables: Tables, config_file: Path | None) -> None:
 
 
 def _shaping_file(config_file: Path | None) -> str | None:
-    """The file's full path, if it replaces the settings that a folder remembers."""
+    """The config file's full path, or None if it leaves the folder's remembered settings as they are."""
     written = read_config(config_file)
     if written is None or (written and not written.keys() & SHAPING):
         return None
@@ -44,9 +47,9 @@ def _shaping_file(config_file: Path | None) -> str | None:
 
 
 def _restrictions_lost(before: CrawlSettings, after: CrawlSettings) -> Iterator[str]:
-    if _takes_less(before.block, after.block):
+    if _may_match_less(before.block, after.block):
         yield "a block"
-    if before.follow and (not after.follow or _takes_less(after.follow, before.follow)):
+    if before.follow and (not after.follow or _may_match_less(after.follow, before.follow)):
         yield "a limit that `follow` sets"
     if before.max_depth is not None and (after.max_depth is None or after.max_depth > before.max_depth):
         yield "max_depth"
@@ -56,7 +59,7 @@ def _restrictions_lost(before: CrawlSettings, after: CrawlSettings) -> Iterator[
         yield "a login"
 
 
-def _takes_less(patterns: tuple[str, ...], others: tuple[str, ...]) -> bool:
+def _may_match_less(patterns: tuple[str, ...], others: tuple[str, ...]) -> bool:
     """Whether `others` may miss a URL that `patterns` match: they lack a pattern, or add an exception."""
     lacking = [each for each in set(patterns) - set(others) if not each.strip().startswith(("-", "#"))]
     excepted = [each for each in set(others) - set(patterns) if each.strip().startswith("-")]

@@ -20,7 +20,7 @@ from onefold.store.errors import UsageError
 
 DEFAULT_FILE = Path("config.toml")
 SHAPING = {"crawl", "dedup", "index"}
-"""The tables that decide what a folder holds."""
+"""These tables decide what a folder holds, so the folder remembers them."""
 _BOUNDS = ("seeds", "follow", "block", "max_depth", "max_pages")
 _FILE_SETTINGS = (("crawl", "ca_file"), ("dedup", "visits"))
 
@@ -61,7 +61,7 @@ def read_config(config_file: Path | None) -> dict[str, Any] | None:
     files = [(tables.get(table, {}), key) for table, key in _FILE_SETTINGS]
     files += [(host, "cookies_file") for host in tables.get("crawl", {}).get("hosts", {}).values()]
     if (model := tables.get("index", {}).get("model")) and (path.parent / model).is_dir():
-        files.append((tables["index"], "model"))  # else it is a name on the hub
+        files.append((tables["index"], "model"))  # Otherwise it names a model on the hub.
     for settings, key in files:
         if named := settings.get(key):
             settings[key] = str((path.parent / Path(named).expanduser()).resolve())
@@ -101,12 +101,16 @@ def _parse(raw: bytes) -> dict[str, Any]:
 
 
 def _is_ours(tables: Mapping[str, Any]) -> bool:
-    """Whether a file has one of our tables, or was plainly meant to and deserves to be told."""
+    """Whether a found config.toml is meant for Onefold.
+
+    One with a slip in its headings counts, so that the user is told of the slip.
+    """
     from onefold.config.checks import nearest
 
     if any(isinstance(tables.get(name), dict) for name in Config.__struct_fields__):
         return True
-    # A heading is missing or wrong. Other programs have a `delay` or a `proxy` too, but hardly only those.
+    # A heading may be missing or wrong. Other programs have a `delay` or a `proxy` too, but hardly ever only
+    # keys of ours.
     keys = {key.lower() for key in tables}
     if keys and keys <= {*CrawlSettings.__struct_fields__, *DedupSettings.__struct_fields__}:
         return True
@@ -116,7 +120,7 @@ def _is_ours(tables: Mapping[str, Any]) -> bool:
     inner = (table for table in tables.values() if isinstance(table, dict))
     if any(isinstance(table.get(name), list) for table in inner for name in _BOUNDS):
         return True
-    # Not [serve]: many programs have a [server] with a host and a port.
+    # [serve] is left out, since many programs have a [server] with a host and a port.
     for name, kind in (("crawl", CrawlSettings), ("dedup", DedupSettings), ("index", IndexSettings)):
         table = tables.get(nearest(name, tables, cutoff=0.75) or "")
         if (

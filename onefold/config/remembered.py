@@ -1,4 +1,4 @@
-"""The settings that a folder remembers, and how they combine with today's."""
+"""Combines the settings that a folder remembers with today's config file and flags."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -31,7 +31,8 @@ def configure(
 
     The file wins over remembered index settings, and a flag, given now or before, wins over the file.
     """
-    if written is None or (written and not written.keys() & SHAPING):  # such as a file for `serve` alone
+    # A file for `serve` alone keeps the folder's other settings.
+    if written is None or (written and not written.keys() & SHAPING):
         written = last_file(tables) | (written or {})
     index = tables.recall("index", IndexSettings)
     remembered = {"index": msgspec.to_builtins(index or {})}
@@ -91,14 +92,14 @@ def _last_flags(tables: Tables) -> dict[str, Any]:
 
 
 def _flags_in_force(tables: Tables, written: Written) -> dict[str, object]:
-    """A setting that the user has just edited is newer than any remembered flag."""
+    """The remembered flags, less those whose setting the user has since edited in the file."""
     now, before = written.get("crawl", {}), last_file(tables).get("crawl", {})
     edited = {name for name, value in now.items() if value != before.get(name)}
     return {name: value for name, value in _last_flags(tables).items() if name not in edited}
 
 
 def _mark_for_folding(tables: Tables, config: Config, dedup: DedupSettings, index: IndexSettings) -> None:
-    """One folder never holds clusters made under two settings. `dedup` and `index` are the earlier ones."""
+    """Marks the clusters that changed settings affect. `dedup` and `index` are the earlier settings."""
     if dedup.similarity != config.dedup.similarity:
         DuplicateDetector.forget(tables)
     before = (dedup.weights, dedup.prefer, index.canonicals_per_cluster)

@@ -45,9 +45,9 @@ _ADVICE = "Write one URL to a line, like https://example.com/."
 
 class _SeedTable(NamedTuple):
     separator: str
-    header: list[str]  # empty names if it has none
-    urls: int
-    start: int
+    header: list[str]  # The names are empty if the table has no header.
+    urls: int  # the column that holds them
+    start: int  # the first line after the header
 
 
 def read_seeds(path: Path, say: Callable[[str], None] = lambda remark: None) -> list[str]:
@@ -57,7 +57,7 @@ def read_seeds(path: Path, say: Callable[[str], None] = lambda remark: None) -> 
     """
     seeds: dict[str, str] = {}
     for number, typed in _entries(path, read_lines(path, "seed file"), say):
-        if _COLUMN_NAME.fullmatch(typed):  # a header again, where two lists were joined
+        if _COLUMN_NAME.fullmatch(typed):  # A header may come again where two lists were joined.
             continue
         try:
             seeds.setdefault(parse_url(typed), typed)
@@ -95,7 +95,7 @@ def _locations(lines: list[Line], sitemap: str, prefix: str) -> Iterator[Line]:
     index = position = 0
     for found in re.finditer(_LOCATION.format(prefix), sitemap):
         index, position = index + sitemap.count("\n", position, found.start()), found.start()
-        # Only whole entities, since "&copy=1" is a parameter.
+        # Only whole entities are decoded, since "&copy=1" is a parameter.
         url = found[1] or re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), found[2] or "")
         yield Line(lines[index].number, url.strip())
 
@@ -119,7 +119,10 @@ def _start_of_list(lines: list[Line]) -> int:
 
 
 def _table_in(lines: list[Line]) -> _SeedTable | None:
-    """Separators occur inside URLs too, so a table needs a header, figures throughout, or titles."""
+    """Finds a table, if the lines are one.
+
+    Separators occur inside URLs too, so it takes a header, or a column of figures or titles.
+    """
     start = first_row(lines)
     if start is None:
         return None
@@ -145,7 +148,7 @@ def _is_table_without_header(rows: list[list[str]]) -> bool:
 
 def _cell_of(text: str, table: _SeedTable) -> list[str]:
     separator, cells = table.separator, cells_of(text, table.separator)
-    if cells == table.header:  # again, where two tables were joined
+    if cells == table.header:  # The header comes again where two tables were joined.
         return []
     if any(cells[len(table.header) :]) and separator != "\t" and f"{separator} " not in text:
         raise UsageError(f"it has too many columns. Put a cell that holds {separator!r} in quotes.")

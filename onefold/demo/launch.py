@@ -1,4 +1,4 @@
-"""One run of the demo: its two sites up, and a data folder that is the demo's own."""
+"""Starts the demo's two sites, and prepares a data folder for them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,7 +20,7 @@ _REMEMBERED_AS = "demo"
 class Demo(NamedTuple):
     data: Path
     seeds: list[str]
-    config: Path  # an empty one, so that ./config.toml has no say in what is crawled
+    config: Path  # It is empty, so that ./config.toml has no say in what is crawled.
 
     def crawl(self, on_progress: Callable[[Progress], None] | None = None) -> Progress:
         # One request at a time, so that the rule is learned at the same point in every run.
@@ -30,7 +30,10 @@ class Demo(NamedTuple):
 
 @contextmanager
 def running_demo(data: Path | None) -> Iterator[Demo]:
-    """With no folder named, a temporary one. An earlier demo's folder gets its sites on the same ports."""
+    """With no folder named, it uses a temporary one.
+
+    An earlier demo's folder gets its sites on the same ports.
+    """
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="onefold-demo-")))
         data = data or scratch / "data"

@@ -1,4 +1,4 @@
-"""The demo's pages: an almanac, and a newspaper that reprints one of its guides."""
+"""Makes the demo's pages: an almanac, and a newspaper that reprints one of its guides."""
 
 import tomllib
 from collections.abc import Iterable
@@ -108,7 +108,7 @@ def _light(title: str, colour: str) -> DemoResponse:
 
 
 def _diary() -> DemoResponse:
-    """Its relative link makes a longer URL every time, and each of them answers."""
+    """A crawler trap: its relative link makes a longer URL every time, and each of them answers."""
     note = "Nothing is planned for this week, unless the wind drops. The harbour office opens at nine."
     return _page("Harbour diary", _paragraphs([note]), menu=_MENU | {"later/": "Next week"})
 

@@ -1,4 +1,4 @@
-"""The canonical pages, or those that changed, one short snapshot at a time."""
+"""Exports the canonical pages or the URLs to a file. Each page is read in a short snapshot of its own."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -30,9 +30,9 @@ class Removed(Struct):
 
 class Exported(Struct):
     file: str
-    rows: int  # those that say `removed` too
+    rows: int  # It includes the rows that say `removed`.
     removed: int = 0
-    until: str | None = None  # of JSON Lines: the `since` from which the next export goes on
+    until: str | None = None  # For JSON Lines, it is the `since` to give the next export.
 
 
 def export_pages(
@@ -43,7 +43,7 @@ def export_pages(
     *,
     public: bool = False,
 ) -> Exported:
-    """JSON Lines: every canonical page, or with `since` what changed or left after then."""
+    """Writes JSON Lines of every canonical page, or with `since` of those that changed or left after then."""
     with store.read() as tables:
         until = max(log_span(tables)[1], since or 0)
         numbers = _canonicals(tables) if since is None else [url for _, url in changed_after(tables, since)]
@@ -75,13 +75,13 @@ def _canonicals(tables: Tables) -> list[int]:
 
 
 def row_of(store: Store, number: int) -> PageText | Removed:
-    """As it is now. If that is newer than the log said, the log will name it again."""
+    """A page's row as it is now. If it changed after the log was read, the next export will send it again."""
     with store.read() as tables:
         return canonical_text(tables, number) or Removed(tables.pages[number].url)
 
 
 def _public_row_of(store: Store, number: int) -> PageText | Removed | None:
-    """To the public a private page is removed, or None if they never knew of it."""
+    """Like `row_of`, but a private page reads as removed, or as None if the public never knew of it."""
     with store.read() as tables:
         page = tables.pages[number]
         if page.private:
@@ -97,7 +97,7 @@ def export_urls(store: Store, target: Path, *, public: bool = False, bom: bool =
 
 
 def write_lines(target: Path, lines: Iterable[str], *, private: bool) -> int:
-    """Returns how many were written."""
+    """Writes a file whole or not at all, and returns the number of lines."""
     count = 0
     try:
         with replacing(target, private=private) as file:

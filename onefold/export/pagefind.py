@@ -1,4 +1,4 @@
-"""The public pages as a Pagefind bundle, which searches in the browser with no server of ours."""
+"""Writes the public pages as a Pagefind bundle, which searches in the browser with no server of ours."""
 
 import asyncio
 import re
@@ -37,7 +37,10 @@ class Bundle(Struct):
 
 
 class _PromptLoop(asyncio.SelectorEventLoop):
-    """Pagefind's client sleeps 0.1 s before it reads each answer, which would allow ten pages a second."""
+    """An event loop that skips short sleeps.
+
+    Pagefind's client sleeps 0.1 s before it reads each answer, which would allow ten pages a second.
+    """
 
     def call_later(self, delay: float, *args: Any, **options: Any) -> Any:  # type: ignore[override]
         return super().call_later(0 if delay < 1 else delay, *args, **options)
@@ -46,7 +49,7 @@ class _PromptLoop(asyncio.SelectorEventLoop):
 def export_pagefind(
     store: Store, target: Path, on_progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Bundle:
-    """An earlier bundle is replaced whole, so that no page that has left stays in a file of it."""
+    """Replaces an earlier bundle whole, so that none of its files keeps a page that has left."""
     _require_replaceable(target)
     folder = target.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +61,8 @@ def export_pagefind(
         except _NothingPublicError:
             if not (folder / _ENTRY).exists():
                 raise
-            folder.rename(Path(scratch, "old"))  # All that it holds has become private, or has left.
+            # Every page in the old bundle has become private, or has left.
+            folder.rename(Path(scratch, "old"))
             raise OnefoldError(f"{_NOTHING_PUBLIC} The earlier bundle in {target} was removed.") from None
         if folder.exists():
             folder.rename(Path(scratch, "old"))
@@ -93,21 +97,24 @@ def _pages(
     with store.read() as tables:
         canonicals = [number for number, place in tables.memberships.items() if not place.reason]
         bundle.left_out = sum(number in tables.pages.private for number in canonicals)
-    spoken = Counter(_language(document) for _, document in _public(store, canonicals))
-    if not spoken:
+    by_language = Counter(_language(document) for _, document in _public(store, canonicals))
+    if not by_language:
         raise _NothingPublicError(_NOTHING_PUBLIC)
     # Pagefind would add the pages of no known language to any one index, where few would find them.
-    commonest = max(filter(None, spoken), key=spoken.__getitem__, default="")
+    commonest = max(filter(None, by_language), key=by_language.__getitem__, default="")
     languages = Counter[str]()
     for page, document in _public(store, canonicals):
-        on_progress(languages.total(), spoken.total())
+        on_progress(languages.total(), by_language.total())
         languages[language := _language(document) or commonest] += 1
         yield page.url, "\n".join(_html(page, document, language))
     bundle.rows, bundle.languages = languages.total(), dict(languages.most_common())
 
 
 def _public(store: Store, numbers: list[int]) -> Iterator[tuple[Page, Document]]:
-    """Each is read in a snapshot of its own, since a long one makes a running crawl's store grow."""
+    """Yields the public pages, each from its own snapshot.
+
+    A long one would make a running crawl's store grow.
+    """
     for number in numbers:
         with store.read() as tables:
             page = tables.pages.get(number)
@@ -118,13 +125,16 @@ def _public(store: Store, numbers: list[int]) -> Iterator[tuple[Page, Document]]
 
 
 def _language(document: Document) -> str:
-    """Without the region: Pagefind searches one language at a time, and a PDF names no region."""
+    """A page's language without its region.
+
+    Pagefind searches one language at a time, and a PDF names no region.
+    """
     found = _LANGUAGE.match(document.language)
     return found[0] if found else ""
 
 
 def _html(page: Page, document: Document, language: str) -> Iterator[str]:
-    """Any kind of file as a plain page. Pagefind links to the headings that have an id."""
+    """Writes any kind of document as a plain HTML page. Pagefind links to the headings that have an id."""
     seen = observed(page)
     yield f'<html lang="{language}"><head>' if language else "<html><head>"
     yield _meta("meta", "title", document.title or document.heading or page.url)
@@ -145,7 +155,7 @@ def _html(page: Page, document: Document, language: str) -> Iterator[str]:
 
 
 def _opening(section: Section, block: str) -> str:
-    """A part without a heading, such as a PDF's page, is named after its anchor."""
+    """The heading of a section. One that has none, such as a PDF's page, is named after its anchor."""
     if section.level == UNTITLED:
         name = section.anchor.replace("=", " ")
         return _element(f"h{_DEEPEST_HEADING}", name, section.anchor) + _element("p", block)

@@ -1,4 +1,4 @@
-"""A page as clean text: its Markdown, its sections, and what only its duplicates say."""
+"""Gives a page as clean text: its Markdown, its sections, and what only its duplicates say."""
 
 import hashlib
 from collections.abc import Iterator
@@ -45,9 +45,9 @@ class PageText(Struct):
     comments: str
     language: str | None
     type: str
-    date: str | None  # the page's own
+    date: str | None  # The date that the page itself states.
     fetched: str
-    changed: str | None  # when this row last did
+    changed: str | None  # When this row last changed.
     content_hash: str
     private: bool
 
@@ -66,7 +66,7 @@ def canonical_text(tables: Tables, number: int) -> PageText | None:
 
 
 def _text(tables: Tables, number: int) -> PageText | None:
-    from onefold.crawler.content.markdown.stored import stored_markdown  # searching never loads the parsers
+    from onefold.crawler.content.markdown.stored import stored_markdown  # A search must not load the parsers.
 
     page, membership = tables.pages[number], tables.memberships[number]
     if not (page.seen and page.seen.is_readable):
@@ -117,7 +117,7 @@ def _sections(url: str, document: Document, parts: list[str]) -> Iterator[Sectio
 
 
 def _passages(tables: Tables, page: Page, document: Document, others: list[Page]) -> Iterator[AddedLine]:
-    """A block is new by its runs of words, since another format may break the same text elsewhere."""
+    """The lines that a page's duplicates have and the page lacks."""
     lines = _lines(document)
     read, held, additions = {observed(page).document}, set(lines), _Additions("\n".join(lines))
     for other in others:
@@ -135,10 +135,13 @@ def _lines(document: Document) -> list[str]:
 
 
 class _Additions:
-    """Goes by runs of words, since another format may break the same text elsewhere."""
+    """Tells which lines say something new.
+
+    It compares runs of words, since another format may break the same text into other lines.
+    """
 
     def __init__(self, first: str) -> None:
-        self._first = first  # not cut into runs until a line is asked about
+        self._first = first  # It is cut into runs only when the first line is asked about.
         self._seen: set[object] = set()
 
     def is_new(self, line: str) -> bool:

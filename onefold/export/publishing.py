@@ -1,7 +1,7 @@
-"""Keeps another search engine's index equal to the canonicals, by replaying the change log.
+"""Keeps another search engine's index equal to the canonical pages, by replaying the change log.
 
-The index itself holds how far it has come, in its mapping's `_meta`. That is moved on after each batch,
-and a page is always written under one id, so a batch that is cut short is simply sent again.
+The index stores how far it has come in its mapping's `_meta`, which is updated after each batch. A page
+always has the same id, so a batch that was cut short is simply sent again.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ from onefold.store.tables import Tables
 BATCH_PAGES = 500
 _BATCH_BYTES = 5 * 2**20
 _TEXT, _DATE = {"type": "text"}, {"type": "date"}
-_KEYWORD = {"type": "keyword", "ignore_above": 8191}  # a longer one could pass Lucene's limit on a term
+_KEYWORD = {"type": "keyword", "ignore_above": 8191}  # A longer value could exceed Lucene's limit on a term.
 MAPPING = {
     "dynamic": False,  # other fields, such as `markdown`, are stored and not searched
     "properties": {
@@ -53,7 +53,7 @@ class _PendingWrite(NamedTuple):
 
 
 class _Bookmark(Struct):
-    folder: int  # the time of the folder's first change
+    folder: int  # The time of the folder's first change, which identifies the folder.
     until: int  # the index has every change up to then
     public: bool = False
 
@@ -72,8 +72,8 @@ def publish(
     if not folder:
         raise OnefoldError(f"{store.path} holds no pages to publish. Run `onefold crawl URL` first.")
     summary = Published(index.url)
-    mark = _resume(store, index, _Bookmark(folder, 0, bool(public)), summary)
-    since = mark.until
+    bookmark = _resume(store, index, _Bookmark(folder, 0, bool(public)), summary)
+    since = bookmark.until
     with store.read() as tables:
         logged = changed_after(tables, since)
     for batch in _batches(store, logged, public=public is not False):
@@ -84,9 +84,9 @@ def publish(
                 continue
             summary.written += not removes
             summary.removed += removes
-            since = since if summary.failed else when  # the next run starts with what failed
+            since = since if summary.failed else when  # The next run must start with what failed.
         if since != reached:
-            index.call("PUT", "/_mapping", _meta(replace(mark, until=since)))
+            index.call("PUT", "/_mapping", _meta(replace(bookmark, until=since)))
         on_progress(summary.written + summary.removed, len(logged))
     if logged or summary.removed:
         index.call("POST", "/_refresh")
@@ -94,7 +94,7 @@ def publish(
 
 
 def _resume(store: Store, index: RemoteIndex, start: _Bookmark, summary: Published) -> _Bookmark:
-    """Where to go on from. The index is made if it is not there."""
+    """Reads how far the index has come. It creates the index if there is none."""
     reply = index.call("GET", "/_mapping", allow=404)
     if reply.status == 404:
         index.call("PUT", body={"mappings": MAPPING | _meta(start)})
@@ -102,16 +102,20 @@ def _resume(store: Store, index: RemoteIndex, start: _Bookmark, summary: Publish
     mappings = [each.get("mappings", {}) for each in reply.body.values() if isinstance(each, dict)]
     stored = mappings[0].get("_meta", {}).get("onefold") if mappings else None
     if stored is None and not index.call("GET", "/_count").body.get("count"):
-        index.call("PUT", "/_mapping", MAPPING | _meta(start))  # made by its owner, for its settings
+        # The owner made it empty, to give it settings of their own.
+        index.call("PUT", "/_mapping", MAPPING | _meta(start))
         return start
-    if stored is None or (mark := msgspec.convert(stored, _Bookmark, strict=False)).folder != start.folder:
+    if (
+        stored is None
+        or (bookmark := msgspec.convert(stored, _Bookmark, strict=False)).folder != start.folder
+    ):
         raise OnefoldError(
             f"{index.url} holds documents that this folder did not publish. Delete it, or name another."
         )
     with store.read() as tables:
-        is_our_past = has_reached(tables, mark.until)
-    if is_our_past and mark.public == start.public:
-        return mark
+        is_our_past = has_reached(tables, bookmark.until)
+    if is_our_past and bookmark.public == start.public:
+        return bookmark
     if not is_our_past:
         _remove_unknown(store, index, summary)
     index.call("PUT", "/_mapping", _meta(start))
@@ -119,7 +123,10 @@ def _resume(store: Store, index: RemoteIndex, start: _Bookmark, summary: Publish
 
 
 def _remove_unknown(store: Store, index: RemoteIndex, summary: Published) -> None:
-    """A folder that was restored from a backup has no log of the pages that were published since."""
+    """Removes the pages that the folder does not have.
+
+    After a restore from a backup, its log lacks those published since.
+    """
     index.call("POST", "/_refresh")
     query: dict[str, object] = {"size": BATCH_PAGES, "sort": ["url"], "_source": ["url"]}
     while hits := index.call("POST", "/_search", query).body["hits"]["hits"]:
@@ -139,12 +146,13 @@ def _is_canonical(tables: Tables, url: str) -> bool:
     return membership is not None and not membership.reason and tables.pages[number].url == url
 
 
-def _meta(mark: _Bookmark) -> dict[str, object]:
-    return {"_meta": {"onefold": mark}}
+def _meta(bookmark: _Bookmark) -> dict[str, object]:
+    return {"_meta": {"onefold": bookmark}}
 
 
 def _action(row: PageText | Removed) -> BulkAction:
-    name = {"_id": hashlib.sha256(row.url.encode()).hexdigest()}  # an id ends at 512 bytes
+    # The URL is hashed, since an id may have at most 512 bytes.
+    name = {"_id": hashlib.sha256(row.url.encode()).hexdigest()}
     lines = [{"delete": name}] if isinstance(row, Removed) else [{"index": name}, row]
     return BulkAction(row.url, msgspec.json.Encoder().encode_lines(lines))
 

@@ -1,4 +1,4 @@
-"""An index of OpenSearch or Elasticsearch, through the part of the REST API that both have."""
+"""Talks to an index of OpenSearch or Elasticsearch, through the part of the REST API that both have."""
 
 import base64
 import random
@@ -39,7 +39,8 @@ class RemoteIndex:
         self.url = _index_url(address)
         self._headers = _authorization(environ)
         self._first_pause = first_pause
-        self._opener = OpenerDirector()  # it follows no redirect, so the credentials go nowhere else
+        # This opener follows no redirect, so the credentials go nowhere else.
+        self._opener = OpenerDirector()
         self._opener.add_handler(HTTPHandler())
         self._opener.add_handler(HTTPSHandler())
 
@@ -58,13 +59,16 @@ class RemoteIndex:
         return reply
 
     def bulk(self, actions: list[BulkAction]) -> dict[str, str]:
-        """Returns why each URL that failed did. The request may succeed while single items do not."""
+        """Sends the actions, and returns the cause for each URL that failed.
+
+        Single items can fail in a request that succeeds.
+        """
         failures: dict[str, str] = {}
         for _ in self._tries():
             results = list(zip(actions, self._results(actions), strict=True))
             for action, result in results:
                 failures.pop(action.url, None)
-                if "error" in result.body:  # to delete what is not there is a 404, but no error
+                if "error" in result.body:  # Deleting what is not there gives 404 and no error.
                     failures[action.url] = _cause(result)
             if not (actions := [action for action, result in results if result.status in _BUSY]):
                 return failures
@@ -84,7 +88,7 @@ class RemoteIndex:
         return [Reply(result["status"], result) for result in results]
 
     def _tries(self) -> Iterator[None]:
-        """Randomised exponential backoff, which is what the bulk API asks for."""
+        """Yields once for each try, with the randomised exponential backoff that the bulk API asks for."""
         yield
         for attempt in range(_TRIES - 1):
             time.sleep(self._first_pause * 2**attempt * random.uniform(0.5, 1))
@@ -107,7 +111,7 @@ class RemoteIndex:
         except msgspec.DecodeError:
             if status == 200:
                 raise self._not_a_search_server() from None
-            return Reply(status, {})  # a proxy's own page
+            return Reply(status, {})  # It may be a proxy's error page.
 
     def _not_a_search_server(self) -> OnefoldError:
         return OnefoldError(

@@ -1,4 +1,4 @@
-"""The file that an export writes: its format, and whether it may be replaced."""
+"""Checks the file that an export is to write: its format, and whether it may be replaced."""
 
 import gzip
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from onefold.store.errors import UsageError
 
 _HEAD_BYTES = 64 * 1024
-# How a .csv, a .jsonl and a .warc of ours begin; an empty file holds nothing to lose.
+# This matches the start of a .csv, .jsonl or .warc of ours, or an empty file.
 _EXPORT = re.compile(
     rb"""(?:\xef\xbb\xbf)?url,state,reason,fetched,status,
        | \{"url":"[^"]*",(?:"title":"(?:[^"\\]|\\.)*+","text":"|"removed":true\}\n)

@@ -1,4 +1,4 @@
-"""Importing web archives into a data folder, and exporting one from it."""
+"""Imports web archives into a data folder, and exports one from it."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -41,7 +41,7 @@ def import_archives(
     cluster: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Progress:
-    """A file that is damaged, or is no archive, is named in the result's `problems` and stops no other."""
+    """Imports the files. One that is damaged or no archive is named in `problems`, and stops no other."""
     require_readable(files)
     with open_run(data, config_file, Command.IMPORT, on_progress=on_progress) as run:
         before = _private_pages(run.tables)
@@ -76,7 +76,7 @@ async def _import(run: Run, files: Sequence[Path], cluster: str | None, *, publi
         )
         try:
             await importer.run(files, settings.limits.body_bytes)
-        except asyncio.CancelledError:  # Ctrl-C, which arrives between records
+        except asyncio.CancelledError:  # Ctrl-C cancels the task, always between two records.
             run.progress.ended = Ending.INTERRUPTED
 
 
@@ -100,7 +100,7 @@ def export_archive(
     summary = ExportSummary(str(target))
     with Store(data) as store, PayloadLedger() as ledger, PayloadLedger() as written:
         with store.read() as tables:
-            summary.predicted, with_assets = _survey(tables)
+            summary.predicted, with_assets = _predicted_and_assets(tables)
             is_private = not public and _has_private_captures(tables)
         with _writing(target, private=is_private) as file:
             earlier = EarlierCrawls(ledger, config.crawl.limits.body_bytes)
@@ -111,16 +111,16 @@ def export_archive(
             exporter = Exporter(writer, summary, config.archive, ledger, written, earlier.algorithms)
             _write_captures(store, exporter, on_progress, public=public)
             summary.bytes = file.tell()
-        summary.warnings = earlier.warnings + _gaps(summary, exporter)
+        summary.warnings = earlier.warnings + _warnings_on_gaps(summary, exporter)
         if against:
             summary.repeats = repeats = exporter.repeats
             repeats.baseline, repeats.against = "earlier crawls", [_printable(path) for path in against]
             repeats.finish()
-            summary.warnings += _keep(store, repeats)
+            summary.warnings += _keep_report(store, repeats)
     return summary
 
 
-def _survey(tables: Tables) -> tuple[int, bool]:
+def _predicted_and_assets(tables: Tables) -> tuple[int, bool]:
     """How many URLs were predicted rather than fetched, and whether pages' links to assets were taken."""
     predicted, with_assets = 0, False
     for page in tables.pages.values():
@@ -138,7 +138,7 @@ def _has_private_captures(tables: Tables) -> bool:
 def _write_captures(
     store: Store, exporter: Exporter, on_progress: Callable[[int, int], None] | None, *, public: bool
 ) -> None:
-    """In short snapshots, since a long one would make the store of a running crawl grow."""
+    """Writes the captures from short snapshots, since a long one would make a running crawl's store grow."""
     with store.read() as tables:
         last = tables.captures.last_key() or 0
     for start in range(1, last + 1, _SNAPSHOT_CAPTURES):
@@ -162,7 +162,7 @@ def _writing(target: Path, *, private: bool) -> Iterator[BinaryIO]:
         raise OnefoldError(f"Cannot write {target} ({error.strerror}). Choose another place.") from error
 
 
-def _gaps(summary: ExportSummary, exporter: Exporter) -> list[str]:
+def _warnings_on_gaps(summary: ExportSummary, exporter: Exporter) -> list[str]:
     gaps = {
         "Predicted URLs that were never fetched, and so are not in the archive: {}. "
         "Run `onefold crawl --verify` and export again to include them.": summary.predicted,
@@ -174,7 +174,7 @@ def _gaps(summary: ExportSummary, exporter: Exporter) -> list[str]:
     return [sentence.format(count) for sentence, count in gaps.items() if count]
 
 
-def _keep(store: Store, repeats: Repeats) -> list[str]:
+def _keep_report(store: Store, repeats: Repeats) -> list[str]:
     try:
         with store.write() as tables:
             tables.remember(KEPT_AS, repeats)

@@ -1,7 +1,7 @@
-"""Crawls beside a server: those that its owner asks for, and the regular refreshes.
+"""Runs crawls beside a server: those that its owner asks for, and the regular refreshes.
 
-Each runs in a process of its own, so that no search waits for it and no failure of its own ends the server.
-The process crawls for as long as its standard input is open. So it ends with the server, however that dies.
+Each has a process of its own, so that no search waits for it and its failure cannot end the server. The
+process crawls for as long as its standard input is open, so it ends with the server, however that dies.
 """
 
 import json
@@ -46,7 +46,7 @@ class _JobResult(Struct):
 
 
 class BackgroundCrawls:
-    """Runs one job at a time, while it is entered."""
+    """Runs one job at a time, for as long as its `with` block lasts."""
 
     def __init__(self, store: Store, config_file: Path | None, *, always_refreshes: bool = False) -> None:
         self.always_refreshes = always_refreshes
@@ -55,10 +55,10 @@ class BackgroundCrawls:
         self._config = str(config_file) if config_file else None
         with store.read() as tables:
             if always_refreshes:
-                check_found_file(tables, config_file)  # or every round would be refused
+                check_found_file(tables, config_file)  # Better one error now than one at every refresh.
             shortest_interval = build_config(last_file(tables) | written).crawl.recrawl.min_hours * 3600
         self._pause = min(max(shortest_interval / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-        self._changed = threading.Condition()  # guards all below
+        self._changed = threading.Condition()  # It guards all the fields below.
         self._waiting: deque[CrawlJob] = deque()
         self._running: CrawlJob | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -95,7 +95,7 @@ class BackgroundCrawls:
             self._interrupt()
 
     def _interrupt(self) -> bool:
-        """False if no crawl is running, or it is already stopping."""
+        """Tells the running crawl to stop. Returns False if there is none, or it is already stopping."""
         is_crawling = self._running and self._running.task is not Task.FORGET and not self._is_stopping
         if not (is_crawling and self._process and self._process.stdin):
             return False
@@ -137,15 +137,15 @@ class BackgroundCrawls:
             return None
 
     def _refreshes(self) -> bool:
-        with suppress(OnefoldError), self._store.read() as tables:  # /health tells of an unreadable folder
+        with suppress(OnefoldError), self._store.read() as tables:  # /health reports an unreadable folder.
             return self.always_refreshes or bool(overrides_of(tables, "refresh"))
         return False
 
     def _spawn(self, job: CrawlJob) -> "subprocess.Popen[bytes]":
-        # It finds its settings as `onefold crawl` would here. What goes wrong, it says on our standard error.
+        # The process finds its settings as `onefold crawl` would here, and shares our standard error.
         order = json.dumps(msgspec.to_builtins(_Assignment(job, str(self._store.path), self._config)))
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, order],
+            [*system.module_command(__name__), order],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             **system.ignoring_ctrl_c(),
@@ -174,7 +174,7 @@ def _carry_out(order: _Assignment) -> _JobResult:
         if isinstance(error, FolderBusyError) and not isinstance(error, ReadOnlyError):
             return _JobResult(was_busy=True)
         _say(f"onefold: {error}")
-        # A run that came to its end has told the folder itself.
+        # A run that reached its end has stored its own problems.
         return _JobResult(failure=None if Phase.DONE in phases else str(error))
     for remark in (*run.problems, *run.notes):
         _say(remark)
@@ -182,18 +182,18 @@ def _carry_out(order: _Assignment) -> _JobResult:
 
 
 def _say(remark: str) -> None:
-    """A remark may quote a site, whose text must not command the terminal."""
+    """Prints a remark without control characters, since it may quote a site."""
     print("".join(each if each.isprintable() else " " for each in remark), file=sys.stderr)
 
 
 def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)  # nothing is ever written, so this returns when the pipe closes
+    os.read(sys.stdin.fileno(), 1)  # Nothing is ever written, so this returns when the pipe closes.
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, OSError):  # stopped, or with no server left to tell
+    with suppress(KeyboardInterrupt, OSError):  # The crawl was stopped, or the server is gone.
         threading.Thread(target=_end_with_the_server, daemon=True).start()
         outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _Assignment))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""How often a running command stops to commit, fold and index."""
+"""Decides how often a running command pauses to commit, fold and index."""
 
 import time
 from enum import StrEnum
@@ -15,9 +15,9 @@ class Chore(StrEnum):
 _SHORTEST_REST = 0.5
 _LONGEST_UNSAVED = 2.0
 _MEASURED_OVER = 1.0
-_IDLE_SHARE = 0.4  # of its time, from which a run has CPU to spare
+_IDLE_SHARE = 0.4  # A run that waits for this share of its time has CPU to spare.
 
-# Seconds of rest for each second that a chore took: in a run that is short of CPU, and in one that is not.
+# A chore rests so many seconds for each that it took: in a run that is short of CPU, and in one that is not.
 _REST = {Chore.STORE: (15, 3), Chore.FOLD: (6, 1), Chore.INDEX: (25, 1)}
 
 
@@ -48,7 +48,7 @@ class Cadence:
     def note(self, chore: Chore, seconds: float) -> None:
         """Takes in that a chore has just ended, and how long it took."""
         self._last[chore] = time.monotonic(), seconds
-        self._measured_at += seconds  # nothing was crawled meanwhile
+        self._measured_at += seconds  # The chore's own time is left out of the measure of load.
 
     def add(self, chore: Chore, seconds: float) -> None:
         """Counts the work of another process towards the chore that has just ended."""

@@ -1,4 +1,4 @@
-"""Whether a folder's store, clusters and index agree."""
+"""Checks that a folder's store, clusters and index agree."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -22,7 +22,8 @@ _DAMAGE = (KeyError, DecodeError, ZstdError)
 def check(data: Path) -> list[str]:
     """The disagreements, one line each."""
     with Store(data) as store, store.read() as tables:
-        store.inbox.after(last_applied(tables))  # a damaged inbox would stop the next writer
+        # This raises if the inbox is damaged, which would stop the next writer.
+        store.inbox.after(last_applied(tables))
         parts: dict[str, Callable[[], Iterable[str]]] = {
             "store": lambda: chain(_url_problems(tables), _body_problems(tables)),
             "clusters": lambda: cluster_problems(tables),

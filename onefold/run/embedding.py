@@ -8,7 +8,7 @@ from onefold.store.tables import Tables
 
 
 def embed(tables: Tables, folder: Path, model: str, on_progress: Callable[[int, int], None]) -> str | None:
-    """Returns why it could not, which fails no run."""
+    """Returns a note if the extra or the model is missing, which does not fail the run."""
     try:
         with needing_the_extra():
             from onefold.indexer.meaning.embedding import embed_sections

@@ -1,4 +1,4 @@
-"""A data folder while one command writes to it: the stages, wired together and kept in step."""
+"""Opens a data folder for one writing command, and keeps fetching, folding, indexing and commits in step."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -32,7 +32,7 @@ from onefold.store.tables import Tables
 _REPORT_SECONDS = 0.2
 # How long indexing goes on at a time: between fetches, after Ctrl-C, and at the end of a run.
 _CRAWLING_SLICE, _INTERRUPTED_SLICE, _FINAL_SLICE = 0.1, 1.5, 15.0
-_MOST_UNCOMMITTED_BYTES = 128 * 2**20  # a transaction must fit in memory, and in what is free of the map
+_MOST_UNCOMMITTED_BYTES = 128 * 2**20  # A transaction must fit in memory, and in the free part of LMDB's map.
 _MOST_VISITS = 2**32 - 1
 
 
@@ -59,7 +59,10 @@ class Run:
         self._started = self._next_tick = time.monotonic()
 
     def tick(self, *, fold: bool = True, idle_seconds: float = 0.0) -> None:
-        """Call it often, wherever the tables agree with each other, with the time spent idle so far."""
+        """Commits, folds, indexes and reports, as each is due.
+
+        Call it often, at points where the tables agree with each other.
+        """
         if self.progress.bytes - self._bytes_committed > _MOST_UNCOMMITTED_BYTES:
             self.commit()
         now = time.monotonic()
@@ -109,7 +112,10 @@ class Run:
     # Ending a run.
 
     def settle(self) -> None:
-        """Scores become final, and the index catches up. After Ctrl-C, the slow parts wait for next time."""
+        """Ends a run: scores become final, and the index catches up.
+
+        After Ctrl-C, the slow parts are left for the next run.
+        """
         progress = self.progress
         # A long step commits now and then, and each such commit refreshes the progress too.
         self.tables.before_checkpoint.append(self._publish)
@@ -146,8 +152,8 @@ class Run:
         while left := len(self.tables.index_log):
             self.index(_FINAL_SLICE)
             if len(self.tables.index_log) == left:
-                break  # a slice passes over the costly clusters that it wrote lately
-        self.apply_overrides()  # those that came meanwhile
+                break  # A slice skips large clusters that it wrote lately, so the rest is done below.
+        self.apply_overrides()  # Some may have come during the indexing.
         self.index()
 
     def _embed(self) -> None:
@@ -157,7 +163,7 @@ class Run:
         self._enter(Phase.EMBEDDING)
         if note := embed(self.tables, self.store.path, self.config.index.model, count):
             self.progress.notes.append(note)
-        self._index_all()  # the overrides that came meanwhile
+        self._index_all()  # This applies the overrides that came during the embedding.
 
     def _index_briefly(self) -> None:
         self._enter(Phase.INDEXING)
@@ -182,8 +188,8 @@ class Run:
     def _publish(self) -> None:
         self._update_progress()
         progress = self.progress
-        if progress.command != Command.MIGRATION:  # which is not the user's last run
-            # However the fetching ended, the run has not until it is done.
+        if progress.command != Command.MIGRATION:  # A migration must not replace the user's last run.
+            # Readers take a run with an ending for finished, so it is stored only at the very end.
             self.tables.remember(
                 "progress", progress if progress.phase == Phase.DONE else replace(progress, ended=None)
             )
@@ -226,7 +232,7 @@ def running(
     flags: Mapping[str, object] = {},
     on_progress: OnProgress | None = None,
 ) -> Iterator[Run]:
-    """With no config file, the folder's last one stays in force."""
+    """Starts a run in an open transaction. With no config file, the folder's last one stays in force."""
     config, changes = configure(tables, written, flags)
     note_gap(tables)
     judge_killed_import(tables)
@@ -239,6 +245,7 @@ def running(
 
 @contextmanager
 def open_writer(store: Store, command: Command) -> Iterator[Run]:
+    """Starts a run under the folder's remembered settings."""
     with store.write() as tables, running(store, tables, command) as run:
         yield run
 
@@ -253,6 +260,7 @@ def open_run(
     on_progress: OnProgress | None = None,
     create: bool = True,
 ) -> Iterator[Run]:
+    """Starts a crawl, import or rebuild under today's config file, and makes the folder if need be."""
     written = read_config(config_file)
     # A fault in the visits file should show before a folder is made.
     named, notes = build_config(written or {}, {"crawl": flags}).dedup.visits, list[str]()
@@ -268,7 +276,10 @@ def open_run(
 
 
 def _remembered_visits(config: Config, say: Callable[[str], None]) -> dict[str, int] | None:
-    """The folder may have moved to another machine, or the file away."""
+    """Reads the visits file that the folder remembers.
+
+    None means that it is gone, and the stored counts stay.
+    """
     if not config.dedup.visits:
         return {}
     if not (path := Path(config.dedup.visits)).exists():

@@ -1,7 +1,7 @@
 """Erases pages from a folder, and keeps them from coming back.
 
-The decision is stored first, and every later step can be done twice. So whoever was interrupted runs
-the same command again.
+The decision is stored first, and every later step can be done twice. So after an interruption, the same
+command finishes the job.
 """
 
 from collections.abc import Sequence
@@ -41,13 +41,13 @@ class Forgetting(Struct):
 
 
 def preview(store: Store, typed: Sequence[str]) -> Forgetting:
-    """Each of `typed` is a URL or a URL pattern."""
+    """Says what `forget` would erase. Each of `typed` is a URL or a URL pattern."""
     with store.read() as tables:
         return _survey(tables, _decisions(tables, typed))
 
 
 def forget(store: Store, typed: Sequence[str]) -> Forgetting:
-    """It needs the folder to itself, and takes about as long as a rebuild."""
+    """Erases the pages. It needs the writer's lock, and takes about as long as a rebuild."""
     with open_writer(store, Command.FORGET) as run:
         decisions = _decisions(run.tables, typed)
         summary = _survey(run.tables, decisions)
@@ -60,7 +60,10 @@ def forget(store: Store, typed: Sequence[str]) -> Forgetting:
 
 
 def _decisions(tables: Tables, typed: Sequence[str]) -> list[Override]:
-    """One that is made again keeps what it meant, though an erased redirect no longer leads anywhere."""
+    """Turns what was typed into overrides.
+
+    A repeated one keeps its earlier patterns, since an erased redirect no longer leads anywhere.
+    """
     earlier = {each.subjects[0]: each.subjects[1:] for each in overrides_of(tables, "forget")}
     predicted = {
         page.url: end[1].url
@@ -69,7 +72,10 @@ def _decisions(tables: Tables, typed: Sequence[str]) -> list[Override]:
     }
 
     def with_predicted(patterns: list[str]) -> list[str]:
-        """A crawl would fetch these in place of the page that stood in for them, and bring its text back."""
+        """Adds the URLs that are predicted to equal an erased page.
+
+        A crawl would fetch them, and bring the text back.
+        """
         meant = Forgotten(patterns)
         return patterns + [
             exactly(url) for url, twin in predicted.items() if twin in meant and url not in meant
@@ -142,7 +148,7 @@ def _erase(run: Run) -> None:
     run.settle()
     run.purge_index()
     forget_history(tables, forgotten.__contains__)
-    tables.mark_baseline()  # It held the pages as they were before the latest crawl.
+    tables.mark_baseline()  # The old baseline held the pages as they were before the latest crawl.
     drop_unused(tables)
     tables.bodies.renew_dictionaries(tables.checkpoint)
 
@@ -162,7 +168,7 @@ def _blank_page(run: Run, recorder: Recorder, number: int) -> None:
 
 
 def _blank_captures(tables: Tables, forgotten: Forgotten) -> None:
-    """That a URL was asked for, and when, is all that stays."""
+    """Empties the captures of forgotten URLs. Only the URL and the time of each request stay."""
     erased = set()
     for number, old in tables.captures.items():
         if old.url in forgotten:

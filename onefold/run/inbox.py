@@ -44,13 +44,16 @@ def apply_inbox(inbox: Inbox, tables: Tables, frontier: Frontier) -> None:
 
 
 def _is_known(tables: Tables, override: Override) -> bool:
-    """A store that was restored from a backup may lack a URL that the inbox names."""
+    """Whether the store knows an override's URLs. One that was restored from a backup may not."""
     urls = override.subjects if override.kind in ON_CLUSTERS else ()
     return all(tables.number_of(seen_key(url)) for url in urls)
 
 
 def _take(tables: Tables, effects: "_Effects", override: Override) -> None:
-    """A decision that is made again becomes the latest, and one that is undone is gone."""
+    """Stores and applies an override, which replaces an earlier one with its key.
+
+    An undo only removes that.
+    """
     key = override_key(override)
     before = tables.overrides.get(key)
     if before and (override.undo or before.subjects != override.subjects):
@@ -71,7 +74,10 @@ def _count_click(tables: Tables, click: Click) -> None:
 
 @dataclass
 class _Effects:
-    """What an override does to the frontier. `tables.lifted` keeps what it set aside, until it is undone."""
+    """Applies overrides to the frontier.
+
+    `tables.lifted` keeps the predictions that one has set aside, for its undo.
+    """
 
     tables: Tables
     frontier: Frontier
@@ -125,7 +131,10 @@ class _Effects:
                 self._restore([number])
 
     def _stop_predicting(self, number: int, page: Page) -> None:
-        """Only a fetched URL can stand alone or for others, so the next crawl fetches one that never was."""
+        """Ends a URL's prediction.
+
+        Only a fetched URL can be pinned or split, so one that never was is queued.
+        """
         self._lift(number, page)
         transitions.force(page)
         if page.seen:

@@ -1,4 +1,4 @@
-"""What the owner's pages need that takes the crawler or the config file."""
+"""Implements `Management` for the web frontend, which may not import the crawler or the config itself."""
 
 from pathlib import Path
 

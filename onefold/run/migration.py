@@ -26,7 +26,7 @@ _PAUSES_FOR_THE_MARK = 10
 
 
 def is_outdated(data: Path) -> bool:
-    """Quick, since every command asks."""
+    """Whether a folder needs a migration. Every command asks, so this must stay quick."""
     try:
         with Store(data) as store, store.read() as tables:
             return derived_under(tables) < FORMAT
@@ -35,7 +35,10 @@ def is_outdated(data: Path) -> bool:
 
 
 def migrate(data: Path, say: Say, on_progress: OnProgress | None = None) -> None:
-    """Waits for a migration under way. Until one has ended, nothing says which pages are private."""
+    """Migrates a folder, or waits for another command to do so.
+
+    Nobody may read it before, since older formats do not say which pages are private.
+    """
     for pauses in count():
         try:
             with Store(data) as store:
@@ -59,7 +62,7 @@ def migrate(data: Path, say: Say, on_progress: OnProgress | None = None) -> None
 
 
 def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
-    # A search in a current folder never loads the crawler.
+    # These are imported late, so that a search in a current folder never loads the crawler.
     from onefold.crawler.fetch.access import origins_with_credentials
     from onefold.run.folder import running
     from onefold.run.older_formats import mark_credentials, mark_private, mark_robots
@@ -78,7 +81,7 @@ def _migrate(store: Store, say: Say, on_progress: OnProgress | None) -> None:
         tables.discard_derived()
         with running(store, tables, Command.MIGRATION, on_progress=on_progress) as run:
             origins = origins_with_credentials(run.config.crawl)
-            if older == 1:  # which did not note that
+            if older == 1:  # Format 1 did not note which requests carried credentials.
                 mark_credentials(tables, origins)
             mark_robots(tables, origins)
             mark_private(tables)

@@ -20,7 +20,7 @@ _BETWEEN_CHECKPOINTS = 10_000
 
 
 def mark_credentials(tables: Tables, origins: set[str]) -> None:
-    """Format 1 did not note which requests carried credentials, so all to these origins count."""
+    """Marks every request to these origins as having carried credentials, which format 1 did not note."""
     for number, page in _pages(tables) if origins else ():
         if origin_of(page.url) not in origins:
             continue
@@ -50,7 +50,7 @@ def mark_robots(tables: Tables, origins: set[str]) -> None:
 
 
 def mark_private(tables: Tables) -> None:
-    """Formats 1 and 2 knew only of the credentials that a stored body was fetched with."""
+    """Works out which pages are private. Formats 1 and 2 knew only whether a stored body took credentials."""
     undecided = set()
     for number, page in _pages(tables):
         for at, capture in tables.history(page):

@@ -1,4 +1,4 @@
-"""Checks a decision of the owner's, leaves it in the inbox, and applies it if it can."""
+"""Checks an override, leaves it in the inbox, and applies it unless another command is writing."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +23,10 @@ _PAUSE_SECONDS = 0.05
 
 
 def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo: bool = False) -> bool:
-    """True if it is applied; False if it is left for the command that is writing to the folder."""
+    """Makes or undoes an override.
+
+    Returns False if it is left for the command that is writing to the folder.
+    """
     if kind == "forget" and not undo:
         raise UsageError("Erasing cannot be left to another command. Use `onefold forget`.")
     fields = OVERRIDE_FORMS[kind].fields
@@ -36,7 +39,7 @@ def override(store: Store, kind: OverrideKind, subjects: Sequence[str], *, undo:
         else:
             message = Override(kind, CHECKS[kind](tables, *subjects) if kind in CHECKS else tuple(subjects))
     serial = store.inbox.leave(message)
-    # A writer that is about to end may not look in the inbox again.
+    # This keeps trying for a while, since a writer that is about to end may not look in the inbox again.
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not _apply_now(store):
         with store.read() as tables:
@@ -76,14 +79,17 @@ def _apply_now(store: Store) -> bool:
 
 
 def _undoing(store: Store, tables: Tables, kind: OverrideKind, typed: Sequence[str]) -> Override:
-    """Undoing twice is no error, as long as the folder remembers the first time."""
+    """The message that undoes an override.
+
+    Undoing twice is no error while the folder remembers the first time.
+    """
     waiting = [each for _, each in store.inbox.after(last_applied(tables)) if isinstance(each, Override)]
     stored = [*overrides_of(tables, kind), *waiting]
     as_typed = Override(kind, tuple(typed), undo=True)
     if _first_among([as_typed], stored):
         return as_typed
     if kind in ON_CLUSTERS:
-        # A merge was noted by the pages that its URLs led to then, which may have moved since.
+        # A merge is stored under the pages that its URLs led to, so each spelling is tried.
         spellings = [_spellings(tables, _known_url(tables, each), follow=kind == "merge") for each in typed]
         readings = [Override(kind, urls, undo=True) for urls in product(*spellings)]
     elif kind in CHECKS and len(typed) == len(OVERRIDE_FORMS[kind].fields):
@@ -116,7 +122,10 @@ def _known_url(tables: Tables, typed: str) -> int:
 
 
 def _check_split(tables: Tables, url: str, other: str | None = None) -> tuple[str, ...]:
-    """With `other`, two texts are to part, so the URL's exact copies leave with it."""
+    """Checks a split.
+
+    With `other`, the user wants two texts apart, so the URL's exact copies leave with it.
+    """
     url = _page_to_change(tables, "split", url)
     number = _known_url(tables, url)
     if other is None or not holds_text(page := tables.pages[number]):
@@ -175,7 +184,10 @@ CHECKS: dict[OverrideKind, Callable[..., tuple[str, ...]]] = {
 
 
 def accept_findings(store: Store, typed: Iterable[str], *, undo: bool) -> Iterator[tuple[str, str, bool]]:
-    """Each id with the finding in words, and whether the decision is applied yet."""
+    """Accepts findings of the audit.
+
+    Yields each id, the finding in words, and whether that is applied yet.
+    """
     names = [name.strip().strip("[]").lower() for name in typed]
     with store.read() as tables:
         if undo:

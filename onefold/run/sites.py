@@ -1,4 +1,4 @@
-"""What the owner's decisions on sites and blocks do to a folder, and how each is checked first."""
+"""Checks the owner's decisions on sites, blocks and search, and applies those that change the scope."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,10 @@ ON_SCOPE: tuple[OverrideKind, ...] = ("site", "site-off", "block")
 
 
 def apply_to_scope(tables: Tables, frontier: Frontier, override: Override) -> None:
-    """A site that is new becomes a seed in the next crawl, since choosing its scheme takes the network."""
+    """Applies a block, or adds or removes a site.
+
+    A new site becomes a seed only in the next crawl, since choosing its scheme takes the network.
+    """
     roots = frontier.roots
     if override.kind == "block":
         roots.block([each.subjects[0] for each in overrides_of(tables, "block")])
@@ -33,7 +36,7 @@ def apply_to_scope(tables: Tables, frontier: Frontier, override: Override) -> No
             before = list(roots.urls)
             frontier.discovery.drop_seed(seed)
             roots.exclude(seed, [url for url in before if url not in roots.urls])
-        tables.remember(TROUBLE, [])  # removing a site that fails is one way to mend a run
+        tables.remember(TROUBLE, [])  # Removing a site that fails mends the run, so its warning goes.
     frontier.review.run()
 
 
@@ -49,7 +52,10 @@ def pages_removed(tables: Tables, settings: CrawlSettings, kind: OverrideKind, t
 
 
 def page_to_refresh(tables: Tables, settings: CrawlSettings, typed: str) -> str:
-    """What no crawl would fetch is refused here, so that a slip does not count as a run that went wrong."""
+    """Checks an address to refresh.
+
+    One that no crawl would fetch is refused here, so that a typo does not count as a failed run.
+    """
     address = full_address(tables, typed)
     url = tables.pages[number].url if (number := look_up(tables, address)) else parse_url(address)
     blocks = [*settings.block, *(each.subjects[0] for each in overrides_of(tables, "block"))]
@@ -58,7 +64,7 @@ def page_to_refresh(tables: Tables, settings: CrawlSettings, typed: str) -> str:
         raise UsageError(f"{url} is blocked. Lift the block first.")
     if refusal:
         raise UsageError(f"{url} is on none of your sites. Check the address, or add it as a site.")
-    return url if number else address  # the crawl chooses the scheme of an address that has none
+    return url if number else address  # The crawl chooses the scheme of an address that has none.
 
 
 def check_site(_: Tables, typed: str) -> tuple[str]:
@@ -73,7 +79,7 @@ def check_site_off(tables: Tables, typed: str) -> tuple[str]:
 
 
 def check_block(_: Tables, typed: str) -> tuple[str]:
-    """An exception could lift a block of the config file's, so none can be made here."""
+    """Refuses an exception ("-"), since it could lift a block that the config file sets."""
     if (pattern := typed.strip()).startswith(("-", "#")):
         raise UsageError(f"{pattern} blocks nothing. Give a path, such as /drafts/.")
     Patterns([pattern])
@@ -104,7 +110,7 @@ def _plain(words: str) -> str:
 
 
 def _left_behind(tables: Tables, settings: CrawlSettings, typed: str) -> Callable[[str], bool]:
-    """Tells the URLs that only this site brings into scope."""
+    """Returns a test for the URLs that only this site brings into scope."""
     seeds = [number for seed in _seeds_named(tables, typed) if (number := tables.number_of(seen_key(seed)))]
     own = {tables.pages[each].url for seed in seeds for each in redirect_chain(tables, seed)}
     others = [url for url in tables.recall("roots", list[str]) or () if url not in own]

@@ -1,4 +1,4 @@
-"""`audit` and `accept`: what a site's owner should fix, and what they have chosen to leave."""
+"""Runs `audit`, which lists what a site's owner should fix, and `accept`."""
 
 from collections import Counter
 from contextlib import suppress
@@ -16,7 +16,7 @@ from onefold.search.reports.sites import require_crawled
 from onefold.store.errors import OnefoldError
 from onefold.store.store import Store
 
-SHOWN = 20  # of each kind
+SHOWN = 20  # Findings or changes of each kind.
 URLS_SHOWN = 3
 _NOTES_SHOWN = 3
 
@@ -37,7 +37,7 @@ def audit(call: Invocation) -> int:
         known = report.keep_what_is_new(read_baseline(args.baseline))
         remarks.insert(0, f"Left out as known from {args.baseline}: {counted(known, 'finding')}.")
     failing = report.total(FindingFilter(fatal, args.host)) if fatal else 0
-    with suppress(BrokenPipeError):  # --fail-on holds even if the reader stops early, as `head` does
+    with suppress(BrokenPipeError):  # --fail-on must hold even if the reader stops early, as `head` does.
         if args.csv:
             call.out.file(with_bom(audit_csv(report, wanted), wanted=args.bom))
         elif is_html:

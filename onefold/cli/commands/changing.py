@@ -1,4 +1,4 @@
-"""`pin`, `split`, `merge`, `rules --off` and `overrides`."""
+"""Runs the commands that make and undo overrides: `pin`, `split`, `merge`, `rules --off` and `overrides`."""
 
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import Part, bold, dim, link

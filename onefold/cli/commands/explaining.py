@@ -1,4 +1,4 @@
-"""`why URL` and `why URL OTHER`."""
+"""Runs `why`, for one URL or for two."""
 
 from itertools import groupby
 

@@ -1,4 +1,4 @@
-"""`export` and `publish`."""
+"""Runs `export` and `publish`."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`stats`, and the report on repeated payloads that `export --against` prints too."""
+"""Runs `stats`, and prints the report on repeated payloads, which `export --against` shows too."""
 
 from onefold.cli.amounts import changes_of, counted, duration, moment, percent, size
 from onefold.cli.invocation import Invocation

@@ -1,4 +1,4 @@
-"""`fixes` and `map`: redirects and canonicals for a web server."""
+"""Runs `fixes` and `map`, which write redirects and canonicals for a web server."""
 
 from collections import Counter
 

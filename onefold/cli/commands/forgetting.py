@@ -1,4 +1,4 @@
-"""`forget`."""
+"""Runs `forget`, which shows what it would erase and asks first."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`changes`: what the crawls have changed."""
+"""Runs `changes`, which lists what the crawls have changed."""
 
 from onefold.cli.amounts import counted, moment
 from onefold.cli.commands.auditing import SHOWN, print_some

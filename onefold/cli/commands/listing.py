@@ -1,4 +1,4 @@
-"""`urls`, `clusters` and `rules`."""
+"""Runs the commands that list things: `urls`, `clusters` and `rules`."""
 
 from onefold.cli.amounts import counted, listed_counts, percent
 from onefold.cli.invocation import Invocation

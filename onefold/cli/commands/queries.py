@@ -1,4 +1,4 @@
-"""`queries`."""
+"""Runs `queries`, which shows what visitors searched for."""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""`review`."""
+"""Runs `review`, which lists the close calls of folding."""
 
 from onefold.cli.amounts import counted, percent
 from onefold.cli.diffs import print_diff

@@ -1,4 +1,4 @@
-"""`crawl`, `import` and `rebuild`, and the summary that each ends with."""
+"""Runs `crawl`, `import` and `rebuild`, and prints the summary that each ends with."""
 
 from onefold.cli.amounts import changes_of, counted, duration, listed_counts, size
 from onefold.cli.invocation import Invocation

@@ -1,4 +1,4 @@
-"""`search`."""
+"""Runs `search`, and prints its hits."""
 
 from onefold.cli.amounts import counted
 from onefold.cli.invocation import Invocation

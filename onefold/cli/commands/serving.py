@@ -1,4 +1,4 @@
-"""`serve`, `demo` and `mcp`."""
+"""Runs the commands that start a server: `serve`, `demo` and `mcp`."""
 
 from contextlib import ExitStack
 from functools import partial
@@ -79,7 +79,7 @@ def demo(call: Invocation) -> None:
         except OnefoldError:
             if call.args.port is not None:
                 raise
-            start(ServeSettings(port=0))  # no port was asked for, so any will do
+            start(ServeSettings(port=0))  # No port was asked for, so any will do.
 
 
 def _services(call: Invocation, store: Store, manager: Manager) -> server.Services:
@@ -88,7 +88,10 @@ def _services(call: Invocation, store: Store, manager: Manager) -> server.Servic
 
 
 def _announce(call: Invocation, data: Path, url: str, access: AccessPolicy | None) -> None:
-    """A token that the owner set is never printed, since the output may end in a log."""
+    """Prints the server's address.
+
+    A token that the owner set is never printed, since the output may end in a log.
+    """
     token = access.token if access and access.is_token_made else None
     unlock_url = token and with_query(url, token=token)
     if call.json:

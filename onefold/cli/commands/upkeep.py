@@ -1,4 +1,4 @@
-"""`check` and `compact`."""
+"""Runs `check` and `compact`."""
 
 from onefold.cli.amounts import counted, size
 from onefold.cli.invocation import Invocation

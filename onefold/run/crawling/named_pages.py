@@ -1,4 +1,4 @@
-"""`crawl --only`: rechecks the pages that the user names, and fetches what is new behind them."""
+"""Implements `crawl --only`, which rechecks the named pages and fetches what is new behind them."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ _NAMED = Lead(0, FoundBy.LINK, 1, Priority.REQUIRED)
 
 
 def queue_only(run: Run, typed: Sequence[str]) -> list[int]:
-    """Whatever else is queued waits for another run."""
+    """Queues the named URLs and returns their numbers. Whatever else is queued waits for another run."""
     tables, frontier = run.tables, run.frontier
     urls = [_address_of(run, each) for each in typed]
     frontier.queues.park_all()
@@ -46,7 +46,7 @@ def _address_of(run: Run, typed: str) -> str:
 
 
 def report_on_named(run: Run, numbers: list[int]) -> None:
-    """A deploy hook must hear of a page that could not be checked."""
+    """Fails the run if a named page could not be rechecked, so that a deploy hook notices."""
     tables = run.tables
     for number in numbers:
         _, end = destination(tables, number) or (number, tables.pages[number])

@@ -1,4 +1,4 @@
-"""When rendering is switched on or told otherwise, the known pages that it may change are fetched again."""
+"""Queues the known pages that may look different, when the rendering settings have changed."""
 
 import msgspec
 
@@ -13,7 +13,7 @@ _RENDERED_WITH = "rendered_with"
 
 
 def start_rendering(run: Run) -> float:
-    """Returns the time since which pages have been considered for rendering under today's settings."""
+    """Queues those pages if need be. Returns the time at which today's rendering settings came into force."""
     tables, crawl = run.tables, run.config.crawl
     always, never = Patterns(crawl.rendering.always), Patterns(crawl.rendering.never)
     today = msgspec.json.encode([crawl.render, crawl.rendering.always, crawl.rendering.never]).decode()

@@ -23,7 +23,7 @@ _FETCH_LIMITS = ("request_seconds", "url_length", "redirect_hops", "sitemap_dept
 
 
 async def read_again_if_needed(run: Run, recorder: Recorder, stream: DocumentStream) -> None:
-    """Needed when the bodies were read under other settings than today's."""
+    """Reads the stored bodies again if they were read under other settings than today's."""
     settings = _reading_settings(run)
     if run.tables.recall(_READ_WITH, str) not in (None, settings):
         await read_again(run, recorder, stream)
@@ -44,7 +44,7 @@ async def read_again(run: Run, recorder: Recorder, stream: DocumentStream) -> No
         run.progress.fetched += run.progress.command != Command.CRAWL
         run.tick(fold=False)
 
-    tables.remember(_READ_WITH, "")  # if this is cut short, the next crawl goes on with it
+    tables.remember(_READ_WITH, "")  # If this is cut short, the next crawl goes on with it.
     begun_with, done = tables.recall(_READ_UP_TO, tuple[str, int]) or ("", 0)
     for number, response in _stored_responses(run, done + 1 if begun_with == settings else 1):
         pending.append((number, response, stream.submit(response)))

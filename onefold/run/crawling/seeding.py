@@ -1,4 +1,4 @@
-"""A crawl's seeds: which scheme a bare one gets, and what to say when one cannot be reached."""
+"""Prepares a crawl's seeds, and reports those that gave no page."""
 
 import asyncio
 import shlex
@@ -17,7 +17,7 @@ from onefold.store.reasons import Exclusion
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
-_ANSWER_SECONDS = 5  # the crawl waits for the choice, so a host that hangs gets little time
+_ANSWER_SECONDS = 5  # The crawl waits for the choice of scheme, so a host that hangs gets little time.
 _PROBLEMS_LISTED = 10
 _ADVICE = {
     "robots": "Its robots.txt forbids that; for a site of your own, set obey_robots = false under [crawl].",
@@ -29,7 +29,7 @@ _ADVICE = {
 
 
 async def choose_schemes(run: Run, fetcher: Fetcher, typed: list[str]) -> list[str]:
-    """A bare name gets https, unless only http answers."""
+    """Completes the seeds that have no scheme. Each gets https, unless only http answers."""
     room = asyncio.Semaphore(run.config.crawl.concurrency)
     answers: dict[str, asyncio.Task[bool]] = {}
 
@@ -78,7 +78,7 @@ def drop_seeds(run: Run, typed: Sequence[str]) -> None:
 
 
 def retry_seeds(run: Run, seeds: list[str]) -> None:
-    """Whoever names a seed again that gave no page has probably mended something."""
+    """Queues the named seeds that gave no page before, since the user has probably mended something."""
     for seed in seeds:
         if end := destination(run.tables, run.tables.number_of(seen_key(seed))):
             number, page = end
@@ -98,7 +98,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
     for seed in seeds:
         state, reason, detail = _fate_of(run.tables, seed)
         if reason in (Failure.OUTAGE, Failure.UNCONFIRMED):
-            continue  # reported for its whole host
+            continue  # An outage is reported once for its whole host.
         progress.went_wrong |= reason == Exclusion.SIGN_IN and not (
             progress.new or progress.changed or progress.unchanged
         )
@@ -107,9 +107,9 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
             cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
             drop = f"`onefold crawl --drop-seed {shlex.quote(seed)}` forgets it"
             was_good = page_behind(run.tables, run.tables.number_of(seen_key(seed)))
-            way_on = "what was indexed stays searchable" if was_good else drop
+            next_step = "what was indexed stays searchable" if was_good else drop
             lines.append(
-                f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; {way_on}."
+                f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; {next_step}."
             )
         elif state == "excluded" and reason in _ADVICE:
             lines.append(f"{seed} gave no page ({reason}). {detail or _ADVICE[reason]}")

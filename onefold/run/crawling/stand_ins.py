@@ -1,4 +1,4 @@
-"""What `crawl --as` means for a run: its seed, its settings, and what is fetched again."""
+"""Applies `crawl --as` to a run: its seed, its settings, and what is fetched again."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -30,7 +30,10 @@ def refuse_folder(seed: str) -> None:
 
 
 def announce_stand_ins(run: Run, typed: list[str]) -> None:
-    """They are remembered, so each run names them. A folder that is gone must not pass for a deleted site."""
+    """Notes which stand-ins are in use, since the folder remembers them.
+
+    A build folder that is gone is an error, or the site would seem deleted.
+    """
     seeds = [*run.frontier.roots.seeds, *map(parse_url, typed)]
     in_use = filter(None, (stand_in_for(seed, run.config.crawl.stand_ins) for seed in seeds))
     for stand_in in dict.fromkeys(in_use):
@@ -49,6 +52,6 @@ def was_crawled(run: Run, address: str) -> bool:
 
 
 def reads_only_folders(run: Run) -> bool:
-    """A build has no outage: what it lacks is gone."""
+    """Whether every seed is read from a build folder. Then a missing page is gone, and never an outage."""
     stand_ins = (stand_in_for(seed, run.config.crawl.stand_ins) for seed in run.frontier.roots.seeds)
     return bool(run.frontier.roots.seeds) and all(each and each.is_folder for each in stand_ins)

@@ -14,7 +14,7 @@ _NAMED = 5
 
 
 def uncrawled_versions(run: Run) -> Iterator[str]:
-    """A note for each list that has any."""
+    """Yields a note for each list of versions that names one which was not crawled."""
     tables = run.tables
 
     def is_crawled(url: str) -> bool:
