@@ -1,4 +1,4 @@
-"""Crawls and rebuilds, from start to settled."""
+"""Runs a crawl or a rebuild, from its arguments to the finished index."""
 
 import asyncio
 import signal
@@ -96,18 +96,18 @@ def crawl(
     with open_run(
         data, config_file, Command.CRAWL, flags=flags, on_progress=on_progress, create=has_seeds
     ) as run:
-        run.take_inbox()  # a site may have been added a moment ago
+        run.take_inbox()  # A site may have been added a moment ago.
         typed = list(seeds or (*run.config.crawl.seeds, *added_sites(run.tables)))
         drop_seeds(run, dropped_seeds)
         if not (typed or run.frontier.roots.seeds or dropped_seeds):
             raise UsageError(_NO_SEEDS)
         announce_stand_ins(run, typed)
-        # Whoever names a build again has built it anew.
+        # A user who names a build again has rebuilt it, so it is refreshed.
         refresh = refresh or due or accept_changes or (address is not None and was_crawled(run, seeds[0]))
         wanted = _FetchOptions(
             refresh and not only, due, verify, accept_changes or reads_only_folders(run), check_links, only
         )
-        if wanted.refresh and not due:  # beside a request for every page, an audit costs little
+        if wanted.refresh and not due:  # Beside a request for every page, an audit costs little.
             learn_findings(run.tables)
         started_from = asyncio.run(_crawl(run, [] if only else typed, cluster, wanted))
         failure = report_on_seeds(run, started_from)
@@ -118,7 +118,7 @@ def crawl(
 
 
 async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _FetchOptions) -> list[str]:
-    """Returns the seeds that this run set out from."""
+    """Fetches until nothing is left, and returns the seeds that this run set out from."""
     frontier, settings = run.frontier, run.config.crawl
     asyncio.get_running_loop().set_default_executor(DetachedThreads())
     private = PrivateScope(run.tables, settings, frontier.roots, frontier.queues)
@@ -206,7 +206,7 @@ def rebuild(
 
 
 def derive_again(run: Run, cluster: str | None = None) -> None:
-    """Texts, links, clusters and index, from the stored responses."""
+    """Makes the texts, links, clusters and index anew from the stored responses."""
 
     async def read() -> None:
         async with open_stream(run.config.crawl, cluster) as stream:
@@ -221,6 +221,7 @@ def derive_again(run: Run, cluster: str | None = None) -> None:
 def _on_interrupt(stop: Callable[[], None]) -> AbstractContextManager[None]:
     """Ctrl-C and SIGTERM end the fetching in good order. At other times they undo what is not committed."""
     numbers = [signal.SIGINT]
-    if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:  # else it is the calling program's
+    # Any other handler belongs to the calling program.
+    if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:
         numbers.append(signal.SIGTERM)
     return system.on_signals(numbers, partial(asyncio.get_running_loop().call_soon_threadsafe, stop))

@@ -1,1 +1,1 @@
-"""The data behind every report, as plain records read from one snapshot of the store."""
+"""What does the folder say of its URLs? Each report is plain records, read from one snapshot."""

@@ -1,4 +1,4 @@
-"""Lines up two sequences in time close to their length, however long they are."""
+"""Aligns two sequences for a diff, in time that stays close to linear however long they are."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -10,7 +10,7 @@ AlignedRun = tuple[bool, range, range]
 """Whether the two stretches are equal, and where they lie."""
 
 _DEPTH = 4
-_EDITS = 64  # the shortest edit costs the square of its length, so it is sought this many at a time
+_EDITS = 64  # Myers's search costs the square of the edits, so it takes so many at a time.
 _ROUNDS = 100
 
 
@@ -58,7 +58,10 @@ def _pairs(
 def _gap(
     a: Sequence[str], b: Sequence[str], in_a: range, in_b: range, depth: int
 ) -> Iterator[tuple[int, int]]:
-    """The shortest edit, if it is short. Else, as in patience diff, it aligns the unique items first."""
+    """Matches the items of a stretch by the shortest edit.
+
+    If that is long, it anchors on unique items first, as patience diff does.
+    """
     # An item that the other side lacks can match nothing, and need not cost an edit.
     common = set(a[in_a.start : in_a.stop]).intersection(b[in_b.start : in_b.stop])
     at_a, at_b = [i for i in in_a if a[i] in common], [j for j in in_b if b[j] in common]
@@ -73,7 +76,7 @@ def _gap(
             i, j = x + 1, y + 1
         yield from _pairs(a, b, range(i, in_a.stop), range(j, in_b.stop), depth - 1)
         return
-    # A table repeats its cells, and so has no unique item.
+    # With no unique item, as in a table of repeated cells, the search goes on piece by piece.
     for _ in range(_ROUNDS):
         yield from ((at_a[i], at_b[j]) for i, j in matches)
         matches, x, y = _shortest_edit(left, right, x, y)
@@ -82,18 +85,21 @@ def _gap(
 
 
 def _shortest_edit(a: list[str], b: list[str], x: int, y: int) -> tuple[list[tuple[int, int]], int, int]:
-    """Myers's search from a position: the matches on the way that gets furthest, and where that ends."""
-    ways = {x - y: _slide(a, b, x, y, None)}  # the furthest on each diagonal
+    """Runs Myers's search from a position.
+
+    Returns the matches on the path that gets furthest, and its end.
+    """
+    paths = {x - y: _slide(a, b, x, y, None)}  # The furthest path on each diagonal.
     for _ in range(_EDITS):
-        if any(way.x == len(a) and way.y == len(b) for way in ways.values()):
+        if any(path.x == len(a) and path.y == len(b) for path in paths.values()):
             break
         starts: dict[int, tuple[int, int, _EditPath]] = {}
-        for way in ways.values():
-            for i, j in ((way.x + 1, way.y), (way.x, way.y + 1)):
+        for path in paths.values():
+            for i, j in ((path.x + 1, path.y), (path.x, path.y + 1)):
                 if i <= len(a) and j <= len(b) and (i - j not in starts or starts[i - j][0] < i):
-                    starts[i - j] = i, j, way
-        ways = {diagonal: _slide(a, b, *start) for diagonal, start in starts.items()}
-    last = max(ways.values(), key=lambda way: way.x + way.y)
+                    starts[i - j] = i, j, path
+        paths = {diagonal: _slide(a, b, *start) for diagonal, start in starts.items()}
+    last = max(paths.values(), key=lambda path: path.x + path.y)
     matches: list[tuple[int, int]] = []
     step: _EditPath | None = last
     while step:

@@ -1,4 +1,4 @@
-"""The least certain folds and the nearest misses: where a few minutes of review are worth most."""
+"""Lists the least certain folds and the most alike variants, where a review is worth most."""
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum
@@ -25,7 +25,7 @@ class Side(StrEnum):
 
 
 class ClosePair(NamedTuple):
-    margin: float  # 0 could have gone either way
+    margin: float  # The distance from the threshold. At 0 it could have gone either way.
     side: Side
     number: int
     other: int
@@ -33,7 +33,7 @@ class ClosePair(NamedTuple):
 
 class CloseCall(Struct):
     side: Side
-    url: str  # of a fold, the member that a split would take out
+    url: str  # For a fold, it is the member that a split would take out.
     other: str
     margin: float
     similarity: float | None
@@ -42,12 +42,12 @@ class CloseCall(Struct):
     diff: Diff | None  # from `other` to `url`
     title: str | None
     other_title: str | None
-    largest: list[Hunk]  # differences, each after the words that lead up to it; those that count first
+    largest: list[Hunk]  # The largest differences with their context, those that count first.
     more: int  # further differences
 
 
 def candidates(tables: Tables) -> list[ClosePair]:
-    """The closest first. It reads every cluster, so cache it by `tables.version`."""
+    """All close calls, the closest first. It reads every cluster, so callers cache it by `tables.version`."""
     return sorted([*_closest_folds(tables), *_closest_variants(tables)])
 
 
@@ -72,7 +72,7 @@ def close_call(tables: Tables, candidate: ClosePair) -> CloseCall:
 
 
 def _counts_in(pair: Pair) -> Callable[[str, str], bool]:
-    """Whether some changed words lie in a difference that keeps the pages apart, which a card must show."""
+    """Returns a test of whether changed words lie in a difference that keeps the pages apart."""
     counting = (each for each in pair.differences if not each.explained_by)
     largest = nlargest(_LOOKED_FOR, counting, key=lambda each: len(each.a) + len(each.b))
 
@@ -84,7 +84,7 @@ def _counts_in(pair: Pair) -> Callable[[str, str], bool]:
 
 
 def _closest_folds(tables: Tables) -> Iterator[ClosePair]:
-    """Only the least alike member of each cluster, so that one large cluster cannot fill the list."""
+    """The least alike member of each cluster. Taking only one keeps a large cluster from filling the list."""
     threshold = settings_of(tables).similarity
     closest: dict[str, ClosePair] = {}
     for number, member in tables.memberships.items():
@@ -95,7 +95,7 @@ def _closest_folds(tables: Tables) -> Iterator[ClosePair]:
 
 
 def _closest_variants(tables: Tables) -> Iterator[ClosePair]:
-    """Of each family, the variant that is most like its first member."""
+    """The variant of each family that is most like its first member."""
     for family in tables.families.values():
         first, *others = family.members
         likest = max(others, key=lambda variant: variant.similarity)

@@ -1,4 +1,4 @@
-"""Clusters of two or more URLs as a list, and one cluster with its evidence."""
+"""Lists the clusters of two or more URLs, and shows one cluster with its evidence."""
 
 from collections.abc import Iterator
 from itertools import islice, takewhile

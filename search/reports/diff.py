@@ -1,4 +1,4 @@
-"""The differences between two main texts, as hunks to show side by side."""
+"""Finds the differences between two main texts, as hunks to show side by side."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -14,10 +14,10 @@ MAX_PASSAGES = 300
 MAX_CHARACTERS = 200_000
 _HUNK_CHARACTERS = 12_000
 _LINE_CHARACTERS = 600
-_CONTEXT_WORDS = 8  # kept on each side of what is folded away
-_LEAST_FOLDED_WORDS = 24
-_BEFORE, _CHANGE, _AFTER = 70, 300, 30  # characters of a difference in a list
-_LEAST_SHARED = 0.3  # below this, words in common are chance
+_CONTEXT_WORDS = 8  # So many words stay on each side of a collapsed stretch.
+_LEAST_COLLAPSED_WORDS = 24
+_BEFORE, _CHANGE, _AFTER = 70, 300, 30  # The characters shown before, of and after a difference in a list.
+_LEAST_SHARED = 0.3  # Below this share, the words in common are chance, and are not marked as the same.
 
 _STRETCH = rf"\S.{{0,{_LINE_CHARACTERS}}}"
 _LINE = re.compile(rf"{_STRETCH}?(?:[.;!?}}] |。|\Z)|{_STRETCH} |{_STRETCH}", re.DOTALL)
@@ -48,12 +48,12 @@ class Hunk(Struct):
     kind: HunkKind
     a: list[DiffSpan] = []
     b: list[DiffSpan] = []
-    words: int = 0  # of a skipped hunk, which both texts hold
+    words: int = 0  # How many words a skipped hunk stands for.
 
 
 class Diff(Struct):
     identical: bool
-    passages: list[Hunk]  # as the JSON names them
+    passages: list[Hunk]  # The JSON calls hunks passages.
     truncated: bool = False  # there is a further page
 
 
@@ -80,17 +80,17 @@ def page_of(hunks: Iterable[Hunk], page: int | None, *, identical: bool) -> Diff
 
 
 def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: True) -> list[Hunk]:
-    """Each change alone and in brief, the largest first: those that `leads` picks, then the others.
+    """Lists each change briefly, the largest first, and those that `leads` picks before the others.
 
-    The words before a table's cell hold its row's label.
+    Each comes with the words before it, which for a table's cell hold its row's label.
     """
     rows = list(_rows(diff.passages))
     found: list[tuple[bool, int, int, Hunk]] = []
     before = ""
     for (ours, theirs, changed), (after, _, _) in zip(rows, [*rows[1:], ("", "", False)], strict=False):
         if changed:
-            setting = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
-            a, b = (_in_context(text, *setting) for text in (ours, theirs))
+            context = _ending(before.lstrip(), _BEFORE), _opening(after.partition("\n")[0], _AFTER)
+            a, b = (_in_context(text, *context) for text in (ours, theirs))
             found.append(
                 (not leads(ours, theirs), -len(ours) - len(theirs), len(found), Hunk(HunkKind.CHANGED, a, b))
             )
@@ -99,7 +99,7 @@ def differences(diff: Diff, leads: Callable[[str, str], bool] = lambda a, b: Tru
 
 
 def around_first_difference(a: str, b: str) -> tuple[str, str]:
-    """Two long texts in brief, from a little before the place where they part."""
+    """Shortens two long texts, starting a little before the place where they first differ."""
     shared = len(commonprefix([a, b])) if max(len(a), len(b)) > _CHANGE else 0  # noqa: RUF071
     before = _ending(a[:shared], _BEFORE)
     return before + _opening(a[shared:], _CHANGE), before + _opening(b[shared:], _CHANGE)
@@ -166,10 +166,10 @@ def _hunks(a: list[str], b: list[str]) -> Iterator[Hunk]:
         if not equal:
             yield from _changed("".join(lines).rstrip(), "".join(b[in_b.start : in_b.stop]).rstrip())
             continue
-        head, folded, tail = _collapsed(lines)
+        head, collapsed, tail = _collapsed(lines)
         yield _same(head)
-        if folded:
-            yield Hunk(HunkKind.SKIPPED, words=folded)
+        if collapsed:
+            yield Hunk(HunkKind.SKIPPED, words=collapsed)
             yield _same(tail)
 
 
@@ -177,13 +177,13 @@ def _collapsed(pieces: list[str]) -> tuple[str, int, str]:
     """A stretch that both hold, as its beginning, the number of words left out, and its end."""
     words = [len(piece.split()) for piece in pieces]
     start, stop = _context(words), len(pieces) - _context(words[::-1])
-    if (folded := sum(words[start:stop])) < _LEAST_FOLDED_WORDS:
+    if (collapsed := sum(words[start:stop])) < _LEAST_COLLAPSED_WORDS:
         return "".join(pieces), 0, ""
-    return "".join(pieces[:start]), folded, "".join(pieces[stop:])
+    return "".join(pieces[:start]), collapsed, "".join(pieces[stop:])
 
 
 def _context(words: list[int]) -> int:
-    """How many pieces it takes to give a change its setting: a sentence, or some cells."""
+    """How many pieces it takes to give a change enough context: a sentence, or some cells."""
     enough = (at for at, total in enumerate(accumulate(words), 1) if total >= _CONTEXT_WORDS)
     return next(enough, len(words))
 
@@ -202,10 +202,10 @@ def _changed(left: str, right: str) -> Iterator[Hunk]:
     rows: list[_Row] = []
     for equal, in_a, in_b in runs:
         ours, theirs = a[in_a.start : in_a.stop], b[in_b.start : in_b.stop]
-        head, folded, tail = _collapsed(ours) if equal else ("", 0, "")
-        if folded:
+        head, collapsed, tail = _collapsed(ours) if equal else ("", 0, "")
+        if collapsed:
             yield from _gathered([*rows, (head, head, False)])
-            yield Hunk(HunkKind.SKIPPED, words=folded)
+            yield Hunk(HunkKind.SKIPPED, words=collapsed)
             rows = [(tail, tail, False)]
         else:
             rows += ((*sides, not equal) for sides in zip_longest(_cut(ours), _cut(theirs), fillvalue=""))

@@ -1,4 +1,4 @@
-"""What ties one URL to its cluster: its redirects, its path to the representative and its score."""
+"""Shows what ties a URL to its cluster: its redirects, its path to the representative and its score."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -58,7 +58,10 @@ def step_to(tables: Tables, number: int, via: int, reason: str | None, similarit
 
 
 def folded_because(tables: Tables, member: Membership) -> str:
-    """A duplicate's evidence in words. It holds for the member that it is tied to, who may be a third."""
+    """A duplicate's evidence in words.
+
+    It names the member that it is tied to, if that is not the representative.
+    """
     because = meaning("duplicate", member.reason)
     if member.via == member.representative:
         return because
@@ -66,7 +69,7 @@ def folded_because(tables: Tables, member: Membership) -> str:
 
 
 def steps_between(tables: Tables, a: int, b: int) -> list[Step]:
-    """From one member of a cluster to another. Each step holds for its own two URLs."""
+    """The steps from one member of a cluster to another. Each step's reason holds for its own two URLs."""
     ours, theirs = steps_to_representative(tables, a), steps_to_representative(tables, b)
     while ours and theirs and ours[-1] == theirs[-1]:
         ours.pop()
@@ -86,7 +89,7 @@ def scorer_of(tables: Tables) -> Scorer:
 
 
 def score_of(scorer: Scorer, number: int, page: Page) -> Score | None:
-    """None for a URL that does not serve a page itself, and so cannot represent one."""
+    """A URL's quality score, or None if it serves no page itself and so cannot represent one."""
     if not page.seen or page.seen.redirect or not page.seen.text:
         return None
     shares = scorer.shares(number, page)

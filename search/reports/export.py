@@ -1,4 +1,4 @@
-"""Reports as CSV and JSON Lines, a line at a time, and files that appear whole or not at all."""
+"""Writes reports as CSV and JSON Lines, a line at a time."""
 
 import csv
 import io
@@ -50,12 +50,18 @@ def families_csv(tables: Tables, wanted: ClusterFilter) -> Iterator[str]:
 
 
 def with_bom(lines: Iterable[str], *, wanted: bool) -> Iterator[str]:
-    """Excel reads a CSV file as UTF-8 only after this mark, which other programs take for text."""
+    """Adds the byte order mark that Excel needs to read UTF-8.
+
+    It is optional, since other programs take it for text.
+    """
     return (f"\ufeff{line}" if wanted and not at else line for at, line in enumerate(lines))
 
 
 def json_line(value: object) -> str:
-    """JSON on one line by any reader's count, with nothing that a terminal would obey."""
+    """Writes JSON on one line.
+
+    It escapes what a terminal would obey, and what some readers take for a line break.
+    """
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
 
 

@@ -1,4 +1,4 @@
-"""Families: pages that are alike and not the same, each with what sets it apart."""
+"""Lists families: pages that are alike and not the same, each with what sets it apart."""
 
 from collections.abc import Iterator
 
@@ -30,7 +30,7 @@ class FamilyRow(Struct):
 
 
 def family_names(tables: Tables, host: str | None = None, min_size: int = 2) -> list[str]:
-    """Those with a variant on the host, the largest first."""
+    """The ids of the families with a variant on the host, the largest first."""
     is_on_host = host_test(host) if host else None
 
     def is_wanted(family: Family) -> bool:
@@ -60,7 +60,7 @@ def is_family(tables: Tables, typed: str) -> bool:
 
 
 def family_row(tables: Tables, name: str, window: slice = slice(None)) -> FamilyRow:
-    """With the variants in the window."""
+    """One family, with only the variants in the window."""
     members = tables.families[name].members
     title = title_of(tables.pages[first_of(tables, members[0])])
     return FamilyRow(name, title, len(members), [_variant_row(tables, each) for each in members[window]])

@@ -1,4 +1,4 @@
-"""The owner's decisions as rows, each saying whether it is in force."""
+"""Lists the owner's overrides, each with whether it is in force."""
 
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class OverrideRow(Struct, omit_defaults=True):
     description: str
     in_force: bool
     note: str | None = None  # why it is not in force, or what came of it
-    overruled: bool = False  # by a later one, until that is undone
+    overruled: bool = False  # A later override wins over it, until that is undone.
 
 
 class Effect(NamedTuple):
@@ -89,7 +89,7 @@ def _of_pin(tables: Tables, folding: Overrides, override: Override) -> Effect:
 
 
 def _of_split(tables: Tables, folding: Overrides, override: Override) -> Effect:
-    """A merge joins a page to another cluster, which ends its split only if that is the one that it left."""
+    """A split stays in force after a later merge, unless that put the page back with a text like its own."""
     number, *copies = folding.subjects(override)
     if lack := _lack_of_page(tables, number):
         return lack
@@ -120,7 +120,7 @@ def _of_merge(tables: Tables, folding: Overrides, override: Override) -> Effect:
 
 
 def _lack_of_page(tables: Tables, number: int) -> Effect | None:
-    """Only a URL that serves a page itself can be pinned, split or merged."""
+    """Says why a URL cannot be pinned, split or merged, if it serves no page itself."""
     if not (page := tables.pages.get(number)):
         return Effect(False, "The folder no longer knows its URL.")
     if holds_text(page) and number in tables.memberships:

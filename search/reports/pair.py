@@ -1,4 +1,4 @@
-"""Why two URLs are together or apart."""
+"""Explains why two URLs are together or apart."""
 
 from msgspec import Struct
 
@@ -47,13 +47,16 @@ class Pair(Struct):
     fact: dict[str, str] | None = None  # the first difference that counts
     steps: list[Step] = []  # from a to b, if they are together
     stand_ins: list[str] = []  # the pages that a and b lead to, where one redirects or is predicted
-    outcome: Outcome | None = None  # what their texts come to, whatever the owner decided
+    outcome: Outcome | None = None  # What comparing their texts gives, whatever the owner decided.
     differences: list[DifferenceRow] = []  # those that count come first
     difference_count: int = 0
 
 
 def why_pair(tables: Tables, first: str, second: str, page: int | None = 1) -> Pair:
-    """With one `page` of the diff, or None for all of it. Raises UsageError if either is no URL."""
+    """Compares two URLs, with one `page` of the diff or with None all of it.
+
+    Raises UsageError if either is no URL.
+    """
     a, b = look_up(tables, first), look_up(tables, second)
     row_a, row_b = _row(tables, a, first), _row(tables, b, second)
     if not (a and b):
@@ -104,7 +107,10 @@ def _lines(document: Document) -> list[str]:
 
 
 def _trace(tables: Tables, pair: Pair, a: int, b: int, found: Comparison) -> None:
-    """Any two texts of a cluster are the same. A redirect, a view or a merge may hold by way of a third."""
+    """Fills in the evidence from a to b.
+
+    Equal texts need one step, while a redirect, a view or a merge may lead through other members.
+    """
     steps = pair.steps = steps_between(tables, a, b)
     if len(steps) < 2:
         return

@@ -1,4 +1,4 @@
-"""The captures behind the report on repeated payloads."""
+"""Lists the captures behind each figure of the report on repeated payloads."""
 
 from msgspec import Struct
 
@@ -26,7 +26,7 @@ class PayloadRow(Struct, gc=False):
 def payload_rows(
     tables: Tables, counted_as: str, media_type: str, window: slice
 ) -> tuple[list[PayloadRow], int]:
-    """Some of those that a figure counts, the oldest first, and how many it counts."""
+    """A window of the payloads that a figure counts, the oldest first, and their total."""
     rows, total = [], 0
     for capture, url_match in own_payloads(tables):
         if url_match in CLASSES[counted_as] and media_type in ("", media_type_of(capture)):

@@ -1,4 +1,4 @@
-"""URL rules and traps, with what each has earned and saved."""
+"""Lists URL rules and traps, with the evidence for each and the fetches that it saved."""
 
 from collections import Counter
 from enum import StrEnum
@@ -59,7 +59,7 @@ def _group_of(row: RuleRow) -> RuleGroup:
 
 
 def rule_rows(tables: Tables) -> list[RuleRow]:
-    """Those that saved most first. A guess that nothing has yet been compared for is left out."""
+    """The rules, those that saved most first. A guess that no pair has tested yet is left out."""
     rules = (
         rule for rule in tables.rules.values() if rule.state != RuleState.TESTING or rule.support or rule.off
     )

@@ -1,4 +1,4 @@
-"""The folder's sites, what keeps each from being searched, and the last run that went wrong."""
+"""Lists the folder's seeds with what keeps each from being searched, and notes a run that went wrong."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -54,7 +54,7 @@ class SiteRow(Struct):
 
 
 def keys_of(typed: str) -> set[str]:
-    """An address with no scheme stands for both."""
+    """The seen keys of an address as typed. One with no scheme stands for both http and https."""
     return set(map(seen_key, readings_of(typed)))
 
 
@@ -89,7 +89,7 @@ def sites_with_a_box(tables: Tables) -> dict[str, str]:
 
 
 def full_address(tables: Tables, typed: str) -> str:
-    """A path such as /returns is taken as that of the one site which has it, or of the only site."""
+    """Completes a path such as /returns with the one site that has it, or with the only site."""
     if not typed.startswith("/") or typed.startswith("//"):
         return typed
     urls = list(dict.fromkeys(origin_of(site.home) + typed for site in site_rows(tables, ())))

@@ -1,4 +1,4 @@
-"""The sites of a folder, and the one that a user names."""
+"""Answers questions on a folder's sites: which there are, which one a user means, and their home pages."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,7 +12,7 @@ _SITES_NAMED = 10
 
 
 def site_test(host: str | None) -> Callable[[str], bool]:
-    """Whether a site, which is a host without www, falls under what the user typed."""
+    """Returns a test of whether a site, which is a host without www, falls under what the user typed."""
     if not host:
         return lambda _: True
     covers = host_test(host)
@@ -32,7 +32,7 @@ def require_crawled(tables: Tables, host: str | None) -> None:
 
 
 def crawled_sites(tables: Tables) -> list[str]:
-    """Those of the seeds, and those that the seeds redirect to."""
+    """The sites of the seeds, and those that the seeds redirect to."""
     return list(dict.fromkeys(map(site_of, tables.recall("roots", list[str]) or ())))
 
 
@@ -48,7 +48,7 @@ def has_pages(tables: Tables, *, public_only: bool) -> bool:
 
 
 def home_pages(tables: Tables, *, public_only: bool) -> list[str]:
-    """Where the first seeds lead."""
+    """The pages that the first seeds lead to."""
     numbers = (
         tables.number_of(seen_key(seed)) for seed in (tables.recall("seeds", list[str]) or [])[:_MOST_HOMES]
     )

@@ -1,4 +1,4 @@
-"""The whole folder in figures. It reads every URL, so cache it by `tables.version`."""
+"""Counts the whole folder. That reads every URL, so callers cache it by `tables.version`."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -38,14 +38,14 @@ class Stats(Struct):
 
 
 class Census:
-    """Some URLs, counted. A run's summary, `stats` and the pages all count here."""
+    """Counts a set of URLs. A run's summary, `stats` and the web pages all use it, so they agree."""
 
     def __init__(self, tables: Tables, pages: Iterable[tuple[int, Page]]) -> None:
         reasons: dict[str, Counter[str]] = {state: Counter() for state in STATES}
         self.marks: Counter[str] = Counter()
         self.hosts: Counter[str] = Counter()  # of those that answered
         self.predicted = self.bytes_fetched = self.bytes_saved = self.duplicate_bytes = 0
-        self.rechecks = 0  # queued again, and meanwhile in the state that they had
+        self.rechecks = 0  # URLs that are queued again, and keep their old state meanwhile.
         for number, page in pages:
             state, reason = state_of(tables, number, page)
             reasons[state][reason or ""] += 1

@@ -1,4 +1,4 @@
-"""Times as a user gives them, and as reports and exports state them."""
+"""Parses the times that a user gives, and formats those in reports and exports."""
 
 import re
 import time
@@ -14,7 +14,7 @@ _UNIX_TIME = re.compile(r"0|\d{9,10}(\.\d*)?")
 
 
 def microseconds(since: str | float | datetime) -> int:
-    """Since 1970. A time without a zone is local."""
+    """Converts a time to microseconds since 1970. One without a zone is local."""
     try:
         return (_moment(since).astimezone(UTC) - _EPOCH) // _MICROSECOND
     except (ValueError, OverflowError, OSError):

@@ -1,10 +1,10 @@
-"""Every known URL as a row: its state, the reason for it and its cluster."""
+"""Lists every known URL as a row with its state, the reason for it and its cluster."""
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import lru_cache, partial
 from itertools import chain, islice
-from typing import NamedTuple, get_args
+from typing import get_args
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -52,13 +52,6 @@ class UnknownError(OnefoldError):
     """The folder holds no such rule, URL or earlier state."""
 
 
-class Known(NamedTuple):
-    number: int
-    page: Page
-    state: str
-    reason: str | None
-
-
 class UrlFilter(Struct, frozen=True):
     state: str | None = None
     reason: str | None = None
@@ -90,12 +83,12 @@ class UrlRow(Struct):
 
 
 def reported_pages(tables: Tables) -> Iterator[tuple[int, Page]]:
-    """The known URLs in the order they were found, less the crawler's own errands."""
+    """The known URLs in the order they were found, without sitemaps and probes."""
     return ((number, page) for number, page in tables.pages.items() if page.is_reported)
 
 
 def matching_pages(tables: Tables, wanted: UrlFilter) -> Iterator[tuple[int, Page]]:
-    """Every list of URLs and every count of them starts here, so they agree."""
+    """The URLs that pass a filter. Every list and every count of URLs starts here, so they agree."""
     if wanted.state and wanted.state not in STATES:
         raise UsageError(f"There is no state {wanted.state!r}. Choose from {', '.join(STATES)}.")
     is_on_host = host_test(wanted.host, exact=wanted.exact) if wanted.host else None
@@ -165,7 +158,7 @@ def known_rule(tables: Tables, typed: str) -> str:
 
 
 def host_test(typed: str, *, exact: bool = False) -> Callable[[str], bool]:
-    """A host covers its subdomains, and without a port every port. What is no host covers nothing."""
+    """Returns a test for a typed host. It covers its subdomains, and every port unless it names one."""
     try:
         wanted = typed if exact else host_of(parse_url(typed))
     except UsageError:
@@ -229,7 +222,7 @@ def url_row(
 
 
 def status_of(tables: Tables, page: Page) -> int | None:
-    """The status that counts: the latest conclusive one, else the last that came."""
+    """A URL's latest conclusive status, or else the last that came."""
     if page.seen:
         return page.seen.status or None
     return (tables.captures[page.last_capture].status or None) if page.last_capture else None

@@ -1,4 +1,4 @@
-"""What happened to one URL, and why."""
+"""Explains what happened to one URL, and why."""
 
 import heapq
 from itertools import islice
@@ -70,7 +70,7 @@ class Why(UrlRow):
     rule: RuleRow | None = None
     overrides: list[OverrideRow] = field(default_factory=list)
     captures: list[CaptureRow] = field(default_factory=list)  # the latest first
-    listing: bool = False  # its items all have pages of their own
+    listing: bool = False  # It is a list whose items all have pages of their own.
     editions: list[str] = field(default_factory=list)  # of the same document, the current one first
     variants: FamilyRow | None = None  # its family, with the first few members
     capture_count: int = 0

@@ -1,4 +1,4 @@
-"""States and reasons in plain words, for the terminal and the web alike."""
+"""Puts states and reasons into plain words, for the terminal and the web alike."""
 
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus

@@ -1,4 +1,4 @@
-"""What visitors searched for: a file for each day, with no address and no time of day.
+"""Logs what visitors searched for, in a file for each day, with no address and no time of day.
 
 Plain files need no lock, and deleting one leaves nothing of it behind.
 """
@@ -53,7 +53,7 @@ class QueryLog:
         return self._keep.exists()
 
     def keep_for(self, days: int, today: date) -> None:
-        """Sets the time for which queries are kept, which every later reader holds to as well."""
+        """Sets how long queries are kept. The number is stored, so that `onefold queries` obeys it too."""
         try:
             if days or self._folder.exists():
                 self._folder.mkdir(exist_ok=True)
@@ -73,7 +73,11 @@ class QueryLog:
                     file.unlink(missing_ok=True)
 
     def searched(self, results: Results, today: date) -> None:
-        """A search that had to be corrected or relaxed has failed. One that a filter emptied has not."""
+        """Logs a search.
+
+        One that had to be corrected or relaxed counts as having no hits, and one that only a filter emptied
+        does not.
+        """
         query = _normal(results.query)
         if results.total and (results.corrected or results.relaxed):
             dropped = set(map(_normal, results.dropped))
@@ -113,16 +117,16 @@ class QueryLog:
         for age, file in self._files(today):
             if days is None or age < days:
                 for line in file.read_bytes().splitlines():
-                    with suppress(ValueError):  # a line that was cut short
+                    with suppress(ValueError):  # A full disk or a kill may have cut a line short.
                         yield _decode(line)
 
     def _files(self, today: date) -> Iterator[tuple[int, Path]]:
-        """The oldest first, each with its age in days."""
+        """The log's files, the oldest first, each with its age in days."""
         for file in sorted(self._folder.glob("????-??-??.jsonl")):
             yield (today - date.fromisoformat(file.stem)).days, file
 
 
 def _normal(query: str) -> str:
-    """Case and spacing make no other query, but for the operators, which work in capitals only."""
+    """Normalises case and spacing. Operators stay in capitals, since they work only so."""
     words = unicodedata.normalize("NFKC", query[:LONGEST_QUERY]).split()
     return " ".join(word if word in ("AND", "OR", "NOT") else word.lower() for word in words)

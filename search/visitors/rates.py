@@ -1,4 +1,4 @@
-"""A limit on each client's requests. Addresses are held in memory only, and for a minute or two."""
+"""Limits each client's requests. Addresses are held in memory only, and for a minute or two."""
 
 import ipaddress
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 _WINDOW_SECONDS = 60
-_GUESSES_OF_ONE, _GUESSES_OF_ALL = 10, 100  # a minute
+_GUESSES_OF_ONE, _GUESSES_OF_ALL = 10, 100  # Wrong tokens a minute.
 _EVERYONE = ("",)
 _FORWARDED_FOR = re.compile(r'\bfor="?([^";,\s]+)', re.IGNORECASE)  # RFC 7239
 
@@ -23,7 +23,10 @@ class RateLimit:
         self._next_sweep = 0.0
 
     def wait(self, names: Sequence[str], now: float) -> float:
-        """0 if the request may go ahead, and then it is counted; else the seconds until one may."""
+        """Counts a request and returns 0 if it may go ahead.
+
+        Otherwise it returns the seconds until one may.
+        """
         if now >= self._next_sweep:
             self._full_at = {each: full for each, full in self._full_at.items() if full > now}
             self._next_sweep = now + _WINDOW_SECONDS
@@ -64,16 +67,20 @@ def client_names(peer: str, header: Callable[[str, list[str]], Sequence[str]], p
         "Forwarded": [hop for line in header("Forwarded", []) for hop in _FORWARDED_FOR.findall(line)],
         "X-Real-IP": list(header("X-Real-IP", [])),
     }
-    # A header with fewer hops than there are proxies names one of the proxies, if another has them all.
+    # A header with fewer hops than another was set by an inner proxy, so it names no client.
     depth = min(proxies, max(map(len, hops.values())))
     with suppress(ValueError):
         if depth and not _address(peer).is_global:
-            return [f"{name} {_household(each[-depth])}" for name, each in hops.items() if len(each) >= depth]
-    return [_household(peer)]
+            return [
+                f"{name} {_client_network(each[-depth])}" for name, each in hops.items() if len(each) >= depth
+            ]
+    return [_client_network(peer)]
 
 
-def _household(text: str) -> str:
-    """One household has an IPv4 address, or a whole /64."""
+def _client_network(text: str) -> str:
+    """What identifies a client: its IPv4 address, or the /64 of its IPv6 address, all of which one user
+    controls.
+    """
     with suppress(ValueError):
         address = _address(text.strip())
         return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
@@ -81,7 +88,7 @@ def _household(text: str) -> str:
 
 
 def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
-    """Some proxies add the port."""
+    """Parses an address, without the port that some proxies add."""
     host = text.partition(":")[0] if text.count(":") == 1 else text.lstrip("[").partition("]")[0]
     address = ipaddress.ip_address(host)
     return getattr(address, "ipv4_mapped", None) or address

@@ -1,1 +1,1 @@
-"""The web frontend: pages, the JSON API and the checks that guard them."""
+"""What does a browser get? The pages, the JSON API and the checks that guard them."""

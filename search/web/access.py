@@ -1,4 +1,4 @@
-"""Who may read and who may change: decisions over a request's headers."""
+"""Decides from a request's headers who may read and who may change."""
 
 import hmac
 import ipaddress
@@ -21,10 +21,10 @@ _PREFETCH_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
 class CallerRole(Enum):
     """Who a request is from."""
 
-    OWNER = auto()  # gave the token
-    READER = auto()  # gave none, on a server that only this machine reaches and that holds nothing private
-    VISITOR = auto()  # gets the public search alone
-    STRANGER = auto()  # gets the page that asks for the token
+    OWNER = auto()  # They gave the token.
+    READER = auto()  # They gave none, but the server is local and has nothing private to show.
+    VISITOR = auto()  # They get the public search alone.
+    STRANGER = auto()  # They get only the page that asks for the token.
 
 
 class AccessPolicy(Struct, frozen=True):
@@ -50,7 +50,10 @@ class AccessPolicy(Struct, frozen=True):
         )
 
     def knows_host(self, host: str) -> bool:
-        """A stranger can point a name of theirs at this server, but not an address or localhost."""
+        """Whether a Host header is ours, which stops DNS rebinding.
+
+        An attacker cannot rebind an address or localhost.
+        """
         name = _host_name(host) if _HOST.fullmatch(host) else ""
         return name == "localhost" or name.endswith(".localhost") or name in self.names or _is_address(name)
 
@@ -77,14 +80,16 @@ def is_cross_site(headers: Mapping[str, str]) -> bool:
 
 
 def is_listed(origin: str, allowed: Iterable[str]) -> bool:
-    """A browser sends its origin in lower case, with no default port and no slash."""
+    """Whether an origin is among the allowed ones, which are first normalised as a browser
+    would send them.
+    """
     return any(
         origin == _DEFAULT_PORT.sub(r"\1\2", each.lower().rstrip("/")) for each in allowed if each != "*"
     )
 
 
 def is_real_visit(method: str, headers: Mapping[str, str]) -> bool:
-    """Rather than a browser's prefetch, or a link checker's HEAD."""
+    """Whether a person asked for this, and not a browser's prefetch or a link checker's HEAD."""
     return method == "GET" and not any(name in headers for name in _PREFETCH_HEADERS)
 
 
@@ -93,7 +98,7 @@ def _same(offered: str, secret: str) -> bool:
 
 
 def _host_name(host: str) -> str:
-    """In lower case and punycode, as a browser sends it."""
+    """A host's name in lower case and punycode, as a browser sends it."""
     try:
         return (URL(host if "://" in host else f"//{host}").raw_host or "").rstrip(".")
     except ValueError:

@@ -1,6 +1,6 @@
 """Finds out who a request is from, and lets it reach only the routes that are theirs.
 
-A route that is not named here is the owner's, so one that is added later is closed unasked.
+A route that is not named here is the owner's, so a new one is closed by default.
 """
 
 import math
@@ -32,7 +32,7 @@ _FOR_OTHER_ORIGINS = frozenset(("/api/search", "/api/suggest", "/api/searches"))
 _FOR_ANYONE = frozenset(("/widget.js", "/health", "/robots.txt"))
 _FOR_VISITORS = frozenset(("/", "/go", "/opensearch.xml", *_FOR_OTHER_ORIGINS, *_FOR_ANYONE))
 _FOR_STRANGERS = frozenset(("/unlock", "/lock", *_FOR_ANYONE))
-_NOT_FOR_READERS = frozenset(("/queries", "/api/queries"))  # what visitors typed is theirs and the owner's
+_NOT_FOR_READERS = frozenset(("/queries", "/api/queries"))  # Only the owner may see what visitors typed.
 
 _OF_THE_HISTORY = frozenset(("/changes", "/changes.csv", "/api/changes"))
 _HOW_TO_UNLOCK = "Give it at /unlock, or as `Authorization: Bearer TOKEN`."
@@ -92,7 +92,8 @@ def unlocked(request: web.Request, token: str, back: URL) -> web.Response:
     secure = request.headers.get("Origin", "").startswith("https:")
     secure |= request.headers.get("X-Forwarded-Proto") == "https"
     session = request.app[FRONTEND].access.session
-    # With Strict, the link would not unlock from a mail or a chat. The guard refuses other sites' changes.
+    # With Strict, the link would not work from a mail or a chat. Lax is safe, since the guard refuses changes
+    # from other sites.
     response.set_cookie(session_cookie(request), session, httponly=True, samesite="Lax", secure=secure)
     return response
 
@@ -116,7 +117,7 @@ def _may_tell_of_private_pages(path: str, tables: Tables) -> bool:
 
 
 def _require_token(request: web.Request, token: str, back: URL) -> None:
-    """After too many wrong ones no token is looked at, or a guesser would still learn which is right."""
+    """Checks a token. After too many wrong ones even the right one is refused, or guessing could go on."""
     frontend, client, now = request.app[FRONTEND], client_of(request), time.monotonic()
     if wait := math.ceil(frontend.guesses.wait(client, now)):
         message = f"Too many wrong tokens were given. Try again in {wait} s."

@@ -1,4 +1,4 @@
-"""Figures, URLs and names as the pages show them."""
+"""Formats figures, URLs and names for the pages."""
 
 import re
 import shlex
@@ -61,7 +61,7 @@ def with_folder(text: str, data: Path) -> str:
 
 
 def html_with_folder(html: str, data: Path) -> str:
-    """Likewise for a page. Text is escaped, so a <code> can only be a template's own."""
+    """Like `with_folder`, for HTML. Crawled text is escaped, so any <code> is a template's own."""
     return re.sub(r"(?<=<code>)onefold [^<]*", lambda found: f"{found[0]} {escape(_option(data))}", html)
 
 
@@ -105,7 +105,7 @@ def duration(seconds: float) -> str:
 
 
 def roughly(seconds: float) -> str:
-    """For an estimate, or a time ago, where seconds would claim too much."""
+    """Formats an estimate or an age, for which seconds would claim too much precision."""
     return (
         "less than a minute" if seconds < 60 else f"about {duration(seconds) if seconds >= 90 else '1 min'}"
     )
@@ -125,7 +125,7 @@ def brief(url: str, beside: str = "") -> str:
 
 
 def elided(text: str, letters: int) -> str:
-    """At most that many letters. Variants of a URL mostly differ at the end, so more of that is kept."""
+    """Shortens a text in its middle. Variants of a URL mostly differ at the end, so more of that is kept."""
     if len(text) <= letters:
         return text
     head = letters // 3

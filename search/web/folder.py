@@ -1,4 +1,6 @@
-"""The folder as the pages see it: blocking work moved to threads, and slow reports kept."""
+"""Lets request handlers read the folder without blocking: it runs their work in threads, and caches slow
+reports.
+"""
 
 import asyncio
 import time
@@ -12,9 +14,10 @@ from onefold.store.tables import Tables
 T = TypeVar("T")
 Report = Callable[[Tables], T]
 
-_SEARCHES_AT_ONCE = 16  # more than there are cores, so that a quick search need not queue behind slow ones
+# This is above the number of cores, so that a quick search need not wait for slow ones.
+_SEARCHES_AT_ONCE = 16
 _REUSE_FACTOR = 5
-"""During a crawl, a survey is reused for this many times as long as it took to make."""
+"""During a crawl, a cached report is reused for this many times as long as it took to make."""
 
 
 class _CachedReport(NamedTuple):
@@ -36,7 +39,7 @@ class ServedFolder:
         self._lookups = ThreadPoolExecutor(4, "lookup")
         self._slow_reports = ThreadPoolExecutor(
             1, "slow-report"
-        )  # one, so that a crowd shares one computation
+        )  # There is only one thread, so that many requests share one computation.
         self._changes = ThreadPoolExecutor(1, "change")
         self._cached: dict[Report[Any], _CachedReport] = {}
 

@@ -1,4 +1,4 @@
-"""What every request handler has to work with."""
+"""Holds what every request handler shares, and answers common questions about a request."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,15 +20,15 @@ from onefold.store.tables import Tables
 
 STATIC = Path(__file__).resolve().parent / "static"
 VISITORS_PATH = "/visitors"
-"""Where the owner's server has the visitors' search, so that one command gives a site its box."""
+"""The owner's server offers the visitors' search under this path, so that one server is enough."""
 
 FindText = Callable[[Tables, str], object | None]
-"""A URL's clean text. Making it takes the content manager, which searching does not import."""
+"""Gives a URL's clean text. It is passed in, since `search` may not import the content manager."""
 
 
 class Overrider(Protocol):
     def __call__(self, kind: OverrideKind, subjects: Sequence[str], *, undo: bool = False) -> bool:
-        """Blocks. True if the override was applied, False if it was left for the running crawl."""
+        """Blocks until done. Returns False if the override was left for the running crawl."""
 
 
 class Notice(NamedTuple):
@@ -53,7 +53,8 @@ class Frontend:
     click: Callable[[str], None]
     find_text: FindText
     management: Management
-    notices: dict[str, Notice] = field(default_factory=dict)  # by a random key, so that none can be forged
+    # The keys are random, so that a link cannot forge a notice.
+    notices: dict[str, Notice] = field(default_factory=dict)
     guesses: GuessLimit = field(default_factory=GuessLimit)
 
 
@@ -61,7 +62,7 @@ FRONTEND = web.AppKey("frontend", Frontend)
 ROLE = web.RequestKey("role", CallerRole)
 ALLOWED_ORIGIN = web.RequestKey("allowed_origin", str)  # another site, which may read the answer
 TROUBLE = web.RequestKey("trouble", list)  # what went wrong in the last run, in sentences
-UNCOUNTED = web.RequestKey("uncounted", bool)  # past the rate limit, so it is kept out of the log
+UNCOUNTED = web.RequestKey("uncounted", bool)  # It is past the rate limit, so it stays out of the query log.
 
 
 def folder_of(request: web.Request) -> ServedFolder:
@@ -69,7 +70,7 @@ def folder_of(request: web.Request) -> ServedFolder:
 
 
 def session_cookie(request: web.Request) -> str:
-    """Browsers share cookies between ports, so each server on a machine names its own."""
+    """The name of the owner's cookie. It holds the port, since browsers share cookies between ports."""
     return f"onefold-{request.url.port}"
 
 
@@ -97,7 +98,10 @@ def public_only(request: web.Request) -> bool:
 
 
 def logs_queries(request: web.Request) -> bool:
-    """The owner's own searches, as in the preview of the box, say nothing of visitors."""
+    """Whether a request goes into the query log.
+
+    The owner's own searches, as in the box's preview, do not.
+    """
     frontend = request.app[FRONTEND]
     is_counted = not has_owners_cookie(request) and UNCOUNTED not in request
     return is_visitor(request) and frontend.settings.keep_queries_days > 0 and is_counted
@@ -123,12 +127,12 @@ def root_url(request: web.Request) -> str:
 
 
 def own_address(request: web.Request) -> URL:
-    """What was asked for, less what `link_prefix` gives."""
+    """The requested path and query, without what `link_prefix` gives."""
     path = _path(request).removeprefix(VISITORS_PATH if is_under_visitors_path(request) else "")
     return URL.build(path=path, query_string=request.rel_url.raw_query_string, encoded=True)
 
 
 def _path(request: web.Request) -> str:
-    """A proxy may or may not have taken the base path off."""
+    """The requested path without the base path, which a proxy may or may not have taken off."""
     prefix, path = request.app[FRONTEND].settings.prefix, request.rel_url.raw_path
     return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path

@@ -1,4 +1,4 @@
-"""What every request passes through: its checks, error pages and safety headers."""
+"""Checks every request, turns errors into pages, and adds the safety headers."""
 
 import logging
 
@@ -19,7 +19,8 @@ SAFETY_HEADERS = {
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",  # sites never learn the query, and our own forms keep their Origin
+    # Other sites never learn the query, and our own forms keep their Origin.
+    "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
@@ -51,7 +52,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         here, is_reading = own_address(request), request.method in ("GET", "HEAD")
         if is_reading and "token" in here.query and not request.app[FRONTEND].visitors:
-            # The link that `serve` prints. The redirect takes the token out of the address bar.
+            # This is the link that `serve` prints. The redirect takes the token out of the address bar.
             return unlocked(request, here.query["token"], here.without_query_params("token"))
         await identify(request)
         if request.method == "OPTIONS" and ALLOWED_ORIGIN in request:
@@ -69,7 +70,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     except UnknownError as error:
         return refusal(request, 404, str(error))
     except OnefoldError as error:
-        if not may_read(request):  # the message names the owner's files
+        if not may_read(request):  # The message may name the owner's files.
             _log.error("%s", error)
             return refusal(request, 503, _UNAVAILABLE)
         return refusal(request, 503, str(error))

@@ -1,4 +1,4 @@
-"""Languages by their English names."""
+"""Gives the English names of languages."""
 
 from onefold.indexer.languages import UNKNOWN
 

@@ -1,4 +1,4 @@
-"""What the owner's pages may ask for that takes the crawler. Whoever starts the server provides it."""
+"""Declares what the owner's pages need from the crawler. Whoever starts the server provides it."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -17,11 +17,14 @@ class Task(StrEnum):
     ONE = "one"  # one URL again
     DUE = "due"  # the pages whose time has come
     RENDER = "render"  # with a browser, from now on
-    FORGET = "forget"  # no crawl, but it too needs the folder to itself for a while
+    FORGET = "forget"  # This is no crawl, but it too needs the writer's lock for a while.
 
 
 class CrawlJob(Struct, frozen=True):
-    """All that a form can say about a crawl. So none can name a file, a command or a secret."""
+    """All that a form can say about a crawl.
+
+    It has no field that could name a file, a command or a secret.
+    """
 
     task: Task
     url: str = ""  # for FORGET, a pattern may take its place
@@ -31,7 +34,7 @@ class Activity(NamedTuple):
     job: CrawlJob | None = None  # the one that is running, or about to
     since: float = 0.0  # when its process started, or 0
     is_stopping: bool = False
-    failure: str | None = None  # why the last one ended before it could tell the folder
+    failure: str | None = None  # Why the last job failed, if it could not store that in the folder.
     failed_at: float = 0.0
 
 
@@ -48,7 +51,7 @@ class Crawls(Protocol):
 
 
 class Configured(NamedTuple):
-    """What the config file says on the matters that the pages decide too. It wins over them."""
+    """The config file's settings that the pages can decide too. The file wins over the pages."""
 
     seeds: tuple[str, ...]
     block: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""A request's parameters: read with a clear refusal, and written back into links."""
+"""Reads a request's parameters, refuses bad ones clearly, and writes parameters into links."""
 
 import re
 from collections.abc import Collection, Mapping

@@ -1,4 +1,4 @@
-"""Pages, JSON and CSV as responses. Text from crawled pages stays text in each."""
+"""Makes responses: pages, JSON and downloads. Text from crawled pages stays text in each."""
 
 import re
 import tempfile
@@ -30,7 +30,7 @@ from onefold.search.web.frontend import (
 from onefold.search.web.params import Params, link
 from onefold.store.progress import Phase
 
-# What a terminal would obey, and what would reverse the text around it.
+# These are control characters, and the marks that reverse the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Text is escaped, so a quotation mark after these names can only be a template's own.
 _OWN_LINK = re.compile(r'(?<=\s)(?:href|src|action)="(?=/)')
@@ -110,7 +110,7 @@ def redirect(location: str) -> web.Response:
 
 
 def _spooled(lines: Iterable[str]) -> IO[bytes]:
-    """Lines put by on disk, so that a slow download holds neither a snapshot nor memory."""
+    """Writes lines to a temporary file, so that a slow download holds neither a snapshot nor memory."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     file.writelines(line.encode() for line in lines)
     file.seek(0)
@@ -120,7 +120,7 @@ def _spooled(lines: Iterable[str]) -> IO[bytes]:
 async def download(
     request: web.Request, name: str, lines: Report[Iterable[str]], media_type: str = "text/csv"
 ) -> web.Response:
-    """`bom=1` begins a CSV file with the mark that Excel needs to read it as UTF-8."""
+    """Sends a report as a file. With `bom=1`, a CSV file begins with the mark that Excel needs."""
     bom = Params(request.query).switch("bom") and media_type == "text/csv"
     file = await folder_of(request).look_up(lambda tables: _spooled(with_bom(lines(tables), wanted=bom)))
     disposition = {"Content-Disposition": f'attachment; filename="{name}"'}

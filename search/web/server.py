@@ -34,7 +34,7 @@ from onefold.store.errors import OnefoldError, UsageError
 from onefold.store.store import Store
 
 MAX_REQUEST = 128 * 1024
-"""Bytes in a request line, a header or a form: room for three of the longest URLs, escaped."""
+"""The most bytes in a request line, a header or a form. It fits three of the longest URLs, escaped."""
 
 _log = logging.getLogger(__name__)
 # A malformed request gets its 400, and is no reason to print a traceback.
@@ -42,7 +42,7 @@ _log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_inf
 
 
 class Services(NamedTuple):
-    """What the server is handed, since it takes settings or parts that searching does not know."""
+    """What the server's caller provides, since it needs settings or parts that `search` may not import."""
 
     searcher: Searcher
     override: Overrider
@@ -66,7 +66,7 @@ def serve(
         app = build_app(store, access, settings, services, visitors=visitors)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}/"
-        # A search makes hardly a cycle, and a full collection would hold one up for tens of milliseconds.
+        # Searches make few reference cycles, and a full collection would delay one by tens of milliseconds.
         gc.freeze()
         gc.set_threshold(50_000)
         asyncio.run(_run(app, listener, lambda: on_ready(url, access)))
@@ -82,7 +82,7 @@ def build_app(
     receive_visitors(app)
     public = [route for route in all_routes() if is_for_visitors(route.path)]
     parts = {"": public} if visitors else {"": list(all_routes()), VISITORS_PATH: public}
-    for prefix in {"", settings.prefix}:  # some proxies take the base path off, and some pass it on
+    for prefix in {"", settings.prefix}:  # Some proxies take the base path off, and some pass it on.
         for part, routes in parts.items():
             app.add_routes(web.route(each.method, prefix + part + each.path, each.handler) for each in routes)
     app.on_response_prepare.extend((add_safety_headers, prefix_redirect))
@@ -91,7 +91,7 @@ def build_app(
 
 
 def all_routes() -> Iterator[web.RouteDef]:
-    """Those of every page module, and one for each static file."""
+    """The routes of every module in `pages/`, and one for each static file."""
     for module in pkgutil.iter_modules(pages.__path__):
         yield from getattr(import_module(f"{pages.__name__}.{module.name}"), "routes", ())
     for file in STATIC.iterdir():

@@ -1,4 +1,4 @@
-"""What visitors' requests pass through after the guard: the rate limit. Old queries expire here too."""
+"""Limits the rate of visitors' requests, and expires old queries from the log."""
 
 import asyncio
 import math
@@ -53,8 +53,9 @@ async def _expire_queries(app: web.Application) -> AsyncIterator[None]:
     if frontend.visitors:
         frontend.queries.keep_for(days, date.today())
     elif days != ServeSettings().keep_queries_days or not frontend.queries.is_begun:
-        # The owner's server may lack the visitors' config file, and must not shorten their time by default.
-        with suppress(OnefoldError):  # a folder that is only read can still be inspected
+        # The owner's server may lack the visitors' config file, so its default must not replace their
+        # setting.
+        with suppress(OnefoldError):  # A read-only folder can still be inspected.
             frontend.queries.keep_for(days, date.today())
 
     async def repeat() -> None:

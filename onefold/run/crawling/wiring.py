@@ -48,7 +48,7 @@ def adoption_of(run: Run) -> Adoption:
 
 
 def intake_of(run: Run, recorder: Recorder, *, accept_changes: bool) -> Intake:
-    """With its dispatcher."""
+    """Builds the intake, and with it the dispatcher and the policies that both use."""
     tables, frontier, settings = run.tables, run.frontier, run.config.crawl
     parts = (frontier.queues, frontier.rulebook, frontier.admission, frontier.discovery)
     queues, rulebook, admission, discovery = parts

@@ -1,4 +1,4 @@
-"""Faults in which of a page's URLs the site calls its own."""
+"""Finds faults in which of a page's URLs the site names as canonical."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -20,7 +20,7 @@ class CanonicalSurvey:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._serving: dict[str, str] = {}  # a page of each host
-        self._chosen_by = lru_cache(256)(partial(choices, tables))  # it is slow for a large cluster
+        self._chosen_by = lru_cache(256)(partial(choices, tables))  # `choices` is slow for a large cluster.
 
     def of_page(self, number: int, page: Page) -> Iterator[Fault]:
         if holds_text(page) and observed(page).document and number in self._tables.memberships:
@@ -29,6 +29,7 @@ class CanonicalSurvey:
                 yield fault
 
     def of_the_rest(self) -> Iterator[Fault]:
+        """The faults that show only once every page has been seen."""
         for host, url in self._serving.items():
             if other := self._serving.get(f"www.{host}"):
                 yield Fault(

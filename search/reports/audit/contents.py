@@ -1,4 +1,4 @@
-"""Faults in what pages say: their titles, headings, descriptions, texts and languages."""
+"""Finds faults in what pages say: their titles, headings, descriptions, texts and languages."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -47,6 +47,7 @@ class ContentSurvey:
                 yield from self._labels_and_length(web_page)
 
     def of_the_rest(self) -> Iterator[Fault]:
+        """The faults that show only once every page has been seen."""
         tables = self._tables
         for summary in tables.folded.values():
             if len(summary.hosts) > 1:
@@ -86,7 +87,7 @@ class ContentSurvey:
             yield Fault(FindingKind.THIN, url, f"Its main text has {words} word{'' if words == 1 else 's'}.")
 
     def _defers(self, number: int, page: Page) -> bool:
-        """Whether it names another page as canonical, and so does not ask to be told from it."""
+        """Whether a page names another as its canonical. It then need not differ from that one."""
         ours, theirs = map(self._tables.memberships.get, (number, observed(page).declared))
         return ours is not None and theirs is not None and ours.cluster != theirs.cluster
 
@@ -97,7 +98,10 @@ class ContentSurvey:
         return bool(family) and name in self._earlier_editions(family)
 
     def _untranslated(self) -> Iterator[Fault]:
-        """The pairs are found twice, since each finding tells its share and none is kept in memory."""
+        """Finds untranslated pages.
+
+        It goes over them twice, first to count them, so that none is kept in memory.
+        """
         counts = Counter((site_of(url), language_of(url)) for url, _ in self._with_originals())
         for url, original in self._with_originals():
             key = site_of(url), language_of(url)
@@ -120,7 +124,7 @@ class ContentSurvey:
 
 
 def word_count(tables: Tables, seen: Observation, document: Document) -> int:
-    """Of the main text. Its fingerprint leaves out what it quotes."""
+    """Counts the words of the main text. Quoted blocks are added, since the fingerprint leaves them out."""
     quoted = " ".join(document.blocks[at] for at in document.quoted)
     return tables.fingerprints[seen.text].words + (len(hash_words(quoted)) if quoted else 0)
 
@@ -134,13 +138,13 @@ def _clusters(tables: Tables, names: Iterable[str]) -> Iterator[Cluster]:
 
 
 def _untranslated_among(tables: Tables, clusters: Iterable[Cluster]) -> Iterator[tuple[str, str]]:
-    """Of pages that are the same or variants, each at another's address in a language that it is not in."""
-    by_place: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
+    """Yields each URL that names a language which its text is not in, with the URL of the original."""
+    by_address: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
     for number in (number for cluster in clusters for number in cluster.members):
         page = tables.pages[number]
         if holds_text(page) and observed(page).document and "html" in observed(page).media_type:
-            by_place[without_language(page.url)].append((page.url, observed(page).document))
-    for pages in by_place.values():
+            by_address[without_language(page.url)].append((page.url, observed(page).document))
+    for pages in by_address.values():
         if len({language_of(url) for url, _ in pages}) > 1:
             written_in = {url: tables.document(key).language.partition("-")[0] for url, key in pages}
             native = (url for url, language in written_in.items() if language_of(url) in (language, ""))

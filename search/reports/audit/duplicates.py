@@ -1,4 +1,4 @@
-"""Which duplicates may safely point to which page. Both the audit and the fixes rest on it."""
+"""Decides which duplicates may safely point to which page. Both the audit and the fixes use it."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,10 @@ class Fix(Struct):
 
 
 def best_of_each_site(tables: Tables, cluster: Cluster) -> Iterator[tuple[int, Page]]:
-    """A page that a stranger's copy represents is still its own site's to look after."""
+    """Yields the best member of a cluster on each site.
+
+    An owner must see their page, even if another site's copy represents it.
+    """
     sites = set()
     for number in cluster.members if cluster.searchable else ():
         page = tables.pages[number]
@@ -46,7 +49,10 @@ def best_of_each_site(tables: Tables, cluster: Cluster) -> Iterator[tuple[int, P
 
 
 def is_own_part(tables: Tables, number: int, page: Page, best: Page) -> bool:
-    """A later page of comments or of a list is one result with the first, yet rightly its own canonical."""
+    """Whether a duplicate is a later page of comments or of a list.
+
+    It is one result with the first page, but rightly its own canonical.
+    """
     seen = page.seen
     if (
         not (seen and seen.document and best.seen and best.seen.document)
@@ -67,7 +73,7 @@ class Duplicates:
         self._rules = FixedRules(replace(settings_of(tables), predict=True), switched_off=())
 
     def fixes(self) -> Iterator[Fix]:
-        """The largest cluster first."""
+        """Yields the fixes, those of the largest cluster first."""
         tables = self._tables
         for summary in tables.folded.values():
             cluster, by_owner = tables.clusters[summary.cluster], defaultdict[str, list[int]](list)
@@ -81,12 +87,16 @@ class Duplicates:
                     yield from self._fixes_among(members, owner)
 
     def _owner_of(self, url: str) -> str:
-        """Its site, or the one that `duplicate_hosts` or `address_pairs` says it is a copy of."""
+        """A URL's site, or the site that `duplicate_hosts` or `address_pairs` says it is a copy of."""
         twin = self._rules.twin_of(url)
         return site_of(twin[0] if twin else url)
 
     def _fixes_among(self, members: list[int], owner: str) -> Iterator[Fix]:
-        """A page with a canonical, or that one names, is left alone: a second claim would void the first."""
+        """Points the members at one of them.
+
+        A page that has a canonical, or that one names, is left alone, since search engines ignore canonicals
+        that conflict.
+        """
         tables = self._tables
         declared = {number: observed(tables.pages[number]).declared for number in members}
         named = {redirect_chain(tables, each)[-1] for each in declared.values() if each}
@@ -103,7 +113,10 @@ class Duplicates:
                 yield Fix(page.url, action, target.url, reason)
 
     def _target_among(self, members: list[int], owner: str, named: set[int]) -> int | None:
-        """The site's own choice, or else the best page, at its directory's URL if it has that too."""
+        """Picks the page that the site names as canonical, or else the best.
+
+        A directory's URL beats its index file.
+        """
         pages = self._tables.pages
         own = [number for number in members if site_of(pages[number].url) == owner]
         own = [number for number in own if number in named] or own
@@ -130,23 +143,21 @@ class Duplicates:
         return is_one_text or compare(tables, number, best).outcome == Outcome.SAME
 
     def _may_redirect(self, number: int, best: int) -> bool:
-        """Only to the same page under another spelling of its URL.
+        """Whether a URL only spells the target's differently.
 
-        At another address even the same bytes may show another picture, or have a script load other words.
+        At another address, even the same bytes may show another picture, or have a script load other words.
         """
         page, target = self._tables.pages[number], self._tables.pages[best]
         if has_params(page.url):
-            return False  # a parameter may mean something to the site: a campaign, a session, a download
+            return False  # A parameter may mean something to the site: a campaign, a session, a download.
         if page.url.partition(":")[2] == target.url.partition(":")[2]:
-            return False  # behind a proxy, a server cannot tell http from https
+            return False  # Behind a proxy, a server cannot tell http from https.
         return self._comparable_parts(number, page) == self._comparable_parts(best, target)
 
     def _comparable_parts(self, number: int, page: Page) -> tuple[object, ...]:
         """What two pages must share for one to redirect to the other: path, words, type and links."""
         tables, seen = self._tables, observed(page)
-        links = {_normalised_url(tables.pages[target].url) for target in tables.link_targets(number)} | {
-            _normalised_url(page.url)
-        }
+        links = {_normalised_url(tables.pages[each].url) for each in (number, *tables.link_targets(number))}
         words = replace(tables.document(seen.document), markup=b"") if seen.document else seen.checksum
         return _normalised_url(page.url), words, seen.media_type, links
 

@@ -1,4 +1,4 @@
-"""An audit as CSV or JSON Lines, and an earlier one read back."""
+"""Writes an audit as CSV or JSON Lines, and reads an earlier one back."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,7 @@ def audit_csv(report: Audit, wanted: FindingFilter) -> Iterator[str]:
 
 
 def audit_json(report: Audit, wanted: FindingFilter) -> Iterator[str]:
-    """A finding a line, given out in pieces, since one may list every page of a site."""
+    """Writes one finding a line. A large one is yielded in pieces, since it may list every page of a site."""
     for finding in report.findings(wanted, members=_MEMBERS_AT_ONCE):
         if finding.count <= _MEMBERS_AT_ONCE:
             yield f"{json_line(finding)}\n"
@@ -47,7 +47,7 @@ def audit_json(report: Audit, wanted: FindingFilter) -> Iterator[str]:
 
 
 def read_baseline(path: Path) -> Iterator[Finding]:
-    """What `audit --json` or `/api/audit` gave, as a shell or an editor saved it."""
+    """Reads what `audit --json` or `/api/audit` gave, in any encoding that a shell may have saved it in."""
     number = 1
     try:
         with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""A finding of the audit, and the single observations that make one."""
+"""Defines a finding of the audit, and the single faults that are grouped into one."""
 
 from enum import Enum
 from itertools import zip_longest
@@ -21,7 +21,7 @@ class Finding(Struct):
     pages: list[str] = []  # of a group
     severity: Severity = Severity.NOTE
     id: str = ""  # the same in every audit that finds its cause
-    site: str = ""  # whose owner can mend it
+    site: str = ""  # The site whose owner can mend it.
     count: int = 0  # of its sources or pages
     accepted: bool = False
 
@@ -46,7 +46,7 @@ class Fault(NamedTuple):
     chain: tuple[str, ...] = ()
     source: str = ""  # the page or sitemap that leads to `url`
     anchor: str = ""
-    cause: str = ""  # without one, `url` is the cause; with one and no source, `url` is a page of a group
+    cause: str = ""  # It defaults to `url`. With a cause and no source, `url` is one page of a group.
 
 
 class UntestedReason(Enum):

@@ -1,4 +1,4 @@
-"""The kinds of finding, how grave each is, and the words for it."""
+"""Lists the kinds of finding, with the severity and the wording of each."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -48,8 +48,8 @@ class KindInfo(NamedTuple):
     severity: Severity
     heading: str
     remedy: str
-    target: str = "see"  # what a finding's `target` is to it
-    source: str = "linked from"  # and what each of its `sources` is
+    target: str = "see"  # The words that introduce a finding's `target`.
+    source: str = "linked from"  # The words that introduce each of its `sources`.
 
 
 def _about_sitemaps(severity: Severity, heading: str, remedy: str, target: str = "see") -> KindInfo:
@@ -159,7 +159,7 @@ FINDING_KINDS = {
         _NOTE, "Pages with little text", "Say more, join them to another page, or mark them noindex."
     ),
 }
-"""The most urgent first."""
+"""The kinds are listed and reported in this order, the most urgent first."""
 
 NEEDING_TWO_PAGES = frozenset(
     (FindingKind.DUPLICATE_TITLE, FindingKind.DUPLICATE_DESCRIPTION, FindingKind.SAME_TEXT)
@@ -171,7 +171,7 @@ MENDED_BY_PAGE = NEEDING_TWO_PAGES | {
     FindingKind.MISSING_DESCRIPTION,
     FindingKind.UNTRANSLATED,
 }
-"""A page that joins a finding of these kinds is new work, as one more page with the same footer is not."""
+"""For these kinds each page needs its own fix, so a page that joins a known finding counts as new."""
 
 
 def kinds_named(names: str | Iterable[str] | None, *, or_graver: bool = False) -> frozenset[FindingKind]:

@@ -1,4 +1,4 @@
-"""Faults in where links and sitemap entries lead."""
+"""Finds faults in where links and sitemap entries lead."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -23,7 +23,10 @@ _UNKNOWN, _WORKS, _TO_REPORT = range(3)
 
 
 class LinkSurvey:
-    """The store keeps links by their source, so each page is looked at in turn. A URL costs two bytes."""
+    """Checks each page's links in turn, since the store keeps them by source.
+
+    It holds two bytes for each URL.
+    """
 
     def __init__(self, tables: Tables, outcomes: LinkOutcomes) -> None:
         self._tables, self._outcomes = tables, outcomes
@@ -37,13 +40,15 @@ class LinkSurvey:
         if not (links := tables.links.get(number)):
             return
         is_list = bool(links.flags[0] & (LinkFlag.LISTED | LinkFlag.SITEMAP) and not observed(page).document)
-        if is_list and (page.found_by != FoundBy.LINK or "sitemap" in page.url):  # rather than a feed
+        # It is a sitemap, and not a feed.
+        if is_list and (page.found_by != FoundBy.LINK or "sitemap" in page.url):
             self._sitemaps.append(number)
             return
         texts: list[str] = []
         for at, target in enumerate(tables.link_targets(number)):
             self._is_linked[target] |= page.role != "sitemap"
-            # No visitor follows a link to a feed or a list of versions, and the latter is only our guess.
+            # Links to feeds and version lists are skipped: no visitor follows them, and some are our own
+            # guess.
             if verdicts[target] == _WORKS or links.flags[at] & LinkFlag.SITEMAP:
                 continue
             outcome = self._outcomes.of_link(target)
@@ -57,7 +62,7 @@ class LinkSurvey:
     def _kind_of(
         self, fault: Fault, target: int, flags: int, page: Page, web_page: WebPage | None
     ) -> FindingKind | None:
-        """None for an image, which is reported with the images that were not fetched."""
+        """The kind of finding for a faulty link. It is None for an image, which `MarkupSurvey` reports."""
         if web_page and flags & LinkFlag.ASSET and fault.url in web_page.images:
             return None
         if fault.kind != FindingKind.BROKEN_LINK:
@@ -89,7 +94,8 @@ class LinkSurvey:
         tables, outcome = self._tables, self._outcomes.of_link(number)
         page = tables.pages[number]
         state, reason = state_of(tables, number, page)
-        if isinstance(outcome, Fault) and outcome.kind in _DEAD_ENDS:  # a sitemap is for crawlers
+        # Crawlers read a sitemap, so needing a browser is a failure too.
+        if isinstance(outcome, Fault) and outcome.kind in _DEAD_ENDS:
             return outcome._replace(kind=FindingKind.SITEMAP_BROKEN)
         if not page.is_reported:
             return None

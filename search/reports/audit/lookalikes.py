@@ -1,6 +1,6 @@
-"""Groups of pages that share most of their text under any headings, found from the stored fingerprints.
+"""Groups the pages that share most of their text under any headings, using the stored fingerprints.
 
-Folding never sets two subjects of one site side by side, so the families do not hold these.
+Families do not hold these, since folding never compares two pages of one site that have different subjects.
 """
 
 import struct
@@ -19,8 +19,9 @@ from onefold.dedup.urls.versions import split_version
 from onefold.store.records import Fingerprint, Page
 from onefold.store.tables import Tables
 
-_ALIKE = 0.7  # below folding's threshold, since a town's name in each paragraph spoils many shingles
-_BANDS = 12  # of two MinHash values each, which propose 99.9% of the pairs at 0.7
+# This is below folding's threshold, since a town's name in each paragraph changes many shingles.
+_ALIKE = 0.7
+_BANDS = 12  # Each band has two MinHash values. They propose 99.9% of the pairs at 0.7.
 _NAMING_VALUES = 3
 
 
@@ -33,13 +34,16 @@ class Lookalikes:
         self._bands = [array("I") for _ in range(_BANDS)]
 
     def add(self, number: int, page: Page) -> None:
-        """It meets only pages of its own site, language and version: others are alike with good reason."""
+        """Enters a page.
+
+        It is compared only within its site, language and version, since others are rightly alike.
+        """
         fingerprint = self._tables.fingerprints[observed(page).text]
         if fingerprint.words < MIN_WORDS:
             return
-        area, width = _scope_hash(page), len(fingerprint.minhash) // _BANDS
+        scope, width = _scope_hash(page), len(fingerprint.minhash) // _BANDS
         for at, band in enumerate(self._bands):
-            band.append(xxhash.xxh32_intdigest(fingerprint.minhash[at * width : (at + 1) * width], area))
+            band.append(xxhash.xxh32_intdigest(fingerprint.minhash[at * width : (at + 1) * width], scope))
         self._numbers.append(number)
         self._url_hashes.append(xxhash.xxh32_intdigest(page.url.encode()))
 
@@ -50,17 +54,20 @@ class Lookalikes:
         name made of them, and a finding that was accepted under it, lasts while pages come and go.
         """
         highest = array("I", [0]) * (_NAMING_VALUES * len(self._numbers))
-        places, leaders = self._groups()
-        for at, leader in zip(places, leaders, strict=True):
+        indexes, leaders = self._groups()
+        for at, leader in zip(indexes, leaders, strict=True):
             values = struct.unpack_from(f"<{_NAMING_VALUES}I", self._fingerprint(at).minhash)
             for place, value in enumerate(values, leader * _NAMING_VALUES):
                 highest[place] = max(highest[place], value)
-        for at, leader in zip(places, leaders, strict=True):
+        for at, leader in zip(indexes, leaders, strict=True):
             page, start = self._page(at), leader * _NAMING_VALUES
             yield page.url, f"{_scope_hash(page)} {highest[start : start + _NAMING_VALUES].tolist()}"
 
     def _groups(self) -> tuple[Sequence[int], Sequence[int]]:
-        """The places of the pages that have a look-alike, and for each the place of its group's leader."""
+        """Groups by union-find.
+
+        Returns the indexes of the pages that have a look-alike, and of each one's leader.
+        """
         leaders = array("I", range(len(self._numbers)))
         is_grouped = bytearray(len(leaders))
 
@@ -76,12 +83,15 @@ class Lookalikes:
             if first != second and estimate_similarity(*sketches) >= _ALIKE:
                 leaders[second] = first
                 is_grouped[first] = is_grouped[second] = True
-        places = array("I", compress(range(len(leaders)), is_grouped))
-        return places, array("I", map(leader_of, places))
+        indexes = array("I", compress(range(len(leaders)), is_grouped))
+        return indexes, array("I", map(leader_of, indexes))
 
     def _candidates(self) -> Iterator[tuple[int, int]]:
-        """Neighbours among the pages that share a band, in an order that the crawl's has no part in."""
-        import numpy as np  # the other reports start without it
+        """Pairs up neighbours among the pages that share a band.
+
+        They are sorted by URL hash, so the crawl's order has no effect.
+        """
+        import numpy as np  # The other reports start sooner without it.
 
         for band in map(np.asarray, self._bands):
             order = np.lexsort((np.asarray(self._url_hashes), band))

@@ -1,4 +1,4 @@
-"""Faults in a page's HTML: its links to fragments, its images and its hreflang links."""
+"""Finds faults in a page's HTML: its links to fragments, its images and its hreflang links."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from onefold.store.reasons import Exclusion
 from onefold.store.records import LinkFlag, Page, Stage
 from onefold.store.tables import Tables
 
-# What no id stands behind: the top, a route, a script's parameters, a text to find, or a range of lines.
+# These fragments need no id: the top, a route, a script's parameters, or a range of lines.
 _NAMES_NO_ID = re.compile(r"top$|[/!?]|.*=|L?\d+-L?\d+$", re.IGNORECASE)
 _IDS_KEPT = 500_000
 
@@ -85,7 +85,7 @@ class MarkupSurvey:
             ids = self._ids_of(number)
             if ids is None or fragment in ids or unquote(fragment) in ids or _NAMES_NO_ID.match(fragment):
                 continue
-            # A template's link to a part of whatever page it is on has one cause.
+            # A template's link to a part of its own page is one finding, on however many pages.
             cause = f"#{fragment}" if number == page.number else ""
             detail = f"The page has no element with the id “{unquote(fragment)}”."
             yield Fault(FindingKind.BROKEN_ANCHOR, f"{url}#{fragment}", detail, source=page.url, cause=cause)
@@ -104,7 +104,7 @@ class MarkupSurvey:
         return self._ids[number]
 
     def _unreturned(self, page: WebPage) -> Iterator[Fault]:
-        """A link back to any of the page's duplicates will do."""
+        """Finds hreflang links that are not returned. A link back to any of the page's duplicates will do."""
         tables = self._tables
         if not page.markup.alternates or (place := tables.memberships.get(page.number)) is None:
             return

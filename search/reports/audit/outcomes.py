@@ -1,4 +1,4 @@
-"""What a visitor meets at the end of a link, as far as the crawler's answers tell."""
+"""Works out what a visitor meets at the end of a link, from the answers that the crawler got."""
 
 import re
 from functools import lru_cache
@@ -20,9 +20,20 @@ _MOST_HOPS = 20
 _REMEMBERED = 20_000
 # These turn a crawler away, or ask who it is. They say nothing against the link.
 _TURNED_AWAY = {f"http-{status}" for status in (401, 402, 403, 405, 406, 407, 418, 429, 451, 999)}
-_OUR_OWN = (Failure.PARSE, Failure.RENDER)  # the link works, and it was our reader or browser that failed
-_PASSING = ("http-408", "http-502", "http-503", "http-504", Failure.TIMEOUT, Failure.PROXY, Failure.PROTOCOL)
-# A template's placeholder, or an address that a CDN keeps for itself: a script mends these in the browser.
+_OUR_OWN_FAILURES = (
+    Failure.PARSE,
+    Failure.RENDER,
+)  # The link works, and it was our reader or browser that failed.
+_TEMPORARY = (
+    "http-408",
+    "http-502",
+    "http-503",
+    "http-504",
+    Failure.TIMEOUT,
+    Failure.PROXY,
+    Failure.PROTOCOL,
+)
+# A script replaces these in the browser: a template's placeholder, or an address that a CDN reserves.
 _FOR_A_SCRIPT = re.compile(r"(?:\{|%7B){2}|(?:\$|%24)(?:\{|%7B)|(?:<|%3C)%(?:25)?=|/cdn-cgi/", re.IGNORECASE)
 
 
@@ -79,16 +90,16 @@ class LinkOutcomes:
                 )
                 return outcome._replace(kind=FindingKind.BROKEN_IMAGE) if is_broken else None
             return outcome
-        fate = None if _FOR_A_SCRIPT.search(url) else self._as_checked(url, UntestedReason.IMAGE)
+        fate = None if _FOR_A_SCRIPT.search(url) else self._result_of_link_check(url, UntestedReason.IMAGE)
         return Fault(FindingKind.BROKEN_IMAGE, url, sentence(fate)) if isinstance(fate, str) else fate
 
     def _fate_of(self, page: Page) -> str | UntestedReason | None:
-        """A phrase if the URL fails, a Gap if it was not tested, and None if it works.
+        """Returns a phrase if the URL fails, an UntestedReason if nothing is known, and None if it works.
 
         An outage is no evidence, so the last conclusive answer stands.
         """
         if page.stage == Stage.SKIPPED and page.skipped in (Exclusion.SCOPE, Exclusion.NOFOLLOW):
-            return self._as_checked(without_route(page.url), UntestedReason.NOT_FOLLOWED)
+            return self._result_of_link_check(without_route(page.url), UntestedReason.NOT_FOLLOWED)
         if page.stage == Stage.SKIPPED:
             return UntestedReason.NO_ANSWER if page.failure else UntestedReason.FORBIDDEN
         if page.seen and page.seen.excluded in (Exclusion.GONE, Exclusion.SOFT_404):
@@ -98,7 +109,7 @@ class LinkOutcomes:
         failure = page.seen.failure if page.seen else page.failure
         if failure in _TURNED_AWAY:
             return UntestedReason.TURNED_AWAY
-        if failure in _OUR_OWN:
+        if failure in _OUR_OWN_FAILURES:
             return UntestedReason.UNREADABLE
         if not page.seen and (
             failure in (None, Failure.OUTAGE, Failure.UNCONFIRMED) or not page.last_capture
@@ -106,7 +117,7 @@ class LinkOutcomes:
             return UntestedReason.NO_ANSWER if failure else UntestedReason.QUEUED
         return meaning("failed", failure) if failure else None
 
-    def _as_checked(self, url: str, unchecked: UntestedReason) -> str | UntestedReason | None:
+    def _result_of_link_check(self, url: str, unchecked: UntestedReason) -> str | UntestedReason | None:
         if (check := self._tables.link_checks.get(url)) is None:
             return unchecked
         failure = check.failure or (f"http-{check.status}" if check.status >= 400 else None)
@@ -114,7 +125,7 @@ class LinkOutcomes:
             return UntestedReason.TURNED_AWAY
         if failure in (Failure.REFUSED, Failure.PRIVATE):
             return UntestedReason.FORBIDDEN
-        if failure in (*_PASSING, Failure.OUTAGE):
+        if failure in (*_TEMPORARY, Failure.OUTAGE):
             return UntestedReason.NO_ANSWER
         return meaning("failed", failure) if failure else None
 

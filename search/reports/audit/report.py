@@ -1,4 +1,4 @@
-"""An audit's findings, grouped and sorted in a temporary database so that they need not fit in memory."""
+"""Groups and sorts an audit's findings in a temporary database, so that they need not fit in memory."""
 
 import sqlite3
 import weakref
@@ -48,7 +48,7 @@ EVERY_OPEN_FINDING = FindingFilter()
 
 
 class Audit:
-    """Once made, it needs no snapshot of the folder, and several threads may read it."""
+    """An audit's findings. Once made, it needs no snapshot of the folder, and several threads may read it."""
 
     def __init__(
         self, seen: Iterable[Fault | Untested], accepted: Iterable[str], *, is_finished: bool
@@ -78,7 +78,10 @@ class Audit:
         window: slice = slice(None),
         members: int | None = None,
     ) -> Iterator[Finding]:
-        """The most urgent kind first, and in it those that touch most pages. Each lists so many `members`."""
+        """Yields the most urgent kind first, and in it the findings with most pages.
+
+        `members` limits the pages listed.
+        """
         where, values = self._where(wanted)
         query = f"SELECT * FROM findings WHERE {where} ORDER BY rank, count DESC, url LIMIT ? OFFSET ?"
         for row in self._db.execute(query, (*values, *_limit_and_offset(window))):
@@ -115,15 +118,15 @@ class Audit:
         return sentences if self.is_finished else [_UNFINISHED, *sentences]
 
     def sites(self, host: str | None = None) -> list[str]:
-        """Those that it has something to say of."""
+        """The sites that have a finding or an untested URL."""
         return list(filter(site_test(host), self._sites))
 
     def is_untested(self, url: str) -> bool:
-        """Whether a page leads to it, and nothing is known of what it answers."""
+        """Whether a page links to the URL, and nothing is known of what it answers."""
         return bool(self._db.execute("SELECT 1 FROM untested WHERE url = ?", (url,)).fetchone())
 
     def keep_what_is_new(self, earlier: Iterable[Finding]) -> int:
-        """Drops the findings that an earlier audit had, and returns how many that were."""
+        """Drops the findings that an earlier audit had, and returns how many it dropped."""
         db, dropped = self._db, 0
         for old in earlier:
             if old.kind in MENDED_BY_PAGE:

@@ -1,4 +1,4 @@
-"""The audit as a whole. It reads every URL, so cache it by `tables.version`."""
+"""Runs every check of the audit. That reads every URL, so callers cache it by `tables.version`."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The fixes as files. A URL comes from a crawled page, so nothing in one may act as syntax."""
+"""Writes the fixes as files. Their URLs come from crawled pages, so nothing in one may act as syntax."""
 
 import re
 from collections.abc import Callable, Container, Iterator
@@ -15,7 +15,7 @@ from onefold.store.tables import Tables
 
 _LONGEST_VALUE = 3500  # nginx refuses a parameter of 4,096 bytes, and Apache a line of 8,192
 _NOT_LITERAL = re.compile(r"[^A-Za-z0-9/_=:,-]")
-_READING = "(?:GET|HEAD)"  # a redirect would lose what a form posts
+_READING = "(?:GET|HEAD)"  # A redirect of a POST would lose what the form sent.
 _NGINX_LINK = """\
 # For the canonicals, also put this line into each block that has add_header lines of its own (http, server
 # or location), or into the server block if none has any. Written here, it would switch off those above it.
@@ -38,14 +38,14 @@ FORMATS = {
 
 
 def fixes(tables: Tables, host: str | None = None) -> list[Fix]:
-    """For the duplicates on one host, or on all."""
+    """The fixes for the duplicates on one host, or on all."""
     require_crawled(tables, host)
     is_wanted = site_test(host)
     return [fix for fix in Duplicates(tables).fixes() if is_wanted(site_of(fix.url))]
 
 
 def lines_of(tables: Tables, form: str, host: str | None = None, part: int = 0) -> Iterator[str]:
-    """`form` is one of FORMATS."""
+    """The lines of a file in one of FORMATS."""
     if form == "sitemap":
         require_crawled(tables, host)
         return sitemap_xml(sitemap_urls(tables, host), part)
@@ -65,9 +65,10 @@ def fixes_csv(found: list[Fix]) -> Iterator[str]:
 
 
 def nginx_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[str]:
-    """Not a `map`, which ignores case, nor a `location`, which sees neither the query nor the spelling.
+    """Writes nginx rules as `if` blocks.
 
-    A redirect from a URL in `any_query` also takes that URL with a query, and passes the query on.
+    A `map` would ignore case, and a `location` sees neither the query nor the escapes. A redirect from a URL
+    in `any_query` also matches that URL with a query, and passes the query on.
     """
     by_host = _spans_hosts(found)
 
@@ -87,7 +88,10 @@ def nginx_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[st
 
 
 def apache_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[str]:
-    """They test the request line, so that the site's own rewriting cannot make a loop."""
+    """Writes Apache rules.
+
+    They test the request line, so that the site's own rewriting cannot make a loop.
+    """
     by_host = _spans_hosts(found)
 
     def rule(fix: Fix, target: str) -> list[str]:
@@ -110,7 +114,10 @@ def apache_rules(found: list[Fix], any_query: Container[str] = ()) -> Iterator[s
 
 
 def _spans_hosts(found: list[Fix]) -> bool:
-    """Then one server block may answer for several, and a rule must not touch the others."""
+    """Whether the fixes name several hosts.
+
+    One server block may answer for them all, so each rule must then test its host.
+    """
     return len({host_of(url) for fix in found for url in (fix.url, fix.target)}) > 1
 
 

@@ -22,10 +22,10 @@ from onefold.store.tables import Tables
 
 MAP_FORMATS = ("csv", "nginx", "apache")
 
-_NEAR = 0.5  # the overlap at which a text is a likely successor whatever its name
-_CONTAINED = 0.8  # or the share of the old text that the new one holds, as when two pages were joined
-_CANDIDATES = 5  # compared in full, for each old page that has no copy or variant
-_CROWD = 50  # a name or a MinHash value that more pages share proposes none of them
+_NEAR = 0.5  # At this overlap a text is a likely successor, whatever its title.
+_CONTAINED = 0.8  # So is one that holds this share of the old text, as when two pages were joined.
+_CANDIDATES = 5  # So many are compared in full for each old page that has no copy.
+_CROWD = 50  # A title or a MinHash value that more pages share proposes none of them.
 _MINHASH_BYTES = 4
 
 
@@ -61,7 +61,7 @@ class _UrlPrefix(NamedTuple):
         return cls(parse_url(typed).partition("?")[0].removesuffix("/") + "/")
 
     def rest_of(self, url: str) -> str | None:
-        """What follows the section in a URL; None if it lies elsewhere."""
+        """The part of a URL after this prefix, or None if the URL lies elsewhere."""
         ours, theirs = (each.partition("//")[2].removeprefix("www.") for each in (self.url, url))
         return theirs[len(ours) :] if f"{theirs}/".startswith(ours) else None
 
@@ -88,15 +88,15 @@ def redirect_map(tables: Tables, old: str, new: str, address: str | None = None)
     # Where either site puts a query after a path, the query may choose the page.
     paths_with_queries = {
         rest.partition("?")[0]
-        for section, numbers in ((before, olds), (after, news))
+        for prefix, numbers in ((before, olds), (after, news))
         for each in numbers
-        if "?" in (rest := section.rest_of(tables.pages[each].url) or "")
+        if "?" in (rest := prefix.rest_of(tables.pages[each].url) or "")
     }
     rows = []
     for number in olds:
         page, behind = tables.pages[number], page_behind(tables, number)
         if behind is None or (behind[0] not in matcher.olds and page.stage != Stage.PREDICTED):
-            continue  # it has left the old site already
+            continue  # It already redirects away from the old site.
         row = _row_of(tables, page, matcher.successor_of(behind[0]))
         if published and row.target:
             row.target = published.url + (after.rest_of(row.target) or "")
@@ -104,7 +104,7 @@ def redirect_map(tables: Tables, old: str, new: str, address: str | None = None)
                 row.confidence = Confidence.LIKELY
                 row.detail += " The new site has another page at this URL, which a redirect would hide."
         if row.target and "?" not in row.url + row.target:
-            paths = (section.rest_of(row.url) for section in (before, published or before))
+            paths = (prefix.rest_of(row.url) for prefix in (before, published or before))
             row.any_query = paths_with_queries.isdisjoint(paths)
         rows.append(row)
     order = list(Confidence)
@@ -122,13 +122,16 @@ def map_lines(rows: list[Successor], form: str) -> Iterator[str]:
     return rules(redirects, {row.url for row in sure if row.any_query})
 
 
-def _pages_in(tables: Tables, section: _UrlPrefix, other: _UrlPrefix, typed: str) -> list[int]:
-    """The URLs that lead to a page. Where one section holds the other, the inner keeps its own."""
-    is_outer = section.rest_of(other.url) is not None
+def _pages_in(tables: Tables, prefix: _UrlPrefix, other: _UrlPrefix, typed: str) -> list[int]:
+    """The URLs under a prefix that lead to a page.
+
+    If the other prefix lies inside it, that one's URLs are left out.
+    """
+    is_outer = prefix.rest_of(other.url) is not None
     numbers = [
         number
         for number, page in tables.pages.items()
-        if section.rest_of(page.url) is not None
+        if prefix.rest_of(page.url) is not None
         and not (route_of(page.url) or (is_outer and other.rest_of(page.url) is not None))
         and (behind := page_behind(tables, number))
         and observed(behind[1]).document
@@ -146,14 +149,17 @@ def _row_of(tables: Tables, page: Page, choice: _Match | None) -> Successor:
     if page.stage == Stage.PREDICTED:
         detail, is_sure = f"{detail} This URL was predicted, not fetched.", False
     elif target.private and not (page.private and target.credentials_sent):
-        # A redirect tells anybody where it leads, and a page that needs no login has no other secret.
+        # A redirect shows its target to anybody, and a share link's address is its only protection.
         detail, is_sure = f"{detail} The new page is private.", False
     confidence = Confidence.SURE if is_sure else Confidence.LIKELY
     return Successor(page.url, target.url, confidence, choice.evidence, rounded(choice.similarity), detail)
 
 
 class _Matcher:
-    """The stored clusters and families come first. For other pages, the judge weighs a few candidates."""
+    """Finds successors.
+
+    It uses the stored clusters and families first, and otherwise compares a few candidates.
+    """
 
     def __init__(
         self, tables: Tables, before: _UrlPrefix, after: _UrlPrefix, news: list[int], olds: list[int]
@@ -190,7 +196,10 @@ class _Matcher:
         return self._best_of(filter(None, choices))
 
     def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Match | None:
-        """A successor is sure only if two of the three agree: text, path and name."""
+        """Judges one candidate.
+
+        It is sure only if two of three things agree: text, path, and title or heading.
+        """
         similarity, kept = self._overlap(old, new)
         has_text = is_variant or similarity >= _NEAR or kept >= _CONTAINED
         has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))
@@ -224,13 +233,13 @@ class _Matcher:
             return False
         return self.olds.isdisjoint(self._tables.clusters[memberships[new].cluster].members)
 
-    def _keys_of(self, number: int, section: _UrlPrefix) -> set[object]:
+    def _keys_of(self, number: int, prefix: _UrlPrefix) -> set[object]:
         page = self._tables.pages[number]
         minhash = self._tables.fingerprints[observed(page).text].minhash
         values = {
             bytes([at]) + minhash[at : at + _MINHASH_BYTES] for at in range(0, len(minhash), _MINHASH_BYTES)
         }
-        return {*values, *self._names_of(number), ("path", section.rest_of(page.url))}
+        return {*values, *self._names_of(number), ("path", prefix.rest_of(page.url))}
 
     def _names_of(self, number: int) -> set[str]:
         seen = observed(self._tables.pages[number])

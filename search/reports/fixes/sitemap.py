@@ -1,4 +1,4 @@
-"""A sitemap of the pages of one site that are worth finding."""
+"""Writes a sitemap of the pages of one site that are worth finding."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,7 +26,10 @@ _SITES_NAMED = 10
 
 
 def sitemap_urls(tables: Tables, host: str | None = None) -> list[str]:
-    """A sitemap speaks for one scheme and host: of a site's, the one with most pages."""
+    """The URLs to list.
+
+    A sitemap covers one scheme and host, so it takes the site's origin with most pages.
+    """
     is_wanted = site_test(host)
     pointed_to = {fix.url: fix.target for fix in Duplicates(tables).fixes()}
     pages = (each for cluster in tables.clusters.values() for each in best_of_each_site(tables, cluster))
@@ -57,19 +60,22 @@ def _is_worth_listing(tables: Tables, number: int, page: Page) -> bool:
         return False
     if path_of(page.url) == "/" or page.depth == 0:
         return True
-    if seen.lists_others and has_params(page.url):  # another order, a filter or a later page
+    if seen.lists_others and has_params(page.url):  # It is another order, a filter or a later page of a list.
         return False
     document = tables.document(seen.document)
     markup = markup_of(document)
     if markup and markup.asks_for_account:
         return False
-    # A basket says little, and only the menus lead to it.
+    # A page such as a basket has little text, and only the menus link to it.
     is_thin = word_count(tables, seen, document) < THIN_WORDS
     return not is_thin or page.in_sitemap or tables.signals(number).main_inlinks > 0
 
 
 def sitemap_xml(urls: list[str], part: int = 0) -> Iterator[str]:
-    """Too much for one file gives an index of `sitemap-1.xml` and so on, and `part` gives each."""
+    """Writes the sitemap.
+
+    If it is too large for one file, part 0 is an index of `sitemap-1.xml` and so on.
+    """
     longest = max((len(_entry("url", url)) for url in urls), default=1)
     size = min(SITEMAP_URLS, SITEMAP_BYTES // longest)
     parts = max(-(-len(urls) // size), 1)

@@ -1,4 +1,4 @@
-"""Each crawl or import marks a baseline, and ends by writing what has changed since into the history."""
+"""Keeps the history: a crawl or import marks a baseline, and ends by recording what has changed since."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
@@ -17,22 +17,22 @@ from onefold.store.tables import Tables
 
 FETCHING_COMMANDS = (Command.CRAWL, Command.IMPORT)
 KEPT_DAYS = 90
-_AUDITED_AT_ONCE = 5000  # pages, which take a second or a few
-_AUDITED_FOR_A_REQUEST = 20  # so many pages take about as long to audit as one takes to fetch
+_AUDITED_AT_ONCE = 5000  # A folder of up to so many pages is audited after every run, in a few seconds.
+_AUDITED_FOR_A_REQUEST = 20  # Auditing so many pages takes about as long as fetching one.
 
 
 class HistoryState(Struct):
-    """Times are in microseconds since 1970."""
+    """What the history remembers between runs. Times are in microseconds since 1970."""
 
-    latest: int = 0  # where the latest run that changed anything begins, with the runs that it resumed
+    latest: int = 0  # The start of the latest run that changed anything, or of the first run that it resumed.
     last_written: int = 0
     is_open: bool = False  # a run has marked a baseline, and has not recorded its changes
     goes_on: bool = False  # the run at `latest` left URLs in the queue
     knows_findings: bool = False
-    requests: int = 0  # since the last audit, but for those of the first crawl
-    has_new_answers: bool = False  # since the last audit
+    requests: int = 0  # Requests since the last audit, without those of the first crawl.
+    has_new_answers: bool = False  # Some URL has answered differently since the last audit.
     is_first: bool = False  # the open run began with an empty folder
-    last_private: int = 0  # the latest run in the history that may tell of a private page; 0 if none
+    last_private: int = 0  # The latest run whose changes may tell of a private page, or 0.
 
 
 def history_state(tables: Tables) -> HistoryState:
@@ -40,7 +40,7 @@ def history_state(tables: Tables) -> HistoryState:
 
 
 def take_baseline(tables: Tables, run: Progress) -> None:
-    """A run that follows one that was killed keeps its baseline, so that no change goes unreported."""
+    """Marks the baseline. After a killed run the old one stays, so that no change goes unreported."""
     state = history_state(tables)
     if run.command not in FETCHING_COMMANDS or state.is_open:
         return
@@ -61,14 +61,17 @@ def learn_findings(tables: Tables) -> None:
 
 
 def _can_afford_audit(tables: Tables, state: HistoryState) -> bool:
-    """An audit reads the whole folder, so small runs on a large one save up for it."""
+    """Whether an audit is in proportion.
+
+    It reads the whole folder, so on a large one it waits until runs have made enough requests.
+    """
     return len(tables.ties) <= max(_AUDITED_AT_ONCE, state.requests * _AUDITED_FOR_A_REQUEST)
 
 
 def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -> Counter[ChangeKind]:
-    """Returns how many there were of each kind."""
+    """Writes the changes since the baseline into the history, and returns their number by kind."""
     state, counts = history_state(tables), Counter[ChangeKind]()
-    when = max(int(run.started * 1e6), state.last_written + 1)  # the clock may have been set back
+    when = max(int(run.started * 1e6), state.last_written + 1)  # The clock may have been set back.
 
     def write(events: Iterable[tuple[ChangeKind, Event]]) -> None:
         for kind, event in events:
@@ -124,7 +127,10 @@ def _forget_before(tables: Tables, limit: int) -> None:
 
 
 def record_older_run(tables: Tables) -> None:
-    """Data format 2 kept no history, only the baseline of its last run. Call it before that is discarded."""
+    """Records the last run of a format 2 folder, which kept only that run's baseline.
+
+    Call it before the migration discards that.
+    """
     if started := tables.recall("baseline", float):
         record_changes(tables, Progress(Command.CRAWL, started), only_pages=True)
         tables.remember("baseline", 0.0)

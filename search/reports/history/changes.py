@@ -26,7 +26,7 @@ NO_HISTORY = "No crawl has changed anything yet. `onefold crawl --refresh` looks
 
 class Change(Struct):
     kind: str
-    url: str  # of a cluster, its representative or the member that stayed
+    url: str  # For a cluster, it is the representative or the member that stayed.
     title: str | None = None
     detail: str | None = None
     urls: list[str] = []  # those that joined or left a cluster
@@ -56,7 +56,7 @@ def start_of(tables: Tables, wanted: ChangeFilter) -> int | None:
 
 
 def changes(tables: Tables, wanted: ChangeFilter, window: slice = slice(None)) -> Iterator[Change]:
-    """By kind, and in each the oldest first."""
+    """Yields the changes by kind, and in each kind the oldest first."""
     events = islice(_events(tables, wanted), window.start, window.stop)
     return (_change_of(tables, *each) for each in events)
 

@@ -1,4 +1,4 @@
-"""The changes to pages and clusters since the baseline."""
+"""Finds the changes to pages and clusters since the baseline."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def serves_a_page(page: Page) -> bool:
 
 
 def page_events(tables: Tables) -> Iterator[tuple[ChangeKind, Event, bytes]]:
-    """Each with the key of the page's earlier document, if it had one. It reads only evidence."""
+    """Yields each new, changed or gone page, with the key of its earlier document if it had one."""
     earlier = tables.at_baseline().pages
     for number in tables.pages.changed_keys():
         before, page = earlier.get(number), tables.pages[number]
@@ -36,7 +36,8 @@ def _change_of(
     if not serves_a_page(page):
         return ChangeKind.GONE, Event(number, _fate(tables, page), before.title)
     now = observed(page)
-    if before.checksum == now.checksum:  # a rebuild may read the same bytes differently
+    # The same bytes are no change, even if a rebuild read them differently.
+    if before.checksum == now.checksum:
         return None
     if before.title != now.title:
         return ChangeKind.CHANGED, Event(number, f"Its title was “{before.title}”.")
@@ -61,7 +62,7 @@ def _fate(tables: Tables, page: Page) -> str:
 
 
 def cluster_events(tables: Tables) -> Iterator[tuple[ChangeKind, Event]]:
-    """One for each cluster that new URLs made or joined, and each group that came to one or left."""
+    """Yields an event for each cluster that new URLs made or joined, and for each merge and split."""
     earlier = tables.at_baseline()
     grown: set[str] = set()
     touched: set[str] = set()
@@ -100,7 +101,10 @@ def _merges_and_splits(
 
 
 def _moves(clusters: dict[str, _Groups], representatives: set[int]) -> Iterator[Event]:
-    """The group with the cluster's representative counts as the one that stayed."""
+    """Yields an event for each group of URLs that moved.
+
+    The group with the representative counts as staying.
+    """
     for groups in clusters.values():
         if len(groups) > 1:
             stayed, *moved = sorted(groups.values(), key=representatives.isdisjoint)

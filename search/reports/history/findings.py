@@ -1,4 +1,4 @@
-"""Which findings came and which were mended, by comparing an audit with those that were open before it."""
+"""Tells new and mended findings, by comparing an audit with the findings that were open before it."""
 
 from collections.abc import Iterator
 
@@ -12,11 +12,11 @@ from onefold.search.reports.history.kinds import ChangeKind
 from onefold.store.findings import Event, OpenFinding
 from onefold.store.tables import Tables
 
-_SAMPLE = 10  # of a finding's pages. To mend it, all or all but one of them must change.
+_SAMPLE = 10  # So many of a finding's pages are watched. A fix changes all of them, or all but one.
 
 
 def finding_events(tables: Tables, report: Audit) -> Iterator[tuple[ChangeKind, Event]]:
-    """Brings `tables.open_findings` up to date on its way."""
+    """Yields the new and the mended findings, and updates `tables.open_findings` as it goes."""
     for finding in report.findings(FindingFilter(accepted=None), members=_SAMPLE):
         urls = [
             finding.url,
@@ -42,16 +42,20 @@ def finding_events(tables: Tables, report: Audit) -> Iterator[tuple[ChangeKind, 
 
 
 def _was_mended(tables: Tables, report: Audit, finding: OpenFinding) -> bool:
-    """An outage, a setting or another representative also ends a finding. It then stays open, unseen."""
+    """Whether a finding vanished because the site changed.
+
+    An outage, a setting or a new representative can hide one too, and it then stays open.
+    """
     if report.is_untested(without_route(finding.event.url)):
         return False
-    if finding.event.finding == FindingKind.ORPHAN and report.is_finished:  # some other page mends it
+    # A link on any other page mends an orphan.
+    if finding.event.finding == FindingKind.ORPHAN and report.is_finished:
         return True
     return _answers_of(tables, finding.urls) != finding.answers
 
 
 def _answers_of(tables: Tables, urls: list[str]) -> bytes:
-    """Identifies all that the site last said at these URLs of what the audit looks at."""
+    """Hashes all that the audit looks at in the last answers of these URLs."""
     return xxhash.xxh3_64_digest(msgspec.msgpack.encode([_answer_of(tables, url) for url in urls]))
 
 

@@ -1,4 +1,4 @@
-"""The kinds of change, and the key that orders the history."""
+"""Lists the kinds of change, and makes the key that orders the history."""
 
 import struct
 from enum import StrEnum
@@ -29,7 +29,8 @@ CHANGE_KINDS = {
 }
 PAGE_KINDS = (ChangeKind.NEW, ChangeKind.CHANGED, ChangeKind.GONE)
 
-_RANK = {kind: rank for rank, kind in enumerate(ChangeKind)}  # stored, so a new kind goes last
+# The rank is stored, so a new kind must go last.
+_RANK = {kind: rank for rank, kind in enumerate(ChangeKind)}
 _KEY = struct.Struct(">BQI")
 
 

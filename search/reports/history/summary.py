@@ -1,4 +1,4 @@
-"""A run's closing figures, taken from the reports that list what they count."""
+"""Fills in a run's closing figures. It counts as the reports do, so that the two agree."""
 
 from collections import Counter
 
@@ -38,7 +38,10 @@ def _has_answered(tables: Tables, page: Page, since: float) -> bool:
 
 
 def _count_folder(tables: Tables) -> Counter[str]:
-    """Only the blocks of URLs that have changed are counted again."""
+    """Counts all URLs.
+
+    A block's counts are stored, so only the blocks that have changed are counted again.
+    """
     kept, total = dict(tables.tallies.items()), Counter[str]()
     for block in tables.pages.blocks:
         counted = kept.get(block)

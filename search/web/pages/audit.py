@@ -1,4 +1,4 @@
-"""What an owner should act on: the findings, their fixes, and what the crawls changed."""
+"""Serves the audit's findings and the fixes, as pages, JSON and downloads."""
 
 from typing import Any
 
@@ -18,7 +18,8 @@ from onefold.search.web.params import Params
 
 ROWS_A_PAGE = 50
 _MEMBERS_SHOWN = 6
-_MAILED_FINDINGS, _MAILED_MEMBERS = 500, 20  # of each kind and of each finding, so that it fits in a mail
+# A mailed report has so many findings of each kind, and so many pages of each finding.
+_MAILED_FINDINGS, _MAILED_MEMBERS = 500, 20
 
 routes = web.RouteTableDef()
 
@@ -82,7 +83,7 @@ async def report_download(request: web.Request) -> web.Response:
 
 
 def standalone_report(report: Audit, wanted: FindingFilter, remarks: list[str]) -> str:
-    """One file that loads nothing else."""
+    """Renders the audit as one HTML file that loads nothing else."""
     counts = report.counts(wanted)
     findings = {
         kind: report.findings(

@@ -1,4 +1,4 @@
-"""The lists of clusters and of families, and one cluster with its picture, members and scores."""
+"""Serves the lists of clusters and families, one cluster with its picture and scores, and one family."""
 
 from typing import Any
 
@@ -111,7 +111,10 @@ def _filter(params: Params) -> ClusterFilter:
 
 
 def _detail(tables: Tables, params: Params, limit: int, offset: int) -> ClusterDetail | None:
-    """A cluster named by `id`, or by the `url` of a member, which outlasts changes. None if that has none."""
+    """The cluster with this `id`, or that of the member `url`, whose link survives a merge.
+
+    None if the URL has none.
+    """
     if cluster := params.text("id"):
         if detail := cluster_detail(tables, cluster, limit=limit, offset=offset):
             return detail
@@ -126,7 +129,7 @@ def _view(tables: Tables, params: Params, paging: Paging) -> dict[str, Any] | No
     detail = _detail(tables, params, CONTENDERS, 0)
     if detail is None:
         return None
-    ties = _ties(tables, detail.cluster)
+    ties = _member_links(tables, detail.cluster)
     urls = {tie.url for tie in ties.values()}
     reason, via, focus = params.choice("reason", REASONS), params.text("via"), params.text("focus")
     listed = [number for number, tie in ties.items() if reason in (None, tie.reason) and via in ("", tie.via)]
@@ -148,8 +151,8 @@ def _view(tables: Tables, params: Params, paging: Paging) -> dict[str, Any] | No
     }
 
 
-def _ties(tables: Tables, cluster: str) -> dict[int, MemberLink]:
-    """Every member by its number, best first."""
+def _member_links(tables: Tables, cluster: str) -> dict[int, MemberLink]:
+    """Each member's link to the member that holds it in the cluster, by its number, the best first."""
     urls = {number: tables.pages[number].url for number in tables.clusters[cluster].members}
     memberships = ((number, tables.memberships[number]) for number in urls)
     return {
@@ -193,7 +196,7 @@ async def family_json(request: web.Request) -> web.Response:
 
 
 def _family_named(tables: Tables, params: Params) -> str | None:
-    """A family named by `id`, or by the `url` of a member, which outlasts changes. None if that has none."""
+    """The family with this `id`, or that of the member `url`. None if the URL has none."""
     if name := params.text("id"):
         if is_family(tables, name):
             return name

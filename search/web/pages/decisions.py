@@ -1,4 +1,4 @@
-"""The owner's decisions."""
+"""Lists, makes and undoes the owner's overrides."""
 
 import secrets
 from functools import partial

@@ -1,4 +1,4 @@
-"""The pages and downloads that list what the crawls changed."""
+"""Serves what the crawls changed, as pages, JSON and CSV."""
 
 from aiohttp import web
 

@@ -1,4 +1,4 @@
-"""What other sites and programs use: the widget, suggestions, clean text, health, and the way out."""
+"""Serves what other sites and programs use: the widget, suggestions, clean text, health and result links."""
 
 import asyncio
 from contextlib import suppress
@@ -47,7 +47,8 @@ async def widget(_: web.Request) -> web.FileResponse:
 async def suggest(request: web.Request) -> web.Response:
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed, limit = params.text("q"), params.number("limit", SUGGESTIONS, 1, MOST_SUGGESTIONS)
-    finished = " " if typed and request.query["q"][-1].isspace() else ""  # its last word is whole
+    # A space at the end says that the last word is whole.
+    finished = " " if typed and request.query["q"][-1].isspace() else ""
     found = await frontend.folder.search(
         partial(
             frontend.searcher.suggest,
@@ -77,7 +78,7 @@ async def page_json(request: web.Request) -> web.Response:
 
 @routes.get("/health")
 async def health(request: web.Request) -> web.Response:
-    """503 unless the store and the index can be read. Having nothing to show is no fault of the server's."""
+    """Answers 503 unless the store and the index can be read. An empty folder is healthy."""
     frontend = request.app[FRONTEND]
     await frontend.folder.health_search(partial(frontend.searcher.search, "health", limit=0))
     run = await folder_of(request).quick_read(lambda tables: tables.recall("progress", Progress))
@@ -90,7 +91,7 @@ async def health(request: web.Request) -> web.Response:
 
 @routes.get("/go")
 async def follow_result(request: web.Request) -> web.Response:
-    """Counts a click. It leads only to pages that the crawl holds, never to an address of the caller's."""
+    """Counts a click and redirects. It leads only to crawled pages, so it is no open redirect."""
     frontend, params = request.app[FRONTEND], Params(request.query)
     typed = params.required("url")
     url = await frontend.folder.quick_read(partial(_held_url, typed, public_only=public_only(request)))
@@ -98,13 +99,14 @@ async def follow_result(request: web.Request) -> web.Response:
         raise RefusalError(404, "That is not one of the crawled pages. Search again to find it.")
 
     def count() -> None:
-        with suppress(OnefoldError):  # a folder that cannot be written to still gives results
+        with suppress(OnefoldError):  # A folder that cannot be written to must still lead to its results.
             frontend.click(url)
 
     if is_real_visit(request.method, request.headers) and not is_cross_site(request.headers):
         if may_change(request):
             await asyncio.wait([frontend.folder.change(count)], timeout=_CLICK_SECONDS)
-        elif logs_queries(request):  # a visitor's click counts for the query, and never for the page
+        # A visitor's click counts for the query, and never for the page's ranking.
+        elif logs_queries(request):
             frontend.queries.clicked(params.text("q"), date.today())
     return responses.redirect(url + str(URL(f"#{place_of(typed)}")))
 

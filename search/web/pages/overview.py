@@ -1,4 +1,4 @@
-"""The folder as a whole: its figures, and its rules and traps."""
+"""Serves the folder's figures, its repeated payloads, and its rules and traps."""
 
 import time
 
@@ -33,7 +33,7 @@ def is_live(tables: Tables) -> bool:
 @routes.get("/stats")
 async def overview_page(request: web.Request) -> web.Response:
     folder, paused = folder_of(request), Params(request.query).switch("paused")
-    # Read first: if the run ends meanwhile, the page refreshes once more and then shows its last figures.
+    # The run is read first. If it ends meanwhile, the page refreshes once more and shows its last figures.
     run, live = await folder.look_up(lambda tables: (tables.recall("progress", Progress), is_live(tables)))
     report = await folder.cached_report(audit)
     untested, findings = await folder.compute(lambda: (report.untested(), report.counts()))

@@ -1,4 +1,4 @@
-"""The picture of a cluster: a tree of evidence, pruned to fit a screen and laid out for SVG."""
+"""Lays out a cluster's tree of evidence for SVG, pruned to fit a screen."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,10 +13,10 @@ BOX_HEIGHT = 46
 _PITCH = 56
 _WIDE, _GAPS = 1040, 160
 _NARROW, _INDENT = 340, 22
-_MARGIN = 8  # room for the sheets behind a bundle
-_LETTER = 7.3  # the width of one in the labels' monospaced font
+_MARGIN = 8  # Room for the stacked boxes that show a bundle.
+_LETTER = 7.3  # The width of a letter in the labels' monospaced font.
 _DETAIL = [(9, 9), (7, 4), (5, 3), (4, 2), (3, 2), (3, 1), (2, 1), (1, 1), (1, 0), (0, 0)]
-"""How many members of one reason to draw at the first and at the second level, most first."""
+"""Levels of detail to try: how many members of one reason to draw at the first and the second level."""
 
 
 class MemberLink(NamedTuple):
@@ -59,12 +59,12 @@ class Drawing(NamedTuple):
     boxes: list[DrawnBox]
 
     def labels(self) -> list[str]:
-        """One for each box. No two members have the same."""
+        """A label for each box, different for any two members."""
         return distinct_labels([(box.branch.tie.url, box.branch.tie.via, box.letters) for box in self.boxes])
 
 
 def outline(ties: Iterable[MemberLink], root: str) -> Branch:
-    """Two levels below `root`, in as much detail as fits. Every member below it is drawn or counted."""
+    """The two levels below `root`, in as much detail as fits. Every member below it is drawn or counted."""
     held: dict[str, list[MemberLink]] = defaultdict(list)
     for tie in ties:
         if tie.url != root:
@@ -81,7 +81,8 @@ def outline(ties: Iterable[MemberLink], root: str) -> Branch:
         for tie in sorted(held.get(url, ()), key=lambda tie: -below[tie.url]):
             by_reason[tie.reason].append(tie)
         for group in by_reason.values():
-            drawn = len(group) if len(group) <= detail[0] + 1 else detail[0]  # never a bundle of one
+            # A bundle of one would save no room.
+            drawn = len(group) if len(group) <= detail[0] + 1 else detail[0]
             for tie in group[:drawn]:
                 if any(detail[1:]):
                     yield Branch(tie, children=list(branches(tie.url, detail[1:])))
@@ -98,7 +99,7 @@ def outline(ties: Iterable[MemberLink], root: str) -> Branch:
 
 
 def draw_wide(tree: Branch) -> Drawing:
-    """Left to right, a column for each level."""
+    """Lays the tree out from left to right, with a column for each level."""
     columns = 3 if any(child.children for child in tree.children) else 2
     gap = _GAPS // (columns - 1)
     width = (_WIDE - _MARGIN - _GAPS) // columns
@@ -118,7 +119,7 @@ def draw_wide(tree: Branch) -> Drawing:
 
 
 def draw_narrow(tree: Branch) -> Drawing:
-    """Top to bottom, each level indented, for a phone."""
+    """Lays the tree out from top to bottom, with each level indented, for a phone."""
     boxes: list[DrawnBox] = []
 
     def place(branch: Branch, x: float, top: float | None) -> None:

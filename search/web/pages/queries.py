@@ -1,4 +1,4 @@
-"""What visitors look for, and what the owner has done about it."""
+"""Serves what visitors searched for, with the best bets and synonyms that the owner has added."""
 
 from datetime import date
 from functools import partial
@@ -21,7 +21,7 @@ async def queries_page(request: web.Request) -> web.Response:
     limit, days = params.number("limit", QUERIES_A_LIST, low=1), params.number("days", 0)
     configured = (await frontend.folder.look_up(frontend.management.configured)).search
     in_force = await frontend.folder.look_up(configured.with_decisions)
-    report = await _report(request, limit + 1)  # one more tells whether a list goes on
+    report = await _report(request, limit + 1)  # One more row tells whether a list goes on.
     with_synonyms = {word for group in in_force.synonyms for word in group}
     mended = [
         row.query for row in report.no_hits if row.query in with_synonyms or in_force.bet_for(row.query)
@@ -44,7 +44,7 @@ async def queries_json(request: web.Request) -> web.Response:
 
 
 async def _found_now(frontend: Frontend, query: str) -> int:
-    """What a visitor would get for these very words. The log still holds how it went before the mend."""
+    """The hits that a query has today. The log holds only those from before the owner's fix."""
     results = await frontend.folder.search(
         partial(frontend.searcher.search, query, limit=1, public_only=True)
     )

@@ -1,4 +1,4 @@
-"""The close calls, each with its largest differences and one button."""
+"""Serves the close calls, each with its largest differences and a button to overrule it."""
 
 from aiohttp import web
 

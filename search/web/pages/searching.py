@@ -1,4 +1,4 @@
-"""The search page and its JSON, and the note that the log takes of each search."""
+"""Serves the search page and its JSON, and logs visitors' searches."""
 
 from datetime import date
 from functools import partial
@@ -78,21 +78,22 @@ async def search_json(request: web.Request) -> web.Response:
     params = Params(request.query)
     limit, offset = params.number("limit", HITS_A_PAGE, high=MOST_HITS), params.number("offset", 0)
     results = await _search(request, limit, offset)
-    if not params.switch("typing"):  # the box says for itself when its typing has come to rest
+    if not params.switch("typing"):  # The widget reports a search itself, once the typing has stopped.
         _log(request, results)
     answer = as_json(results)
     for hit in answer["hits"] if public_only(request) else ():
-        del hit["score"], hit["cluster"]  # private pages have a part in both
+        del hit["score"], hit["cluster"]  # Both depend on private pages.
     return responses.json(answer)
 
 
 @routes.post("/api/searches")
 async def note_from_widget(request: web.Request) -> web.Response:
-    """With `hits`, a search that typing came to rest on; without, a click on one of its results."""
+    """Logs what the widget reports: with `hits` a search after typing stopped, and without it a click."""
     params, log = Params(request.query), request.app[FRONTEND].queries
     query = params.required("q")
     if logs_queries(request) and params.text("hits"):
-        log.searched(await _search(request, 1, 0), date.today())  # only the server knows how it went
+        # The search is run again, since the widget's count cannot be trusted.
+        log.searched(await _search(request, 1, 0), date.today())
     elif logs_queries(request):
         log.clicked(query, date.today())
     return web.Response(status=204)
@@ -124,7 +125,10 @@ async def _search(request: web.Request, limit: int, offset: int) -> Results:
 
 
 def _log(request: web.Request, results: Results) -> None:
-    """Another page, filter or order is the same search. The links to them say so with `again` or `page`."""
+    """Logs a search, unless it only asks for another page, filter or order.
+
+    Such links carry `again` or `page`.
+    """
     params, before = Params(request.query), resolve("about:blank", request.headers.get("Referer", ""))
     is_again = params.switch("again") or params.text("page") or params.number("offset", 0)
     is_repeated = before and URL(before, encoded=True).query.get("q", "").strip() == params.text("q")

@@ -1,4 +1,4 @@
-"""From an address to a search box, and the everyday work on the folder's sites."""
+"""Serves the pages on which an owner adds, crawls and removes sites, and gets the search box."""
 
 import time
 from contextlib import suppress
@@ -59,7 +59,7 @@ class _SitesView(NamedTuple):
 
 @web.middleware
 async def note_trouble(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """A run that went wrong shows on every page of the owner's."""
+    """Looks up whether the last run went wrong, which every page of the owner's shows."""
     frontend = request.app[FRONTEND]
     if may_read(request) and not own_address(request).path.startswith(("/api/", "/static/", "/health")):
         activity = frontend.management.crawls.activity()
@@ -129,7 +129,7 @@ async def start_or_stop(request: web.Request) -> web.Response:
     if (task := form.choice("task", (*Task, _STOP))) == _STOP:
         crawls.stop()
     elif task == Task.FORGET:
-        await _removal(frontend, "forget", form.required("url"))  # which refuses what names nothing
+        await _removal(frontend, "forget", form.required("url"))  # This raises if the pattern names nothing.
         crawls.start(CrawlJob(Task.FORGET, form.text("url")))
     elif task == Task.ONE:
         url = await frontend.folder.look_up(
@@ -165,7 +165,7 @@ async def removal_page(request: web.Request) -> web.Response:
 
 
 async def _as_meant(frontend: Frontend, pattern: str) -> str:
-    """The form asks for a path. So one typed without its slash is a path, if there are pages under it."""
+    """Adds the slash to a path that was typed without one, if there are pages under that path."""
     with suppress(RefusalError):
         if not pattern.startswith("/") and (await _removal(frontend, "block", f"/{pattern}")).urls:
             return f"/{pattern}"

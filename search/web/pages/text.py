@@ -1,4 +1,4 @@
-"""A page's stored text, with a query's words marked."""
+"""Serves a page's stored text, with a query's words marked."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -81,7 +81,7 @@ def _blocks(document: Document) -> Iterator[TextBlock]:
     for at, text in enumerate(["", *document.blocks], -1):
         if at in rows and at >= listed_until:
             number, row = rows[at]
-            # Cells that span are not known as such, so a row of another length begins another table.
+            # Spanning cells are not stored as such, so a row of another length begins a new table.
             table += row[0] != last_row[-1] or len(row) != len(last_row)
             last_row, listed_until = row, row[-1]
             yield from (
@@ -102,7 +102,7 @@ def _blocks(document: Document) -> Iterator[TextBlock]:
 
 
 def _first_match(blocks: list[TextBlock], find: Callable[[str], tuple[Span, ...]]) -> int:
-    """Its offset, or 0 if there is none."""
+    """The offset of the first match in the text, or 0 if there is none."""
     passed = 0
     for block in blocks:
         if spans := find(block.text):
@@ -112,7 +112,7 @@ def _first_match(blocks: list[TextBlock], find: Callable[[str], tuple[Span, ...]
 
 
 def _excerpt(blocks: list[TextBlock], paging: Paging) -> Iterator[TextBlock]:
-    """A block that runs over the page's edge is cut between words."""
+    """The blocks of one page of the text. A block that runs over the page's edge is cut between words."""
     passed = 0
     for block in blocks:
         text = block.text
@@ -123,7 +123,7 @@ def _excerpt(blocks: list[TextBlock], paging: Paging) -> Iterator[TextBlock]:
 
 
 def _by_table_and_row(blocks: Iterable[TextBlock]) -> list[list[list[TextBlock]]]:
-    """What lies between two tables is one row."""
+    """Groups blocks by table and row. The blocks between two tables form a single row."""
     tables = (cells for _, cells in groupby(blocks, attrgetter("table")))
     return [[list(row) for _, row in groupby(cells, attrgetter("row"))] for cells in tables]
 

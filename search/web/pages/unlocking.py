@@ -1,4 +1,4 @@
-"""Where a browser gives the owner's token, and takes it back."""
+"""Serves the pages on which a browser gives the owner's token, and locks itself again."""
 
 from aiohttp import web
 

@@ -1,4 +1,4 @@
-"""What happened to a URL, two URLs side by side, and the list of all URLs."""
+"""Serves what happened to a URL, two URLs side by side, and the list of all URLs."""
 
 from itertools import islice
 
