@@ -2,14 +2,14 @@
 (() => {
   const QUIET_MS = 50;
   const LONGEST_AWAITED_MS = 2000;
-  const DEEPEST_AWAITED = 3; // timers set by timers; beyond that it is a clock or a poll
+  const DEEPEST_AWAITED = 3; // A longer chain of timers is a clock or a poll, and is not awaited.
   const { setTimeout, clearTimeout, setInterval, clearInterval, fetch } = window;
   const timers = new Set();
   let loads = 0;
   let changes = 0;
   let depth = 0;
 
-  // These would connect without asking us.
+  // These would open connections that the crawler cannot intercept.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) {
     delete window[name];
   }
@@ -74,7 +74,7 @@
     return [...roots];
   };
 
-  // The fragment is taken by the route, so such sites write a heading's anchor as "#/page?id=heading".
+  // A site that routes by the fragment writes a heading's anchor as "#/page?id=heading".
   const headingNamedBy = (link) => {
     const [address, parameter] = link.href.split(/[?&](?=[^?&#]*$)/);
     const here = location.hash ? location.href : `${location.href}#/`;
@@ -140,7 +140,7 @@
     markup(requested) {
       const roots = allRoots();
       for (const root of roots) {
-        // What tells a visitor to switch scripts on is no part of the page that they now show.
+        // Scripts and their <noscript> fallbacks are no part of the rendered page.
         for (const node of root.querySelectorAll('script:not([type$="ld+json"]), noscript')) node.remove();
         for (const link of root.querySelectorAll('a[href*="#"]:not(svg *)')) {
           const heading = headingNamedBy(link);

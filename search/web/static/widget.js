@@ -5,8 +5,8 @@
   if (customElements.get("onefold-search")) return;
 
   const SERVER = new URL(".", document.currentScript.src);
-  const PAUSE_MS = 120; // between a key and its search
-  const REST_MS = 2000; // after which what was typed counts as a search
+  const PAUSE_MS = 120; // The wait between a key press and its search.
+  const REST_MS = 2000; // After this pause, what was typed is logged as a search.
   const TIMEOUT_MS = 8000;
   const LIMIT = 6, MOST_HITS = 50;
   const VARIANTS = 3; // for each hit, unless it is the only one
@@ -26,7 +26,7 @@
     unavailable: "Search is not available right now.",
   };
 
-  const sheet = new CSSStyleSheet(); // unlike a <style>, it passes the page's content security policy
+  const sheet = new CSSStyleSheet(); // Unlike a <style>, it passes the page's content security policy.
   sheet.replaceSync(`
     :host { display: block; position: relative; max-width: var(--onefold-width, 36rem);
       --paper: var(--onefold-background, light-dark(#fff, #201f1c));
@@ -37,7 +37,7 @@
       --radius: var(--onefold-radius, 8px); }
     :host([hidden]), [hidden], p:empty { display: none; }
     * { box-sizing: border-box; }
-    /* This takes the colour of the page's text, and tells by a transition when the site changes its theme. */
+    /* This inherits the page's text colour. Its transition event shows when the site changes its theme. */
     .ink { position: absolute; transition: color 1ms; }
     .ink ~ *, :host([theme=light]) .ink ~ * { color-scheme: light; }
     .ink.pale ~ *, :host([theme=dark]) .ink ~ * { color-scheme: dark; }
@@ -94,7 +94,7 @@
   }
 
   const address = (path, params) => new URL(`${path}?${new URLSearchParams(params)}`, SERVER);
-  // Where the snippet's words are, which may be a folded copy, such as an earlier page of comments.
+  // A hit links to the page that has the snippet's words, which may be a folded copy.
   const target = (hit) => (hit.section_url !== hit.url && hit.section_url) || hit.matched_url || hit.url;
   // A label is a version, a language's code, or both. The language is named as its own readers know it.
   const labelOf = ({ label }) => label?.replace(/(?<=^| )[a-z]{2}$/, (code) => new Intl.DisplayNames(code, { type: "language" }).of(code));
@@ -129,7 +129,7 @@
     #input; #panel; #list; #note; #status; #dialog;
     #asking; #pause; #rest; #connection;
     #shown = null; // the results in the list
-    #told = ""; // the query that was last counted
+    #told = ""; // the query that was last logged
     #active = -1;
     #hasFailed = false;
 
@@ -177,7 +177,7 @@
       this.shadowRoot.append(ink);
 
       if (this.hasAttribute("dialog")) return this.#buildDialog(form, label);
-      this.#panel.popover = "manual"; // above the whole page, where no ancestor can cut it off
+      this.#panel.popover = "manual"; // A popover lies above the whole page, so no ancestor can clip it.
       this.shadowRoot.append(form);
     }
 
@@ -239,7 +239,7 @@
     }
 
     #stop() {
-      this.#asking?.abort(); // so no reply can overtake a later one
+      this.#asking?.abort(); // An old reply must not replace a newer one.
       clearTimeout(this.#pause);
       clearTimeout(this.#rest);
     }
@@ -263,7 +263,7 @@
         if (reply.status === 429) return this.#show(null, [], this.#text("busy"));
         const results = await reply.json();
         if (reply.status === 400) {
-          console.warn(`onefold-search: ${results.error}`); // that is for the site's owner
+          console.warn(`onefold-search: ${results.error}`); // The cause is for the site's owner.
           return this.#show(null, [], this.#text("no-results", { q: query }));
         }
         const total = results.approximate ? this.#text("about", { n: results.total.toLocaleString() }) : results.total;
@@ -340,7 +340,7 @@
       if (this.#dialog || this.#panel.hidden) return;
       const box = this.#input.getBoundingClientRect();
       const { clientWidth } = document.documentElement;
-      const { offsetTop, height } = visualViewport; // which leaves out a phone's keyboard
+      const { offsetTop, height } = visualViewport; // This viewport leaves out a phone's keyboard.
       const above = box.top - offsetTop - GAP - MARGIN;
       const below = offsetTop + height - box.bottom - GAP - MARGIN;
       const isAbove = below < ENOUGH_HEIGHT && above > below;
@@ -377,7 +377,7 @@
         if (!event.altKey) this.#activate(next % count);
       } else {
         if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) this.#activate(-1);
-        if (event.key.length === 1 && !event.ctrlKey && !event.metaKey) event.stopPropagation(); // the page's shortcuts cannot see that this is a field
+        if (event.key.length === 1 && !event.ctrlKey && !event.metaKey) event.stopPropagation(); // The page's shortcuts cannot see into the shadow root, and would fire.
         return;
       }
       event.preventDefault();
@@ -387,9 +387,9 @@
       event.preventDefault();
       if (this.#active >= 0) return this.#list.children[this.#active].click();
       if (!this.#query) return;
-      if (this.#hasFailed) return this.#typed(); // the visitor is better off here than on an error page
+      if (this.#hasFailed) return this.#typed(); // Trying again here is better than an error page.
       const again = this.#told === this.#query ? { again: 1 } : {};
-      this.#told = this.#query; // if the box has not counted it, that page does
+      this.#told = this.#query; // The results page logs the query if the box has not.
       this.#stop();
       location.assign(address("", { ...this.#params(this.#query), ...again }));
     }
