@@ -16,11 +16,11 @@ class Event(Record):
 
     number: int  # the page, or a cluster's representative; 0 for a finding
     detail: str = ""
-    title: str = ""  # of a page that is gone
+    title: str = ""  # the last title of a page that is gone
     others: tuple[int, ...] = ()  # the URLs that joined or left a cluster
     finding: str = ""  # The kind of the finding, if the event is about one.
-    url: str = ""  # of a finding, which may be about a URL that has no number
-    site: str = ""  # of a finding
+    url: str = ""  # a finding's URL, which may have no number
+    site: str = ""  # a finding's site
     source: str = ""  # The first page that links to `url`. Forgetting it erases the event too.
 
 

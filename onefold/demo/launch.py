@@ -30,7 +30,7 @@ class Demo(NamedTuple):
 
 @contextmanager
 def running_demo(data: Path | None) -> Iterator[Demo]:
-    """With no folder named, it uses a temporary one.
+    """Serves the demo's sites, with a temporary data folder unless one is named.
 
     An earlier demo's folder gets its sites on the same ports.
     """

@@ -34,7 +34,7 @@ _POLL_SECONDS = 1.0
 _DIED = "The crawl's process ended unexpectedly. What it had saved is kept, so start it again."
 
 
-class _Assignment(Struct):
+class _CrawlOrder(Struct):
     job: CrawlJob
     data: str
     config: str | None
@@ -143,7 +143,7 @@ class BackgroundCrawls:
 
     def _spawn(self, job: CrawlJob) -> "subprocess.Popen[bytes]":
         # The process finds its settings as `onefold crawl` would here, and shares our standard error.
-        order = json.dumps(msgspec.to_builtins(_Assignment(job, str(self._store.path), self._config)))
+        order = json.dumps(msgspec.to_builtins(_CrawlOrder(job, str(self._store.path), self._config)))
         return subprocess.Popen(
             [*system.module_command(__name__), order],
             stdin=subprocess.PIPE,
@@ -152,7 +152,7 @@ class BackgroundCrawls:
         )
 
 
-def _carry_out(order: _Assignment) -> _JobResult:
+def _carry_out(order: _CrawlOrder) -> _JobResult:
     from onefold.run import forgetting, pipeline
 
     task, phases = order.job.task, set[Phase]()
@@ -195,7 +195,7 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt, OSError):  # The crawl was stopped, or the server is gone.
         threading.Thread(target=_end_with_the_server, daemon=True).start()
-        outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _Assignment))
+        outcome = _carry_out(msgspec.convert(json.loads(sys.argv[1]), _CrawlOrder))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.write(sys.stdout.fileno(), msgspec.json.encode(outcome))
 

@@ -17,7 +17,7 @@ _LARGEST_SHOWN = 4
 _LOOKED_FOR = 50
 
 
-class Side(StrEnum):
+class CallSide(StrEnum):
     """Which way a close call went."""
 
     FOLDED = "folded"
@@ -26,13 +26,13 @@ class Side(StrEnum):
 
 class ClosePair(NamedTuple):
     margin: float  # The distance from the threshold. At 0 it could have gone either way.
-    side: Side
+    side: CallSide
     number: int
     other: int
 
 
 class CloseCall(Struct):
-    side: Side
+    side: CallSide
     url: str  # For a fold, it is the member that a split would take out.
     other: str
     margin: float
@@ -89,7 +89,7 @@ def _closest_folds(tables: Tables) -> Iterator[ClosePair]:
     closest: dict[str, ClosePair] = {}
     for number, member in tables.memberships.items():
         if member.evidence in ("near", "declared") and member.similarity and member.similarity < 1:
-            candidate = ClosePair(max(member.similarity - threshold, 0), Side.FOLDED, number, member.via)
+            candidate = ClosePair(max(member.similarity - threshold, 0), CallSide.FOLDED, number, member.via)
             closest[member.cluster] = min(candidate, closest.get(member.cluster, candidate))
     return iter(closest.values())
 
@@ -99,4 +99,6 @@ def _closest_variants(tables: Tables) -> Iterator[ClosePair]:
     for family in tables.families.values():
         first, *others = family.members
         likest = max(others, key=lambda variant: variant.similarity)
-        yield ClosePair(1 - likest.similarity, Side.APART, first_of(tables, likest), first_of(tables, first))
+        yield ClosePair(
+            1 - likest.similarity, CallSide.APART, first_of(tables, likest), first_of(tables, first)
+        )

@@ -91,7 +91,7 @@ def cluster_list(
 
 
 def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int = 0) -> ClusterDetail | None:
-    """None if there is no such cluster."""
+    """One cluster with a page of its members, or None if there is no such cluster."""
     found = tables.clusters.get(cluster) if cluster.isalnum() and len(cluster) <= _LONGEST_ID else None
     if found is None:
         return None

@@ -24,9 +24,9 @@ class Stats(Struct):
     states: dict[str, int]
     reasons: dict[str, dict[str, int]]  # for duplicate, excluded and failed: URLs by reason, most first
     hosts: dict[str, int]  # fetched URLs on each host, most first
-    clusters: int  # of two or more
+    clusters: int  # those of two or more URLs
     largest_cluster: int
-    rules: int  # in force
+    rules: int  # those in force
     traps: int
     fetches_saved: int  # predicted URLs and those stopped in traps
     bytes_saved: int  # an estimate: each predicted URL at the size of its representative
@@ -37,13 +37,13 @@ class Stats(Struct):
     families: int
 
 
-class Census:
+class UrlCensus:
     """Counts a set of URLs. A run's summary, `stats` and the web pages all use it, so they agree."""
 
     def __init__(self, tables: Tables, pages: Iterable[tuple[int, Page]]) -> None:
         reasons: dict[str, Counter[str]] = {state: Counter() for state in STATES}
         self.marks: Counter[str] = Counter()
-        self.hosts: Counter[str] = Counter()  # of those that answered
+        self.hosts: Counter[str] = Counter()  # the URLs that answered, by host
         self.predicted = self.bytes_fetched = self.bytes_saved = self.duplicate_bytes = 0
         self.rechecks = 0  # URLs that are queued again, and keep their old state meanwhile.
         for number, page in pages:
@@ -74,8 +74,8 @@ class Census:
         return sum(self.states[each] for each in states)
 
 
-def census_of(tables: Tables, wanted: UrlFilter = EVERY_URL) -> Census:
-    return Census(tables, matching_pages(tables, wanted))
+def census_of(tables: Tables, wanted: UrlFilter = EVERY_URL) -> UrlCensus:
+    return UrlCensus(tables, matching_pages(tables, wanted))
 
 
 def stats(tables: Tables) -> Stats:

@@ -61,7 +61,7 @@ class Why(UrlRow):
     target_id: str | None = None
     predictive_id: str | None = None
     cluster_size: int = 0
-    duplicates: list[DuplicateRow] = field(default_factory=list)  # of a representative, the first few
+    duplicates: list[DuplicateRow] = field(default_factory=list)  # the first few, for a representative
     evidence: list[Step] = field(default_factory=list)  # from this URL to the representative
     chosen_by: str | None = None  # what put the representative ahead of it; a key of CHOSEN_BY
     chosen_because: str | None = None  # the evidence that put it ahead of the runner-up
@@ -71,7 +71,7 @@ class Why(UrlRow):
     overrides: list[OverrideRow] = field(default_factory=list)
     captures: list[CaptureRow] = field(default_factory=list)  # the latest first
     listing: bool = False  # It is a list whose items all have pages of their own.
-    editions: list[str] = field(default_factory=list)  # of the same document, the current one first
+    editions: list[str] = field(default_factory=list)  # The editions of its document, the current one first.
     variants: FamilyRow | None = None  # its family, with the first few members
     capture_count: int = 0
     refused: list[str] = field(default_factory=list)  # the requests that its scripts were not allowed

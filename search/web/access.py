@@ -80,9 +80,7 @@ def is_cross_site(headers: Mapping[str, str]) -> bool:
 
 
 def is_listed(origin: str, allowed: Iterable[str]) -> bool:
-    """Whether an origin is among the allowed ones, which are first normalised as a browser
-    would send them.
-    """
+    """Whether an origin is allowed. The list is first normalised as a browser would send it."""
     return any(
         origin == _DEFAULT_PORT.sub(r"\1\2", each.lower().rstrip("/")) for each in allowed if each != "*"
     )

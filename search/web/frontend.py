@@ -31,7 +31,7 @@ class Overrider(Protocol):
         """Blocks until done. Returns False if the override was left for the running crawl."""
 
 
-class Notice(NamedTuple):
+class OverrideNotice(NamedTuple):
     """A change just made, which the next page confirms and offers to undo."""
 
     kind: OverrideKind
@@ -54,7 +54,7 @@ class Frontend:
     find_text: FindText
     management: Management
     # The keys are random, so that a link cannot forge a notice.
-    notices: dict[str, Notice] = field(default_factory=dict)
+    notices: dict[str, OverrideNotice] = field(default_factory=dict)
     guesses: GuessLimit = field(default_factory=GuessLimit)
 
 

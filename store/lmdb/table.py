@@ -74,7 +74,7 @@ class _TypedTable(Generic[K, V]):
 
     @property
     def size(self) -> int:
-        """In bytes, as stored."""
+        """The bytes that the table takes on disk."""
         stat = self._owner.txn.stat(self._db)
         return int(stat["psize"] * (stat["leaf_pages"] + stat["overflow_pages"]))
 

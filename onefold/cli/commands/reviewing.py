@@ -4,7 +4,7 @@ from onefold.cli.amounts import counted, percent
 from onefold.cli.diffs import print_diff
 from onefold.cli.invocation import Invocation
 from onefold.cli.terminal import bold, dim, link
-from onefold.search.reports.close_calls import CloseCall, Side, candidates, close_call
+from onefold.search.reports.close_calls import CallSide, CloseCall, candidates, close_call
 from onefold.search.reports.diff import Diff
 
 
@@ -22,7 +22,7 @@ def review(call: Invocation) -> None:
 
 
 def _print_call(call: Invocation, close: CloseCall) -> None:
-    out, is_folded = call.out, close.side == Side.FOLDED
+    out, is_folded = call.out, close.side == CallSide.FOLDED
     side = "Folded" if is_folded else "Kept apart"
     out.line(bold(f"{side}, main texts {percent(close.similarity or 0)} alike"))
     out.line("  A  ", link(close.other), dim(f"  {close.other_title or ''}"))

@@ -15,14 +15,14 @@ class Finding(Struct):
     url: str  # for a link, as it stands in the page; for a group, the first of `pages`
     detail: str
     target: str | None = None  # the URL that it should name, or does
-    chain: list[str] = []  # of redirects
+    chain: list[str] = []  # the URLs that it redirects through
     sources: list[str] = []  # the pages that link to it, or the sitemaps that list it
     anchors: list[str] = []  # the link's text in each source
-    pages: list[str] = []  # of a group
+    pages: list[str] = []  # the pages that share the fault, if it is no link's
     severity: Severity = Severity.NOTE
     id: str = ""  # the same in every audit that finds its cause
     site: str = ""  # The site whose owner can mend it.
-    count: int = 0  # of its sources or pages
+    count: int = 0  # how many sources or pages it has
     accepted: bool = False
 
     @property

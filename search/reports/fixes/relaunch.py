@@ -66,7 +66,7 @@ class _UrlPrefix(NamedTuple):
         return theirs[len(ours) :] if f"{theirs}/".startswith(ours) else None
 
 
-class _Match(NamedTuple):
+class _Pairing(NamedTuple):
     number: int
     evidence: MatchEvidence
     similarity: float
@@ -75,7 +75,7 @@ class _Match(NamedTuple):
 
 
 def redirect_map(tables: Tables, old: str, new: str, address: str | None = None) -> list[Successor]:
-    """With `address`, the new site is to be published there, and the targets say so."""
+    """Finds a successor for each old URL. With `address`, the targets name the new site's future address."""
     before, after = _UrlPrefix.of(old), _UrlPrefix.of(new)
     if before.rest_of(after.url) == "":
         raise UsageError(
@@ -142,7 +142,7 @@ def _pages_in(tables: Tables, prefix: _UrlPrefix, other: _UrlPrefix, typed: str)
     return numbers
 
 
-def _row_of(tables: Tables, page: Page, choice: _Match | None) -> Successor:
+def _row_of(tables: Tables, page: Page, choice: _Pairing | None) -> Successor:
     if choice is None:
         return Successor(page.url, None, Confidence.NONE, None, None, "No new page has its text or its name.")
     target, detail, is_sure = tables.pages[choice.number], choice.detail, choice.is_sure
@@ -172,12 +172,12 @@ class _Matcher:
                 self._proposed_by[key].append(number)
         self.successor_of = cache(self._successor_of)
 
-    def _successor_of(self, number: int) -> _Match | None:
+    def _successor_of(self, number: int) -> _Pairing | None:
         tables = self._tables
         cluster = tables.clusters[tables.memberships[number].cluster]
         if copies := [each for each in cluster.members if each in self._news]:
             best = next((each for each in copies if self._has_same_path(number, each)), copies[0])
-            return _Match(
+            return _Pairing(
                 best, MatchEvidence.SAME, self._overlap(number, best)[0], True, "It is the same page."
             )
         variants = tables.families[cluster.family].members if cluster.family else []
@@ -195,7 +195,7 @@ class _Matcher:
         choices = [self._weigh(number, each, is_variant=each in family) for each in few]
         return self._best_of(filter(None, choices))
 
-    def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Match | None:
+    def _weigh(self, old: int, new: int, *, is_variant: bool) -> _Pairing | None:
         """Judges one candidate.
 
         It is sure only if two of three things agree: text, path, and title or heading.
@@ -204,7 +204,7 @@ class _Matcher:
         has_text = is_variant or similarity >= _NEAR or kept >= _CONTAINED
         has_path, has_name = self._has_same_path(old, new), bool(self._names_of(old) & self._names_of(new))
         if has_path and self._before.rest_of(self._tables.pages[old].url) == "":
-            return _Match(new, MatchEvidence.NEAREST, similarity, True, "Both are the home page.")
+            return _Pairing(new, MatchEvidence.NEAREST, similarity, True, "Both are the home page.")
         agreeing = {"most of the text": has_text, "the path": has_path, "the heading or title": has_name}
         if not any(agreeing.values()):
             return None
@@ -212,11 +212,11 @@ class _Matcher:
             has_text and has_name and self._is_only_namesake(old, new)
         )
         detail = f"They share {' and '.join(words for words, holds in agreeing.items() if holds)}."
-        return _Match(
+        return _Pairing(
             new, MatchEvidence.FAMILY if is_variant else MatchEvidence.NEAREST, similarity, is_sure, detail
         )
 
-    def _best_of(self, choices: Iterable[_Match]) -> _Match | None:
+    def _best_of(self, choices: Iterable[_Pairing]) -> _Pairing | None:
         order = sorted(
             choices, key=lambda each: (each.is_sure, each.evidence == MatchEvidence.FAMILY, each.similarity)
         )

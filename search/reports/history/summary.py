@@ -5,7 +5,7 @@ from collections import Counter
 from onefold.dedup.states import leads_to
 from onefold.search.reports.history.baseline import FETCHING_COMMANDS, record_changes
 from onefold.search.reports.history.kinds import PAGE_KINDS, ChangeKind
-from onefold.search.reports.stats import Census
+from onefold.search.reports.stats import UrlCensus
 from onefold.search.reports.urls import UrlMark, status_of
 from onefold.store.pages import BLOCK
 from onefold.store.progress import Command, Progress
@@ -54,7 +54,7 @@ def _count_folder(tables: Tables) -> Counter[str]:
 
 def _count_block(tables: Tables, block: int) -> Tally:
     pages = [(number, page) for number, page in tables.pages.in_block(block) if page.is_reported]
-    census = Census(tables, pages)
+    census = UrlCensus(tables, pages)
     counts = {
         "canonicals": census.states["canonical"],
         "folded": census.states["duplicate"],

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from onefold.search.reports.overrides import latest_note, overrides
 from onefold.search.web import responses
-from onefold.search.web.frontend import FRONTEND, Notice, folder_of
+from onefold.search.web.frontend import FRONTEND, OverrideNotice, folder_of
 from onefold.search.web.params import Params, RefusalError, form_of, own_page
 from onefold.store.errors import OnefoldError
 from onefold.store.overrides import OVERRIDE_FORMS
@@ -42,7 +42,7 @@ async def override_from_program(request: web.Request) -> web.Response:
     return responses.json((await _override(request, await form_of(request)))._asdict())
 
 
-async def _override(request: web.Request, form: Params) -> Notice:
+async def _override(request: web.Request, form: Params) -> OverrideNotice:
     frontend = request.app[FRONTEND]
     form.required("kind")
     kind, undo = cast(OverrideKind, form.choice("kind", get_args(OverrideKind))), form.switch("undo")
@@ -54,4 +54,4 @@ async def _override(request: web.Request, form: Params) -> Notice:
     except OnefoldError as error:
         raise RefusalError(400, str(error)) from error
     note = await frontend.folder.look_up(partial(latest_note, kind=kind)) if applied and not undo else None
-    return Notice(kind, subjects, undo, applied, note)
+    return OverrideNotice(kind, subjects, undo, applied, note)

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from onefold.search.reports.close_calls import CloseCall, Side, candidates, close_call
+from onefold.search.reports.close_calls import CallSide, CloseCall, candidates, close_call
 from onefold.search.web import responses
 from onefold.search.web.frontend import folder_of
 from onefold.search.web.params import Params
@@ -15,7 +15,7 @@ routes = web.RouteTableDef()
 @routes.get("/review")
 async def review_page(request: web.Request) -> web.Response:
     params = Params(request.query)
-    side, paging = params.choice("side", tuple(Side)), params.paging(CALLS_A_PAGE)
+    side, paging = params.choice("side", tuple(CallSide)), params.paging(CALLS_A_PAGE)
     calls, counts = await _close_calls(request, side, paging.window)
     return responses.page(request, "review.html", calls=calls, counts=counts, side=side, paging=paging)
 
@@ -23,7 +23,7 @@ async def review_page(request: web.Request) -> web.Response:
 @routes.get("/api/review")
 async def review_json(request: web.Request) -> web.Response:
     params = Params(request.query)
-    side, (limit, offset) = params.choice("side", tuple(Side)), params.span()
+    side, (limit, offset) = params.choice("side", tuple(CallSide)), params.span()
     calls, counts = await _close_calls(request, side, slice(offset, offset + limit))
     return responses.json_list(calls, counts[side] if side else sum(counts.values()))
 
@@ -35,4 +35,4 @@ async def _close_calls(
     found = await folder.cached_report(candidates)
     shown = [each for each in found if side in (None, each.side)][window]
     calls = await folder.look_up(lambda tables: [close_call(tables, each) for each in shown])
-    return calls, {name: sum(each.side == name for each in found) for name in Side}
+    return calls, {name: sum(each.side == name for each in found) for name in CallSide}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from onefold.search.reports.export import urls_csv
 from onefold.search.reports.pair import why_pair
 from onefold.search.reports.seeds import full_address
-from onefold.search.reports.stats import Census, census_of
+from onefold.search.reports.stats import UrlCensus, census_of
 from onefold.search.reports.urls import EVERY_URL, MARKS, STATES, UrlFilter, UrlRow, url_rows
 from onefold.search.reports.why import why
 from onefold.search.web import responses
@@ -89,7 +89,7 @@ def _filter(params: Params) -> UrlFilter:
 
 async def _listing(
     request: web.Request, wanted: UrlFilter, limit: int, offset: int
-) -> tuple[list[UrlRow], Census]:
+) -> tuple[list[UrlRow], UrlCensus]:
     """Some rows, and the counts of every state and reason under the other filters."""
     folder, scope = folder_of(request), replace(wanted, state=None, reason=None)
     rows = await folder.look_up(lambda tables: list(islice(url_rows(tables, wanted, offset), limit)))
