@@ -1,7 +1,7 @@
 """Every URL's state and reason, read from the store."""
 
-from onefold.store.reasons import Exclusion
-from onefold.store.records import Family, Observation, Page, Stage, State
+from onefold.store.reasons import Exclusion, Failure, UrlState
+from onefold.store.records import Family, Observation, Page, Stage
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
 
@@ -86,24 +86,24 @@ def family_of(tables: Tables, number: int) -> tuple[str, Family] | None:
     return (name, tables.families[name]) if name else None
 
 
-def state_of(tables: Tables, number: int, page: Page) -> tuple[State, str | None]:
+def state_of(tables: Tables, number: int, page: Page) -> tuple[UrlState, str | None]:
     membership = tables.memberships.get(number)
     if membership is not None:
-        return ("duplicate", membership.reason) if membership.reason else ("canonical", None)
+        return (UrlState.DUPLICATE, membership.reason) if membership.reason else (UrlState.CANONICAL, None)
     if leads_to(page):
         # A redirect or a prediction that reaches no page shares the fate of its target.
         end = destination(tables, number)
         if end is None:
-            return "failed", "redirect-loop"
+            return UrlState.FAILED, Failure.REDIRECT_LOOP
         if holds_text(end[1]) and not cluster_behind(tables, number):
-            return "excluded", Exclusion.ACCESS
+            return UrlState.EXCLUDED, Exclusion.ACCESS
         page = end[1]
     if page.stage == Stage.SKIPPED:
-        return ("failed", page.failure) if page.failure else ("excluded", page.skipped)
+        return (UrlState.FAILED, page.failure) if page.failure else (UrlState.EXCLUDED, page.skipped)
     if page.seen and page.seen.excluded:
-        return "excluded", page.seen.excluded
+        return UrlState.EXCLUDED, page.seen.excluded
     if page.seen and page.seen.failure:
-        return "failed", page.seen.failure
+        return UrlState.FAILED, page.seen.failure
     if page.failure and page.stage != Stage.QUEUED:
-        return "failed", page.failure
-    return "queued", None  # or fetched a moment ago, and about to be folded
+        return UrlState.FAILED, page.failure
+    return UrlState.QUEUED, None  # or fetched a moment ago, and about to be folded

@@ -40,7 +40,7 @@ from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError as OnefoldError
 from onefold.store.errors import UsageError
 from onefold.store.progress import OnProgress, Progress
-from onefold.store.records import OverrideKind, Reason, State
+from onefold.store.records import OverrideKind, Reason
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -164,7 +164,7 @@ class Onefold:
         with self._tables() as tables:
             return list(family_rows(tables, host, min_size, limit))
 
-    def urls(self, state: State | None = None) -> list[UrlRow]:
+    def urls(self, state: str | None = None) -> list[UrlRow]:
         """Every known URL, in the order they were found."""
         with self._tables() as tables:
             return list(url_rows(tables, UrlFilter(state)))

@@ -21,6 +21,7 @@ from onefold.search.reports.why import why as why_url
 from onefold.search.results import as_json
 from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError
+from onefold.store.reasons import UrlState
 from onefold.store.records import Membership
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -143,7 +144,7 @@ def _why_in_public(tables: Tables, url: str, other: str) -> dict[str, object]:
         return {"together": bool(first and second and first.cluster == second.cluster)}
     if first is None:
         return {"state": "unknown"}
-    state = "duplicate" if first.reason else "canonical"
+    state = UrlState.DUPLICATE if first.reason else UrlState.CANONICAL
     return {"state": state, "reason": first.reason, "canonical": tables.pages[first.representative].url}
 
 

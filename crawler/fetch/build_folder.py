@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from onefold import clock
 from onefold.crawler.fetch.client import Request
 from onefold.crawler.messages import Response
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Headers
 
 _INDEX_FILES = ("index.html", "index.htm")

@@ -5,7 +5,7 @@ import ssl
 
 import aiohttp
 
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 
 
 class PrivateAddressError(OSError):

@@ -13,7 +13,7 @@ from onefold.crawler.fetch.client import location_of
 from onefold.crawler.fetch.fetcher import Fetcher, Pause
 from onefold.crawler.messages import Response
 from onefold.dedup.urls.keys import path_of, resolve, without_route
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Robots
 
 READ_BYTES = 512 * 1024

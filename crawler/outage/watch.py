@@ -30,9 +30,8 @@ from onefold.crawler.policy.outage import (
 )
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import path_of, site_of
-from onefold.store.failures import Failure
 from onefold.store.progress import Progress
-from onefold.store.reasons import Exclusion, FoundBy
+from onefold.store.reasons import Exclusion, Failure, FoundBy
 from onefold.store.records import Page, Priority, Stage
 from onefold.store.views import OutageTables
 

@@ -19,8 +19,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import origin_of
 from onefold.dedup.urls.patterns import Patterns
-from onefold.store.failures import Failure
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import REFUSED_HEADER, Observation, header
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from onefold.crawler.fetch.client import Request, content_of, location_of
 from onefold.crawler.messages import Response
 from onefold.crawler.policy.pace import is_worth_retrying
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Headers, header
 
 _KEPT_BYTES = 64 * 2**20

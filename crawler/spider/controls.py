@@ -21,9 +21,8 @@ from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of, seen_key, without_route
-from onefold.store.failures import Failure
 from onefold.store.progress import Progress
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Stage
 from onefold.store.views import Urls
 

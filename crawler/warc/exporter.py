@@ -9,7 +9,7 @@ from onefold.crawler.warc.writer import ArchiveWriter
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.archive.payloads import Original, PayloadLedger, UrlMatch, has_payload
 from onefold.store.archive.repeats import Repeats, confirmed_by, media_type_of
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Capture
 from onefold.store.tables import Tables
 

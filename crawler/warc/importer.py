@@ -25,8 +25,8 @@ from onefold.crawler.warc.parsing.strays import StrayRequests, read_stray_reques
 from onefold.crawler.warc.privacy import correct_credentials
 from onefold.crawler.workers.stream import DocumentStream
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.failures import Failure
 from onefold.store.progress import Progress
+from onefold.store.reasons import Failure
 from onefold.store.records import Capture, Role, header
 from onefold.store.tables import Tables
 

@@ -20,7 +20,7 @@ from onefold.crawler.warc.parsing.exchanges import (
 from onefold.crawler.warc.parsing.fields import Digest, digest_of, warc_date
 from onefold.crawler.warc.parsing.http import stated_length, write_head
 from onefold.store.archive.payloads import Original
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Capture, header
 
 _VERSION = "WARC/1.1"

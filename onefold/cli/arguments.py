@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import get_args
 
 from onefold.cli.parser import Commands, at_least, duration, path, text
-from onefold.store.records import Reason, State
+from onefold.store.reasons import UrlState
+from onefold.store.records import Reason
 
 
 def parse(arguments: list[str]) -> Namespace:
@@ -108,7 +109,7 @@ def _add_readers(commands: Commands) -> None:
     why.add_argument("--full", action="store_true", help="print all of the diff, however long")
 
     urls = commands.add("urls", "listing.urls", "List every known URL with its state and reason")
-    _add_choice(urls, "--state", get_args(State), "only those in this state")
+    _add_choice(urls, "--state", tuple(map(str, UrlState)), "only those in this state")
     urls.add_argument("--reason", type=str.lower, metavar="R", help="only for this reason, such as http-404")
     urls.add_argument("--host", type=text, metavar="H", help="only those on this host or its subdomains")
     urls.add_argument("--exact", action="store_true", help="with --host: no subdomain and no other port")

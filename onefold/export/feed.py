@@ -14,6 +14,7 @@ from onefold.search.reports.times import exact_time
 from onefold.search.reports.urls import UrlRow, reported_pages, url_row
 from onefold.store.drafts import replacing
 from onefold.store.errors import OnefoldError
+from onefold.store.reasons import Exclusion
 from onefold.store.records import Page
 from onefold.store.store import Store
 from onefold.store.tables import Tables
@@ -114,7 +115,7 @@ def _was_ever_public(tables: Tables, page: Page) -> bool:
     if not page.private:
         return True
     open_to_all = (each for _, each in tables.history(page) if not each.with_credentials)
-    was_served = any(each.status == 200 or each.failure == "forgotten" for each in open_to_all)
+    was_served = any(each.status == 200 or each.failure == Exclusion.FORGOTTEN for each in open_to_all)
     return was_served and not page.no_public_lead
 
 

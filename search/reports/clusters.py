@@ -11,6 +11,7 @@ from onefold.search.reports.evidence import Hop, Score, hops_from, score_of, sco
 from onefold.search.reports.urls import host_test, rounded, status_of, title_of, url_of
 from onefold.search.reports.wording import FOLDED
 from onefold.store.errors import UsageError
+from onefold.store.reasons import UrlState
 from onefold.store.records import ClusterSummary
 from onefold.store.tables import Tables
 
@@ -102,7 +103,7 @@ def cluster_detail(tables: Tables, cluster: str, *, limit: int = 50, offset: int
         return MemberRow(
             url=page.url,
             rank=rank,
-            state="duplicate" if membership.reason else "canonical",
+            state=UrlState.DUPLICATE if membership.reason else UrlState.CANONICAL,
             reason=membership.reason or membership.evidence,
             via=url_of(tables, membership.via),
             similarity=rounded(membership.similarity),

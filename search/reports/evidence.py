@@ -9,6 +9,7 @@ from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of
 from onefold.search.reports.wording import meaning
+from onefold.store.reasons import UrlState
 from onefold.store.records import Membership, Page
 from onefold.store.tables import Tables
 
@@ -62,7 +63,7 @@ def folded_because(tables: Tables, member: Membership) -> str:
 
     It names the member that it is tied to, if that is not the representative.
     """
-    because = meaning("duplicate", member.reason)
+    because = meaning(UrlState.DUPLICATE, member.reason)
     if member.via == member.representative:
         return because
     return f"{because}, by way of {tables.pages[member.via].url}"

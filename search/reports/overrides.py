@@ -14,6 +14,7 @@ from onefold.search.reports.seeds import keys_of
 from onefold.search.reports.wording import fields_of, meaning, phrases
 from onefold.search.settings import SearchSettings
 from onefold.store.overrides import URL_FIELDS, overrides_of
+from onefold.store.reasons import UrlState
 from onefold.store.records import Override, OverrideKind
 from onefold.store.tables import Tables
 
@@ -126,7 +127,7 @@ def _lack_of_page(tables: Tables, number: int) -> Effect | None:
     if holds_text(page) and number in tables.memberships:
         return None
     state, reason = state_of(tables, number, page)
-    if state == "queued":
+    if state == UrlState.QUEUED:
         return Effect(False, f"A crawl must fetch {page.url} first: until then it is in no result.")
     return Effect(False, f"{page.url} is no longer a page of its own: {meaning(state, reason)}.")
 

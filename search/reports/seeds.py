@@ -11,7 +11,7 @@ from onefold.search.reports.wording import meaning
 from onefold.store.errors import UsageError
 from onefold.store.overrides import overrides_of
 from onefold.store.progress import Command, Ending, Progress
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, UrlState
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -37,11 +37,11 @@ class SiteObstacle(StrEnum):
     OTHER = "other"
 
 
-_OBSTACLES = {
-    **dict.fromkeys(("sign-in", "http-401"), SiteObstacle.LOGIN),
+_OBSTACLES: dict[str, SiteObstacle] = {
+    **dict.fromkeys((Exclusion.SIGN_IN, "http-401"), SiteObstacle.LOGIN),
     **dict.fromkeys(("http-403", "http-429", "http-451"), SiteObstacle.REFUSED),
-    **dict.fromkeys(("http-404", "http-410", "soft-404", "gone"), SiteObstacle.MISSING),
-    "blocked": SiteObstacle.BLOCKED,
+    **dict.fromkeys(("http-404", "http-410", Exclusion.SOFT_404, Exclusion.GONE), SiteObstacle.MISSING),
+    Exclusion.BLOCKED: SiteObstacle.BLOCKED,
 }
 
 
@@ -120,7 +120,7 @@ def _row(tables: Tables, address: str, source: AddedBy) -> SiteRow:
     if holds_text(page):
         return SiteRow(address, source, page.url)
     state, reason = state_of(tables, start, tables.pages[start])
-    if state in ("canonical", "duplicate") or number != start:
+    if state in (UrlState.CANONICAL, UrlState.DUPLICATE) or number != start:
         state, reason = state_of(tables, number, page)
     detail = page.detail or (page.seen and page.seen.detail) or ""
     return SiteRow(address, source, page.url, _obstacle(page, state, reason, detail), meaning(state, reason))
@@ -135,4 +135,4 @@ def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> SiteOb
         return SiteObstacle.ROBOTS
     if reason in _OBSTACLES:
         return _OBSTACLES[reason]
-    return SiteObstacle.UNREACHABLE if state == "failed" else SiteObstacle.OTHER
+    return SiteObstacle.UNREACHABLE if state == UrlState.FAILED else SiteObstacle.OTHER

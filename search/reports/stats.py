@@ -11,6 +11,7 @@ from onefold.search.reports.rules import RuleGroup, rule_groups, rule_rows
 from onefold.search.reports.urls import EVERY_URL, STATES, UrlFilter, UrlMark, marks_of, matching_pages
 from onefold.store.archive.repeats import Repeats, repeats_of
 from onefold.store.progress import Progress
+from onefold.store.reasons import UrlState
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -49,7 +50,7 @@ class UrlCensus:
         for number, page in pages:
             state, reason = state_of(tables, number, page)
             reasons[state][reason or ""] += 1
-            self.rechecks += page.stage == Stage.QUEUED and state != "queued"
+            self.rechecks += page.stage == Stage.QUEUED and state != UrlState.QUEUED
             for mark in marks_of(tables, page, state):
                 self.marks[mark] += 1
                 self.predicted += mark == UrlMark.SAVED and bool(page.twin)
@@ -57,14 +58,15 @@ class UrlCensus:
                     self.hosts[host_of(page.url)] += 1
             if page.seen:
                 self.bytes_fetched += page.seen.size
-                self.duplicate_bytes += page.seen.size if state == "duplicate" else 0
-            elif state == "duplicate":
+                self.duplicate_bytes += page.seen.size if state == UrlState.DUPLICATE else 0
+            elif state == UrlState.DUPLICATE:
                 twin = tables.pages[tables.memberships[number].representative].seen
                 self.bytes_saved += twin.size if twin else 0
         self.states = {state: counts.total() for state, counts in reasons.items()}
         self.urls = sum(self.states.values())
-        self.reasons = {
-            state: dict(reasons[state].most_common()) for state in ("duplicate", "excluded", "failed")
+        self.reasons: dict[str, dict[str, int]] = {
+            state: dict(reasons[state].most_common())
+            for state in (UrlState.DUPLICATE, UrlState.EXCLUDED, UrlState.FAILED)
         }
 
     def total(self, state: str | None, reason: str | None) -> int:

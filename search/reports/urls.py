@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import lru_cache, partial
 from itertools import chain, islice
-from typing import get_args
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -15,10 +14,11 @@ from onefold.dedup.settings import settings_of
 from onefold.dedup.states import state_of
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, readings_of, seen_key
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.records import Page, Rule, Stage, State
+from onefold.store.reasons import UrlState
+from onefold.store.records import Page, Rule, Stage
 from onefold.store.tables import Tables
 
-STATES: tuple[str, ...] = get_args(State)
+STATES: tuple[str, ...] = tuple(UrlState)
 
 
 class UrlMark(StrEnum):
@@ -128,7 +128,7 @@ def marks_of(tables: Tables, page: Page, state: str) -> Iterator[str]:
         yield UrlMark.FETCHED
     if _is_spared(page):
         yield UrlMark.SAVED
-    if page.failure and page.seen and state != "failed":
+    if page.failure and page.seen and state != UrlState.FAILED:
         yield UrlMark.STALE
 
 
@@ -213,7 +213,7 @@ def url_row(
         detail=(seen.detail if seen and not page.skipped else None) or page.detail,
     )
     membership = tables.memberships.get(number)
-    if membership and state in ("canonical", "duplicate"):
+    if membership and state in (UrlState.CANONICAL, UrlState.DUPLICATE):
         row.cluster = membership.cluster
         row.canonical = url_of(tables, membership.representative)
         row.similarity = rounded(membership.similarity)

@@ -27,8 +27,7 @@ from onefold.search.reports.times import plain_time
 from onefold.search.reports.urls import UrlMark, UrlRow, look_up, marks_of, reported_pages, url_row
 from onefold.search.reports.wording import REMEDIES, meaning, sentence
 from onefold.search.results import LISTED_DUPLICATES
-from onefold.store.failures import Failure
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure, UrlState
 from onefold.store.records import REFUSED_HEADER, Page
 from onefold.store.tables import Tables
 
@@ -121,7 +120,9 @@ def why(tables: Tables, typed: str) -> Why:
         verb = "redirects to" if story.redirect_chain else "is predicted to equal"
         story.summary = f"It {verb} {end[1].url} and shares its fate. {story.summary}"
     if UrlMark.STALE in marks_of(tables, page, story.state):
-        story.summary += f" That is from an earlier answer. Last time, {meaning('failed', page.failure)}."
+        story.summary += (
+            f" That is from an earlier answer. Last time, {meaning(UrlState.FAILED, page.failure)}."
+        )
         story.detail = page.detail or story.detail
     if not find_url(tables, typed):
         story.summary = f"The crawl knows that address as {page.url}. {story.summary}"
@@ -133,15 +134,15 @@ def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:
     if page.role in ("sitemap", "probe"):
         errand = "a sitemap or feed" if page.role == "sitemap" else "a test of how the site answers"
         return f"This is {errand}, which the crawler asks for but never indexes."
-    if story.state == "duplicate":
+    if story.state == UrlState.DUPLICATE:
         because = folded_because(tables, tables.memberships[number])
         return f"Folded into {story.canonical} on this evidence: {because}."
-    if story.state == "excluded":
+    if story.state == UrlState.EXCLUDED:
         return f"Not indexed: {because}."
-    if story.state == "failed":
+    if story.state == UrlState.FAILED:
         asked = page.last_capture or leads_to(page)
         return f"{'The fetch failed:' if asked else 'It was not asked for: at its host,'} {because}."
-    if story.state == "queued":
+    if story.state == UrlState.QUEUED:
         return "Waiting to be folded." if page.seen else "Waiting to be fetched."
     kept = (
         "Indexed" if tables.clusters[story.cluster or ""].searchable else "Kept as an asset, outside search"
@@ -157,10 +158,10 @@ def _summary(tables: Tables, story: Why, number: int, page: Page) -> str:
 
 def _advice(story: Why, failure: str | None) -> str | None:
     if failure in (Failure.OUTAGE, Failure.UNCONFIRMED):
-        return REMEDIES["outage"]
-    if story.state == "queued":
+        return REMEDIES[Exclusion.OUTAGE]
+    if story.state == UrlState.QUEUED:
         return "Run `onefold crawl` to go on."
-    if story.state == "failed":
+    if story.state == UrlState.FAILED:
         return "Run `onefold crawl --refresh` to ask again."
     if story.reason == Exclusion.TRAP and story.rule:
         return f"To fetch it, run `onefold rules --off {story.rule.id}` and crawl again."

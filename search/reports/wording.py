@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from string import Formatter
 
-from onefold.store.failures import Failure
 from onefold.store.overrides import OVERRIDE_FORMS, URL_FIELDS
 from onefold.store.progress import Command, Progress
+from onefold.store.reasons import Exclusion, Failure, FoundBy, UrlState
 from onefold.store.records import OverrideKind
 
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
@@ -22,26 +22,28 @@ FOLDED = {
     "manual": "your merge",
 }
 
-EXCLUDED = {
-    "robots": "robots.txt does not allow it",
-    "noindex": "it asks not to be indexed",
-    "nofollow": "only nofollow links lead to it",
-    "scope": "it is outside the crawl's scope",
-    "blocked": "a block pattern matches it",
-    "private": "it is at a private address",
-    "access": "it leads to a page, but one of the two is private and the other is public",
-    "trap": "it lies in a crawler trap",
-    "limit": "it is past a limit",
-    "type": "it is of a type that is not read",
-    "empty": "it has no text",
-    "soft-404": "it is an error page sent with status 200",
-    "gone": "it was a page, and is gone",
-    "sign-in": "it is or leads to a sign-in page; a login under [crawl.hosts] gets past that",
-    "links-only": "a rule in crawl.content says to read it only for its links",
-    "unsafe": "asking for it would sign out, delete something or fill a basket",
-    "outage": "it only stood in for pages while their site was down",
-    "forgotten": "you had it erased",
-    "dropped": "it is a seed that you dropped, or a copy or a failing page that nothing links to any more",
+EXCLUDED: dict[str, str] = {
+    Exclusion.ROBOTS: "robots.txt does not allow it",
+    Exclusion.NOINDEX: "it asks not to be indexed",
+    Exclusion.NOFOLLOW: "only nofollow links lead to it",
+    Exclusion.SCOPE: "it is outside the crawl's scope",
+    Exclusion.BLOCKED: "a block pattern matches it",
+    Exclusion.PRIVATE: "it is at a private address",
+    Exclusion.ACCESS: "it leads to a page, but one of the two is private and the other is public",
+    Exclusion.TRAP: "it lies in a crawler trap",
+    Exclusion.LIMIT: "it is past a limit",
+    Exclusion.TYPE: "it is of a type that is not read",
+    Exclusion.EMPTY: "it has no text",
+    Exclusion.SOFT_404: "it is an error page sent with status 200",
+    Exclusion.GONE: "it was a page, and is gone",
+    Exclusion.SIGN_IN: "it is or leads to a sign-in page; a login under [crawl.hosts] gets past that",
+    Exclusion.LINKS_ONLY: "a rule in crawl.content says to read it only for its links",
+    Exclusion.UNSAFE: "asking for it would sign out, delete something or fill a basket",
+    Exclusion.OUTAGE: "it only stood in for pages while their site was down",
+    Exclusion.FORGOTTEN: "you had it erased",
+    Exclusion.DROPPED: (
+        "it is a seed that you dropped, or a copy or a failing page that nothing links to any more"
+    ),
 }
 
 FAILED: dict[str, str] = {
@@ -58,18 +60,18 @@ FAILED: dict[str, str] = {
     Failure.TLS: "no secure connection could be made",
 }
 
-REMEDIES = {
-    "robots": "If the site is yours, set crawl.obey_robots = false.",
-    "noindex": "If the site is yours, set crawl.obey_noindex = false.",
-    "nofollow": "If the site is yours, set crawl.obey_nofollow = false.",
-    "scope": "To fetch it, give it as a seed or cover it with crawl.follow.",
-    "forgotten": "To fetch it again, undo that decision; `onefold overrides` lists it.",
-    "blocked": "To fetch it, change crawl.block.",
-    "private": "To fetch it, set crawl.allow_private = true.",
-    "sign-in": "To get past it, set a login for its host under [crawl.hosts].",
-    "links-only": "To index it, change that rule and run `onefold rebuild`.",
-    "unsafe": "If it is only a page, give it as a seed or list it in a sitemap.",
-    "outage": "If the site has really changed, run `onefold crawl --refresh --accept-changes`.",
+REMEDIES: dict[str, str] = {
+    Exclusion.ROBOTS: "If the site is yours, set crawl.obey_robots = false.",
+    Exclusion.NOINDEX: "If the site is yours, set crawl.obey_noindex = false.",
+    Exclusion.NOFOLLOW: "If the site is yours, set crawl.obey_nofollow = false.",
+    Exclusion.SCOPE: "To fetch it, give it as a seed or cover it with crawl.follow.",
+    Exclusion.FORGOTTEN: "To fetch it again, undo that decision; `onefold overrides` lists it.",
+    Exclusion.BLOCKED: "To fetch it, change crawl.block.",
+    Exclusion.PRIVATE: "To fetch it, set crawl.allow_private = true.",
+    Exclusion.SIGN_IN: "To get past it, set a login for its host under [crawl.hosts].",
+    Exclusion.LINKS_ONLY: "To index it, change that rule and run `onefold rebuild`.",
+    Exclusion.UNSAFE: "If it is only a page, give it as a seed or list it in a sitemap.",
+    Exclusion.OUTAGE: "If the site has really changed, run `onefold crawl --refresh --accept-changes`.",
     "predicted": "To fetch it, run `onefold crawl --verify`.",
 }
 
@@ -89,24 +91,24 @@ CHOSEN_BY = {
     "pending": "it led when the cluster was last ranked, which the next crawl or override will do again",
 }
 
-FOUND_BY = {
-    "seed": "given as a seed",
-    "link": "linked from",
-    "redirect": "a redirect from",
-    "canonical": "named as canonical by",
-    "alternate": "named as an hreflang alternate by",
-    "sitemap": "listed in",
-    "asset": "used by",
-    "rule": "put by a URL rule in the place of",
-    "import": "imported from an archive",
+FOUND_BY: dict[str, str] = {
+    FoundBy.SEED: "given as a seed",
+    FoundBy.LINK: "linked from",
+    FoundBy.REDIRECT: "a redirect from",
+    FoundBy.CANONICAL: "named as canonical by",
+    FoundBy.ALTERNATE: "named as an hreflang alternate by",
+    FoundBy.SITEMAP: "listed in",
+    FoundBy.ASSET: "used by",
+    FoundBy.RULE: "put by a URL rule in the place of",
+    FoundBy.IMPORT: "imported from an archive",
 }
 
 
 def meaning(state: str, reason: str | None) -> str:
     """A reason as a phrase."""
-    if state == "duplicate":
+    if state == UrlState.DUPLICATE:
         return FOLDED.get(reason or "", reason or "")
-    if state == "excluded":
+    if state == UrlState.EXCLUDED:
         return EXCLUDED.get(reason or "", reason or "")
     if reason and reason.startswith("http-"):
         status = reason.removeprefix("http-")

@@ -8,6 +8,7 @@ from os.path import commonprefix
 from pathlib import Path
 
 from onefold.search.reports.wording import meaning, sentence
+from onefold.store.reasons import UrlState
 
 REASON_NAMES = {
     "checksum": "Same bytes",
@@ -20,12 +21,12 @@ REASON_NAMES = {
     "manual": "Merged by you",
 }
 
-STATE_NAMES = {
-    "canonical": "Canonical",
-    "duplicate": "Duplicate",
-    "excluded": "Excluded",
-    "failed": "Failed",
-    "queued": "Queued",
+STATE_NAMES: dict[str, str] = {
+    UrlState.CANONICAL: "Canonical",
+    UrlState.DUPLICATE: "Duplicate",
+    UrlState.EXCLUDED: "Excluded",
+    UrlState.FAILED: "Failed",
+    UrlState.QUEUED: "Queued",
     "unknown": "Never met",
 }
 
@@ -52,7 +53,7 @@ _SEPARATORS = "/?&;="
 
 
 def reason_name(state: str, reason: str) -> str:
-    return REASON_NAMES[reason] if state == "duplicate" else sentence(meaning(state, reason))[:-1]
+    return REASON_NAMES[reason] if state == UrlState.DUPLICATE else sentence(meaning(state, reason))[:-1]
 
 
 def with_folder(text: str, data: Path) -> str:

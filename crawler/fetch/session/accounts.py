@@ -8,7 +8,7 @@ from onefold.crawler.fetch.cookies import Cookie, Jar, overlaid, set_by, tokens_
 from onefold.crawler.fetch.secrets import Secrets
 from onefold.crawler.fetch.session.login import FormLogin, FormUnreachableError, LoginError, Session
 from onefold.crawler.messages import Response
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 
 _TURNED_AWAY = (401, 403, 419, 440)  # Some servers answer 419 or 440 when a session is over.
 _MOST_USELESS_SIGN_INS = (

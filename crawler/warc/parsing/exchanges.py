@@ -13,7 +13,7 @@ from onefold.crawler.warc.parsing.http import HttpMessage, parse_message, payloa
 from onefold.crawler.warc.parsing.records import ArchiveRecord, Damage, read_records
 from onefold.crawler.warc.parsing.requests import carries_credentials, is_get
 from onefold.dedup.urls.keys import resolve, route_of
-from onefold.store.failures import Failure
+from onefold.store.reasons import Failure
 from onefold.store.records import Headers, Role, header
 
 ROLE_FIELD = "Onefold-Role"

@@ -5,6 +5,7 @@ from onefold.cli.terminal import Part, bold, dim, link
 from onefold.run import overriding
 from onefold.search.reports.overrides import OverrideRow, describe, latest_note, overrides
 from onefold.search.reports.why import why
+from onefold.store.reasons import UrlState
 from onefold.store.store import Store
 
 _LEFT_FOR_THE_WRITER = "Noted. The command that is now writing to the folder will apply it in a moment."
@@ -31,7 +32,7 @@ def override(call: Invocation) -> None:
             call.out.line(f"  {story.summary}")
         if note:
             call.out.line(note)
-        if any(story.state == "queued" for story in stories):
+        if any(story.state == UrlState.QUEUED for story in stories):
             call.out.line(f"The {kind} takes effect once it is fetched: {call.command('crawl')}")
         if not undo:
             call.out.line(f"To take it back: {call.command(kind, *call.args.urls, '--undo')}")

@@ -14,7 +14,7 @@ from onefold.search.reports.evidence import Step
 from onefold.search.reports.pair import DifferenceRow, Pair, why_pair
 from onefold.search.reports.urls import UrlRow
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, meaning, sentence
-from onefold.store.reasons import FoundBy, RuleOrigin
+from onefold.store.reasons import FoundBy, RuleOrigin, UrlState
 
 _CAPTURES_SHOWN = 5
 _CHANGES_SHOWN = 20
@@ -72,7 +72,7 @@ def _print_story(out: Terminal, story: report.Why) -> None:
                 each.time,
                 str(each.status or "-"),
                 size(each.size),
-                meaning("failed", each.failure) or (each.digest or "")[:12],
+                meaning(UrlState.FAILED, each.failure) or (each.digest or "")[:12],
             )
             for each in story.captures[:_CAPTURES_SHOWN]
         ]

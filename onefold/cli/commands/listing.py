@@ -9,7 +9,7 @@ from onefold.search.reports.rules import Example, RuleRow, rule_rows
 from onefold.search.reports.urls import UrlFilter, url_rows
 from onefold.search.reports.wording import meaning
 from onefold.store.errors import UsageError
-from onefold.store.reasons import RuleOrigin
+from onefold.store.reasons import RuleOrigin, UrlState
 
 _DUPLICATES_SHOWN = 10
 _VARIANTS_SHOWN = 20
@@ -25,7 +25,11 @@ def urls(call: Invocation) -> None:
             if call.json:
                 call.out.json(row)
             else:
-                fate = f"-> {row.canonical}" if row.state == "duplicate" else meaning(row.state, row.reason)
+                fate = (
+                    f"-> {row.canonical}"
+                    if row.state == UrlState.DUPLICATE
+                    else meaning(row.state, row.reason)
+                )
                 call.out.line(f"{row.state:<10}{row.reason or '-':<13} ", link(row.url), dim(f"  {fate}"))
     if not (count or call.json):
         call.err.line(

@@ -96,7 +96,7 @@ def _print_summary(call: Invocation, run: Progress) -> None:
     if run.stale:
         out.field("Stale", f"{counted(run.stale, 'URL')} {MARKS[UrlMark.STALE]}")
     skipped = sorted(((count, reason) for reason, count in run.skipped.items() if count), reverse=True)
-    meanings = EXCLUDED | {"scope": _NOT_ARCHIVED} if run.command == Command.IMPORT else EXCLUDED
+    meanings = EXCLUDED | {Exclusion.SCOPE: _NOT_ARCHIVED} if run.command == Command.IMPORT else EXCLUDED
     for at, (count, reason) in enumerate(skipped):
         out.field("" if at else "Skipped", f"{count:,} {reason}", dim(f": {meanings.get(reason, '')}"))
     if unfetched := listed_counts(

@@ -12,19 +12,22 @@ from onefold.dedup.urls.keys import origin_of, readings_of, seen_key
 from onefold.run.folder import Run
 from onefold.search.reports.seeds import added_sites, keys_of
 from onefold.store.errors import OnefoldError, UsageError
-from onefold.store.failures import Failure
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure, UrlState
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
 _ANSWER_SECONDS = 5  # The crawl waits for the choice of scheme, so a host that hangs gets little time.
 _PROBLEMS_LISTED = 10
-_ADVICE = {
-    "robots": "Its robots.txt forbids that; for a site of your own, set obey_robots = false under [crawl].",
-    "private": "To allow private addresses, set allow_private = true under [crawl].",
-    "sign-in": "It leads to a sign-in page. Set a login for its host under [crawl.hosts] in the config file.",
-    "blocked": "A pattern under `block` matches it.",
-    "forgotten": "You had it erased. `onefold overrides` lists that decision, and can undo it.",
+_ADVICE: dict[str, str] = {
+    Exclusion.ROBOTS: (
+        "Its robots.txt forbids that; for a site of your own, set obey_robots = false under [crawl]."
+    ),
+    Exclusion.PRIVATE: "To allow private addresses, set allow_private = true under [crawl].",
+    Exclusion.SIGN_IN: (
+        "It leads to a sign-in page. Set a login for its host under [crawl.hosts] in the config file."
+    ),
+    Exclusion.BLOCKED: "A pattern under `block` matches it.",
+    Exclusion.FORGOTTEN: "You had it erased. `onefold overrides` lists that decision, and can undo it.",
 }
 
 
@@ -102,7 +105,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
         progress.went_wrong |= reason == Exclusion.SIGN_IN and not (
             progress.new or progress.changed or progress.unchanged
         )
-        if state == "failed":
+        if state == UrlState.FAILED:
             failed += 1
             cause = (detail or reason.replace("http-", "it answered ")).rstrip(".")
             drop = f"`onefold crawl --drop-seed {shlex.quote(seed)}` forgets it"
@@ -111,7 +114,7 @@ def report_on_seeds(run: Run, seeds: list[str]) -> OnefoldError | None:
             lines.append(
                 f"Could not fetch {seed}: {cause}. Check the address, and that the site is up; {next_step}."
             )
-        elif state == "excluded" and reason in _ADVICE:
+        elif state == UrlState.EXCLUDED and reason in _ADVICE:
             lines.append(f"{seed} gave no page ({reason}). {detail or _ADVICE[reason]}")
     progress.problems += lines[:_PROBLEMS_LISTED]
     if unlisted := len(lines[_PROBLEMS_LISTED:]):
@@ -135,6 +138,6 @@ def _fate_of(tables: Tables, seed: str) -> tuple[str, str, str | None]:
     _, page = destination(tables, number) or (number, start)
     detail = page.detail or (page.seen.detail if page.seen else None)
     if page.stage == Stage.DONE and page.failure:
-        return "failed", page.failure, detail
+        return UrlState.FAILED, page.failure, detail
     state, reason = state_of(tables, number, start)
     return state, reason or "", detail

@@ -12,6 +12,7 @@ from onefold.search.reports.audit.duplicates import Duplicates, is_own_part
 from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.wording import CHOSEN_BY, meaning
+from onefold.store.reasons import UrlState
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
@@ -62,7 +63,7 @@ class CanonicalSurvey:
             because = CHOSEN_BY[self._chosen_by(ours.cluster)[named]]
             detail, pattern = f"{best.url} represents the page instead: {because}.", _pattern(url, best.url)
             return Fault(FindingKind.CANONICAL_OVERRULED, page.url, detail, url, cause=f"chosen {pattern}")
-        if state == "queued":
+        if state == UrlState.QUEUED:
             return None
         if site_of(url) != site_of(page.url):
             fate = "another page there" if theirs else f"a URL that is not indexed: {meaning(state, why_not)}"

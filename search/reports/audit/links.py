@@ -14,7 +14,7 @@ from onefold.search.reports.evidence import folded_because
 from onefold.search.reports.sites import seed_numbers
 from onefold.search.reports.wording import meaning
 from onefold.store.lmdb.packing import unpack
-from onefold.store.reasons import Exclusion, FoundBy
+from onefold.store.reasons import Exclusion, FoundBy, UrlState
 from onefold.store.records import LinkFlag, Page
 from onefold.store.tables import Tables
 
@@ -111,7 +111,7 @@ class LinkSurvey:
         if isinstance(outcome, UntestedReason) or (member := tables.memberships.get(number)) is None:
             return outcome if isinstance(outcome, UntestedReason) else None
         best = self._url_of(member.representative)
-        if state == "duplicate" and site_of(best) == site_of(page.url):
+        if state == UrlState.DUPLICATE and site_of(best) == site_of(page.url):
             detail = f"It is listed, but is a duplicate ({folded_because(tables, member)})."
             is_part = is_own_part(tables, number, page, tables.pages[member.representative])
             return None if is_part else Fault(FindingKind.SITEMAP_DUPLICATE, page.url, detail, best)

@@ -8,8 +8,7 @@ from onefold.dedup.urls.keys import seen_key, without_route
 from onefold.search.reports.audit.findings import Fault, UntestedReason
 from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.wording import meaning, sentence
-from onefold.store.failures import Failure
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure, UrlState
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
@@ -71,7 +70,7 @@ class LinkOutcomes:
             detail = f"It takes {len(chain) - 1} redirects{ending}."
             return Fault(FindingKind.REDIRECT_CHAIN, page.url, detail, target, chain)
         # A redirect to a sign-in page or to another site is what such a link is for.
-        if page.seen and chain and state_of(tables, number, page)[0] == "duplicate":
+        if page.seen and chain and state_of(tables, number, page)[0] == UrlState.DUPLICATE:
             means = f"status {page.seen.status}" if page.seen.status >= 300 else "a refresh or a script"
             return Fault(
                 FindingKind.REDIRECTED_LINK, page.url, f"It redirects with {means}.", chain[-1], chain
@@ -103,7 +102,7 @@ class LinkOutcomes:
         if page.stage == Stage.SKIPPED:
             return UntestedReason.NO_ANSWER if page.failure else UntestedReason.FORBIDDEN
         if page.seen and page.seen.excluded in (Exclusion.GONE, Exclusion.SOFT_404):
-            return meaning("excluded", page.seen.excluded)
+            return meaning(UrlState.EXCLUDED, page.seen.excluded)
         if page.seen and page.seen.excluded == Exclusion.OUTAGE:
             return UntestedReason.NO_ANSWER
         failure = page.seen.failure if page.seen else page.failure
@@ -115,7 +114,7 @@ class LinkOutcomes:
             failure in (None, Failure.OUTAGE, Failure.UNCONFIRMED) or not page.last_capture
         ):
             return UntestedReason.NO_ANSWER if failure else UntestedReason.QUEUED
-        return meaning("failed", failure) if failure else None
+        return meaning(UrlState.FAILED, failure) if failure else None
 
     def _result_of_link_check(self, url: str, unchecked: UntestedReason) -> str | UntestedReason | None:
         if (check := self._tables.link_checks.get(url)) is None:
@@ -127,7 +126,7 @@ class LinkOutcomes:
             return UntestedReason.FORBIDDEN
         if failure in (*_TEMPORARY, Failure.OUTAGE):
             return UntestedReason.NO_ANSWER
-        return meaning("failed", failure) if failure else None
+        return meaning(UrlState.FAILED, failure) if failure else None
 
 
 def _is_scripted(page: Page) -> bool:

@@ -8,6 +8,7 @@ from onefold.dedup.states import holds_text, observed
 from onefold.search.reports.history.kinds import ChangeKind
 from onefold.search.reports.wording import meaning, sentence
 from onefold.store.findings import Event
+from onefold.store.reasons import UrlState
 from onefold.store.records import Observation, Page, Stage
 from onefold.store.tables import Tables
 
@@ -57,8 +58,8 @@ def _fate(tables: Tables, page: Page) -> str:
     if page.seen and page.seen.redirect:
         return f"It now redirects to {tables.pages[page.seen.redirect].url}."
     if excluded := page.skipped or (page.seen and page.seen.excluded):
-        return sentence(meaning("excluded", excluded))
-    return sentence(meaning("failed", page.seen.failure if page.seen else page.failure))
+        return sentence(meaning(UrlState.EXCLUDED, excluded))
+    return sentence(meaning(UrlState.FAILED, page.seen.failure if page.seen else page.failure))
 
 
 def cluster_events(tables: Tables) -> Iterator[tuple[ChangeKind, Event]]:

@@ -9,6 +9,7 @@ from onefold.search.reports.stats import UrlCensus
 from onefold.search.reports.urls import UrlMark, status_of
 from onefold.store.pages import BLOCK
 from onefold.store.progress import Command, Progress
+from onefold.store.reasons import UrlState
 from onefold.store.records import Page, Tally
 from onefold.store.tables import Tables
 
@@ -56,15 +57,15 @@ def _count_block(tables: Tables, block: int) -> Tally:
     pages = [(number, page) for number, page in tables.pages.in_block(block) if page.is_reported]
     census = UrlCensus(tables, pages)
     counts = {
-        "canonicals": census.states["canonical"],
-        "folded": census.states["duplicate"],
-        "failed": census.states["failed"],
+        "canonicals": census.states[UrlState.CANONICAL],
+        "folded": census.states[UrlState.DUPLICATE],
+        "failed": census.states[UrlState.FAILED],
         "stale": census.marks[UrlMark.STALE],
         "predicted": census.predicted,
-        "queued": census.states["queued"] + census.rechecks,
+        "queued": census.states[UrlState.QUEUED] + census.rechecks,
         "assets": sum(_is_kept_asset(tables, *entry) for entry in pages),
     }
-    skipped = {_SKIPPED + reason: count for reason, count in census.reasons["excluded"].items()}
+    skipped = {_SKIPPED + reason: count for reason, count in census.reasons[UrlState.EXCLUDED].items()}
     ahead: set[int] = set()
     for number, page in pages:
         following = 0 if number in tables.memberships else leads_to(page)
