@@ -283,7 +283,7 @@ class LaneRecord(Record):
     pool: str = ""
     tried: int = 0
     barren_run: int = 0
-    passed: int = 0  # URLs stopped since the last probe
+    stopped: int = 0  # URLs that were stopped since its last fruitful page.
 
 
 # Derived: all of this can be rebuilt from the above.

@@ -1,12 +1,13 @@
 """The frontier's order: each host's URLs wait on disk in lanes, and the most promising lane goes first."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.lanes import Kind, Lane, LaneKey, lane_key
+from onefold.crawler.frontier.lanes import Lane, LaneKey, lane_key
 from onefold.crawler.frontier.shapes import Shapes
+from onefold.crawler.policy.traps import LaneKind
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.records import LaneRecord, Page
 from onefold.store.views import QueueTables
@@ -22,12 +23,11 @@ _Entry = tuple[int, int, bool, int, int, Lane]
 
 
 @dataclass(slots=True)
-class _Host:
+class _HostQueue:
     lanes: dict[LaneKey, Lane] = field(default_factory=dict)
     heap: list[_Entry] = field(default_factory=list)
-    held: set[Lane] = field(default_factory=set)  # out of the heap until a page comes back
+    held: set[Lane] = field(default_factory=set)  # These are out of the heap until a page comes back.
     shapes: Shapes = field(default_factory=Shapes)
-    fruitful: Counter[str] = field(default_factory=Counter)  # pages, by place
     size: int = 0
     in_flight: int = 0
 
@@ -36,7 +36,7 @@ class Queues:
     def __init__(self, tables: QueueTables, *, stop_traps: bool) -> None:
         self._tables = tables
         self._stop_traps = stop_traps
-        self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self._hosts: dict[str, _HostQueue] = defaultdict(_HostQueue)
         self._lanes: dict[int, Lane] = {}
         self._changed: set[Lane] = set()
         self._tickets = 0
@@ -48,8 +48,6 @@ class Queues:
             lane = self._enter(number, record)
             self._grow(lane, tables.queue.count(number))
             self._hosts[record.host].shapes.recall(record.shape)
-            if record.kind == Kind.SAFE:  # the count is not stored, and this is at least as high
-                self._hosts[record.host].fruitful[lane.place] += record.tried - record.barren_run
             if lane.size:
                 self._enlist(lane)
                 self.awakened.add(record.host)
@@ -113,8 +111,10 @@ class Queues:
     def first_of(self, origin: str) -> int:
         """A URL that waits for this origin, a page rather than an asset; 0 if there is none."""
         lanes = self._hosts[origin].lanes.values()
-        waiting = [lane for lane in lanes if lane.size and lane.record.kind != Kind.POOL]
-        return self._first(min(waiting, key=lambda lane: lane.record.kind == Kind.ASSET)) if waiting else 0
+        waiting = [lane for lane in lanes if lane.size and lane.record.kind != LaneKind.POOL]
+        return (
+            self._first(min(waiting, key=lambda lane: lane.record.kind == LaneKind.ASSET)) if waiting else 0
+        )
 
     def _first(self, lane: Lane) -> int:
         return self._tables.queue.get(lane.number, 1)[0]
@@ -145,14 +145,12 @@ class Queues:
 
     def _is_full(self, lane: Lane) -> bool:
         # A kind of URL shows what it is worth before many of it are asked for.
-        is_new_kind = lane.record.kind in (Kind.SAFE, Kind.SHAPE, Kind.POOLED)
+        is_new_kind = lane.record.kind in (LaneKind.SAFE, LaneKind.SHAPE, LaneKind.POOLED)
         if is_new_kind and lane.in_flight >= lane.record.tried + _FIRST_WINDOW:
             return True
         # Pages on their way count as barren, so that many connections overshoot no limit.
-        judge = lane.judge if self._stop_traps else None
-        if judge is None or not judge.in_flight:
-            return False
-        return judge.record.barren_run + judge.in_flight >= judge.run_limit
+        account = lane.account if self._stop_traps else None
+        return account is not None and account.in_flight >= max(account.allowance, 1)
 
     def _enlist(self, lane: Lane) -> None:
         """Gives a lane its place in the heap, and voids its earlier one."""
@@ -181,24 +179,27 @@ class Queues:
     def start(self, lane: Lane) -> None:
         self._count_flight(lane, 1)
 
-    def finish(self, lane: Lane, fruitful: bool | None) -> None:
-        """None is neither fruitful nor barren."""
+    def finish(self, lane: Lane, *, is_barren: bool = False) -> None:
         self._count_flight(lane, -1)
         for counted in lane.counted_in:
             counted.record.tried += 1
-            counted.record.barren_run += fruitful is False
+            counted.record.barren_run += is_barren
             self.touch(counted)
         host = self._hosts[lane.record.host]
-        host.fruitful[lane.place] += bool(fruitful)
         self.ran_dry |= not self.is_busy(lane.record.host)
         host.held.add(lane)  # its place in the order has changed
         self._wake(lane.record.host)
 
+    def end_run(self, lane: Lane) -> list[Lane]:
+        """Ends the runs of barren pages that a lane counts in, and returns the lanes that had one."""
+        ended = [counted for counted in lane.counted_in if counted.record.barren_run]
+        for counted in ended:
+            counted.record.barren_run = counted.record.stopped = 0
+            self.touch(counted)
+        return ended
+
     def touch(self, lane: Lane) -> None:
         self._changed.add(lane)
-
-    def fruitful_in_place(self, lane: Lane) -> int:
-        return self._hosts[lane.record.host].fruitful[lane.place]
 
     def _count_flight(self, lane: Lane, step: int) -> None:
         for counted in lane.with_pool:
@@ -221,7 +222,7 @@ class Queues:
         if lane := self._hosts[origin].lanes.get(key):
             return lane
         if key.pool:
-            self._lane(origin, LaneKey(Kind.POOL, key.pool))
+            self._lane(origin, LaneKey(LaneKind.POOL, key.pool))
         if family := key.family():
             self._lane(origin, family)
         number = len(self._lanes) + PARKED + 1
@@ -234,7 +235,7 @@ class Queues:
         key = LaneKey(record.kind, record.shape, record.pool)
         lane = self._lanes[number] = lanes[key] = Lane(number, record)
         if record.pool:
-            lane.pool = lanes[LaneKey(Kind.POOL, record.pool)]
+            lane.pool = lanes[LaneKey(LaneKind.POOL, record.pool)]
         if family := key.family():
             lane.family = lanes.get(family)
         return lane

@@ -33,9 +33,8 @@ class Rulebook:
         name = rule_id(kind, host, shape, "")
         return self.touch(self.rules.get(name) or Rule(name, RuleOrigin.TRAP, kind, host, description, shape))
 
-    def is_trap_off(self, kind: RuleKind, host: str, shape: str) -> bool:
-        trap = self.rules.get(rule_id(kind, host, shape, ""))
-        return trap is not None and trap.off
+    def find_trap(self, kind: RuleKind, host: str, shape: str) -> Rule | None:
+        return self.rules.get(rule_id(kind, host, shape, ""))
 
     def note_example(self, rule: Rule, url: str, twin: str = "") -> None:
         if len(rule.examples) < EXAMPLES and (url, twin) not in rule.examples:

@@ -7,8 +7,7 @@ from onefold.crawler.frontier.shapes import month_of, outline_of
 from onefold.store.records import Page, Priority
 from onefold.store.views import LinkTables
 
-_LIST = 12  # URLs of one outline; fewer are a page's own views and actions
-_BARE_LIST = 32  # on a page with nothing new, which is more likely a part of a trap
+_LIST = 12  # So many URLs of one outline are a list. Fewer are a page's own views and actions.
 _PAGES_REMEMBERED = 4096
 
 
@@ -20,14 +19,12 @@ class Lists:
     def holds(self, page: Page) -> bool:
         """Only a page that is fruitful, or linked from one, can list: so lists do not lead on for ever."""
         source = self._tables.pages.get(page.found_on)
-        if source is None or page.role != "page" or source.role != "page":  # a feed has only the latest
+        if source is None or page.role != "page" or source.role != "page":  # A feed has only the latest.
             return False
         if not source.fruitful and (source.priority < Priority.FRUITFUL or month_of(page.url)):
             return False
-        listed = self._found_on(page.found_on)[outline_of(page.url)]
-        if source.fruitful:
-            return listed >= _LIST
-        return listed >= _BARE_LIST and not self._breeds(source, page)
+        is_listed = self._found_on(page.found_on)[outline_of(page.url)] >= _LIST
+        return is_listed and (source.fruitful or not self._breeds(source, page))
 
     def _breeds(self, source: Page, page: Page) -> bool:
         """Whether one of a list only lists more of its kind, as a facet or a catch-all server's page does."""

@@ -283,7 +283,7 @@ def test_three_mirrors_over_many_short_runs(site, other_site, folder):
     seeds = manual(site, "/", 120), manual(other_site, "/one/", 120), manual(other_site, "/two/", 120)
     assert "finished" in (folder.crawl(*seeds, max_pages=60).ended for _ in range(5))
     assert len(site.page_requests) == 121
-    assert len(other_site.page_requests) <= 2 * 50
+    assert len(other_site.page_requests) <= 2 * 36
     assert [len(others) for others in folder.clusters().values()] == [2] * 121
     assert folder.check() == []
 
