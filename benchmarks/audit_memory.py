@@ -17,10 +17,11 @@ import msgspec
 
 from benchmarks.measuring import MB, ONEFOLD, measure, verdict
 from onefold.search.reports.history.baseline import record_changes, take_baseline
+from onefold.store.clusters import Cluster, Membership
 from onefold.store.documents import Document, Markup, pack_document
 from onefold.store.lmdb.packing import pack
 from onefold.store.progress import Progress
-from onefold.store.records import Cluster, Fingerprint, Links, Membership, Observation, Page, Stage
+from onefold.store.records import Fingerprint, Links, Observation, Page, Stage
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 

@@ -1,7 +1,8 @@
 """Every URL's state and reason, read from the store."""
 
+from onefold.store.clusters import Family
 from onefold.store.reasons import Exclusion, Failure, UrlState
-from onefold.store.records import Family, Observation, Page, Stage
+from onefold.store.records import Observation, Page, Stage
 from onefold.store.tables import Tables
 from onefold.store.views import Urls
 

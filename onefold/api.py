@@ -40,7 +40,8 @@ from onefold.search.searcher import Searcher
 from onefold.store.errors import OnefoldError as OnefoldError
 from onefold.store.errors import UsageError
 from onefold.store.progress import OnProgress, Progress
-from onefold.store.records import OverrideKind, Reason
+from onefold.store.reasons import FoldReason
+from onefold.store.records import OverrideKind
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -147,7 +148,7 @@ class Onefold:
         self,
         *,
         host: str | None = None,
-        reason: Reason | None = None,
+        reason: FoldReason | str | None = None,
         min_size: int = 2,
         limit: int | None = None,
     ) -> list[ClusterRow]:

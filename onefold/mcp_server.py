@@ -20,9 +20,9 @@ from onefold.search.reports.pair import why_pair
 from onefold.search.reports.why import why as why_url
 from onefold.search.results import as_json
 from onefold.search.searcher import Searcher
+from onefold.store.clusters import Membership
 from onefold.store.errors import OnefoldError
 from onefold.store.reasons import UrlState
-from onefold.store.records import Membership
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 

@@ -13,6 +13,19 @@ class UrlState(StrEnum):
     QUEUED = "queued"
 
 
+class FoldReason(StrEnum):
+    """The evidence that puts a URL in its cluster."""
+
+    CHECKSUM = "checksum"
+    TEXT = "text"
+    NEAR = "near"
+    REDIRECT = "redirect"
+    DECLARED = "declared"
+    PREDICTED = "predicted"
+    MANUAL = "manual"
+    VIEW = "view"
+
+
 class Exclusion(StrEnum):
     """Why a URL is not in the index. `search/reports/wording.py` puts each into words."""
 

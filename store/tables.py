@@ -9,6 +9,7 @@ import msgspec
 import xxhash
 
 from onefold.store.bodies import Bodies
+from onefold.store.clusters import Cluster, ClusterSummary, Family, Filing, Membership, Signals, Site, Text
 from onefold.store.documents import Document, unpack_document
 from onefold.store.findings import Event, LinkCheck, OpenFinding
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
@@ -17,30 +18,23 @@ from onefold.store.lmdb.tracking import Earlier, Tracked
 from onefold.store.pages import EarlierPages, Pages, Summaries
 from onefold.store.records import (
     Capture,
-    Cluster,
-    ClusterSummary,
-    Family,
     Fingerprint,
     LaneRecord,
     Links,
-    Membership,
     Outlook,
     Override,
     Page,
     Robots,
     Rule,
-    Signals,
-    Site,
     Tally,
-    Text,
-    Ties,
 )
 
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
 fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins unanswered
-archived dirty loose ties texts memberships clusters folded signals anchors sites index_log indexed changes
+archived dirty to_recluster filings texts memberships clusters clusters_by_size signals anchors sites
+index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps link_checks history_events earlier_texts open_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
@@ -117,9 +111,9 @@ class Tables(Transaction):
 
         # Derived by the duplicate detector.
         self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence
-        self.loose = Table(self, "loose", NUMBER, BYTES)  # URLs whose cluster must be gathered again
+        self.to_recluster = Table(self, "to_recluster", NUMBER, BYTES)  # URLs whose cluster may have changed
         self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # taken in since all links were last weighed
-        self.ties = Table(self, "ties", NUMBER, record(Ties))
+        self.filings = Table(self, "filings", NUMBER, record(Filing))
         self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
         # URL: those that redirect to it, name it as canonical or are predicted to equal it.
         self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)
@@ -132,7 +126,7 @@ class Tables(Transaction):
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters
-        self.folded = Table(self, "folded", BYTES, record(ClusterSummary))  # two or more, largest first
+        self.clusters_by_size = Table(self, "clusters_by_size", BYTES, record(ClusterSummary))
         self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
         self.anchor_texts = Table(self, "anchors", NUMBER, record(list[str]))  # of the links to a URL
         self.sites = Table(self, "sites", _HASHED, record(Site))
@@ -180,7 +174,7 @@ class Tables(Transaction):
 
     def is_worth_a_pass(self, changes: int) -> bool:
         """Whether work on the whole folder is in proportion to so many changed URLs."""
-        size = len(self.ties)
+        size = len(self.filings)
         return size <= SMALL_FOLDER or size <= changes * _PASS_PER_CHANGE
 
     def checkpoint(self) -> None:

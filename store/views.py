@@ -2,12 +2,13 @@
 
 from typing import Protocol, TypeVar
 
+from onefold.store.clusters import Membership, Signals
 from onefold.store.documents import Document
 from onefold.store.lmdb.blobs import Blobs, RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
 from onefold.store.lmdb.tracking import Tracked
 from onefold.store.pages import Pages, Summaries
-from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Membership, Outlook, Page, Signals
+from onefold.store.records import Capture, Fingerprint, LaneRecord, Links, Outlook, Page
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ class CaptureTables(Urls, Protocol):
 
 class DiscoveryTables(LinkTables, Protocol):
     seen: Table[bytes, int]
-    loose: Table[int, bytes]
+    to_recluster: Table[int, bytes]
 
 
 class QueueTables(Protocol):

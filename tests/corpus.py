@@ -6,8 +6,9 @@ from onefold.indexer.checking import index_problems
 from onefold.indexer.indexer import Indexer
 from onefold.indexer.settings import IndexSettings
 from onefold.search.searcher import Searcher
+from onefold.store.clusters import Cluster, Family, FamilyMember, Membership
 from onefold.store.documents import Document, main_hash_of, pack_document
-from onefold.store.records import Cluster, Family, Membership, Observation, Page, Stage, Variant
+from onefold.store.records import Observation, Page, Stage
 from onefold.store.store import Store
 
 
@@ -49,7 +50,7 @@ class Corpus:
         """Takes each cluster's members, its difference and any editions by its id, in the family's order."""
         with self.store.write() as tables:
             tables.families.put(
-                name, Family([Variant(each, *about) for each, (_, *about) in variants.items()])
+                name, Family([FamilyMember(each, *about) for each, (_, *about) in variants.items()])
             )
         self.index({each: members for each, (members, *_) in variants.items()}, family=name)
 

@@ -147,7 +147,7 @@ class Discovery:
         if not transitions.improve(page, lead):
             return
         if page.seen and page.in_sitemap != was_listed:
-            self._tables.loose.put(number, b"")
+            self._tables.to_recluster.put(number, b"")
         is_open = transitions.is_unfetched(page) or transitions.awaits_a_lead(page) or page.lapsed
         if is_open and page.lane != TAKEN:
             self._admission.requeue(number, page)

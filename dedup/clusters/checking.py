@@ -14,12 +14,12 @@ from onefold.dedup.near.texts import Texts
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import cluster_behind, holds_text
-from onefold.store.records import Cluster
+from onefold.store.clusters import Cluster
 from onefold.store.tables import Tables
 
 
 def cluster_problems(tables: Tables) -> Iterator[str]:
-    if waiting := len(tables.dirty) + len(tables.loose):
+    if waiting := len(tables.dirty) + len(tables.to_recluster):
         yield f"{waiting:,} URLs are not folded yet. If no crawl is running, resume it with `onefold crawl`."
         return
     settings, overrides = settings_of(tables), Overrides(tables)
@@ -46,8 +46,8 @@ def _membership_problems(texts: Texts, overrides: Overrides, selector: Selector)
             yield f"The cluster of {tables.pages[cluster.members[0]].url} {fault}."
     if members != len(tables.memberships):
         yield f"The clusters have {members:,} members, and {len(tables.memberships):,} URLs claim to be one."
-    if listed != len(tables.folded):
-        yield f"{listed:,} clusters have duplicates, and {len(tables.folded):,} are listed."
+    if listed != len(tables.clusters_by_size):
+        yield f"{listed:,} clusters have duplicates, and {len(tables.clusters_by_size):,} are listed."
 
 
 def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
@@ -55,7 +55,7 @@ def _url_problems(texts: Texts, overrides: Overrides) -> Iterator[str]:
     for number, page in tables.pages.items():
         ties = ties_of(texts, number, page, overrides)
         is_page = bool(ties and cluster_behind(tables, number))
-        if ties != tables.ties.get(number):
+        if ties != tables.filings.get(number):
             yield f"{page.url} was folded on evidence that has since changed."
         elif ties and ties.text and tables.holders.get(ties.text, 1, number) != [number]:
             yield f"{page.url} is not filed under its text."
@@ -117,7 +117,7 @@ def _fault_of(
     places = memberships(gathered, name, ranked, cluster.canonicals)
     if any(tables.memberships.get(number) != place for number, place in places.items()):
         return "has members that are recorded wrongly"
-    listing = tables.folded.get(listing_key(name, len(places)))
+    listing = tables.clusters_by_size.get(listing_key(name, len(places)))
     if len(places) > 1 and listing != summarise(gathered, name, places):
         return "is listed wrongly"
     return None

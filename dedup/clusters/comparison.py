@@ -20,22 +20,24 @@ from onefold.dedup.same.outcomes import EXPLAINED, Difference, Outcome
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import destination, holds_text, observed, page_behind, state_of
 from onefold.dedup.urls.views import view_of
-from onefold.store.records import Page, Reason, Text
+from onefold.store.clusters import Text
+from onefold.store.reasons import FoldReason
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 _CONTAINED = 0.8
 _ALIKE = 0.5
 _QUOTED = 240
 
-_JOINED: dict[Reason, str] = {  # the weakest evidence first
-    "manual": "You merged them.",
-    "predicted": "A URL rule says that they are one page, so one of them was not fetched.",
-    "redirect": "A redirect leads from one to the other, or to a copy of it.",
-    "view": "One is a view of the other, or both are views of one page.",
-    "declared": "rel=canonical ties them, and their content agrees.",
-    "near": "They have the same text, but for differences that do not count.",
-    "text": "They have the same main text.",
-    "checksum": "They have the same bytes.",
+_JOINED: dict[FoldReason, str] = {  # the weakest evidence first
+    FoldReason.MANUAL: "You merged them.",
+    FoldReason.PREDICTED: "A URL rule says that they are one page, so one of them was not fetched.",
+    FoldReason.REDIRECT: "A redirect leads from one to the other, or to a copy of it.",
+    FoldReason.VIEW: "One is a view of the other, or both are views of one page.",
+    FoldReason.DECLARED: "rel=canonical ties them, and their content agrees.",
+    FoldReason.NEAR: "They have the same text, but for differences that do not count.",
+    FoldReason.TEXT: "They have the same main text.",
+    FoldReason.CHECKSUM: "They have the same bytes.",
 }
 _APART = {
     Obstacle.OVERLAP: "Their main texts overlap by {similarity}%, and one result takes {threshold:.0%}.",
@@ -94,7 +96,7 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
     outcome, together = found.outcome, bool(ours and theirs and ours.cluster == theirs.cluster)
     if together:
         ruling = _joined(tables, a, b)
-        if ruling.rule != "manual":
+        if ruling.rule != FoldReason.MANUAL:
             outcome = Outcome.SAME
             ruling = Ruling(ruling.rule, ruling.explanation + _explained(found.differences))
     elif not (ours and theirs):
@@ -174,9 +176,11 @@ def _joined(tables: Tables, a: int, b: int) -> Ruling:
     if a == b:
         return Ruling("same-url", "They are one URL.")
     ours, theirs = tables.pages[a], tables.pages[b]
-    reason: Reason
+    reason: FoldReason
     if holds_text(ours) and holds_text(theirs) and observed(ours).text == observed(theirs).text:
-        reason = "checksum" if observed(ours).checksum == observed(theirs).checksum else "text"
+        reason = (
+            FoldReason.CHECKSUM if observed(ours).checksum == observed(theirs).checksum else FoldReason.TEXT
+        )
     else:
         # The weakest evidence on the way from one to the other is what holds them together.
         way = _steps_to_representative(tables, a) ^ _steps_to_representative(tables, b)
@@ -184,7 +188,7 @@ def _joined(tables: Tables, a: int, b: int) -> Ruling:
     return Ruling(reason, _JOINED[reason])
 
 
-def _steps_to_representative(tables: Tables, number: int) -> set[tuple[int, Reason]]:
+def _steps_to_representative(tables: Tables, number: int) -> set[tuple[int, FoldReason]]:
     steps = set()
     while (membership := tables.memberships[number]).evidence:
         steps.add((number, membership.evidence))

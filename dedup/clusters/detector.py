@@ -19,23 +19,24 @@ from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
 from onefold.dedup.urls.keys import site_of
-from onefold.store.records import Cluster, Membership, Page, Stage, Text, Ties
+from onefold.store.clusters import Cluster, Filing, Membership, Text
+from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
 _TAKEN_IN_AT_ONCE = 5000
 _WRITTEN_AT_ONCE = 20_000
 
 
-def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Ties | None:
+def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Filing | None:
     """What can tie a URL to others; None if nothing can."""
     if target := leads_to(page):
-        return Ties(leads_to=target, redirects=page.stage != Stage.PREDICTED)
+        return Filing(leads_to=target, redirects=page.stage != Stage.PREDICTED)
     if not holds_text(page):
         return None
     seen = observed(page)
     text = b"" if number in overrides.splits else text_id(page)
     related = relation_keys(page, texts.fingerprint(text_id(page)).heading) if seen.document else []
-    return Ties(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
+    return Filing(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
 
 
 def description(texts: Texts, text: bytes) -> Text | None:
@@ -57,7 +58,7 @@ class _Change:
 
 
 class DuplicateDetector:
-    """A URL with new evidence waits in `tables.dirty`, and one that may rank anew in `tables.loose`."""
+    """A URL with new evidence waits in `tables.dirty`, and then in `tables.to_recluster`."""
 
     def __init__(self, tables: Tables, settings: DedupSettings, canonicals: int) -> None:
         self._tables = tables
@@ -66,7 +67,7 @@ class DuplicateDetector:
 
     def fold(self) -> None:
         tables = self._tables
-        if not (len(tables.dirty) or len(tables.loose)):
+        if not (len(tables.dirty) or len(tables.to_recluster)):
             return
         overrides = Overrides(tables)
         texts = Texts(tables, self._settings.similarity)
@@ -75,9 +76,9 @@ class DuplicateDetector:
             if len(batch) == _TAKEN_IN_AT_ONCE:
                 tables.checkpoint()
         selector = Selector(tables, self._settings, overrides.pins)
-        while len(tables.loose):
+        while len(tables.to_recluster):
             self._rebuild_some(texts, overrides, selector)
-            if len(tables.loose):
+            if len(tables.to_recluster):
                 tables.checkpoint()
 
     @staticmethod
@@ -86,7 +87,7 @@ class DuplicateDetector:
 
         Sound clusters stay until they are replaced, so that readers never find the folder empty.
         """
-        for by_url in (tables.ties, tables.holders, tables.pointers, tables.related):
+        for by_url in (tables.filings, tables.holders, tables.pointers, tables.related):
             by_url.clear()
         for by_text in (tables.texts, tables.buckets, tables.far_buckets, tables.joined, tables.far_joined):
             by_text.clear()
@@ -101,7 +102,7 @@ class DuplicateDetector:
         formed: list[str] = []
         outdated: set[str] = set()
         written = 0
-        while written < _WRITTEN_AT_ONCE and (first := self._tables.loose.first(0)):
+        while written < _WRITTEN_AT_ONCE and (first := self._tables.to_recluster.first(0)):
             change = self._work_out(first[0], texts, overrides)
             formed += self._apply(change, selector)
             outdated.update(cluster.family for cluster in change.dissolved.values())
@@ -113,14 +114,14 @@ class DuplicateDetector:
         tables = self._tables
         touched: set[bytes] = set()
         for number in batch:
-            if before := tables.ties.get(number):
+            if before := tables.filings.get(number):
                 self._untie(number, before)
                 touched.add(before.text)
             if now := ties_of(texts, number, tables.pages[number], overrides):
                 self._tie(number, now)
                 touched.add(now.text)
             tables.dirty.delete(number)
-            tables.loose.put(number, b"")
+            tables.to_recluster.put(number, b"")
         note_unsettled(tables, batch)
         described = {text: description(texts, text) for text in touched if text}
         changed = {
@@ -135,32 +136,32 @@ class DuplicateDetector:
                 moved.update(store_division(texts, group))
         for text in moved:
             for holder in tables.holders.get(text, limit=1):
-                tables.loose.put(holder, b"")
+                tables.to_recluster.put(holder, b"")
 
-    def _tie(self, number: int, ties: Ties) -> None:
+    def _tie(self, number: int, ties: Filing) -> None:
         if ties.text:
             self._tables.holders.add(ties.text, number)
         if (target := ties.leads_to or ties.declared) not in (0, number):
             self._tables.pointers.add(target, number)
         self._tables.related.add_to_each(ties.related, number)
         self._loosen_crowded(ties.related)
-        self._tables.ties.put(number, ties)
+        self._tables.filings.put(number, ties)
 
-    def _untie(self, number: int, ties: Ties) -> None:
+    def _untie(self, number: int, ties: Filing) -> None:
         if ties.text:
             self._tables.holders.remove(ties.text, number)
         self._tables.pointers.remove(ties.leads_to or ties.declared, number)
         self._loosen_crowded(ties.related)
         for key in ties.related:
             self._tables.related.remove(key, number)
-        self._tables.ties.delete(number)
+        self._tables.filings.delete(number)
 
     def _loosen_crowded(self, keys: list[bytes]) -> None:
         """One page more than the limit ends all editions under a key, and one fewer brings them back."""
         for key in keys:
             if self._tables.related.count(key) == MOST_RELATED + 1:
                 for number in self._tables.related.get(key):
-                    self._tables.loose.put(number, b"")
+                    self._tables.to_recluster.put(number, b"")
 
     def _work_out(self, start: int, texts: Texts, overrides: Overrides) -> _Change:
         """Gathers a URL's cluster anew, and with it every cluster that gains or loses a member by that."""
@@ -190,7 +191,7 @@ class DuplicateDetector:
             _delete_cluster(tables, name, old)
         names = [self._write(cluster, selector.rank(cluster), change.before) for cluster in change.formed]
         for number, membership in change.before.items():
-            tables.loose.delete(number)
+            tables.to_recluster.delete(number)
             if membership and number not in change.placed:
                 tables.memberships.delete(number)
         return names
@@ -208,13 +209,13 @@ class DuplicateDetector:
         tables.clusters.put(name, Cluster(ranked + followers, canonicals, searchable))
         tables.index_log.put(name, b"")
         if len(places) > 1:
-            tables.folded.put(listing_key(name, len(places)), summarise(gathered, name, places))
+            tables.clusters_by_size.put(listing_key(name, len(places)), summarise(gathered, name, places))
         return name
 
 
 def _delete_cluster(tables: Tables, name: str, cluster: Cluster) -> None:
     tables.clusters.delete(name)
-    tables.folded.delete(listing_key(name, len(cluster.members)))
+    tables.clusters_by_size.delete(listing_key(name, len(cluster.members)))
     tables.index_log.put(name, b"")
 
 
@@ -227,10 +228,10 @@ def _drop_damaged_clusters(tables: Tables) -> None:
     for number, membership in tables.memberships.items():
         if membership.cluster not in tables.clusters:
             tables.memberships.delete(number)
-    for key, summary in tables.folded.items():
+    for key, summary in tables.clusters_by_size.items():
         listed = tables.clusters.get(summary.cluster)
         if listed is None or key != listing_key(summary.cluster, len(listed.members)):
-            tables.folded.delete(key)
+            tables.clusters_by_size.delete(key)
     for name, family in tables.families.items():
         clusters = (tables.clusters.get(member.cluster) for member in family.members)
         if not all(cluster and cluster.family == name for cluster in clusters):

@@ -14,7 +14,8 @@ from onefold.dedup.near.texts import Texts, text_id
 from onefold.dedup.same.compare import Claim, are_same
 from onefold.dedup.states import holds_text, leads_to, observed, page_behind
 from onefold.dedup.urls.views import view_of
-from onefold.store.records import Page, Reason
+from onefold.store.reasons import FoldReason
+from onefold.store.records import Page
 
 _MOST_COMPARED = 4096  # pairs of texts, for one claim
 
@@ -23,7 +24,7 @@ class Tie(NamedTuple):
     """The evidence that ties a page to another."""
 
     other: int
-    evidence: Reason
+    evidence: FoldReason
     similarity: float | None
 
 
@@ -32,7 +33,9 @@ class Gathered:
     pages: dict[int, Page] = field(default_factory=dict)  # those that serve the page themselves
     followers: dict[int, Page] = field(default_factory=dict)  # redirects and predicted URLs
     holders: dict[bytes, list[int]] = field(default_factory=dict)  # the pages with each text
-    copies: dict[bytes, list[tuple[bytes, Reason, float]]] = field(default_factory=lambda: defaultdict(list))
+    copies: dict[bytes, list[tuple[bytes, FoldReason, float]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
     ties: dict[int, set[Tie]] = field(default_factory=lambda: defaultdict(set))  # all but by text
     declared: dict[int, int] = field(default_factory=dict)  # a page: the other member that it calls canonical
     own_texts: list[bytes] = field(default_factory=list)  # all but those that joined as views
@@ -40,7 +43,7 @@ class Gathered:
         default_factory=set
     )  # older editions, which the user merged with the current one
 
-    def tie(self, first: int, second: int, evidence: Reason, similarity: float | None) -> None:
+    def tie(self, first: int, second: int, evidence: FoldReason, similarity: float | None) -> None:
         self.ties[first].add(Tie(second, evidence, similarity))
         self.ties[second].add(Tie(first, evidence, similarity))
 
@@ -61,7 +64,7 @@ class _Claimed(NamedTuple):
     urls: tuple[str, str]
     source: int
     target: int
-    evidence: Reason
+    evidence: FoldReason
     claim: Claim
 
 
@@ -123,14 +126,18 @@ class _Walk:
             found.pages |= {each: self._tables.pages[each] for each in holders if each not in found.pages}
         for text in others:
             ours, theirs = self._texts[text], self._texts[leader]
-            reason: Reason = "text" if ours.similarity == 1 and ours.subject == theirs.subject else "near"
+            reason: FoldReason = (
+                FoldReason.TEXT
+                if ours.similarity == 1 and ours.subject == theirs.subject
+                else FoldReason.NEAR
+            )
             found.copies[text].append((leader, reason, ours.similarity))
             found.copies[leader].append((text, reason, ours.similarity))
 
     def _note(
-        self, source: tuple[int, Page], target: tuple[int, Page], evidence: Reason, claim: Claim
+        self, source: tuple[int, Page], target: tuple[int, Page], evidence: FoldReason, claim: Claim
     ) -> None:
-        rank = ("view", "declared", "manual").index(evidence)
+        rank = (FoldReason.VIEW, FoldReason.DECLARED, FoldReason.MANUAL).index(evidence)
         self._claimed.append(
             _Claimed(rank, (source[1].url, target[1].url), source[0], target[0], evidence, claim)
         )
@@ -140,7 +147,7 @@ class _Walk:
     def _take_merges(self, number: int, page: Page) -> None:
         for other in self._overrides.merges.get(number, ()):
             if holds_text(partner := self._tables.pages[other]) and partner.private == page.private:
-                self._note((number, page), (other, partner), "manual", Claim.NONE)
+                self._note((number, page), (other, partner), FoldReason.MANUAL, Claim.NONE)
 
     def _take_views(self, number: int, page: Page) -> None:
         for pair in claims.proposed_views(self._tables, number, page):
@@ -148,7 +155,7 @@ class _Walk:
                 self._views.add(pair)
                 source, target = (self._tables.pages[each] for each in pair)
                 if (view := view_of(source.url)) and claims.is_view_of(self._texts, source, target):
-                    self._note((pair[0], source), (pair[1], target), "view", claims.claim_of(view))
+                    self._note((pair[0], source), (pair[1], target), FoldReason.VIEW, claims.claim_of(view))
 
     def _take_pointers(self, number: int, page: Page) -> None:
         """Follows rel=canonical both ways, and collects the URLs that lead to the page."""
@@ -181,32 +188,40 @@ class _Walk:
         self._targets[pair[0]] = pair[1]
         are_copies = self._cluster_of.get(pair[0]) is self._cluster_of.get(pair[1])
         if not are_copies and claims.agrees_with_canonical(self._texts, source[1], target[1]):
-            self._note(source, target, "declared", Claim.CANONICAL)
+            self._note(source, target, FoldReason.DECLARED, Claim.CANONICAL)
 
     def _weigh(self, claimed: _Claimed) -> None:
         """Joins two clusters if the claim makes every text of one the same as every text of the other."""
         ours, theirs = self._cluster_of[claimed.source], self._cluster_of[claimed.target]
         if ours is not theirs:
-            if claimed.evidence != "manual" and not self._all_agree(ours, theirs, claimed):
+            if claimed.evidence != FoldReason.MANUAL and not self._all_agree(ours, theirs, claimed):
                 return
-            if claimed.evidence == "declared":
+            if claimed.evidence == FoldReason.DECLARED:
                 theirs.own_texts += ours.own_texts
             theirs.absorb(ours)
             self._cluster_of |= dict.fromkeys(ours.pages, theirs)
         pages = theirs.pages[claimed.source], theirs.pages[claimed.target]
         similarity = (
-            None if claimed.evidence == "manual" else self._texts.overlap(*map(self._texts.of_page, pages))
+            None
+            if claimed.evidence == FoldReason.MANUAL
+            else self._texts.overlap(*map(self._texts.of_page, pages))
         )
         evidence = claimed.evidence
-        if evidence == "manual" and text_id(pages[0]) == text_id(pages[1]):  # as after a split of copies
-            evidence = "checksum" if observed(pages[0]).checksum == observed(pages[1]).checksum else "text"
+        if evidence == FoldReason.MANUAL and text_id(pages[0]) == text_id(
+            pages[1]
+        ):  # as after a split of copies
+            evidence = (
+                FoldReason.CHECKSUM
+                if observed(pages[0]).checksum == observed(pages[1]).checksum
+                else FoldReason.TEXT
+            )
             similarity = 1.0
         theirs.tie(claimed.source, claimed.target, evidence, similarity)
 
     def _all_agree(self, ours: Gathered, theirs: Gathered, claimed: _Claimed) -> bool:
         texts = self._texts
         own, other = text_id(ours.pages[claimed.source]), text_id(theirs.pages[claimed.target])
-        if claimed.evidence == "view" and own not in ours.own_texts:
+        if claimed.evidence == FoldReason.VIEW and own not in ours.own_texts:
             return False  # It is another page's view already.
         return len(ours.own_texts) * len(theirs.own_texts) <= _MOST_COMPARED and all(
             pair == (own, other)

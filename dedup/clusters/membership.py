@@ -8,7 +8,9 @@ import xxhash
 from onefold.dedup.clusters.gathering import Gathered, Tie
 from onefold.dedup.states import leads_to, observed
 from onefold.dedup.urls.keys import host_of, seen_key
-from onefold.store.records import ClusterSummary, Membership, Stage
+from onefold.store.clusters import ClusterSummary, Membership
+from onefold.store.reasons import FoldReason
+from onefold.store.records import Stage
 
 
 def cluster_id(cluster: Gathered) -> str:
@@ -25,7 +27,7 @@ def memberships(cluster: Gathered, name: str, ranked: list[int], canonicals: int
             reason = None if number in indexed else evidence
             found[number] = Membership(name, representative, reason, via, evidence, similarity)
     for number, page in cluster.followers.items():
-        evidence = "predicted" if page.stage == Stage.PREDICTED else "redirect"
+        evidence = FoldReason.PREDICTED if page.stage == Stage.PREDICTED else FoldReason.REDIRECT
         found[number] = Membership(name, representative, evidence, leads_to(page), evidence)
     return found
 
@@ -53,11 +55,11 @@ def _trace(cluster: Gathered, ranked: list[int]) -> dict[int, Tie]:
         checksum = observed(cluster.pages[number]).checksum
         for holder in holders[text]:
             same_bytes = observed(cluster.pages[holder]).checksum == checksum
-            yield Tie(holder, "checksum" if same_bytes else "text", 1.0)
+            yield Tie(holder, FoldReason.CHECKSUM if same_bytes else FoldReason.TEXT, 1.0)
         for other, reason, similarity in sorted(cluster.copies.get(text, ())):
             for holder in holders[other]:
-                is_vouched = reason == "near" and cluster.declared.get(holder) == representative
-                yield Tie(holder, "declared" if is_vouched else reason, similarity)
+                is_vouched = reason == FoldReason.NEAR and cluster.declared.get(holder) == representative
+                yield Tie(holder, FoldReason.DECLARED if is_vouched else reason, similarity)
 
     def ties_of(number: int) -> Iterator[Tie]:
         text = text_of.get(number)

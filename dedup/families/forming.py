@@ -17,7 +17,8 @@ from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.keys import seen_key
 from onefold.dedup.urls.versions import currency
 from onefold.dedup.urls.views import view_of
-from onefold.store.records import Family, Page, Variant
+from onefold.store.clusters import Family, FamilyMember
+from onefold.store.records import Page
 
 Members = dict[str, dict[int, Page]]
 """Clusters by their ids, each with the pages through which it can have variants."""
@@ -42,7 +43,7 @@ class Families:
     def update(self, clusters: Iterable[str], outdated: Iterable[str]) -> None:
         """Works out the families of these clusters, and of the members of these families, anew."""
         tables, unvisited, placed = self._tables, list(clusters), set[str]()
-        before: dict[str, tuple[str, Variant]] = {}
+        before: dict[str, tuple[str, FamilyMember]] = {}
 
         def dissolve(name: str) -> None:
             if name and (family := tables.families.get(name)):
@@ -104,7 +105,7 @@ class Families:
         sketches = [texts.fingerprint(text_id(pages[number])).sketch for number in order]
         return Family(
             [
-                Variant(
+                FamilyMember(
                     names[number],
                     words,
                     labels.get(number, []),
@@ -121,7 +122,7 @@ class Families:
     def _eligible(self, number: int) -> Page | None:
         """A view has its variants through its page, and a split page stands alone."""
         tables = self._tables
-        ties, place = tables.ties.get(number), tables.memberships.get(number)
+        ties, place = tables.filings.get(number), tables.memberships.get(number)
         if not (ties and ties.text and ties.text in tables.texts and place) or place.evidence == "view":
             return None
         page = tables.pages[number]

@@ -13,7 +13,7 @@ from onefold.dedup.near.likeness import MIN_WORDS
 from onefold.dedup.near.pivots import Grouping
 from onefold.dedup.near.texts import Texts, realm_of
 from onefold.dedup.text.sketches import estimate_similarity
-from onefold.store.records import Text
+from onefold.store.clusters import Text
 
 FIRST_AREAS = "first_areas"
 """The name under which the folder remembers its first two areas."""

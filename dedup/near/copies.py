@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from onefold.dedup.near.texts import Texts
 from onefold.dedup.same.compare import are_same
-from onefold.store.records import Text
+from onefold.store.clusters import Text
 
 _COMPARED_IN_PAIRS = 200
 """In a larger group only texts of one form are copies, so that a crowd is never compared in pairs."""

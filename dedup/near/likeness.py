@@ -13,7 +13,8 @@ from onefold.dedup.urls import clues
 from onefold.dedup.urls.keys import path_of, site_of
 from onefold.dedup.urls.versions import split_version, without_labels
 from onefold.dedup.urls.views import view_of
-from onefold.store.records import Page, Text
+from onefold.store.clusters import Text
+from onefold.store.records import Page
 
 MIN_WORDS = 20
 """Below this a single word is the content, so only the same text folds."""

@@ -8,7 +8,8 @@ from onefold.dedup.near.overlap import Body, Overlap
 from onefold.dedup.same.alignment import Side
 from onefold.dedup.same.key import Wording, wording_of
 from onefold.dedup.states import observed
-from onefold.store.records import Fingerprint, Page, Text
+from onefold.store.clusters import Text
+from onefold.store.records import Fingerprint, Page
 from onefold.store.tables import Tables
 
 _CACHED_TEXTS = 20_000

@@ -5,7 +5,7 @@ from onefold.dedup.near.overlap import Body, Overlap
 from onefold.dedup.text.shingles import among, shingles
 from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.views import ViewKind
-from onefold.store.records import Text
+from onefold.store.clusters import Text
 
 _REPEATED = 0.6
 """The share of a page that its view repeats."""

@@ -52,7 +52,7 @@ def withdraw_anchor_texts(tables: Tables, first_open: int) -> list[int]:
     changed, private = [], tables.pages.private
     earlier = tables.at_baseline().links  # A page that is gone has no links any more.
     for source in takewhile(lambda number: number < first_open, tables.unsettled.keys()):
-        is_shown = source in tables.ties and not tables.ties[source].leads_to
+        is_shown = source in tables.filings and not tables.filings[source].leads_to
         if is_shown and source not in private:
             continue
         for links in filter(None, (tables.links.get(source), earlier.get(source))):

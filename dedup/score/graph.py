@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onefold.dedup.score.partitions import Numbers
-from onefold.store.records import LinkFlag, Links, Ties
+from onefold.store.clusters import Filing
+from onefold.store.records import LinkFlag, Links
 from onefold.store.tables import Tables
 
 Mask = NDArray[np.bool_]
@@ -56,20 +57,20 @@ def pair(high: Numbers, low: Numbers) -> NDArray[np.uint64]:
     return high.astype(np.uint64) << np.uint64(32) | low
 
 
-def ties_around(tables: Tables, sources: list[int]) -> Iterator[tuple[int, Ties]]:
+def ties_around(tables: Tables, sources: list[int]) -> Iterator[tuple[int, Filing]]:
     """Of these URLs, and of all that they link or lead to."""
     met = set(sources).union(*map(tables.link_targets, sources))
     unread = sorted(met)
     while unread:
         number = unread.pop()
-        if ties := tables.ties.get(number):
+        if ties := tables.filings.get(number):
             yield number, ties
             if (target := ties.leads_to or ties.declared) and target not in met:
                 met.add(target)
                 unread.append(target)
 
 
-def read_nodes(all_ties: Iterable[tuple[int, Ties]], size: int) -> Nodes:
+def read_nodes(all_ties: Iterable[tuple[int, Filing]], size: int) -> Nodes:
     numbers = np.arange(size, dtype=np.uint32)
     nodes = Nodes(numbers, np.full(size, _NO_SITE, np.int32), numbers.astype(np.uint64))
     site_numbers: dict[str, int] = {}

@@ -6,7 +6,8 @@ from msgspec.structs import asdict
 
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.urls.keys import site_of
-from onefold.store.records import Page, Site
+from onefold.store.clusters import Site
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 _SYMBOL = re.compile(r"[^a-zA-Z0-9/._-]")

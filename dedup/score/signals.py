@@ -23,8 +23,9 @@ from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read
 from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.score.quality import YEAR, saturate
 from onefold.dedup.text.shingles import among
+from onefold.store.clusters import Site
 from onefold.store.lmdb.environment import cannot_use
-from onefold.store.records import LinkFlag, Links, Site
+from onefold.store.records import LinkFlag, Links
 from onefold.store.tables import SIGNAL_BLOCK, Tables
 
 _PART_BYTES = 16 << 20  # of stored links
@@ -67,7 +68,11 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
         first_open, sources = backlog.first_new, tables.unsettled.keys()
         all_links = ((source, links) for source in sources if (links := tables.links.get(source)))
     else:
-        first_open, nodes, all_links = 0, read_nodes(tables.ties.items(), len(stored)), tables.links.items()
+        first_open, nodes, all_links = (
+            0,
+            read_nodes(tables.filings.items(), len(stored)),
+            tables.links.items(),
+        )
     try:
         with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(scratch)) as file:
             survey = _Survey(nodes, file, tables.links.size // _PART_BYTES + 1, tables.pages.private.keys())
@@ -203,7 +208,7 @@ def _loosen_contests(tables: Tables, rescored: Mask) -> None:
             # Redirects and predicted URLs come last.
             reasons = {tables.memberships[other].reason for other in cluster.members[1:2]}
             if cluster.family or reasons - {"redirect", "predicted"}:
-                tables.loose.put(number, b"")
+                tables.to_recluster.put(number, b"")
 
 
 def _pagerank(survey: _Survey, fixed: NDArray[np.float32]) -> NDArray[np.float64]:

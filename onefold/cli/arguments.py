@@ -1,11 +1,9 @@
 """Declares every command and its flags."""
 
 from argparse import ArgumentParser, Namespace
-from typing import get_args
 
 from onefold.cli.parser import Commands, at_least, duration, path, text
-from onefold.store.reasons import UrlState
-from onefold.store.records import Reason
+from onefold.store.reasons import FoldReason, UrlState
 
 
 def parse(arguments: list[str]) -> Namespace:
@@ -92,7 +90,9 @@ def _add_readers(commands: Commands) -> None:
         "clusters", "listing.clusters", "List clusters of two or more URLs, largest first"
     )
     clusters.add_argument("--host", type=text, metavar="H", help="only those with a member on this host")
-    _add_choice(clusters, "--reason", get_args(Reason), "only those with a member folded for this reason")
+    _add_choice(
+        clusters, "--reason", tuple(map(str, FoldReason)), "only those with a member folded for this reason"
+    )
     clusters.add_argument("--min-size", type=at_least(1), default=2, metavar="N", help="at least N URLs")
     clusters.add_argument("--limit", type=at_least(0), metavar="N", help="only the N largest")
     clusters.add_argument(

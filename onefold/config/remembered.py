@@ -104,5 +104,5 @@ def _mark_for_folding(tables: Tables, config: Config, dedup: DedupSettings, inde
         DuplicateDetector.forget(tables)
     before = (dedup.weights, dedup.prefer, index.canonicals_per_cluster)
     if before != (config.dedup.weights, config.dedup.prefer, config.index.canonicals_per_cluster):
-        for summary in tables.folded.values():
-            tables.loose.put(tables.clusters[summary.cluster].members[0], b"")
+        for summary in tables.clusters_by_size.values():
+            tables.to_recluster.put(tables.clusters[summary.cluster].members[0], b"")

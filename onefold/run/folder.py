@@ -217,10 +217,10 @@ def _keep_visits(tables: Tables, by_seen_key: dict[str, int]) -> None:
     stored = dict(tables.visits.items())
     for number in stored.keys() - visits.keys():
         tables.visits.delete(number)
-        tables.loose.put(number, b"")
+        tables.to_recluster.put(number, b"")
     for number, count in visits.items() - stored.items():
         tables.visits.put(number, count)
-        tables.loose.put(number, b"")
+        tables.to_recluster.put(number, b"")
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def _count_click(tables: Tables, click: Click) -> None:
     number = tables.number_of(seen_key(click.url))
     if end := number and destination(tables, number):
         tables.clicks.put(end[0], (tables.clicks.get(end[0]) or 0) + 1)
-        tables.loose.put(end[0], b"")
+        tables.to_recluster.put(end[0], b"")
 
 
 @dataclass

@@ -9,7 +9,8 @@ from onefold.dedup.settings import DedupSettings
 from onefold.indexer.receipts import Blocks, Row, receipt_of
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
-from onefold.store.records import Observation, Variant
+from onefold.store.clusters import FamilyMember
+from onefold.store.records import Observation
 from onefold.store.tables import Tables
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Member(NamedTuple):
     """A cluster's place in its family."""
 
     place: int
-    variant: Variant
+    variant: FamilyMember
     words: list[str]  # of its difference
 
 

@@ -10,9 +10,9 @@ from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.evidence import Hop, Score, hops_from, score_of, scorer_of
 from onefold.search.reports.urls import host_test, rounded, status_of, title_of, url_of
 from onefold.search.reports.wording import FOLDED
+from onefold.store.clusters import ClusterSummary
 from onefold.store.errors import UsageError
 from onefold.store.reasons import UrlState
-from onefold.store.records import ClusterSummary
 from onefold.store.tables import Tables
 
 REASONS = tuple(FOLDED)
@@ -148,7 +148,9 @@ def _summaries(tables: Tables, wanted: ClusterFilter) -> Iterator[ClusterSummary
     is_on_host = host_test(wanted.host) if wanted.host else None
     return (
         summary
-        for summary in takewhile(lambda summary: summary.size >= wanted.min_size, tables.folded.values())
+        for summary in takewhile(
+            lambda summary: summary.size >= wanted.min_size, tables.clusters_by_size.values()
+        )
         if (not wanted.reason or wanted.reason in summary.reasons)
         and (not is_on_host or any(map(is_on_host, summary.hosts)))
     )

@@ -9,8 +9,9 @@ from onefold.dedup.settings import settings_of
 from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of
 from onefold.search.reports.wording import meaning
+from onefold.store.clusters import Membership
 from onefold.store.reasons import UrlState
-from onefold.store.records import Membership, Page
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from onefold.dedup.urls.keys import host_of
 from onefold.search.reports.urls import host_test, title_of
-from onefold.store.records import Family, Variant
+from onefold.store.clusters import Family, FamilyMember
 from onefold.store.tables import Tables
 
 _LONGEST_ID = 64
@@ -66,12 +66,12 @@ def family_row(tables: Tables, name: str, window: slice = slice(None)) -> Family
     return FamilyRow(name, title, len(members), [_variant_row(tables, each) for each in members[window]])
 
 
-def first_of(tables: Tables, variant: Variant) -> int:
+def first_of(tables: Tables, variant: FamilyMember) -> int:
     """The number of the URL that represents a variant."""
     return tables.clusters[variant.cluster].members[0]
 
 
-def _variant_row(tables: Tables, variant: Variant) -> VariantRow:
+def _variant_row(tables: Tables, variant: FamilyMember) -> VariantRow:
     first, *duplicates = tables.clusters[variant.cluster].members
     page = tables.pages[first]
     return VariantRow(

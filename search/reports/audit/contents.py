@@ -13,9 +13,10 @@ from onefold.search.reports.audit.findings import Fault
 from onefold.search.reports.audit.kinds import FindingKind
 from onefold.search.reports.audit.lookalikes import Lookalikes
 from onefold.search.reports.audit.markup import WebPage, web_page_of
+from onefold.store.clusters import Cluster
 from onefold.store.documents import Document
 from onefold.store.reasons import Exclusion
-from onefold.store.records import Cluster, Observation, Page
+from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 THIN_WORDS = 50
@@ -49,7 +50,7 @@ class ContentSurvey:
     def of_the_rest(self) -> Iterator[Fault]:
         """The faults that show only once every page has been seen."""
         tables = self._tables
-        for summary in tables.folded.values():
+        for summary in tables.clusters_by_size.values():
             if len(summary.hosts) > 1:
                 cluster = tables.clusters[summary.cluster]
                 for number, page in best_of_each_site(tables, cluster):
@@ -114,7 +115,7 @@ class ContentSurvey:
 
     def _with_originals(self) -> Iterator[tuple[str, str]]:
         tables = self._tables
-        for summary in tables.folded.values():
+        for summary in tables.clusters_by_size.values():
             if not (cluster := tables.clusters[summary.cluster]).family:
                 yield from _untranslated_among(tables, [cluster])
         for family in tables.families.values():

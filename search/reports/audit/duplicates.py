@@ -16,7 +16,8 @@ from onefold.dedup.states import holds_text, observed, redirect_chain
 from onefold.dedup.urls.clues import language_of, part_of
 from onefold.dedup.urls.keys import path_of, route_of, site_of
 from onefold.dedup.urls.parameters import has_params
-from onefold.store.records import Cluster, Page
+from onefold.store.clusters import Cluster
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 _INDEX_FILE = r"/(?:index|default)\.(?:s?html?|php|aspx?|jsp)"
@@ -75,7 +76,7 @@ class Duplicates:
     def fixes(self) -> Iterator[Fix]:
         """Yields the fixes, those of the largest cluster first."""
         tables = self._tables
-        for summary in tables.folded.values():
+        for summary in tables.clusters_by_size.values():
             cluster, by_owner = tables.clusters[summary.cluster], defaultdict[str, list[int]](list)
             for number in cluster.members if cluster.searchable else ():
                 page = tables.pages[number]

@@ -65,7 +65,7 @@ def _can_afford_audit(tables: Tables, state: HistoryState) -> bool:
 
     It reads the whole folder, so on a large one it waits until runs have made enough requests.
     """
-    return len(tables.ties) <= max(_AUDITED_AT_ONCE, state.requests * _AUDITED_FOR_A_REQUEST)
+    return len(tables.filings) <= max(_AUDITED_AT_ONCE, state.requests * _AUDITED_FOR_A_REQUEST)
 
 
 def record_changes(tables: Tables, run: Progress, *, only_pages: bool = False) -> Counter[ChangeKind]:

@@ -264,7 +264,7 @@ def test_clusters_merge_and_split_as_pages_change(site, folder):
 def test_pin_beats_prefer_beats_canonical_beats_score(site, folder):
     def chosen():
         with folder.tables() as tables:
-            (summary,) = tables.folded.values()
+            (summary,) = tables.clusters_by_size.values()
             return *folder.clusters(site), choice(tables, summary.cluster)
 
     for path in ("/a", "/named/by/canonical?x=1", "/preferred/long/path", "/pinned/long/path"):

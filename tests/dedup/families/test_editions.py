@@ -31,7 +31,7 @@ def labels(folder, url):
 
 def chosen(folder):
     with folder.tables() as tables:
-        (summary,) = tables.folded.values()
+        (summary,) = tables.clusters_by_size.values()
         return *folder.clusters(), choice(tables, summary.cluster)
 
 

@@ -151,7 +151,7 @@ def test_the_representative_is_the_one_that_its_owner_would_name(folder, named, 
     take(folder, dict.fromkeys((named, other), html(ENGLISH, title="Quotas")) | fans)
     assert folder.clusters() == {SITE + named: {SITE + other}}
     with folder.tables() as tables:
-        (summary,) = tables.folded.values()
+        (summary,) = tables.clusters_by_size.values()
         assert choice(tables, summary.cluster) == reason
         assert shown in evidence(tables, summary.cluster)
 

@@ -8,7 +8,7 @@ from tests.commands import stock
 
 
 def largest(tables):
-    name = next(tables.folded.values()).cluster
+    name = next(tables.clusters_by_size.values()).cluster
     return name, tables.clusters[name]
 
 
@@ -25,7 +25,7 @@ def lose_a_text(tables):
 
 
 def lose_the_listing(tables):
-    tables.folded.clear()
+    tables.clusters_by_size.clear()
 
 
 def lose_the_redirects(tables):
