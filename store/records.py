@@ -108,6 +108,7 @@ class Observation(Record):
     main_hash: bytes = b""  # identifies the document without its menus and footers
     is_listing: bool = False  # it is mostly other pages' names, each with a caption
     is_index: bool = False  # it is short lines that lead to many pages
+    needs_script: bool = False  # it has no main text, and a script may supply it
 
     @property
     def lists_others(self) -> bool:
@@ -292,6 +293,7 @@ class Tally(Record):
 
     counts: dict[str, int]
     leads_to: list[int]  # the blocks of the URLs whose fate some of these share
+    excluded: dict[str, int] = {}  # by reason
 
 
 class Outlook(Record):

@@ -97,7 +97,7 @@ def _observation_of(capture: int, response: Response, reading: Reading, *, obey_
     elif response.status < 300:
         seen.checksum, seen.text, seen.content_key = reading.checksum, reading.text, reading.content_key
         seen.document, seen.title, seen.date = reading.document_key, reading.title, reading.date
-        seen.main_hash = reading.main_hash
+        seen.main_hash, seen.needs_script = reading.main_hash, reading.needs_script
         seen.is_listing, seen.is_index = reading.is_listing, reading.is_index
         seen.etag = header(response.headers, "etag")
         seen.last_modified = header(response.headers, "last-modified")

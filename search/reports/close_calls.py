@@ -11,6 +11,7 @@ from onefold.dedup.settings import settings_of
 from onefold.search.reports.diff import Diff, Hunk, differences, page_of
 from onefold.search.reports.families import first_of
 from onefold.search.reports.pair import Pair, why_pair
+from onefold.store.reasons import FoldReason
 from onefold.store.tables import Tables
 
 _LARGEST_SHOWN = 4
@@ -88,7 +89,11 @@ def _closest_folds(tables: Tables) -> Iterator[ClosePair]:
     threshold = settings_of(tables).similarity
     closest: dict[str, ClosePair] = {}
     for number, member in tables.memberships.items():
-        if member.evidence in ("near", "declared") and member.similarity and member.similarity < 1:
+        if (
+            member.evidence in (FoldReason.NEAR, FoldReason.DECLARED)
+            and member.similarity
+            and member.similarity < 1
+        ):
             candidate = ClosePair(max(member.similarity - threshold, 0), CallSide.FOLDED, number, member.via)
             closest[member.cluster] = min(candidate, closest.get(member.cluster, candidate))
     return iter(closest.values())

@@ -10,7 +10,7 @@ from onefold.dedup.states import redirect_chain
 from onefold.search.reports.urls import rounded, status_of
 from onefold.search.reports.wording import meaning
 from onefold.store.clusters import Membership
-from onefold.store.reasons import UrlState
+from onefold.store.reasons import FoldReason, UrlState
 from onefold.store.records import Page
 from onefold.store.tables import Tables
 
@@ -81,7 +81,11 @@ def steps_between(tables: Tables, a: int, b: int) -> list[Step]:
 
 def _key(tables: Tables, via: int, reason: str | None) -> str | None:
     ids = identities(tables, via)
-    keys = {"redirect": ids.target, "predicted": ids.predictive, "manual": None}
+    keys: dict[str, str | None] = {
+        FoldReason.REDIRECT: ids.target,
+        FoldReason.PREDICTED: ids.predictive,
+        FoldReason.MANUAL: None,
+    }
     return keys.get(reason or "", ids.checksum)
 
 

@@ -11,6 +11,7 @@ from onefold.search.reports.evidence import Step, step_to, steps_between
 from onefold.search.reports.urls import UrlRow, look_up, rounded, url_row
 from onefold.search.reports.wording import FOLDED, meaning
 from onefold.store.documents import Document
+from onefold.store.reasons import FoldReason
 from onefold.store.records import Stage
 from onefold.store.tables import Tables
 
@@ -114,7 +115,7 @@ def _trace(tables: Tables, pair: Pair, a: int, b: int, found: Comparison) -> Non
     steps = pair.steps = steps_between(tables, a, b)
     if len(steps) < 2:
         return
-    if found.rule in ("checksum", "text", "near"):
+    if found.rule in (FoldReason.CHECKSUM, FoldReason.TEXT, FoldReason.NEAR):
         pair.steps = [step_to(tables, a, b, found.rule, found.likeness.similarity if found.likeness else 1.0)]
         return
     told = ", then to ".join(f"{step.via} ({FOLDED[step.reason or '']})" for step in steps)

@@ -122,14 +122,13 @@ def _row(tables: Tables, address: str, source: AddedBy) -> SiteRow:
     state, reason = state_of(tables, start, tables.pages[start])
     if state in (UrlState.CANONICAL, UrlState.DUPLICATE) or number != start:
         state, reason = state_of(tables, number, page)
-    detail = page.detail or (page.seen and page.seen.detail) or ""
-    return SiteRow(address, source, page.url, _obstacle(page, state, reason, detail), meaning(state, reason))
+    return SiteRow(address, source, page.url, _obstacle(page, state, reason), meaning(state, reason))
 
 
-def _obstacle(page: Page, state: str, reason: str | None, detail: str) -> SiteObstacle | None:
+def _obstacle(page: Page, state: str, reason: str | None) -> SiteObstacle | None:
     if page.stage == Stage.QUEUED:
         return SiteObstacle.WAITING
-    if (page.seen and page.seen.scripted) or (reason == Exclusion.EMPTY and "JavaScript" in detail):
+    if page.seen and (page.seen.scripted or (reason == Exclusion.EMPTY and page.seen.needs_script)):
         return SiteObstacle.SCRIPTS
     if reason == Exclusion.ROBOTS:
         return SiteObstacle.ROBOTS

@@ -6,20 +6,20 @@ from string import Formatter
 
 from onefold.store.overrides import OVERRIDE_FORMS, URL_FIELDS
 from onefold.store.progress import Command, Progress
-from onefold.store.reasons import Exclusion, Failure, FoundBy, UrlState
+from onefold.store.reasons import Exclusion, Failure, FoldReason, FoundBy, UrlState
 from onefold.store.records import OverrideKind
 
 _PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
 
-FOLDED = {
-    "checksum": "the same bytes",
-    "text": "the same main text",
-    "near": "the same main text, but for differences that do not count",
-    "redirect": "a redirect",
-    "declared": "rel=canonical, and the content agrees",
-    "view": "a view of the page, such as its comments, a form or another order",
-    "predicted": "a URL rule, without a fetch",
-    "manual": "your merge",
+FOLDED: dict[str, str] = {
+    FoldReason.CHECKSUM: "the same bytes",
+    FoldReason.TEXT: "the same main text",
+    FoldReason.NEAR: "the same main text, but for differences that do not count",
+    FoldReason.REDIRECT: "a redirect",
+    FoldReason.DECLARED: "rel=canonical, and the content agrees",
+    FoldReason.VIEW: "a view of the page, such as its comments, a form or another order",
+    FoldReason.PREDICTED: "a URL rule, without a fetch",
+    FoldReason.MANUAL: "your merge",
 }
 
 EXCLUDED: dict[str, str] = {
@@ -72,7 +72,7 @@ REMEDIES: dict[str, str] = {
     Exclusion.LINKS_ONLY: "To index it, change that rule and run `onefold rebuild`.",
     Exclusion.UNSAFE: "If it is only a page, give it as a seed or list it in a sitemap.",
     Exclusion.OUTAGE: "If the site has really changed, run `onefold crawl --refresh --accept-changes`.",
-    "predicted": "To fetch it, run `onefold crawl --verify`.",
+    FoldReason.PREDICTED: "To fetch it, run `onefold crawl --verify`.",
 }
 
 CHOSEN_BY = {

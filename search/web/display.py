@@ -8,17 +8,17 @@ from os.path import commonprefix
 from pathlib import Path
 
 from onefold.search.reports.wording import meaning, sentence
-from onefold.store.reasons import UrlState
+from onefold.store.reasons import FoldReason, UrlState
 
-REASON_NAMES = {
-    "checksum": "Same bytes",
-    "text": "Same text",
-    "near": "Nearly the same",
-    "view": "Another view",
-    "redirect": "Redirect",
-    "declared": "Declared canonical",
-    "predicted": "Predicted",
-    "manual": "Merged by you",
+REASON_NAMES: dict[str, str] = {
+    FoldReason.CHECKSUM: "Same bytes",
+    FoldReason.TEXT: "Same text",
+    FoldReason.NEAR: "Nearly the same",
+    FoldReason.VIEW: "Another view",
+    FoldReason.REDIRECT: "Redirect",
+    FoldReason.DECLARED: "Declared canonical",
+    FoldReason.PREDICTED: "Predicted",
+    FoldReason.MANUAL: "Merged by you",
 }
 
 STATE_NAMES: dict[str, str] = {

@@ -14,11 +14,11 @@ from onefold.search.reports.evidence import Step
 from onefold.search.reports.pair import DifferenceRow, Pair, why_pair
 from onefold.search.reports.urls import UrlRow
 from onefold.search.reports.wording import CHOSEN_BY, FOLDED, FOUND_BY, meaning, sentence
-from onefold.store.reasons import FoundBy, RuleOrigin, UrlState
+from onefold.store.reasons import FoldReason, FoundBy, RuleOrigin, UrlState
 
 _CAPTURES_SHOWN = 5
 _CHANGES_SHOWN = 20
-_KEYS = {"redirect": "Target ID", "predicted": "Predictive ID"}
+_KEYS: dict[str, str] = {FoldReason.REDIRECT: "Target ID", FoldReason.PREDICTED: "Predictive ID"}
 
 
 def why(call: Invocation) -> None:

@@ -13,17 +13,12 @@ from onefold.store.reasons import UrlState
 from onefold.store.records import Page, Tally
 from onefold.store.tables import Tables
 
-_FIGURES = ("canonicals", "folded", "failed", "stale", "predicted", "queued", "assets")
-_SKIPPED = "skipped:"
-
 
 def fill_summary(tables: Tables, run: Progress) -> None:
-    counts = _count_folder(tables)
-    for name in _FIGURES:
-        setattr(run, name, counts[name])
-    run.skipped = {
-        name.removeprefix(_SKIPPED): count for name, count in counts.most_common() if name not in _FIGURES
-    }
+    counts, excluded = _count_folder(tables)
+    for name, count in counts.items():
+        setattr(run, name, count)
+    run.skipped = dict(excluded.most_common())
     if run.command == Command.CRAWL:
         pages = map(tables.pages.__getitem__, tables.pages.changed_keys())
         run.fetched = sum(_has_answered(tables, page, run.started) for page in pages)
@@ -38,19 +33,20 @@ def _has_answered(tables: Tables, page: Page, since: float) -> bool:
     return has_status and tables.captures[page.last_capture].time >= since
 
 
-def _count_folder(tables: Tables) -> Counter[str]:
-    """Counts all URLs.
+def _count_folder(tables: Tables) -> tuple[Counter[str], Counter[str]]:
+    """Returns the figures of `Progress` by name, and the excluded URLs by reason.
 
     A block's counts are stored, so only the blocks that have changed are counted again.
     """
-    kept, total = dict(tables.tallies.items()), Counter[str]()
+    kept, total, excluded = dict(tables.tallies.items()), Counter[str](), Counter[str]()
     for block in tables.pages.blocks:
         counted = kept.get(block)
         if counted is None or any(other not in kept for other in counted.leads_to):
             counted = _count_block(tables, block)
             tables.tallies.put(block, counted)
         total.update(counted.counts)
-    return total
+        excluded.update(counted.excluded)
+    return total, excluded
 
 
 def _count_block(tables: Tables, block: int) -> Tally:
@@ -65,14 +61,13 @@ def _count_block(tables: Tables, block: int) -> Tally:
         "queued": census.states[UrlState.QUEUED] + census.rechecks,
         "assets": sum(_is_kept_asset(tables, *entry) for entry in pages),
     }
-    skipped = {_SKIPPED + reason: count for reason, count in census.reasons[UrlState.EXCLUDED].items()}
     ahead: set[int] = set()
     for number, page in pages:
         following = 0 if number in tables.memberships else leads_to(page)
         while following and following not in ahead:
             ahead.add(following)
             following = leads_to(tables.pages[following])
-    return Tally(counts | skipped, sorted({number // BLOCK for number in ahead}))
+    return Tally(counts, sorted({number // BLOCK for number in ahead}), census.reasons[UrlState.EXCLUDED])
 
 
 def _is_kept_asset(tables: Tables, number: int, page: Page) -> bool:
