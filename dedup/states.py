@@ -1,6 +1,6 @@
 """Every URL's state and reason, read from the store."""
 
-from onefold.store.clusters import Family
+from onefold.store.clusters import Family, FamilyMember
 from onefold.store.reasons import Exclusion, Failure, UrlState
 from onefold.store.records import Observation, Page, Stage
 from onefold.store.tables import Tables
@@ -13,6 +13,11 @@ def holds_text(page: Page) -> bool:
     if seen is None or page.stage in (Stage.SKIPPED, Stage.PREDICTED) or page.role in ("sitemap", "probe"):
         return False
     return bool(seen.text) and not (seen.redirect or seen.excluded or seen.failure)
+
+
+def has_words(page: Page) -> bool:
+    """Whether it holds text that was read, unlike an asset, whose "text" is its bytes."""
+    return holds_text(page) and bool(observed(page).document)
 
 
 def observed(page: Page) -> Observation:
@@ -69,15 +74,18 @@ def page_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
     return end if end and holds_text(end[1]) else None
 
 
-def cluster_behind(tables: Urls, number: int) -> tuple[int, Page] | None:
-    """The page whose cluster a URL is in. No cluster reaches from a private URL to a public one, or back."""
-    end = page_behind(tables, number)
-    while end and number != end[0] and len(tables.pages.private):
+def canonical_of(tables: Urls, page: Page) -> int:
+    """The page that this one's rel=canonical leads to; 0 if none."""
+    end = page_behind(tables, declared) if (declared := observed(page).declared) else None
+    return end[0] if end else 0
+
+
+def _changes_privacy(tables: Urls, page: Page) -> bool:
+    """Whether it leads from a private URL to a public one or back. No cluster does. It must be in no loop."""
+    is_private = page.private
+    while page.private == is_private and (number := leads_to(page)):
         page = tables.pages[number]
-        if page.private != end[1].private:
-            return None
-        number = leads_to(page)
-    return end
+    return page.private != is_private
 
 
 def family_of(tables: Tables, number: int) -> tuple[str, Family] | None:
@@ -85,6 +93,13 @@ def family_of(tables: Tables, number: int) -> tuple[str, Family] | None:
     membership = tables.memberships.get(number)
     name = tables.clusters[membership.cluster].family if membership else ""
     return (name, tables.families[name]) if name else None
+
+
+def editions(tables: Tables, number: int) -> list[FamilyMember]:
+    """All editions of a page, its own among them, the current one first. Empty if it has no other."""
+    found = family_of(tables, number)
+    dated = [member for member in found[1].members if member.editions] if found else []
+    return dated if any(member.cluster == tables.memberships[number].cluster for member in dated) else []
 
 
 def state_of(tables: Tables, number: int, page: Page) -> tuple[UrlState, str | None]:
@@ -96,7 +111,7 @@ def state_of(tables: Tables, number: int, page: Page) -> tuple[UrlState, str | N
         end = destination(tables, number)
         if end is None:
             return UrlState.FAILED, Failure.REDIRECT_LOOP
-        if holds_text(end[1]) and not cluster_behind(tables, number):
+        if holds_text(end[1]) and len(tables.pages.private) and _changes_privacy(tables, page):
             return UrlState.EXCLUDED, Exclusion.ACCESS
         page = end[1]
     if page.stage == Stage.SKIPPED:

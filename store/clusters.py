@@ -2,46 +2,60 @@
 
 # ruff: noqa: RUF012  # msgspec gives each record its own copy of an empty list.
 
+from msgspec import Struct
+
 from onefold.store.reasons import FoldReason
 from onefold.store.records import Record
 
 
 class Filing(Record):
-    """A URL's evidence as the duplicate detector last took it in."""
+    """A URL's evidence as the duplicate detector last saw it, so that it can take the old entries out."""
 
-    text: bytes = b""  # its key, and whether it is private; empty for a page that the user split off
+    text: bytes = b""  # the id of its text; empty for a page that the user split off
     leads_to: int = 0
     redirects: bool = False  # rather than being predicted
     declared: int = 0
     site: str = ""
     date: float | None = None
-    related: list[bytes] = []  # its keys in the table of that name
+    related: list[bytes] = []  # the keys under which its views and editions look for it
+
+    @property
+    def keys(self) -> list[bytes]:
+        """Its keys in `Tables.by_key`."""
+        return [self.text, *self.related] if self.text else self.related
+
+    @property
+    def target(self) -> int:
+        """Its key in `Tables.pointers`."""
+        return self.leads_to or self.declared
 
 
-class Text(Record):
-    """A distinct text, described by the pages that hold it."""
+class Description(Struct, frozen=True, array_like=True):
+    """What the pages that have one text say of it."""
 
     subject: str
-    title: str
-    sites: list[str]
-    areas: list[str]  # each site with each language that its URLs name
-    part: int  # its number in a paginated list
-    url: str  # of one page that holds it, whose document and time of capture follow
-    document: bytes
-    time: float
-    qualified_name: str = ""  # the end of its URL, if the file is named after the subject
-    versions: list[str] = []  # of a manual, as the URLs that hold it name them
+    locales: tuple[str, ...]  # each site with each language that its URLs name
+    versions: tuple[str, ...]  # of a manual, as the URLs name them
+    page_number: int  # in a paginated list, from 0
+    url: str  # of one of the pages
+    document: bytes  # of that page
 
-    # Its group of alike texts, as `dedup/near/pivots.py` forms them.
+
+class Text(Record, omit_defaults=True):
+    """A distinct text. The defaults are those of a text that is like no other."""
+
+    about: Description
+    time: float  # when the document was captured
+
+    # Its group of alike texts, as `dedup/near/candidates.py` forms them.
     pivot: bytes = b""  # the text with the same subject that it joined, or its own id
-    group_areas: list[str] = []  # for a pivot, the areas of all texts that joined it
-    far_pivot: bytes = b""  # for a pivot, the pivot under another headline that it joined, or its own id
+    group_locales: list[str] = []  # for a pivot, those of all texts that joined it
+    reprint_pivot: bytes = b""  # for a pivot, the pivot under another headline that it joined, or its own id
 
-    # The texts of that group that it is the same as.
-    form: bytes = b""  # a hash of its tokens, once it is like any other
-    leader: bytes = b""  # the first of them, or its own id
-    copies: list[bytes] = []  # for a leader, the others
-    similarity: float = 1.0  # to its leader
+    # The texts of that group that it is the same as, which is too costly to work out at every use.
+    token_hash: bytes = b""
+    leader: bytes = b""  # the first of them, unless that is itself
+    copies: list[bytes] = []  # for the first, the others
 
 
 class Membership(Record):
@@ -50,7 +64,7 @@ class Membership(Record):
     cluster: str
     representative: int
     reason: FoldReason | None = None  # None for a canonical
-    via: int = 0  # the member that the evidence ties it to; following these leads to the representative
+    via: int = 0  # the member that the evidence connects it to; following these leads to the representative
     evidence: FoldReason | None = None  # like `reason`, but set for a second canonical too
     similarity: float | None = None  # to `via`
 
@@ -78,7 +92,7 @@ class Family(Record):
 
 
 class ClusterSummary(Record):
-    """What a list of clusters filters on."""
+    """What a list of clusters filters on. Only a cluster with two members or more has one."""
 
     cluster: str
     size: int

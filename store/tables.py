@@ -37,8 +37,7 @@ archived dirty to_recluster filings texts memberships clusters clusters_by_size 
 index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps link_checks history_events earlier_texts open_findings"""
-_SETS = """queue waiting rule_urls gists host_pages revisits holders pointers buckets far_buckets joined
-far_joined related modified"""
+_SETS = """queue waiting rule_urls gists host_pages revisits by_key pointers buckets modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
@@ -114,15 +113,11 @@ class Tables(Transaction):
         self.to_recluster = Table(self, "to_recluster", NUMBER, BYTES)  # URLs whose cluster may have changed
         self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # taken in since all links were last weighed
         self.filings = Table(self, "filings", NUMBER, record(Filing))
-        self.holders = SetTable(self, "holders", BYTES, NUMBER)  # text: URLs
+        self.by_key = SetTable(self, "by_key", BYTES, NUMBER)  # a text, or what editions or views share: URLs
         # URL: those that redirect to it, name it as canonical or are predicted to equal it.
         self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)
         self.texts = Table(self, "texts", BYTES, record(Text))
-        self.buckets = SetTable(self, "buckets", BYTES, BYTES)
-        self.far_buckets = SetTable(self, "far_buckets", BYTES, BYTES)
-        self.joined = SetTable(self, "joined", BYTES, BYTES)  # pivot: texts
-        self.far_joined = SetTable(self, "far_joined", BYTES, BYTES)
-        self.related = SetTable(self, "related", BYTES, NUMBER)  # possible views or editions of one page
+        self.buckets = SetTable(self, "buckets", BYTES, BYTES)  # a hash that alike texts share: texts
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters

@@ -1,34 +1,32 @@
-"""The duplicate detector: brings the clusters up to date with the URLs whose evidence changed."""
+"""The duplicate detector: brings the clusters up to date with the URLs whose evidence changed.
 
-from dataclasses import dataclass, field
+It files each URL in `tables.dirty` under its text, and groups the texts that came or went. That marks URLs in
+`tables.to_recluster`. Then it derives their clusters and families again, and writes what differs.
+"""
+
 from itertools import islice
 
-from msgspec.structs import replace
-
-from onefold.dedup.clusters.gathering import Gathered, gather
-from onefold.dedup.clusters.membership import cluster_id, listing_key, memberships, summarise
+from onefold.dedup.clusters.deriving import Deriver, Rows, size_key
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.families.forming import Families
-from onefold.dedup.near.candidates import FIRST_AREAS, group_of, is_redescribed, regroup
-from onefold.dedup.near.copies import store_division
-from onefold.dedup.near.likeness import describe
+from onefold.dedup.near.candidates import FIRST_LOCALES, Groups
+from onefold.dedup.near.copies import divide
 from onefold.dedup.near.relations import MOST_RELATED, relation_keys
 from onefold.dedup.near.texts import Texts, text_id
 from onefold.dedup.score.backlog import note_unsettled
-from onefold.dedup.score.representative import Selector
 from onefold.dedup.settings import DedupSettings
-from onefold.dedup.states import holds_text, leads_to, observed, page_behind
+from onefold.dedup.states import has_words, holds_text, leads_to, observed
 from onefold.dedup.urls.keys import site_of
-from onefold.store.clusters import Cluster, Filing, Membership, Text
+from onefold.store.clusters import Filing, Text
+from onefold.store.lmdb.table import K, Table, V
 from onefold.store.records import Page, Stage
 from onefold.store.tables import Tables
 
-_TAKEN_IN_AT_ONCE = 5000
+_FILED_AT_ONCE = 5000
 _WRITTEN_AT_ONCE = 20_000
 
 
-def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Filing | None:
-    """What can tie a URL to others; None if nothing can."""
+def filing_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Filing | None:
+    """None for a URL that can be in no cluster."""
     if target := leads_to(page):
         return Filing(leads_to=target, redirects=page.stage != Stage.PREDICTED)
     if not holds_text(page):
@@ -39,27 +37,15 @@ def ties_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Fili
     return Filing(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
 
 
-def description(texts: Texts, text: bytes) -> Text | None:
-    """A text as today's holders describe it. None if it has none, or is an asset's and has no words."""
-    pages = [texts.tables.pages[holder] for holder in texts.tables.holders.get(text)]
-    # A holder whose new evidence waits for a later batch has another text by now.
-    pages = [page for page in pages if holds_text(page) and observed(page).document and text_id(page) == text]
-    return describe(pages, texts.fingerprint(text).heading) if pages else None
-
-
-@dataclass
-class _Change:
-    """The clusters that give way to others when one URL is looked at again."""
-
-    before: dict[int, Membership | None] = field(default_factory=dict)  # of every URL concerned
-    dissolved: dict[str, Cluster] = field(default_factory=dict)
-    formed: list[Gathered] = field(default_factory=list)
-    placed: set[int] = field(default_factory=set)  # the members of those formed
+def new_record(texts: Texts, text: bytes) -> Text | None:
+    """A text as its pages describe it today. None if it has no page, or is an asset's."""
+    pages = map(texts.tables.pages.__getitem__, texts.tables.by_key.get(text))
+    # A page whose new evidence waits for a later batch may have another text by now.
+    current = [page for page in pages if has_words(page) and text_id(page) == text]
+    return texts.describe(*current) if current else None
 
 
 class DuplicateDetector:
-    """A URL with new evidence waits in `tables.dirty`, and then in `tables.to_recluster`."""
-
     def __init__(self, tables: Tables, settings: DedupSettings, canonicals: int) -> None:
         self._tables = tables
         self._settings = settings
@@ -69,173 +55,115 @@ class DuplicateDetector:
         tables = self._tables
         if not (len(tables.dirty) or len(tables.to_recluster)):
             return
-        overrides = Overrides(tables)
-        texts = Texts(tables, self._settings.similarity)
-        while batch := list(islice(tables.dirty.keys(), _TAKEN_IN_AT_ONCE)):
-            self._take_in(batch, texts, overrides)
-            if len(batch) == _TAKEN_IN_AT_ONCE:
+        deriver = Deriver(tables, self._settings, self._canonicals)
+        while batch := list(islice(tables.dirty.keys(), _FILED_AT_ONCE)):
+            self._regroup(deriver.texts, self._file(batch, deriver.texts, deriver.overrides))
+            if len(batch) == _FILED_AT_ONCE:
                 tables.checkpoint()
-        selector = Selector(tables, self._settings, overrides.pins)
-        while len(tables.to_recluster):
-            self._rebuild_some(texts, overrides, selector)
-            if len(tables.to_recluster):
+        written = 0
+        while first := tables.to_recluster.first(0):
+            urls, stored, derived = deriver.around(first[0])
+            self._write(urls, stored, derived)
+            if (written := written + len(urls)) >= _WRITTEN_AT_ONCE:
                 tables.checkpoint()
+                written = 0
 
     @staticmethod
     def forget(tables: Tables) -> None:
         """Drops what was derived from the texts, so that the next `fold` judges every URL afresh.
 
-        Sound clusters stay until they are replaced, so that readers never find the folder empty.
+        The clusters stay until they are replaced, so that readers never find the folder empty.
         """
-        for by_url in (tables.filings, tables.holders, tables.pointers, tables.related):
-            by_url.clear()
-        for by_text in (tables.texts, tables.buckets, tables.far_buckets, tables.joined, tables.far_joined):
-            by_text.clear()
-        tables.remember(FIRST_AREAS, [])
-        _drop_damaged_clusters(tables)
+        for table in (tables.filings, tables.by_key, tables.pointers, tables.texts, tables.buckets):
+            table.clear()
+        tables.remember(FIRST_LOCALES, [])
+        _drop_strays(tables)
         for number, page in tables.pages.items():
             if page.seen or page.twin or number in tables.memberships:
                 tables.dirty.put(number, b"")
 
-    def _rebuild_some(self, texts: Texts, overrides: Overrides, selector: Selector) -> None:
-        """As many clusters as one transaction should hold, and then their families."""
-        formed: list[str] = []
-        outdated: set[str] = set()
-        written = 0
-        while written < _WRITTEN_AT_ONCE and (first := self._tables.to_recluster.first(0)):
-            change = self._work_out(first[0], texts, overrides)
-            formed += self._apply(change, selector)
-            outdated.update(cluster.family for cluster in change.dissolved.values())
-            written += len(change.before)
-        Families(texts, selector).update(formed, outdated)
-
-    def _take_in(self, batch: list[int], texts: Texts, overrides: Overrides) -> None:
-        """Files the URLs' new evidence, groups their texts, and loosens whatever that may have moved."""
-        tables = self._tables
-        touched: set[bytes] = set()
+    def _file(self, batch: list[int], texts: Texts, overrides: Overrides) -> set[bytes]:
+        """Returns the texts that the URLs had or have."""
+        tables, touched = self._tables, set[bytes]()
         for number in batch:
             if before := tables.filings.get(number):
-                self._untie(number, before)
-                touched.add(before.text)
-            if now := ties_of(texts, number, tables.pages[number], overrides):
-                self._tie(number, now)
-                touched.add(now.text)
+                self._mark_if_just_too_many(before.related)
+                for key in before.keys:
+                    tables.by_key.remove(key, number)
+                tables.pointers.remove(before.target, number)
+                tables.filings.delete(number)
+            if now := filing_of(texts, number, tables.pages[number], overrides):
+                tables.by_key.add_to_each(now.keys, number)
+                self._mark_if_just_too_many(now.related)
+                if now.target not in (0, number):
+                    tables.pointers.add(now.target, number)
+                tables.filings.put(number, now)
+            touched.update(filing.text for filing in (before, now) if filing and filing.text)
             tables.dirty.delete(number)
             tables.to_recluster.put(number, b"")
         note_unsettled(tables, batch)
-        described = {text: description(texts, text) for text in touched if text}
-        changed = {
-            text: record
-            for text, record in described.items()
-            if is_redescribed(tables.texts.get(text), record)
-        }
-        moved, divided = regroup(texts, changed), set[bytes]()
-        for text in list(moved):
-            if text not in divided:
-                divided.update(group := group_of(texts, text))
-                moved.update(store_division(texts, group))
-        for text in moved:
-            for holder in tables.holders.get(text, limit=1):
-                tables.to_recluster.put(holder, b"")
+        return touched
 
-    def _tie(self, number: int, ties: Filing) -> None:
-        if ties.text:
-            self._tables.holders.add(ties.text, number)
-        if (target := ties.leads_to or ties.declared) not in (0, number):
-            self._tables.pointers.add(target, number)
-        self._tables.related.add_to_each(ties.related, number)
-        self._loosen_crowded(ties.related)
-        self._tables.filings.put(number, ties)
-
-    def _untie(self, number: int, ties: Filing) -> None:
-        if ties.text:
-            self._tables.holders.remove(ties.text, number)
-        self._tables.pointers.remove(ties.leads_to or ties.declared, number)
-        self._loosen_crowded(ties.related)
-        for key in ties.related:
-            self._tables.related.remove(key, number)
-        self._tables.filings.delete(number)
-
-    def _loosen_crowded(self, keys: list[bytes]) -> None:
+    def _mark_if_just_too_many(self, keys: list[bytes]) -> None:
         """One page more than the limit ends all editions under a key, and one fewer brings them back."""
         for key in keys:
-            if self._tables.related.count(key) == MOST_RELATED + 1:
-                for number in self._tables.related.get(key):
+            if self._tables.by_key.count(key) == MOST_RELATED + 1:
+                for number in self._tables.by_key.get(key):
                     self._tables.to_recluster.put(number, b"")
 
-    def _work_out(self, start: int, texts: Texts, overrides: Overrides) -> _Change:
-        """Gathers a URL's cluster anew, and with it every cluster that gains or loses a member by that."""
-        tables, change = self._tables, _Change()
-        unvisited = [start]
-        while unvisited:
-            number = unvisited.pop()
-            if number in change.before:
-                continue
-            membership = change.before[number] = tables.memberships.get(number)
-            if membership and membership.cluster not in change.dissolved:
-                old = change.dissolved[membership.cluster] = tables.clusters[membership.cluster]
-                unvisited += old.members
-            end = None if number in change.placed else page_behind(tables, number)
-            for cluster in gather(texts, overrides, *end) if end and end[0] not in change.placed else ():
-                if change.placed.isdisjoint(cluster.pages):
-                    members = [*cluster.pages, *cluster.followers]
-                    change.formed.append(cluster)
-                    change.placed.update(members)
-                    unvisited += members
-        return change
+    def _regroup(self, texts: Texts, touched: set[bytes]) -> None:
+        tables, groups, described = self._tables, Groups(texts), {}
+        for text in touched:
+            before, now = tables.texts.get(text), new_record(texts, text)
+            if (before and before.about) != (now and now.about):
+                described[text] = now
+        moved, divided = groups.update(described), set[bytes]()
+        for text in list(moved):
+            if text not in divided:
+                divided.update(group := groups.of(text))
+                for member, record in divide(texts, group).items():
+                    texts.put(member, record)
+                    moved.add(member)
+        for text in moved:
+            for number in tables.by_key.get(text, limit=1):
+                tables.to_recluster.put(number, b"")
 
-    def _apply(self, change: _Change, selector: Selector) -> list[str]:
-        """Returns the ids of the clusters that it wrote."""
+    def _write(self, urls: set[int], stored: Rows, derived: Rows) -> None:
+        """The index hears of each cluster that changed, or whose pages or place in its family may have."""
         tables = self._tables
-        for name, old in change.dissolved.items():
-            _delete_cluster(tables, name, old)
-        names = [self._write(cluster, selector.rank(cluster), change.before) for cluster in change.formed]
-        for number, membership in change.before.items():
-            tables.to_recluster.delete(number)
-            if membership and number not in change.placed:
-                tables.memberships.delete(number)
-        return names
-
-    def _write(self, gathered: Gathered, ranked: list[int], before: dict[int, Membership | None]) -> str:
-        tables = self._tables
-        name = cluster_id(gathered)
-        followers = sorted(gathered.followers, key=lambda number: gathered.followers[number].url)
-        searchable = bool(observed(gathered.pages[ranked[0]]).document)
-        canonicals = min(self._canonicals, len(ranked)) if searchable else 1
-        places = memberships(gathered, name, ranked, canonicals)
-        for number, membership in places.items():
-            if membership != before[number]:
-                tables.memberships.put(number, membership)
-        tables.clusters.put(name, Cluster(ranked + followers, canonicals, searchable))
-        tables.index_log.put(name, b"")
-        if len(places) > 1:
-            tables.clusters_by_size.put(listing_key(name, len(places)), summarise(gathered, name, places))
-        return name
+        marked = {number for number in urls if tables.to_recluster.delete(number)}
+        marked.update(_replace(tables.memberships, stored.memberships, derived.memberships))
+        changed = {derived.memberships[number].cluster for number in derived.memberships.keys() & marked}
+        changed.update(_replace(tables.clusters, stored.clusters, derived.clusters))
+        _replace(tables.clusters_by_size, stored.clusters_by_size, derived.clusters_by_size)
+        _replace(tables.families, stored.families, derived.families)
+        before = {each.cluster: each for family in stored.families.values() for each in family.members}
+        for family in derived.families.values():
+            changed.update(each.cluster for each in family.members if each != before.get(each.cluster))
+        for name in changed:
+            tables.index_log.put(name, b"")
 
 
-def _delete_cluster(tables: Tables, name: str, cluster: Cluster) -> None:
-    tables.clusters.delete(name)
-    tables.clusters_by_size.delete(listing_key(name, len(cluster.members)))
-    tables.index_log.put(name, b"")
+def _replace(table: Table[K, V], old: dict[K, V], new: dict[K, V]) -> list[K]:
+    """Returns the keys whose rows changed."""
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    for key in changed:
+        if key in new:
+            table.put(key, new[key])
+        else:
+            table.delete(key)
+    return changed
 
 
-def _drop_damaged_clusters(tables: Tables) -> None:
-    """Folding relies on the clusters, their members and their listing to agree with each other."""
+def _drop_strays(tables: Tables) -> None:
+    """After damage, a row may be left that no URL leads to, and that folding would so never replace."""
     for name, cluster in tables.clusters.items():
-        places = map(tables.memberships.get, cluster.members)
-        if not all(place and place.cluster == name for place in places):
-            _delete_cluster(tables, name, cluster)
-    for number, membership in tables.memberships.items():
-        if membership.cluster not in tables.clusters:
-            tables.memberships.delete(number)
+        if not (first := tables.memberships.get(cluster.members[0])) or first.cluster != name:
+            tables.clusters.delete(name)
+            tables.index_log.put(name, b"")
     for key, summary in tables.clusters_by_size.items():
-        listed = tables.clusters.get(summary.cluster)
-        if listed is None or key != listing_key(summary.cluster, len(listed.members)):
+        if not (listed := tables.clusters.get(summary.cluster)) or key != size_key(summary.cluster, listed):
             tables.clusters_by_size.delete(key)
-    for name, family in tables.families.items():
-        clusters = (tables.clusters.get(member.cluster) for member in family.members)
-        if not all(cluster and cluster.family == name for cluster in clusters):
+    for name in tables.families.keys():  # noqa: SIM118
+        if not (lowest := tables.clusters.get(name)) or lowest.family != name:
             tables.families.delete(name)
-    for name, cluster in tables.clusters.items():
-        if cluster.family and cluster.family not in tables.families:
-            tables.clusters.put(name, replace(cluster, family=""))

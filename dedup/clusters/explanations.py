@@ -2,13 +2,11 @@
 
 from msgspec import Struct
 
-from onefold.dedup.clusters.gathering import gather
-from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.texts import Texts
+from onefold.dedup.clusters.deriving import Deriver
 from onefold.dedup.rules.groups import predictive_url
 from onefold.dedup.score.originals import votes_against
 from onefold.dedup.score.quality import Scorer
-from onefold.dedup.score.representative import Claim, Selector
+from onefold.dedup.score.representative import Rank
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import holds_text, redirect_chain
 from onefold.dedup.urls.clues import language_of
@@ -64,26 +62,24 @@ def choice(tables: Tables, cluster_id: str) -> str:
 
 
 def choices(tables: Tables, cluster_id: str) -> dict[int, str]:
-    """What put the representative ahead of each member: the name of a field of their `Claim`.
+    """What put the representative ahead of each member: the name of a field of their `Rank`.
 
     One that is no rival, such as a redirect or the representative, has the runner-up's entry. That is
     "alone" if there is none, and "pending" while a crawl has evidence left to fold.
     """
     members = tables.clusters[cluster_id].members
-    settings, overrides = settings_of(tables), Overrides(tables)
-    first, page = members[0], tables.pages[members[0]]
-    if first in overrides.pins:
+    deriver, first = Deriver(tables, settings_of(tables)), members[0]
+    if first in deriver.overrides.pins:
         return dict.fromkeys(members, "pin")
     if len(members) == 1:
         return {first: "alone"}
-    if len(tables.dirty) or not holds_text(page):
+    if len(tables.dirty) or not holds_text(tables.pages[first]):
         return dict.fromkeys(members, "pending")
-    gathered, *_ = gather(Texts(tables, settings.similarity), overrides, first, page)
-    claims = Selector(tables, settings, overrides.pins).claims(gathered)
-    best = claims.pop(first)
-    if not claims or (runner_up := min(claims.values())) < best:
-        return dict.fromkeys(members, "pending" if claims else "alone")
-    return {number: _first_difference(best, claims.get(number, runner_up)) for number in members}
+    ranks = deriver.ranks({number: tables.pages[number] for number in members})
+    best = ranks.pop(first)
+    if not ranks or (runner_up := min(ranks.values())) < best:
+        return dict.fromkeys(members, "pending" if ranks else "alone")
+    return {number: _first_difference(best, ranks.get(number, runner_up)) for number in members}
 
 
 def evidence(tables: Tables, cluster_id: str) -> str:
@@ -112,5 +108,5 @@ def evidence(tables: Tables, cluster_id: str) -> str:
     return _DECIDED[decided].format(rival=rival.url, **languages)
 
 
-def _first_difference(best: Claim, rival: Claim) -> str:
+def _first_difference(best: Rank, rival: Rank) -> str:
     return next(name for name in best._fields if getattr(best, name) != getattr(rival, name))

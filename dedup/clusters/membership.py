@@ -1,79 +1,65 @@
-"""Says for each member of a cluster which evidence ties it to the representative."""
+"""Says for each member of a cluster which evidence connects it to the representative."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict
 
-import xxhash
-
-from onefold.dedup.clusters.gathering import Gathered, Tie
-from onefold.dedup.states import leads_to, observed
-from onefold.dedup.urls.keys import host_of, seen_key
-from onefold.store.clusters import ClusterSummary, Membership
+from onefold.dedup.clusters.gathering import Gathered
+from onefold.dedup.near.overlap import Overlap
+from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.states import canonical_of, leads_to, observed
+from onefold.store.clusters import Membership
 from onefold.store.reasons import FoldReason
-from onefold.store.records import Stage
+from onefold.store.records import Page, Stage
 
 
-def cluster_id(cluster: Gathered) -> str:
-    """Depends on neither the order of arrival nor the choice of representative."""
-    return min(xxhash.xxh3_64_hexdigest(seen_key(page.url).encode()) for page in cluster.pages.values())
+def memberships(
+    texts: Texts, cluster: Gathered, name: str, ranked: list[int], canonicals: int
+) -> dict[int, Membership]:
+    """The pages are reached from the representative, breadth first: by their texts, or else by a join."""
+    representative, rank = ranked[0], {number: place for place, number in enumerate(ranked)}
+    copies = {number: each for each in map(list, cluster.copies) for number in each}
+    joined: dict[int, list[tuple[int, FoldReason | None]]] = defaultdict(list)
+    for join in cluster.joins:
+        joined[join.source].append((rank[join.target], join.reason))
+        joined[join.target].append((rank[join.source], join.reason))
 
-
-def memberships(cluster: Gathered, name: str, ranked: list[int], canonicals: int) -> dict[int, Membership]:
-    representative = ranked[0]
-    found = {representative: Membership(name, representative)}
-    if len(ranked) > 1:
-        indexed = set(ranked[:canonicals])
-        for number, (via, evidence, similarity) in _trace(cluster, ranked).items():
-            reason = None if number in indexed else evidence
-            found[number] = Membership(name, representative, reason, via, evidence, similarity)
+    found, queue = {representative: Membership(name, representative)}, [representative]
+    for via in queue:
+        # The first page that is reached in a set of copies leads to all the others.
+        by_text = [(place, None) for place in sorted(map(rank.__getitem__, copies[via]))]
+        copies[via].clear()
+        for place, claimed in (*by_text, *sorted(joined[via])):
+            if (number := ranked[place]) not in found:
+                page = cluster.pages[number]
+                evidence, similarity = _evidence(texts, page, cluster.pages[via], claimed)
+                if evidence == FoldReason.NEAR and canonical_of(texts.tables, page) == representative:
+                    evidence = FoldReason.DECLARED
+                reason = evidence if place >= canonicals else None
+                found[number] = Membership(name, representative, reason, via, evidence, similarity)
+                queue.append(number)
     for number, page in cluster.followers.items():
         evidence = FoldReason.PREDICTED if page.stage == Stage.PREDICTED else FoldReason.REDIRECT
         found[number] = Membership(name, representative, evidence, leads_to(page), evidence)
     return found
 
 
-def summarise(cluster: Gathered, name: str, places: dict[int, Membership]) -> ClusterSummary:
-    hosts = {host_of(page.url) for page in (cluster.pages | cluster.followers).values()}
-    reasons = {place.evidence for place in places.values() if place.evidence}
-    return ClusterSummary(name, len(places), sorted(hosts), sorted(reasons))
+def equality_of(first: Page, second: Page) -> FoldReason | None:
+    """Whether two pages with text have the same bytes, or else the same key."""
+    if observed(first).text != observed(second).text:
+        return None
+    return FoldReason.CHECKSUM if observed(first).checksum == observed(second).checksum else FoldReason.TEXT
 
 
-def listing_key(name: str, size: int) -> bytes:
-    """A cluster's key in the list of those with two members or more, which puts the largest first."""
-    return (0xFFFFFFFF - size).to_bytes(4) + bytes.fromhex(name)
-
-
-def _trace(cluster: Gathered, ranked: list[int]) -> dict[int, Tie]:
-    """Each page's tie towards the representative, by a breadth-first walk over the evidence from there."""
-    representative = ranked[0]
-    rank = {number: place for place, number in enumerate(ranked)}
-    holders = {text: sorted(numbers, key=rank.__getitem__) for text, numbers in cluster.holders.items()}
-    text_of = {number: text for text, numbers in holders.items() for number in numbers}
-    walked: set[bytes] = set()
-
-    def ties_by_text(number: int, text: bytes) -> Iterator[Tie]:
-        checksum = observed(cluster.pages[number]).checksum
-        for holder in holders[text]:
-            same_bytes = observed(cluster.pages[holder]).checksum == checksum
-            yield Tie(holder, FoldReason.CHECKSUM if same_bytes else FoldReason.TEXT, 1.0)
-        for other, reason, similarity in sorted(cluster.copies.get(text, ())):
-            for holder in holders[other]:
-                is_vouched = reason == FoldReason.NEAR and cluster.declared.get(holder) == representative
-                yield Tie(holder, FoldReason.DECLARED if is_vouched else reason, similarity)
-
-    def ties_of(number: int) -> Iterator[Tie]:
-        text = text_of.get(number)
-        if text is not None and text not in walked:
-            walked.add(text)
-            yield from ties_by_text(number, text)
-        yield from sorted(cluster.ties.get(number, ()), key=lambda tie: (rank[tie.other], tie.evidence))
-
-    steps: dict[int, Tie] = {}
-    queue = deque([representative])
-    while queue:
-        number = queue.popleft()
-        for other, evidence, similarity in ties_of(number):
-            if other not in steps and other != representative:
-                steps[other] = Tie(number, evidence, similarity)
-                queue.append(other)
-    return steps
+def _evidence(
+    texts: Texts, page: Page, via: Page, claimed: FoldReason | None
+) -> tuple[FoldReason, float | None]:
+    """With their similarity. `claimed` is None for two copies."""
+    if equality := equality_of(page, via):
+        return equality, 1.0
+    if claimed == FoldReason.MANUAL:
+        return claimed, None
+    ours, theirs = texts[text_id(page)], texts[text_id(via)]
+    if not claimed and ours.token_hash == theirs.token_hash:  # There may be thousands, so neither is read.
+        return FoldReason.TEXT, 1.0
+    similarity = round(Overlap.of(texts.load(ours), texts.load(theirs)).similarity, 4)
+    has_same_words = similarity == 1 and ours.about.subject == theirs.about.subject
+    return claimed or (FoldReason.TEXT if has_same_words else FoldReason.NEAR), similarity

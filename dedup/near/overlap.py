@@ -1,39 +1,34 @@
-"""How far two texts overlap, in runs of three words."""
+"""A text that was read in full, and how far two of them overlap in runs of three words (shingles)."""
 
 from collections import Counter
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from onefold.dedup.same.alignment import Side
 from onefold.dedup.same.key import Wording
 from onefold.dedup.text.shingles import among, distinct, shingles
 from onefold.dedup.text.words import hash_words
+from onefold.store.clusters import Description
 
 
-class Body:
-    """A main text without its main heading, its noise and what it quotes."""
+class LoadedText(Side):
+    """Its words and shingles are those of the main text, less its heading, its noise and what it quotes."""
 
-    def __init__(self, wording: Wording) -> None:
-        self.wording = wording
+    def __init__(self, about: Description, wording: Wording) -> None:
+        super().__init__(wording, sorted({locale.split()[0] for locale in about.locales}), [*about.versions])
+        self.about = about
         self.document = wording.document
-        self.blocks = wording.own_lines
-        self.words = hash_words(" ".join(self.blocks))
+        self.words = hash_words(" ".join(wording.own_lines))
         self.shingles = distinct(shingles(self.words))
 
     @cached_property
     def counts(self) -> Counter[int]:
         return Counter(self.words.tolist())
 
-    def holds(self, phrase: str) -> bool:
+    def share_of(self, phrase: str) -> float:
+        """How much of the phrase this text has, from 0 to 1."""
         wanted = shingles(hash_words(phrase))
-        return bool(len(wanted) and among(wanted, self.shingles).all())
-
-    def adds_blocks_to(self, other: Self, count: int) -> bool:
-        """Whether it has this many blocks that the other lacks, even in an edited form."""
-        unmatched = set(self.blocks).difference(other.blocks)
-        if len(unmatched) < count:
-            return False
-        shared = (among(shingles(hash_words(block)), other.shingles) for block in unmatched)
-        return sum(1 for found in shared if 2 * found.sum() < len(found)) >= count
+        return float(among(wanted, self.shingles).mean()) if len(wanted) else 1.0
 
 
 class Overlap(NamedTuple):
@@ -44,7 +39,7 @@ class Overlap(NamedTuple):
     second: int
 
     @classmethod
-    def of(cls, first: Body, second: Body) -> Self:
+    def of(cls, first: LoadedText, second: LoadedText) -> Self:
         shared = int(among(first.shingles, second.shingles).sum())
         return cls(shared, len(first.shingles), len(second.shingles))
 
@@ -52,7 +47,3 @@ class Overlap(NamedTuple):
     def similarity(self) -> float:
         """Jaccard's."""
         return self.shared / (self.first + self.second - self.shared or 1)
-
-    @property
-    def unshared(self) -> tuple[int, int]:
-        return self.first - self.shared, self.second - self.shared

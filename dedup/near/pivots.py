@@ -6,57 +6,58 @@ can affect.
 """
 
 import heapq
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Protocol
 
 from onefold.store.lmdb.table import SetTable
 
 PROPOSED = 6
-"""A bucket proposes only its first pivots, so a crowd of look-alikes is never compared in pairs.
+"""A bucket proposes only its first pivots, so that thousands of look-alikes are never compared in pairs.
 
-A large group's pivot is among them, being the lowest of many hashes; a true pair in the crowd meets in a
-bucket made from what sets it apart.
+A large group's pivot is among the first, since it is the lowest of many hashes. Two true copies among the
+look-alikes still meet, in a bucket that is made from the words that only they share.
 """
 
 # A bucket holds its pivots first, then the other texts by pivot.
 _PIVOT, _JOINED = b"\0", b"\1"
 
 
-class Level(Protocol):
-    """One round of grouping: which texts meet, how they are judged, and where the outcome is kept."""
+class Grouping(ABC):
+    """First `remove` the texts that went or changed, and then `place` those that came or changed."""
 
-    buckets: SetTable[bytes, bytes]
-    joined: SetTable[bytes, bytes]
-
-    def keys(self, text: bytes) -> list[bytes]:
-        """The buckets that a text is in."""
-
-    def accepts(self, text: bytes, pivot: bytes) -> bool:
-        """Whether they are alike."""
-
-    def pivot_of(self, text: bytes) -> bytes:
-        """Empty for a text that is not placed."""
-
-    def assign(self, text: bytes, pivot: bytes) -> None: ...
-
-
-class Grouping:
-    """One pass: `remove` what went or changed, then `place` what came or changed."""
-
-    def __init__(self, level: Level) -> None:
-        self._level = level
+    def __init__(self, buckets: SetTable[bytes, bytes], tag: bytes) -> None:
+        """The texts that joined a pivot are in a bucket of their own, under the tag and the pivot."""
+        self._buckets, self._tag = buckets, tag
         self._heap: list[bytes] = []
         self._pending: dict[bytes, set[bytes] | None] = {}
-        """The texts in the heap. One whose place still holds has the new pivots that it might prefer."""
+        """For each text in the heap, the new pivots that it might prefer, or None to judge it anyway."""
         self._removed: set[bytes] = set()
         self.moved: set[bytes] = set()
         """Texts whose pivot changed, and the pivots that gained or lost one."""
 
+    @abstractmethod
+    def keys(self, text: bytes) -> list[bytes]:
+        """The buckets that a text is in."""
+
+    @abstractmethod
+    def accepts(self, text: bytes, pivot: bytes) -> bool:
+        """Whether they are alike."""
+
+    @abstractmethod
+    def pivot_of(self, text: bytes) -> bytes:
+        """Empty for a text that is not placed."""
+
+    @abstractmethod
+    def assign(self, text: bytes, pivot: bytes) -> None: ...
+
+    def joined(self, pivot: bytes) -> list[bytes]:
+        return self._buckets.get(self._tag + pivot)
+
     def remove(self, text: bytes) -> None:
-        """Call it while the level still describes the text as it was placed."""
-        if pivot := self._level.pivot_of(text):
-            self._leave(text, pivot, self._level.keys(text))
-            self._level.assign(text, b"")
+        """Call it while the text still has the keys that it was placed under."""
+        if pivot := self.pivot_of(text):
+            self._leave(text, pivot, self.keys(text))
+            self.assign(text, b"")
         self._removed.add(text)
 
     def place(self, texts: Iterable[bytes]) -> None:
@@ -68,46 +69,42 @@ class Grouping:
             offers = self._pending.pop(text)
             if text in self._removed:
                 continue
-            if offers is None or any(self._level.accepts(text, pivot) for pivot in offers):
+            if offers is None or any(self.accepts(text, pivot) for pivot in offers):
                 self._judge(text)
 
-    def _push(self, text: bytes) -> None:
-        if text not in self._pending:
-            heapq.heappush(self._heap, text)
-        self._pending[text] = None
-
-    def _offer(self, text: bytes, pivot: bytes) -> None:
+    def _push(self, text: bytes, offer: bytes | None = None) -> None:
         if text not in self._pending:
             heapq.heappush(self._heap, text)
         offers = self._pending.setdefault(text, set())
-        if offers is not None:
-            offers.add(pivot)
+        if offer is None or offers is None:
+            self._pending[text] = None
+        else:
+            offers.add(offer)
 
     def _proposals(self, key: bytes) -> tuple[list[bytes], bytes | None]:
         """The pivots that a bucket proposes, and the next in line."""
-        entries = self._level.buckets.get(key, PROPOSED + 1)
+        entries = self._buckets.get(key, PROPOSED + 1)
         pivots = [entry[1:] for entry in entries if entry.startswith(_PIVOT)]
         return pivots[:PROPOSED], pivots[PROPOSED] if len(pivots) > PROPOSED else None
 
     def _judge(self, text: bytes) -> None:
-        level = self._level
-        keys = level.keys(text)
-        occupied = {key: entries for key in keys if (entries := level.buckets.get(key, PROPOSED))}
+        keys = self.keys(text)
+        occupied = {key: entries for key in keys if (entries := self._buckets.get(key, PROPOSED))}
         as_pivot = _PIVOT + text
         earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < as_pivot}
-        pivot = next((each for each in sorted(earlier) if level.accepts(text, each)), text)
-        before = level.pivot_of(text)
-        level.assign(text, pivot)
+        pivot = next((each for each in sorted(earlier) if self.accepts(text, each)), text)
+        before = self.pivot_of(text)
+        self.assign(text, pivot)
         if pivot == before:
             return
         if before:
             self._leave(text, before, keys)
         self.moved.update((text, pivot))
         if pivot != text:
-            level.buckets.add_to_each(keys, _JOINED + pivot + text)
-            level.joined.add(pivot, text)
+            self._buckets.add_to_each(keys, _JOINED + pivot + text)
+            self._buckets.add(self._tag + pivot, text)
         else:
-            level.buckets.add_to_each(keys, as_pivot)
+            self._buckets.add_to_each(keys, as_pivot)
             for key in occupied:
                 self._announce(text, key)
 
@@ -120,31 +117,29 @@ class Grouping:
                 self._release(runner_up)
 
     def _leave(self, text: bytes, pivot: bytes, keys: list[bytes]) -> None:
-        level = self._level
         self.moved.update((text, pivot))
         if pivot != text:
             for key in keys:
-                level.buckets.remove(key, _JOINED + pivot + text)
-            level.joined.remove(pivot, text)
+                self._buckets.remove(key, _JOINED + pivot + text)
+            self._buckets.remove(self._tag + pivot, text)
             return
         self._release(text)
         for key in keys:
             proposed, runner_up = self._proposals(key)
-            level.buckets.remove(key, _PIVOT + text)
+            self._buckets.remove(key, _PIVOT + text)
             if runner_up and text in proposed:
                 self._attract(runner_up, key)
 
     def _release(self, pivot: bytes) -> None:
         """The texts that joined this pivot may no longer meet it."""
-        for text in self._level.joined.get(pivot):
+        for text in self.joined(pivot):
             self._push(text)
 
     def _attract(self, pivot: bytes, key: bytes) -> None:
         """A bucket now proposes this pivot: later pivots and their texts may prefer it."""
-        buckets = self._level.buckets
-        later_pivots = buckets.between(key, _PIVOT + pivot, _JOINED)
-        their_texts = buckets.get(key, start=_JOINED + pivot)
+        later_pivots = self._buckets.between(key, _PIVOT + pivot, _JOINED)
+        their_texts = self._buckets.get(key, start=_JOINED + pivot)
         for entry in later_pivots + their_texts:
             text = entry[-len(pivot) :]
             if text != pivot:
-                self._offer(text, pivot)
+                self._push(text, pivot)

@@ -1,4 +1,4 @@
-"""The keys under which a page is in `tables.related`, so that its views and editions find each other."""
+"""The keys under which a page is filed beside its text, so that its views and editions find each other."""
 
 import re
 
@@ -11,7 +11,7 @@ from onefold.dedup.urls.views import view_of
 from onefold.store.records import Page
 
 MOST_RELATED = 100
-"""More pages under one subject, or at one place, are a template's and no editions."""
+"""When more pages share a subject or a place in a manual, a template made them, and they are no editions."""
 YEAR = re.compile(r"(?<!\d)(?:19\d|20[0-3])\d(?![.,]?\d{3}|\d)")
 _DATED = re.compile(rf"{YEAR.pattern}(?:[-–/]\d\d\b)?|\W+")
 

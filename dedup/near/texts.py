@@ -3,12 +3,14 @@
 from collections import OrderedDict
 from functools import lru_cache
 
-from onefold.dedup.near.likeness import describe, obstacle_between
-from onefold.dedup.near.overlap import Body, Overlap
-from onefold.dedup.same.alignment import Side
-from onefold.dedup.same.key import Wording, wording_of
+from onefold.dedup.near.overlap import LoadedText
+from onefold.dedup.same.key import wording_of
+from onefold.dedup.same.names import bare_name
 from onefold.dedup.states import observed
-from onefold.store.clusters import Text
+from onefold.dedup.urls.clues import language_of, part_of
+from onefold.dedup.urls.keys import site_of
+from onefold.dedup.urls.versions import split_version
+from onefold.store.clusters import Description, Text
 from onefold.store.records import Fingerprint, Page
 from onefold.store.tables import Tables
 
@@ -17,13 +19,8 @@ _CACHED_WORDS = 300_000
 
 
 def text_id(page: Page) -> bytes:
-    """A page's key and whether it is private, so that a private text never meets a public one."""
+    """A page's key and then whether it is private, so that a private text never meets a public one."""
     return observed(page).text + bytes([page.private])
-
-
-def realm_of(text: bytes) -> bytes:
-    """Equal for two texts that are both private or both public."""
-    return text[-1:]
 
 
 class Texts:
@@ -32,16 +29,15 @@ class Texts:
         self.similarity = similarity
         self.fingerprint = lru_cache(_CACHED_TEXTS)(self._fingerprint)
         self._records: dict[bytes, Text] = {}
-        self._bodies: OrderedDict[tuple[bytes, str], Body] = OrderedDict()
-        self._cached_words = 0
+        self._loaded: OrderedDict[Description, LoadedText] = OrderedDict()
+        self._loaded_words = 0
 
     def __getitem__(self, text: bytes) -> Text:
-        record = self._records.get(text)
-        if record is None:
+        if text not in self._records:
             if len(self._records) > _CACHED_TEXTS:
                 self._records.clear()
-            record = self._records[text] = self.tables.texts[text]
-        return record
+            self._records[text] = self.tables.texts[text]
+        return self._records[text]
 
     def put(self, text: bytes, record: Text) -> None:
         self._records[text] = record
@@ -51,36 +47,36 @@ class Texts:
         self._records.pop(text, None)
         self.tables.texts.delete(text)
 
-    def of_page(self, page: Page) -> Text:
+    def describe(self, *pages: Page) -> Text:
+        """A new record for the text that these pages have, whatever their order."""
+        urls = [page.url for page in pages]
+        versions = sorted({split_version(url).version for url in urls})
+        first = min(pages, key=lambda page: (len(page.url), page.url))
+        seen, heading = observed(first), self.fingerprint(text_id(first)).heading
+        about = Description(
+            subject=bare_name(heading, versions, first.url) or bare_name(seen.title, versions, first.url),
+            locales=tuple(sorted({f"{site_of(url)} {language_of(url)}" for url in urls})),
+            versions=tuple(versions) if any(versions) else (),
+            page_number=min(map(part_of, urls)),
+            url=first.url,
+            document=seen.document,
+        )
+        return Text(about, seen.time)
+
+    def of_page(self, page: Page) -> LoadedText:
         """A page's text as that page alone describes it."""
-        return describe([page], self.fingerprint(text_id(page)).heading)
+        return self.load(self.describe(page))
 
-    def are_alike(self, first: Text, second: Text, share: float = 1.0) -> bool:
-        """`share` is how much of the threshold they need."""
-        return not obstacle_between(first, second, self.bodies(first, second), share * self.similarity)
-
-    def overlap(self, first: Text, second: Text) -> float:
-        return round(Overlap.of(*self.bodies(first, second)).similarity, 4)
-
-    def side(self, text: Text) -> Side:
-        return Side(self.body(text).wording, text.sites, text.versions)
-
-    def bodies(self, first: Text, second: Text) -> tuple[Body, Body]:
-        return self.body(first), self.body(second)
-
-    def body(self, text: Text) -> Body:
-        key = text.document, text.url
-        if key in self._bodies:
-            self._bodies.move_to_end(key)
-            return self._bodies[key]
-        while self._cached_words > _CACHED_WORDS:
-            self._cached_words -= len(self._bodies.popitem(last=False)[1].words)
-        body = self._bodies[key] = Body(self.wording(text))
-        self._cached_words += len(body.words)
-        return body
-
-    def wording(self, text: Text) -> Wording:
-        return wording_of(self.tables, self.tables.document(text.document), text.url, text.time)
+    def load(self, text: Text) -> LoadedText:
+        about, loaded = text.about, self._loaded
+        if about not in loaded:
+            while self._loaded_words > _CACHED_WORDS:
+                self._loaded_words -= len(loaded.popitem(last=False)[1].words)
+            wording = wording_of(self.tables, self.tables.document(about.document), about.url, text.time)
+            loaded[about] = LoadedText(about, wording)
+            self._loaded_words += len(loaded[about].words)
+        loaded.move_to_end(about)
+        return loaded[about]
 
     def _fingerprint(self, text: bytes) -> Fingerprint:
         return self.tables.fingerprints[text[:-1]]

@@ -32,6 +32,9 @@ class Side:
         self.versions = versions
         self._addresses = [wording.url.partition("://")[2], *_LONG_ID.findall(wording.url)]
 
+    def shares_site_with(self, other: "Side") -> bool:
+        return not set(self.sites).isdisjoint(other.sites)
+
     def tokens(self, at: int, text: str) -> Tokens:
         """Of a form of one of its lines. In code even the spaces count."""
         return (
@@ -53,7 +56,7 @@ class Side:
         return without_own_version(self.less_address(at), self.versions, name, self.wording.url, MASK)
 
     @cached_property
-    def form(self) -> bytes:
+    def token_hash(self) -> bytes:
         """Equal for two texts that differ only in typography, noise and their own addresses."""
         lines = (self.tokens(at, self.less_address(at)) for at in range(len(self.wording.printed)))
         names = tokens(self.wording.title), tokens(self.wording.document.heading)

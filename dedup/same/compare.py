@@ -37,7 +37,7 @@ class Claim(Enum):
 def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Difference]:
     """All of them, with those that count first. The texts are the same if none does."""
     urls = first.wording.url, second.wording.url
-    reprinted = set(first.sites).isdisjoint(second.sites)
+    reprinted = not first.shares_site_with(second)
     versioned = first.versions != second.versions and _stand_in_one_place(*urls)
     translated = language_of(urls[0]) != language_of(urls[1])
     if versioned or translated:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from onefold.dedup.same.alignment import Side, without_section_number
 from onefold.dedup.same.key import Wording
 from onefold.dedup.same.outcomes import Difference, Explanation
-from onefold.dedup.same.tokens import tokens, words
+from onefold.dedup.same.tokens import tokens, with_plain_signs, words
 from onefold.dedup.urls.versions import split_version, without_labels
 
 _OPENING_LINES = 3
@@ -20,6 +20,15 @@ _PRINT_MARK = re.compile(rf" ?[(\[]{_PRINT}[)\]]|^{_PRINT}(?::| [-–—|]) | [-
 def without_print_mark(name: str) -> str:
     """The "Tides" of "Tides (print version)"."""
     return _PRINT_MARK.sub("", name) or name
+
+
+def plain_name(name: str) -> str:
+    return without_print_mark(with_plain_signs(name))
+
+
+def bare_name(name: str, versions: list[str], url: str) -> str:
+    """A heading or title, less a print mark and the label of its own version."""
+    return without_labels(plain_name(name), versions, split_version(url).place)
 
 
 def segments(title: str) -> list[str]:

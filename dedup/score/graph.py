@@ -57,36 +57,36 @@ def pair(high: Numbers, low: Numbers) -> NDArray[np.uint64]:
     return high.astype(np.uint64) << np.uint64(32) | low
 
 
-def ties_around(tables: Tables, sources: list[int]) -> Iterator[tuple[int, Filing]]:
+def filings_around(tables: Tables, sources: list[int]) -> Iterator[tuple[int, Filing]]:
     """Of these URLs, and of all that they link or lead to."""
     met = set(sources).union(*map(tables.link_targets, sources))
     unread = sorted(met)
     while unread:
         number = unread.pop()
-        if ties := tables.filings.get(number):
-            yield number, ties
-            if (target := ties.leads_to or ties.declared) and target not in met:
+        if filing := tables.filings.get(number):
+            yield number, filing
+            if (target := filing.target) and target not in met:
                 met.add(target)
                 unread.append(target)
 
 
-def read_nodes(all_ties: Iterable[tuple[int, Filing]], size: int) -> Nodes:
+def read_nodes(filings: Iterable[tuple[int, Filing]], size: int) -> Nodes:
     numbers = np.arange(size, dtype=np.uint32)
     nodes = Nodes(numbers, np.full(size, _NO_SITE, np.int32), numbers.astype(np.uint64))
     site_numbers: dict[str, int] = {}
-    for number, ties in all_ties:
-        if ties.leads_to:
-            nodes.ends[number] = ties.leads_to
-            if ties.redirects:
+    for number, filing in filings:
+        if filing.leads_to:
+            nodes.ends[number] = filing.leads_to
+            if filing.redirects:
                 nodes.redirecting.append(number)
             continue
-        site = nodes.sites[number] = site_numbers.setdefault(ties.site, len(site_numbers))
-        nodes.texts[number] = int.from_bytes(ties.text[:8]) or number
-        if ties.declared:
-            nodes.declared.append(ties.declared)
-        if ties.date:
-            nodes.oldest[site] = min(ties.date, nodes.oldest.get(site, ties.date))
-            nodes.newest = max(ties.date, nodes.newest)
+        site = nodes.sites[number] = site_numbers.setdefault(filing.site, len(site_numbers))
+        nodes.texts[number] = int.from_bytes(filing.text[:8]) or number
+        if filing.declared:
+            nodes.declared.append(filing.declared)
+        if filing.date:
+            nodes.oldest[site] = min(filing.date, nodes.oldest.get(site, filing.date))
+            nodes.newest = max(filing.date, nodes.newest)
     nodes.site_names = list(site_numbers)
     for _ in range(_DOUBLINGS):  # a loop ends on a URL that is no page
         nodes.ends = nodes.ends[nodes.ends]

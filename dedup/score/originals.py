@@ -39,9 +39,9 @@ def superseded(pages: dict[int, Page]) -> set[int]:
     return {number for site, ranks in by_site.items() for number in ranks if ranks[number] < newest[site]}
 
 
-def copies(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -> set[int]:
+def copies(tables: Tables, pages: dict[int, Page], members: dict[int, Page]) -> set[int]:
     """The pages of every site that another clearly beats as the source of the text."""
-    shown = _provenances(tables, pages, followers)
+    shown = _provenances(tables, pages, members)
     beaten = {site for site in shown if any(_lead(shown, other, site) >= _CLEAR_LEAD for other in shown)}
     return {number for number, page in pages.items() if beaten and site_of(page.url) in beaten}
 
@@ -54,7 +54,7 @@ def votes_against(tables: Tables, members: dict[int, Page], copy: int) -> list[s
     return list(_votes(winner, shown[winner], shown[site]))
 
 
-def _provenances(tables: Tables, pages: dict[int, Page], followers: dict[int, Page]) -> dict[str, Provenance]:
+def _provenances(tables: Tables, pages: dict[int, Page], members: dict[int, Page]) -> dict[str, Provenance]:
     """By site; empty if there is only one."""
     by_site: dict[str, list[int]] = defaultdict(list)
     for number, page in pages.items():
@@ -65,7 +65,6 @@ def _provenances(tables: Tables, pages: dict[int, Page], followers: dict[int, Pa
         site: tables.number_of(seen_key(f"{origin_of(pages[numbers[0]].url)}/"))
         for site, numbers in by_site.items()
     }
-    members = pages | followers
     return {site: _provenance(tables, numbers, members, fronts) for site, numbers in by_site.items()}
 
 

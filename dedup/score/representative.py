@@ -1,10 +1,12 @@
 """The representative selector: ranks a cluster's pages."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Set
+from typing import NamedTuple
 
 from onefold.dedup.score.originals import copies, superseded
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
+from onefold.dedup.states import canonical_of, holds_text
 from onefold.dedup.urls.clues import language_of, plainer_forms
 from onefold.dedup.urls.patterns import Patterns
 from onefold.dedup.urls.views import view_of
@@ -12,19 +14,12 @@ from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 
-class Contenders(Protocol):
-    pages: dict[int, Page]
-    followers: dict[int, Page]
-    declared: dict[int, int]  # a page: the other member that it calls canonical
-    earlier: set[int]  # editions of an earlier year or date
-
-
-class Claim(NamedTuple):
-    """A page's claim to represent its cluster. Lower is better, and an earlier field beats all later ones."""
+class Rank(NamedTuple):
+    """How well a page would represent its cluster. Lower is better, and a field beats all later ones."""
 
     pin: int
     prefer: int
-    declared: int
+    declared: bool
     view: bool
     version: bool
     original: bool
@@ -44,18 +39,23 @@ class Selector:
         wishes = [pattern for pattern in settings.prefer if pattern not in exceptions]
         self._preferred = [Patterns([pattern, *exceptions]) for pattern in wishes]
 
-    def claims(self, cluster: Contenders) -> dict[int, Claim]:
-        # A target that names yet another member has passed the honour on.
-        named = set(cluster.declared.values()) - cluster.declared.keys()
-        outdated, copied = superseded(cluster.pages), copies(self._tables, cluster.pages, cluster.followers)
-        untranslated, urls = self._untranslated(cluster.pages), {page.url for page in cluster.pages.values()}
+    def ranks(self, members: dict[int, Page], earlier: Set[int] = frozenset()) -> dict[int, Rank]:
+        """For those that serve the page themselves. `earlier` are editions of an earlier year or date."""
+        pages = {number: page for number, page in members.items() if holds_text(page)}
+        targets = {number: canonical_of(self._tables, page) for number, page in pages.items()}
+        declared = {
+            number: target for number, target in targets.items() if target in pages and target != number
+        }
+        named = set(declared.values()) - declared.keys()  # One that names a third has passed the honour on.
+        outdated, copied = superseded(pages), copies(self._tables, pages, members)
+        untranslated, urls = self._untranslated(pages), {page.url for page in pages.values()}
         return {
-            number: Claim(
+            number: Rank(
                 pin=-self._pins.get(number, 0),
                 prefer=self._preference(page.url),
                 declared=number not in named,
                 view=view_of(page.url) is not None,
-                version=number in outdated or number in cluster.earlier,
+                version=number in outdated or number in earlier,
                 original=number in copied,
                 language=number in untranslated,
                 address=not urls.isdisjoint(plainer_forms(page.url)),
@@ -63,13 +63,8 @@ class Selector:
                 length=len(page.url),
                 url=page.url,
             )
-            for number, page in cluster.pages.items()
+            for number, page in pages.items()
         }
-
-    def rank(self, cluster: Contenders) -> list[int]:
-        if len(cluster.pages) == 1:
-            return list(cluster.pages)
-        return sorted(cluster.pages, key=self.claims(cluster).__getitem__)
 
     def _untranslated(self, pages: dict[int, Page]) -> set[int]:
         """Those whose address names a language that their text is not in."""

@@ -19,14 +19,15 @@ from onefold.dedup.score.anchor_texts import (
     write_anchor_texts,
 )
 from onefold.dedup.score.backlog import backlog_of, note_settled
-from onefold.dedup.score.graph import Edges, Mask, Nodes, pair, read_edges, read_nodes, ties_around
+from onefold.dedup.score.graph import Edges, Mask, Nodes, filings_around, pair, read_edges, read_nodes
 from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.score.quality import YEAR, saturate
 from onefold.dedup.text.shingles import among
-from onefold.store.clusters import Site
+from onefold.store.clusters import Signals, Site
 from onefold.store.lmdb.environment import cannot_use
+from onefold.store.reasons import FoldReason
 from onefold.store.records import LinkFlag, Links
-from onefold.store.tables import SIGNAL_BLOCK, Tables
+from onefold.store.tables import SIGNAL_BLOCK, SIGNAL_ROW, Tables
 
 _PART_BYTES = 16 << 20  # of stored links
 _IN_MEMORY_BYTES = 64 << 20
@@ -35,20 +36,8 @@ _DAMPING = 0.85
 _ROUNDS = 20
 _RANKS_A_DOUBLING = 8  # PageRank moves in steps of 9%, so that a few new links leave most ranks as they are
 _POSITION_WEIGHTS = np.array([0, 2, 3, 0], np.uint32)  # furniture, main text, its first third
-_ROW = np.dtype(  # as SIGNAL_ROW reads it
-    [
-        ("inlinks", "<u4"),
-        ("outlinks", "<u4"),
-        ("main_inlinks", "<u4"),
-        ("described_inlinks", "<u4"),
-        ("pagerank", "<f4"),
-        ("redirects", "<u2"),
-        ("main_outlinks", "<u2"),
-        ("declarations", "<u2"),
-        ("siblings", "<u2"),
-        ("anchor_checksum", "<u4"),
-    ]
-)
+_COLUMNS = (*Signals.__struct_fields__, "anchor_checksum")
+_ROW = np.dtype([(name, f"<{code}") for name, code in zip(_COLUMNS, SIGNAL_ROW.format[1:], strict=True)])
 
 Rows = NDArray[np.void]
 
@@ -89,14 +78,14 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
     changed = rows != stored
     _write_rows(tables, rows, changed)
     changed_sites = _write_sites(tables, survey, first_open)
-    _loosen_contests(tables, survey.is_page & (changed | np.isin(nodes.sites, changed_sites)))
+    _mark_for_ranking(tables, survey.is_page & (changed | np.isin(nodes.sites, changed_sites)))
     note_settled(tables, whole=not first_open)
 
 
 def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
     """None if links on other pages count too: a known URL has become a page, or leads to a new one."""
     sources = list(tables.unsettled.keys())
-    nodes = read_nodes(ties_around(tables, sources), len(stored))
+    nodes = read_nodes(filings_around(tables, sources), len(stored))
     known = [source for source in sources if source < first_new]
     is_unranked = nodes.is_page[known] & (stored["pagerank"][known] == 0)
     return None if is_unranked.any() or (nodes.ends[known] >= first_new).any() else nodes
@@ -197,8 +186,8 @@ def _write_rows(tables: Tables, rows: Rows, changed: Mask) -> None:
         tables.signal_blocks.put(block, rows.reshape(-1, SIGNAL_BLOCK)[block].tobytes())
 
 
-def _loosen_contests(tables: Tables, rescored: Mask) -> None:
-    """Only a family, or a cluster with two pages or more, has a choice to make."""
+def _mark_for_ranking(tables: Tables, rescored: Mask) -> None:
+    """New scores matter only in a family, or in a cluster with two pages or more."""
     met: set[str] = set()
     for number in np.flatnonzero(rescored).tolist():
         place = tables.memberships.get(number)
@@ -207,7 +196,7 @@ def _loosen_contests(tables: Tables, rescored: Mask) -> None:
             cluster = tables.clusters[place.cluster]
             # Redirects and predicted URLs come last.
             reasons = {tables.memberships[other].reason for other in cluster.members[1:2]}
-            if cluster.family or reasons - {"redirect", "predicted"}:
+            if cluster.family or reasons - {FoldReason.REDIRECT, FoldReason.PREDICTED}:
                 tables.to_recluster.put(number, b"")
 
 

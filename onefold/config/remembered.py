@@ -104,5 +104,6 @@ def _mark_for_folding(tables: Tables, config: Config, dedup: DedupSettings, inde
         DuplicateDetector.forget(tables)
     before = (dedup.weights, dedup.prefer, index.canonicals_per_cluster)
     if before != (config.dedup.weights, config.dedup.prefer, config.index.canonicals_per_cluster):
-        for summary in tables.clusters_by_size.values():
-            tables.to_recluster.put(tables.clusters[summary.cluster].members[0], b"")
+        # A family has the id of one of its clusters.
+        for name in (*(each.cluster for each in tables.clusters_by_size.values()), *tables.families.keys()):
+            tables.to_recluster.put(tables.clusters[name].members[0], b"")

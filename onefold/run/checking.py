@@ -10,6 +10,7 @@ from zstandard import ZstdError
 from onefold.dedup.clusters.checking import cluster_problems
 from onefold.dedup.urls.keys import seen_key
 from onefold.indexer.checking import index_problems
+from onefold.indexer.settings import IndexSettings
 from onefold.store.bodies import body_key
 from onefold.store.records import Stage
 from onefold.store.store import Store, last_applied
@@ -24,9 +25,10 @@ def check(data: Path) -> list[str]:
     with Store(data) as store, store.read() as tables:
         # This raises if the inbox is damaged, which would stop the next writer.
         store.inbox.after(last_applied(tables))
+        index = tables.recall("index", IndexSettings) or IndexSettings()
         parts: dict[str, Callable[[], Iterable[str]]] = {
             "store": lambda: chain(_url_problems(tables), _body_problems(tables)),
-            "clusters": lambda: cluster_problems(tables),
+            "clusters": lambda: cluster_problems(tables, index.canonicals_per_cluster),
             "index": lambda: index_problems(store, tables),
         }
         problems = chain.from_iterable(_despite_damage(name, find) for name, find in parts.items())

@@ -5,9 +5,8 @@ from itertools import islice
 
 from msgspec import Struct, field, structs
 
-from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choices, evidence, identities
-from onefold.dedup.states import destination, leads_to
+from onefold.dedup.states import destination, editions, leads_to
 from onefold.dedup.urls.keys import find_url, host_of, parse_url, site_of
 from onefold.search.reports.clusters import DuplicateRow, duplicates_among
 from onefold.search.reports.evidence import (
@@ -20,7 +19,7 @@ from onefold.search.reports.evidence import (
     scorer_of,
     steps_to_representative,
 )
-from onefold.search.reports.families import FamilyRow, family_row
+from onefold.search.reports.families import FamilyRow, family_row, first_of
 from onefold.search.reports.overrides import OverrideRow, overrides
 from onefold.search.reports.rules import RuleRow, rule_row
 from onefold.search.reports.times import plain_time
@@ -111,7 +110,7 @@ def why(tables: Tables, typed: str) -> Why:
         story.chosen_by = choices(tables, story.cluster)[number]
         story.chosen_because = evidence(tables, story.cluster) or None
         story.listing = bool(page.seen and page.seen.is_listing)
-        story.editions = [tables.pages[each.number].url for each in editions(tables, members[0])]
+        story.editions = [tables.pages[first_of(tables, each)].url for each in editions(tables, number)]
         story.score = score_of(scorer, number, page)
         story.representative_score = score_of(scorer, members[0], tables.pages[members[0]])
     story.summary, story.advice = _summary(tables, story, number, page), _advice(story, page.failure)

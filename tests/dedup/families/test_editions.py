@@ -2,8 +2,8 @@
 
 import pytest
 
-from onefold.dedup.clusters.editions import editions
 from onefold.dedup.clusters.explanations import choice
+from onefold.dedup.states import editions
 from onefold.dedup.urls.keys import find_url
 from onefold.dedup.urls.versions import split_version
 from tests.dedup.arrivals import ingest, page_at
@@ -26,7 +26,7 @@ def dated(date):
 
 def labels(folder, url):
     with folder.tables() as tables:
-        return [edition.labels for edition in editions(tables, find_url(tables, url))]
+        return [tuple(edition.editions) for edition in editions(tables, find_url(tables, url))]
 
 
 def chosen(folder):

@@ -39,7 +39,7 @@ def cases(*tables):
 def test_a_difference_counts_either_way_round(change):
     first, second = (side(page(each), url) for each, url in zip(change, (HERE, THERE), strict=True))
     assert first.wording.key != second.wording.key
-    assert first.form != second.form
+    assert first.token_hash != second.token_hash
     assert differences(first, second)[0].explanation is None
     assert differences(second, first)[0].explanation is None
 

@@ -47,9 +47,8 @@ def swap_the_representative(tables):
 
 
 def join_unlike_texts(tables):
-    (first, _), *_, (last, record) = (
-        (text, each) for text, each in tables.texts.items() if each.pivot == text
-    )
+    pivots = [(text, each) for text, each in tables.texts.items() if each.pivot in (b"", text)]
+    (first, _), *_, (last, record) = pivots
     tables.texts.put(last, replace(record, pivot=first))
 
 

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from onefold import Onefold
-from onefold.dedup.score.representative import Claim
+from onefold.dedup.score.representative import Rank
 from onefold.search.reports.wording import CHOSEN_BY
 from tests.commands import Commands
 from tests.search.web.conftest import serving
@@ -138,4 +138,4 @@ def test_the_evidence_for_a_representative_is_shown(cli, site, folder):
     assert because.startswith(pages[1]) and because in cli.text("why", pages[1])
     with serving(folder.path) as client:
         assert because in client.get("/cluster", url=pages[0]).texts("#scores + p")[0]
-    assert set(Claim._fields) <= set(CHOSEN_BY)
+    assert set(Rank._fields) <= set(CHOSEN_BY)
