@@ -1,4 +1,4 @@
-"""Decides on a known URL: whether it is queued, held back, stood in for or left out."""
+"""Decides whether a known URL is queued, replaced by its twin, left for later or left out."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.dedup.states import destination, holds_text
 from onefold.dedup.urls.actions import is_action
 from onefold.dedup.urls.keys import origin_of
-from onefold.store.reasons import Exclusion, FoundBy, RuleKind, RuleOrigin, RuleState
+from onefold.store.reasons import Exclusion, Failure, FoundBy, RuleKind, RuleOrigin, RuleState
 from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import (
     AdmissionTables,
@@ -37,7 +37,7 @@ class Admission:
         self._queues = queues
         self._enter_twin = enter_twin
         self.offline = offline
-        """Set for an import: what the archive links to but does not hold is not to be fetched."""
+        """It is set for an import, which must not fetch what the archive only links to."""
         self.verifying = False
 
     # Deciding.
@@ -53,6 +53,7 @@ class Admission:
             self.requeue(number, self._tables.pages[number])
 
     def place(self, number: int, page: Page) -> None:
+        """Gives a reopened URL its stage. The caller stores the page."""
         refusal = (
             Exclusion.FORGOTTEN if self._respells_forgotten(page) else self._roots.refusal(page, page.url)
         )
@@ -75,7 +76,7 @@ class Admission:
             self._admit(number, page)
 
     def _respells_forgotten(self, page: Page) -> bool:
-        """Even --verify must not bring an erased page back under a tracking parameter."""
+        """Whether a URL is an erased one with a tracking parameter, which even --verify must not fetch."""
         forgotten = self._roots.forgotten
         found = self._rulebook.fixed.twin_of(page.url) if forgotten and page.seen is None else None
         return found is not None and found[0] in forgotten
@@ -91,13 +92,16 @@ class Admission:
         elif _is_unwanted_type(page, settings):
             self.skip(number, page, Exclusion.TYPE)
         elif limit := limit_passed(page, settings):
-            failure = "too-many-redirects" if page.hops > settings.limits.redirect_hops else None
+            failure = Failure.TOO_MANY_REDIRECTS if page.hops > settings.limits.redirect_hops else None
             self.skip(number, page, Exclusion.LIMIT, limit, failure=failure)
         else:
             self._queues.add(number, page)
 
     def stand_in(self, page: Page) -> tuple[str, Rule] | None:
-        """The twin that a fixed rule puts in a URL's place. Only a duplicate host's is never verified."""
+        """The twin that a fixed rule puts in a URL's place, with that rule.
+
+        A forced fetch ignores such rules, except those for duplicate hosts.
+        """
         found = self._rulebook.fixed.twin_of(page.url)
         if found is None or found[1].kind == RuleKind.HOST:
             return found
@@ -114,7 +118,7 @@ class Admission:
         )
         end = destination(self._tables, twin)
         if end and end[0] == number and rule.kind != RuleKind.HOST:
-            return False  # the clean URL redirects to this one
+            return False  # The clean URL redirects to this one.
         rule = self._rulebook.touch(rule)
         self._rulebook.note_example(rule, page.url, twin_url)
         if page.seen and not (end and holds_text(end[1])):
@@ -170,7 +174,10 @@ class Admission:
         self.release(number)
 
     def _reopen_predictions_of(self, twin: int) -> None:
-        """A page that is left out stands in for no other URL, unless a fixed rule says so."""
+        """Queues the URLs that were predicted to equal a page which is now left out.
+
+        Fixed rules still hold.
+        """
         for number in self._tables.pointers.get(twin):
             page = self._tables.pages[number]
             if page.twin == twin and not self.stand_in(page):
@@ -196,18 +203,21 @@ class Admission:
     # Leaving URLs for later.
 
     def put_off(self, number: int, page: Page, failure: str | None, detail: str | None) -> None:
-        """Leaves a URL for the next run. What is known of it stands. With no `failure`, robots.txt failed."""
+        """Leaves a URL for the next run, and keeps what is known of it.
+
+        No `failure` means that robots.txt failed.
+        """
         self.withdraw(number, page)
-        if page.seen is None and failure in (None, "private"):
+        if page.seen is None and failure in (None, Failure.PRIVATE):
             self.skip(number, page, Exclusion.PRIVATE if failure else Exclusion.ROBOTS, detail)
         else:
-            transitions.finish(page, failure or "robots-unreachable", detail)
+            transitions.finish(page, failure or Failure.ROBOTS_UNREACHABLE, detail)
             self.release(number)
         self._tables.pages.put(number, page)
         self._tables.unanswered.put(number, b"")
 
     def shelve_until_linked(self, number: int, page: Page, reason: Exclusion) -> None:
-        """No run asks for it again unless something leads to it anew."""
+        """Skips a URL until something leads to it anew."""
         self.withdraw(number, page)
         self.skip(number, page, reason)
         self._tables.pages.put(number, page)
@@ -221,7 +231,10 @@ class Admission:
 
 
 def _is_unsafe(page: Page) -> bool:
-    """The owner's word beats the look of a link: a seed, or a URL in a sitemap, is asked for."""
+    """Whether asking for a URL may change the site.
+
+    A seed or a sitemap's entry is trusted, however it looks.
+    """
     is_vouched_for = page.found_by == FoundBy.SEED or page.in_sitemap or page.role == "asset"
     return not is_vouched_for and (page.unsafe or is_action(page.url))
 

@@ -1,4 +1,4 @@
-"""Takes in URLs: numbers the new ones, and gives the known ones what a better lead confers."""
+"""Takes in URLs: it numbers the new ones, and upgrades a known one when a better lead to it turns up."""
 
 from collections import deque
 
@@ -45,7 +45,8 @@ class Discovery:
         self.known = tables.pages.last_key() or 0
         """How many URLs there are, which is also the number of the newest."""
         self._seen = SeenSet(tables.seen)
-        self._offered: dict[str, tuple[int, int, int, int]] = {}  # URL: number, priority, depth, flags
+        # By URL: its number, priority, depth and flags.
+        self._offered: dict[str, tuple[int, int, int, int]] = {}
         self._follow_ups: deque[tuple[int, Lead]] = deque()
 
     def add_seeds(self, urls: list[str]) -> None:
@@ -54,7 +55,7 @@ class Discovery:
             self.offer(url, SEED)
 
     def drop_seed(self, url: str) -> None:
-        """What was fetched below it stays, but is no longer refreshed."""
+        """Forgets a seed. What was fetched below it stays, but is no longer refreshed."""
         number = self._tables.number_of(seen_key(url))
         chain = {each: self._tables.pages[each] for each in redirect_chain(self._tables, number)}
         self._roots.drop(url, {seen_key(page.url) for page in chain.values()})
@@ -74,12 +75,17 @@ class Discovery:
     def offer_links(
         self, source: int, page: Page, urls: list[str], flags: bytes, priority: Priority
     ) -> list[int]:
-        """Most links were offered before, on terms as good, and cost only a look into a cache."""
+        """Offers a page's links, and returns their numbers.
+
+        A cache skips those that were offered before with no worse priority and depth, which most were.
+        """
         numbers = []
         offered, depth = self._offered, page.depth + 1
         needed_depth = _ANY_DEPTH if self._settings.max_depth is None else depth
         if page.private:
-            offered = {}  # The same link on a public page says more, so it must not be found in the cache.
+            # A link on a private page must stay out of the cache, since the same link on a public page makes
+            # its target public.
+            offered = {}
         elif len(offered) > _CACHED_LINKS:
             offered.clear()
         for url, flag in zip(urls, flags, strict=True):
@@ -113,7 +119,7 @@ class Discovery:
                 self._follow_ups.append((target, lead))
 
     def enter(self, url: str, lead: Lead) -> int:
-        """As `offer`, but what the lead means for the URLs behind this one waits for the next offer."""
+        """Like `offer`, but the effects on the URLs behind this one wait for the next offer."""
         if lead.is_from_seed and not self._admission.offline:
             self._roots.add(url)
         number = self._seen.number_or_enter(seen_key(url), self.known + 1)

@@ -1,4 +1,4 @@
-"""The URLs that the owner has had erased, and that nothing may bring back."""
+"""Matches the URLs that the owner has had erased, and that nothing may bring back."""
 
 from collections.abc import Iterable
 
@@ -25,7 +25,10 @@ class Forgotten:
 
     @classmethod
     def of(cls, tables: Tables) -> "Forgotten":
-        """A decision holds what was typed, and then the patterns that this stood for."""
+        """The folder's forgotten URLs.
+
+        An override's first subject is what was typed, and the rest are patterns.
+        """
         return cls(pattern for each in overrides_of(tables, "forget") for pattern in each.subjects[1:])
 
     def __bool__(self) -> bool:

@@ -1,4 +1,4 @@
-"""The frontier's parts, wired together. A stage is given the parts that it uses, never the whole."""
+"""Wires the frontier's parts together. A stage is given only the parts that it uses."""
 
 from onefold.crawler.frontier.admission import Admission
 from onefold.crawler.frontier.discovery import Discovery

@@ -1,4 +1,6 @@
-"""A lane is the URLs of one host that wait together and are judged together. This finds a URL's lane."""
+"""Finds a URL's lane: the URLs of one host that wait together, and that are judged together as a possible
+trap.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,7 +19,7 @@ _RANKS: dict[int, int] = {
     LaneKind.ASSET: 4,
     LaneKind.FAILED: 5,
 }
-"""The lowest is fetched first."""
+"""The lane with the lowest rank is fetched first."""
 
 
 class LaneKey(NamedTuple):
@@ -51,7 +53,7 @@ class Lane:
     size: int = 0
     head: int = 0  # About the number of its first URL, which keeps the order breadth-first.
     in_flight: int = 0
-    ticket: int = 0  # That of its current entry in the host's heap.
+    ticket: int = 0  # It identifies the lane's valid entry in its host's heap.
 
     @property
     def rank(self) -> int:
@@ -63,7 +65,10 @@ class Lane:
 
     @property
     def account(self) -> "Lane | None":
-        """The lane whose allowance this one draws on. None if it is never stopped."""
+        """The lane, pool or family whose allowance this lane uses up.
+
+        None if it is never stopped as a trap.
+        """
         if not self.pool and self.record.kind != LaneKind.SHAPE:
             return None
         own = self.pool or self
@@ -108,7 +113,7 @@ def lane_key(page: Page, shapes: Shapes) -> LaneKey:
 
 
 def possible_accounts(lane: Lane, url: str) -> list[LaneKey]:
-    """All that may stop a URL, as its lane grows and as the pages that link to it turn out."""
+    """Every lane, pool or family that could stop a URL, whichever lane it ends up in."""
     pools = {lane.record.pool, pool_of(url)} - {""}
     own = [LaneKey(LaneKind.SHAPE, lane.record.shape), *(LaneKey(LaneKind.POOL, pool) for pool in pools)]
     return own + [family for key in own if (family := key.family())]

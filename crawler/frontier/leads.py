@@ -1,4 +1,4 @@
-"""Leads: how a URL was come upon."""
+"""Defines a lead: how a URL was found, and the depth and priority that it gets from that."""
 
 from typing import NamedTuple
 
@@ -14,11 +14,11 @@ class Lead(NamedTuple):
     role: Role = "page"
     hops: int = 0
     unsafe: bool = False
-    is_private: bool = False  # for one that was found on no page, but in a robots.txt behind a login
+    is_private: bool = False  # It was found in a robots.txt behind a login.
 
     @property
     def is_from_seed(self) -> bool:
-        """Whether it leads to a seed, or to what a seed redirects to or is stood in for by."""
+        """Whether it leads to a seed, or to a seed's redirect target or twin."""
         return self.depth == 0 and self.role == "page"
 
 
@@ -26,7 +26,7 @@ SEED = Lead(0, FoundBy.SEED, 0, Priority.REQUIRED)
 
 
 def lead_of_link(source: int, page: Page, flag: int, priority: Priority, *, obey_nofollow: bool) -> Lead:
-    """`priority` is what an ordinary link on the page `source` confers."""
+    """The lead that a link gives. `priority` is that of an ordinary link on the page `source`."""
     depth = page.depth + 1
     if flag & LinkFlag.ASSET:
         return Lead(source, FoundBy.ASSET, page.depth, max(priority, Priority.BARREN), "asset")
@@ -38,7 +38,7 @@ def lead_of_link(source: int, page: Page, flag: int, priority: Priority, *, obey
             return Lead(source, FoundBy.LINK, depth, priority, "sitemap")
         return Lead(source, FoundBy.SITEMAP, page.depth, priority, "sitemap", page.hops + 1)
     if flag & LinkFlag.LISTED:
-        # A feed that a page links to may be one of thousands, so it vouches for no more than a page does.
+        # A linked feed may be one of thousands, so its entries get no higher priority than a page's links.
         vouches = page.found_by != FoundBy.LINK or "sitemap" in page.url
         found_by = FoundBy.ALTERNATE if flag & LinkFlag.ALTERNATE and vouches else FoundBy.SITEMAP
         return Lead(source, found_by, depth, Priority.LISTED if vouches else priority)

@@ -1,7 +1,7 @@
-"""Which URLs the public has been shown the way to.
+"""Keeps track of which URLs a public page, seed or sitemap has led to.
 
 A page that asks for no password may still be a secret, as a share link or a signed download is. So a URL
-stays private until a seed, a public sitemap or a public page leads to it, and that is never taken back.
+stays private until something public leads to it, and that is never taken back.
 """
 
 from collections.abc import Iterable
@@ -12,12 +12,12 @@ from onefold.store.views import LinkTables
 
 
 def is_public_lead(tables: LinkTables, lead: Lead) -> bool:
-    """A seed, and a sitemap that was not found on any page, come from the page numbered 0."""
+    """Whether a lead comes from a public page. Seeds and robots.txt count as page 0, which is public."""
     return not lead.is_private and lead.found_on not in tables.pages.private
 
 
 def note_public_leads(tables: LinkTables, numbers: Iterable[int]) -> None:
-    """The public is led to these URLs, and so to all that lies behind those of them that need no login."""
+    """Makes these URLs public, and all that they lead to, except the pages that need a login."""
     waiting = list(numbers)
     while waiting:
         number = waiting.pop()
@@ -29,7 +29,10 @@ def note_public_leads(tables: LinkTables, numbers: Iterable[int]) -> None:
 
 
 def hide_behind_private(tables: LinkTables, undecided: set[int]) -> None:
-    """For URLs that came in no order, as an archive's do: hides those that only private pages lead to."""
+    """Hides those of `undecided` that only private pages lead to.
+
+    It is for URLs that came in no order, as an archive's do.
+    """
     waiting = list(tables.pages.private.keys())
     if not waiting:
         return

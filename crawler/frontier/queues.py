@@ -1,4 +1,4 @@
-"""The frontier's order: each host's URLs wait on disk in lanes, and the most promising lane goes first."""
+"""Orders the frontier. Each host's URLs wait on disk in lanes, and the most promising lane goes first."""
 
 import heapq
 from collections import defaultdict
@@ -12,7 +12,8 @@ from onefold.dedup.urls.keys import origin_of
 from onefold.store.records import LaneRecord, Page
 from onefold.store.views import QueueTables
 
-# Keys of `tables.queue` that are no lane. A run that starts puts their URLs back in lane.
+# These two keys of `tables.queue` hold the URLs that are being fetched, and those that are set aside. The
+# next run puts both back in their lanes.
 TAKEN, PARKED = 1, 2
 
 _LANES_PER_HOST = 5000
@@ -92,7 +93,7 @@ class Queues:
         self._tables.pages.put(number, page)
 
     def park(self, number: int, page: Page) -> None:
-        """It stays queued, but is not handed out until it is requeued, by the next run at the latest."""
+        """Sets a queued URL aside until it is requeued, which the next run does at the latest."""
         self.shelve(number, page, PARKED)
 
     def park_all(self) -> None:
@@ -128,7 +129,7 @@ class Queues:
     # What goes next.
 
     def peek(self, origin: str) -> tuple[int, Lane] | None:
-        """The host's best URL, of the lanes that may have one more on its way."""
+        """The host's best URL, among the lanes that may start another request."""
         host = self._hosts[origin]
         while host.heap:
             ticket, lane = host.heap[0][-2:]
@@ -144,11 +145,11 @@ class Queues:
         return None
 
     def _is_full(self, lane: Lane) -> bool:
-        # A kind of URL shows what it is worth before many of it are asked for.
+        # A new lane starts with few requests at once, so that its yield is known before many are made.
         is_new_kind = lane.record.kind in (LaneKind.SAFE, LaneKind.SHAPE, LaneKind.POOLED)
         if is_new_kind and lane.in_flight >= lane.record.tried + _FIRST_WINDOW:
             return True
-        # Pages on their way count as barren, so that many connections overshoot no limit.
+        # Requests under way count as barren, so that many connections cannot overshoot an allowance.
         account = lane.account if self._stop_traps else None
         return account is not None and account.in_flight >= max(account.allowance, 1)
 
@@ -187,7 +188,7 @@ class Queues:
             self.touch(counted)
         host = self._hosts[lane.record.host]
         self.ran_dry |= not self.is_busy(lane.record.host)
-        host.held.add(lane)  # its place in the order has changed
+        host.held.add(lane)  # Its place in the order has changed, and `_wake` sorts it in again.
         self._wake(lane.record.host)
 
     def end_run(self, lane: Lane) -> list[Lane]:

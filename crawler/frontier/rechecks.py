@@ -1,4 +1,6 @@
-"""Chooses the known URLs that a refresh or a scheduled round asks for, and lets the dead ones lapse."""
+"""Chooses the known URLs that a refresh or a `--due` round asks for, and drops dead ones that nothing links
+to.
+"""
 
 import math
 from collections.abc import Set
@@ -22,7 +24,7 @@ from onefold.store.records import Page, Priority, Rule, Stage
 from onefold.store.views import ReviewTables
 
 _REFRESHES, _TRAPS_SAMPLED = "refreshes", "traps_sampled"
-# A refresh asks for one missing URL among so many others, and for a few in any case.
+# A refresh rechecks one URL that was a 404 for every so many others, and a few in any case.
 _OTHERS_PER_MISSING, _FEW_MISSING = 20, 10
 _COPIES_OF_A_NOTICE = 5
 
@@ -57,7 +59,7 @@ class Rechecks:
             return
         if is_predicted and not (due or is_turn_of(page, self._refreshes)):
             return
-        if self._rests(number, page):
+        if self._is_resting_orphan(number, page):
             return
         if self._may_lapse(number, page) and not self._is_linked(number):
             self._lapse(number, page)
@@ -74,7 +76,7 @@ class Rechecks:
         self._admission.requeue(number, page)
 
     def close_refresh(self, queued: int) -> None:
-        """Adds the missing URLs that have waited longest, in proportion to the others."""
+        """Queues the missing URLs that have waited longest, in proportion to the `queued` others."""
         self._tables.remember(_REFRESHES, self._refreshes + 1)
         self._missing.sort()
         room = max(queued // _OTHERS_PER_MISSING, _FEW_MISSING)
@@ -84,7 +86,10 @@ class Rechecks:
             self.ask(number, self._tables.pages[number])
 
     def takes_trap_samples(self, *, due: bool) -> bool:
-        """Every refresh does, and a round does once in `first_hours`."""
+        """Whether this run tries a few URLs of each trap.
+
+        A refresh always does, and a round once in `first_hours`.
+        """
         now, last = clock.now(), self._tables.recall(_TRAPS_SAMPLED, float) or 0.0
         if due and 0 <= now - last < self._settings.first_hours * 3600:
             return False
@@ -92,23 +97,25 @@ class Rechecks:
         return True
 
     def ask_for_the_rest(self) -> None:
-        """When one missing page is back, so may the others be."""
+        """Queues all missing URLs if one of them is back, since the others may be too."""
         if self._missing and any(holds_text(self._tables.pages[number]) for number in self._missing_asked):
             while self._missing:
                 self.ask(number := self._missing.pop()[1], self._tables.pages[number])
 
     def retry_unanswered(self, *, due: bool) -> None:
-        """Puts back in line what an earlier run got no answer for. A round leaves what keeps failing."""
+        """Queues what an earlier run got no answer for. A round leaves out the URLs that keep failing."""
         for number, _ in self._tables.unanswered.items():
             page = self._tables.pages[number]
-            if self._rests(number, page) or (due and page.failures > 1 and page.stage == Stage.DONE):
+            if self._is_resting_orphan(number, page) or (
+                due and page.failures > 1 and page.stage == Stage.DONE
+            ):
                 continue
             self._tables.unanswered.delete(number)
             if page.stage != Stage.PREDICTED:
                 self.ask(number, page)
 
     def drop_failing_orphans(self, well_sites: Set[str], since: float) -> int:
-        """Drops those that have failed for as long as an outage may last, and now again. Returns how many."""
+        """Drops the unlinked pages that have failed for longer than an outage may last. Returns how many."""
         dropped = 0
         for number in self.failing_orphans:
             page = self._tables.pages[number]
@@ -122,8 +129,11 @@ class Rechecks:
                 self._admission.shelve_until_linked(number, page, Exclusion.DROPPED)
         return dropped
 
-    def _rests(self, number: int, page: Page) -> bool:
-        """Notes a failing orphan. Whatever the kind of run, it then waits for its time as under --due."""
+    def _is_resting_orphan(self, number: int, page: Page) -> bool:
+        """Whether a page is a failing orphan whose next try is not yet due.
+
+        It also notes each failing orphan.
+        """
         if not (page.failures and page.depth and holds_text(page)) or page.found_by == FoundBy.RULE:
             return False
         if self._is_linked(number):
@@ -137,7 +147,11 @@ class Rechecks:
         return rule if rule and needs_evidence(rule) else None
 
     def _is_owed_a_fetch(self, page: Page) -> bool:
-        """A copy's own copies are not: with a new session id in every link, they would never end."""
+        """Whether a predicted URL must be checked some day.
+
+        One that only a copy links to need not, since with a new session id in every link those would never
+        end.
+        """
         if (rule := self._rule_of(page)) is None:
             return False
         source = self._tables.pages.get(page.found_on)
@@ -145,7 +159,7 @@ class Rechecks:
         return rule.kind == RuleKind.PREFIX or not is_from_a_copy
 
     def _may_lapse(self, number: int, page: Page) -> bool:
-        """A dead address, or a further one for a known page, matters only while something links to it."""
+        """Whether a URL is dead or a mere copy, so that it matters only while something links to it."""
         if page.depth == 0 or page.role == "probe" or page.found_by == FoundBy.RULE:
             return False
         membership = self._tables.memberships.get(number)
@@ -156,7 +170,10 @@ class Rechecks:
         return is_dead(page) or page.stage == Stage.PREDICTED
 
     def _serves_a_rule(self, number: int) -> bool:
-        """Without its twins and its sample, a rule could spare no more copies."""
+        """Whether a URL is a twin or in a rule's sample.
+
+        Without those, the rule could skip no more copies.
+        """
         return number in self._kept_for_rules or bool(self._tables.pointers.get(number, 1))
 
     @cached_property
@@ -173,7 +190,7 @@ class Rechecks:
             self._tables.unanswered.delete(number)
 
     def _is_linked(self, number: int) -> bool:
-        """By any link, sitemap entry, redirect or canonical that another URL has."""
+        """Whether another URL leads to this one, by a link, a sitemap entry, a redirect or a canonical."""
         tables = self._tables
         if self._linked is None:
             self._linked = np.zeros(len(tables.pages) + 1, np.bool_)

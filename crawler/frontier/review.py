@@ -21,7 +21,7 @@ from onefold.store.views import ReviewTables
 
 _BLOCKS_A_CHECKPOINT = 800
 _SCHEDULE, _REVIEWED, _ROOTS_REVIEWED = "outlooks_made", "reviewed", "roots_reviewed"
-_UP_TO_THE_SITE = (Exclusion.ROBOTS, Exclusion.PRIVATE)  # these reasons may lapse with no change to a setting
+_UP_TO_THE_SITE = (Exclusion.ROBOTS, Exclusion.PRIVATE)  # These reasons may end with no change to a setting.
 # The settings under which a known URL would be decided on differently.
 _CRAWL_DECIDERS = "follow block max_depth assets sitemaps obey_robots obey_nofollow infinite_space limits"
 _DEDUP_DECIDERS = "predict ignore_params duplicate_hosts address_pairs"
@@ -46,9 +46,13 @@ class Review:
         self.rechecks = Rechecks(tables, settings.recrawl, rulebook, admission)
 
     def update(self, *, refresh: bool = False, due: bool = False, verify: bool = False) -> None:
-        """Reviews as many URLs as it takes. A seed or its redirect may have widened the scope."""
+        """Reviews all URLs if the settings have changed, and otherwise only the blocks that need it."""
         is_wider = len(self._roots.urls) != self._tables.recall(_ROOTS_REVIEWED, int)
-        if verify or (refresh and not due) or self._tables.recall(_REVIEWED, str) != self._terms():
+        if (
+            verify
+            or (refresh and not due)
+            or self._tables.recall(_REVIEWED, str) != self._deciding_settings()
+        ):
             self.run(refresh=refresh, due=due, verify=verify)
         elif due or is_wider:
             self.catch_up(due=due, wider=is_wider)
@@ -60,18 +64,22 @@ class Review:
         self._review(self._tables.pages.blocks, refresh=refresh, due=due, verify=verify)
         if refresh and not due:
             self.rechecks.close_refresh(len(self._tables.queue))
-        if not self._tables.queue.count(TAKEN):  # Those were passed over.
-            self._tables.remember(_REVIEWED, self._terms())
+        # URLs being fetched were skipped, so the review is not complete.
+        if not self._tables.queue.count(TAKEN):
+            self._tables.remember(_REVIEWED, self._deciding_settings())
         self._tables.remember(_ROOTS_REVIEWED, len(self._roots.urls))
 
-    def _terms(self) -> str:
-        """Changes with whatever decides on URLs, but for a scope that only grows."""
+    def _deciding_settings(self) -> str:
+        """All that decisions on URLs depend on, as a string to compare.
+
+        A scope that only grows is left out.
+        """
         crawl = [getattr(self._settings, name) for name in _CRAWL_DECIDERS.split()]
         dedup = [getattr(self._dedup, name) for name in _DEDUP_DECIDERS.split()]
         return msgspec.json.encode([crawl, dedup, self._admission.offline, self._roots.revision]).decode()
 
     def catch_up(self, *, due: bool = False, wider: bool = False) -> None:
-        """A review under unchanged settings: of what has fallen due, or what a wider scope takes in."""
+        """Reviews the blocks that have a URL which is due, or which a wider scope may take in."""
         outlooks, now = self._outlooks(), clock.now()
         blocks = [
             block
@@ -95,7 +103,10 @@ class Review:
                 tables.outlooks.put(block, Outlook(due, waits))
 
     def _outlooks(self) -> dict[int, Outlook]:
-        """They hold until the schedule's settings change, or the clock is set back."""
+        """The stored outlooks by block.
+
+        They are dropped if the schedule's settings change, or the clock goes back.
+        """
         tables, now = self._tables, clock.now()
         settings, made = tables.recall(_SCHEDULE, tuple[Recrawl, float]) or (None, now)
         if settings != self._settings.recrawl or made > now:
@@ -136,7 +147,10 @@ class Review:
         return 0.0 if page.skipped in _UP_TO_THE_SITE else math.inf
 
     def _is_open_to_review(self, page: Page, refusal: Exclusion | None, *, refresh: bool) -> bool:
-        """Whether today's settings might decide otherwise. What was learned stands while its switch is on."""
+        """Whether today's settings might decide otherwise on an unfetched URL.
+
+        Learned rules and traps stand while they are enabled.
+        """
         settings, pages = self._settings, self._tables.pages
         if stand_in := self._admission.stand_in(page):
             is_predicted_so = page.twin and pages[page.twin].url == stand_in[0]
@@ -157,7 +171,9 @@ class Review:
         """Applies `block`, `follow` and the user's rules to a URL that was fetched, or lifts them again."""
         admission = self._admission
         if refusal == Exclusion.SCOPE and not self._settings.follow:
-            refusal = None  # imported, or fetched under a wider scope: only the user's patterns remove a page
+            # It was imported, or fetched under a wider scope. Only the user's own patterns remove such a
+            # page.
+            refusal = None
         stand_in = admission.stand_in(page) if refusal != Exclusion.BLOCKED and page.seen else None
         if stand_in and stand_in[1].origin != RuleOrigin.USER:
             stand_in = None
@@ -181,7 +197,7 @@ class Review:
         self._tables.pages.put(number, page)
 
     def _forget_withdrawn_rules(self) -> None:
-        """Those that the user has taken out of the configuration."""
+        """Deletes the fixed rules that the user has taken out of the configuration."""
         current = {rule.id for rule in self._rulebook.fixed.rules}
         for rule in list(self._rulebook.rules.values()):
             if rule.origin in (RuleOrigin.USER, RuleOrigin.TRACKING) and rule.id not in current:

@@ -1,4 +1,4 @@
-"""The roots of a crawl: its seeds, and the URLs that they redirect to or are stood in for by."""
+"""Keeps a crawl's roots, which make its scope: the seeds, their redirect targets and their twins."""
 
 from collections import defaultdict
 
@@ -22,9 +22,9 @@ class Roots:
         self._sitemap_sites = set(tables.recall("sitemap_sites", list[str]) or ())
         self._blocks = tables.recall("decided_blocks", list[str]) or []
         self._removed = tables.recall("removed_sites", dict[str, list[str]]) or {}  # each seed with its roots
-        self._take_stock()
+        self._rebuild_scope()
 
-    def _take_stock(self) -> None:
+    def _rebuild_scope(self) -> None:
         self.scope = Scope(self.urls, self._settings.follow, [*self._settings.block, *self._blocks])
         self._removed_scope = Scope(url for urls in self._removed.values() for url in urls)
         self._known = set(self.urls)
@@ -71,20 +71,20 @@ class Roots:
         self.urls[:] = [url for url in self.urls if seen_key(url) not in root_keys or url in self.seeds]
         self._tables.remember("seeds", self.seeds)
         self._tables.remember("roots", self.urls)
-        self._take_stock()
+        self._rebuild_scope()
 
     def block(self, patterns: list[str]) -> None:
         """Sets the patterns that the owner has blocked beside those of the settings."""
         self._blocks = patterns
         self._tables.remember("decided_blocks", patterns)
         self.save()
-        self._take_stock()
+        self._rebuild_scope()
 
     def exclude(self, seed: str, roots: list[str]) -> None:
         """Blocks what lies below a dropped seed's roots, unless it is in scope for another reason."""
         self._removed[seed] = roots
         self._tables.remember("removed_sites", self._removed)
-        self._take_stock()
+        self._rebuild_scope()
 
     def restore(self, seed_keys: set[str]) -> list[str]:
         """Undoes `exclude` for the seeds with these seen keys, and returns them."""
@@ -92,11 +92,11 @@ class Roots:
         self.urls += [url for seed in seeds for url in self._removed.pop(seed) if url not in self._known]
         self._tables.remember("removed_sites", self._removed)
         self.save()
-        self._take_stock()
+        self._rebuild_scope()
         return seeds
 
     def allow_sitemaps_beside(self, url: str) -> None:
-        """A root's robots.txt may name a sitemap on any host."""
+        """Allows sitemaps on this URL's site, since a root's robots.txt may name one on any host."""
         if site_of(url) not in self.sites | self._sitemap_sites:
             self._sitemap_sites.add(site_of(url))
             self._tables.remember("sitemap_sites", sorted(self._sitemap_sites))
@@ -106,7 +106,7 @@ class Roots:
         if url in self.forgotten:
             return Exclusion.FORGOTTEN
         anywhere = page.role == "asset"
-        lists_versions = url.endswith(".json")  # such a list lies above the versions that it names
+        lists_versions = url.endswith(".json")  # Such a list lies above the versions that it names.
         if page.role in ("sitemap", "probe") and (page.found_by != FoundBy.LINK or lists_versions):
             anywhere = site_of(url) in self.sites or site_of(url) in self._sitemap_sites
         refusal = self.scope.refusal(url, asset=anywhere)

@@ -1,4 +1,4 @@
-"""The folder's URL rules and traps, held in memory while a run changes them."""
+"""Holds the folder's URL rules and traps in memory while a run changes them."""
 
 from onefold.crawler.policy.rules import EXAMPLES
 from onefold.dedup.rules.fixed import FixedRules
@@ -24,12 +24,12 @@ class Rulebook:
                 self.touch(rule)
 
     def touch(self, rule: Rule) -> Rule:
-        """The book's own copy of a rule, which is entered if new and will be saved."""
+        """Returns the rulebook's own copy of a rule, and marks it to be saved. A new rule is added."""
         self._changed.add(rule.id)
         return self.rules.setdefault(rule.id, rule)
 
     def trap(self, kind: RuleKind, host: str, shape: str, description: str) -> Rule:
-        """A new trap is "testing", and is not listed, until it stops a URL."""
+        """Finds or makes a trap. A new one is not listed until it stops a URL."""
         name = rule_id(kind, host, shape, "")
         return self.touch(self.rules.get(name) or Rule(name, RuleOrigin.TRAP, kind, host, description, shape))
 

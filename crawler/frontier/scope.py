@@ -1,4 +1,4 @@
-"""Which URLs a crawl may ask for."""
+"""Decides which URLs a crawl may ask for."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""What kind of URL this is, as far as its spelling tells. Traps are stopped by kind."""
+"""Sorts URLs into shapes by their spelling, since traps are found and stopped by shape."""
 
 import re
 from collections import defaultdict
@@ -51,7 +51,10 @@ class Shapes:
         return f"{place}?{'&'.join(named[:12])}", len(params)
 
     def _named(self, place: str, name: str, value: str) -> str:
-        """A parameter's first few plain values count, so that do=edit is not do=view."""
+        """A parameter as part of a shape.
+
+        Its first few word values are kept, so that do=edit is not do=view.
+        """
         if _PLAIN_WORD.fullmatch(value):
             known = self._values.setdefault((place, name), set())
             if value in known or len(known) < _VALUES_TOLD_APART:
@@ -67,7 +70,7 @@ def outline_of(url: str) -> str:
 
 
 def continues_a_text(url: str) -> bool:
-    """Whether it names a page after the first. That first pages are copies says nothing of those."""
+    """Whether a URL names a page after the first. Those may differ even where all first pages are copies."""
     return any(is_later_page(name, value) for name, value in params_of(url))
 
 
@@ -78,20 +81,22 @@ def month_of(url: str) -> tuple[int, int] | None:
 
 
 def may_be_made_up(url: str, today: date) -> bool:
-    """Whether it looks like an address that a server computes: repeating, timed, or of no recorded month."""
+    """Whether a URL looks computed: it repeats itself, holds a time, or names a month in the future or far
+    past.
+    """
     month = month_of(url)
     if month and not (today.year - _YEARS_OF_RECORDS, 1) <= month <= (today.year, today.month):
         return True
-    return timed_shape(url) is not None or _has_run(url)
+    return timed_shape(url) is not None or _repeats_words(url)
 
 
-def _has_run(url: str) -> bool:
+def _repeats_words(url: str) -> bool:
     """Like `repeats`, but /1/1/1 is a place in a numbered series."""
     return _has_repeat([token for token in _tokens(url) if not token.isdigit()])
 
 
 def timed_shape(url: str) -> str | None:
-    """A URL that carries a time is of one shape with those that differ from it only in that."""
+    """A URL's path and query with each time masked, or None if it holds no time."""
     shape, times = _TIME.subn("*", path_of(url))
     return shape[:200] if times else None
 

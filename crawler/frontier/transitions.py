@@ -24,7 +24,7 @@ def is_unfetched(page: Page) -> bool:
 
 
 def awaits_a_lead(page: Page) -> bool:
-    """Whether it was set aside since all that led to it was withdrawn."""
+    """Whether a URL is skipped until something leads to it anew."""
     return page.skipped in (Exclusion.OUTAGE, Exclusion.DROPPED)
 
 
@@ -84,7 +84,7 @@ def force(page: Page, *, forced: bool = True) -> None:
 
 
 def respell(page: Page, url: str) -> None:
-    """A redirect asks for the same URL in another spelling."""
+    """Takes the spelling that a redirect gave the same URL, and forces a fetch of it."""
     page.url, page.forced = url, True
 
 
@@ -119,7 +119,7 @@ def predict(page: Page, twin: int, rule: Rule) -> None:
 
 
 def finish(page: Page, failure: str | None = None, detail: str | None = None) -> None:
-    """It is not to be asked for now. With a `failure`, the last request told nothing about the page."""
+    """Marks a URL as done for this run. With a `failure`, the last request told nothing about the page."""
     page.stage, page.failure, page.detail = Stage.DONE, failure, detail
 
 
@@ -154,7 +154,7 @@ def observe(page: Page, seen: Observation) -> None:
 
 
 def unobserve(page: Page) -> None:
-    """Its first answer was a firewall's, and said nothing about it."""
+    """Forgets a first answer that turned out to be a firewall's challenge."""
     page.seen, page.fruitful, page.checked, page.interval = None, False, 0.0, 0.0
 
 
@@ -164,7 +164,7 @@ def refuse(page: Page, *, refused: bool = True) -> None:
 
 
 def credit(page: Page) -> None:
-    """It brought something new, or led to a page that did."""
+    """Marks a page as fruitful: it brought something new, or led to a page that did."""
     page.fruitful = True
 
 

@@ -1,4 +1,6 @@
-"""Holds back each answer that would replace an indexed page by something else, or stand in for one."""
+"""Holds back each answer that would replace an indexed page by something else, or may be an
+outage's notice.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -7,7 +9,7 @@ from itertools import islice
 
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.spool import Place, Spool
-from onefold.crawler.outage.symptoms import Notices, leads_to_sign_in, place_of
+from onefold.crawler.outage.symptoms import Notices, leads_to_sign_in, plain_target
 from onefold.crawler.policy.outage import NOTHING, Symptom, SymptomKind
 from onefold.dedup.same.key import content_of
 from onefold.dedup.same.notices import Notice
@@ -63,7 +65,7 @@ class HeldAnswers:
         self.moved: list[int] = []
         """Held redirects whose target has turned out to be the page."""
         self.new_pages: deque[int] = deque(maxlen=_NEW_PAGES_KEPT)
-        """One of them may have given the stand-in just before any indexed page did."""
+        """The latest new pages. One may have been an outage's notice, before any indexed page showed it."""
         self._sources: dict[int, int] = {}  # The held redirect to each URL.
         self._earlier: dict[int, Observation] = {}  # What each page was before this run changed it.
 
@@ -71,7 +73,7 @@ class HeldAnswers:
         """Holds an answer, unless it may be recorded at once."""
         self.held.pop(number, None)
         if response.status == _GONE:
-            return None  # No broken server says so: it is the owner's word.
+            return None  # No broken server answers 410, so the owner meant it.
         if page.seen is None and not self.hosts:  # Nothing was rechecked.
             self.new_pages.append(number)
             return None
@@ -83,7 +85,7 @@ class HeldAnswers:
         if expected and self._is_still(expected, response, reading):
             self._note_well(number, checks, response.time, was_indexed=was_indexed)
             return None
-        if not (expected or source or self._may_stand_in(page, checks, response, reading)):
+        if not (expected or source or self._may_be_outage_notice(page, checks, response, reading)):
             if page.seen is None:
                 self.new_pages.append(number)
             return None
@@ -108,7 +110,7 @@ class HeldAnswers:
         self._sources.setdefault(target, number)
 
     def drop_orphans(self) -> list[int]:
-        """Lets go of the targets of redirects that did not last, and returns them."""
+        """Drops the held targets of redirects that are no longer held, and returns them."""
         reached = set()
         for number in (number for number, answer in self.held.items() if not answer.is_target):
             while number in self.held and number not in reached:
@@ -119,7 +121,7 @@ class HeldAnswers:
         return orphans
 
     def symptom_of(self, number: int) -> Symptom:
-        """That of a held answer. A redirect is judged by where it ends."""
+        """A held answer's symptom. A redirect has the symptom of where it ends."""
         answer, visited = self.held[number], {number}
         while answer.symptom is None and answer.target in self.held and answer.target not in visited:
             visited.add(answer.target)
@@ -133,11 +135,12 @@ class HeldAnswers:
             return NOTHING
         url = end[1].url
         return Symptom(
-            SymptomKind.REDIRECT, url if holds_text(end[1]) else place_of(url, self._tables.pages[number].url)
+            SymptomKind.REDIRECT,
+            url if holds_text(end[1]) else plain_target(url, self._tables.pages[number].url),
         )
 
     def asks_for_login(self, number: int) -> bool:
-        """Whether a held answer does, or one that it redirects to."""
+        """Whether a held answer asks for a login, or redirects to one that does."""
         visited = set()
         while number in self.held and number not in visited and not self.held[number].asks_for_login:
             visited.add(number)
@@ -148,7 +151,7 @@ class HeldAnswers:
         return bool(end and end[1].seen and end[1].seen.excluded == Exclusion.SIGN_IN)
 
     def symptoms_shown_by(self, number: int, site: str) -> set[Symptom]:
-        """Those that a recorded page may be the stand-in of."""
+        """The symptoms that a recorded page matches: by its text, or as the target of a redirect."""
         page = self._tables.pages[number]
         document = self._tables.document_of(page) if site_of(page.url) == site else None
         notice = self.hosts[site].notices.find(Notice.of(document, page.url)) if document else None
@@ -171,7 +174,9 @@ class HeldAnswers:
         return Notice.of(now, known.url).is_edit_of(before, siblings)
 
     def _siblings_of(self, number: int, content: bytes) -> Iterator[Notice]:
-        """They are taken as they were before this run, so that the order of the answers plays no part."""
+        """Pages of the same template, as they were before this run, so that the order of answers has no
+        effect.
+        """
         for other in (number + step for step in _SIBLINGS_WITHIN if number + step > 0):
             page = self._tables.pages.get(other)
             if page and page.seen and page.seen.is_readable:
@@ -189,8 +194,12 @@ class HeldAnswers:
             self.moved.append(number)
             checks.well += self.held[number].was_indexed
 
-    def _may_stand_in(self, page: Page, checks: HostChecks, response: Response, reading: Reading) -> bool:
-        """For a URL that is not indexed, but may be an asset, an alias, a rule's sample or a new page."""
+    def _may_be_outage_notice(
+        self, page: Page, checks: HostChecks, response: Response, reading: Reading
+    ) -> bool:
+        """Whether to hold the answer of a URL that is not indexed: an asset, a redirect, a rule's sample or a
+        new page.
+        """
         if page.seen is None:
             if page.forced:
                 return not (reading.content_key and self._tables.by_content.count(reading.content_key))

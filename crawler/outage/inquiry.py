@@ -40,9 +40,12 @@ class Inquiry:
         return [n for origin in origins for n in self.tables.host_pages.get(origin) if holds_text(pages[n])]
 
     def to_ask(self, census: Census, *, is_down: bool) -> Iterator[int]:
-        if passed := self._passed():
-            self._second_looks = {key: each for key, each in self._second_looks.items() if key not in passed}
-            yield from (number for numbers in passed.values() for number in numbers)
+        """Yields the URLs to request before a verdict: controls, second looks, and a section's neighbours."""
+        if recovered := self._recovered():
+            self._second_looks = {
+                key: each for key, each in self._second_looks.items() if key not in recovered
+            }
+            yield from (number for numbers in recovered.values() for number in numbers)
             return
         if not is_down and self._lacks_controls(census):
             yield from self._choose_controls(census)
@@ -59,7 +62,7 @@ class Inquiry:
 
     def is_cut_short(self, census: Census) -> bool:
         """Whether the run has ended with something left to ask."""
-        return bool(self._lacks_controls(census) or self.awaited() or self._passed())
+        return bool(self._lacks_controls(census) or self.awaited() or self._recovered())
 
     def _loss(self, number: int) -> Loss:
         answer, symptom = self.answers.held[number], self.answers.symptom_of(number)
@@ -71,21 +74,26 @@ class Inquiry:
         return Loss(number, symptom, lost, answer.symptom is None, is_temporary)
 
     def _is_served(self, content: bytes) -> bool:
+        """Whether another URL of the host still gave this content in this run."""
         numbers = self.tables.by_content.get(content, _COPIES_LOOKED_AT)
         copies = (self.tables.pages[number] for number in numbers if number not in self.answers.held)
         return any(page.checked >= self.started and site_of(page.url) == self.site for page in copies)
 
-    def _passed(self) -> dict[Symptom, list[int]]:
-        """The answers that are still held, though one like them was well when it was asked again."""
-        held, passed = self.answers.held, {}
+    def _recovered(self) -> dict[Symptom, list[int]]:
+        """The held answers to ask for again, since one with their symptom was well at a second look."""
+        held, recovered = self.answers.held, {}
         for symptom, (first, *others) in self._second_looks.items():
             page, waiting = self.tables.pages[first], [number for number in others if number in held]
             if waiting and first not in held and page.stage == Stage.DONE and not page.failure:
-                passed[symptom] = waiting
-        return passed
+                recovered[symptom] = waiting
+        return recovered
 
     def _lacks_controls(self, census: Census) -> bool:
-        """A good answer may come late or from a cache, so it vouches for only a loss or two before it."""
+        """Whether controls are still needed.
+
+        A later good answer is enough for a loss or two, but not for more, since it may have come from a
+        cache.
+        """
         if self._has_controls or not census.losses:
             return not self._has_controls and len(census.silent) >= FEWEST_PAGES
         latest = max(self.answers.held[loss.number].time for loss in census.losses)
@@ -93,7 +101,7 @@ class Inquiry:
         return len(census.losses) >= _FEW or not is_well
 
     def _choose_controls(self, census: Census) -> list[int]:
-        """Two pages that were well in this run, and a sample from all over those that it did not ask for."""
+        """Picks two pages that were well in this run, and an even sample of those that it did not ask for."""
         self._has_controls = True
         asked = {*self.answers.held, *census.silent, *self.failing_orphans}
         unchecked = [
@@ -111,7 +119,7 @@ class Inquiry:
         return [*self._controls, *self._sample]
 
     def _look_into_section(self, symptom: Symptom, numbers: list[int]) -> list[int]:
-        """A round may have asked for only a page or two of a section, and not for what lists them."""
+        """Picks neighbours or listings to ask, since a round may have met only a page or two of a section."""
         pages, looked_at = self.tables.pages, self._looked_at
         if not numbers or self.tables.host_pages.count(origin_of(pages[numbers[0]].url)) <= FEWEST_PAGES:
             return []

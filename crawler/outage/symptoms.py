@@ -1,4 +1,4 @@
-"""What pages have in common when a site says one thing everywhere: a notice, a redirect or nothing."""
+"""Groups the answers of a failing site by what they share: a notice, a redirect's target or nothing."""
 
 import re
 from urllib.parse import unquote
@@ -34,7 +34,7 @@ class Notices:
 
 
 def in_words(symptom: Symptom, losses: list[Loss]) -> str:
-    """Completes a sentence that begins with the pages."""
+    """Words a symptom, to follow "these pages"."""
     if symptom == NOTHING:
         return "give an error or nothing"
     if symptom.kind is SymptomKind.REDIRECT:
@@ -47,8 +47,8 @@ def leads_to_sign_in(target: str, source: str) -> bool:
     return bool(_SIGN_IN.search(base_of(target))) and not _SIGN_IN.search(source)
 
 
-def place_of(target: str, source: str) -> str:
-    """A redirect's target, less what a sign-in or parking page is told about the single request."""
+def plain_target(target: str, source: str) -> str:
+    """A redirect's target without the parameters that differ for each request, such as where to return to."""
     if leads_to_sign_in(target, source):
         return base_of(target)
     echoing = {

@@ -1,4 +1,4 @@
-"""What becomes of a held answer: it waits, and is then recorded or set aside as part of an outage."""
+"""Decides on held answers: each is recorded in the end, or set aside as part of an outage."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -74,7 +74,10 @@ class Watch:
     _lasting: set[str] = field(default_factory=set)
 
     def holds(self, number: int, page: Page, response: Response, reading: Reading) -> bool:
-        """A held URL is left as for the next run, so that a kill loses nothing."""
+        """Holds an answer if it needs a verdict.
+
+        Its URL is stored as put off, so that a kill loses nothing.
+        """
         if number in self.answers.held:
             self.tables.unanswered.delete(number)
         if not self.answers.weigh(number, page, response, reading):
@@ -90,6 +93,7 @@ class Watch:
         return True
 
     def moves(self) -> Iterator[Cleared]:
+        """Yields the held redirects whose target has turned out to be the page."""
         while self.answers.moved:
             yield from self._clear(self.answers.moved.pop())
 
@@ -149,7 +153,10 @@ class Watch:
         return cases
 
     def _was_silent(self, page: Page) -> bool:
-        """Only this run counts, since a scheduled round leaves alone what keeps failing."""
+        """Whether an indexed page failed in this run.
+
+        An older failure that a round skipped does not count.
+        """
         is_resting = page.failures > 1 and page.postponed < self.progress.started
         has_failed = page.failure not in (None, Failure.OUTAGE, Failure.UNCONFIRMED) and not is_resting
         return has_failed and page.role == "page" and holds_text(page)
@@ -189,7 +196,9 @@ class Watch:
         return self._outages[site]
 
     def _is_placeholder(self, number: int) -> bool:
-        """A server that has lost its site shows a front page that leads nowhere, and errors elsewhere."""
+        """Whether an answer is a front page with hardly a link, as a server shows when it has
+        lost its site.
+        """
         page, answer = self.tables.pages[number], self.answers.held[number]
         if page.depth and path_of(page.url) != "/":
             return False
@@ -197,7 +206,7 @@ class Watch:
         return sum(site_of(url) == answer.site for url in links) < FEWEST_PAGES
 
     def _report(self, site: str, outage: _Outage, census: Census, since: dict[str, float]) -> None:
-        """Also decides if it has lasted too long. Silence never has, since it says nothing to believe."""
+        """Reports an outage, and accepts its answers if it has lasted too long. Silence is never accepted."""
         progress, days = self.progress, self.outage_days
         start = f"{'A part of ' if outage.section else ''}{site} seems to be down: {outage.summary}."
         if census.losses:
@@ -228,7 +237,7 @@ class Watch:
             self.progress.problems.append(line)
 
     def _set_aside(self, site: str, outage: _Outage, held: list[int]) -> None:
-        """Lets go of the answers that are part of an outage, and of new pages that were early ones."""
+        """Drops the answers that are part of an outage, and the new pages that turn out to be its notice."""
         answers, part = self.answers, "section" if outage.section else "host"
         detail = f"Its {part} seemed to be down: {outage.summary}. That answer replaced nothing."
         for number in [number for number in held if answers.symptom_of(number) in outage.symptoms]:

@@ -1,4 +1,4 @@
-"""Whether a host, or a section of it, is down: whether pages that were different now all fail alike."""
+"""Decides whether a host or a section is down: it is if pages that were different now all fail alike."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -44,7 +44,7 @@ class Census:
     silent: list[int] = field(default_factory=list)  # They gave a 5xx, or no answer.
     well: int = 0
     controls: Sequence[int] = ()  # They had answered well in this run, and were asked again.
-    sample: Sequence[int] = ()  # They were not due, and were asked in the name of the `unchecked`.
+    sample: Sequence[int] = ()  # They were not due, and were asked as a sample of the `unchecked`.
     unchecked: int = 0
 
     @property
@@ -87,5 +87,5 @@ def by_symptom(losses: Iterable[Loss]) -> dict[Symptom, list[Loss]]:
 
 
 def _texts(losses: Iterable[Loss]) -> int:
-    """Copies of one page count once, since they change together."""
+    """Counts distinct texts. Copies of one page count once, since they change together."""
     return len({loss.content for loss in losses if loss.content})

@@ -1,4 +1,6 @@
-"""How fast one host may be asked: its delay, its connection limit, and slowing down when it struggles."""
+"""Decides how fast one host may be asked: its delay, its connection limit, and slowing down when it
+struggles.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from typing import NamedTuple
 
 from onefold.crawler.messages import Response
 from onefold.crawler.settings import FASTEST_DELAY, POLITE_CONNECTIONS, POLITE_DELAY, CrawlSettings
+from onefold.store.reasons import Failure
 from onefold.store.records import header
 
 LONGEST_PAUSE = 300.0
@@ -21,7 +24,7 @@ _LONGEST_REST = 30.0
 _FIRST_PENALTY = 0.25
 _LONGEST_PENALTY = 1.0  # or eight delays, if that is longer
 _STRAIN = (429, 502, 503, 504)
-_NO_ANSWER = ("connection", "timeout", "dns", "proxy")
+_NO_ANSWER = (Failure.CONNECTION, Failure.TIMEOUT, Failure.DNS, Failure.PROXY)
 
 
 def is_struggling(response: Response) -> bool:
@@ -31,7 +34,7 @@ def is_struggling(response: Response) -> bool:
 def is_worth_retrying(response: Response) -> bool:
     """A timeout is not retried, since it would likely take the whole time limit again."""
     if response.failure:
-        return response.failure in ("connection", "protocol", "proxy", "dns")
+        return response.failure in (Failure.CONNECTION, Failure.PROTOCOL, Failure.PROXY, Failure.DNS)
     return response.status in (408, 500, *_STRAIN)
 
 
@@ -47,7 +50,7 @@ def retry_after(response: Response) -> float:
     if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
         return float(value)
     try:
-        # Against the server's own clock, which may differ from ours.
+        # The date is compared with the server's own clock, which may differ from ours.
         date = header(response.headers, "date")
         now = _time_of(date) if date else response.time
         return max(_time_of(value) - now, 0.0)
@@ -70,7 +73,7 @@ class GivenUp(NamedTuple):
 
 @dataclass(slots=True)
 class Pace:
-    """Its times are on the monotonic clock."""
+    """The pace of one host. Its times are on the monotonic clock."""
 
     delay: float
     connections: int
@@ -133,7 +136,8 @@ class Pace:
         self.usual_answer += (took - self.usual_answer) / 8 if self.usual_answer else took
         if not failed and took <= _SLOW_ANSWER:
             self.penalty = self.penalty / 2 if self.penalty > _FIRST_PENALTY / 8 else 0.0
-        elif started >= self.penalised_at:  # requests already under way tell of the same trouble, not of more
+        # Requests that were already under way show the same trouble, and add no penalty.
+        elif started >= self.penalised_at:
             doubled = max(2 * self.penalty, 2 * self.delay, _FIRST_PENALTY)
             self.penalty, self.penalised_at = min(doubled, max(8 * self.delay, _LONGEST_PENALTY)), now
         self.failures = self.failures + first_try if failed else 0
@@ -162,7 +166,7 @@ class Pace:
         self.delay, self.adapts = max(2 * self.delay, _FIRST_PENALTY), False
 
     def forgive(self) -> None:
-        """The failures were those of one part, and the host is well."""
+        """Lifts the penalty, once a control has shown that only one part of the site fails."""
         self.penalty = 0.0
 
     def give_up(self, response: Response, cause: str) -> None:

@@ -1,4 +1,4 @@
-"""When a known URL is due again."""
+"""Decides when a known URL is due again."""
 
 from onefold.crawler.policy.rules import url_hash
 from onefold.crawler.settings import Recrawl

@@ -22,9 +22,10 @@ from onefold.store.records import Rule
 
 EXAMPLES = 3
 HOPELESS = 3
-"""Pairs that did not agree, from which a group in which they are the majority is fetched with no sample."""
+"""A group is fetched in full once so many of its pairs, and more than half, have not agreed."""
 
-# The tolerated error is one in so many.
+# A rule may be wrong for one URL in so many: a rule on spelling, on a mirror, or between versions or
+# languages.
 _SPELLING, _MIRROR, _EDITION = 5, 30, 150
 _WEIGHT_OF_A_DIFFERENCE = 3
 _FEW = 12  # So many values or file names are told apart. More than that name things, and not views.
@@ -47,7 +48,7 @@ class TwinPair(NamedTuple):
     url: str
     twin: int
     key: bytes  # of the twin's content
-    is_linked: bool  # from its twin, as next pages and translations are
+    is_linked: bool  # Its twin links to it, as to a next page or a translation.
     outcome: Agreement = Agreement.UNFETCHED
 
 
@@ -62,7 +63,7 @@ class Plan:
 
 
 def url_hash(url: str, seed: int = 0) -> int:
-    """Blind to the host, so that a site gives the same sample wherever it is served."""
+    """Hashes a URL without its host, so that a site gives the same sample wherever it is served."""
     return xxhash.xxh32_intdigest(path_of(url).encode(), seed)
 
 
@@ -82,7 +83,11 @@ def _names_editions(source: str, target: str) -> bool:
 
 
 def plan_for(rule: Rule, pairs: Sequence[TwinPair]) -> Plan:
-    """A rule that never failed needs one pair in each group. Once it has, each group stands alone."""
+    """Decides which of a rule's URLs to sample, skip or fetch.
+
+    A rule that never failed needs its overall sample and one pair in each group. Once it has failed, each
+    group needs a full sample.
+    """
     pairs = sorted(pairs, key=lambda pair: (url_hash(pair.url), pair.url))
     result = Plan()
     differed = [pair for pair in pairs if pair.outcome == Agreement.DIFFERED]

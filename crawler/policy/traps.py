@@ -1,6 +1,6 @@
-"""How many more URLs of a kind may be fetched, from what that kind has yielded.
+"""Decides how many more URLs of a kind may be fetched, from what that kind has yielded.
 
-A kind is a trap once it has given a run of barren pages. Any fruitful page ends the run.
+A kind is a trap once it has given a streak of barren pages. Any fruitful page ends the streak.
 """
 
 from enum import IntEnum
@@ -9,12 +9,12 @@ from onefold.crawler.messages import Yield
 from onefold.crawler.policy.rules import url_hash
 from onefold.store.records import LaneRecord
 
-# The runs that make a trap. With any of them, a trap costs about a hundred requests at most.
-_SHAPE_RUN = 8  # Several parameters combine into the most URLs.
-_PARAMETER_RUN = 16
-_FAMILY_RUN = 24
-_POOL_RUN = 40
-_CHAIN_RUN = 85  # Pages that each lead only to the next cannot multiply, and a gap hides all that follows.
+# These streaks make a trap. With any of them, a trap costs about a hundred requests at most.
+_SHAPE_STREAK = 8  # Several parameters combine into the most URLs.
+_PARAMETER_STREAK = 16
+_FAMILY_STREAK = 24
+_POOL_STREAK = 40
+_CHAIN_STREAK = 85  # Pages that each lead only to the next cannot multiply, and a gap hides all that follows.
 _PROBE_ONE_IN = 20
 _FEW_COPIES = 4
 
@@ -36,17 +36,20 @@ class LaneKind(IntEnum):
 def allowance(record: LaneRecord, waiting: int) -> int:
     """How many more barren pages make this kind a trap. `waiting` counts its URLs in line."""
     if record.kind != LaneKind.POOL:
-        run = _SHAPE_RUN if record.kind == LaneKind.SHAPE else _FAMILY_RUN
+        streak = _SHAPE_STREAK if record.kind == LaneKind.SHAPE else _FAMILY_STREAK
     elif waiting <= 1 and not record.stopped:
-        run = _CHAIN_RUN
+        streak = _CHAIN_STREAK
     else:
-        run = _PARAMETER_RUN if "?" in record.shape[:-1] else _POOL_RUN
-    return run - record.barren_run
+        streak = _PARAMETER_STREAK if "?" in record.shape[:-1] else _POOL_STREAK
+    return streak - record.barren_run
 
 
 def is_too_small(record: LaneRecord, waiting: int) -> bool:
-    """A trap can make up a new shape for every few URLs, so such shapes share one allowance."""
-    return record.tried + waiting < _SHAPE_RUN and record.barren_run == record.tried
+    """Whether a shape has too few URLs to be judged alone.
+
+    Such shapes share one allowance, since a trap can make up ever new ones.
+    """
+    return record.tried + waiting < _SHAPE_STREAK and record.barren_run == record.tried
 
 
 def is_probe(record: LaneRecord, url: str) -> bool:
@@ -55,7 +58,7 @@ def is_probe(record: LaneRecord, url: str) -> bool:
 
 
 def counts_as_barren(record: LaneRecord, brought: Yield) -> bool:
-    """For a fetch that was not fruitful. `record` is that of its own lane."""
+    """Whether a fetch that was not fruitful adds to the streak. `record` is that of its own lane."""
     if brought.is_redirect:
         return False
     # Without a query, neither a few copies of a page nor a name that leads nowhere can go on for ever.

@@ -1,4 +1,4 @@
-"""The guessed and learned rules that are still in play, and the twins that they give a URL."""
+"""Keeps the guessed and learned rules that are still in play, and finds the twins that they give a URL."""
 
 from collections import defaultdict
 
@@ -30,7 +30,7 @@ class Candidates:
                     self.unsettled.add(rule.id)
 
     def add(self, rule: Rule) -> bool:
-        """On a full host, it replaces a rule that has found no support. False if there is none."""
+        """Adds a rule. If its host has too many, it replaces one without support, or else returns False."""
         if self._crosses_a_login(rule):
             return False
         own = self._by_origin[rule.host]
@@ -44,7 +44,10 @@ class Candidates:
         return True
 
     def _crosses_a_login(self, rule: Rule) -> bool:
-        """Visitors would lose the public pages that it spared, or be shown the private URLs."""
+        """Whether a rule pairs a public origin with a private one.
+
+        It would hide public pages, or show private URLs.
+        """
         return len({origin in self._with_credentials for origin in _origins_of(rule)}) > 1
 
     def on_host_of(self, url: str) -> list[Rule]:

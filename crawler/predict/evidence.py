@@ -35,7 +35,11 @@ class Evidence:
         return Agreement.AGREED if observed(end[1]).content == pair.key else Agreement.DIFFERED
 
     def sample_of(self, rule: Rule, unfetched: set[int]) -> list[TwinPair]:
-        """A copy also differs if it alone leads to a page: the copies that are skipped may hide more."""
+        """A rule's sample with its outcomes.
+
+        A copy that alone links to a new page counts as different, since skipped copies may hide more such
+        pages.
+        """
         tables = self._tables
         numbers = {*rule.sample, *(tables.number_of(seen_key(url)) for url, _ in rule.counter_examples)}
         found = (self.pair(rule, number, tables.pages[number]) for number in sorted(numbers - unfetched))
@@ -59,7 +63,7 @@ class Evidence:
         return page.fruitful and reduce(rule, source) is not None and not is_front_page(rule, source)
 
     def _links_of(self, rule: Rule, pair: TwinPair) -> list[int]:
-        """The URLs that a copy links to, and to whose like its twin does not."""
+        """The URLs that a copy links to and its twin does not, once both are reduced by the rule."""
         if (key := (rule.id, pair.number, pair.twin)) not in self._own_links:
             tables = self._tables
             ours = {target: tables.pages[target].url for target in tables.link_targets(pair.number)}
@@ -73,7 +77,7 @@ class Evidence:
 
 
 def is_front_page(rule: Rule, url: str) -> bool:
-    """A mirror's front page often has a notice or links of its own, which says nothing of the rest."""
+    """Whether a URL is a mirror's front page, which often differs even where all other pages agree."""
     return rule.kind == RuleKind.PREFIX and INDEX_FILE.sub("", url) == rule.source
 
 

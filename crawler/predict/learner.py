@@ -80,7 +80,10 @@ class Learner:
                     self._try(rule, number, self._tables.pages[number])
 
     def _try(self, rule: Rule, number: int, page: Page) -> Agreement | None:
-        """A pair outside the sample counts only if it differs, so that chance never makes a rule bolder."""
+        """Compares a fetched URL with its twin.
+
+        Outside the sample only a difference counts, so that luck never makes a rule more trusted.
+        """
         if reduce(rule, page.url) is None:
             return None
         if (pair := self._evidence.pair(rule, number, page)) is None:

@@ -17,16 +17,19 @@ class Lists:
         self._found_on = lru_cache(_PAGES_REMEMBERED)(self._count_found_on)
 
     def holds(self, page: Page) -> bool:
-        """Only a page that is fruitful, or linked from one, can list: so lists do not lead on for ever."""
+        """Whether a URL is in such a list.
+
+        The listing page must be fruitful or linked from one that is, so lists cannot lead on for ever.
+        """
         source = self._tables.pages.get(page.found_on)
         if source is None or page.role != "page" or source.role != "page":  # A feed has only the latest.
             return False
         if not source.fruitful and (source.priority < Priority.FRUITFUL or month_of(page.url)):
             return False
         is_listed = self._found_on(page.found_on)[outline_of(page.url)] >= _LIST
-        return is_listed and (source.fruitful or not self._breeds(source, page))
+        return is_listed and (source.fruitful or not self._lists_its_own_kind(source, page))
 
-    def _breeds(self, source: Page, page: Page) -> bool:
+    def _lists_its_own_kind(self, source: Page, page: Page) -> bool:
         """Whether one of a list only lists more of its kind, as a facet or a catch-all server's page does."""
         place, _, names = outline_of(source.url).partition("?")
         own_place, _, own_names = outline_of(page.url).partition("?")

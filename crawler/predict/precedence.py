@@ -1,9 +1,9 @@
-"""Which of two addresses of one page is fetched in full, and which is taken for the copy."""
+"""Decides which of two addresses of one page is fetched, and which is taken for the copy."""
 
 
 class Precedence:
     def __init__(self, roots: list[str]) -> None:
-        """`roots` is the very list that grows as roots are added."""
+        """It keeps `roots` itself, and so sees the roots that are added later."""
         self._roots = roots
         self._ranks: dict[str, int] = {}  # by a root's directory
         self._ranked = 0
@@ -13,7 +13,7 @@ class Precedence:
         return self._rank(url), not url.startswith("https"), len(url), url
 
     def _rank(self, url: str) -> int:
-        """That of the innermost root directory that holds the URL."""
+        """The position among the roots of the innermost one whose directory holds the URL."""
         for rank in range(self._ranked, len(self._roots)):
             self._ranks.setdefault(_directory_of(self._roots[rank]), rank)
         self._ranked = len(self._roots)

@@ -80,7 +80,7 @@ class Predictor:
                     self._admission.requeue(pointer, copy)
 
     def decide(self) -> None:
-        """Holds a round on each host that has nothing else to fetch, nor have the hosts of its twins."""
+        """Decides on the parked URLs of each host that is idle, if the hosts of its twins are idle too."""
         candidates, rules = self._candidates, self._rulebook.rules
         origins = {*self._parked, *(rules[name].host for name in candidates.unsettled if name in rules)}
         for origin in sorted(origins, key=lambda origin: self._precedence.key(f"{origin}/")):
@@ -109,7 +109,7 @@ class Predictor:
                     self._predict(rule, pair, parked.pop(pair.number))
                 elif pair.number not in plan.fetch:
                     undecided.add(pair.number)
-        # Those that no rule wants or waits for are fetched, but for the copies of such a URL.
+        # A URL that no rule wants or waits for is fetched, unless its twin is parked too.
         free = parked.keys() - undecided
         wanted |= {number for number in free if not self._has_twin_among(number, parked)}
         if not (wanted or self._queues.is_busy(origin)):
@@ -122,7 +122,7 @@ class Predictor:
                 self._parked[origin].append(number)
 
     def _in_order(self, rules: list[Rule]) -> list[Rule]:
-        """Mirrors come last, that of the best original first."""
+        """Sorts rules for a round. Mirrors come last, and among them the one with the best original first."""
         mirrors = [rule for rule in rules if rule.kind == RuleKind.PREFIX]
         mirrors.sort(key=lambda rule: (self._precedence.key(rule.target), rule.source))
         return [*(rule for rule in rules if rule.kind != RuleKind.PREFIX), *mirrors]
@@ -133,7 +133,7 @@ class Predictor:
         return any(twin and twin[0] in parked for twin in twins)
 
     def _plan(self, rule: Rule, unfetched: list[TwinPair]) -> Plan:
-        """Also brings the rule's record up to date."""
+        """Plans a rule's URLs, and brings its stored record up to date."""
         sample = self._evidence.sample_of(self._rulebook.touch(rule), {pair.number for pair in unfetched})
         sample = [pair for pair in sample if not is_front_page(rule, pair.url)]
         agreed = [pair for pair in sample if pair.outcome == Agreement.AGREED]

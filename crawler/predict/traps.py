@@ -69,7 +69,7 @@ class Traps:
         account = lane.account
         if not (self._enabled and account) or account.allowance > 0 or number in self._samples:
             return None
-        if self._is_let_go(lane, page) or (not _names_an_action(lane) and self._lists.holds(page)):
+        if self._is_switched_off(lane, page) or (not _names_an_action(lane) and self._lists.holds(page)):
             return None
         record = account.record
         trap = self._rulebook.trap(_TRAP_KINDS[record.kind], record.host, record.shape, _description(record))
@@ -81,8 +81,8 @@ class Traps:
         trap.state, trap.support = RuleState.ACTIVE, record.barren_run
         return trap
 
-    def _is_let_go(self, lane: Lane, page: Page) -> bool:
-        """Whether the user switched off a trap of its kind. No other takes that one's place."""
+    def _is_switched_off(self, lane: Lane, page: Page) -> bool:
+        """Whether the user switched off a trap that covers this URL. No other trap may then stop it."""
         if page.priority == Priority.TRAPPED:  # It is queued only if its infinite space is switched off.
             return True
         host, keys = lane.record.host, possible_accounts(lane, page.url)
@@ -104,7 +104,7 @@ class Traps:
         if is_fruitful:
             self._end(trap)
         elif trap:
-            # It goes back, or every refresh would add empty pages to the index and to the next refresh.
+            # The sampled URL is skipped again, or every refresh would add empty pages to the index.
             self._progress.new -= holds_text(page)
             self._admission.skip(number, page, Exclusion.TRAP, trap=trap)
             self._tables.pages.put(number, page)
@@ -118,7 +118,9 @@ class Traps:
         return not is_listed and counts_as_barren(lane.record, brought)
 
     def _credit_parents(self, page: Page) -> None:
-        """A bare listing is worth what it leads to."""
+        """Marks the pages that led to a fruitful one as fruitful too, since a listing has no new words
+        itself.
+        """
         credited = 0
         while page.found_on and credited < _PARENTS_CREDITED:
             number, page = page.found_on, self._tables.pages[page.found_on]
@@ -131,11 +133,11 @@ class Traps:
             credited += number in self._tables.links  # A redirect on the way is no listing.
 
     def reopen_lane_of(self, page: Page) -> None:
-        """For a page that was wrongly counted as barren."""
+        """Ends the streak in the lane of a page that was wrongly counted as barren."""
         self._reopen(self._queues.lane_for(replace(page, seen=None)))
 
     def _reopen(self, lane: Lane) -> None:
-        """Ends a lane's run of barren pages, and queues again what was stopped."""
+        """Ends a lane's streak of barren pages, and queues again what was stopped."""
         for record in [each.record for each in self._queues.end_run(lane) if each.record.kind in _TRAP_KINDS]:
             self._end(self._rulebook.find_trap(_TRAP_KINDS[record.kind], record.host, record.shape))
 
@@ -146,7 +148,7 @@ class Traps:
 
 
 def _names_an_action(lane: Lane) -> bool:
-    """As do=edit does."""
+    """Whether a lane's shape has a word as a parameter's value, such as do=edit."""
     return "=" in lane.record.shape
 
 

@@ -46,5 +46,8 @@ class Adoption:
             self.recorder.record(number, page, capture, response, reading)
 
     def _is_later(self, capture: Capture, seen: Observation) -> bool:
-        """The digest breaks a tie, so that any order of archives gives one result."""
+        """Whether a capture is newer.
+
+        The digest breaks a tie, so that any order of archives gives one result.
+        """
         return (capture.time, capture.digest) > (seen.time, self.captures[seen.capture].digest)

@@ -1,4 +1,4 @@
-"""Last-Modified dates a page that states no date, unless it only tells when the whole site was built."""
+"""Dates a page by its Last-Modified header, unless that only tells when the whole site was built."""
 
 import struct
 from typing import Protocol
@@ -10,8 +10,8 @@ from onefold.store.records import Observation
 from onefold.store.tables import digest_key
 from onefold.store.views import TextTables
 
-_SHARED_BY = 3  # different files that were written within a minute or two
-_MOST_READ = 100  # URLs of one minute; only a file at very many URLs makes this matter
+_SHARED_BY = 3  # So many different files within a minute or two show that the time is a build's.
+_MOST_READ = 100  # The most URLs read for one minute. It matters only if one file is at very many URLs.
 _FILE = struct.Struct(">8sI")  # the start of its checksum, and the number of its URL
 
 
@@ -26,7 +26,7 @@ class BuildDates:
         self._tables = tables
 
     def withdraw(self, number: int, url: str, seen: Observation) -> None:
-        """Call it for an observation that is being replaced."""
+        """Takes out an observation that is being replaced."""
         if modified := header_time(seen.last_modified or ""):
             self._change(site_of(url), int(modified // 60), _FILE.pack(seen.checksum, number), is_added=False)
 
@@ -39,7 +39,8 @@ class BuildDates:
         """Dates anew the other pages that the change bears on. Returns whether the minute is now shared."""
         table = self._tables.modified
         own_key = digest_key(f"{site} {minute}")
-        if is_added and len(self._checksums(own_key)) >= _SHARED_BY:  # as for nearly every page of a build
+        # This quick way serves nearly every page of a build.
+        if is_added and len(self._checksums(own_key)) >= _SHARED_BY:
             table.add(own_key, file)
             return True
         keys = [digest_key(f"{site} {each}") for each in range(minute - 2, minute + 3)]
@@ -53,7 +54,9 @@ class BuildDates:
         return after[1]
 
     def _shared(self, keys: list[bytes]) -> list[bool]:
-        """For each minute but the first and last, counting those next to it."""
+        """For each of the three middle minutes, whether it and its neighbours hold enough files to be a
+        build's.
+        """
         files = [self._checksums(key) for key in keys]
         return [len(set().union(*files[at : at + 3])) >= _SHARED_BY for at in range(3)]
 

@@ -1,4 +1,4 @@
-"""The first stage: every request leaves a capture, and its body is stored once."""
+"""Stores a capture of every request, and each distinct body once."""
 
 from msgspec.structs import replace
 
@@ -30,7 +30,10 @@ class Captures:
         previous: int = 0,
         number: int = 0,
     ) -> int:
-        """Returns the capture's number. With a `number`, it fills in that capture, a revisit's."""
+        """Stores a capture and returns its number.
+
+        With `number`, it replaces that capture, such as a revisit.
+        """
         if reading.body_key:
             is_plain_page = reading.document_key and not header(response.headers, "content-encoding")
             site = site_of(response.url) if is_plain_page else ""
@@ -66,7 +69,8 @@ class Captures:
         if not (is_error and last and (last.status, last.failure) == (response.status, response.failure)):
             return self.keep(response, reading, previous=page.last_capture)
         if last.imported or (page.seen and page.seen.capture == page.last_capture):
-            return self.keep(response, reading, previous=page.last_capture)  # That one is evidence.
+            # The last capture is evidence, and must stay.
+            return self.keep(response, reading, previous=page.last_capture)
         if last.body != reading.body_key:
             note_replacement(self._tables)
         return self.keep(response, reading, previous=last.previous, number=page.last_capture)

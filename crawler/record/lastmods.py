@@ -32,7 +32,8 @@ class Lastmods:
             if not date or page.role != "page" or not page.lastmod <= date <= clock.now() + _DAY:
                 continue
             if date == page.lastmod:
-                # Only standing still while others move shows that it is not today's date, or the build's.
+                # A date is trusted again once it stands still while others move, which today's date or a
+                # build's never does.
                 if page.idle_lastmods and has_any_moved and page.checked < self.started:
                     transitions.note_lastmod(page, date, idle=0)
                     pages.put(number, page)

@@ -1,4 +1,4 @@
-"""The sixth stage: where a page leads, by its links, its redirect and its rel=canonical."""
+"""Records where a page leads, by its links, its redirect and its rel=canonical."""
 
 import struct
 from collections.abc import Callable
@@ -56,7 +56,7 @@ class Linker:
             lead = Lead(number, FoundBy.CANONICAL, page.depth + 1, priority)
             declared = number if names_itself else discovery.offer(reading.declared, lead)
         if redirect or declared:
-            stored = tables.pages[number]  # offering may have improved it
+            stored = tables.pages[number]  # It is read again, since offering a URL may have changed it.
             transitions.observe(stored, replace(observed(stored), redirect=redirect, declared=declared))
             tables.pages.put(number, stored)
         return discovery.known - known

@@ -1,4 +1,6 @@
-"""Learns a site's noise: picks URLs worth asking for twice, and keys its pages anew by what changed."""
+"""Learns a site's noise: it asks for some URLs twice, and computes the site's keys anew
+without what changed.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -16,25 +18,25 @@ from onefold.store.progress import Progress
 from onefold.store.records import Observation, Page
 from onefold.store.views import TextTables
 
-_SECONDS_APART = 30  # after longer, a new price could be taken for noise
+_SECONDS_APART = 30  # With longer between the two answers, a new price could be taken for noise.
 _ALIKE = 0.5
-_MOST_IN_VAIN = 3  # probes of a site in one run
-_MOST_KEPT = 16  # probes of a site that showed noise
-_MOST_COMPARED = 300  # pairs of a site's pages in one run
+_MOST_IN_VAIN = 3  # A site gets so many probes that find nothing in one run.
+_MOST_KEPT = 16  # So many probes that showed noise are kept for a site.
+_MOST_COMPARED = 300  # So many pairs of a site's pages are compared in one run.
 _MOST_REMEMBERED = 20_000
 
 
-class _Answer(NamedTuple):
+class _TimedLines(NamedTuple):
     time: float
     lines: slots.Lines
 
 
 @dataclass
-class _Site:
+class _SiteNoise:
     suspects: list[tuple[int, list[set[int]]]] = field(default_factory=list)  # URLs, with slots to test
     asking: int = 0
     testing: set[int] = field(default_factory=set)
-    first_answer: _Answer | None = None  # if the stored one was too old to serve
+    first_answer: _TimedLines | None = None  # It is set if the stored answer was too old to compare with.
     steady: Counter[int] = field(default_factory=Counter)  # how often each slot did not change
     in_vain: int = 0
     compared: int = 0
@@ -42,7 +44,7 @@ class _Site:
 
 
 def apply_slots(tables: TextTables, url: str, seen: Observation) -> None:
-    """A worker knows only the plain noise, so its key is made again where the site has shown more."""
+    """Computes a page's keys again without the site's learned noise, which a worker does not know."""
     if seen.document and slots.slots_for(tables, url):
         wording = wording_of(tables, tables.document(seen.document), url, seen.time)
         if wording.key != seen.text:
@@ -51,12 +53,12 @@ def apply_slots(tables: TextTables, url: str, seen: Observation) -> None:
 
 
 class NoiseProbes:
-    """One URL of a site is being asked for again at a time, so that each probe can spare the next."""
+    """Probes one URL of a site at a time, since what one probe finds may make the next needless."""
 
     def __init__(self, tables: TextTables, progress: Progress) -> None:
         self._tables = tables
         self._progress = progress
-        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._sites: dict[str, _SiteNoise] = defaultdict(_SiteNoise)
         self._titles: dict[tuple[str, str], int] = {}  # by origin, the latest URL with each title
 
     def suspect(self, number: int, page: Page, before: Observation | None) -> None:
@@ -102,7 +104,7 @@ class NoiseProbes:
         first, changed = site.first_answer or self._stored_answer(page), set[int]()
         if first and reading.packed_document and response.status == 200:
             document = unpack_document(reading.packed_document)
-            second = _Answer(response.time, Wording(document, page.url, response.time).lines)
+            second = _TimedLines(response.time, Wording(document, page.url, response.time).lines)
             is_earlier = page.last_capture != observed(page).capture or site.first_answer
             if is_earlier and first.time >= max(second.time - _SECONDS_APART, self._progress.started):
                 known = slots.slots_for(self._tables, page.url)
@@ -117,7 +119,7 @@ class NoiseProbes:
             self._keep(site, number, page.url, changed)
         return True
 
-    def _compare(self, site: _Site, page: Page, other: Page, numbers: list[int]) -> None:
+    def _compare(self, site: _SiteNoise, page: Page, other: Page, numbers: list[int]) -> None:
         if not (page.seen and other.seen and other.seen.is_readable) or page.seen.text == other.seen.text:
             return
         if site.in_vain >= _MOST_IN_VAIN or site.compared >= _MOST_COMPARED:
@@ -129,12 +131,12 @@ class NoiseProbes:
             if ours and theirs and (suspected := slots.changed_slots(ours.lines, theirs.lines)):
                 site.suspects += [(number, suspected) for number in numbers]
 
-    def _stored_answer(self, page: Page) -> _Answer | None:
+    def _stored_answer(self, page: Page) -> _TimedLines | None:
         if not (page.seen and (document := self._tables.document_of(page))):
             return None
-        return _Answer(page.seen.time, Wording(document, page.url, page.seen.time).lines)
+        return _TimedLines(page.seen.time, Wording(document, page.url, page.seen.time).lines)
 
-    def _keep(self, site: _Site, number: int, url: str, changed: set[int]) -> None:
+    def _keep(self, site: _SiteNoise, number: int, url: str, changed: set[int]) -> None:
         tables = self._tables
         before = slots.probes_of(tables, url)
         probes = [*before, slots.Probe(slots.url_hash(url), sorted(changed))]

@@ -1,4 +1,4 @@
-"""The fourth stage: how many URLs have a page's content, and whether it brought its host anything new."""
+"""Counts the URLs that have a page's content, and decides whether it brought its host anything new."""
 
 from collections import Counter
 from datetime import date
@@ -16,8 +16,11 @@ from onefold.store.views import TextTables
 
 _PRIMING_PAGES = 500
 _WORDLESS_RUN = 1000
-"""Pages in a row whose only news is figures or pictures. A server can make those up without end."""
-_NEAR_A_SEED = 2  # links; so few cannot lead on for ever
+"""After so many pages in a row with only new figures or pictures, those stop counting.
+
+A server can make them up without end.
+"""
+_NEAR_A_SEED = 2  # Pages within so many links of a seed are exempt, since they are finite.
 
 
 class Novelty:
@@ -26,7 +29,7 @@ class Novelty:
         self._offline = offline
         self._phrases = PhraseMemory()
         self._primed: set[str] = set()
-        self._wordless: Counter[str] = Counter()  # each site's run
+        self._wordless: Counter[str] = Counter()  # each site's streak of such pages
 
     def weigh(self, number: int, page: Page, before: Observation | None, reading: Reading | None) -> int:
         """Returns how many URLs have the page's content. A stored page that is read anew has no `reading`."""
@@ -59,7 +62,7 @@ class Novelty:
         seen = observed(page)
         if page.role != "page" or not (seen.is_readable or seen.excluded == Exclusion.EMPTY):
             return False
-        if not page.fruitful:  # else the verdict changes nothing
+        if not page.fruitful:  # For a fruitful page, the verdict changes nothing.
             self._prime(page.url)
         site = site_of(page.url)
         # An address that a server computes may have computed figures and pictures too.
@@ -78,7 +81,10 @@ class Novelty:
         return has_news
 
     def _has_new_figures(self, page: Page) -> bool:
-        """Reading them is costly, so it is done only for a page with no other news."""
+        """Whether a page has new numbers.
+
+        That is costly to find, so it is asked only if nothing else is new.
+        """
         if (document := self._tables.document_of(page)) is None:
             return False
         return self._phrases.news(site_of(page.url), figures_of(document.blocks, page.url)).at_all

@@ -1,4 +1,4 @@
-"""The second stage: what a conclusive response says of its URL."""
+"""Turns a conclusive response into its URL's observation."""
 
 from onefold.crawler.content.formats.versions import is_version_list
 from onefold.crawler.frontier import transitions
@@ -11,7 +11,7 @@ from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Observation, Page, header
 
 VERSION_LISTS = "version_lists"  # the name under which the numbers of their URLs are remembered
@@ -23,7 +23,7 @@ IS_SITEMAP = "It is a sitemap or a feed."
 def failure_of(response: Response, reading: Reading) -> str | None:
     """Names the failure of a fetch that says nothing about the page, and so replaces nothing."""
     if response.failure:
-        return None if response.failure == "limit" else response.failure
+        return None if response.failure == Failure.LIMIT else response.failure
     if reading.failure:
         return reading.failure
     is_whole_page = 200 <= response.status < 300 and response.status != 206
@@ -33,7 +33,10 @@ def failure_of(response: Response, reading: Reading) -> str | None:
 
 
 def is_refusal(response: Response) -> bool:
-    """A 4xx such as 403. It may pass, so only a second one in a row counts."""
+    """Whether a response is a 4xx such as 403.
+
+    That may be temporary, so only a second one in a row counts.
+    """
     return (
         400 <= response.status < 500 and response.status not in (*MISSING, 408, 429) and not response.failure
     )
@@ -86,7 +89,9 @@ class Observer:
 
 
 def _observation_of(capture: int, response: Response, reading: Reading, *, obey_noindex: bool) -> Observation:
-    """All but the URLs that it leads to, which are known by number only once the frontier has them."""
+    """Makes the observation without its redirect and canonical, which have no number until
+    they are offered.
+    """
     seen = Observation(capture, response.time, response.status, len(response.body), reading.media_type)
     seen.with_credentials, seen.rendered = response.with_credentials, response.rendered
     seen.scripted = is_scripted(response, reading)

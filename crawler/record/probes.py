@@ -1,4 +1,4 @@
-"""The last stage: asks a host for a made-up address, to learn what its error page says."""
+"""Asks a host for a made-up address, to learn what its error page says."""
 
 import re
 from collections import Counter
@@ -47,7 +47,8 @@ class Probes:
         has_probes_left = len(self._soft404s.probes.get(origin, ())) < _PROBES_PER_HOST
         if self._suspects[origin, title] == _SUSPECTS and has_probes_left:
             urls = [url for url in _made_up_urls(page.url) if not self._scope.refusal(url)]
-            # Below the top, one text for every address is an error only if it says so.
+            # A subdirectory is probed only if the page mentions an error, since one text for all of it may be
+            # real.
             for url in urls[: 2 if self._mentions_error(page) else 1]:
                 lead = Lead(number, FoundBy.RULE, page.depth, Priority.REQUIRED, "probe")
                 self._soft404s.enrol(origin, self._discovery.offer(url, lead))
@@ -58,7 +59,9 @@ class Probes:
 
 
 def _made_up_urls(url: str) -> list[str]:
-    """Where nothing can be: at the URL with another last value, or a file in each of its directories."""
+    """URLs that cannot exist: this one with another last value, or a made-up file in each of
+    its directories.
+    """
     origin = origin_of(url)
     name = f"no-such-page-{xxhash.xxh32_hexdigest(origin.encode())}"
     if "?" in url:

@@ -1,4 +1,4 @@
-"""A 304 confirms the stored response, and its headers replace that one's (RFC 9111, section 3.2)."""
+"""Applies a 304, which confirms the stored response and updates its headers (RFC 9111, section 3.2)."""
 
 from dataclasses import dataclass
 
@@ -22,23 +22,26 @@ class Revalidation:
 
     def confirm(self, number: int, page: Page, response: Response) -> None:
         before, seen = replace(page), observed(page)
-        later = _updated(seen.later_headers, _telling(response.headers))
+        later = _updated(seen.later_headers, _indexing_headers(response.headers))
         etag = header(response.headers, "etag") or seen.etag
         transitions.observe(page, replace(seen, etag=etag, later_headers=later))
         transitions.note_credentials(page, sent=response.with_credentials)
         self.tables.pages.put(number, page)
-        if later != seen.later_headers and self._tell_news(later, before):
+        if later != seen.later_headers and self._changes_indexing(later, before):
             self._read_again(number, page)
             page = self.tables.pages[number]
         self.recorder.schedule.note(before, page, response.time)
         self.tables.pages.put(number, page)
 
-    def _tell_news(self, headers: Headers, page: Page) -> bool:
-        stored = _telling(self.tables.captures[observed(page).capture].headers)
+    def _changes_indexing(self, headers: Headers, page: Page) -> bool:
+        stored = _indexing_headers(self.tables.captures[observed(page).capture].headers)
         return sorted(_updated(stored, headers)) != sorted(_updated(stored, observed(page).later_headers))
 
     def _read_again(self, number: int, page: Page) -> None:
-        """Here and now: it is rare, and a worker has read this body within its limits before."""
+        """Reads the stored body in the coordinator.
+
+        That is rare, and safe, since a worker has read it before.
+        """
         if (stored := stored_response(self.tables, page)) and not (
             reading := read(stored, self.options)
         ).failure:
@@ -59,8 +62,8 @@ def stored_response(tables: CaptureTables, page: Page) -> Response | None:
     return response
 
 
-def _telling(headers: Headers) -> Headers:
-    """Those that bear on how a page is indexed."""
+def _indexing_headers(headers: Headers) -> Headers:
+    """The headers that bear on how a page is indexed."""
     lowered = ((name.lower(), value) for name, value in headers)
     return [
         (name, value)

@@ -1,4 +1,4 @@
-"""The fifth stage: whether a page changed, and so when it is due again."""
+"""Notes whether a page changed, which sets when it is due again, and counts it in the run's figures."""
 
 from onefold.crawler.frontier import transitions
 from onefold.crawler.settings import Recrawl

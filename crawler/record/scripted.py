@@ -6,8 +6,8 @@ from onefold.crawler.content.codings import CodingError, TooLargeError, decode_c
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.record.soft404 import MENTIONS_ERROR
 
-_SHELL_BYTES = 1 << 17  # a larger answer has a text of its own
-_SHELL_WORDS = 20  # a title, and "Loading"
+_SHELL_BYTES = 1 << 17  # A larger answer has a text of its own.
+_SHELL_WORDS = 20  # This is enough for a title and "Loading".
 _MARKUP = re.compile(
     r"<(script|style|noscript|template)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<[^>]*>?",
     re.IGNORECASE | re.DOTALL,
@@ -15,7 +15,9 @@ _MARKUP = re.compile(
 
 
 def is_scripted(response: Response, reading: Reading) -> bool:
-    """Whether it is an application's shell, even as a 404, or sets a cookie by script and redirects."""
+    """Whether a browser may get a page where we got none: from an empty shell, even as a 404, or by a script
+    that sets a cookie and redirects.
+    """
     if response.status == 404 and "html" in reading.media_type:
         markup = _markup_of(response)
         if "<script" not in markup.lower():

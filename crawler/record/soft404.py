@@ -1,4 +1,4 @@
-"""The third stage finds soft 404s: pages that answer 200 where nothing is."""
+"""Finds soft 404s: error pages that are sent with status 200."""
 
 import re
 
@@ -14,8 +14,8 @@ from onefold.store.views import (
     TextTables,
 )
 
-SHORT_WORDS = 150  # a page with more main text is no error page
-_ERROR_WORDS = 40  # nor is one with more than this, on its heading alone
+SHORT_WORDS = 150  # A page with more main text is no error page.
+_ERROR_WORDS = 40  # Up to this length, a heading such as "Not found" is enough.
 _MISSING = (
     r"not found|(?:can.?t|cannot|could.?n.?t|could not) (?:be found|find)|does(?: not|n.t) exist"
     r"|no longer (?:exists|available)|no such \w+|nicht gefunden|introuvable|no encontrad[ao]|non trovata"
@@ -33,7 +33,10 @@ class Soft404s:
         """By origin: the made-up addresses that it was asked for."""
 
     def judge(self, number: int, page: Page) -> None:
-        """Judges a page, or with a probe that answered with text, every page of its host."""
+        """Excludes a page if it is a soft 404.
+
+        Given a probe that answered with text, it judges all pages of the host.
+        """
         if page.role != "probe":
             self._exclude(page)
         elif observed(page).document:
@@ -84,6 +87,6 @@ class Soft404s:
 
 
 def _directory_of(url: str) -> str:
-    """A query counts as a directory of its path."""
+    """A URL's directory, or for one with a query its path and "?"."""
     path, mark, _ = url.partition("?")
     return path + mark if mark else path[: path.rfind("/") + 1]

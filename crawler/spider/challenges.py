@@ -16,8 +16,8 @@ from onefold.store.reasons import Exclusion
 from onefold.store.records import Page
 from onefold.store.views import TextTables
 
-_FIRST_RUN = 5  # So many answers in a row with one text call for a control.
-_LAST_RUN = 2  # So many do when a crawl ends on them.
+_FIRST_STREAK = 5  # So many answers in a row with one text call for a control.
+_LAST_STREAK = 2  # So many do when a crawl ends on them.
 _RECENT_PAGES = 200
 _BLANK = Notice()
 
@@ -30,7 +30,7 @@ class _Streak:
     length: int = 0
     time: float = 0.0
     news_at: float = 0.0  # When a page last brought something new.
-    limit: int = _FIRST_RUN
+    limit: int = _FIRST_STREAK
     cleared: Notice | None = None  # The last text that a control did not give.
     challenge: Notice | None = None  # The last text that a control gave too.
 
@@ -63,13 +63,16 @@ class Challenges:
     def take_suspect(self, origin: str, *, is_last: bool) -> Notice | None:
         """The text that calls for a control, if one does."""
         streak = self._streaks[origin]
-        if streak.length < (_LAST_RUN if is_last else streak.limit) or streak.time < streak.news_at:
+        if streak.length < (_LAST_STREAK if is_last else streak.limit) or streak.time < streak.news_at:
             return None
         streak.length = 0
         return None if streak.cleared and streak.text.is_like(streak.cleared) else streak.text
 
     def clear(self, origin: str, text: Notice) -> None:
-        """Each false alarm doubles the run that it takes, so a site of many copies pays for few."""
+        """Notes a false alarm.
+
+        Each doubles the streak that calls for a control, so a site of many copies pays for few.
+        """
         streak = self._streaks[origin]
         streak.cleared, streak.limit = text, 2 * streak.limit
 

@@ -1,4 +1,4 @@
-"""Asks for a control when a host gives a run of bad answers, and acts on what it shows."""
+"""Asks for a control when a host gives a streak of bad answers, and acts on what it shows."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -48,7 +48,8 @@ class Controls:
         self._note(host, errand, response)
         if host.health.needs_control and not host.pace.given_up:
             self._start(
-                host, partial(self._check, host, host.health.take_run(), is_refusing=host.health.is_refusing)
+                host,
+                partial(self._check, host, host.health.end_streak(), is_refusing=host.health.is_refusing),
             )
         self._check_any_text(host, is_last=False)
 
@@ -184,7 +185,7 @@ class Controls:
         self._requeue_refused(host)
 
     def _requeue_refused(self, host: Host) -> None:
-        """Their refusals said nothing about them."""
+        """Queues the refused URLs again, since it was the host that refused us, and not those pages."""
         while host.health.refused:
             page = self.tables.pages[number := host.health.refused.pop()]
             if page.stage == Stage.DONE:

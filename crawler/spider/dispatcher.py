@@ -18,11 +18,13 @@ from onefold.dedup.states import holds_text
 from onefold.dedup.urls.keys import origin_of
 from onefold.store.lmdb.table import Table
 from onefold.store.progress import Progress
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Page, Rule, Stage
 
-_DECISIONS_AT_ONCE = 500  # then other hosts get their turn
-_LATE_RUNS = 3  # of failures, which what was set aside may cost when it is tried again
+_DECISIONS_AT_ONCE = 500  # After so many, other hosts get their turn.
+_LATE_STREAKS = (
+    3  # So many streaks of failures are allowed when the parts that were set aside are tried again.
+)
 
 
 class Errand(NamedTuple):
@@ -49,12 +51,14 @@ class Dispatcher:
     """By origin, the only URLs that are still handed out once `max_pages` is reached."""
     _aside: dict[str, list[int]] = field(default_factory=dict)  # by failing directory
     _has_tried_again: bool = False
-    _late_runs: int = 0
+    _late_streaks: int = 0
 
     def set_aside(self, directory: str) -> None:
-        """Its URLs wait until nothing else is left. If it keeps failing then, they wait for the next run."""
-        self._late_runs += self._has_tried_again
-        if not self._has_tried_again or self._late_runs >= _LATE_RUNS:
+        """Makes a failing directory wait until nothing else is left, or for the next run if it
+        keeps failing.
+        """
+        self._late_streaks += self._has_tried_again
+        if not self._has_tried_again or self._late_streaks >= _LATE_STREAKS:
             self._aside.setdefault(directory, [])
 
     def left_aside(self) -> list[str]:
@@ -103,7 +107,7 @@ class Dispatcher:
         elif not page.attempts and (part := next(filter(page.url.startswith, self._aside), None)):
             self.queues.park(number, page)
             self._aside[part].append(number)
-        elif robots.unreachable and (obey or robots.failure == "private"):
+        elif robots.unreachable and (obey or robots.failure == Failure.PRIVATE):
             self.put_off(number, page, robots.failure, f"{robots.unreachable}.")
         elif obey and not robots.allows(page.url):
             self.progress.gone += page.role == "page" and holds_text(page)
@@ -134,7 +138,7 @@ class Dispatcher:
         self.admission.requeue(number, page or self.pages[number])
 
     def find_more(self) -> bool:
-        """Called when nothing is left to fetch. True if that has changed."""
+        """Looks for more work once nothing is left to fetch. Returns whether it found any."""
         if self.roots.scope_grew:
             self.review.catch_up(wider=True)
         self.review.rechecks.ask_for_the_rest()

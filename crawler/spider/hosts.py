@@ -1,4 +1,4 @@
-"""The hosts of a run: whose turn it is, and how the connections are shared among them."""
+"""Decides which host's turn it is, and shares the connections among the hosts."""
 
 import asyncio
 import heapq
@@ -103,7 +103,10 @@ class Hosts:
         return None
 
     async def wait_for_turn(self, host: Host, *, is_connected: bool = False) -> None:
-        """For a request that something else waits for, so that it goes ahead of the line."""
+        """Waits until a host may be asked, ahead of its queued URLs.
+
+        It is for requests that hold something up.
+        """
         host.waiting += 1
         try:
             while True:

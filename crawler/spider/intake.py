@@ -45,7 +45,7 @@ class Intake:
     _asked_twice: set[int] = field(default_factory=set)  # URLs in a circle of redirects
 
     def take(self, errand: Errand, response: Response, reading: Reading) -> bool:
-        """False means that the URL is to be asked for again after a pause."""
+        """Takes in a response. Returns False if the URL is to be asked for again after a pause."""
         number, pages = errand.number, self.tables.pages
         page = pages[number]
         transitions.capture(page, self.captures.keep_next(page, response, reading))
@@ -53,7 +53,7 @@ class Intake:
             transitions.note_credentials(page, sent=True)
         unchanged = response.status == 304 and page.seen is not None
         failure = None if unchanged else failure_of(response, reading)
-        # A URL that failed in the last run too is past a moment's trouble.
+        # A URL that failed in the last run too gets no quick retry.
         may_retry = page.attempts < self.settings.retries and not page.failures
         if failure and is_worth_retrying(response) and may_retry:
             transitions.count_attempt(page)
@@ -71,7 +71,7 @@ class Intake:
         if self.watch and may_count and not is_probe and self.watch.holds(number, page, response, reading):
             self.traps.finish(number, page, errand.lane, None)
         elif is_probe or (is_repeat and not failure and page.checked >= self.progress.started):
-            pages.put(number, page)  # a probe or a control, whose first answer stands
+            pages.put(number, page)  # For a probe or a control, the first answer stands.
             self.traps.finish(number, page, errand.lane, None)
             self.admission.release(number)
         else:
@@ -97,7 +97,7 @@ class Intake:
         is_unfinished = self.noise.is_asking(number, url) and not self.noise.learn(number, response, reading)
         if wanted := number if is_unfinished else self.noise.next_to_ask(url):
             page = self.tables.pages[wanted]
-            if page.stage == Stage.DONE:  # or else it is on its way
+            if page.stage == Stage.DONE:  # Otherwise it is being fetched already.
                 self.dispatcher.insist_on(wanted, page)
 
     def conclude(self, tick: Callable[[], None]) -> None:
@@ -145,7 +145,10 @@ class Intake:
         self.tables.pages.put(number, page)
 
     def _ask_again_if_circular(self, number: int, location: str) -> None:
-        """A browser follows a redirect back, with a new cookie or a new spelling, and often gets the page."""
+        """Asks once more for a URL in a circle of redirects.
+
+        With a new cookie or spelling, it often gives the page.
+        """
         if not goes_in_a_circle(self.tables, number, self.settings.limits.redirect_hops):
             return
         target = self.tables.number_of(seen_key(location))

@@ -20,12 +20,12 @@ from onefold.dedup.urls.keys import origin_of, path_of, resolve, seen_key, site_
 from onefold.store.documents import markup_of
 from onefold.store.findings import LinkCheck
 from onefold.store.progress import Progress
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import LinkFlag, Page, Stage
 from onefold.store.tables import Tables
 
 _BATCH = 5000  # URLs in memory at once
-_SILENT_SITES = 3  # if so many fail and no other site answers, the fault is with our own network
+_SILENT_SITES = 3  # If so many fail and no other site answers, our own network is down.
 
 
 class LinkChecker:
@@ -34,7 +34,7 @@ class LinkChecker:
     ) -> None:
         self._tables, self._settings, self._progress = tables, settings, progress
         self._hosts = Hosts(settings)
-        for origin in roots.by_origin:  # the crawl has only just asked them
+        for origin in roots.by_origin:  # The crawl has only just asked these hosts.
             self._hosts.origin(origin).host.pace.rest(clock.monotonic())
         self._side = SideRequests(settings, roots.scope, self._hosts, fetcher, progress)
         self._has_credentials = fetcher.has_credentials
@@ -48,7 +48,7 @@ class LinkChecker:
         self.stopped = True
 
     async def run(self, tick: Callable[[], None], *, only_folders: bool, again: bool) -> None:
-        """A link that worked is believed for `first_hours`, unless all are to be tested `again`."""
+        """Tests the links. One that worked is not tested again for `first_hours`, unless `again` is set."""
         trusted_since = self._started - (0 if again else self._settings.recrawl.first_hours * 3600)
         urls = (url for url in self._targets() if self._is_due(url, trusted_since, only_folders=only_folders))
         while not self.stopped and (batch := dict.fromkeys(islice(urls, _BATCH))):
@@ -59,7 +59,7 @@ class LinkChecker:
             await asyncio.gather(*(self._work(sites, tick) for _ in range(self._settings.concurrency)))
         if not self._has_network and len(set(map(site_of, self._unanswered))) >= _SILENT_SITES:
             for url in self._unanswered:
-                self._tables.link_checks.put(url, LinkCheck(clock.now(), failure="outage"))
+                self._tables.link_checks.put(url, LinkCheck(clock.now(), failure=Failure.OUTAGE))
             self._progress.notes.append("No other site answered, so the outgoing links count as not tested.")
 
     def _targets(self) -> Iterator[str]:
@@ -81,7 +81,10 @@ class LinkChecker:
                         yield url
 
     def _is_left_to_us(self, page: Page) -> bool:
-        """Behind a login, a link that the crawl was not to follow may well do something."""
+        """Whether the crawl skipped a link that is safe to test.
+
+        One behind a login is not, since it may change something.
+        """
         is_skipped = page.stage == Stage.SKIPPED and page.skipped in (Exclusion.SCOPE, Exclusion.NOFOLLOW)
         return is_skipped and not (page.unsafe or self._has_credentials(page.url))
 
@@ -104,7 +107,7 @@ class LinkChecker:
                 self._progress.links_checked += 1
                 if not self._has_network and site_of(url) not in self._own_sites:
                     self._has_network = bool(check.status)
-                    if check.failure in ("dns", "connection"):
+                    if check.failure in (Failure.DNS, Failure.CONNECTION):
                         self._unanswered.append(url)
                 tick()
 
@@ -113,14 +116,14 @@ class LinkChecker:
             try:
                 response = await self._ask(url)
             except RefusedError:
-                return LinkCheck(clock.now(), failure="refused")
+                return LinkCheck(clock.now(), failure=Failure.REFUSED)
             if response.failure or (location := location_of(response)) is None:
                 return LinkCheck(clock.now(), response.status, response.failure)
             url = location
-        return LinkCheck(clock.now(), failure="redirect-loop")
+        return LinkCheck(clock.now(), failure=Failure.REDIRECT_LOOP)
 
     async def _ask(self, url: str) -> Response:
-        """A GET whose body is not read, since many servers answer HEAD wrongly."""
+        """Makes a GET and does not read its body, since many servers answer HEAD wrongly."""
         if self._settings.obey_robots and not self._side.is_blocked(url):
             robots = await self._side.robots_of(self._hosts.origin(origin_of(url)))
             if robots.failure:  # the host itself cannot be reached

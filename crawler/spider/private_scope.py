@@ -1,4 +1,4 @@
-"""Which hosts a crawl may reach at a private address."""
+"""Decides which hosts a crawl may reach at a private address."""
 
 import asyncio
 
@@ -78,7 +78,10 @@ class PrivateScope:
                 number = leads_to(page)
 
     def _is_followed(self, url: str) -> bool:
-        """robots.txt lies outside most patterns, so the URL that waits for it speaks for it."""
+        """Whether `follow` covers a URL.
+
+        For robots.txt, which few patterns match, the host's first queued URL decides.
+        """
         if not self._follow:
             return False
         if self._follow.matches(url):

@@ -1,4 +1,6 @@
-"""What a crawl tells its user about its hosts: the time left, what slows it, and what it had to leave."""
+"""Words what a crawl tells its user about its hosts: the time left, what slows it, and what it
+had to leave.
+"""
 
 from onefold.crawler.spider.hosts import Hosts
 from onefold.store.progress import Progress
@@ -8,7 +10,7 @@ _LATER = "Run `onefold crawl` later to fetch the rest."
 
 
 def seconds_left(hosts: Hosts, queued: dict[str, int], most: float, seconds_each: float) -> float:
-    """The slowest host's URLs at its pace. Without a pace, all of them at the speed of the run so far."""
+    """Estimates the time left from the slowest host's pace, or with no pace from the run's speed so far."""
     paced = [
         min(sum(queued.get(origin.name, 0) for origin in host.origins), most) * host.pace.interval
         for host in hosts

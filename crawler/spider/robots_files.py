@@ -32,7 +32,7 @@ class RobotsFiles:
     tasks: Tasks
 
     def get(self, origin: Origin) -> None:
-        """The origin is woken once it has its rules."""
+        """Gets an origin's rules, and schedules the origin once it has them."""
         stored = self.stored.get(origin.name)
         if stored and stored.time >= self.valid_since:
             rules = RobotsRules(stored, origin.name, self.dispatcher.settings.user_agent)

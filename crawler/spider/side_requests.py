@@ -1,4 +1,6 @@
-"""Requests for no URL of the frontier, with its manners: a login's, a browser's, a link check's."""
+"""Makes the requests of logins, browsers and link checks, under the same pace and rules as the
+crawl's own.
+"""
 
 import asyncio
 
@@ -30,10 +32,10 @@ class SideRequests:
         self._fetcher = fetcher
         self._progress = progress
         self._named = {origin for host in settings.hosts for origin in origins_named(host)}
-        self._robots: dict[str, asyncio.Task[RobotsRules]] = {}  # of origins that only a browser asks
+        self._robots: dict[str, asyncio.Task[RobotsRules]] = {}  # These are for origins outside the crawl.
 
     async def pause(self, url: str) -> None:
-        """Between two requests of one fetch, which keeps its connection meanwhile."""
+        """Waits between two requests of one fetch, which keeps its connection meanwhile."""
         host = self._hosts.origin(origin_of(url)).host
         host.pace.rest(clock.monotonic())
         await self._hosts.wait_for_turn(host, is_connected=True)
@@ -44,7 +46,9 @@ class SideRequests:
         return bool(self._scope.refusal(url, asset=True))
 
     def check_credentials(self, url: str, page: str) -> None:
-        """A stranger's script could read a private answer, and carry it off in its next request."""
+        """Refuses credentials to another site's page, whose script could read a private answer and send it
+        away.
+        """
         is_a_stranger = self._fetcher.has_credentials(url) and origin_of(page) not in self._named
         if is_a_stranger and not is_same_site(url, page):
             raise RefusedError("needs credentials, and this page's host is not under [crawl.hosts]")
@@ -70,12 +74,13 @@ class SideRequests:
 
     async def load(self, request: Request, referrer: str) -> Response:
         host, started = self._hosts.origin(origin_of(request.url)).host, clock.monotonic()
-        response = Response(request.url, clock.now())  # if the page is closed first, the host is not to blame
+        # If the request is cancelled, this blank response keeps the host from being blamed.
+        response = Response(request.url, clock.now())
         self._hosts.connect(host)
         try:
             response = await self._fetcher.load(request, referrer, self.pause)
             return response
-        except LoginError as error:  # it cannot end the crawl from inside the browser
+        except LoginError as error:  # The error cannot end the crawl from inside the browser.
             if str(error) not in self._progress.problems:
                 self._progress.problems.append(str(error))
             self._progress.went_wrong = True
@@ -86,7 +91,7 @@ class SideRequests:
             self._hosts.disconnect(host, response, started)
 
     async def fetch_robots(self, origin: Origin) -> tuple[Robots, list[Response]]:
-        """The file, and the responses on the way to it. It gives back a connection that the caller took."""
+        """Fetches robots.txt, and frees the connection that the caller took for it."""
         started = clock.monotonic()
         record, responses = await fetch_robots(self._fetcher, origin.name, self.pause)
         self._progress.requests += len(responses)

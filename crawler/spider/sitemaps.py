@@ -1,4 +1,4 @@
-"""Which sitemaps a host is asked for, and which of them its owner should hear about."""
+"""Chooses the sitemaps to ask a host for, and reports those that could not be read."""
 
 from dataclasses import dataclass, field
 
@@ -26,7 +26,9 @@ class Sitemaps:
     _offered: dict[int, bool] = field(default_factory=dict)  # whether robots.txt named it
 
     def offer(self, origin: str, robots: RobotsRules) -> None:
-        """Those that robots.txt names, or else the usual one, and that of each seed's directory."""
+        """Offers the sitemaps that robots.txt names, or else /sitemap.xml, and one in each
+        seed's directory.
+        """
         is_root = site_of(origin) in self.roots.sites
         usual = f"{origin}/sitemap.xml"
         if not is_root and self.roots.scope.refusal(usual):
@@ -39,7 +41,7 @@ class Sitemaps:
             self._offered.setdefault(self.discovery.offer(url, _LEAD), False)
 
     def _seed_directories(self, origin: str) -> list[str]:
-        """The outermost ones below the top."""
+        """The outermost directories that hold an origin's roots, apart from "/"."""
         paths = (without_route(url).partition("?")[0] for url in self.roots.by_origin[origin])
         outermost: list[str] = []
         for directory in sorted({path[: path.rfind("/") + 1] for path in paths}):
@@ -66,7 +68,7 @@ class Sitemaps:
 
 
 def _fault_of(page: Page, *, is_named: bool) -> str | None:
-    """A guessed sitemap need not exist, and many a server answers with a web page for what does not."""
+    """Why a sitemap could not be read. A guessed one that is missing, or is a web page, is no fault."""
     seen, failure = page.seen, page.failure or (page.seen.failure if page.seen else None)
     if failure:
         is_absent = failure.startswith("http-4") or not page.last_capture

@@ -177,7 +177,7 @@ class Spider:
                 self._dispatcher.insist_on(number, page)
 
     async def _sleep(self) -> None:
-        """Until a task ends, or a host or a retry is due."""
+        """Sleeps until a task ends, or a host or a retry is due."""
         now = clock.monotonic()
         until = now if self._queues.awakened else now + _LONGEST_WAIT
         if self._retries:
@@ -218,7 +218,10 @@ class Spider:
         self._tasks.steps.append(partial(self._controls.watch, host, errand, response))
 
     def _validators(self, page: Page) -> tuple[str | None, str | None]:
-        """None for a page that may need a browser, or no longer needs a login: a 304 would not show that."""
+        """The ETag and Last-Modified to send.
+
+        A page that may need a browser, or no longer needs a login, gets none, since a 304 would hide that.
+        """
         if (seen := page.seen) is None or seen.excluded == Exclusion.EMPTY:
             return None, None
         if seen.with_credentials and not self._fetcher.has_credentials(page.url):

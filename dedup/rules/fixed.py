@@ -1,4 +1,4 @@
-"""The URL rules that need no evidence: tracking parameters, and what the user has written down."""
+"""Applies the URL rules that need no evidence: tracking parameters, and what the user has configured."""
 
 import re
 from collections import defaultdict
@@ -31,10 +31,10 @@ _TRACKING = re.compile(
 _MOST_STEPS = 64
 
 
-class _Rewrite(NamedTuple):
+class _UrlRewrite(NamedTuple):
     rule: Rule
     apply: Callable[[str], str]
-    host_name: str = ""  # of the URLs that it may change; empty for a rule about parameters
+    host_name: str = ""  # The host whose URLs it may change. It is empty for a rule on parameters.
 
 
 class FixedRules:
@@ -51,11 +51,11 @@ class FixedRules:
         self._by_host_name = dict(by_host_name)
 
     def may_rewrite(self, url: str) -> bool:
-        """A quick test that `twin_of` would fail too."""
+        """A quick test. If it is false, `twin_of` returns None."""
         return bool(self._by_host_name) or has_params(url)
 
     def twin_of(self, url: str) -> tuple[str, Rule] | None:
-        """The URL that stands in for this one, and the first rule on the way to it."""
+        """The URL that these rules turn this one into, and the first rule on the way to it."""
         if not self.may_rewrite(url):
             return None
         first = None
@@ -64,7 +64,7 @@ class FixedRules:
             if step is None:
                 return (url, first) if first else None
             url, first = step[0], first or step[1]
-        return None  # rules that go round in a circle say nothing
+        return None  # The rules go round in a circle.
 
     def _step(self, url: str) -> tuple[str, Rule] | None:
         rewrites = self._by_host_name.get(name_and_port(url)[0], [])
@@ -82,7 +82,7 @@ def _rule(kind: RuleKind, source: str, target: str, description: str) -> Rule:
     return rule
 
 
-def _host_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+def _host_rewrites(settings: DedupSettings) -> Iterator[_UrlRewrite]:
     for typed, duplicates in settings.duplicate_hosts.items():
         canonical = parse_host(typed)
         scheme = None if is_bare(typed) else parse_url(typed).partition(":")[0]
@@ -90,7 +90,7 @@ def _host_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
             duplicate, (name, port) = parse_host(written), name_and_port(parse_url(written))
             rule = _rule(RuleKind.HOST, duplicate, canonical, f"{duplicate} is a duplicate of {canonical}")
             has_port = re.search(r":\d+\W*$", written) is not None
-            yield _Rewrite(rule, partial(_swap_host, port if has_port else None, canonical, scheme), name)
+            yield _UrlRewrite(rule, partial(_swap_host, port if has_port else None, canonical, scheme), name)
 
 
 def _swap_host(port: int | None, canonical: str, scheme: str | None, url: str) -> str:
@@ -100,14 +100,14 @@ def _swap_host(port: int | None, canonical: str, scheme: str | None, url: str) -
     return f"{scheme or url.partition(':')[0]}://{canonical}{path_of(url)}"
 
 
-def _pair_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+def _pair_rewrites(settings: DedupSettings) -> Iterator[_UrlRewrite]:
     pairs = [(alias, typed) for typed, aliases in settings.address_pairs.items() for alias in aliases]
     for alias, typed in sorted(pairs, key=lambda pair: -len(pair[0])):
         sources, target = readings_of(alias), parse_url(typed)
         rule = _rule(
             RuleKind.PREFIX, sources[0], target, f"What is below {sources[0]} is also below {target}"
         )
-        yield _Rewrite(rule, partial(_swap_prefix, sources, target), name_and_port(sources[0])[0])
+        yield _UrlRewrite(rule, partial(_swap_prefix, sources, target), name_and_port(sources[0])[0])
 
 
 def _swap_prefix(sources: list[str], target: str, url: str) -> str:
@@ -126,10 +126,10 @@ def _rest_below(prefix: str, url: str) -> str | None:
     return rest if rest[:1] in ("", "/", "?") else None
 
 
-def _param_rewrites(settings: DedupSettings) -> Iterator[_Rewrite]:
+def _param_rewrites(settings: DedupSettings) -> Iterator[_UrlRewrite]:
     for name in settings.ignore_params:
         pattern = re.compile(re.escape(name).replace(r"\*", ".*"), re.IGNORECASE)
         rule = _rule(RuleKind.PARAMS, name, "", f"The parameter {name} makes no difference")
-        yield _Rewrite(rule, partial(without_params, unwanted=pattern.fullmatch))
+        yield _UrlRewrite(rule, partial(without_params, unwanted=pattern.fullmatch))
     rule = _rule(RuleKind.TRACKING, "", "", "Tracking parameters, such as utm_source, make no difference")
-    yield _Rewrite(rule, partial(without_params, unwanted=_TRACKING.fullmatch))
+    yield _UrlRewrite(rule, partial(without_params, unwanted=_TRACKING.fullmatch))

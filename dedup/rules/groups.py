@@ -1,4 +1,4 @@
-"""The groups of URLs in which a guessed or learned rule is believed, each on pairs of its own."""
+"""Divides a guessed or learned rule's URLs into groups, each of which needs agreeing pairs of its own."""
 
 import re
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ def dropped_params(rule: Rule, url: str) -> list[tuple[str, str]]:
 
 
 def group_of(rule: Rule, url: str, *, by_word: bool = True, by_file: bool = False) -> str:
-    """What a URL shares with those that vouch for it: its directory, its parameters and their values."""
+    """Names a URL's group by its directory, its parameters and their values."""
     base = base_of(url)
     below = (
         "/" + base.removeprefix(rule.source)

@@ -1,4 +1,4 @@
-"""Guessed and learned URL rules: what each does to a URL, and which ones a pair of URLs suggests."""
+"""Applies guessed and learned URL rules, and derives new ones from a URL or from a pair of copies."""
 
 import re
 from collections.abc import Iterator
@@ -86,7 +86,7 @@ def _rule(kind: RuleKind, host: str, source: str = "", target: str = "") -> Rule
     )
 
 
-@lru_cache(maxsize=4096)  # the same guess comes up for most URLs of a host
+@lru_cache(maxsize=4096)  # The same guess comes up for most URLs of a host.
 def _identity(kind: RuleKind, host: str, source: str, target: str) -> tuple[str, str, bool]:
     """A rule's id, its description, and whether it holds on many sites."""
     if kind == RuleKind.PARAMS:
@@ -117,7 +117,10 @@ def describe(rule: Rule, exceptions: list[str]) -> str:
 
 
 def guesses(url: str, better_origins: list[str]) -> Iterator[Rule]:
-    """The rules that a URL's spelling suggests. `better_origins` are its site's, by www or https."""
+    """The rules that a URL's spelling suggests.
+
+    `better_origins` are the preferred www or https forms of its site.
+    """
     host, path = origin_of(url), url.partition("?")[0]
     if index_file := INDEX_FILE.search(path):
         yield _rule(RuleKind.TAIL, host, index_file[0])

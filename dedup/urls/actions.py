@@ -1,4 +1,4 @@
-"""Whether a URL is spelt like an action that changes a site or ends a session."""
+"""Recognises a URL that is spelt like an action which changes a site or ends a session."""
 
 import re
 from urllib.parse import unquote
@@ -49,11 +49,12 @@ IN_READING_MATTER = re.compile(rf"/(?:{_READING_MATTER}|wiki|blog|tags?)/", re.I
 _LOOK_UP = re.compile(
     rf"/(?:{_READING_MATTER})(?:\.\w+)?\?(?:cmd|command|topic|page|name|q)=[a-z_-]+$", re.IGNORECASE
 )
-_HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}")  # many times faster than one that ignores case
+# This quick test is many times faster than a pattern that ignores case.
+_HINT = re.compile(rf"{_SIGN_OUT}|{_DELETE}|{_BASKET}")
 
 
 def is_action(url: str) -> bool:
-    """A page about such an action, as in /docs/logout or /sql-delete.html, is none."""
+    """Whether a URL is an action. A page about one, such as /docs/logout or /sql-delete.html, is not."""
     path = unquote(path_of(url))
     if (path.isascii() and not _HINT.search(path.lower())) or is_look_up(path):
         return False

@@ -1,4 +1,4 @@
-"""What a URL suggests about its page: its place in a list, its language and its subject."""
+"""Reads what a URL suggests about its page: its place in a list, its language and its subject."""
 
 import re
 from urllib.parse import unquote

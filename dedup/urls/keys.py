@@ -167,7 +167,7 @@ def find_url(tables: "Tables", typed: str) -> int:
     if as_linked and (number := tables.number_of(seen_key(as_linked + route_of(typed)))):
         return number
     urls = readings_of(typed)
-    urls += map(without_route, urls.copy())  # where no browser was used, the route's page is all there is
+    urls += map(without_route, urls.copy())  # Without a browser, only the URL before the route is known.
     return next(filter(None, (tables.number_of(seen_key(url)) for url in urls)), 0)
 
 

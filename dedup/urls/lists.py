@@ -83,7 +83,10 @@ def column(rows: list[list[str]], place: int) -> list[str]:
 
 
 def url_columns(names: list[str], rows: list[list[str]]) -> list[int]:
-    """The place of a table's URLs, by its cells and then by its header; several if nothing tells which."""
+    """The column that holds a table's URLs, judged by its header and cells.
+
+    Several are returned if they tie.
+    """
     merits = {}
     for place in range(len(names)):
         cells = column(rows, place)

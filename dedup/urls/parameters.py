@@ -1,4 +1,6 @@
-"""A URL's parameters: those of its query, separated by & or ;, and those after a ; in its path."""
+"""Reads and removes a URL's parameters: those of its query, parted by & or ;, and those after a ; in its
+path.
+"""
 
 import re
 from collections.abc import Callable
@@ -9,7 +11,7 @@ PAGE_WORDS = "page|seite|pagina"
 PAGE_NAMES = rf"{PAGE_WORDS}|paged|pg|page_?n\w{{1,5}}"
 """Parameters that count a list's pages from 1. A bare "p" may also name a post."""
 OFFSET_NAMES = "start|offset|skip"
-"""Those that count its items from 0."""
+"""Parameters that count a list's items from 0."""
 PAGING = re.compile(rf"{PAGE_NAMES}|{OFFSET_NAMES}|page\w+|p|from", re.IGNORECASE)
 _LATER_PAGE = re.compile(r"[2-9]|[1-9][0-9]{1,3}")
 
@@ -52,7 +54,7 @@ def without_params(url: str, unwanted: Callable[[str], object]) -> str:
 
 
 def with_sorted_params(url: str) -> str:
-    """Repeats of one name keep their order, which may matter."""
+    """Sorts a URL's parameters by name. Repeats of one name keep their order, which may matter."""
     path, mark, query = url.partition("?")
     params = [param for _, param in _IN_QUERY.findall(query)]
     separator = "&" if "&" in query else ";"

@@ -1,4 +1,4 @@
-"""URL patterns in the forms of the Google Search Appliance."""
+"""Matches URL patterns, in the forms of the Google Search Appliance."""
 
 import re
 import warnings
@@ -28,7 +28,7 @@ _NEVER_LITERAL = re.compile(r"[^!-~]+")
 _FORMS = "Write it like example.com/docs/, /path, ^start, end$, contains:text or regexp:expression."
 
 
-class _Place(NamedTuple):
+class _UrlParts(NamedTuple):
     """What a pattern asks of a URL beside its host."""
 
     scheme: str
@@ -40,7 +40,7 @@ class _Alternatives:
     """Patterns of which any may match. Those with a host are looked up, so a long list stays quick."""
 
     def __init__(self) -> None:
-        self.places: dict[str, list[_Place]] = {}  # by host; "" for any
+        self.places: dict[str, list[_UrlParts]] = {}  # by host; "" for any
         self.tests: list[Callable[[str], object]] = []
 
     def __bool__(self) -> bool:
@@ -133,7 +133,7 @@ def _anchored(pattern: str) -> re.Pattern[str]:
     return re.compile(start + re.escape(text) + ("$" if pattern.endswith("$") else ""))
 
 
-def _place(pattern: str) -> tuple[str, _Place]:
+def _place(pattern: str) -> tuple[str, _UrlParts]:
     match = _PLACE.fullmatch(pattern)
     if not match or not (match["name"] or match["path"] or match["scheme"]):
         raise ValueError(f"it has none of the known forms. {_FORMS}")
@@ -143,7 +143,7 @@ def _place(pattern: str) -> tuple[str, _Place]:
     url = resolve("about:blank", f"http://{name or 'any'}{_without_wildcard(match['path'] or '/')}")
     if url is None or (port and port != "*" and int(port) > 65_535):
         raise ValueError(f"its host or port is malformed. {_FORMS}")
-    place = _Place(
+    place = _UrlParts(
         scheme=f"{match['scheme'].lower()}:" if match["scheme"] else "",
         port=int(port) if port and port != "*" else None,
         path=path_of(seen_key(url)),

@@ -1,4 +1,4 @@
-"""The version of a manual that a URL names, and which of two versions is the more current."""
+"""Reads the version of a manual from a URL, and decides which of two versions is the more current."""
 
 import re
 from functools import lru_cache

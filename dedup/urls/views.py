@@ -1,4 +1,4 @@
-"""URLs that name a view of another page: its comments, a form about it, its print view or another order."""
+"""Recognises URLs that name a view of another page: its comments, a form, its print view or another order."""
 
 import re
 from functools import lru_cache
@@ -41,7 +41,7 @@ class View(NamedTuple):
 
 @lru_cache(1024)
 def view_of(url: str) -> View | None:
-    """What a URL says of itself. Only the texts can confirm it."""
+    """The view that a URL's spelling suggests, which the texts must then confirm."""
     start = url.find("/", 8)
     if not _MAY_BE_VIEW.search(url.lower(), start):
         return None
