@@ -281,7 +281,7 @@ class LaneRecord(Record):
     shape: str
     pool: str = ""
     tried: int = 0
-    barren_run: int = 0
+    barren_streak: int = 0
     stopped: int = 0  # URLs that were stopped since its last fruitful page.
 
 

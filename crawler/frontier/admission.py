@@ -57,7 +57,7 @@ class Admission:
         refusal = (
             Exclusion.FORGOTTEN if self._respells_forgotten(page) else self._roots.refusal(page, page.url)
         )
-        if refusal not in (Exclusion.BLOCKED, Exclusion.FORGOTTEN) and (found := self.stand_in(page)):
+        if refusal not in (Exclusion.BLOCKED, Exclusion.FORGOTTEN) and (found := self.fixed_twin(page)):
             twin_url, rule = found
             twin_refusal = self._roots.refusal(page, twin_url) if page.depth else None
             if twin_refusal == Exclusion.BLOCKED or (twin_refusal and rule.kind == RuleKind.HOST):
@@ -97,7 +97,7 @@ class Admission:
         else:
             self._queues.add(number, page)
 
-    def stand_in(self, page: Page) -> tuple[str, Rule] | None:
+    def fixed_twin(self, page: Page) -> tuple[str, Rule] | None:
         """The twin that a fixed rule puts in a URL's place, with that rule.
 
         A forced fetch ignores such rules, except those for duplicate hosts.
@@ -180,7 +180,7 @@ class Admission:
         """
         for number in self._tables.pointers.get(twin):
             page = self._tables.pages[number]
-            if page.twin == twin and not self.stand_in(page):
+            if page.twin == twin and not self.fixed_twin(page):
                 self.requeue(number, page)
 
     def predict(self, number: int, page: Page, twin: int, rule: Rule) -> None:
@@ -197,7 +197,7 @@ class Admission:
             self._tables.waiting.delete(twin)
         for number in waiting:
             page = self._tables.pages[number]
-            if page.stage == Stage.DONE and self.stand_in(page):
+            if page.stage == Stage.DONE and self.fixed_twin(page):
                 self.requeue(number, page)
 
     # Leaving URLs for later.

@@ -157,8 +157,8 @@ class Queues:
         """Gives a lane its place in the heap, and voids its earlier one."""
         record, host = lane.record, self._hosts[lane.record.host]
         self._tickets = lane.ticket = self._tickets + 1
-        # A pool takes its least tried shape first, and other lanes go by their run of barren pages.
-        demerit = record.tried if lane.pool else record.barren_run
+        # A pool takes its least tried shape first, and other lanes go by their streak of barren pages.
+        demerit = record.tried if lane.pool else record.barren_streak
         entry = (lane.rank, demerit, "?" in record.shape, lane.head, lane.ticket, lane)
         if host.heap and host.heap[0][-1] is lane:
             heapq.heapreplace(host.heap, entry)
@@ -184,18 +184,18 @@ class Queues:
         self._count_flight(lane, -1)
         for counted in lane.counted_in:
             counted.record.tried += 1
-            counted.record.barren_run += is_barren
+            counted.record.barren_streak += is_barren
             self.touch(counted)
         host = self._hosts[lane.record.host]
         self.ran_dry |= not self.is_busy(lane.record.host)
         host.held.add(lane)  # Its place in the order has changed, and `_wake` sorts it in again.
         self._wake(lane.record.host)
 
-    def end_run(self, lane: Lane) -> list[Lane]:
-        """Ends the runs of barren pages that a lane counts in, and returns the lanes that had one."""
-        ended = [counted for counted in lane.counted_in if counted.record.barren_run]
+    def end_streak(self, lane: Lane) -> list[Lane]:
+        """Ends the streaks of barren pages that a lane counts in, and returns the lanes that had one."""
+        ended = [counted for counted in lane.counted_in if counted.record.barren_streak]
         for counted in ended:
-            counted.record.barren_run = counted.record.stopped = 0
+            counted.record.barren_streak = counted.record.stopped = 0
             self.touch(counted)
         return ended
 

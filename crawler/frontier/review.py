@@ -152,8 +152,8 @@ class Review:
         Learned rules and traps stand while they are enabled.
         """
         settings, pages = self._settings, self._tables.pages
-        if stand_in := self._admission.stand_in(page):
-            is_predicted_so = page.twin and pages[page.twin].url == stand_in[0]
+        if twin := self._admission.fixed_twin(page):
+            is_predicted_so = page.twin and pages[page.twin].url == twin[0]
             return refusal == Exclusion.BLOCKED or not is_predicted_so
         if refusal or page.skipped in (Exclusion.SCOPE, Exclusion.BLOCKED):
             return page.skipped != refusal or page.stage != Stage.SKIPPED
@@ -174,9 +174,9 @@ class Review:
             # It was imported, or fetched under a wider scope. Only the user's own patterns remove such a
             # page.
             refusal = None
-        stand_in = admission.stand_in(page) if refusal != Exclusion.BLOCKED and page.seen else None
-        if stand_in and stand_in[1].origin != RuleOrigin.USER:
-            stand_in = None
+        twin = admission.fixed_twin(page) if refusal != Exclusion.BLOCKED and page.seen else None
+        if twin and twin[1].origin != RuleOrigin.USER:
+            twin = None
         was_held = page.stage == Stage.PREDICTED or page.skipped in (
             Exclusion.SCOPE,
             Exclusion.BLOCKED,
@@ -185,11 +185,11 @@ class Review:
         is_freed = (page.skipped == Exclusion.ROBOTS and not self._settings.obey_robots) or (
             page.skipped == Exclusion.TRAP and not self._settings.infinite_space.enabled
         )
-        if not (was_held or is_freed or refusal or stand_in):
+        if not (was_held or is_freed or refusal or twin):
             return
         admission.finish(number, page)
-        if stand_in:
-            admission.replace(number, page, *stand_in)
+        if twin:
+            admission.replace(number, page, *twin)
         if refusal and not page.twin:
             admission.skip(number, page, refusal)
         if page.seen is None and page.stage == Stage.DONE:

@@ -2,13 +2,18 @@
 outage's notice.
 """
 
+import os
+import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
+from typing import IO
+
+import msgspec
 
 from onefold.crawler.messages import Reading, Response
-from onefold.crawler.outage.spool import Place, Spool
 from onefold.crawler.outage.symptoms import Notices, leads_to_sign_in, plain_target
 from onefold.crawler.policy.outage import NOTHING, Symptom, SymptomKind
 from onefold.dedup.same.key import content_of
@@ -26,6 +31,25 @@ _NEW_PAGES_KEPT = 256
 _TEMPORARY = (200, 302, 303, 307)
 _GONE, _UNAUTHORIZED = 410, 401
 
+SpoolPosition = tuple[int, int]
+
+_decode = msgspec.msgpack.Decoder(tuple[Response, Reading]).decode
+
+
+class Spool:
+    """Keeps held answers on disk, since those of a whole site may have to wait."""
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return tempfile.TemporaryFile()
+
+    def put(self, response: Response, reading: Reading) -> SpoolPosition:
+        return self._file.seek(0, os.SEEK_END), self._file.write(msgspec.msgpack.encode((response, reading)))
+
+    def get(self, place: SpoolPosition) -> tuple[Response, Reading]:
+        self._file.seek(place[0])
+        return _decode(self._file.read(place[1]))
+
 
 @dataclass(slots=True)
 class HeldAnswer:
@@ -34,7 +58,7 @@ class HeldAnswer:
     site: str
     capture: int
     time: float
-    place: Place
+    place: SpoolPosition
     was_indexed: bool
     well_before: int  # The host's indexed page that had last answered well.
     symptom: Symptom | None = None  # It is None for a redirect, which has that of its target.

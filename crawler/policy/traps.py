@@ -41,7 +41,7 @@ def allowance(record: LaneRecord, waiting: int) -> int:
         streak = _CHAIN_STREAK
     else:
         streak = _PARAMETER_STREAK if "?" in record.shape[:-1] else _POOL_STREAK
-    return streak - record.barren_run
+    return streak - record.barren_streak
 
 
 def is_too_small(record: LaneRecord, waiting: int) -> bool:
@@ -49,7 +49,7 @@ def is_too_small(record: LaneRecord, waiting: int) -> bool:
 
     Such shapes share one allowance, since a trap can make up ever new ones.
     """
-    return record.tried + waiting < _SHAPE_STREAK and record.barren_run == record.tried
+    return record.tried + waiting < _SHAPE_STREAK and record.barren_streak == record.tried
 
 
 def is_probe(record: LaneRecord, url: str) -> bool:

@@ -76,7 +76,7 @@ class Predictor:
         if not holds_text(page):  # A twin that is no page any more vouches for nothing.
             for pointer in self._tables.pointers.get(number):
                 copy = self._tables.pages[pointer]
-                if copy.stage == Stage.PREDICTED and not self._admission.stand_in(copy):
+                if copy.stage == Stage.PREDICTED and not self._admission.fixed_twin(copy):
                     self._admission.requeue(pointer, copy)
 
     def decide(self) -> None:

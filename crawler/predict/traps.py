@@ -1,6 +1,8 @@
 """Stops the URLs of a kind that has used up its allowance, and takes them back when it proves fruitful."""
 
 import heapq
+from collections import Counter
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -10,18 +12,20 @@ from onefold.crawler.frontier.discovery import Discovery
 from onefold.crawler.frontier.lanes import Lane, possible_accounts
 from onefold.crawler.frontier.queues import Queues
 from onefold.crawler.frontier.rulebook import Rulebook
+from onefold.crawler.frontier.shapes import month_of, outline_of
 from onefold.crawler.messages import Yield
 from onefold.crawler.policy.rules import url_hash
 from onefold.crawler.policy.traps import LaneKind, counts_as_barren, is_probe
-from onefold.crawler.predict.lists import Lists
 from onefold.dedup.states import holds_text, observed
 from onefold.store.progress import Progress
 from onefold.store.reasons import Exclusion, RuleKind, RuleOrigin, RuleState
 from onefold.store.records import LaneRecord, Page, Priority, Rule
-from onefold.store.views import RuleTables
+from onefold.store.views import LinkTables, RuleTables
 
 _PARENTS_CREDITED = 2
 _TRIED_AT_A_REFRESH = 5
+_LIST = 12  # So many URLs of one outline are a list. Fewer are a page's own views and actions.
+_PAGES_REMEMBERED = 4096
 _TRAP_KINDS: dict[int, RuleKind] = {
     LaneKind.SHAPE: RuleKind.SHAPE,
     LaneKind.POOL: RuleKind.POOL,
@@ -78,7 +82,7 @@ class Traps:
             return None
         record.stopped += 1
         self._queues.touch(account)
-        trap.state, trap.support = RuleState.ACTIVE, record.barren_run
+        trap.state, trap.support = RuleState.ACTIVE, record.barren_streak
         return trap
 
     def _is_switched_off(self, lane: Lane, page: Page) -> bool:
@@ -138,7 +142,9 @@ class Traps:
 
     def _reopen(self, lane: Lane) -> None:
         """Ends a lane's streak of barren pages, and queues again what was stopped."""
-        for record in [each.record for each in self._queues.end_run(lane) if each.record.kind in _TRAP_KINDS]:
+        for record in [
+            each.record for each in self._queues.end_streak(lane) if each.record.kind in _TRAP_KINDS
+        ]:
             self._end(self._rulebook.find_trap(_TRAP_KINDS[record.kind], record.host, record.shape))
 
     def _end(self, trap: Rule | None) -> None:
@@ -165,4 +171,36 @@ def _description(record: LaneRecord) -> str:
     else:
         sort = {"?": " with a query", "#": " with a number"}.get(record.shape[-1], "")
         urls = f"URLs{sort} below {place}, {linked}"
-    return f"{urls} brought nothing new {record.barren_run} times in a row"
+    return f"{urls} brought nothing new {record.barren_streak} times in a row"
+
+
+class Lists:
+    """Tells the URLs that one page lists. They are visibly finite, and so no trap."""
+
+    def __init__(self, tables: LinkTables) -> None:
+        self._tables = tables
+        self._found_on = lru_cache(_PAGES_REMEMBERED)(self._count_found_on)
+
+    def holds(self, page: Page) -> bool:
+        """Whether a URL is in such a list.
+
+        The listing page must be fruitful or linked from one that is, so lists cannot lead on for ever.
+        """
+        source = self._tables.pages.get(page.found_on)
+        if source is None or page.role != "page" or source.role != "page":  # A feed has only the latest.
+            return False
+        if not source.fruitful and (source.priority < Priority.FRUITFUL or month_of(page.url)):
+            return False
+        is_listed = self._found_on(page.found_on)[outline_of(page.url)] >= _LIST
+        return is_listed and (source.fruitful or not self._lists_its_own_kind(source, page))
+
+    def _lists_its_own_kind(self, source: Page, page: Page) -> bool:
+        """Whether one of a list only lists more of its kind, as a facet or a catch-all server's page does."""
+        place, _, names = outline_of(source.url).partition("?")
+        own_place, _, own_names = outline_of(page.url).partition("?")
+        is_alike = place == own_place and set(names.split("&")) <= set(own_names.split("&"))
+        return is_alike and self._found_on(source.found_on)[outline_of(source.url)] >= _LIST
+
+    def _count_found_on(self, source: int) -> Counter[str]:
+        linked = (self._tables.pages[target] for target in self._tables.link_targets(source))
+        return Counter(outline_of(page.url) for page in linked if page.found_on == source)

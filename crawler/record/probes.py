@@ -23,7 +23,7 @@ _PROBES_PER_HOST = 4
 _LETTERS = re.compile(r"[^\W\d]+")
 
 
-class Probes:
+class Soft404Probes:
     def __init__(self, tables: TextTables, scope: Scope, discovery: Discovery, soft404s: Soft404s) -> None:
         self._tables = tables
         self._scope = scope

@@ -10,7 +10,7 @@ from onefold.crawler.record.lastmods import Lastmods
 from onefold.crawler.record.links import Linker
 from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
-from onefold.crawler.record.probes import Probes
+from onefold.crawler.record.probes import Soft404Probes
 from onefold.crawler.record.schedule import Schedule
 from onefold.crawler.record.soft404 import Soft404s
 from onefold.store.lmdb.table import Table
@@ -27,7 +27,7 @@ class Recorder:
     schedule: Schedule
     linker: Linker
     lastmods: Lastmods
-    probes: Probes
+    probes: Soft404Probes
 
     def record(
         self,

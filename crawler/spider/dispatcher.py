@@ -134,7 +134,7 @@ class Dispatcher:
         self.admission.put_off(number, page, failure, detail)
         self.progress.failed += page.is_reported and page.stage == Stage.DONE
 
-    def insist_on(self, number: int, page: Page | None = None) -> None:
+    def ask_again(self, number: int, page: Page | None = None) -> None:
         self.admission.requeue(number, page or self.pages[number])
 
     def find_more(self) -> bool:

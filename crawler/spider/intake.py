@@ -98,7 +98,7 @@ class Intake:
         if wanted := number if is_unfinished else self.noise.next_to_ask(url):
             page = self.tables.pages[wanted]
             if page.stage == Stage.DONE:  # Otherwise it is being fetched already.
-                self.dispatcher.insist_on(wanted, page)
+                self.dispatcher.ask_again(wanted, page)
 
     def conclude(self, tick: Callable[[], None]) -> None:
         """Records the answers that were held back, unless they were part of an outage."""
@@ -156,4 +156,4 @@ class Intake:
         if target not in self._asked_twice and page.lane != TAKEN:
             self._asked_twice.update(redirect_chain(self.tables, number))
             transitions.respell(page, location)
-            self.dispatcher.insist_on(target, page)
+            self.dispatcher.ask_again(target, page)

@@ -127,7 +127,7 @@ class Spider:
         while self._retries and self._retries[0][0] <= now:
             errand = heapq.heappop(self._retries)[-1]
             self._pages_left += errand.page.is_reported  # Its next try is counted instead.
-            self._dispatcher.insist_on(errand.number)
+            self._dispatcher.ask_again(errand.number)
         if self._queues.ran_dry:
             self._queues.ran_dry = False
             self._dispatcher.predictor.decide()
@@ -174,7 +174,7 @@ class Spider:
         for url in self._fetcher.worth_asking_again():
             number = self._tables.number_of(seen_key(url))
             if (page := self._tables.pages.get(number)) and page.stage == Stage.DONE:
-                self._dispatcher.insist_on(number, page)
+                self._dispatcher.ask_again(number, page)
 
     async def _sleep(self) -> None:
         """Sleeps until a task ends, or a host or a retry is due."""

@@ -23,7 +23,7 @@ def queue_only(run: Run, typed: Sequence[str]) -> list[int]:
     for start in numbers:
         # A URL with a tracking parameter stands for its twin, and a redirect for its target.
         page = tables.pages[start]
-        is_replaced = page.twin and frontier.admission.stand_in(page)
+        is_replaced = page.twin and frontier.admission.fixed_twin(page)
         for number in dict.fromkeys(redirect_chain(tables, page.twin if is_replaced else start)):
             page = tables.pages[number]
             if page.seen is None:

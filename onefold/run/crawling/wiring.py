@@ -14,7 +14,7 @@ from onefold.crawler.record.links import Linker
 from onefold.crawler.record.noise import NoiseProbes
 from onefold.crawler.record.novelty import Novelty
 from onefold.crawler.record.observations import Observer
-from onefold.crawler.record.probes import Probes
+from onefold.crawler.record.probes import Soft404Probes
 from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.record.schedule import Schedule
@@ -37,7 +37,7 @@ def recorder_of(run: Run) -> Recorder:
         Schedule(settings.recrawl, run.progress),
         Linker(tables, settings.infinite_space, frontier.discovery, frontier.admission.infinite_space),
         Lastmods(tables, frontier.admission, run.progress.started),
-        Probes(tables, frontier.roots.scope, frontier.discovery, soft404s),
+        Soft404Probes(tables, frontier.roots.scope, frontier.discovery, soft404s),
     )
 
 

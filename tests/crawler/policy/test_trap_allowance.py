@@ -13,18 +13,18 @@ def record(kind, shape="/", **counts):
 
 def test_the_more_parameters_the_fewer_tries():
     kinds = [(LaneKind.SHAPE, "/s?a&b"), (LaneKind.POOL, "/s?a"), (LaneKind.POOL, "/s#")]
-    assert [allowance(record(*kind, barren_run=3), waiting=50) for kind in kinds] == [5, 13, 37]
+    assert [allowance(record(*kind, barren_streak=3), waiting=50) for kind in kinds] == [5, 13, 37]
 
 
 def test_a_chain_is_followed_further_but_the_last_url_of_a_trap_is_no_chain():
-    assert allowance(record(LaneKind.POOL, "/s?a", barren_run=50), waiting=1) > 0
-    assert allowance(record(LaneKind.POOL, "/s?a", barren_run=50, stopped=9), waiting=1) < 0
+    assert allowance(record(LaneKind.POOL, "/s?a", barren_streak=50), waiting=1) > 0
+    assert allowance(record(LaneKind.POOL, "/s?a", barren_streak=50, stopped=9), waiting=1) < 0
 
 
 def test_a_small_kind_is_judged_alone_once_it_was_fruitful():
-    assert is_too_small(record(LaneKind.SHAPE, tried=2, barren_run=2), waiting=3)
-    assert not is_too_small(record(LaneKind.SHAPE, tried=2, barren_run=1), waiting=3)
-    assert not is_too_small(record(LaneKind.SHAPE, tried=2, barren_run=2), waiting=30)
+    assert is_too_small(record(LaneKind.SHAPE, tried=2, barren_streak=2), waiting=3)
+    assert not is_too_small(record(LaneKind.SHAPE, tried=2, barren_streak=1), waiting=3)
+    assert not is_too_small(record(LaneKind.SHAPE, tried=2, barren_streak=2), waiting=30)
 
 
 def test_only_what_fruitful_pages_link_to_is_probed():
