@@ -114,6 +114,7 @@ class Failure(StrEnum):
     PRIVATE = "private"  # The host has a private address.
     REFUSED = "refused"  # The crawler's own rules forbade the test of a link.
     ROBOTS_UNREACHABLE = "robots-unreachable"
+    BAD_REDIRECT = "bad-redirect"  # Its Location is missing, or is no web address.
     REDIRECT_LOOP = "redirect-loop"
     TOO_MANY_REDIRECTS = "too-many-redirects"
     LIMIT = "limit"  # The body is larger than the settings allow.

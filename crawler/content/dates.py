@@ -19,7 +19,7 @@ _NAMES = tuple(_META_NAMES.split())
 _LINKED_DATA = re.compile(r'"date(?:Published|Posted)"\s*:\s*"([^"]{4,40})"')
 _PUBLISHED = frozenset(("published", "dt-published"))  # the classes of hAtom and h-entry
 _IN_URL = re.compile(r"/((?:19|20)\d\d)([/-])(\d\d?)\2(\d\d?)(?=[/._-]|$)")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_YEAR = re.compile(r"(?:19|20)(?<!\d..)\d\d(?!\d)")
 # Under any other label, such as "Deadline", a date is the subject's and not the document's.
 _DATE_LINE = re.compile(
     r"(?:(?:(?:release |publication )?date|published|posted|sent|datum|fecha|data|дата|日付|日期"
@@ -33,7 +33,7 @@ _IN_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _LINE_CHARACTERS = 80
 _OPENING_LINES = 12
 _DETAILS = 40
-_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC).timestamp()  # earlier ones are unset clocks
+_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC).timestamp()  # An earlier date is from an unset clock.
 _JUST_NOW = 60.0
 _CLOCK_SKEW = 86_400.0
 
@@ -42,9 +42,7 @@ def marked_dates(page: Outline, named: dict[str, str], kept: bytearray, details:
     """The dates in a page's markup, the most deliberate first."""
     yield from (named[name] for name in _NAMES if name in named)
     for script in page.scripts:
-        if script.attrs.get("type") == "application/ld+json" and (
-            found := _LINKED_DATA.search(script.text())
-        ):
+        if script.type == "application/ld+json" and (found := _LINKED_DATA.search(script.code)):
             yield found[1]
     for block, node in page.times[:5]:
         attributes = node.attributes
@@ -60,7 +58,7 @@ def marked_dates(page: Outline, named: dict[str, str], kept: bytearray, details:
 
 
 def _is_prose(block: str) -> bool:
-    """A date in a sentence is that of its subject."""
+    """A date in a sentence belongs to what the sentence tells, and not to the page."""
     return len(block) > _LINE_CHARACTERS and block.endswith((".", "!", "?", "。"))
 
 
@@ -118,9 +116,8 @@ def header_time(value: str) -> float | None:
 def timestamp_of(text: str) -> float | None:
     """None unless the text names one day: "March 2025" and "03/04/2025" do not."""
     text = _IN_CJK.sub(r"\1-\2-\3", text.strip())
-    with suppress(
-        ValueError, OverflowError
-    ):  # a sitemap has 50,000 of these, and dateutil is 200 times slower
+    # A sitemap may have 50,000 dates in ISO form, and dateutil is 200 times slower.
+    with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     from dateutil.parser import parse

@@ -56,7 +56,7 @@ def declared_in_headers(headers: Headers, agent: str, links: LinkRows) -> Declar
             for href, parameters in _LINK_VALUE.findall(escape_raw_bytes(value)):
                 pairs = reversed(_LINK_PARAMETER.findall(parameters))
                 attributes: Attributes = {key.lower(): quoted or bare for key, quoted, bare in pairs}
-                if "anchor" not in attributes:  # which would make it a statement about another resource
+                if "anchor" not in attributes:  # With an anchor, the header speaks of another resource.
                     _relate(declared, href, attributes, links, in_head=True)
         elif name == "content-language":
             declared.language = value
@@ -65,14 +65,8 @@ def declared_in_headers(headers: Headers, agent: str, links: LinkRows) -> Declar
     return declared
 
 
-def base_of(page: Outline) -> str | None:
-    bases = (node.attributes for node in page.metas if node.tag == "base")
-    return next((attributes["href"] or "" for attributes in bases if "href" in attributes), None)
-
-
 def add_declared_in_page(declared: Declarations, page: Outline, agent: str, links: LinkRows) -> None:
-    for number, node in enumerate(page.metas):
-        attributes = node.attributes
+    for number, attributes in enumerate(page.metas):
         if href := attributes.get("href"):
             _relate(declared, href, attributes, links, in_head=number < page.head_metas)
         elif content := attributes.get("content"):

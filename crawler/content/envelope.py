@@ -7,7 +7,7 @@ from onefold.crawler.content.media import declared_type
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.urls.keys import resolve
 from onefold.store.bodies import body_key
-from onefold.store.reasons import Exclusion
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Headers
 
 _REDIRECTS = frozenset((301, 302, 303, 307, 308))
@@ -53,7 +53,7 @@ def out_of_memory(response: Response, limit: int) -> Reading:
     return past_limit(response, f"Parsing it needs more than {limit:,} bytes of memory", "parse_memory_bytes")
 
 
-def unreadable(response: Response, failure: str, detail: str) -> Reading:
+def unreadable(response: Response, failure: Failure, detail: str) -> Reading:
     reading = envelope_of(response)
     reading.failure, reading.detail = failure, detail
     return reading
@@ -68,4 +68,4 @@ def _read_location(response: Response, reading: Reading) -> None:
     else:
         problem = "names several Locations" if locations else "names no Location"
     if reading.redirect is None:
-        reading.failure, reading.detail = "bad-redirect", f"The redirect {problem}."
+        reading.failure, reading.detail = Failure.BAD_REDIRECT, f"The redirect {problem}."

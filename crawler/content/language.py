@@ -69,5 +69,5 @@ def _model() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    model.set_languages([code for code in model.labels if len(code) == 2])  # it takes some Chinese for Wu
+    model.set_languages([code for code in model.labels if len(code) == 2])  # Else some Chinese is called Wu.
     return model

@@ -1,5 +1,6 @@
 """Gather a page's links into one row for each target."""
 
+import re
 import struct
 from functools import lru_cache
 from urllib.parse import quote
@@ -8,7 +9,7 @@ import xxhash
 
 from onefold.crawler.content.maintext.outline import Hyperlink
 from onefold.crawler.messages import Reading
-from onefold.dedup.urls.keys import resolve, route_of, seen_key, without_route
+from onefold.dedup.urls.keys import origin_of, resolve, route_of, seen_key, without_route
 from onefold.store.lmdb.packing import pack
 from onefold.store.records import LinkFlag
 
@@ -16,10 +17,9 @@ _TEXT_CHARACTERS = 120
 _LONGEST_CACHED = 400
 _ASCII = bytes(range(128))
 _BLANKS = "".join(map(chr, range(33)))
+_CLIMBS = re.compile(r"\.\./[\w.]")
 _DOCUMENT_SUFFIXES = (".pdf", ".txt", ".html")
 _KINDS = LinkFlag.ASSET | LinkFlag.ALTERNATE | LinkFlag.LISTED | LinkFlag.SITEMAP | LinkFlag.UNSAFE
-
-_resolve_cached = lru_cache(maxsize=65_536)(resolve)
 
 
 class TooManyLinksError(Exception):
@@ -32,7 +32,7 @@ class LinkRows:
         self._url = url
         self._routes = routes
         self._limit = limit
-        self._rows: dict[str, tuple[int, int, str]] = {}  # flags, how telling the text is, and the text
+        self._rows: dict[str, tuple[int, int, str]] = {}  # flags, the text's worth, and the text
         self.rebase(url, "utf-8")
 
     def rebase(self, base: str, encoding: str) -> None:
@@ -40,6 +40,7 @@ class LinkRows:
         self._base = base
         path = without_route(base).partition("?")[0]
         self._directory = path[: path.rfind("/") + 1]
+        self._root = f"{origin_of(path)}/"
         self._query_encoding = None if encoding.startswith("utf") else encoding
 
     def resolve(self, href: str) -> str | None:
@@ -49,7 +50,7 @@ class LinkRows:
         if len(href) + len(self._directory) > _LONGEST_CACHED or not href or href[0] in "?#":
             return resolve(self._base, href)
         if ":" not in href:
-            return _resolve_cached(self._directory, href)
+            return _resolve_cached(self._root if href[0] == "/" else self._directory, href)
         if href.startswith(("https://", "http://")):
             return _resolve_cached("about:blank", href)
         return resolve(self._base, href)
@@ -60,6 +61,7 @@ class LinkRows:
         return target + route_of(href) if target and self._routes else target
 
     def add(self, href: str, flags: int, text: str = "", worth: int = 0) -> None:
+        """Of several links to one target, the text with the highest `worth` is kept."""
         target = self.locate(href)
         if target is None:
             return
@@ -124,7 +126,7 @@ class LinkRows:
             self._rows[target] = (row[0] | LinkFlag.UNSAFE, *row[1:])
 
     def in_main_text(self) -> list[tuple[str, str]]:
-        """The text and target of each link there. Call it after `write`, which drops those to the page."""
+        """The text and target of each such link. Call it after `write`, which drops the page's own URL."""
         rows = self._rows.items()
         return [(row[2][:_TEXT_CHARACTERS], target) for target, row in rows if row[0] & LinkFlag.POSITION]
 
@@ -139,12 +141,20 @@ class LinkRows:
         flags, _, full_texts = zip(*rows.values(), strict=True)
         texts = [text[:_TEXT_CHARACTERS].encode() for text in full_texts]
         hashes = [(xxhash.xxh32_intdigest(text) or 1) if text else 0 for text in texts]
-        if nofollow:  # a page's images and styles are part of it, and not links to follow
+        if nofollow:  # A page's images and styles are part of it, and not links to follow.
             flags = tuple(flag if flag & LinkFlag.ASSET else flag | LinkFlag.NOFOLLOW for flag in flags)
         reading.link_urls = list(rows)
         reading.link_flags = bytes(flags)
         reading.anchor_hashes = struct.pack(f"<{len(hashes)}I", *hashes)
         reading.anchor_texts = pack(b"\n".join(texts))
+
+
+@lru_cache(maxsize=65_536)
+def _resolve_cached(directory: str, href: str) -> str | None:
+    """A link that climbs is looked up again from the directory above, which more pages share."""
+    if _CLIMBS.match(href) and directory.count("/") > 3:
+        return _resolve_cached(directory[: directory.rfind("/", 0, -1) + 1], href[3:])
+    return resolve(directory, href)
 
 
 def relation_flags(relations: list[str], attributes: dict[str, str | None]) -> int:

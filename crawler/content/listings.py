@@ -1,7 +1,7 @@
 """Pages that only present other pages: a shop's category, a blog's archive, a manual's index."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, compress, count, pairwise
 
 from onefold.dedup.urls.keys import site_of
 from onefold.store.documents import Document
@@ -12,8 +12,8 @@ _CAPTION = 200
 _EXCERPT = 700
 """The same under a linked heading."""
 
-_INDEX_LINKS = 50  # pages that the main text of an index leads to, at least
-_INDEX_LINE, _INDEX_TEXT = 60, 250  # its characters for each line and for each of those pages, at most
+_INDEX_LINKS = 50  # The main text of an index leads to at least so many pages.
+_INDEX_LINE, _INDEX_TEXT = 60, 250  # It has at most so many characters for each line, and for each page.
 _INDEX_TITLE = re.compile(r"\b[ií]nd(?:ex|ice)\b", re.IGNORECASE)
 
 
@@ -24,26 +24,28 @@ def is_listing(document: Document, url: str, named: dict[str, str]) -> bool:
     """
     if named.keys().isdisjoint(document.blocks):
         return False
-    blocks = [block for block in document.blocks if block != document.heading or block in named]
-    starts = [at for at, block in enumerate(blocks) if block in named]
+    blocks = document.blocks
+    if document.heading not in named:
+        blocks = list(filter(document.heading.__ne__, blocks))
+    offsets = list(accumulate(map(len, blocks), initial=0))
     headings = set(document.headings)
-    items = [blocks[start:end] for start, end in pairwise([*starts, len(blocks)])]
-    items = [item for item in items if _length(item[1:]) <= (_EXCERPT if item[0] in headings else _CAPTION)]
-    if 2 * sum(map(_length, items)) <= _length(blocks):
+    starts = compress(count(), map(named.__contains__, blocks))
+    items = [
+        (blocks[start], offsets[end] - offsets[start])
+        for start, end in pairwise([*starts, len(blocks)])
+        if offsets[end] - offsets[start + 1] <= (_EXCERPT if blocks[start] in headings else _CAPTION)
+    ]
+    if 2 * sum(size for _, size in items) <= offsets[-1]:
         return False
     site = site_of(url)
-    items = [item for item in items if site_of(named[item[0]]) == site]
-    is_plain = len(items) >= _FEWEST_ITEMS or all(item[0] in headings for item in items)
-    return is_plain and 2 * sum(map(_length, items)) > _length(blocks)
+    items = [(name, size) for name, size in items if site_of(named[name]) == site]
+    is_plain = len(items) >= _FEWEST_ITEMS or all(name in headings for name, _ in items)
+    return is_plain and 2 * sum(size for _, size in items) > offsets[-1]
 
 
 def is_index(document: Document, targets: int) -> bool:
     """Whether the main text, which links to so many pages, is short lines that lead to them."""
     if targets < _INDEX_LINKS:
         return False
-    is_terse = _length(document.blocks) <= min(_INDEX_LINE * len(document.blocks), _INDEX_TEXT * targets)
-    return is_terse or bool(_INDEX_TITLE.search(document.title))
-
-
-def _length(blocks: list[str]) -> int:
-    return sum(map(len, blocks))
+    longest = min(_INDEX_LINE * len(document.blocks), _INDEX_TEXT * targets)
+    return sum(map(len, document.blocks)) <= longest or bool(_INDEX_TITLE.search(document.title))

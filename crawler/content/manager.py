@@ -1,11 +1,8 @@
 """The content manager's one job: turn a response into a reading."""
 
 import time
-from collections.abc import Callable
 
 import xxhash
-from msgspec import Struct
-from msgspec.structs import replace
 from w3lib.encoding import html_to_unicode
 
 from onefold.crawler.content import media
@@ -34,15 +31,15 @@ from onefold.crawler.content.owner import cuts_for
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES, analyse
 from onefold.dedup.urls.keys import seen_key
-from onefold.store.documents import main_hash_of, pack_document
-from onefold.store.reasons import Exclusion
+from onefold.store.documents import Document, main_hash_of, pack_document
+from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import LinkFlag
 
-_AT_ONCE_SECONDS = 3  # no one reads a page that is replaced this soon
+_AT_ONCE_SECONDS = 3  # No one reads a page that is replaced this soon.
 _NOTICE_SECONDS = 30
-_NOTICE_CHARACTERS = 300  # a page this short may say no more than that it has moved
+_NOTICE_CHARACTERS = 300  # A page this short may say no more than that it has moved.
 _TITLE_CHARACTERS = 500
-_MAIL_HEAD = 8000  # characters
+_MAIL_HEAD_CHARACTERS = 8000
 _GZIP_PEEK = 1 << 13
 
 
@@ -50,44 +47,20 @@ class _SitemapTooLargeError(Exception):
     pass
 
 
-class HalfRead(Struct):
-    """A response that has been parsed, and whose text still lacks its fingerprints."""
-
-    response: Response
-    options: ReadOptions
-    reading: Reading
-    parsed: Parsed | None = None
-
-
 def read(response: Response, options: ReadOptions) -> Reading:
     """Never raises: whatever goes wrong with a page is part of its reading."""
-    return finish_reading(begin_reading(response, options))
+    started = time.thread_time()
+    reading = _read_or_say_why_not(response, options)
+    reading.cpu = time.thread_time() - started
+    return reading
 
 
-def begin_reading(response: Response, options: ReadOptions) -> HalfRead:
-    page = HalfRead(response, options, Reading())
-    _take_step(_read_response, page)
-    return page
-
-
-def finish_reading(page: HalfRead) -> Reading:
-    if page.parsed is not None:
-        _take_step(_describe, page)
-    return page.reading
-
-
-def _take_step(step: Callable[[HalfRead], None], page: HalfRead) -> None:
-    started = time.thread_time() - page.reading.cpu
-    if failed := _failure_of(step, page):
-        page.reading, page.parsed = failed, None
-    page.reading.cpu = time.thread_time() - started
-
-
-def _failure_of(step: Callable[[HalfRead], None], page: HalfRead) -> Reading | None:
-    response, limits = page.response, page.options.limits
+def _read_or_say_why_not(response: Response, options: ReadOptions) -> Reading:
+    reading, limits = envelope_of(response), options.limits
     try:
-        step(page)
-        return None
+        if has_content(response):
+            _read_content(response, options, reading)
+        return reading
     except TooLargeError:
         return past_limit(response, f"The body is larger than {limits.body_bytes:,} bytes", "body_bytes")
     except _SitemapTooLargeError:
@@ -96,28 +69,23 @@ def _failure_of(step: Callable[[HalfRead], None], page: HalfRead) -> Reading | N
     except TooManyLinksError:
         return past_limit(response, f"It links to more than {limits.links_per_page:,} URLs", "links_per_page")
     except CodingError as error:
-        return unreadable(response, "encoding", str(error))
+        return unreadable(response, Failure.ENCODING, str(error))
     except BadFileError as error:
-        return unreadable(response, "parse", str(error))
+        return unreadable(response, Failure.PARSE, str(error))
     except ScannedError:
-        detail = "It has pictures but no text, as a scan has. Run OCR on it."
-        return replace(page.reading, excluded=Exclusion.EMPTY, detail=detail)
+        reading.excluded = Exclusion.EMPTY
+        reading.detail = "It has pictures but no text, as a scan has. Run OCR on it."
+        return reading
     except MemoryError:
-        pass  # answered below, when the traceback no longer holds what filled the memory
+        pass  # It is answered below, when the traceback no longer holds what filled the memory.
     except (KeyboardInterrupt, SystemExit):
         raise
-    except (
-        BaseException
-    ) as error:  # one page must never end a crawl, and a Rust library's panic is no Exception
-        return unreadable(response, "parse", f"It could not be read ({type(error).__name__}).")
+    except BaseException as error:  # No page may end a crawl, and a Rust library's panic is no Exception.
+        return unreadable(response, Failure.PARSE, f"It could not be read ({type(error).__name__}).")
     return out_of_memory(response, limits.parse_memory_bytes)
 
 
-def _read_response(page: HalfRead) -> None:
-    response, options = page.response, page.options
-    reading = page.reading = envelope_of(response)
-    if not has_content(response):
-        return
+def _read_content(response: Response, options: ReadOptions, reading: Reading) -> None:
     if response.truncated:
         _exclude_for_type(reading)
         return
@@ -141,7 +109,7 @@ def _read_response(page: HalfRead) -> None:
     elif response.role != "asset" and reading.media_type in media.PLAIN_TYPES:
         text = media.plain_text(content, response.headers, response.url)
         document = document_of_text(text)
-        head = [line for line in text[:_MAIL_HEAD].splitlines() if line.startswith("Date:")]
+        head = [line for line in text[:_MAIL_HEAD_CHARACTERS].splitlines() if line.startswith("Date:")]
         parsed = Parsed(document, date_of(response, document, date_lines(head)))
     elif response.role != "asset" and reading.media_type in FILE_TYPES:
         parsed = read_file(reading.media_type, content, response, options.limits, links)
@@ -152,23 +120,17 @@ def _read_response(page: HalfRead) -> None:
             reading.redirect = refresh.target
             return
         links.add(refresh.target, LinkFlag.FURNITURE)
+    reading.declared, reading.noindex = declared.canonical, declared.noindex
+    if parsed is None and (response.role == "asset" or options.assets):
+        _read_asset(content, response, reading, links)
+    elif parsed is None:
+        _exclude_for_type(reading)
+    links.write(reading, nofollow=declared.nofollow)
     if parsed is not None and cuts_for(response.url, options.rules).links_only:
         reading.excluded = Exclusion.LINKS_ONLY
     elif parsed is not None:
-        document = parsed.document
-        document.language = language_of(document, document.language, declared.language)
-        if marked := [at for at, block in enumerate(document.blocks) if block[:1] == ">"]:  # as in mail
-            document.quoted = sorted({*document.quoted, *marked})
-        page.parsed = parsed
-    elif response.role == "asset" or options.assets:
-        _read_asset(content, response, reading, links)
-    else:
-        _exclude_for_type(reading)
-    reading.declared, reading.noindex = declared.canonical, declared.noindex
-    links.write(reading, nofollow=declared.nofollow)
-    if page.parsed and (named := links.in_main_text()):
-        reading.is_listing = is_listing(page.parsed.document, response.url, dict(named))
-        reading.is_index = is_index(page.parsed.document, len(named))
+        _complete(parsed.document, declared.language)
+        _describe(parsed, response, links.in_main_text(), reading)
 
 
 def _decode(content: bytes, response: Response) -> tuple[str, str]:
@@ -244,11 +206,19 @@ def _is_redirect(refresh: Refresh, parsed: Parsed | None) -> bool:
     return refresh.seconds <= (_NOTICE_SECONDS if is_notice else _AT_ONCE_SECONDS)
 
 
-def _describe(page: HalfRead) -> None:
-    parsed, response, reading = page.parsed, page.response, page.reading
-    assert parsed is not None
-    document = parsed.document
+def _complete(document: Document, declared_language: str) -> None:
+    """Add what is worked out alike for every format."""
+    document.language = language_of(document, document.language, declared_language)
     document.title = document.title[:_TITLE_CHARACTERS]
+    if marked := [at for at, block in enumerate(document.blocks) if block[:1] == ">"]:  # Mail quotes so.
+        document.quoted = sorted({*document.quoted, *marked})
+
+
+def _describe(parsed: Parsed, response: Response, links: list[tuple[str, str]], reading: Reading) -> None:
+    """`links` are the text and the target of each link in the main text."""
+    document = parsed.document
+    reading.is_listing = is_listing(document, response.url, dict(links))
+    reading.is_index = is_index(document, len(links))
     reading.title = document.title or document.heading[:_TITLE_CHARACTERS]
     reading.date, reading.images = parsed.date, parsed.images
     reading.modified = None if parsed.date else last_modified(response)

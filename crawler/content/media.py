@@ -37,8 +37,12 @@ _PROLOG_BYTES = 8192
 
 def content_type(headers: Headers) -> str | None:
     """The last valid Content-Type, which is the one that a browser obeys."""
-    values = [part for key, value in headers if key.lower() == "content-type" for part in value.split(",")]
-    return next((value for value in reversed(values) if _ESSENCE.match(value)), None)
+    for name, value in reversed(headers):
+        if name.lower() == "content-type":
+            for part in reversed(value.split(",")):
+                if _ESSENCE.match(part):
+                    return part
+    return None
 
 
 def plain_text(content: bytes, headers: Headers, url: str) -> str:

@@ -37,7 +37,7 @@ def check_rule(rule: ContentRule) -> None:
 
 
 def _is_selector(text: str) -> bool:
-    """It is tried before another, since CSS forgives a bracket that is left open at the very end."""
+    """Another selector is put after it, since CSS forgives a bracket that is left open at the very end."""
     try:
         return bool(LexborHTMLParser("").css(f"{text},html"))
     except SelectolaxError:
@@ -45,6 +45,8 @@ def _is_selector(text: str) -> bool:
 
 
 def cuts_for(url: str, rules: tuple[ContentRule, ...]) -> Cuts:
+    if not rules:
+        return NO_CUTS
     rules = tuple(rule for rule in rules if not rule.urls or _patterns(rule.urls).matches(url))
     return Cuts(
         keep=tuple(selector for rule in rules for selector in rule.keep),
@@ -82,7 +84,7 @@ def cut(tree: LexborHTMLParser, text: str, cuts: Cuts) -> tuple[LexborNode | Non
 
 
 def _matches(tree: LexborHTMLParser, body: LexborNode, selectors: tuple[str, ...]) -> list[LexborNode]:
-    """In the page's order. The whole page is matched as the children of its body."""
+    """The matching elements in order. A match of the whole page gives the children of its body."""
     found = list({node.mem_id: node for node in tree.css(",".join(selectors))}.values()) if selectors else []
     if any(node.tag in ("html", "body") for node in found):
         return list(body.iter(include_text=True))

@@ -14,11 +14,11 @@ _SAYS_SO = re.compile(
     r"|登录|登入|ログイン|로그인",
     re.IGNORECASE,
 )
-_NOTICE_CHARACTERS = 600  # what a page that calls itself a sign-in page may say beside its forms
+_NOTICE_CHARACTERS = 600  # A page that calls itself a sign-in page may say so much beside its forms.
+_BARE_CHARACTERS = 60  # Any other page may say only so much.
 _MOST_FIELDS = 8
 _FIRST_STEP_BLOCKS = 10
 _FIRST_STEP_CHARACTERS = 250
-_BARE_CHARACTERS = 60  # and what any other may
 
 
 def is_sign_in(main: MainText) -> bool:
@@ -44,7 +44,7 @@ def is_sign_in(main: MainText) -> bool:
 
 
 def _asks_for_name_first(main: MainText) -> bool:
-    """The first of two steps, whose field tells password managers that it takes a user's name."""
+    """Whether it is the first step of a sign-in, with a field that is marked as taking a user's name."""
     document, headings = main.document, main.page.headings
     if len(document.text) > _FIRST_STEP_CHARACTERS or not _SAYS_SO.search(
         f"{document.title} {document.heading}"

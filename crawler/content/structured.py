@@ -25,10 +25,10 @@ def linked_data(page: Outline, heading: str) -> list[Item]:
     """The items of a page's JSON-LD that may be its subject."""
     items: list[Item] = []
     for script in page.scripts:
-        if "ld+json" not in (script.attrs.get("type") or "").lower():
+        if "ld+json" not in script.type:
             continue
         try:
-            found = json.loads(script.text(), strict=False, parse_float=str, parse_int=str)
+            found = json.loads(script.code, strict=False, parse_float=str, parse_int=str)
         except (ValueError, RecursionError):
             continue
         for item in _items(found):
@@ -45,10 +45,10 @@ def _may_be_subject(item: Item, heading: str) -> bool:
 def data_of(page: Outline, items: list[Item], own: bytearray) -> list[tuple[str, str]]:
     """Names and values. `own` marks the blocks that speak of the subject."""
     values = [pair for item in items for pair in islice(_flattened("", item, 0), _MOST_VALUES)]
-    for node in page.metas:
-        name = node.attributes.get("itemprop")
+    for meta in page.metas:
+        name = meta.get("itemprop")
         if name and name not in _NOT_THE_SUBJECT:
-            values += _flattened(name, node.attrs.get("content"), 0)
+            values += _flattened(name, meta.get("content"), 0)
     for at, node in page.times:
         if own[at : at + 1] == b"\1":
             values += _flattened("time", node.attrs.get("datetime"), 0)

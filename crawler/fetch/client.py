@@ -45,8 +45,8 @@ class Order(Struct, array_like=True, gc=False):
     guarded: bool  # it must not reach a private address
     proxy: str | None
     proxy_headers: dict[str, str]
-    gap: float  # the least time since the site's last such order
-    to_be_read: bool  # the response will be stored as it comes, so the worker may as well go on to read it
+    gap: float  # the least seconds between the starts of two of the site's requests
+    to_be_read: bool  # No secret has to be taken out of the response, so the worker may read it at once.
 
 
 Send = Callable[[Request], Awaitable[Response]]

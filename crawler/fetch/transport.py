@@ -24,7 +24,7 @@ USELESS_BODY_BYTES = 2**20
 _SNIFFED_BYTES = 1024
 _LARGE_BYTES = 4 * 2**20
 _LARGE_AT_ONCE = 2  # from one host
-_VERDICT_SECONDS = 300
+_LOOKUP_KEPT_SECONDS = 300
 _MEDIA = ("image/", "video/", "audio/", "font/")
 _DOCUMENT_STARTS = (b"%PDF", b"\xff\xfe", b"\xfe\xff")
 
@@ -38,7 +38,7 @@ class Transport:
         self._turns: dict[str, float] = {}  # by site: when the next request may start
         self._sloppy: set[str] = set()  # origins whose headers need mending
         self._large_downloads = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_LARGE_AT_ONCE))
-        self._verdicts: dict[str, tuple[float, asyncio.Task[bool | None]]] = {}  # by host, with their expiry
+        self._lookups: dict[str, tuple[float, asyncio.Task[bool | None]]] = {}  # by host, with their expiry
 
     async def close(self) -> None:
         await self._sessions.close()
@@ -99,10 +99,10 @@ class Transport:
     async def _is_private(self, url: str) -> bool:
         """One look-up serves a host's requests for some minutes."""
         host, now = host_of(url), clock.monotonic()
-        if host not in self._verdicts or self._verdicts[host][0] < now:
+        if host not in self._lookups or self._lookups[host][0] < now:
             lookup = asyncio.create_task(is_private(url, PROXIED_LOOKUP_SECONDS))
-            self._verdicts[host] = now + _VERDICT_SECONDS, lookup
-        return bool(await asyncio.shield(self._verdicts[host][1]))
+            self._lookups[host] = now + _LOOKUP_KEPT_SECONDS, lookup
+        return bool(await asyncio.shield(self._lookups[host][1]))
 
     async def _read_body(self, answer: aiohttp.ClientResponse, response: Response) -> None:
         setting = "sitemap_bytes" if response.role == "sitemap" else "body_bytes"
@@ -124,7 +124,7 @@ class Transport:
     async def _read_whole(
         self, answer: aiohttp.ClientResponse, chunks: list[bytes], limit: int, host: str
     ) -> bool:
-        """False if the body is over the limit. Large ones take turns, lest endless ones fill the memory."""
+        """False if the body is over the limit. Large ones take turns, so that they cannot fill memory."""
         if await _read_on(answer, chunks, min(_LARGE_BYTES, limit)):
             return True
         async with self._large_downloads[host]:

@@ -22,8 +22,8 @@ _WATCH_SECONDS = 0.5
 _MOST_LOSSES = 5
 # An exchange costs several ms of CPU however little it carries, so it gathers answers for a while.
 _GATHER_SECONDS = 0.04
-_TURN_SECONDS = 0.005  # between exchanges, in which the coordinator makes the orders for the next
-_LEASE_SECONDS = 600.0  # after which a relay takes its coordinator to be gone
+_TURN_SECONDS = 0.005  # The pause between exchanges lets the coordinator make the orders for the next.
+_LEASE_SECONDS = 600.0  # A relay that hears nothing for so long takes its coordinator to be gone.
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 
@@ -35,7 +35,7 @@ class DaskHost:
         self._threads: dict[str, int] = {}  # by the address of a Dask worker
         self._remotes: list[_Remote] = []
         self._losses: Counter[str] = Counter()
-        self._nearby = LocalHost(1)  # for loopback, if no Dask worker is on this machine
+        self._nearby = LocalHost(1)  # It fetches from loopback if no Dask worker is on this machine.
 
     async def open(self, on_change: Callable[[OnefoldError | None], None]) -> None:
         self._on_change = on_change
@@ -66,7 +66,7 @@ class DaskHost:
 
     def _lose(self, address: str, error: Exception) -> None:
         self._losses[address] += self._threads.pop(address, None) is not None
-        if self._losses[address] >= _MOST_LOSSES:  # one that has died is not heard of again
+        if self._losses[address] >= _MOST_LOSSES:  # A dead worker is lost only once, so this one is faulty.
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
             self._fail(
                 f"The cluster could not read pages ({cause}). Install the same version of Onefold on the "
@@ -122,13 +122,13 @@ class _Remote:
         self.task.cancel()
         await asyncio.gather(self.task, return_exceptions=True)
         if self._relay is not None:
-            with suppress(Exception):  # a relay that cannot be told ends with its lease
+            with suppress(Exception):  # A relay that cannot be reached stops when its lease ends.
                 await asyncio.wait_for(self._relay.stop(), CONNECT_SECONDS)
 
     async def _run(self, client: Any, listener: Listener, on_loss: Callable[[str, Exception], None]) -> None:
         status = None
         try:
-            with client.as_current():  # by which an actor finds it
+            with client.as_current():  # Dask's actors look for the current client.
                 self._relay = await client.submit(Relay, actor=True, workers=[self.address], pure=False)
                 while status is None:
                     await asyncio.sleep(max(self._rest, _TURN_SECONDS))
@@ -185,9 +185,9 @@ async def _connect(address: str) -> Any:
         raise UsageError(
             '--cluster needs Dask. Install it with `pip install ".[cluster]"` in Onefold\'s folder.'
         ) from None
-    if not _ADDRESS.fullmatch(address):  # without one, Dask would start a cluster of its own
+    if not _ADDRESS.fullmatch(address):  # Given no address, Dask would start a cluster of its own.
         raise UsageError(f"{address!r} is not a scheduler's address. Write it like tcp://10.0.0.5:8786.")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each failure gets one line from us
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report each failure in one line.
     client_class: Any = distributed.Client
     try:
         return await client_class(address, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS)

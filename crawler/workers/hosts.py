@@ -9,7 +9,7 @@ from onefold.store.errors import OnefoldError
 class Listener(Protocol):
     def received(self, data: bytes) -> None: ...
     def ended(self, status: int | None) -> None:
-        """With no status if its machine was lost."""
+        """The worker has exited. There is no status if its machine was lost."""
 
 
 class Channel(Protocol):
@@ -17,14 +17,14 @@ class Channel(Protocol):
 
     def write(self, data: bytes) -> None: ...
     def rest(self, seconds: float) -> None:
-        """Nothing needs to be received for a moment."""
+        """Stop receiving for a moment, so that answers gather into a batch."""
 
 
-class Host(Protocol):
+class WorkerHost(Protocol):
     capacity: int  # how many responses keep its workers busy
 
     async def open(self, on_change: Callable[[OnefoldError | None], None]) -> None:
-        """`on_change` hears when there may be room for more workers, or why there never will be."""
+        """`on_change` is called when there may be room for more workers, or with an error that is final."""
 
     async def close(self) -> None: ...
     def start(self, listener: Listener, *, must_be_near: bool) -> Channel | None:

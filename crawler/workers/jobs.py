@@ -14,12 +14,13 @@ from onefold.crawler.messages import Reading, Response
 from onefold.crawler.settings import Limits
 from onefold.crawler.workers.hosts import Channel
 from onefold.crawler.workers.pipe import Answer, Began, Done, Fetch, Fetched, Read, Task, frame, take_frames
+from onefold.store.reasons import Failure
 
 _BATCH_SECONDS = 0.04
-_MOST_TO_READ = 128  # enough to keep a worker busy while the coordinator commits
+_MOST_TO_READ = 128  # This keeps a worker busy while the coordinator commits.
 _MOST_BYTES = 16 << 20
 _SLOW_SECONDS = 1.0
-_MOST_DEATHS = 5  # a page that sees this many workers killed is taken to be the cause
+_MOST_DEATHS = 5  # A page that was being read when this many workers died is taken to be the cause.
 
 _decode = msgspec.msgpack.Decoder(Answer).decode
 
@@ -49,13 +50,13 @@ class Job:
             self.reading.set_result(reading)
 
     def fail(self, error: Exception | None) -> None:
-        """With no error, it is cancelled."""
+        """Give whoever waits for the job the error, or cancel the wait if there is none."""
         future = self.reading or self.fetched
         if future and not future.done():
             future.set_exception(error) if error else future.cancel()
 
 
-class Assignment:
+class WorkerHandle:
     """One worker as the coordinator sees it."""
 
     channel: Channel
@@ -95,7 +96,7 @@ class Assignment:
         for message in take_frames(self._received):
             self._take(_decode(message))
         if self.to_read > _MOST_TO_READ // 4 and not self._received:
-            # It has work for a while. Taking answers in batches keeps both sides' code in the CPU's caches.
+            # The worker has enough to do for a while, and its answers cost less when taken in batches.
             self.channel.rest(_BATCH_SECONDS)
         self._on_change()
 
@@ -121,24 +122,26 @@ class Assignment:
             self.to_read += step
             self._bytes_to_read += step * len(job.response.body)
 
-    def orphans(self, limits: Limits) -> list[Job]:
-        """Of a worker that has ended: answers for what it died of, and returns the jobs to give out again."""
+    def jobs_left(self, limits: Limits) -> list[Job]:
+        """The jobs to give out again now that the worker has ended. One that killed it is failed here."""
         culprit = self._current
-        if culprit and self.status is not None and (verdict := _verdict(culprit, self.status, limits)):
-            self.jobs.pop(culprit.number).finish(verdict)
+        if culprit and self.status is not None and (reading := _blamed(culprit, self.status, limits)):
+            self.jobs.pop(culprit.number).finish(reading)
         for job in list(self.jobs.values()) if self.is_ready else ():
             if job.order and job.fetched and not job.response and not job.fetched.done():
                 job.deaths += not culprit
                 # A form may have been sent already, and must not be sent twice.
                 if job.order.body is not None or job.deaths >= _MOST_DEATHS:
-                    lost = Response(job.order.url, time.time(), role=job.order.role, failure="connection")
+                    lost = Response(job.order.url, time.time(), role=job.order.role)
+                    lost.failure = Failure.CONNECTION
                     lost.detail = "the worker that was asking for it ended"
                     job.fetched.set_result(lost)
                     del self.jobs[job.number]
         return list(self.jobs.values())
 
 
-def _verdict(job: Job, status: int, limits: Limits) -> Reading | None:
+def _blamed(job: Job, status: int, limits: Limits) -> Reading | None:
+    """What to record of the page that a worker died reading. None if the page deserves another try."""
     assert job.response
     job.deaths += 1
     cause = system.cause_of_death(status)
@@ -149,5 +152,5 @@ def _verdict(job: Job, status: int, limits: Limits) -> Reading | None:
         return out_of_memory(job.response, limits.parse_memory_bytes)
     if cause == "crash" and job.deaths > 1:
         detail = "The parser crashed on it, perhaps at the limit of crawl.limits.parse_memory_bytes."
-        return unreadable(job.response, "parse", detail)
+        return unreadable(job.response, Failure.PARSE, detail)
     return None

@@ -42,11 +42,11 @@ class Ready(_Message): ...
 
 class Fetched(_Message):
     response: Response
-    packed_body: bytes  # if set, it stands for the response's, and the worker goes on to read it
+    packed_body: bytes  # If it is set, the response comes without its body, and the worker is reading it.
 
 
 class Began(_Message):
-    """Leaves before a response is read, so that the coordinator knows which one a worker died of."""
+    """It is sent before a response is read, so that the coordinator knows which one a worker died of."""
 
 
 class Done(_Message):

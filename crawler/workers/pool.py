@@ -10,27 +10,29 @@ from msgspec.structs import replace
 from onefold.crawler.fetch.addresses import is_loopback
 from onefold.crawler.fetch.client import Order
 from onefold.crawler.messages import Reading, Response
-from onefold.crawler.workers.hosts import Host
-from onefold.crawler.workers.jobs import Assignment, Job
+from onefold.crawler.workers.hosts import WorkerHost
+from onefold.crawler.workers.jobs import Job, WorkerHandle
 from onefold.crawler.workers.pipe import Brief, Dictionary, Fetched, frame
 from onefold.dedup.urls.keys import site_of
 from onefold.store.bodies import Packer
 from onefold.store.errors import OnefoldError
 
-_BACKLOG = 6  # unread responses by which a worker may be ahead of another, or have before another is started
+# With this many responses unread, a worker gives its sites to a freer one, or another worker is started.
+_BACKLOG = 6
 _MOST_FAILED_STARTS = 10
-_MOST_UNCLAIMED = 2048
+_MOST_READ_AHEAD = 2048
 
 
 class Pool:
-    def __init__(self, brief: Brief, host: Host) -> None:
+    def __init__(self, brief: Brief, host: WorkerHost) -> None:
         self.capacity = host.capacity
         self._brief = brief
         self._host = host
-        self._workers: list[Assignment] = []
-        self._homes: dict[str, Assignment] = {}  # by site: the worker that has connections to it
+        self._workers: list[WorkerHandle] = []
+        self._homes: dict[str, WorkerHandle] = {}  # by site: the worker that has connections to it
         self._waiting: deque[Job] = deque()
-        self._unclaimed: dict[int, tuple[Response, Job]] = {}  # by the id of a response that is being read
+        # Responses that their worker is reading before anyone has asked for that, by their `id`.
+        self._read_ahead: dict[int, tuple[Response, Job]] = {}
         self._numbers = itertools.count(1)
         self._packer = Packer()
         self._dictionaries: list[Dictionary] = []
@@ -53,8 +55,8 @@ class Pool:
         return future
 
     def read(self, response: Response) -> asyncio.Future[Reading]:
-        """A worker goes on to read what it has fetched. That serves unless the response was changed since."""
-        _, job = self._unclaimed.pop(id(response), (None, None))
+        """A worker reads what it has fetched at once. That serves unless the response has changed since."""
+        _, job = self._read_ahead.pop(id(response), (None, None))
         if job and job.reading and job.response and _reads_alike(job.response, response):
             return job.reading
         future: asyncio.Future[Reading] = asyncio.get_running_loop().create_future()
@@ -73,7 +75,7 @@ class Pool:
 
     def _changed(self, failure: OnefoldError | None = None) -> None:
         self._failure = self._failure or failure
-        if not self._is_due:  # whatever arrives in one turn of the loop is sent in one write
+        if not self._is_due:  # Whatever arrives in one turn of the loop is sent in one write.
             self._is_due = True
             asyncio.get_running_loop().call_soon(self._dispatch)
 
@@ -82,9 +84,9 @@ class Pool:
         if answer.packed_body:
             response.body, job.packed_body = self._packer.unpack(answer.packed_body), answer.packed_body
             job.response, job.reading = replace(response), asyncio.get_running_loop().create_future()
-            self._unclaimed[id(response)] = response, job
-            if len(self._unclaimed) > _MOST_UNCLAIMED:
-                del self._unclaimed[next(iter(self._unclaimed))]
+            self._read_ahead[id(response)] = response, job
+            if len(self._read_ahead) > _MOST_READ_AHEAD:
+                del self._read_ahead[next(iter(self._read_ahead))]
         if job.fetched and not job.fetched.done():
             job.fetched.set_result(response)
 
@@ -93,12 +95,12 @@ class Pool:
         try:
             if not self._is_closed:
                 self._give_out()
-        except Exception as error:  # in a callback it would only be logged, and the run would wait for ever
+        except Exception as error:  # asyncio would only log it, and the run would wait for ever.
             self._fail_all(error)
 
     def _give_out(self) -> None:
         for worker in [worker for worker in self._workers if worker.has_ended]:
-            self._bury(worker)
+            self._take_jobs_back(worker)
         if self._failure:
             self._fail_all(self._failure)
         for _ in range(len(self._waiting)):
@@ -111,14 +113,14 @@ class Pool:
         for worker in self._workers:
             worker.flush()
 
-    def _fetcher_of(self, order: Order) -> Assignment | None:
+    def _fetcher_of(self, order: Order) -> WorkerHandle | None:
         """A site stays with the worker that has its connections, until that one falls behind."""
         site = site_of(order.url)
         home = self._homes.get(site)
         if home and home.has_ended:
             home = None
         if home and home.is_stuck and order.gap:
-            return home  # its earlier request may be waiting there, and only that worker can keep the gap
+            return home  # An earlier request may be waiting there, so only that worker can keep the delay.
         best = self._least_busy(to_read=False, must_be_near=is_loopback(order.url))
         if home and not home.is_stuck and home.to_read < (best or home).to_read + _BACKLOG:
             return home
@@ -126,7 +128,7 @@ class Pool:
             self._homes[site] = best
         return best
 
-    def _least_busy(self, *, to_read: bool = True, must_be_near: bool = False) -> Assignment | None:
+    def _least_busy(self, *, to_read: bool = True, must_be_near: bool = False) -> WorkerHandle | None:
         # A worker that is stuck on a page gets no more, so that the page holds up few others.
         free = [
             worker for worker in self._workers if not worker.is_stuck and (worker.has_room or not to_read)
@@ -136,11 +138,11 @@ class Pool:
             new := self._start_worker(must_be_near=must_be_near)
         ):
             free.append(new)
-        # One that is still starting would keep its jobs waiting.
+        # A worker that is still starting comes last, since it would keep its jobs waiting.
         return min(free, key=lambda worker: (not worker.is_ready, len(worker.jobs)), default=None)
 
-    def _start_worker(self, *, must_be_near: bool) -> Assignment | None:
-        worker = Assignment(self._take_fetched, self._changed)
+    def _start_worker(self, *, must_be_near: bool) -> WorkerHandle | None:
+        worker = WorkerHandle(self._take_fetched, self._changed)
         if (channel := self._host.start(worker, must_be_near=must_be_near)) is None:
             return None
         worker.channel = channel
@@ -149,9 +151,9 @@ class Pool:
         self._workers.append(worker)
         return worker
 
-    def _bury(self, worker: Assignment) -> None:
+    def _take_jobs_back(self, worker: WorkerHandle) -> None:
         self._workers.remove(worker)
-        self._waiting.extendleft(reversed(worker.orphans(self._brief.settings.limits)))
+        self._waiting.extendleft(reversed(worker.jobs_left(self._brief.settings.limits)))
         self._failed_starts = 0 if worker.is_ready else self._failed_starts + (worker.status is not None)
         if self._failed_starts >= _MOST_FAILED_STARTS:
             self._failure = OnefoldError(
@@ -166,5 +168,5 @@ class Pool:
 
 
 def _reads_alike(fetched: Response, now: Response) -> bool:
-    """Cookies may have been taken out of its headers, but no secret out of anything."""
+    """Whether all that has changed is that headers, such as cookies, were dropped."""
     return fetched.body is now.body and fetched.url == now.url and set(now.headers) <= set(fetched.headers)

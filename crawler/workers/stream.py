@@ -13,7 +13,7 @@ from onefold.crawler.workers.local_host import LocalHost
 from onefold.crawler.workers.pipe import Brief
 from onefold.crawler.workers.pool import Pool
 
-_PARKED_BYTES = 64 << 20
+_MOST_WAITING_BYTES = 64 << 20
 _SMALL_BYTES = 1 << 14
 
 
@@ -21,8 +21,8 @@ class DocumentStream:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self.fetch, self.share_dictionary = pool.fetch, pool.share_dictionary
-        self._parked = 0
-        self._parked_bytes = 0
+        self._waiting = 0
+        self._waiting_bytes = 0
 
     async def __aenter__(self) -> Self:
         await self._pool.open()
@@ -34,7 +34,7 @@ class DocumentStream:
     @property
     def full(self) -> bool:
         """Whether the caller should wait for a reading before it submits more."""
-        return self._parked >= self._pool.capacity or self._parked_bytes >= _PARKED_BYTES
+        return self._waiting >= self._pool.capacity or self._waiting_bytes >= _MOST_WAITING_BYTES
 
     def submit(self, response: Response) -> asyncio.Future[Reading]:
         """The reading to come. It fails, with an OnefoldError, only when no worker is to be had."""
@@ -44,14 +44,14 @@ class DocumentStream:
             future.set_result(envelope_of(response))
             return future
         future = self._pool.read(response)
-        self._parked += 1
-        self._parked_bytes += size
+        self._waiting += 1
+        self._waiting_bytes += size
         future.add_done_callback(lambda _: self._release(size))
         return future
 
     def _release(self, size: int) -> None:
-        self._parked -= 1
-        self._parked_bytes -= size
+        self._waiting -= 1
+        self._waiting_bytes -= size
 
 
 def open_stream(settings: CrawlSettings, cluster: str | None = None, authorities: str = "") -> DocumentStream:

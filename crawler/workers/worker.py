@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
@@ -13,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onefold.crawler.content.envelope import has_content
-from onefold.crawler.content.manager import HalfRead, begin_reading, finish_reading
+from onefold.crawler.content.manager import read
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.fetch.threads import DetachedThreads
 from onefold.crawler.messages import Response
@@ -37,8 +38,7 @@ from onefold.system import OUT_OF_MEMORY, JobLimits
 if TYPE_CHECKING:
     from onefold.crawler.fetch.transport import Transport
 
-_GROUP_PAGES = 8
-_GROUP_SECONDS = 0.03  # of parsing, so that fetches are not kept waiting
+_READING_SECONDS = 0.03  # Reading gives way to the fetches this often.
 
 
 class Worker:
@@ -53,36 +53,26 @@ class Worker:
 
     @cached_property
     def _transport(self) -> "Transport":
-        from onefold.crawler.fetch.transport import Transport  # an import or a rebuild never loads aiohttp
+        """It is loaded late, so that an import or a rebuild never loads aiohttp."""
+        from onefold.crawler.fetch.transport import Transport
 
         return Transport(self._brief.settings, self._brief.authorities)
 
     async def serve(self) -> None:
         self._say(Ready(0))
         while True:
-            self._read_group(*await self._unread.get())
+            job, response = await self._unread.get()
+            until = time.perf_counter() + _READING_SECONDS
+            self._read(job, response)
+            while not self._unread.empty() and time.perf_counter() < until:
+                self._read(*self._unread.get_nowait())
             await asyncio.sleep(0)
 
-    def _read_group(self, job: int, response: Response) -> None:
-        """Parse a few pages, then fingerprint them: each step finds its code still in the CPU's caches.
-
-        A costly page ends the group, and is finished under its limits. The others are too small to matter.
-        """
-        parsed: list[tuple[int, HalfRead]] = []
-        seconds = 0.0
-        while True:
-            self._say(Began(job))
-            with self._limits.applied():
-                page = begin_reading(response, self._options)
-                seconds += page.reading.cpu
-                if self._unread.empty() or len(parsed) + 1 == _GROUP_PAGES or seconds > _GROUP_SECONDS:
-                    last = Done(job, finish_reading(page))
-                    break
-            parsed.append((job, page))
-            job, response = self._unread.get_nowait()
-        for job, page in parsed:
-            self._say(Done(job, finish_reading(page)), at_once=False)
-        self._say(last, at_once=self._unread.empty())
+    def _read(self, job: int, response: Response) -> None:
+        self._say(Began(job))
+        with self._limits.applied():
+            reading = read(response, self._options)
+        self._say(Done(job, reading), at_once=self._unread.empty())
 
     def take(self, tasks: list[Task]) -> None:
         for task in tasks:
@@ -105,7 +95,7 @@ class Worker:
 
     def _end_fetch(self, fetching: asyncio.Task[None]) -> None:
         self._fetching.discard(fetching)
-        if fetching.exception():  # its jobs go to another worker, rather than wait for ever
+        if fetching.exception():  # Ending sends its jobs to another worker. They would wait for ever here.
             os._exit(OUT_OF_MEMORY)
 
     def _say(self, answer: Answer, *, at_once: bool = True) -> None:
@@ -126,7 +116,7 @@ def _messages_in(pipe: BinaryIO) -> Iterator[bytes]:
 
 
 def _listen(messages: Iterator[bytes], worker: Worker, loop: asyncio.AbstractEventLoop) -> None:
-    """The pipe ends when the parent does, however it ends."""
+    """End the process when the pipe closes, which it does however the parent ends."""
     decode, status = msgspec.msgpack.Decoder(list[Task]).decode, OUT_OF_MEMORY
     try:
         for message in messages:

@@ -18,9 +18,6 @@ PERMUTATIONS = 24
 _MULTIPLIERS = np.array(
     [xxhash.xxh32_intdigest(bytes([n])) | 1 for n in range(PERMUTATIONS)], np.uint32
 ).reshape(-1, 1)
-_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8).reshape(-1, 1), axis=1).astype(np.float64)
-_BYTE_OFFSETS = np.arange(8, dtype=np.uint16) * 256
-_RANGE_STARTS = np.arange(SKETCH_BYTES, dtype=np.uint64) << np.uint64(56)
 
 
 class Analysis(Struct, frozen=True):
@@ -32,24 +29,23 @@ class Analysis(Struct, frozen=True):
 
 def simhash(features: Hashes) -> int:
     """What the simhash package computes from the same hashes, without its loop over them."""
-    octets = features.astype(">u8").view(np.uint8).reshape(-1, 8)
-    counts = np.bincount((octets + _BYTE_OFFSETS).ravel(), minlength=2048).reshape(8, 256)
-    return int.from_bytes(np.packbits(counts @ _BITS_OF_BYTE > len(features) / 2).tobytes())
+    bits = np.unpackbits(features.astype(">u8").view(np.uint8)).reshape(-1, 64)
+    votes = np.einsum("ij->j", bits, dtype=np.uint32)  # It sums the columns faster than `sum` does.
+    return int.from_bytes(np.packbits(votes > len(features) // 2).tobytes())
 
 
 def minhash(features: Hashes) -> bytes:
     if not len(features):
         return b""
-    high = (features >> np.uint64(32)).astype(np.uint32)
-    return bytes((high * _MULTIPLIERS).min(axis=1).astype("<u4"))
+    high = (features >> 32).astype(np.uint32)
+    return bytes(np.minimum.reduce(high * _MULTIPLIERS, axis=1).astype("<u4").data)
 
 
 def sketch(features: Hashes) -> bytes:
     """One byte of the lowest hash in each of 256 ranges; 0 for an empty range. The features are sorted."""
-    starts = features.searchsorted(_RANGE_STARTS)
-    filled = starts != np.append(starts[1:], len(features))
+    descending = features[::-1]
     lowest = np.zeros(SKETCH_BYTES, np.uint8)
-    lowest[filled] = features[starts[filled]] % np.uint64(255) + np.uint64(1)
+    lowest[(descending >> 56).view(np.int64)] = descending % 255 + 1  # The last value for a range stays.
     return lowest.tobytes()
 
 

@@ -4,7 +4,7 @@ A phrase is three words within one block, or a shorter block. Dates, tokens and 
 it, since a trap makes those up without end. Figures in a row, and a picture, are weaker signs of news.
 """
 
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -20,7 +20,7 @@ from onefold.store.documents import Document
 FRUITFUL_WEIGHT = 12
 # A phrase's two lowest bits give its weight. One new word makes three phrases inside a sentence but only
 # one at either end of a block; numbers are mostly clocks and counters, so it takes many.
-_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE, _FIGURE = range(4)
+_WITH_NUMBER, _IN_SENTENCE, _AT_EDGE, _FIGURE, _NO_PHRASE = range(5)
 _WEIGHTS = np.array([1, 4, FRUITFUL_WEIGHT, 2])
 _FIGURES_ENOUGH = 6
 _MOST_ROWS = 200
@@ -29,6 +29,9 @@ _PICTURE = np.array([xxhash.xxh3_64_intdigest(bytes([n])) | 1 for n in range(_FI
 
 _SLOT_BITS = 21
 _CAPACITY = 5_000_000
+# A phrase sets three bits of one slot. Taking them from a table is quicker than shifting each into place.
+_MIXED = np.arange(1 << 14, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+_MASKS = 1 << (_MIXED >> 58) | 1 << (_MIXED >> 52 & 63) | 1 << (_MIXED >> 46 & 63)
 
 
 class News(NamedTuple):
@@ -36,15 +39,6 @@ class News(NamedTuple):
 
     in_words: bool
     at_all: bool  # with its figures and pictures
-
-
-def _among_few(words: Hashes, few: Hashes) -> NDArray[np.bool_]:
-    """Like `among`, but only the words that share their top bits with one of the few are looked up."""
-    marked = np.zeros(1 << 12, np.bool_)
-    marked[(few >> np.uint64(52)).view(np.int64)] = True
-    found = marked[(words >> np.uint64(52)).view(np.int64)]
-    found[found] = among(words[found], np.sort(few))
-    return found
 
 
 def phrases_of_page(document: Document, words: Hashes, url: str) -> bytes:
@@ -74,23 +68,35 @@ def with_pictures(phrases: bytes, pictures: list[int]) -> bytes:
     return phrases + bytes((np.outer(spread, _PICTURE) | np.uint64(_FIGURE)).tobytes())
 
 
+def _class_of(before: int, first: int, second: int, third: int, after: int) -> int:
+    """Of three words as a phrase, by their kinds and those of the words on either side."""
+    is_short_block = first == BREAK and BREAK in (third, after) and second != BREAK
+    if VOLATILE in (first, second, third) or (BREAK in (first, second, third) and not is_short_block):
+        return _NO_PHRASE
+    if NUMBER in (first, second, third):
+        return _WITH_NUMBER
+    return _AT_EDGE if BREAK in (before, first, after) else _IN_SENTENCE
+
+
+# The kinds of five words in a row are read as a number in base 4, which is an index into this table.
+_CLASSES = np.array([_class_of(*kinds) for kinds in product(range(4), repeat=5)], np.uint64)
+_PLACE_VALUES = 4.0 ** np.arange(4, -1, -1)
+
+
+def _places_of(few: Hashes, words: Hashes) -> NDArray[np.intp]:
+    """Where the few are among the words. Only a word that shares 16 bits with one of them is looked up."""
+    marked = np.zeros(1 << 16, np.bool_)
+    marked[few.view(np.uint16)[1::4]] = True
+    places = marked.take(words.view(np.uint16)[1::4]).nonzero()[0]
+    return places[among(words[places], np.sort(few))]
+
+
 def phrases_of(words: Hashes, url_words: Hashes) -> Hashes:
     """`words` come from `hash_blocks`."""
-    kinds = words & KIND
-    is_break, is_number = kinds == BREAK, kinds == NUMBER
-    void = (kinds == VOLATILE) | _among_few(words, url_words)
-    unusable = void | is_break
-    inside = ~(unusable[:-2] | unusable[1:-1] | unusable[2:])
-    # A window that opens with a break holds a whole block if the block ends in it or right after it.
-    ends = is_break[2:].copy()
-    ends[:-1] |= is_break[3:]
-    whole = is_break[:-2] & ends & ~(unusable[1:-1] | void[2:])
-    at_edge = whole.copy()
-    at_edge[1:] |= is_break[:-3]
-    at_edge[:-1] |= is_break[3:]
-    classes = np.where(at_edge, np.uint64(_AT_EDGE), np.uint64(_IN_SENTENCE))
-    classes[is_number[:-2] | is_number[1:-1] | is_number[2:]] = _WITH_NUMBER
-    return distinct((shingles(words) & ~KIND | classes)[inside | whole])
+    kinds = (words & KIND).astype(np.float64)
+    kinds[_places_of(url_words, words)] = VOLATILE
+    classes = _CLASSES.take(np.correlate(kinds, _PLACE_VALUES, "full")[3:-3].astype(np.intp))
+    return distinct((shingles(words) & ~KIND | classes)[classes != _NO_PHRASE])
 
 
 class PhraseMemory:
@@ -109,12 +115,9 @@ class PhraseMemory:
         """What the phrases bring to the host. It remembers them."""
         hashes = np.frombuffer(phrases, np.uint64)
         salted = hashes ^ np.uint64(xxhash.xxh3_64_intdigest(host.encode()))
-        slots = (salted >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
-        one, six_bits = np.uint64(1), np.uint64(63)
-        bits = one << (salted >> np.uint64(2) & six_bits)
-        bits |= one << (salted >> np.uint64(8) & six_bits)
-        bits |= one << (salted >> np.uint64(14) & six_bits)
-        new = np.flatnonzero(self._recent[slots] & bits != bits)
+        slots = (salted >> 64 - _SLOT_BITS).view(np.int64)
+        bits = _MASKS.take((salted >> 2).view(np.int64) & len(_MASKS) - 1)
+        new = (self._recent.take(slots) & bits != bits).nonzero()[0]
         hashes, slots, bits = hashes[new], slots[new], bits[new]
         np.bitwise_or.at(self._recent, slots, bits)
         if self._older is not None:

@@ -12,16 +12,18 @@ def shingles(words: Hashes) -> Hashes:
     if 0 < len(words) < 3:
         words = np.concatenate([words, np.zeros(3 - len(words), np.uint64)])
     mixed = words[:-2] * _FIRST + words[1:-1] * _SECOND + words[2:]
-    mixed ^= mixed >> np.uint64(32)
+    mixed ^= mixed >> 32
     mixed *= _MIX
-    mixed ^= mixed >> np.uint64(29)
+    mixed ^= mixed >> 29
     return mixed
 
 
 def distinct(hashes: Hashes) -> Hashes:
     """Sorted and without repeats; several times faster than `np.unique` at the size of a page."""
-    ordered = np.sort(hashes)
-    keep = np.ones(len(ordered), np.bool_)
+    ordered = hashes.copy()
+    ordered.sort()
+    keep = np.empty(len(ordered), np.bool_)
+    keep[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=keep[1:])
     return ordered[keep]
 

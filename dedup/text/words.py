@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Hashes = NDArray[np.uint64]
 
 # The two lowest bits of a word's hash say what kind of word it is.
+# A volatile word is a year, a month, a weekday, a timestamp or a token. A break stands between blocks.
 KIND = np.uint64(3)
 PLAIN, NUMBER, VOLATILE, BREAK = range(4)
 
@@ -22,13 +23,11 @@ _ASCII = bytes(octet if octet > 127 or octet in _IN_WORDS else 32 for octet in r
 _ONE_WORD_A_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _ALPHABET_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _NUMBER = re.compile(rb"\d\d?(?:t\d\d|z|st|nd|rd|th|am|pm)|\d+|(?=[a-f]*+\d)[0-9a-f]{4,}")
-_VOLATILE = re.compile(
-    rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*+\d)[0-9a-f]{16,}"  # years, timestamps and tokens
-    rb"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    rb"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    rb"|mon|tue|wed|thu|fri|sat|sun"
-)
-_CACHED_WORDS = 40_000
+_YEAR_OR_TOKEN = re.compile(rb"(?:1[6-9]|2\d)\d\d|\d{8,}|(?=[a-f]*+\d)[0-9a-f]{16,}")
+_MONTHS_AND_DAYS = b"""january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday"""
+_DATE_WORDS = frozenset(word for name in _MONTHS_AND_DAYS.split() for word in (name, name[:3], b"sept"))
+_CACHED_WORDS = 100_000
 
 
 class _Spacing(dict[int, str]):
@@ -59,7 +58,7 @@ class _WordHashes(dict[bytes, bytes]):
     def __missing__(self, run: bytes) -> bytes:
         if len(self) > _CACHED_WORDS:
             self.clear()
-        hashes = _hash(run) if run.isascii() else b"".join(map(_hash, _words_in(run)))
+        hashes = _hash(run) if run.isascii() else b"".join(map(_hash_cached, _words_in(run)))
         if len(run) < 64:
             self[run] = hashes
         return hashes
@@ -77,15 +76,19 @@ def _words_in(run: bytes) -> list[bytes]:
     return _runs_in(unicodedata.normalize("NFKC", run.decode()).casefold().translate(_spacing))
 
 
-@lru_cache(maxsize=8192)  # the characters of scripts without spaces come here one by one
 def _hash(word: bytes) -> bytes:
-    if word == _BREAK_MARK.encode():
+    if word.isalpha():
+        kind = VOLATILE if word in _DATE_WORDS else PLAIN
+    elif word == _BREAK_MARK.encode():
         kind = BREAK
-    elif _VOLATILE.fullmatch(word):
+    elif _YEAR_OR_TOKEN.fullmatch(word):
         kind = VOLATILE
     else:
         kind = NUMBER if _NUMBER.fullmatch(word) else PLAIN
     return (xxhash.xxh3_64_intdigest(word) & ~3 | kind).to_bytes(8, "little")
+
+
+_hash_cached = lru_cache(maxsize=8192)(_hash)  # Chinese and Japanese come here a character at a time.
 
 
 def hash_words(text: str) -> Hashes:

@@ -4,16 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
 from onefold.crawler.content.controls.forms import control, form_links, menu_links
 from onefold.crawler.content.controls.scripts import always_runs, handler_targets, is_address, jumps_in
-from onefold.crawler.content.maintext.outline import Attributes, Hyperlink, Outline
+from onefold.crawler.content.maintext.outline import Attributes, Element, Hyperlink, Outline
 
-_CONTROLS = (
-    "form,select,object,embed,iframe,[onclick],[href]:not(a,link,area,base,use,image),"
-    '[data-href],[data-url],[data-link],[hx-get],[href^="javascript:"]'
-)
+_CONTROL_TAGS = frozenset(("form", "select", "object", "embed", "iframe"))
+_CONTROL_ATTRIBUTES = frozenset(("href", "onclick", "data-href", "data-url", "data-link", "hx-get"))
 _DOCUMENT = re.compile(r"\.(?:pdf|html?|txt|md|docx|xlsx|pptx|od[tsp])(?:$|[?#])", re.IGNORECASE)
 _DOCUMENT_TYPE = re.compile(r"html|pdf|text/plain|officedocument|opendocument", re.IGNORECASE)
 _FOR_SCRIPTS = re.compile(
@@ -21,17 +17,29 @@ _FOR_SCRIPTS = re.compile(
 )
 _VIEWED = re.compile(r"[?&](?:file|url|src)=([^&#]+)")
 _SCRIPT_TYPES = frozenset(("", "module", "text/javascript", "application/javascript"))
-_LONGEST_SCRIPT = 20_000  # a longer one is a library or data
+_LONGEST_SCRIPT = 20_000  # A longer one is a library or data.
 _LONGEST_HANDLER = 2000
 
 
-def controls_of(tree: LexborHTMLParser) -> list[Hyperlink]:
-    nodes = {node.mem_id: node for node in tree.css(_CONTROLS)}  # an element may match twice
-    return [link for node in nodes.values() for link in _links_of(node)]
+def controls_of(page: Outline, hyperlinks: list[Hyperlink]) -> list[Hyperlink]:
+    """Where the page's controls lead, and those of its `hyperlinks` that hold a script."""
+    controls = [
+        link
+        for element in page.notable
+        if element.tag in _CONTROL_TAGS or not _CONTROL_ATTRIBUTES.isdisjoint(element.attributes)
+        for link in _links_of(element)
+    ]
+    for link in [link for link in hyperlinks if link.href.startswith("javascript:")]:
+        controls += (Hyperlink(href, link.text, -1, -1, link.attributes) for href in _scripted(link.href))
+    return controls
 
 
-def _links_of(node: LexborNode) -> Iterable[Hyperlink]:
-    tag, attributes = node.tag or "", node.attributes
+def _scripted(href: str) -> tuple[str, ...]:
+    return handler_targets(unquote(href[:_LONGEST_HANDLER]))
+
+
+def _links_of(element: Element) -> Iterable[Hyperlink]:
+    node, tag, attributes = element.node, element.tag, element.attributes
     if tag == "form":
         return form_links(node)
     if tag == "select":
@@ -52,11 +60,11 @@ def _embedded(attributes: Attributes) -> Iterator[str]:
 def _clicked(tag: str, attributes: Attributes) -> Iterator[str]:
     href = attributes.get("href") or ""
     if href.startswith("javascript:"):
-        yield from handler_targets(unquote(href[:_LONGEST_HANDLER]))
+        yield from _scripted(href)
     elif tag == "button" or "-" in tag or (tag != "a" and attributes.get("role") in ("link", "button")):
         yield href
     elif href and not href.startswith("#"):
-        return  # it is a link already, and its scripts only count the click or do the same without a reload
+        return  # It is a link already. Its scripts only count the click, or follow it without a reload.
     if handler := attributes.get("onclick"):
         yield from handler_targets(handler[:_LONGEST_HANDLER])
     if tag not in ("option", "style", "link", "script"):
@@ -67,8 +75,7 @@ def _clicked(tag: str, attributes: Attributes) -> Iterator[str]:
 
 def script_links(page: Outline) -> tuple[list[Hyperlink], str | None]:
     """Where a page's own scripts may lead, and where they send every visitor, if they do."""
-    scripts = (node for node in page.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES)
-    codes = (page.onload, *(node.text() for node in scripts))
+    codes = (page.onload, *(script.code for script in page.scripts if script.type in _SCRIPT_TYPES))
     jumps = {code: list(jumps_in(code)) for code in codes if 0 < len(code) < _LONGEST_SCRIPT}
     links = [Hyperlink(href, "", -1, -1, {"onclick": code}) for each in jumps.values() for href, code in each]
     has_one_target = len({link.href for link in links}) == 1

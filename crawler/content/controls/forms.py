@@ -66,7 +66,7 @@ def form_links(form: LexborNode) -> Iterator[Hyperlink]:
                 yield link
     elif len(menus) == 1 and (name := menus[0].attributes.get("name")) and not _is_view(menus[0].attributes):
         for value, option in _options(menus[0]):
-            if not is_address(value):  # the button says what the form does
+            if not is_address(value):  # The label is the button's, since that says what the form does.
                 yield control(_asked(action, [*fields, (name, value)]), buttons[0] if buttons else option)
 
 

@@ -44,7 +44,7 @@ def is_address(text: str) -> bool:
 
 def jumps_in(code: str, chosen: str | None = None) -> Iterator[Jump]:
     """`chosen` is the value of the menu that the code belongs to."""
-    if "location" not in code and "window.open" not in code:  # as in most, and much quicker than the search
+    if "location" not in code and "window.open" not in code:  # This spares most scripts the search.
         return
     constants: dict[str, str] | None = None
     for navigation in _NAVIGATIONS:

@@ -6,41 +6,48 @@ believed of an address that looks like something to read.
 
 import re
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from functools import lru_cache
-from typing import Literal
 
 from onefold.crawler.content.maintext.outline import Attributes, Hyperlink
 from onefold.dedup.urls.actions import DELETE, IN_READING_MATTER, SIGN_OUT, is_look_up
 from onefold.dedup.urls.keys import path_of
 
-Action = Literal["leave", "delete", "buy"]
+
+class Effect(StrEnum):
+    """What following a link would do."""
+
+    SIGN_OUT = "sign_out"
+    DELETE = "delete"
+    BUY = "buy"
+
 
 _SIGN_OUT, _DELETE = (words.replace(" ", "[ -]") for words in (SIGN_OUT, DELETE))
 _ITEM = r"(?:this\ \w+|item|entry|post|comment|row|record|file|page|user|selected|all|(?:my\ )?account)"
 _BASKET = r"(?:(?:my|the|your)\ )?(?:shopping\ )?(?:cart|basket|bag|trolley|wish\ ?list|favou?rites|compare)"
-_LABELS: dict[Action, str] = {
-    "leave": rf"""(?:{_SIGN_OUT}|(?:log|sign)\ me\ (?:out|off)|end\ session)
+_LABELS: dict[Effect, str] = {
+    Effect.SIGN_OUT: rf"""(?:{_SIGN_OUT}|(?:log|sign)\ me\ (?:out|off)|end\ session)
         (?:\ now|\ everywhere|\ \(.*|,\ \w+|\ \S+@\S+)?""",
-    "delete": rf"""(?:{_DELETE})(?:\ {_ITEM}|\ (?:ce|cet|cette|du)\ \w+)?
+    Effect.DELETE: rf"""(?:{_DELETE})(?:\ {_ITEM}|\ (?:ce|cet|cette|du)\ \w+)?
         (?:\ permanently|\ from\ {_BASKET})?
         |move\ to\ (?:trash|bin)|(?:empty|clear)\ (?:{_BASKET}|trash)|cancel\ (?:this\ |my\ )?order
         |\w+\ (?:löschen|entfernen|verwijderen)|warenkorb\ leeren|vider\ le\ panier
         |vaciar\ (?:el\ )?carrito""",
-    "buy": rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
+    Effect.BUY: rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
         |in\ den\ (?:warenkorb|einkaufswagen)(?:\ legen)?|zum\ warenkorb\ hinzufügen
         |ajouter\ (?:au\ panier|aux\ favoris)|(?:añadir|agregar)\ (?:al\ carrito|a\ la\ cesta)
         |adicionar\ ao\ carrinho|aggiungi\ al\ carrello|(?:in|toevoegen\ aan)\ winkel(?:wagen|mand(?:je)?)
         |lägg\ i\ varukorg(?:en)?|(?:dodaj\ )?do\ koszyka|(?:přidat\ )?do\ košíku|sepete\ ekle
         |(?:добавить\ )?в\ корзину|加入购物车|加入購物車|カートに(?:入れる|追加)|장바구니\ ?담기""",
 }
-_NAMES: dict[Action, str] = {
-    "leave": r"(?:log|sign)[-_]?(?:out|off)",
-    "delete": r"(?<!\.)(?:delete|remove|trash)(?![ds])",
-    "buy": r"add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)",
+_NAMES: dict[Effect, str] = {
+    Effect.SIGN_OUT: r"(?:log|sign)[-_]?(?:out|off)",
+    Effect.DELETE: r"(?<!\.)(?:delete|remove|trash)(?![ds])",
+    Effect.BUY: r"add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)",
 }
-_ANY_LABEL = "|".join(f"(?P<{action}>{words})" for action, words in _LABELS.items())
+_ANY_LABEL = "|".join(f"(?P<{effect}>{words})" for effect, words in _LABELS.items())
 _LABEL = re.compile(rf"\W*+(?:{_ANY_LABEL})\W*+", re.VERBOSE)
-_NAME = re.compile("|".join(f"(?P<{action}>{words})" for action, words in _NAMES.items()), re.IGNORECASE)
+_NAME = re.compile("|".join(f"(?P<{effect}>{words})" for effect, words in _NAMES.items()), re.IGNORECASE)
 _RISKY_CODE = re.compile(r"confirm\s*\(|expir|idle|inactiv", re.IGNORECASE)
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _COMMANDS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "hx-delete", "hx-post")
@@ -53,35 +60,32 @@ _LABEL_CHARACTERS = 90
 
 def unsafe_targets(hyperlinks: list[Hyperlink], locate: Callable[[str], str | None]) -> Iterator[str]:
     """The addresses that a page's links show to be commands."""
-    if not _has_suspect(hyperlinks):
-        return
     suspects = []
     for hyperlink in hyperlinks:
-        if hyperlink.href[:1] == "#" and hyperlink.href[1:2] not in "/!":
-            continue
-        if action := _said(hyperlink.text) or _marked(hyperlink.attributes):
-            suspects.append((hyperlink, action))
+        effect = _effect_by_label(hyperlink.text) or _effect_by_attributes(hyperlink.attributes)
+        if effect and not _stays(hyperlink.href):
+            suspects.append((hyperlink, effect))
+    if not suspects:
+        return
     known = {id(hyperlink) for hyperlink, _ in suspects}
     plain = {hyperlink.href for hyperlink in hyperlinks if hyperlink.text and id(hyperlink) not in known}
-    for hyperlink, action in suspects:
+    for hyperlink, effect in suspects:
         # A script turns the click into a command, and the address alone is the page of the item.
-        is_also_a_page = hyperlink.href in plain and (action != "leave" or "onclick" in hyperlink.attributes)
-        if not is_also_a_page and (url := locate(hyperlink.href)) and _is_command(hyperlink, action, url):
+        is_also_a_page = hyperlink.href in plain and (
+            effect != Effect.SIGN_OUT or "onclick" in hyperlink.attributes
+        )
+        if not is_also_a_page and (url := locate(hyperlink.href)) and _is_command(hyperlink, effect, url):
             yield url
 
 
-def _has_suspect(hyperlinks: list[Hyperlink]) -> bool:
-    """Most pages have none, and their links repeat a few texts and attributes."""
-    attributes = [hyperlink.attributes for hyperlink in hyperlinks]
-    return any(map(_said, {hyperlink.text for hyperlink in hyperlinks})) or any(
-        any(map(_JUDGES[name], {each.get(name) or "" for each in attributes}))
-        for name in _JUDGES.keys() & set().union(*attributes)
-    )
+def _stays(href: str) -> bool:
+    """Whether a link leads to a place in the page, and not to a route such as "#/logout"."""
+    return href[:1] == "#" and href[1:2] not in "/!"
 
 
-def _is_command(hyperlink: Hyperlink, action: Action, url: str) -> bool:
+def _is_command(hyperlink: Hyperlink, effect: Effect, url: str) -> bool:
     attributes, (path, _, query) = hyperlink.attributes, url.partition("?")
-    if path_of(url) == "/":  # a script does the deed, and the link only leads home
+    if path_of(url) == "/":  # A script does the work, and the link only leads home.
         return False
     if _asks_first(attributes):
         return True
@@ -91,9 +95,9 @@ def _is_command(hyperlink: Hyperlink, action: Action, url: str) -> bool:
         return False
     looks = f"{attributes.get('class')} {attributes.get('role')}"
     is_button = "href" not in attributes or _BUTTON.search(looks) is not None
-    if not query and (IN_READING_MATTER.search(path) or (_FILE.search(path) and action != "leave")):
+    if not query and (IN_READING_MATTER.search(path) or (_FILE.search(path) and effect != Effect.SIGN_OUT)):
         return False
-    if action == "delete":
+    if effect == Effect.DELETE:
         names_item = _NAMES_AN_ITEM.search(url) is not None
         return is_button or (names_item and not (_CODE.fullmatch(hyperlink.text) and not query))
     return bool(query) or is_button or not hyperlink.text.endswith("()")
@@ -108,43 +112,43 @@ def _is_titled(query: str, text: str) -> bool:
 
 def _asks_first(attributes: Attributes) -> bool:
     """Whether a link is meant to be sent by another method than GET, or confirmed."""
-    is_sent = any(_sent_by(attributes.get(name) or "") for name in _METHODS)
+    is_sent = any(_effect_by_method(attributes.get(name) or "") for name in _METHODS)
     return is_sent or not attributes.keys().isdisjoint(_COMMANDS)
 
 
-def _marked(attributes: Attributes) -> Action | None:
-    for name, value in attributes.items():
-        if (judge := _JUDGES.get(name)) and (action := judge(value or "")):
-            return action
+def _effect_by_attributes(attributes: Attributes) -> Effect | None:
+    for name in attributes:
+        if name in _EFFECT_BY_ATTRIBUTE and (effect := _EFFECT_BY_ATTRIBUTE[name](attributes[name] or "")):
+            return effect
     return None
 
 
-def _coded(handler: str) -> Action | None:
-    return "delete" if _RISKY_CODE.search(handler) else _action_of(_NAME.search(handler))
+def _effect_by_handler(handler: str) -> Effect | None:
+    return Effect.DELETE if _RISKY_CODE.search(handler) else _effect_of(_NAME.search(handler))
 
 
-def _sent_by(method: str) -> Action | None:
-    return "delete" if method.lower() in ("post", "put", "patch", "delete") else None
+def _effect_by_method(method: str) -> Effect | None:
+    return Effect.DELETE if method.lower() in ("post", "put", "patch", "delete") else None
 
 
 @lru_cache(maxsize=16_384)
-def _said(label: str) -> Action | None:
-    return _action_of(_LABEL.fullmatch(label.lower())) if len(label) < _LABEL_CHARACTERS else None
+def _effect_by_label(label: str) -> Effect | None:
+    return _effect_of(_LABEL.fullmatch(label.lower())) if len(label) < _LABEL_CHARACTERS else None
 
 
 @lru_cache(maxsize=4096)
-def _named(names: str) -> Action | None:
-    return _action_of(_NAME.search(names))
+def _effect_by_name(names: str) -> Effect | None:
+    return _effect_of(_NAME.search(names))
 
 
-def _action_of(found: re.Match[str] | None) -> Action | None:
-    return next(action for action in _LABELS if found[action]) if found else None
+def _effect_of(found: re.Match[str] | None) -> Effect | None:
+    return next(effect for effect in _LABELS if found[effect]) if found else None
 
 
-_JUDGES: dict[str, Callable[[str], Action | None]] = {
-    **dict.fromkeys(("class", "id"), _named),
-    **dict.fromkeys(("aria-label", "title"), _said),
-    **dict.fromkeys(("onclick", "onsubmit"), _coded),
-    **dict.fromkeys(_METHODS, _sent_by),
-    **dict.fromkeys(_COMMANDS, lambda _: "delete"),
+_EFFECT_BY_ATTRIBUTE: dict[str, Callable[[str], Effect | None]] = {
+    **dict.fromkeys(("class", "id"), _effect_by_name),
+    **dict.fromkeys(("aria-label", "title"), _effect_by_label),
+    **dict.fromkeys(("onclick", "onsubmit"), _effect_by_handler),
+    **dict.fromkeys(_METHODS, _effect_by_method),
+    **dict.fromkeys(_COMMANDS, lambda _: Effect.DELETE),
 }

@@ -20,9 +20,8 @@ def add_html(draft: Draft, markup: str) -> None:
     draft.margins += [margin.text(separator=" ") for margin in tree.css("header, footer")]
     tree.strip_tags(["header", "footer"])
     pieces: list[str] = []
-    pending: list[LexborNode | int] = (
-        [0, tree.body] if tree.body else []
-    )  # a number ends a block of its level
+    # A number among the nodes stands for the end of a block, and is its level as a heading.
+    pending: list[LexborNode | int] = [0, tree.body] if tree.body else []
     while pending:
         node = pending.pop()
         if isinstance(node, int) or node.tag in _BLOCK_TAGS:

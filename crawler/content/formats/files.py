@@ -54,7 +54,7 @@ def read_file(media_type: str, content: bytes, response: Response, limits: Limit
     return Parsed(document, date_of(response, document, draft.dates))
 
 
-def _read_package(kind: packages.Kind, content: bytes, limits: Limits) -> Draft:
+def _read_package(kind: packages.PackageKind, content: bytes, limits: Limits) -> Draft:
     locked = BadFileError("The document needs a password.")
     if packages.is_encrypted_office_file(content):
         raise locked

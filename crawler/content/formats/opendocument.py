@@ -30,19 +30,19 @@ def read_opendocument(package: ZipFile, suffix: str) -> Draft:
 
 
 def _read_part(draft: Draft, package: ZipFile, name: str, suffix: str) -> None:
-    parser = ElementTree.XMLParser(target=_Listener(draft, names_sheets=suffix == "ods"))
+    parser = ElementTree.XMLParser(target=_TextCollector(draft, names_sheets=suffix == "ods"))
     with package.open(name) as part:
         while chunk := part.read(_CHUNK):
             parser.feed(chunk)
     parser.close()
 
 
-class _Listener:
+class _TextCollector:
     def __init__(self, draft: Draft, *, names_sheets: bool) -> None:
         self._draft = draft
         self._names_sheets = names_sheets
         self._open: list[tuple[int, list[str]]] = []  # paragraphs, with levels; a footnote's lie within one
-        self._ended: list[tuple[str, int]] = []  # those that follow the outermost, so as not to cut it
+        self._ended: list[tuple[str, int]] = []  # Inner paragraphs wait here until the outermost ends.
         self._in_title = False
         self._unshown = 0  # depth within an element that readers do not see
         self._style = ""  # the one being defined

@@ -13,20 +13,20 @@ _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN = "application/vnd.oasis.opendocument."
 
 
-class Kind(NamedTuple):
+class PackageKind(NamedTuple):
     suffix: str
     media_type: str
     name: str
-    folder: str = ""  # of its parts; OpenDocument states its type instead
+    folder: str = ""  # The folder of its parts. OpenDocument has none, and states its type instead.
 
 
 KINDS = (
-    Kind("docx", f"{_OFFICE}wordprocessingml.document", "Word document", "word/"),
-    Kind("xlsx", f"{_OFFICE}spreadsheetml.sheet", "Excel workbook", "xl/"),
-    Kind("pptx", f"{_OFFICE}presentationml.presentation", "PowerPoint presentation", "ppt/"),
-    Kind("odt", f"{_OPEN}text", "OpenDocument text"),
-    Kind("ods", f"{_OPEN}spreadsheet", "OpenDocument spreadsheet"),
-    Kind("odp", f"{_OPEN}presentation", "OpenDocument presentation"),
+    PackageKind("docx", f"{_OFFICE}wordprocessingml.document", "Word document", "word/"),
+    PackageKind("xlsx", f"{_OFFICE}spreadsheetml.sheet", "Excel workbook", "xl/"),
+    PackageKind("pptx", f"{_OFFICE}presentationml.presentation", "PowerPoint presentation", "ppt/"),
+    PackageKind("odt", f"{_OPEN}text", "OpenDocument text"),
+    PackageKind("ods", f"{_OPEN}spreadsheet", "OpenDocument spreadsheet"),
+    PackageKind("odp", f"{_OPEN}presentation", "OpenDocument presentation"),
 )
 DAMAGE = (
     BadZipFile,
@@ -54,7 +54,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
-def kind_of(media_type: str, url: str, content: bytes) -> Kind | None:
+def kind_of(media_type: str, url: str, content: bytes) -> PackageKind | None:
     """By its parts, since servers call these files anything; if it cannot be opened, by its type or name."""
     if not content.startswith((_ZIP, _COMPOUND_FILE)):
         return _named(media_type, url if media_type == BINARY else "")
@@ -73,14 +73,14 @@ def may_be_package(media_type: str, url: str, start: bytes) -> bool:
     return (is_zip or start.startswith(_COMPOUND_FILE)) and _named(media_type, url) is not None
 
 
-def _named(media_type: str, url: str) -> Kind | None:
+def _named(media_type: str, url: str) -> PackageKind | None:
     suffix = url.partition("?")[0].rpartition(".")[2].lower()
     return next(
         (kind for kind in KINDS if media_type.startswith(kind.media_type) or suffix == kind.suffix), None
     )
 
 
-def _kind_by_parts(package: ZipFile) -> Kind | None:
+def _kind_by_parts(package: ZipFile) -> PackageKind | None:
     names = package.namelist()
     if "[Content_Types].xml" in names:
         return next((k for k in KINDS if k.folder and any(name.startswith(k.folder) for name in names)), None)

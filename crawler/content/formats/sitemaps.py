@@ -39,17 +39,17 @@ _ABSOLUTE = re.compile(r"https?://\S+", re.IGNORECASE)
 _URL_LINE = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.IGNORECASE | re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class SitemapEntry(NamedTuple):
     href: str
     flags: int  # whether it is a page, a page's translation or another sitemap
     date: float = 0.0
 
 
-def listed_in_text(text: str) -> Iterator[Entry]:
-    return (Entry(line[1], LinkFlag.LISTED) for line in _URL_LINE.finditer(text))
+def listed_in_text(text: str) -> Iterator[SitemapEntry]:
+    return (SitemapEntry(line[1], LinkFlag.LISTED) for line in _URL_LINE.finditer(text))
 
 
-def listed_in_xml(text: str, root: str, url: str) -> Iterator[Entry]:
+def listed_in_xml(text: str, root: str, url: str) -> Iterator[SitemapEntry]:
     entry_name = _ENTRY_OF_ROOT[root]
     outer_base = base = url
     prefix: str | None = None  # of the entry being read; its extensions, such as image:loc, have another
@@ -66,7 +66,8 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[Entry]:
         field = None
         if name == entry_name and prefix in (None, own_prefix):
             if href := _address(fields):
-                yield Entry(href if base == url else resolve(base, href) or "", _ENTRIES[name], _date(fields))
+                href = href if base == url else resolve(base, href) or ""
+                yield SitemapEntry(href, _ENTRIES[name], _date(fields))
             prefix, fields, in_source = None if token["slash"] else own_prefix, {}, False
             base = _rebased(outer_base, token["rest"])
             field = fields.setdefault("", []) if prefix is not None else None
@@ -75,11 +76,11 @@ def listed_in_xml(text: str, root: str, url: str) -> Iterator[Entry]:
         elif name == "link" and prefix is None:
             attributes = _attributes(token["rest"])
             if attributes.get("rel") in _OLDER_ENTRIES and (href := attributes.get("href")):
-                yield Entry(resolve(outer_base, href) or "", LinkFlag.SITEMAP)
+                yield SitemapEntry(resolve(outer_base, href) or "", LinkFlag.SITEMAP)
         elif name == "link" and entry_name == "url":
             attributes = _attributes(token["rest"])
             if "hreflang" in attributes and (href := attributes.get("href")):
-                yield Entry(href, LinkFlag.LISTED | LinkFlag.ALTERNATE)
+                yield SitemapEntry(href, LinkFlag.LISTED | LinkFlag.ALTERNATE)
         elif own_prefix != prefix:
             continue
         elif name == "source":  # the feed that an entry was copied from

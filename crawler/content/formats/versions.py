@@ -19,7 +19,7 @@ _MOST_VERSIONS = 200
 def version_lists(page: Outline, url: str) -> Iterator[str]:
     """The list that a script names, or the usual one beside the versions if a script configures them."""
     for script in page.scripts:
-        code = script.text()
+        code = script.code
         if len(code) > _LONGEST_SCRIPT:
             continue
         if "s.json" in code or "r.json" in code:

@@ -10,17 +10,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from onefold.crawler.content.assets import assets_of_page, srcset_addresses
+from onefold.crawler.content.assets import assets_of_page
+from onefold.crawler.content.audited import markup_in
 from onefold.crawler.content.controls.elements import controls_of, script_links
 from onefold.crawler.content.controls.forms import choices_in
 from onefold.crawler.content.controls.unsafe import unsafe_targets
 from onefold.crawler.content.dates import date_of, marked_dates
-from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page, base_of
+from onefold.crawler.content.declarations import Declarations, Refresh, add_declared_in_page
 from onefold.crawler.content.formats.versions import version_lists
 from onefold.crawler.content.formulas import write_formulas
 from onefold.crawler.content.links import LinkRows
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.maintext.marks import file_names, marks_in, own_marks, pictured
+from onefold.crawler.content.maintext.marks import file_names, marks_of, pictured
 from onefold.crawler.content.maintext.notes import address_of, hyperlink_of, note_unread
 from onefold.crawler.content.maintext.outline import Hyperlink, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
@@ -32,7 +33,7 @@ from onefold.crawler.content.structured import data_of, linked_data
 from onefold.crawler.content.tabs import label_panels, may_hold_tabs
 from onefold.crawler.content.templates import fill_templates
 from onefold.crawler.messages import Response
-from onefold.store.documents import Document, Mark, Markup
+from onefold.store.documents import Document, Mark
 from onefold.store.records import LinkFlag
 
 _SELF_CLOSED = re.compile(r"""<([A-Za-z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
@@ -48,8 +49,6 @@ _SUMMARY_CHARACTERS = 2000
 _ICON_SIZES = frozenset(map(str, range(33)))
 _CACHE_BUSTER = re.compile(r"(?<=[?&=])(?:1[5-9]\d{8}(?:\d{3}){0,3}|\d+\.\d{5,})(?=&|$)")  # a time, or chance
 _MOST_IMAGES = 100
-_ACCOUNT_FIELDS = "input[type=password i], form[method=post i] input[type=email i]"
-_AROUND_THE_CONTENT = frozenset(("header", "footer", "nav", "aside", "dialog"))
 
 
 class Parsed(Struct, frozen=True):
@@ -62,12 +61,10 @@ class Parsed(Struct, frozen=True):
     images: list[int] = []
 
 
-class Extract(NamedTuple):
+class Extraction(NamedTuple):
     main: MainText
-    controls: list[Hyperlink]
     assets: list[str]  # their addresses, if they are wanted
-    markup: Markup
-    chosen: list[tuple[str, str]]  # what its menus and radio buttons are set to, and its marks
+    choices: list[tuple[str, str]]  # what its menus and radio buttons are set to
 
 
 def read_webpage(
@@ -80,13 +77,12 @@ def read_webpage(
 ) -> Parsed:
     """Adds what the page declares to `declared`, and what it links to to `links`."""
     cuts = cuts_for(response.url, options.rules)
-    main, controls, assets, markup, chosen = extract(text, cuts, with_assets=options.assets)
+    main, assets, choices = extract(text, cuts, with_assets=options.assets)
     page, document = main.page, main.document
-    base = base_of(page)
-    links.rebase((links.resolve(base) if base else None) or response.url, encoding)
+    links.rebase((links.resolve(page.base) if page.base else None) or response.url, encoding)
     add_declared_in_page(declared, page, options.agent, links)
     jumps, forward = script_links(page)
-    hyperlinks = _add_links(main, [*controls, *jumps], links)
+    hyperlinks = _add_links(main, jumps, links)
     for href in version_lists(page, response.url):
         links.add(href, LinkFlag.SITEMAP)
     for href in assets:
@@ -97,13 +93,12 @@ def read_webpage(
     document.language = page.language
     own = either(main.kept, main.details)
     document.data = data_of(page, linked_data(page, document.heading), own)
+    chosen = choices + marks_of(page, document)
     document.data += [(name, value) for name, value in chosen if name != Mark.ICON]
     document.data += pictured(page, own)
     document.surroundings += [value for name, value in chosen if name == Mark.ICON]
     document.surroundings += filter(None, file_names(page, own))
-    markup.base, markup.alternates = base or "", declared.alternates
-    markup.fragment_links = list({a.href: None for a in hyperlinks if "#" in a.href[:-1]})
-    document.markup = msgspec.msgpack.encode(markup)
+    document.markup = msgspec.msgpack.encode(markup_in(page, hyperlinks, declared.alternates))
     return Parsed(
         document,
         date_of(response, document, marked_dates(page, declared.named, main.kept, main.details)),
@@ -115,46 +110,16 @@ def read_webpage(
     )
 
 
-def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extract:
+def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extraction:
     tree = parse(text)
-    controls, assets = controls_of(tree), list(assets_of_page(tree)) if with_assets else []
-    markup, chosen = _markup_of(tree), list(choices_in(tree)) if tree.tags("form") else []
-    marks = marks_in(tree)
+    assets = list(assets_of_page(tree)) if with_assets else []
+    choices = list(choices_in(tree)) if tree.tags("form") else []
     main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree
         main = _main_text_of(parse(text), text, cuts, skim=False)
     assert main is not None
-    return Extract(main, controls, assets, markup, chosen + own_marks(marks, main.document))
-
-
-def _markup_of(tree: LexborHTMLParser) -> Markup:
-    ids = [node.id for node in tree.css("[id]")] + [node.attrs["name"] for node in tree.css("a[name]")]
-    images = [(address_of(attributes := node.attributes), "alt" in attributes) for node in tree.tags("img")]
-    alternatives = [
-        address
-        for node in tree.css("img[srcset], picture > source[srcset]")
-        for address in srcset_addresses(node.attrs["srcset"] or "")
-        if not address.startswith("data:")
-    ]
-    return Markup(
-        ids=list(filter(None, ids)),
-        images=list(dict.fromkeys([address for address, _ in images if address] + alternatives)),
-        images_without_alt=list({address: None for address, has_alt in images if address and not has_alt}),
-        h1_count=len(tree.tags("h1")),
-        asks_for_account=_asks_for_account(tree),
-    )
-
-
-def _asks_for_account(tree: LexborHTMLParser) -> bool:
-    types = {(field.attrs.get("type") or "").lower() for field in tree.tags("input")}
-    return bool(types & {"password", "email"}) and any(map(_is_in_content, tree.css(_ACCOUNT_FIELDS)))
-
-
-def _is_in_content(node: LexborNode | None) -> bool:
-    while node is not None and node.tag not in _AROUND_THE_CONTENT and "comment" not in (node.id or ""):
-        node = node.parent
-    return node is None
+    return Extraction(main, assets, choices)
 
 
 def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) -> MainText | None:
@@ -165,12 +130,13 @@ def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) 
     return whole_text(page) if is_named else main_text(page)
 
 
-def _add_links(main: MainText, controls: list[Hyperlink], links: LinkRows) -> list[Hyperlink]:
+def _add_links(main: MainText, jumps: list[Hyperlink], links: LinkRows) -> list[Hyperlink]:
     """Returns the links that were found."""
     page = main.page
     hyperlinks = [*page.hyperlinks, *filter(None, map(hyperlink_of, page.skimmed_links))]
     unread = list(filter(None, map(hyperlink_of, page.unread_links)))
     links.add_hyperlinks([*hyperlinks, *(replace(hyperlink, text="") for hyperlink in unread)], main.kept)
+    controls = controls_of(page, hyperlinks + unread) + jumps
     links.add_controls(controls)
     for target in unsafe_targets([*hyperlinks, *unread, *controls], links.locate):
         links.flag_unsafe(target)
@@ -180,7 +146,7 @@ def _add_links(main: MainText, controls: list[Hyperlink], links: LinkRows) -> li
 def parse(text: str) -> LexborHTMLParser:
     try:
         tree = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
-    except SelectolaxError as error:  # every text is valid HTML, so only an allocation can fail
+    except SelectolaxError as error:  # Every text is valid HTML, so only an allocation can fail.
         raise MemoryError from error
     if "<template" in text:
         fill_templates(tree)

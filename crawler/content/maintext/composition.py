@@ -1,4 +1,4 @@
-"""Make the document of a page whose blocks have been sorted."""
+"""Make the document of a page, once each of its blocks has a role."""
 
 import re
 from itertools import accumulate, compress, count
@@ -16,11 +16,11 @@ _LETTER = re.compile(r"\w")
 _LETTER_OR_ICON = re.compile(r"[\w\u2600-\u27bf\u2b50]")  # such as stars and ticks
 _FOR_SCRIPTS = re.compile(r"""[{\[]\s*+[{\["']|[!-~]{24,}$""")  # JSON, or a token
 _BLANK_LINES = re.compile(r"\A\s*\n")
-_BLOCKS_A_CELL = 5  # a row with more lays out the page
+_BLOCKS_A_CELL = 5  # A row with more blocks than this for each cell only lays out the page.
 _WRAPPERS = 3  # how far above a heading the element with its id may be
 
 
-class Division(Struct, frozen=True):
+class BlockRoles(Struct, frozen=True):
     """What each block of an outline is. The arrays hold a 1 for each block that is so."""
 
     kept: bytearray  # main text
@@ -31,13 +31,13 @@ class Division(Struct, frozen=True):
     headline: Box | None
 
 
-def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNode]]:
+def compose(page: Outline, roles: BlockRoles) -> tuple[Document, list[LexborNode]]:
     """The document, and the pictures that belong to its content."""
-    kept = division.kept
+    kept = roles.kept
     blocks, shown, headings = _join_headings(page, kept)
-    places = list(accumulate(shown, initial=0))  # of each block in the main text
+    places = list(accumulate(shown, initial=0))  # Each block's number in the main text.
     main = list(compress(blocks, shown))
-    headline = next((first for first, box in headings if box is division.headline), None)
+    headline = next((first for first, box in headings if box is roles.headline), None)
     names = [blocks[first] for first, _ in headings]
     if headline is not None:
         heading = blocks[headline]
@@ -45,10 +45,10 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         heading = names[0] if names else plain_headline(main, page.title)
 
     rest = without(bytearray(b"\1") * len(kept), kept)
-    comments = both(rest, _written_by_readers(page, division.comments))
-    hidden = both(rest, without(division.content, division.visible))
-    other = without(without(without(rest, comments), hidden), division.details)
-    pictures, ornaments = _sort_pictures(page, division)
+    comments = both(rest, _written_by_readers(page, roles.comments))
+    hidden = both(rest, without(roles.content, roles.visible))
+    other = without(without(without(rest, comments), hidden), roles.details)
+    pictures, ornaments = _sort_pictures(page, roles)
     labels = dict.fromkeys(map(described, pictures))
     asides = filter(_LETTER.search, (*page.asides, *map(described, ornaments)))
     document = Document(
@@ -56,29 +56,32 @@ def compose(page: Outline, division: Division) -> tuple[Document, list[LexborNod
         heading=heading,
         blocks=main,
         headings=names,
-        other="\n".join([*_lines(page, other, division.visible), *asides]),
+        other="\n".join([*_lines(page, other, roles.visible), *asides]),
         sections=_sections(page, headings, shown, places),
         code=_code(page, blocks, shown, places),
         hidden=_by_place(page, hidden, places),
         comments="\n".join(compress(page.blocks, comments)),
         labels="\n".join(label for label in labels if label and label != heading),
-        details=list(filter(_LETTER_OR_ICON.search, compress(page.blocks, division.details))),
+        details=list(filter(_LETTER_OR_ICON.search, compress(page.blocks, roles.details))),
         quoted=_quoted(page, places),
         rows=_rows(page, places),
     )
     return document, pictures
 
 
-def _sort_pictures(page: Outline, division: Division) -> tuple[list[LexborNode], list[LexborNode]]:
-    """Those in or next to the content, and those of the furniture."""
+def _sort_pictures(page: Outline, roles: BlockRoles) -> tuple[list[LexborNode], list[LexborNode]]:
+    """The pictures in or next to the content, and those of the furniture."""
     pictures, ornaments = list[LexborNode](), list[LexborNode]()
     for at, node in page.pictures:
-        (pictures if touches(division.content, at) else ornaments).append(node)
+        (pictures if touches(roles.content, at) else ornaments).append(node)
     return pictures, ornaments
 
 
 def _join_headings(page: Outline, kept: bytearray) -> tuple[list[str], bytearray, list[tuple[int, Box]]]:
-    """The blocks with each heading as one, which of them are left in the main text, and its headings."""
+    """Make one block of each heading that has several.
+
+    Returns the blocks, a mark for each that is left in the main text, and each heading with its block.
+    """
     blocks, shown = page.blocks.copy(), kept.copy()
     headings = []
     for box in page.headings:
@@ -132,11 +135,11 @@ def _permalink(page: Outline, at: int) -> str:
 
 def _code(page: Outline, blocks: list[str], shown: bytearray, places: list[int]) -> dict[int, str]:
     code = {}
-    for box in page.listings:
+    for box in page.code_blocks:
         pieces = [page.verbatim[at] for at in range(box.start, box.end) if at in page.verbatim and shown[at]]
         text = _BLANK_LINES.sub("", "\n".join(map(str.rstrip, pieces)))
         lines = sum(1 for line in text.splitlines() if line.strip())
-        is_intact = blocks[box.start : box.end] == page.blocks[box.start : box.end]  # no heading took it in
+        is_intact = blocks[box.start : box.end] == page.blocks[box.start : box.end]  # No heading joined them.
         if text and is_intact and lines == places[box.end] - places[box.start]:
             code[places[box.start]] = text
     return code

@@ -4,7 +4,7 @@ from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
 
-_ARTICLE_BYTES = 500  # with this much prose, a page can do without its captions, comments and teasers
+_ARTICLE_BYTES = 500  # With this much prose, a page can do without its captions, comments and teasers.
 _BODY_SHARE = 0.75
 _LIST_ITEMS = 4
 _DATA = frozenset(("table", "pre", "dl"))
@@ -13,7 +13,7 @@ _DATA = frozenset(("table", "pre", "dl"))
 def container_of(
     page: Outline, measures: Measures, kept: bytearray, main: Box | None, headline: Box | None
 ) -> Box | None:
-    """Clears the trimmings from `kept` on the way."""
+    """Also clears from `kept` what lies outside `main`, and an article's captions and teasers."""
     if main is not None and kept.find(1, main.start, main.end) < 0:
         main = None
     if main is not None:
@@ -51,7 +51,7 @@ def _labelled(page: Outline, hint: int, kept: bytearray) -> list[Box]:
 
 
 def _trim_article(extras: list[Box], bodies: list[Box], measures: Measures, kept: bytearray) -> Totals:
-    """Returns the prose that is left."""
+    """Clear the extras, unless too little prose would be left. Returns the prose that is kept."""
     longest_body = max(bodies, key=measures.prose.within, default=None)
     trimmed = kept.copy()
     for box in extras:
@@ -85,7 +85,7 @@ def _trim_page(extras: list[Box], measures: Measures, kept: bytearray) -> None:
 def _leaves_out_data(
     container: Box, page: Outline, measures: Measures, kept: bytearray, headline: Box | None
 ) -> bool:
-    """Whether a table or a listing stands beside the container, as a product's details do."""
+    """Whether a table or a code block stands beside the container, as a product's details do."""
     start = headline.start if headline else container.start
     return any(
         box.tag in _DATA

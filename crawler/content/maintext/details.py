@@ -10,11 +10,11 @@ from itertools import compress, count
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import PROSE_BYTES, Measures
 from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark
-from onefold.crawler.content.maintext.unlabelled import is_notice, is_signpost
+from onefold.crawler.content.maintext.unlabelled import is_notice, leads_to_next_or_previous
 
-_FEWEST_LINKS = 3  # of a list of pages; one or two may be a town and an organiser
+_FEWEST_LINKS = 3  # So many make a list of other pages. One or two may name a town and an organiser.
 _LINKED_SHARE = 0.5
-_LINES_ABOVE = 2  # so many lines above a headline may belong to it
+_LINES_ABOVE = 2  # So many lines above a headline may belong to it.
 _LINES_BELOW = 3
 _NOT_OF_THE_SUBJECT = hints.SITE | hints.CONTENTS | hints.LOGO | hints.NOSCRIPT | hints.TOGGLE
 
@@ -27,7 +27,7 @@ def details_in(
     main: Box | None,
     headline: Box | None,
 ) -> bytearray:
-    """Those of the `rest` that are details."""
+    """Mark the details among `rest`, which are the visible blocks that are not main text."""
     details = bytearray(len(rest))
     if 1 not in rest or 1 not in kept:
         return details
@@ -55,11 +55,12 @@ def details_in(
     if 1 in details:
         _clear_lists_of_pages(page, measures, details, headline)
         for link in page.hyperlinks:
-            if link.start == link.end < len(details) and details[link.start] and is_signpost(link):
+            is_in_details = link.start == link.end < len(details) and details[link.start]
+            if is_in_details and leads_to_next_or_previous(link):
                 details[link.start] = 0
     may_be_notice = details.copy()
     for box in page.labelled:
-        if box.hints & hints.CONTROLS:  # It is left here only if it has no button, so it asks for no consent.
+        if box.hints & hints.CONTROLS:  # One that is still here has no button, so it asks for no consent.
             clear(may_be_notice, box.start, box.end)
     for at in compress(count(), may_be_notice):
         if is_notice(page.blocks[at]):
@@ -95,14 +96,15 @@ def _clear_lists_of_pages(
         if details.find(1, box.start, box.end) < 0 or holds(box, headline):
             continue
         links = bisect_left(starts, box.end) - bisect_left(starts, box.start)
-        is_teaser = box.start in titles and len(titles) > 1  # one alone may name the venue
-        fewest = 2 if headline is not None and box.end <= headline.start else _FEWEST_LINKS  # breadcrumbs
+        is_teaser = box.start in titles and len(titles) > 1  # A single linked heading may name the venue.
+        # Above the headline, two links may be breadcrumbs.
+        fewest = 2 if headline is not None and box.end <= headline.start else _FEWEST_LINKS
         is_linked = links >= fewest and measures.link_share(box) > _LINKED_SHARE
         if is_teaser or (is_linked and box.tag in ("ul", "ol")):
             clear(details, box.start, box.end)
             if box.start - 1 in headings:
                 details[box.start - 1] = 0
-        elif is_linked and box.tag not in ("dl", "table"):  # in those, a link is the value beside a label
+        elif is_linked and box.tag not in ("dl", "table"):  # There a link is the value beside a label.
             for at in range(box.start, box.end):
                 if at in headings or linked[at] > _LINKED_SHARE * text[at]:
                     details[at] = 0

@@ -1,4 +1,7 @@
-"""What an element's tag, role, class and id suggest that it holds."""
+"""What an element's tag, role, class and id suggest that it holds.
+
+Hints are bits of a plain int, since an `IntFlag` would slow the walk.
+"""
 
 import re
 from functools import lru_cache
@@ -6,10 +9,10 @@ from functools import lru_cache
 from onefold.crawler.content.maintext.outline import Attributes
 
 FURNITURE = 1  # the same on many pages: navigation, footers, notices, advertisements
-CERTAIN = 2  # said so in as many words, unlike a layout class that merely mentions a sidebar
+CERTAIN = 2  # The name says no more than "sidebar" or the like, where "sidebar-layout" only mentions it.
 MENU = 4  # furniture around the content; inside it, only when made of links
 HEADER = 8  # of the site or of an article, depending on where it stands
-EXTRA = 16  # trimmings when beside an article, but possibly all that another page has
+EXTRA = 16  # captions, bylines and teasers: left out beside an article, but all that some pages have
 CONTENTS = 32  # a table of contents
 WIDGET = 64  # furniture even in the middle of a line
 LOGO = 128
@@ -20,14 +23,14 @@ ARTICLE_BODY = 2048
 CONTENT = 4096
 NOSCRIPT = 8192
 APPLICATION = 16384  # where a script would put the page
-REGION = 32768  # named as the content by its id, and so the only one of its kind
+REGION = 32768  # named as the content by its id, which is surer than a class
 OWN = 65536  # part of the text, though it may be marked up as an aside or a header
 COMMENTS = 131072  # what readers wrote, or the form for it
 TEASERS = 262144  # other products or posts, shown beside this one
 TOGGLE = 524288  # a button that opens a panel: a menu's, or the question of an answer
-SITE = 1048576  # says nothing of the page's subject, wherever it stands; an aside or a byline may
+SITE = 1048576  # never about the page's subject, as an aside or a byline may be
 FOOTER = 2097152  # of the site or of an article, depending on where it stands
-CONTROLS = 4194304  # named like a bar of buttons or a notice, which it is only if it has some
+CONTROLS = 4194304  # named like a share bar or a consent notice; it is one only if it has buttons
 _CHROME = FURNITURE | CERTAIN | SITE
 
 OF_TAG = {
@@ -50,7 +53,7 @@ _OF_ROLE = {
     **dict.fromkeys(("navigation", "contentinfo", "search", "dialog", "alertdialog", "menu"), _CHROME),
     **dict.fromkeys(("menubar", "toolbar", "tooltip", "timer"), _CHROME),
     "complementary": FURNITURE | CERTAIN,
-    "tablist": MENU,  # that of an accordion holds its panels too
+    "tablist": MENU,  # It is not certain, since an accordion's also holds its panels.
     "banner": HEADER,
     "main": MAIN,
     "article": ARTICLE,
@@ -98,7 +101,7 @@ _NAMES_A_SUBJECT = re.compile(r"[.(:]|^[A-Z_-]{9,}$|(?:[a-zA-Z][-_]+[a-zA-Z][^-_
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _OPENING = frozenset(("aria-expanded", "aria-controls"))
-_TELLING = frozenset(("role", "itemprop", "hidden", "style", "aria-hidden", *_OPENING))
+_MEANINGFUL = frozenset(("role", "itemprop", "hidden", "style", "aria-hidden", *_OPENING))
 _BUTTON = OF_TAG["button"]
 _LONGEST_NAMES = 400
 _MOST_NAMES = 32_768
@@ -118,7 +121,7 @@ def of_element(hints: int, attributes: Attributes, trust_id: bool) -> int:
             if _NAMES_A_SUBJECT.search(name[:_LONGEST_NAMES])
             else of_id | (REGION if of_id & CONTENT else 0)
         )
-    if _TELLING.isdisjoint(attributes):
+    if _MEANINGFUL.isdisjoint(attributes):
         return hints
     role = attributes.get("role")
     if role:
@@ -137,7 +140,7 @@ def is_widget(attributes: Attributes) -> bool:
     names = attributes.get("class")
     if names and OF_NAMES[names] & (WIDGET | TEASERS):
         return True
-    return not _TELLING.isdisjoint(attributes) and _is_hidden(attributes)
+    return not _MEANINGFUL.isdisjoint(attributes) and _is_hidden(attributes)
 
 
 def _is_hidden(attributes: Attributes) -> bool:

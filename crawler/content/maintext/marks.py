@@ -1,22 +1,20 @@
-"""What the markup says of a text and its words do not: what is struck out, ticked or pictured."""
+"""What only a page's markup tells, and not its words: what is struck out, ticked or pictured."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from onefold.crawler.content.maintext.notes import address_of, described
-from onefold.crawler.content.maintext.outline import Outline, touches
+from onefold.crawler.content.maintext.outline import Element, Outline, touches
 from onefold.store.documents import Document, Mark
 
-# Each item is tried on every element, from its left, so the rarest condition leads.
-_MARKED = """s, del, strike, [style*="line-through"], sup, sub, option[selected], meter, progress, ol[start],
-    input:is([checked], [value][readonly], [value][disabled]), [aria-label]:is(span, i, svg),
-    [title]:empty:is(span, i), i[class]:empty"""
+_ALWAYS_MARKS = frozenset(("s", "del", "strike", "sup", "sub", "meter", "progress"))
 _VALUES = ("aria-label", "value", "start", "title")
-_DOWNLOAD = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|epub|ics|zip|[tgx]+z|exe|dmg|mp[34])$", re.I)
+_SUFFIXES = "pdf doc docx xls xlsx ppt pptx odt ods odp csv epub ics zip gz tgz xz txz exe dmg mp3 mp4"
+_DOWNLOADS = frozenset(_SUFFIXES.split())
 _GENERATED_NAME = re.compile(r"[0-9a-f]{20}")
 _MOST = 200
 _LONGEST = 80
@@ -29,16 +27,15 @@ class Marked(NamedTuple):
     near: str  # words in or beside it, which tell where on the page it is
 
 
-def marks_in(tree: LexborHTMLParser) -> list[Marked]:
-    return list(islice(filter(None, map(_mark_of, tree.css(_MARKED)[: 10 * _MOST])), _MOST))
-
-
-def own_marks(marks: list[Marked], document: Document) -> list[tuple[str, str]]:
-    """Those on what the page says of its subject, unlike the ticked box that opens a menu."""
+def marks_of(page: Outline, document: Document) -> list[tuple[str, str]]:
+    """The marks on what the page says of its subject. The ticked box that opens a menu is not one."""
+    marked = islice(filter(_is_marked, page.notable), 10 * _MOST)
+    marks = list(islice(filter(None, map(_mark_of, marked)), _MOST))
     blocks = document.blocks
     # Where a row has an empty cell, its words alone do not tell which column they are in.
     gapped = (row for row in document.rows if len(set(row)) < len(row))
-    gapped = (row for row in gapped if document.heading not in blocks[row[0] : row[-1]])  # that is a layout
+    # A row that holds the main heading only lays out the page.
+    gapped = (row for row in gapped if document.heading not in blocks[row[0] : row[-1]])
     rows = [" | ".join(" ".join(blocks[a:b]) for a, b in pairwise(row)) for row in islice(gapped, _MOST)]
     lines = [*blocks, *document.hidden.values(), *document.details] if marks else []
     said = _without_spaces("".join(lines))
@@ -58,7 +55,7 @@ def pictured(page: Outline, own: bytearray) -> Iterator[tuple[str, str]]:
 
 
 def file_names(page: Outline, own: bytearray) -> Iterator[str]:
-    """Of the pictures, frames and downloads beside these blocks. A copy may keep them in another folder."""
+    """The names of the pictures, frames and downloads beside these blocks. A copy may change their folder."""
     for at, node in page.pictures[:_MOST]:
         if touches(own, at) and not _is_linked(node):
             name = _file_name(address_of(node.attributes))
@@ -66,8 +63,8 @@ def file_names(page: Outline, own: bytearray) -> Iterator[str]:
             if not (_GENERATED_NAME.search(name) and described(node)):
                 yield name
     for hyperlink in page.hyperlinks:
-        is_file = "href" not in hyperlink.attributes or _DOWNLOAD.search(hyperlink.href[-6:])
-        if is_file and touches(own, hyperlink.start):
+        is_download = hyperlink.href.rpartition(".")[2].lower() in _DOWNLOADS
+        if (is_download or "href" not in hyperlink.attributes) and touches(own, hyperlink.start):
             yield _file_name(hyperlink.href)
 
 
@@ -75,20 +72,33 @@ def _file_name(address: str) -> str:
     return address.partition("?")[0].rstrip("/").rpartition("/")[2][-_LONGEST:]
 
 
-def _mark_of(node: LexborNode) -> Marked | None:
-    attributes = node.attributes
+def _is_marked(element: Element) -> bool:
+    tag, attributes = element.tag, element.attributes
+    if tag in _ALWAYS_MARKS or "line-through" in (attributes.get("style") or ""):
+        return True
+    if tag == "input":
+        is_fixed = "readonly" in attributes or "disabled" in attributes
+        return "checked" in attributes or (is_fixed and "value" in attributes)
+    if tag in ("span", "i", "svg"):
+        is_named = (tag != "svg" and "title" in attributes) or (tag == "i" and "class" in attributes)
+        return "aria-label" in attributes or (is_named and element.node.first_child is None)
+    return (tag == "option" and "selected" in attributes) or (tag == "ol" and "start" in attributes)
+
+
+def _mark_of(element: Element) -> Marked | None:
+    node, tag, attributes = element.node, element.tag, element.attributes
     if "checked" in attributes:
         kind, text = Mark.TICKED, _short(_label_of(node))
-    elif node.tag in ("sup", "sub"):
+    elif tag in ("sup", "sub"):
         # Only after a figure does it change the reading, as in 2¹⁰ and 210. Elsewhere it is a footnote.
         before = node.prev.text()[-1:] if node.prev else ""
         kind, text = Mark.RAISED, _short(node.text()) if before.isdigit() else ""
-    elif node.tag in ("s", "del", "strike") or "line-through" in (attributes.get("style") or ""):
+    elif tag in ("s", "del", "strike") or "line-through" in (attributes.get("style") or ""):
         kind, text = Mark.STRUCK, _short(node.text())
     else:
-        value = node.text() if node.tag == "option" else next(filter(None, map(attributes.get, _VALUES)), "")
-        kind = Mark.ICON if node.tag == "i" and not value else Mark.SHOWN
-        text = _short(node.attrs.get("class") or "" if kind is Mark.ICON else value)
+        value = node.text() if tag == "option" else next(filter(None, map(attributes.get, _VALUES)), "")
+        kind = Mark.ICON if tag == "i" and not value else Mark.SHOWN
+        text = _short(attributes.get("class") or "" if kind is Mark.ICON else value)
         near = _words_beside(node) if text and not _is_linked(node) else ""
         return Marked(kind, text, near) if near else None
     return Marked(kind, text, text) if text else None
@@ -119,7 +129,7 @@ def _upwards(node: LexborNode | None) -> Iterator[LexborNode]:
 
 
 def _label_of(box: LexborNode) -> str:
-    """The first text after it, or else that of its line or its table's row."""
+    """The first text after a ticked box, or else that of its line or its table's row."""
     node = box.next
     while node is not None and node.tag != "input":
         if (text := node.text()).strip():

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter, mul
 
-from onefold.crawler.content.maintext.outline import Box, Outline
+from onefold.crawler.content.maintext.outline import Box, Hyperlink, Outline
 
 PROSE_BYTES = 70  # a block with this much text outside links reads as a sentence
 
@@ -29,27 +29,12 @@ class Totals:
 
 
 class Measures:
-    """Each is taken when first needed. They count UTF-8 bytes, so a Chinese character weighs like a word."""
+    """They count UTF-8 bytes, so a Chinese character weighs like a word."""
 
     def __init__(self, page: Outline) -> None:
         self._page = page
-
-    @cached_property
-    def text(self) -> Totals:
-        return Totals(list(map(len, map(str.encode, self._page.blocks))))
-
-    @cached_property
-    def linked(self) -> Totals:
-        sizes = self.text.values
-        linked = [0] * len(sizes)
-        covered = 0
-        for hyperlink in self._page.hyperlinks:
-            if hyperlink.start == hyperlink.end < len(sizes):
-                linked[hyperlink.start] += len(hyperlink.text.encode())
-            elif hyperlink.end > covered:
-                start, covered = max(hyperlink.start, covered), hyperlink.end
-                linked[start:covered] = sizes[start:covered]
-        return Totals(linked)
+        self.text = Totals(list(map(len, map(str.encode, page.blocks))))
+        self.linked = Totals(_linked_sizes(page.hyperlinks, self.text.values))
 
     @cached_property
     def prose(self) -> Totals:
@@ -88,3 +73,15 @@ class Measures:
     @cached_property
     def _inward(self) -> Totals:
         return Totals([self.inward.get(number, 0) for number in range(len(self._page.blocks))])
+
+
+def _linked_sizes(hyperlinks: list[Hyperlink], sizes: list[int]) -> list[int]:
+    linked = [0] * len(sizes)
+    covered = 0
+    for hyperlink in hyperlinks:
+        if hyperlink.start == hyperlink.end < len(sizes):
+            linked[hyperlink.start] += len(hyperlink.text.encode())
+        elif hyperlink.end > covered:
+            start, covered = max(hyperlink.start, covered), hyperlink.end
+            linked[start:covered] = sizes[start:covered]
+    return linked

@@ -1,28 +1,48 @@
 """Note what an outline holds beside its blocks: declarations, pictures, and the furniture that is skimmed."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from onefold.crawler.content.maintext.outline import Attributes, Hyperlink, Outline
+from onefold.crawler.content.maintext.outline import Attributes, Element, Hyperlink, Outline, Script
 from onefold.crawler.content.maintext.surroundings import skimmed_lines
-from onefold.crawler.content.maintext.tags import BOX, INLINE, KINDS, META, SCRIPT, SKIP, TRAITS
+from onefold.crawler.content.maintext.tags import INLINE, SKIP, TRAITS, traits_of
 
 _LINKS = ("a", "iframe", "area")
-_ADDRESSES = ("href", "xlink:href", "data-src", "src")  # a lazy frame has a stand-in as its src
-_IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # and so has a lazy image
+_OTHER_ADDRESSES = ("xlink:href", "data-src", "src")  # A lazily loaded frame has a placeholder as its src.
+_IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")  # So has such an image.
 _NOT_JUST_TEXT = (*_LINKS, "img", "time", "script", "style", "meta", "link", "b", "strong", "em", "wbr")
-_IN_FURNITURE = {number: tag for number, (tag, _, _) in TRAITS.items() if tag in _NOT_JUST_TEXT}
+_IN_FURNITURE = {number: (kind, tag) for number, (kind, tag, *_) in TRAITS.items() if tag in _NOT_JUST_TEXT}
 
 
-def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLParser) -> None:
+def note_notable(page: Outline, node: LexborNode, attributes: Attributes) -> None:
+    tag = node.tag or ""
+    page.notable.append(Element(node, tag, attributes))
+    if name := attributes.get("id"):
+        page.ids.append(name)
+    if tag == "a" and (name := attributes.get("name")):
+        page.ids.append(name)
+
+
+def note_within(page: Outline, element: LexborNode) -> None:
+    """Find the notable elements inside one that the walk does not enter."""
+    for node in islice(element.traverse(), 1, None):
+        watched, attributes = (TRAITS.get(node.tag_id) or traits_of(node))[4], node.attributes
+        if watched is None or not watched.isdisjoint(attributes):
+            note_notable(page, node, attributes)
+
+
+def skim_furniture(page: Outline, furniture: list[LexborNode]) -> None:
+    """Take the text and the links of these elements, which give no blocks."""
     page.was_skimmed, page.skimmed_lines = True, list(skimmed_lines(furniture))
-    holder = tree.create_node("div")
-    assert tree.root is not None
-    tree.root.insert_child(holder, move=True)
-    for node in furniture:
-        holder.insert_child(node, move=True)
+    texts = [_skim(page, element) for element in furniture]
+    page.asides.append(" ".join(filter(None, texts)))
+
+
+def _skim(page: Outline, element: LexborNode) -> str:
     has_joined = False
-    for node in [node for node in holder.traverse() if node.tag_id in _IN_FURNITURE]:
-        tag, kind = _IN_FURNITURE[node.tag_id], KINDS[node.tag_id]
+    for node in [node for node in element.traverse() if node.tag_id in _IN_FURNITURE]:
+        kind, tag = _IN_FURNITURE[node.tag_id]
         if tag in _LINKS:
             page.skimmed_links.append(node)
         elif tag == "img":
@@ -37,8 +57,8 @@ def skim_furniture(page: Outline, furniture: list[LexborNode], tree: LexborHTMLP
                 note(page, node, [])
             node.decompose(recursive=False)
     if has_joined:
-        holder.merge_text_nodes()
-    page.asides.append(holder.text(separator=" ", strip=True, skip_empty=True))
+        element.merge_text_nodes()
+    return element.text(separator=" ", strip=True, skip_empty=True)
 
 
 def note_root(page: Outline, tree: LexborHTMLParser) -> None:
@@ -48,7 +68,8 @@ def note_root(page: Outline, tree: LexborHTMLParser) -> None:
 
 
 def note_unread(page: Outline, holder: LexborNode) -> None:
-    """What the owner leaves out gives no text, but it still links and declares."""
+    """What the owner leaves out gives no text, but its links and declarations still count."""
+    note_within(page, holder)
     page.unread_links = holder.css(",".join(_LINKS))
     for node in holder.css("script,meta,link,base"):
         note(page, node, [])
@@ -69,7 +90,7 @@ def address_of(image: Attributes) -> str:
 def hyperlink_of(node: LexborNode) -> Hyperlink | None:
     """A link, an image map's area or a frame, as a link that lies in no block."""
     attributes = node.attributes
-    href = next(filter(None, map(attributes.get, _ADDRESSES)), None)
+    href = attributes.get("href") or next(filter(None, map(attributes.get, _OTHER_ADDRESSES)), None)
     if href is None:
         return None
     return Hyperlink(href, " ".join(node.text().split()) or label_of(node, attributes), -1, -1, attributes)
@@ -87,12 +108,15 @@ def note(page: Outline, node: LexborNode, run: list[str]) -> None:
     """Keep an element that says something about the page."""
     tag = node.tag
     if tag in ("img", "input"):
-        _note_inset(page, node, run)
+        _note_image_or_field(page, node, run)
     elif tag == "script":
-        page.scripts.append(node)
+        page.scripts.append(Script((node.attributes.get("type") or "").lower(), node.text()))
     elif tag == "head":
         _note_head(page, node)
-    elif tag in ("meta", "link", "base"):
+    elif tag == "base":
+        if page.base is None and "href" in node.attributes:
+            page.base = node.attributes["href"] or ""
+    elif tag in ("meta", "link"):
         _note_meta(page, node)
     elif tag == "time":
         page.times.append((len(page.blocks), node))
@@ -106,7 +130,7 @@ def note(page: Outline, node: LexborNode, run: list[str]) -> None:
         page.hyperlinks.append(hyperlink)
 
 
-def _note_inset(page: Outline, node: LexborNode, run: list[str]) -> None:
+def _note_image_or_field(page: Outline, node: LexborNode, run: list[str]) -> None:
     if run:
         run.append(" ")
     if node.tag == "img":
@@ -125,15 +149,13 @@ def _note_title(page: Outline, node: LexborNode) -> None:
 
 def _note_head(page: Outline, head: LexborNode) -> None:
     for node in head.iter():
-        kind = KINDS.get(node.tag_id)
-        if kind == META:
-            page.metas.append(node)
-        elif kind == SCRIPT:
-            page.scripts.append(node)
-        elif kind == BOX:  # a noscript
+        tag = node.tag
+        if tag in ("meta", "link"):
+            page.metas.append(node.attributes)
+        elif tag == "noscript":
             for child in node.iter():
                 _note_meta(page, child)
-        elif kind != SKIP:
+        elif tag in ("script", "title", "base"):
             note(page, node, [])
     page.head_metas = len(page.metas)
 
@@ -145,7 +167,7 @@ def _note_meta(page: Outline, node: LexborNode) -> None:
         page.noscript_metas.add(len(page.metas))
     elif parent.tag == "body" and not page.blocks and _was_head_cut_short(node):
         page.head_metas = len(page.metas) + 1
-    page.metas.append(node)
+    page.metas.append(node.attributes)
 
 
 def _was_head_cut_short(node: LexborNode) -> bool:

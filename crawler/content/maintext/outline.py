@@ -26,6 +26,17 @@ class Hyperlink(Struct, gc=False):
     attributes: Attributes
 
 
+class Script(Struct, gc=False):
+    type: str  # in lower case
+    code: str
+
+
+class Element(Struct, gc=False):
+    node: LexborNode
+    tag: str
+    attributes: Attributes
+
+
 class Outline(Struct):
     title: str = ""
     language: str = ""
@@ -34,27 +45,30 @@ class Outline(Struct):
     labelled: list[Box] = []  # those with hints
     headings: list[Box] = []
     teaser_headings: list[Box] = []  # those that announce other pages, as "You may also like" does
-    rows: list[list[int]] = []  # of tables, as in a Document
+    rows: list[list[int]] = []  # the rows of tables, as in a Document
     terms: list[int] = []  # the blocks that open a defined term
     targets: dict[int, str] = {}  # by block, the last id or name that stands before or in it
     permalinks: dict[int, str] = {}  # by block, the href of its permalink mark
-    listings: list[Box] = []
-    verbatim: dict[int, str] = {}  # pieces of the listings, by their first block
+    code_blocks: list[Box] = []
+    verbatim: dict[int, str] = {}  # the text of the code blocks as written, by its first block
     pictures: list[tuple[int, LexborNode]] = []  # with the block that they stand before or in
     passwords: list[tuple[int, LexborNode]] = []  # password fields, likewise
     hyperlinks: list[Hyperlink] = []
+    ids: list[str] = []  # every id and <a name>, in the furniture too
+    notable: list[Element] = []  # whatever may be a control, a mark or an image, in the furniture too
     asides: list[str] = []  # visible text that is in no block: skimmed furniture, and ruby annotations
-    skimmed_lines: list[str] = []  # what of that furniture may yet speak of the subject
+    skimmed_lines: list[str] = []  # lines of that furniture that may be about the page's subject
     skimmed_links: list[LexborNode] = []
     unread_links: list[LexborNode] = []  # in the parts that the owner wants left out
     was_skimmed: bool = False
-    metas: list[LexborNode] = []  # meta, link and base elements
+    metas: list[Attributes] = []  # of the meta and link elements
+    base: str | None = None  # the href of the first <base> that has one
     head_metas: int = 0  # how many of those are in the head
     noscript_metas: set[int] = set()  # which of them are inside <noscript>
-    scripts: list[LexborNode] = []
+    scripts: list[Script] = []
     onload: str = ""  # the body's handler
     times: list[tuple[int, LexborNode]] = []  # with their block
-    has_vacancy: bool = False  # an element meant for the content is empty
+    has_empty_container: bool = False  # an element meant for the content is empty
     has_mount_point: bool = False  # one of those is named as the place of a script's application
 
 
@@ -76,7 +90,7 @@ def without(first: bytearray, second: bytearray) -> bytearray:
 
 
 def touches(marks: bytearray, at: int) -> bool:
-    """Whether what stands before or in a block is next to a marked one. So it is where none is marked."""
+    """Whether this block or the one before it is marked, or no block is."""
     return marks.find(1, max(at - 1, 0), at + 1) >= 0 or 1 not in marks
 
 

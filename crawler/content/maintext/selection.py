@@ -12,7 +12,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.maintext.composition import Division, compose
+from onefold.crawler.content.maintext.composition import BlockRoles, compose
 from onefold.crawler.content.maintext.container import container_of
 from onefold.crawler.content.maintext.details import details_in
 from onefold.crawler.content.maintext.headline import find_headline
@@ -24,8 +24,8 @@ from onefold.crawler.content.maintext.teasers import teasers_in
 from onefold.crawler.content.maintext.unlabelled import clear_unlabelled
 from onefold.store.documents import Document
 
-_CONTENTS_BLOCKS = 6  # an unlabelled table of contents begins this near the headline
-_QUESTION_BYTES = 20  # a button that says less is a control, such as "Show more"
+_CONTENTS_BLOCKS = 6  # An unlabelled table of contents begins this near the headline.
+_QUESTION_BYTES = 20  # A button that says less is a control, such as "Show more".
 _PLACEHOLDER_BYTES = 400
 _PLACEHOLDER_BLOCKS = 8
 _PLACEHOLDER = re.compile(
@@ -55,7 +55,7 @@ def main_text(page: Outline) -> MainText | None:
     main = _span([box for box in page.labelled if box.hints & hints.MAIN and visible[box.start]])
     headline, site_names = find_headline(page, measures, main)
 
-    content = bytearray(b"\1") * len(page.blocks)  # shown or not
+    content = bytearray(b"\1") * len(page.blocks)  # It includes what is hidden.
     for box in (*site_names, *_furniture(page, measures, main, headline)):
         clear(content, box.start, box.end)
     comments = comments_in(page, measures, content, headline)
@@ -78,35 +78,37 @@ def main_text(page: Outline) -> MainText | None:
         return None
     if main is not None and (is_only_heading or not has_text):
         _restore_lists(page.labelled, kept, main, headline)
-    is_shown_by_script = not (has_text or page.has_vacancy) and _has_text(page, without(content, visible))
+    is_shown_by_script = not (has_text or page.has_empty_container) and _has_text(
+        page, without(content, visible)
+    )
     if is_shown_by_script:
         kept = without(content, visible)
     elif not has_text and not _has_text(page, kept):
         # With nothing else, the furniture is the page, as in a frame that holds a site's menu.
-        is_all_furniture = not (page.has_vacancy and page.scripts) and _has_text(page, visible)
+        is_all_furniture = not (page.has_empty_container and page.scripts) and _has_text(page, visible)
         kept = visible.copy() if is_all_furniture else bytearray(len(kept))
     needs_script = 1 not in kept and (
         bool(page.scripts) or any(box.tag == "noscript" for box in page.labelled)
     )
-    needs_script |= is_only_heading and page.has_vacancy and bool(page.scripts)
+    needs_script |= is_only_heading and page.has_empty_container and bool(page.scripts)
     unsorted = without(visible, kept)
     for box in (*site_names, *comments, *teasers):
         clear(unsorted, box.start, box.end)
     details = details_in(page, measures, kept, unsorted, main, headline)
-    document, pictures = compose(page, Division(kept, details, visible, content, comments, headline))
+    document, pictures = compose(page, BlockRoles(kept, details, visible, content, comments, headline))
     document.surroundings = surroundings_in(page, measures, without(unsorted, details), headline)
-    if not (document.blocks or needs_script):  # a page that is only pictures is what they are said to show
+    if not (document.blocks or needs_script):  # The text of a page of pictures is their descriptions.
         document.blocks, document.labels = document.labels.splitlines(), ""
     return MainText(page, document, kept, details, pictures, needs_script)
 
 
 def whole_text(page: Outline) -> MainText:
-    """For a page that its owner has cut down to the main text."""
+    """Take all of a page as main text, since its owner has cut it down to that."""
     measures = Measures(page)
     visible, content = visible_blocks(page, measures), bytearray(b"\1") * len(page.blocks)
     visible = visible if 1 in visible else content
     details = bytearray(len(visible))
-    document, pictures = compose(page, Division(visible, details, visible, content, [], None))
+    document, pictures = compose(page, BlockRoles(visible, details, visible, content, [], None))
     return MainText(page, document, visible, details, pictures)
 
 

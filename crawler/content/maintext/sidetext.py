@@ -8,7 +8,7 @@ from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
 
 
 def visible_blocks(page: Outline, measures: Measures) -> bytearray:
-    """What a visitor sees without a click. A page that hides its very self does so until its scripts run."""
+    """What a visitor sees without a click. If the whole content is hidden, a script is sure to show it."""
     hidden = [box for box in page.labelled if box.hints & hints.HIDDEN]
     visible = _outside(hidden, page)
     if not hidden:
@@ -54,7 +54,8 @@ def comments_in(page: Outline, measures: Measures, content: bytearray, headline:
         for box in page.labelled
         if box.hints & (hints.ARTICLE | hints.ARTICLE_BODY) and box.end > first and outside[box.start]
     ]
-    # A sentence is a post only if the comments have a section of their own: a thread may have a notice.
+    # With no article, a sentence counts as the post only if the comments lie in a section of their own.
+    # Otherwise it may be a notice above a forum's thread.
     if not posts and not any(map(holds, comments[1:], comments)):
         return []
     if posts:

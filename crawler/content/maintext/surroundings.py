@@ -1,4 +1,4 @@
-"""Find the text around a page's content that nothing shows to be the site's: a sidebar, a banner, a button.
+"""Find the text around a page's content that may not be the site's own: a sidebar, a banner, a button.
 
 Most of it is the template, so it is neither main text nor a detail. But it may be all that names a page's
 town or price, so two pages of one site that differ there are not the same.
@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures
 from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
-from onefold.crawler.content.maintext.tags import KINDS, LINE, OF_UNKNOWN_TAG, SCRIPT, SKIP, TRAITS
+from onefold.crawler.content.maintext.tags import LINE, SKIP, traits_of
 from onefold.crawler.content.maintext.unlabelled import is_notice
 
 _FRAME = hints.SITE | hints.HEADER | hints.FOOTER | hints.LOGO | hints.CONTENTS | hints.TOGGLE
@@ -22,11 +22,11 @@ _MOST_ELEMENTS = 200
 
 
 def surroundings_in(page: Outline, measures: Measures, rest: bytearray, headline: Box | None) -> list[str]:
-    """From the `rest` of the blocks, and from what was skimmed."""
+    """The lines among the skimmed ones and `rest`, which are neither main text nor details."""
     around = rest.copy()
     for box in page.boxes if 1 in around else ():
         is_left = around.find(1, box.start, box.end) >= 0 and not holds(box, headline)
-        if is_left and _is_the_sites(box.tag, box.hints, has_links=bool(measures.linked.within(box))):
+        if is_left and _belongs_to_site(box.tag, box.hints, has_links=bool(measures.linked.within(box))):
             clear(around, box.start, box.end)
     text, linked = measures.text.values, measures.linked.values
     lines = [page.blocks[at] for at in compress(count(), around) if linked[at] < text[at]]
@@ -34,21 +34,21 @@ def surroundings_in(page: Outline, measures: Measures, rest: bytearray, headline
 
 
 def skimmed_lines(furniture: list[LexborNode]) -> Iterator[str]:
-    """The same for elements that give no blocks."""
+    """The lines of skimmed furniture that may be surroundings."""
     waiting = furniture[::-1]
     for _ in range(_MOST_ELEMENTS + len(furniture)):
         if not waiting:
             return
         node = waiting.pop()
-        tag, found, trust_id = TRAITS.get(node.tag_id, OF_UNKNOWN_TAG)
+        kind, tag, found, trust_id, _ = traits_of(node)
         found = hints.of_element(found, node.attributes, trust_id)
-        if tag == "a" or KINDS.get(node.tag_id) in (SKIP, SCRIPT) or _is_the_sites(tag, found, False):
+        if tag in ("a", "script") or kind == SKIP or _belongs_to_site(tag, found, False):
             continue
         has_links = node.css_matches("a")
-        if has_links and _is_the_sites(tag, found, has_links):
+        if has_links and _belongs_to_site(tag, found, has_links):
             continue
         children = list(node.iter())
-        if any(KINDS.get(child.tag_id, 0) >= LINE for child in children) or node.css_matches("script,style"):
+        if any(traits_of(child)[0] >= LINE for child in children) or node.css_matches("script,style"):
             line = node.text(deep=False)
             waiting += reversed(children)
         else:
@@ -58,7 +58,7 @@ def skimmed_lines(furniture: list[LexborNode]) -> Iterator[str]:
             yield " ".join(words)
 
 
-def _is_the_sites(tag: str, found: int, has_links: bool) -> bool:
+def _belongs_to_site(tag: str, found: int, has_links: bool) -> bool:
     if tag == "button":
         return bool(found & (hints.TOGGLE | hints.HIDDEN))
     is_menu = has_links and (tag in ("ul", "ol") or bool(found & hints.MENU))

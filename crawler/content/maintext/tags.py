@@ -1,22 +1,19 @@
-"""The kinds of element that the walk tells apart, by the parser's number for each tag."""
+"""What the walk needs to know of each tag, by the parser's number for it."""
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext import hints
 
-# Kinds of element. Those from LINE on begin and end a block.
-TEXT, INLINE, SPAN, LINK, SKIP, GAP, SCRIPT, META, NOTED, BREAK = range(10)
-LINE, CELL, TERM, BOX, ROW, LIST, HEADING, PRE = range(10, 18)
+# The kinds of element are plain numbers, since an enum would slow the walk. From LINE on, they end a block.
+INLINE, SPAN, LINK, SKIP, GAP, NOTED, BREAK, LINE, CELL, TERM, BOX, ROW, LIST, HEADING, PRE = range(15)
 _TAGS = {
     INLINE: """b i em strong code tt var kbd samp sub sup u s q cite abbr dfn mark font big wbr bdi bdo nobr
         del strike ruby picture html tbody thead tfoot""",
-    SPAN: "span small ins",
+    SPAN: "span small ins object",
     LINK: "a",
     SKIP: "style template noembed noframes datalist rp source track param path desc annotation-xml",
     GAP: "embed video audio canvas meter progress",
-    SCRIPT: "script",
-    META: "meta link base",
-    NOTED: "head title img input time rt area frame iframe",
+    NOTED: "head title base meta link script img input time rt area frame iframe",
     BREAK: "br hr",
     LINE: "li dd caption summary legend label option optgroup",
     CELL: "td th",
@@ -28,31 +25,40 @@ _TAGS = {
     HEADING: "h1 h2 h3 h4 h5 h6",
     PRE: "pre textarea listing xmp plaintext",
 }
-_SKIP_BY_NAME = frozenset(("annotation", "metadata"))
 _NAMED_BY_SUBJECT = frozenset(("section", "li", "dt", "dd", "tr", "dl", *_TAGS[HEADING].split()))
 
+# What makes an element notable: its tag alone, or one of the attributes that are watched for its tag.
+_NOTABLE = "form select object embed iframe input option s del strike sup sub meter progress ol i img h1"
+_WATCHED = frozenset(("id", "style", "onclick", "data-href", "data-url", "data-link", "hx-get"))
+_ALSO_WATCHED = {"a": {"name"}, "source": {"srcset"}, "link": set(), "area": set(), "base": set()}
 
-def _number_tags() -> tuple[dict[int, int], dict[int, tuple[str, int, bool]]]:
-    """Each tag's kind, and its name, hints and whether its id may be a hint, by the parser's number."""
+Traits = tuple[int, str, int, bool, frozenset[str] | None]
+"""A tag's kind, name and hints, whether its id may be a hint, and the attributes that are watched.
+
+The last is None for a tag that is always notable.
+"""
+
+
+def _traits(kind: int, tag: str) -> Traits:
+    watched = _WATCHED.union(_ALSO_WATCHED.get(tag, ("href", "aria-label", "title")))
+    is_notable = tag in _NOTABLE.split()
+    return kind, tag, hints.OF_TAG.get(tag, 0), tag not in _NAMED_BY_SUBJECT, None if is_notable else watched
+
+
+def _traits_by_number() -> dict[int, Traits]:
     sample = LexborHTMLParser("text<!-- comment -->")
     assert sample.body is not None
-    text, comment = sample.body.iter(include_text=True)
-    kinds = {text.tag_id: TEXT, comment.tag_id: SKIP}
-    traits = {}
+    traits = {node.tag_id: _traits(SKIP, "") for node in sample.body.iter(include_text=True)}
     for kind, tags in _TAGS.items():
-        for tag in tags.split():
-            number = sample.create_node(tag).tag_id
-            kinds[number] = kind
-            traits[number] = (tag, hints.OF_TAG.get(tag, 0), tag not in _NAMED_BY_SUBJECT)
-    return kinds, traits
+        traits |= {sample.create_node(tag).tag_id: _traits(kind, tag) for tag in tags.split()}
+    return traits
 
 
-KINDS, TRAITS = _number_tags()
-OF_UNKNOWN_TAG = ("span", 0, True)
+TRAITS = _traits_by_number()
+_OF_UNKNOWN_TAG = _traits(SPAN, "span")
+# The parser has no fixed numbers for these tags of drawings and formulas. <text> is a label in a drawing.
+_BY_NAME = {"annotation": _traits(SKIP, ""), "metadata": _traits(SKIP, ""), "text": _traits(LINE, "span")}
 
 
-def kind_by_name(node: LexborNode) -> int:
-    tag = node.tag or ""
-    if tag in _SKIP_BY_NAME:
-        return SKIP
-    return LINE if tag == "text" else SPAN  # <text> is a label in a drawing
+def traits_of(node: LexborNode) -> Traits:
+    return TRAITS.get(node.tag_id) or _BY_NAME.get(node.tag or "", _OF_UNKNOWN_TAG)

@@ -39,7 +39,7 @@ def announces_teasers(heading: str) -> bool:
 
 
 def teasers_in(page: Outline, measures: Measures, content: bytearray, headline: Box | None) -> list[Box]:
-    """Those that a label or a heading gives away, unless they are all that the page is about."""
+    """The teasers that a class or a heading marks, unless they are all that the page is about."""
     boxes = [box for box in page.labelled if box.hints & hints.TEASERS]
     boxes += [_announced_by(box, page, measures) for box in page.teaser_headings[:_MOST_ANNOUNCEMENTS]]
     if not boxes or (headline is not None and announces_teasers(page.blocks[headline.start])):
@@ -57,7 +57,7 @@ def _announced_by(heading: Box, page: Outline, measures: Measures) -> Box:
     """A heading with the list after it, or with the row of like elements that each hold a link."""
     following = {box.start: box for box in page.boxes if box.start >= heading.end}  # the outermost wins
     end, first = heading.end, following.get(heading.end)
-    if first is None:  # a line too plain to have a box
+    if first is None:  # Only a plain line follows, and those have no box.
         return heading
     while (box := following.get(end)) and (box.tag, box.hints) == (first.tag, first.hints):
         if not measures.linked.within(box) or (box is not first and first.tag in ("ul", "ol", "table")):

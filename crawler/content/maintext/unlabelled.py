@@ -12,7 +12,7 @@ _CONSENT = re.compile(
     r"|zustimm|verwende|utilis|utiliz|acept|accett|aceit|gebruik|соглас|использ|同意|使用|동의",
     re.IGNORECASE,
 )
-_IMPRINT = re.compile(
+_FOOTER_LINE = re.compile(
     r"©|\(c\) ?\d{4}|\bcopyright\b.{0,20}\d{4}|all rights reserved|^powered by\b|版权所有"
     r"|\b(?:page (?:was )?(?:generated|rendered|served)|(?:server|current) time)\b.{0,60}\d:\d\d"
     r"|\blast (?:updated|modified|edited)\b.{0,30}\d",
@@ -32,16 +32,16 @@ _LINE_BYTES = 300
 _LABEL_BYTES = 24  # the usual most for an entry of a menu
 _EDGE_BLOCKS = 12
 _FOOT_BLOCKS = 4
-_IMPRINT_TAIL = 200
+_FOOTER_TAIL = 200
 _CONTAINERS = frozenset(("div", "table", "ul", "ol", "center", "form", "section", "dl"))
 
 
 def clear_unlabelled(
     page: Outline, measures: Measures, kept: bytearray, headline: Box | None, container: Box | None
 ) -> None:
-    """Clear what looks like furniture. Inside a container that the page marked, only its rim is judged."""
+    """Clear what looks like furniture. Inside a container that the page marked, only its edges are judged."""
     before = kept.copy()
-    _clear_signposts(page, measures, kept)
+    _clear_ad_labels_and_steps(page, measures, kept)
     own = _own_box(page, kept, headline)
     if container is None:
         if headline is not None and own is not None:
@@ -49,36 +49,37 @@ def clear_unlabelled(
         _clear_notices(page, measures, kept, headline, own)
         _clear_menus(page, measures, kept, headline, own)
     elif own is not None and holds(container, own):
-        _clear_rim(page, kept, container, own)
+        _clear_edges(page, kept, container, own)
     if 1 not in kept:
         kept[:] = before
 
 
-def _clear_rim(page: Outline, kept: bytearray, container: Box, own: Box) -> None:
-    """A few short lines above the text's own container, and an imprint below it."""
+def _clear_edges(page: Outline, kept: bytearray, container: Box, own: Box) -> None:
+    """Clear a few short lines above the text's own container, and a footer line below it."""
     if sum(map(len, page.blocks[container.start : own.start])) < _LINE_BYTES:
         clear(kept, container.start, own.start)
     for number in range(max(own.end, container.end - 2), container.end):
-        if _is_imprint(page.blocks[number]):
+        if _is_footer_line(page.blocks[number]):
             kept[number] = 0
 
 
 def is_notice(text: str) -> bool:
-    """Whether a line is an imprint, asks for consent or labels an advertisement."""
+    """Whether a line is a footer line, asks for consent or labels an advertisement."""
     is_consent = _mentions_cookies(text) and _CONSENT.search(text) is not None
-    return is_consent or _is_imprint(text) or _ADVERTISEMENT.match(text) is not None
+    return is_consent or _is_footer_line(text) or _ADVERTISEMENT.match(text) is not None
 
 
-def is_signpost(hyperlink: Hyperlink) -> bool:
+def leads_to_next_or_previous(hyperlink: Hyperlink) -> bool:
     """Whether a link leads to the previous or next page."""
     return hyperlink.attributes.get("rel") in ("prev", "next") or _STEP.match(hyperlink.text) is not None
 
 
-def _is_imprint(text: str) -> bool:
-    return len(text) < _LINE_BYTES and _IMPRINT.search(text) is not None
+def _is_footer_line(text: str) -> bool:
+    """Whether a line claims a copyright, names the site's software or tells when the page was made."""
+    return len(text) < _LINE_BYTES and _FOOTER_LINE.search(text) is not None
 
 
-def _clear_signposts(page: Outline, measures: Measures, kept: bytearray) -> None:
+def _clear_ad_labels_and_steps(page: Outline, measures: Measures, kept: bytearray) -> None:
     """Lines that label an advertisement, or only lead to the previous or next page."""
     for number in compress(count(), map(_ADVERTISEMENT.match, page.blocks)):
         if len(page.blocks[number]) < _LINE_BYTES and all(box.start != number for box in page.headings[:3]):
@@ -118,17 +119,19 @@ def _clear_above(page: Outline, measures: Measures, kept: bytearray, headline: B
 def _clear_notices(
     page: Outline, measures: Measures, kept: bytearray, headline: Box | None, own: Box | None
 ) -> None:
-    """Consent notices near the top or the foot of the page, and imprints at its foot."""
+    """Consent notices near the top or the foot of the page, and footer lines at its foot."""
     numbers = list(compress(count(), kept))
     may_ask_consent = not _mentions_cookies(page.title)
     first_own = headline.end if headline else 0
     for number in {*numbers[:_EDGE_BLOCKS], *numbers[-_EDGE_BLOCKS:]}:
         text = page.blocks[number]
         is_consent = may_ask_consent and _mentions_cookies(text) and _CONSENT.search(text) is not None
-        is_imprint = (
-            number in numbers[-_FOOT_BLOCKS:] and number != first_own and _is_imprint(text[-_IMPRINT_TAIL:])
+        is_footer_line = (
+            number in numbers[-_FOOT_BLOCKS:]
+            and number != first_own
+            and _is_footer_line(text[-_FOOTER_TAIL:])
         )
-        if not (is_consent or is_imprint) or (headline and number == headline.start):
+        if not (is_consent or is_footer_line) or (headline and number == headline.start):
             continue
         line = Box(number, number + 1, "p", 0)
         if any(box.tag in ("pre", "textarea") and holds(box, line) for box in page.boxes):
@@ -139,13 +142,13 @@ def _clear_notices(
             clear(kept, notice.start, notice.end)
         elif number == numbers[-1] or (is_consent and number == numbers[0]):
             # Among what may be the page's own paragraphs, only the outermost is judged.
-            is_notice = _is_imprint(text) or (is_consent and not is_among_own)
+            is_notice = _is_footer_line(text) or (is_consent and not is_among_own)
             if is_notice and not (headline and number == first_own):
                 kept[number] = 0
 
 
 def _is_foot(box: Box, measures: Measures, own: Box | None, last: int) -> bool:
-    """Whether a division with an imprint is the site's footer, and not a text that ends with its credit."""
+    """Whether a box with a footer line is the site's footer, and not a text that ends with its credit."""
     if box.end <= last:
         return False
     if measures.unlinked(box.start, box.end) < _LINE_BYTES:
@@ -163,12 +166,12 @@ def _mentions_cookies(text: str) -> bool:
 def _container_of(
     line: Box, page: Outline, measures: Measures, headline: Box | None, numbers: list[int]
 ) -> Box | None:
-    """The division that a notice stands in, unless the page's own text may stand in it too."""
+    """The element that a notice stands in, unless the page's own text may stand in it too."""
     for box in page.boxes:
         if box.tag in ("div", "center", "section", "form") and holds(box, line):
             holds_all = box.start <= numbers[0] and numbers[-1] < box.end
             is_small = measures.text.within(box) < _NOTICE_BYTES and box.end - box.start <= _EDGE_BLOCKS
-            # Without a headline, nothing says that the last division is not the text, with its imprint.
+            # Without a headline, nothing says that the last element is not the text with its credit.
             may_be_content = headline is None and box.end - box.start > 1 and box.end > numbers[-1]
             return box if is_small and not (holds_all or may_be_content or holds(box, headline)) else None
     return None

@@ -27,17 +27,17 @@ class Style(NamedTuple):
     tag: str = ""  # of an element that changes what the text says, and has no Markdown
 
 
-class Run(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     style: Style
     image: str = ""  # if this is set, the text describes it
 
 
 def plain(text: str) -> str:
-    return markdown_of([Run(text, Style())])
+    return markdown_of([StyledText(text, Style())])
 
 
-def markdown_of(runs: Iterable[Run]) -> str:
+def markdown_of(runs: Iterable[StyledText]) -> str:
     parts = []
     after_link = False
     for link, group in groupby(runs, lambda run: run.style.link):
@@ -55,11 +55,11 @@ def fence_for(code: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
 
 
-def _emphasised(runs: Iterable[Run]) -> str:
+def _emphasised(runs: Iterable[StyledText]) -> str:
     """Emphasis is given up where CommonMark would show its delimiters as text."""
     groups = [(mark, list(group)) for mark, group in groupby(runs, lambda run: run.style.emphasis)]
     parts: list[str] = []
-    unmarked: list[Run] = []
+    unmarked: list[StyledText] = []
     for at, (mark, group) in enumerate(groups):
         before, text, after = _trimmed(_literal(group)) if mark else ("", "", "")
         previous = groups[at - 1][1][-1].text[-1:] if at else ""
@@ -74,7 +74,7 @@ def _emphasised(runs: Iterable[Run]) -> str:
     return "".join([*parts, _literal(unmarked)])
 
 
-def _literal(runs: list[Run]) -> str:
+def _literal(runs: list[StyledText]) -> str:
     parts = []
     for (image, code, tag), group in groupby(runs, lambda run: (run.image, run.style.code, run.style.tag)):
         text = "".join(run.text for run in group)

@@ -1,4 +1,4 @@
-"""Every block of an HTML page, with the lists, quotations, tables and listings that it lies in."""
+"""Every block of an HTML page, with the lists, quotations, tables and code blocks that it lies in."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,16 +8,16 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext import hints
-from onefold.crawler.content.markdown.inline import Run, Style
+from onefold.crawler.content.markdown.inline import Style, StyledText
 
 BULLET, QUOTE = "- ", "> "
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_LISTINGS = frozenset(("pre", "textarea", "listing", "xmp", "plaintext"))
+_CODE_BLOCKS = frozenset(("pre", "textarea", "code_block", "xmp", "plaintext"))
 _BOXES = """li td th tr dt dd caption summary legend option optgroup body div p section article main nav aside
     header footer menu dir form fieldset figure figcaption blockquote address center details dialog search
     hgroup button select noscript marquee label ul ol dl table br hr"""
-_BLOCKS = frozenset((*_BOXES.split(), *_HEADINGS, *_LISTINGS))
+_BLOCKS = frozenset((*_BOXES.split(), *_HEADINGS, *_CODE_BLOCKS))
 _UNREAD = frozenset(("head", "script", "style", "template", "iframe", "rp", "rt", "annotation", "desc"))
 _CODE = frozenset(("code", "tt", "kbd", "samp"))
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
@@ -38,7 +38,7 @@ class Nest:
 
 
 @dataclass(eq=False)
-class Table:
+class HtmlTable:
     nests: tuple[Nest, ...]
     is_layout: bool
     rows: int = 0
@@ -69,13 +69,13 @@ class Table:
 
 
 class Cell(NamedTuple):
-    table: Table
+    table: HtmlTable
     row: int
     column: int
 
 
 @dataclass(eq=False)
-class Listing:
+class CodeBlock:
     language: str = ""
 
 
@@ -84,25 +84,25 @@ class _List:
     number: int | None  # of its next item; None if it has bullets
 
 
-class Place(NamedTuple):
+class Nesting(NamedTuple):
     nests: tuple[Nest, ...] = ()
     level: int = 0  # of a heading
     cell: Cell | None = None
-    listing: Listing | None = None
+    code_block: CodeBlock | None = None
     furniture: int = 0  # identifies the nearest element around it that is labelled an advert or the like
 
 
 class Block(NamedTuple):
-    text: str  # of a line in a listing: verbatim, after the blank lines above it
-    place: Place
-    runs: list[Run]
+    text: str  # of a line in a code block: verbatim, after the blank lines above it
+    place: Nesting
+    runs: list[StyledText]
 
 
 class _Context(NamedTuple):
-    place: Place = Place()
+    place: Nesting = Nesting()
     style: Style = Style()
     series: _List | None = None
-    table: Table | None = None
+    table: HtmlTable | None = None
     language: str = ""
 
 
@@ -110,18 +110,18 @@ def blocks_of(tree: LexborHTMLParser, url: str) -> list[Block]:
     declared = tree.css_first("base[href]")
     base = (_absolute(url, declared.attributes["href"]) if declared else "") or url
     blocks: list[Block] = []
-    runs: list[Run] = []
+    runs: list[StyledText] = []
     node, context = tree.root, _Context()
     open_elements: list[tuple[LexborNode, _Context]] = []
 
     def end_block(tag: str | None) -> None:
         if tag not in _BLOCKS or not runs:
             return
-        if context.place.listing and tag not in _LISTINGS:
+        if context.place.code_block and tag not in _CODE_BLOCKS:
             if tag == "br" or not runs[-1].text.endswith("\n"):
-                runs.append(Run("\n", context.style))
+                runs.append(StyledText("\n", context.style))
         elif context.place.level and tag not in _HEADINGS:
-            runs.append(Run(" ", context.style))
+            runs.append(StyledText(" ", context.style))
         else:
             blocks.extend(_finished(runs.copy(), context.place))
             runs.clear()
@@ -141,24 +141,24 @@ def blocks_of(tree: LexborHTMLParser, url: str) -> list[Block]:
             node = node.first_child
         else:
             if node.is_text_node and (text := node.text_content):
-                runs.append(Run(text, context.style))
+                runs.append(StyledText(text, context.style))
             node = node.next
     return blocks
 
 
-def lines_of(listing: str) -> list[str]:
+def lines_of(code_block: str) -> list[str]:
     """Each line with text, after the blank lines above it."""
     lines, blank = [], 0
-    for line in listing.splitlines():
+    for line in code_block.splitlines():
         if line.strip():
             lines.append("\n" * blank + line.rstrip())
         blank = 0 if line.strip() else blank + 1
     return lines
 
 
-def _finished(runs: list[Run], place: Place) -> list[Block]:
+def _finished(runs: list[StyledText], place: Nesting) -> list[Block]:
     text = "".join(run.text for run in runs if not run.image)
-    if place.listing:
+    if place.code_block:
         return [Block(line, place, []) for line in lines_of(text)]
     return [Block(text.strip(), place, runs)] if text.strip() or any(run.image for run in runs) else []
 
@@ -167,9 +167,9 @@ def _entered(node: LexborNode, context: _Context, base: str) -> _Context:
     tag, place, style = node.tag or "", context.place, context.style
     if tag in ("div", "pre", "code") and (named := _LANGUAGE.search(node.attributes.get("class") or "")):
         context = context._replace(language=named[1])
-        if place.listing:
-            place.listing.language = named[1]
-    if place.listing:
+        if place.code_block:
+            place.code_block.language = named[1]
+    if place.code_block:
         return context
     if tag == "a" and "href" in node.attrs:
         return context._replace(style=style._replace(link=_absolute(base, node.attrs["href"])))
@@ -185,7 +185,7 @@ def _entered(node: LexborNode, context: _Context, base: str) -> _Context:
 def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
     place, table, series = context.place, context.table, context.series
     if place.cell and (
-        tag == "table" or tag in _HEADINGS or (tag in _LISTINGS and "\n" in node.text().strip())
+        tag == "table" or tag in _HEADINGS or (tag in _CODE_BLOCKS and "\n" in node.text().strip())
     ):
         place.cell.table.is_layout = True  # a cell of Markdown holds one line
     if hints.of_element(hints.OF_TAG.get(tag, 0), node.attributes, trust_id=False) & hints.FURNITURE:
@@ -194,8 +194,8 @@ def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
         place = place._replace(level=_HEADINGS[tag])
         for nest in place.nests:
             nest.is_layout |= nest.marker == BULLET
-    elif tag in _LISTINGS:
-        place = place._replace(listing=Listing(context.language))
+    elif tag in _CODE_BLOCKS:
+        place = place._replace(code_block=CodeBlock(context.language))
     elif tag in ("ul", "ol", "menu"):
         series = _List(_number(node, "start") if tag == "ol" else None)
     elif tag == "li" and len(place.nests) < _DEEPEST:
@@ -206,7 +206,7 @@ def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
     elif tag == "blockquote" and len(place.nests) < _DEEPEST:
         place = place._replace(nests=(*place.nests, Nest(QUOTE)))
     elif tag == "table":
-        table = Table(place.nests, is_layout=node.attrs.get("role") == "presentation")
+        table = HtmlTable(place.nests, is_layout=node.attrs.get("role") == "presentation")
     elif tag == "tr" and table:
         table.add_row()
     elif tag in ("td", "th") and table and table.rows:
@@ -214,11 +214,11 @@ def _entered_block(node: LexborNode, tag: str, context: _Context) -> _Context:
     return context._replace(place=place, table=table, series=series)
 
 
-def _image(node: LexborNode, base: str, style: Style) -> Run:
+def _image(node: LexborNode, base: str, style: Style) -> StyledText:
     attributes = node.attributes
     source = attributes.get("data-src") or attributes.get("src")
     url = _absolute(base, source) if source else ""
-    return Run(attributes.get("alt") or "", style, url) if url else Run(" ", style)
+    return StyledText(attributes.get("alt") or "", style, url) if url else StyledText(" ", style)
 
 
 def _absolute(base: str, href: str | None) -> str:

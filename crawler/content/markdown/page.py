@@ -12,8 +12,8 @@ from typing import NamedTuple
 from onefold.crawler.content.formats.webpage import parse
 from onefold.crawler.content.markdown.alignment import align
 from onefold.crawler.content.markdown.inline import PERMALINK_MARKS, markdown_of, plain
-from onefold.crawler.content.markdown.markup import Block, Listing, Place, blocks_of, lines_of
-from onefold.crawler.content.markdown.writing import Line, written
+from onefold.crawler.content.markdown.markup import Block, CodeBlock, Nesting, blocks_of, lines_of
+from onefold.crawler.content.markdown.writing import MarkdownLine, written
 from onefold.crawler.content.owner import NO_CUTS, Cuts, cut
 from onefold.store.documents import TERM, Document
 
@@ -25,7 +25,7 @@ _LIKENESS = 20  # characters that it must have in common
 class _Wanted(NamedTuple):
     block: int
     text: str
-    place: Place  # as far as the document knows it
+    place: Nesting  # as far as the document knows it
 
 
 def markdown_by_section(document: Document, html: str, url: str, cuts: Cuts = NO_CUTS) -> list[str]:
@@ -46,22 +46,22 @@ def _wanted(document: Document) -> Iterator[_Wanted]:
     """The main text, with what a click reveals in its place, and then the details."""
 
     def hidden_after(block: int) -> Iterator[_Wanted]:
-        return (_Wanted(block, line, Place()) for line in document.hidden.get(block, "").splitlines())
+        return (_Wanted(block, line, Nesting()) for line in document.hidden.get(block, "").splitlines())
 
     levels = {section.start: section.level for section in document.sections if section.level < TERM}
     code: dict[int, _Wanted] = {}
     for start, text in document.code.items():
-        place = Place(listing=Listing())
+        place = Nesting(code_block=CodeBlock())
         code |= {at: _Wanted(at, line, place) for at, line in enumerate(lines_of(text), start)}
     yield from hidden_after(-1)
     for at, text in enumerate(document.blocks):
         level = levels.get(at, 0) or int(not levels and text == document.heading)
-        yield code.get(at) or _Wanted(at, text, Place(level=level))
+        yield code.get(at) or _Wanted(at, text, Nesting(level=level))
         yield from hidden_after(at)
-    yield from (_Wanted(len(document.blocks) - 1, line, Place()) for line in document.details)
+    yield from (_Wanted(len(document.blocks) - 1, line, Nesting()) for line in document.details)
 
 
-def _lines(wanted: list[_Wanted], found: list[Block]) -> Iterator[Line]:
+def _lines(wanted: list[_Wanted], found: list[Block]) -> Iterator[MarkdownLine]:
     keys = [_key(block.text, block.place) for block in found]
     matches = align([_key(each.text, each.place) for each in wanted], keys)
     last = min(matches.values(), default=0) - 1
@@ -70,21 +70,21 @@ def _lines(wanted: list[_Wanted], found: list[Block]) -> Iterator[Line]:
             similar = _similar(_key(text, known)[0], keys, last)
             place = known if similar is None else found[similar].place
             last = last if similar is None else similar
-            yield Line(block, text if place.listing else plain(text), place)
+            yield MarkdownLine(block, text if place.code_block else plain(text), place)
             continue
         # The document holds no pictures. Those in the midst of its text are its own, unless labelled.
         if at and not any(each.text for each in found[last + 1 : match]):
             for picture in found[last + 1 : match]:
                 if picture.place.furniture == found[match].place.furniture:
-                    yield Line(wanted[at - 1].block, markdown_of(picture.runs), picture.place)
+                    yield MarkdownLine(wanted[at - 1].block, markdown_of(picture.runs), picture.place)
         last, (source, place, runs) = match, found[match]
-        if place.listing:
-            yield Line(block, text if known.listing else source, place)
+        if place.code_block:
+            yield MarkdownLine(block, text if known.code_block else source, place)
         else:
-            yield Line(block, markdown_of(runs) or plain(text), place)
+            yield MarkdownLine(block, markdown_of(runs) or plain(text), place)
 
 
-def _key(text: str, place: Place) -> tuple[str, bool]:
+def _key(text: str, place: Nesting) -> tuple[str, bool]:
     return _NOT_COMPARED.sub("", text) or text.strip(), bool(place.level)
 
 

@@ -6,25 +6,25 @@ from itertools import groupby
 from typing import NamedTuple
 
 from onefold.crawler.content.markdown.inline import fence_for
-from onefold.crawler.content.markdown.markup import BULLET, QUOTE, Listing, Nest, Place, Table
+from onefold.crawler.content.markdown.markup import BULLET, QUOTE, CodeBlock, HtmlTable, Nest, Nesting
 
 
-class Line(NamedTuple):
+class MarkdownLine(NamedTuple):
     block: int  # of the document: the one that it is, or follows
-    text: str  # Markdown; in a listing, code
-    place: Place
+    text: str  # Markdown; in a code block, code
+    place: Nesting
 
 
-def written(lines: Iterable[Line]) -> Iterator[tuple[int, str]]:
-    """Each paragraph, heading, listing and table with its first block, and the gap that comes before it."""
+def written(lines: Iterable[MarkdownLine]) -> Iterator[tuple[int, str]]:
+    """Each paragraph, heading, code block and table with its first block, and the gap before it."""
     before: tuple[Nest, ...] = ()
     for holder, group in groupby(lines, _holder):
         members = list(group)
         first = members[0]
         nests, text = first.place.nests, first.text
-        if isinstance(holder, Table):
+        if isinstance(holder, HtmlTable):
             nests, text = holder.nests, _table(holder, members)
-        elif isinstance(holder, Listing):
+        elif isinstance(holder, CodeBlock):
             code = "\n".join(line.text for line in members).strip("\n")
             text = f"{fence_for(code, 3)}{holder.language}\n{code}\n{fence_for(code, 3)}"
         elif first.place.level:
@@ -34,10 +34,10 @@ def written(lines: Iterable[Line]) -> Iterator[tuple[int, str]]:
         before = nests
 
 
-def _holder(line: Line) -> object:
+def _holder(line: MarkdownLine) -> object:
     """Lines with the same holder are written together."""
     cell = line.place.cell
-    return cell.table if cell and cell.table.is_grid else line.place.listing or object()
+    return cell.table if cell and cell.table.is_grid else line.place.code_block or object()
 
 
 def _nested(text: str, nests: tuple[Nest, ...], before: tuple[Nest, ...]) -> str:
@@ -58,12 +58,12 @@ def _goes_on_with_a_list(opened: tuple[Nest, ...], before: tuple[Nest, ...], sha
     return shared > 0 and opened[0].marker in (BULLET, "1. ")  # no other may interrupt a paragraph
 
 
-def _table(table: Table, lines: list[Line]) -> str:
+def _table(table: HtmlTable, lines: list[MarkdownLine]) -> str:
     rows: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for _, text, place in lines:
         assert place.cell
         ticks = fence_for(text, 1)
-        shown = f"{ticks} {text.strip()} {ticks}" if place.listing else text
+        shown = f"{ticks} {text.strip()} {ticks}" if place.code_block else text
         rows[place.cell.row][place.cell.column].append(shown.replace("|", r"\|"))
     header = rows.pop(1, {}) if table.has_header else {}
     grid = [

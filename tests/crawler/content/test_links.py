@@ -1,7 +1,10 @@
 import struct
+from itertools import product
 
 import pytest
 
+from onefold.crawler.content.links import LinkRows
+from onefold.dedup.urls.keys import resolve
 from onefold.store.records import LinkFlag
 from tests.crawler.content.pages import URL, anchors_of, links_of, reading_of
 
@@ -139,3 +142,11 @@ def test_routes_are_pages_where_a_browser_will_render_them():
         "/app/c#/d",
     ]
     assert list(links_of(reading_of(markup, url="http://site.test/app/"))) == ["/app/c"]
+
+
+def test_a_link_that_other_pages_share_resolves_as_it_would_alone():
+    pieces = ("../", "./", "/", "\\", "a", "..", " ", "?q", "%2e%2e/")
+    for base in ("http://s.test/", "http://s.test/a//b/c?x=/y/", "https://s.test:8/a/b/"):
+        links = LinkRows(base, 10)
+        for href in map("".join, product(pieces, repeat=3)):
+            assert links.resolve(href) == resolve(base, href), (base, href)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from onefold.store.documents import markup_of
-from tests.crawler.content.pages import document_of
+from onefold.store.documents import markup_of, unpack_document
+from tests.crawler.content.pages import document_of, links_of, reading_of
 from tests.site import prose
 
 WHEN = "13 June 2027, Leeds"
@@ -118,6 +118,14 @@ def test_markup_for_the_audit():
     assert (markup.base, markup.ids, markup.fragment_links) == ("/b/", ["top", "old"], ["x#y"])
     assert (markup.images, markup.images_without_alt) == (["a.png", "b.png"], ["a.png"])
     assert (markup.h1_count, markup.alternates) == (1, [("de", "/de/")])
+
+
+@pytest.mark.parametrize("holder", ["nav", "pre", "video", "time", "div data-pagefind-ignore"])
+def test_ids_images_and_controls_are_found_in_elements_that_are_read_whole(holder):
+    inner = "<b id=inner onclick=\"location='/next'\">Go</b><img src=a.png>"
+    reading = reading_of(f"<main>{H1}<p>Text</p><{holder}>{inner}</{holder.split()[0]}></main>")
+    markup = markup_of(unpack_document(reading.packed_document))
+    assert (markup.ids, markup.images, list(links_of(reading))) == (["inner"], ["a.png"], ["/next"])
 
 
 def test_a_chosen_variant_is_data_and_a_sort_order_is_not():
