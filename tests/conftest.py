@@ -6,6 +6,7 @@ clock skips its waits, so delays and retries cost no time. The mark `real_worker
 and real time, as do the fixtures of the real sites.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -30,6 +31,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would otherwise go through all the modules and tests again.
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -87,7 +87,8 @@ class Novelty:
         """
         if (document := self._tables.document_of(page)) is None:
             return False
-        return self._phrases.news(site_of(page.url), figures_of(document.blocks, page.url)).at_all
+        figures = figures_of(document.blocks, page.url)
+        return bool(figures) and self._phrases.news(site_of(page.url), figures).at_all
 
     def _prime(self, url: str) -> None:
         """Reminds a resumed crawl of a host's latest phrases, or its traps would look fruitful again."""

@@ -19,14 +19,13 @@ from onefold.store.views import TextTables
 _FIRST_STREAK = 5  # So many answers in a row with one text call for a control.
 _LAST_STREAK = 2  # So many do when a crawl ends on them.
 _RECENT_PAGES = 200
-_BLANK = Notice()
 
 
 @dataclass(slots=True)
 class _Streak:
     """An origin's latest new pages, as far as they are short, bring nothing and have one text."""
 
-    text: Notice = _BLANK
+    last: Page | None = None
     length: int = 0
     time: float = 0.0
     news_at: float = 0.0  # When a page last brought something new.
@@ -56,9 +55,8 @@ class Challenges:
         self._first_answers.add(number)
         # Answers are recorded out of order, so a good page only puts off the control of a streak.
         if not page.fruitful:
-            text = self._text_of(page)
-            streak.length = streak.length + 1 if text.is_like(streak.text) else 1
-            streak.text, streak.time = text, max(streak.time, page.checked)
+            streak.length = streak.length + 1 if streak.last and self._are_alike(page, streak.last) else 1
+            streak.last, streak.time = page, max(streak.time, page.checked)
 
     def take_suspect(self, origin: str, *, is_last: bool) -> Notice | None:
         """The text that calls for a control, if one does."""
@@ -104,6 +102,11 @@ class Challenges:
             return False
         return not (seen.document and seen.text) or self.tables.fingerprints[seen.text].words <= SHORT_WORDS
 
+    def _are_alike(self, page: Page, other: Page) -> bool:
+        """The titles are compared first, since they spare reading most pages."""
+        has_its_title = observed(page).title == observed(other).title
+        return has_its_title and self._text_of(page).is_like(self._text_of(other))
+
     def _text_of(self, page: Page) -> Notice:
         document = self.tables.document_of(page)
-        return Notice.of(document, page.url) if document else _BLANK
+        return Notice.of(document, page.url) if document else Notice()
