@@ -61,10 +61,11 @@ class Challenges:
     def take_suspect(self, origin: str, *, is_last: bool) -> Notice | None:
         """The text that calls for a control, if one does."""
         streak = self._streaks[origin]
-        if streak.length < (_LAST_STREAK if is_last else streak.limit) or streak.time < streak.news_at:
+        is_long = streak.length >= (_LAST_STREAK if is_last else streak.limit)
+        if not (streak.last and is_long and streak.time >= streak.news_at):
             return None
-        streak.length = 0
-        return None if streak.cleared and streak.text.is_like(streak.cleared) else streak.text
+        streak.length, text = 0, self._text_of(streak.last)
+        return None if streak.cleared and text.is_like(streak.cleared) else text
 
     def clear(self, origin: str, text: Notice) -> None:
         """Notes a false alarm.
