@@ -18,7 +18,7 @@ from benchmarks.measuring import verdict
 from onefold.indexer.meaning.embedding import embed_sections
 from onefold.indexer.meaning.model import Model
 from onefold.indexer.meaning.vectors import VectorReader, stored
-from onefold.indexer.sections import section_key
+from onefold.indexer.sections import MAX_SECTIONS
 from onefold.store.documents import Section
 from tests.corpus import Corpus, page
 
@@ -52,7 +52,7 @@ def recall(corpus, queries):
         pages = {number: hashes for number, (_, hashes) in tables.embedded.items()}
         vectors = stored(tables, [each for hashes in pages.values() for each in hashes])
     keys = np.array(
-        [section_key(number, at) for number, hashes in pages.items() for at in range(len(hashes))]
+        [number * MAX_SECTIONS + at for number, hashes in pages.items() for at in range(len(hashes))]
     )
     reader = VectorReader(corpus.store.path)
     return statistics.mean(

@@ -24,7 +24,7 @@ def without_port(site: str) -> str:
     return _PORT.sub("", site)
 
 
-def telling_part(site: str, rest: str) -> str:
+def descriptive_part(site: str, rest: str) -> str:
     """The part of a URL that may say what the page is about: no port, top-level domain or file extension."""
     host = without_port(site)
     return f"{'' if _is_number(host) else host.rpartition('.')[0]} {_EXTENSION.sub('', rest)}"
@@ -32,7 +32,7 @@ def telling_part(site: str, rest: str) -> str:
 
 @lru_cache(maxsize=4096)
 def site_terms(site: str) -> frozenset[str]:
-    """What `site:` finds it by, which includes the domains above it, and `exact_site` of its own names."""
+    """The terms by which `site:` finds it, the domains above it included, and those of the `host` facet."""
     host = without_port(site)
     labels = [host] if _is_number(host) else host.split(".")
     domains = [".".join(labels[start:]) for start in range(len(labels))]
@@ -46,12 +46,12 @@ def exact_site(site: str) -> str:
 
 
 def path_term(prefix: str) -> str:
-    """With its depth in front, so that a search by prefix walks one level of a site and not all below it."""
+    """A path after its depth, so that a search by prefix walks one level of a site and not all below it."""
     return f"{prefix[:-1].count('/')}:{prefix.replace(' ', '%20')[:_LONGEST_PATH]}"
 
 
 def path_terms(rest: str) -> list[str]:
-    """For each directory of a URL's path, and for the whole."""
+    """A term for each directory of a URL's path, and one for the whole."""
     ends = [found.end() for found in islice(re.finditer("/", rest), _DEEPEST_PATH)]
     return [path_term(rest[:end]) for end in {*ends, len(rest)}]
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from onefold.indexer.directory import open_index, reading, state_of
 from onefold.indexer.engines.interface import DamagedIndexError
-from onefold.indexer.receipts import receipt_of
-from onefold.indexer.sources import sources_of
+from onefold.indexer.records import record_of
+from onefold.indexer.sources import source_of
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -20,8 +20,8 @@ def index_problems(store: Store, tables: Tables) -> list[str]:
         engine = open_index(store.index_path, state.manifest)
         with reading(store.index_path):
             engine.verify()
-            for cluster, stamp in engine.snapshot().pages.stamps():
-                held[cluster].append(stamp)
+            for cluster, source_hash in engine.snapshot().source_hashes():
+                held[cluster].append(source_hash)
     except DamagedIndexError as error:
         return [str(error)]
 
@@ -38,12 +38,12 @@ def index_problems(store: Store, tables: Tables) -> list[str]:
     return problems
 
 
-def _disagreement(tables: Tables, cluster: str, stamps: list[bytes]) -> str | None:
-    sources, receipt = sources_of(tables, cluster), receipt_of(tables, cluster)
-    if sources is None:
-        return "is gone, but the index still holds it" if stamps or receipt else None
-    if len(stamps) != len(sources.texts):
-        return f"has {len(stamps)} index entries and should have {len(sources.texts)}"
-    if receipt is None or {*stamps, receipt.stamp} != {sources.stamp}:
+def _disagreement(tables: Tables, cluster: str, hashes: list[bytes]) -> str | None:
+    source, record = source_of(tables, cluster), record_of(tables, cluster)
+    if source is None:
+        return "is gone, but the index still holds it" if hashes or record else None
+    if len(hashes) != len(source.entries):
+        return f"has {len(hashes)} index entries and should have {len(source.entries)}"
+    if record is None or {*hashes, record.source_hash} != {source.hash}:
         return "has changed since it was indexed"
     return None

@@ -6,19 +6,19 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import msgspec
 from msgspec import Struct
 
 from onefold import system
 from onefold.indexer.engines.interface import DamagedIndexError, Engine
-from onefold.indexer.engines.pair import Indexes
 from onefold.indexer.settings import EngineName, IndexSettings, Language
 from onefold.store.errors import OnefoldError
 from onefold.store.tables import Tables
 
-LAYOUT = 6
-"""Raise it when fields, words or receipts change: every folder then makes its index again."""
+LAYOUT = 7
+"""Raise it when fields, words or records change: every folder then makes its index again."""
 _MANIFEST = "onefold.json"
 _ENGINE_FILE = re.compile(
     r"""meta\.json | \.managed\.json | \.tmp[0-9A-Za-z]{6}
@@ -26,7 +26,6 @@ _ENGINE_FILE = re.compile(
       | _(?:ONEFOLD_INDEX|MAIN)_\d+\.toc[.\d]* | (?:ONEFOLD_INDEX|MAIN)_[0-9a-z]{16}\.[\w.]+""",
     re.VERBOSE,
 )
-_SECTIONS = "sections"
 _WHOOSH_SCRATCH = "ONEFOLD_INDEX.tmp"
 
 
@@ -71,39 +70,38 @@ def require_manifest(path: Path, manifest: Manifest) -> None:
             raise ValueError("it was not made from this store")
 
 
-def open_index(path: Path, manifest: Manifest) -> Indexes:
+def open_index(path: Path, manifest: Manifest) -> Engine:
     require_manifest(path, manifest)
     with reading(path):
-        return _open_indexes(manifest.engine, path, create=False)
+        return _open_engine(manifest.engine, path, create=False)
 
 
-def create_index(path: Path, manifest: Manifest) -> Indexes:
+def create_index(path: Path, manifest: Manifest) -> Engine:
     """Replaces an earlier index with an empty one, and leaves every other file alone."""
     with writing(path):
         _require_ours(path)
         path.mkdir(exist_ok=True)
         (path / _MANIFEST).unlink(missing_ok=True)
-        (path / _MANIFEST).touch()  # claims the directory, and matches no store until the index is made
-        (path / _SECTIONS).mkdir(exist_ok=True)
-        for old in (*path.iterdir(), *(path / _SECTIONS).iterdir()):
+        (path / _MANIFEST).touch()  # It claims the directory, and matches no store until the index is made.
+        # Data format 2 kept a second index in the folder "sections".
+        for old in (*path.iterdir(), *path.glob("sections/*")):
             if old.name == _WHOOSH_SCRATCH:
                 shutil.rmtree(old)
             elif _ENGINE_FILE.fullmatch(old.name):
                 old.unlink()
-        engine = _open_indexes(manifest.engine, path, create=True)
+        engine = _open_engine(manifest.engine, path, create=True)
         (path / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
     return engine
 
 
-@contextmanager
-def held_by_this_process(path: Path) -> Iterator[None]:
-    """For a writer's own process, which outlives by a moment a command that is killed."""
-    with (path / _MANIFEST).open("ab") as file:
-        system.lock_bytes(file, range(1), exclusive=True)
-        yield
+def hold_index(path: Path) -> IO[bytes]:
+    """A lock for a child that writes the index, and that outlives by a moment a command that is killed."""
+    file = (path / _MANIFEST).open("ab")
+    system.lock_bytes(file, range(1), exclusive=True)
+    return file
 
 
-def wait_until_let_go(path: Path) -> None:
+def wait_for_holder(path: Path) -> None:
     with suppress(OSError), (path / _MANIFEST).open("rb") as file:
         system.lock_bytes(file, range(1), exclusive=False)
 
@@ -113,27 +111,19 @@ def _require_ours(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise OnefoldError(f"{path} is a file, where Onefold keeps its index. Move it away.")
     if not (path / _MANIFEST).exists():
-        for file in (
-            *path.glob("meta.json"),
-            *path.glob(f"{_SECTIONS}/meta.json"),
-            *path.glob("_MAIN_*.toc"),
-        ):
+        for file in (*path.glob("meta.json"), *path.glob("sections/meta.json"), *path.glob("_MAIN_*.toc")):
             if b"cluster" not in file.read_bytes():
                 raise OnefoldError(f"{file} is not Onefold's, and the index needs its name. Move it away.")
 
 
-def _open_indexes(name: EngineName, path: Path, *, create: bool) -> Indexes:
-    return Indexes(*(_open_engine(name, each, path / _MANIFEST, create) for each in (path, path / _SECTIONS)))
-
-
-def _open_engine(name: EngineName, path: Path, manifest: Path, create: bool) -> Engine:
+def _open_engine(name: EngineName, path: Path, *, create: bool) -> Engine:
     if name == "whoosh":
         from onefold.indexer.engines.whoosh_engine import WhooshEngine
 
         return WhooshEngine(path, create=create)
     from onefold.indexer.engines.tantivy_sharing import open_tantivy
 
-    return open_tantivy(path, manifest, create=create)
+    return open_tantivy(path, path / _MANIFEST, create=create)
 
 
 def is_engine_failure(error: BaseException) -> bool:

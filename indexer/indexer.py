@@ -1,10 +1,10 @@
 """Keeps the index in step with the clusters, by replaying the log of those that changed.
 
-The store and the engine cannot commit together. So a batch first blanks its receipts in the store, then
-commits the engine, and only then fills the receipts and leaves the log. Wherever it is cut short, the next
+The store and the engine cannot commit together. So a batch first blanks its records in the store, then
+commits the engine, and only then fills the records and leaves the log. Wherever it is cut short, the next
 replay finds the same clusters logged, trusts nothing about them, and replaces their entries.
 
-When many clusters wait, the entries are made and written by a process of its own.
+When many clusters wait, the entries are made and written by a child process.
 """
 
 import math
@@ -15,6 +15,7 @@ from typing import NamedTuple, Self
 from msgspec.structs import replace
 
 from onefold.dedup.clusters.changes import note_changes
+from onefold.indexer.child import ChildEndedError
 from onefold.indexer.directory import (
     IndexState,
     Manifest,
@@ -23,37 +24,35 @@ from onefold.indexer.directory import (
     open_index,
     reading,
     state_of,
-    wait_until_let_go,
+    wait_for_holder,
 )
-from onefold.indexer.engines.interface import DamagedIndexError
-from onefold.indexer.engines.pair import Indexes
-from onefold.indexer.languages import require_stemmer
+from onefold.indexer.engines.interface import DamagedIndexError, Engine
 from onefold.indexer.meaning.purging import purge_vectors
-from onefold.indexer.receipts import Receipt, keep_receipt, receipt_of
+from onefold.indexer.records import IndexedCluster, keep_record, record_of
 from onefold.indexer.settings import IndexSettings
-from onefold.indexer.sources import sources_of
-from onefold.indexer.writer import ProcessEndedError, Rewrite, Writer, WriterProcess
+from onefold.indexer.sources import source_of
+from onefold.indexer.writer import ChildWriter, IndexWriter
 from onefold.store.lmdb.packing import unpacked_size
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
 WORTH_A_PROCESS = 500
-"""Clusters that wait, from which a process makes up for the time that it takes to start."""
+"""With so many clusters waiting, a child process makes up for the time that it takes to start."""
 
-_BATCH_BYTES = 64_000_000  # of documents; this bounds the text that waits for the engine's threads
-_UNAWAITED_BYTES = 2_000_000  # so little fits in the pipe to the process once it is packed
+_BATCH_BYTES = 64_000_000  # of documents, which bounds the text that waits for the engine's threads
+_UNAWAITED_BYTES = 2_000_000  # Once they are packed, so many fit in the pipe to the child.
 _BATCH_CLUSTERS = 50_000
 _VERIFIED, _VERIFIED_FOR = "verified", 7 * 86_400
 _COSTLY_SECONDS = 0.02
-_REST_FACTOR = 30  # a costly cluster that keeps growing takes at most a thirtieth of a crawl's time
+_REST_FACTOR = 30  # A costly cluster that keeps growing gets at most a thirtieth of a crawl's time.
 
 
-class _Handed(NamedTuple):
+class _Pending(NamedTuple):
     """A cluster that the writer has been given."""
 
     cluster: str
-    old: Receipt | None
-    seconds: float  # that it took to gather its sources
+    old: IndexedCluster | None
+    seconds: float  # that it took to read its source
 
 
 class Indexer:
@@ -63,19 +62,19 @@ class Indexer:
         self, store: Store, tables: Tables, settings: IndexSettings, *, thorough: bool = True
     ) -> None:
         """Unless `thorough`, a large index is read through for hidden damage only once a week."""
-        require_stemmer(settings.language)  # before anything is discarded
+        settings.require_stemmer()  # This comes before anything is discarded.
         self._settings = settings
         self._path = store.index_path
         self._tables = tables
         self._resting: dict[str, float] = {}
-        self._batch: list[_Handed] = []
+        self._batch: list[_Pending] = []
         self._may_start_process = True
         tables.remember("index", settings)
-        wait_until_let_go(self._path)
+        wait_for_holder(self._path)
         is_overdue = abs(time.time() - (tables.recall(_VERIFIED, float) or 0)) > _VERIFIED_FOR
         verify = thorough or is_overdue or tables.is_worth_a_pass(0)
         self._state, engine = self._resume(settings, verify=verify) or self._start(settings)
-        self._writer: Writer | WriterProcess = Writer(self._path, self._state.manifest, engine)
+        self._writer: IndexWriter | ChildWriter = IndexWriter(self._path, self._state.manifest, engine)
         if is_overdue:
             tables.remember(_VERIFIED, time.time())
 
@@ -91,13 +90,13 @@ class Indexer:
 
     @property
     def cpu_elsewhere(self) -> float:
-        """The seconds that the writer's own process has used."""
-        return self._writer.cpu_elsewhere
+        """The seconds that the child process has used."""
+        return self._writer.cpu_seconds
 
     def replay(self, seconds: float | None = None, *, wait: bool = True) -> int:
         """Works through the log for about that long, or to its end. Returns the canonicals touched.
 
-        Unless `wait`, the writer's own process is left to a small batch, which the next call commits.
+        Without `wait`, a child process is given a small batch, which the next call commits.
         """
         deadline = math.inf if seconds is None else time.monotonic() + seconds
         changes = 0
@@ -105,7 +104,7 @@ class Indexer:
             # These stay in the log, since they may have changed again meanwhile.
             changes += self._finish_batch(leave_log=False)
             self._start_process_if_worth_it()
-            is_unawaited = not wait and isinstance(self._writer, WriterProcess)
+            is_unawaited = not wait and isinstance(self._writer, ChildWriter)
             logged = self._tables.index_log.keys()
             if seconds is not None:
                 logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
@@ -115,14 +114,14 @@ class Indexer:
                 changes += self._finish_batch(leave_log=True)
                 if time.monotonic() >= deadline:
                     break
-        except ProcessEndedError:
+        except ChildEndedError:
             self.close()
             self._may_start_process = False
             manifest = self._state.manifest
-            self._writer = Writer(self._path, manifest, open_index(self._path, manifest))
+            self._writer = IndexWriter(self._path, manifest, open_index(self._path, manifest))
             return changes + self.replay(seconds)
         except BaseException:
-            self.close()  # or a later commit would publish half of this batch
+            self.close()  # Otherwise a later commit would publish half of this batch.
             raise
         if not self._state.filled and not len(self._tables.index_log):
             self._keep(replace(self._state, filled=True))
@@ -136,11 +135,11 @@ class Indexer:
         """
         self.close()
         self._state, engine = self._start(self._settings)
-        self._writer = Writer(self._path, self._state.manifest, engine)
+        self._writer = IndexWriter(self._path, self._state.manifest, engine)
         self.replay()
         purge_vectors(self._tables, self._path.parent)
 
-    def _resume(self, settings: IndexSettings, *, verify: bool) -> tuple[IndexState, Indexes] | None:
+    def _resume(self, settings: IndexSettings, *, verify: bool) -> tuple[IndexState, Engine] | None:
         state = state_of(self._tables)
         if not state or not state.manifest.suits(settings):
             return None
@@ -155,7 +154,7 @@ class Indexer:
             return None
         return (state, engine) if state.generation in (None, generation) else None
 
-    def _start(self, settings: IndexSettings) -> tuple[IndexState, Indexes]:
+    def _start(self, settings: IndexSettings) -> tuple[IndexState, Engine]:
         tables = self._tables
         tables.indexed.clear()
         for cluster in tables.clusters.keys():  # noqa: SIM118
@@ -170,9 +169,9 @@ class Indexer:
 
     def _start_process_if_worth_it(self) -> None:
         is_worth_it = self._may_start_process and len(self._tables.index_log) >= WORTH_A_PROCESS
-        if is_worth_it and isinstance(self._writer, Writer):
+        if is_worth_it and isinstance(self._writer, IndexWriter):
             self._writer.close()
-            self._writer = WriterProcess(self._path, self._state.manifest)
+            self._writer = ChildWriter(self._path, self._state.manifest)
 
     def _begin_batch(self, logged: Iterator[str], deadline: float, most_bytes: int) -> bool:
         """False when nothing was left."""
@@ -186,16 +185,16 @@ class Indexer:
     def _hand_over(self, cluster: str) -> int:
         """Gives the writer a cluster whose entries would change. Returns the size of its documents."""
         tables, started = self._tables, time.monotonic()
-        old, sources = receipt_of(tables, cluster), sources_of(tables, cluster)
+        old, source = record_of(tables, cluster), source_of(tables, cluster)
         note_changes(tables, cluster)
-        if (old and old.stamp) == (sources and sources.stamp):
+        if (old and old.source_hash) == (source and source.hash):
             tables.index_log.delete(cluster)
             self._note_cost(cluster, time.monotonic() - started)
             return 0
-        keys = {text.document for text in sources.texts if text.document} if sources else ()
+        keys = {each.document for each in source.entries if each.document} if source else ()
         documents = {key: tables.documents[key] for key in keys}
-        self._batch.append(_Handed(cluster, old, time.monotonic() - started))
-        self._writer.write(Rewrite(cluster, old is not None, sources, documents))
+        self._batch.append(_Pending(cluster, old, time.monotonic() - started))
+        self._writer.replace(cluster, old is not None, source, documents)
         return sum(map(unpacked_size, documents.values()))
 
     def _note_cost(self, cluster: str, seconds: float) -> None:
@@ -208,16 +207,17 @@ class Indexer:
             return 0
         tables, changes = self._tables, 0
         batch, self._batch = list(zip(self._batch, self._writer.take_written(), strict=True)), []
-        for (cluster, old, gathering), (new, seconds) in batch:
-            keep_receipt(tables, cluster, replace(new or old or Receipt(b""), stamp=b""))
-            self._note_cost(cluster, gathering + seconds)
+        for (cluster, old, to_read), (new, to_write) in batch:
+            if record := new or old:
+                keep_record(tables, cluster, replace(record, source_hash=b""))
+            self._note_cost(cluster, to_read + to_write)
             changes += max((each.canonicals for each in (old, new) if each), default=0)
         self._keep(replace(self._state, generation=None))
         tables.checkpoint()
         generation = self._writer.commit()
         for (cluster, _, _), (new, _) in batch:
             if new:
-                keep_receipt(tables, cluster, new)
+                keep_record(tables, cluster, new)
             else:
                 tables.indexed.delete(cluster)
             if leave_log:

@@ -1,27 +1,26 @@
-"""Which language a page is in, and the stem under which each of its words is indexed."""
+"""Which language a page is in, and the stem under which each of its words is indexed.
+
+Stems are made here and not by tantivy, which has half the languages and stems every word anew.
+"""
 
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
 from itertools import product
+from os.path import commonprefix
 
 import Stemmer
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
-from onefold.indexer.settings import Language
+from onefold.indexer.settings import STEMMERS
 from onefold.indexer.words import GAP, UNSPACED, fold, in_pairs
 from onefold.store.documents import Document
-from onefold.store.errors import UsageError
 
-_STEMMERS = """ar:arabic hy:armenian eu:basque ca:catalan cs:czech da:danish nl:dutch en:english eo:esperanto
-et:estonian fi:finnish fr:french de:german el:greek hi:hindi hu:hungarian id:indonesian ga:irish it:italian
-lt:lithuanian ne:nepali no:norwegian fa:persian pl:polish pt:portuguese ro:romanian ru:russian sr:serbian
-st:sesotho es:spanish sv:swedish ta:tamil tr:turkish yi:yiddish"""
-STEMMERS = dict(pair.split(":") for pair in _STEMMERS.split())
 UNKNOWN = "und"
 COMPOUNDING = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
 """Languages that write a compound as one word."""
 SHORTEST_PART = 4
-"""Letters, in a part of a compound that is found by itself."""
+"""The fewest letters of a part by which a compound is found."""
 
 _CODES = {name: code for code, name in STEMMERS.items()} | {"none": UNKNOWN, "nb": "no", "nn": "no"}
 _CODE = re.compile(r"[a-z]{2,3}")
@@ -54,7 +53,7 @@ _ACCENTS = {
     "tr": "ıüşğ",
 }
 _ENDING = 5  # letters
-_PLURAL_IN_S = ("de", "fr", "nl")  # their stemmers leave it on after most vowels: Autos, vélos
+_PLURAL_IN_S = ("de", "fr", "nl")  # Their stemmers leave the s on after most vowels: Autos, vélos.
 _KEPT_STEMS = 100_000  # of each language
 
 
@@ -62,12 +61,6 @@ def code_of(language: str) -> str:
     """The code for a stemmer's name or a language tag: "de" for "german" and for "de-AT"."""
     primary = re.split(r"[-_,\s]", language.strip().lower())[0]
     return _CODES.get(primary) or (primary if _CODE.fullmatch(primary) else UNKNOWN)
-
-
-def require_stemmer(language: Language) -> None:
-    if language not in (*STEMMERS.values(), "none"):
-        choices = ", ".join([*STEMMERS.values(), "none"])
-        raise UsageError(f"There is no stemmer for {language!r}. Set index.language to one of: {choices}.")
 
 
 def language_of(document: Document, fallback: str) -> str:
@@ -88,16 +81,16 @@ def is_stop_word(word: str, language: str) -> bool:
     return bool(word) and not _stop_filter(language).analyze(word)
 
 
-def stem_term(stem: str, language: str) -> str:
-    """A stem names its language, so the German stem of one word never meets the English one of another.
-
-    The tilde keeps stems apart from words as written, with which they share some fields.
-    """
-    return f"~{language}:{stem}"
-
-
 def bare_stem(term: str) -> str:
     return term.partition(":")[2]
+
+
+def shared_start(word: str, terms: Collection[str]) -> str:
+    """What the forms of a word begin with. Stemmers cut endings off, and may change the last letters left."""
+    shared = commonprefix([word, *map(bare_stem, terms)])  # noqa: RUF071
+    if any(term.startswith("~nl:") for term in terms):  # Dutch changes more: boom, bomen.
+        return shared[: max(len(shared) - 2, 2)]
+    return shared[:-1] if len(shared) > 3 or (len(shared) == 3 and shared[-1] in "eiy") else shared
 
 
 def ending_term(term: str) -> str:
@@ -106,8 +99,18 @@ def ending_term(term: str) -> str:
     return f"{language}:{stem[::-1]}"
 
 
+def ending_terms(terms: str, language: str) -> str:
+    """The ending terms of those stems of a language that are long enough to be compounds."""
+    own = (each for each in set(terms.split()) if each.startswith(f"~{language}:"))
+    return " ".join(ending_term(each) for each in own if len(bare_stem(each)) >= 2 * SHORTEST_PART)
+
+
 class _Terms(dict[str, str]):
-    """The term for each folded word of one language. A stop word and a single character have none."""
+    """The term for each folded word of one language. A stop word and a single character have none.
+
+    A term such as "~de:haus" names its language, so the German stem of one word never meets the English stem
+    of another. The tilde keeps stems apart from words as written, with which they share some fields.
+    """
 
     def __init__(self, language: str) -> None:
         self._language = language
@@ -123,11 +126,11 @@ class _Terms(dict[str, str]):
         is_left_out = (
             word == GAP or (len(word) == 1 and UNSPACED.match(word)) or is_stop_word(word, self._language)
         )
-        term = self[word] = "" if is_left_out else stem_term(self._stem(word), self._language)
+        term = self[word] = "" if is_left_out else f"~{self._language}:{self._stem(word)}"
         return term
 
     def _stem(self, word: str) -> str:
-        """The shortest that any way to accent its ending gives, so it is the same with or without accents."""
+        """Tries every way to accent the ending and takes the shortest stem, so accents need not be typed."""
         if self._stemmer is None:
             return word
         stem: str = self._stemmer.stemWord(word)
@@ -146,6 +149,11 @@ _terms = lru_cache(maxsize=64)(_Terms)
 
 def term_of(word: str, language: str) -> str:
     return _terms(language)[word]
+
+
+def stem_of(word: str, language: str) -> str:
+    """What all forms of a word have in common: its term, or the word itself if it has none."""
+    return term_of(word, language) or word
 
 
 def terms_of(tokens: str, language: str) -> str:

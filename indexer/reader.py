@@ -12,7 +12,7 @@ from onefold.indexer.directory import (
     reading,
     require_manifest,
 )
-from onefold.indexer.engines.pair import Indexes, Snapshots
+from onefold.indexer.engines.interface import Engine, Snapshot
 from onefold.indexer.settings import IndexSettings
 from onefold.store.store import Store
 
@@ -23,10 +23,10 @@ class IndexReader:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._open: tuple[Manifest, Indexes] | None = None
+        self._open: tuple[Manifest, Engine] | None = None
 
     @contextmanager
-    def snapshot(self, state: IndexState) -> Iterator[Snapshots]:
+    def snapshot(self, state: IndexState) -> Iterator[Snapshot]:
         """Raises DamagedIndexError, also when damage comes to light during a search."""
         path = self._store.index_path
         with self._lock, reading(path):
@@ -41,7 +41,7 @@ class IndexReader:
         except BaseException as error:
             if is_engine_failure(error):
                 with reading(path):
-                    engine.verify()  # with sound files the fault is ours, and must not pass for damage
+                    engine.verify()  # If the files are sound the fault is ours, and no damage.
             raise
 
     def repair(self) -> None:

@@ -1,60 +1,35 @@
-"""Cuts a document into the sections that are ranked, embedded and linked to."""
-
-from collections.abc import Iterator
-from typing import NamedTuple
+"""Cuts a document into the sections that are scored, embedded and linked to."""
 
 from onefold.store.documents import UNTITLED, Document, Section
 
 MAX_SECTIONS = 2**16
 """Of one document. The last takes the rest."""
+NO_DOCUMENT = Document("", "", [], [], "")
 
 
-class Passage(NamedTuple):
-    """A section's text."""
+def outline_of(document: Document) -> tuple[list[str], list[Section]]:
+    """The blocks of the main text, and sections that cover them all. There is at least one of each.
 
-    heading: str  # empty for the opening, and for a page of a PDF
-    body: str  # with what a click reveals there; the first also has the page's details
-    anchor: str
-
-
-class Passages:
-    """At least one, and together the whole main text. Each is put together only when it is asked for."""
-
-    def __init__(self, document: Document) -> None:
-        self._blocks, self._sections = document.blocks, document.sections[: MAX_SECTIONS - 1]
-        self._details = document.details
-        if not self._sections or self._sections[0].start:
-            self._sections = [Section(0, "", UNTITLED), *self._sections]
-        if document.hidden:
-            self._blocks = list(self._blocks) or [""]
-            for before, lines in document.hidden.items():
-                self._blocks[min(max(before, 0), len(self._blocks) - 1)] += f"\n{lines}"
-
-    def __len__(self) -> int:
-        return len(self._sections)
-
-    def __iter__(self) -> Iterator[Passage]:
-        return map(self.__getitem__, range(len(self)))
-
-    def __getitem__(self, number: int) -> Passage:
-        section, *following = self._sections[number : number + 2]
-        text = "\n".join(self._blocks[section.start : following[0].start if following else None])
-        heading, _, body = text.partition("\n") if section.level != UNTITLED else ("", "", text)
-        if not number and self._details:
-            body = "\n".join(filter(None, (body, *self._details)))
-        return Passage(heading, body, section.anchor)
+    What a click reveals is added to the block before it, and the page's details to the first section.
+    """
+    blocks = list(document.blocks) or [""]
+    sections = [each for each in document.sections[: MAX_SECTIONS - 1] if each.start < len(blocks)]
+    if not sections or sections[0].start:
+        sections.insert(0, Section(0, "", UNTITLED))
+    last_of_first = (sections[1].start if len(sections) > 1 else len(blocks)) - 1
+    for before, lines in (*document.hidden.items(), *((last_of_first, each) for each in document.details)):
+        blocks[min(max(before, 0), len(blocks) - 1)] += f"\n{lines}"
+    return blocks, sections
 
 
-def aside_of(document: Document) -> str:
+def headings_of(document: Document) -> str:
+    """A line for each distinct heading and defined term."""
+    starts = (each.start for each in document.sections if each.level != UNTITLED)
+    terms = (block for start in starts for block in document.blocks[start : start + 1])
+    return "\n".join(dict.fromkeys([*document.headings, *terms]))
+
+
+def side_text_of(document: Document) -> str:
     """What is said of a page outside its main text, and is no menu."""
     values = dict.fromkeys(value for _, value in document.data)
     return "\n".join(filter(None, (document.description, document.labels, document.comments, *values)))
-
-
-def section_key(page: int, section: int) -> int:
-    return page * MAX_SECTIONS + section
-
-
-def split_key(key: int) -> tuple[int, int]:
-    """The page's number and the section's."""
-    return divmod(key, MAX_SECTIONS)

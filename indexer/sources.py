@@ -8,14 +8,14 @@ from typing import NamedTuple
 import msgspec
 import xxhash
 
-from onefold.indexer.sections import aside_of
-from onefold.indexer.tags import SLOTS
+from onefold.indexer.sections import side_text_of
+from onefold.indexer.tags import URLS_PER_ENTRY
 from onefold.store.documents import Document
 from onefold.store.records import Observation, Page
 from onefold.store.tables import Tables
 
 MAX_LINK_TEXTS = 200
-"""Distinct ones, to a cluster."""
+"""The most distinct link texts that are indexed for a cluster."""
 
 _OFFICE, _OPEN_DOCUMENT = "vnd.openxmlformats-officedocument", "vnd.oasis.opendocument"
 _TYPES = {
@@ -36,25 +36,25 @@ _TYPES = {
 TYPE_NAMES = ("pdf", "txt", "markdown", *_TYPES.values())
 
 
-class Text(NamedTuple):
+class EntrySource(NamedTuple):
     """What one entry is made of: a text, and members of a cluster that have it."""
 
     document: bytes
     type: str
     day: int  # of the document's own date, as 20240131
-    urls: list[tuple[int, str]]
+    urls: list[tuple[int, str]]  # each after its number
     is_canonical: bool
 
 
-class Sources(NamedTuple):
+class ClusterSource(NamedTuple):
     """All that a cluster's entries depend on, short of the documents themselves."""
 
-    texts: list[Text]  # the representative's first
+    entries: list[EntrySource]  # the representative's first
     link_texts: list[str]
     family: str
     private: bool
     canonicals: int
-    stamp: bytes = b""
+    hash: bytes = b""
 
 
 def searchable_content(page: Page) -> Observation | None:
@@ -62,7 +62,7 @@ def searchable_content(page: Page) -> Observation | None:
     return page.seen if page.seen and page.seen.is_readable else None
 
 
-def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
+def source_of(tables: Tables, cluster_id: str) -> ClusterSource | None:
     """None for a cluster that gets no entry."""
     cluster = tables.clusters.get(cluster_id)
     if cluster is None or not cluster.searchable:
@@ -70,28 +70,28 @@ def sources_of(tables: Tables, cluster_id: str) -> Sources | None:
     # Duplicates go by number, so that a change in their ranks rewrites nothing.
     canonicals = cluster.members[: cluster.canonicals]
     pages = {each: tables.pages[each] for each in (*canonicals, *sorted(cluster.members[len(canonicals) :]))}
-    kinds = _kinds(tables, pages)
-    holders = defaultdict(list)
+    identities = _identities(tables, pages)
+    urls_by_identity = defaultdict(list)
     for number, page in pages.items():
         # A redirect or a predicted URL has no text of its own, and goes with the representative's.
-        holders[kinds.get(number) or kinds.get(canonicals[0])].append((number, page.url))
-    texts = []
-    for kind, urls in holders.items():
+        urls_by_identity[identities.get(number) or identities.get(canonicals[0])].append((number, page.url))
+    entries = []
+    for identity, urls in urls_by_identity.items():
         seen = searchable_content(pages[urls[0][0]])
-        _, file_type, day = kind or (b"", "", 0)
-        for start in range(0, len(urls), SLOTS):
-            some = urls[start : start + SLOTS]
-            texts.append(Text(seen.document if seen else b"", file_type, day, some, some[0][0] in canonicals))
+        document, (_, file_type, day) = seen.document if seen else b"", identity or (b"", "", 0)
+        for start in range(0, len(urls), URLS_PER_ENTRY):
+            some = urls[start : start + URLS_PER_ENTRY]
+            entries.append(EntrySource(document, file_type, day, some, some[0][0] in canonicals))
     every_link = (text for number in pages for text in tables.anchor_texts.get(number) or ())
     link_texts = list(islice(dict.fromkeys(every_link), MAX_LINK_TEXTS))
     private = any(page.private for page in pages.values())
-    sources = Sources(texts, link_texts, cluster.family, private, len(canonicals))
+    source = ClusterSource(entries, link_texts, cluster.family, private, len(canonicals))
     # Only a canonical's menus are indexed, so a duplicate's footer may change without a rewrite.
-    stable = [each if each.is_canonical else each._replace(document=b"") for each in texts]
-    return sources._replace(stamp=_hash((sources._replace(texts=stable), list(holders))))
+    stable = [each if each.is_canonical else each._replace(document=b"") for each in entries]
+    return source._replace(hash=_hash((source._replace(entries=stable), list(urls_by_identity))))
 
 
-def _kinds(tables: Tables, pages: dict[int, Page]) -> dict[int, tuple[bytes, str, int]]:
+def _identities(tables: Tables, pages: dict[int, Page]) -> dict[int, tuple[bytes, str, int]]:
     """What members must have in common to share an entry: their words, type and date."""
     readable = {number: seen for number, page in pages.items() if (seen := searchable_content(page))}
     keys = {seen.document for seen in readable.values()}
@@ -103,7 +103,7 @@ def _kinds(tables: Tables, pages: dict[int, Page]) -> dict[int, tuple[bytes, str
 
 def _indexed_part(document: Document) -> bytes:
     own = document.title, document.blocks, document.hidden_text, document.details
-    return _hash((own, aside_of(document), document.language))
+    return _hash((own, side_text_of(document), document.language))
 
 
 def _type_of(seen: Observation) -> str:

@@ -1,7 +1,7 @@
-"""The terms by which an engine filters entries, and the profiles by which it counts them.
+"""The terms by which an engine filters entries, and the key by which it counts them.
 
-Several URLs may share an entry, and one of them must pass all of a query's filters. So each URL has a slot,
-whose number marks its terms, and a filter is asked of one slot at a time.
+Several URLs may share an entry, and one and the same URL must pass all of a query's filters. So the terms of
+each URL begin with its ordinal in the entry, and the filters are asked of one ordinal at a time.
 """
 
 from collections import Counter
@@ -12,65 +12,69 @@ from typing import NamedTuple
 import msgspec
 
 from onefold.indexer.addresses import path_terms, site_terms, split_address
-from onefold.indexer.receipts import Row
+from onefold.indexer.records import IndexedMember
+from onefold.indexer.words import words_of
 
-SLOTS = 32
-"""The most URLs of one entry. A text that has more is indexed again for them."""
+URLS_PER_ENTRY = 32
+"""A text that has more is indexed again for them."""
 DEEPEST = 8
 """Steps of a path. Deeper pages count as this deep."""
 
 
 class Flag(StrEnum):
     PRIVATE = "is:private"
-    SHARED = "is:shared"  # other entries are in its group
-    MIRRORED = "is:mirrored"  # its URLs are on several sites
+    SHARED = "is:shared"  # Other entries are in its group.
+    MIRRORED = "is:mirrored"  # Its URLs are on several sites.
 
 
-class Profile(NamedTuple):
-    """Entries with one profile count alike. Most entries of a site have the same."""
+class FacetKey(NamedTuple):
+    """All that totals and facets need to know of an entry. Most entries of a site have the same."""
 
-    is_shared: bool  # other entries are in its group
+    is_shared: bool  # Other entries are in its group.
     type: str
     language: str
     sites: tuple[tuple[str, int], ...]  # each with its number of URLs
 
+    @classmethod
+    def of(cls, members: list[IndexedMember], *, is_shared: bool) -> "FacetKey":
+        sites = Counter(each.site for each in members).items()
+        return cls(is_shared, members[0].type, members[0].language, tuple(sorted(sites)))
 
-def in_slot(slot: int, term: str = "") -> str:
-    """Without a term, the tag that says that the slot is taken."""
-    return f"{slot}:{term}"
-
-
-def depth_tag(depth: int) -> str:
-    return f"depth:{min(depth, DEEPEST)}"
-
-
-def text_tags(row: Row) -> set[str]:
-    """Those that all URLs of an entry have in common."""
-    return {f"type:{row.type}", f"lang:{row.language}"}
-
-
-@lru_cache(maxsize=4096)
-def address_tags(row: Row) -> set[str]:
-    site, rest = split_address(row.url)
-    return {
-        *(f"site:{term}" for term in site_terms(site)),
-        *(f"path:{term}" for term in path_terms(rest)),
-        f"locale:{row.locale}",
-        f"version:{row.version}",
-    }
-
-
-def profile_of(rows: list[Row], *, is_shared: bool) -> Profile:
-    sites = Counter(row.site for row in rows).items()
-    return Profile(is_shared, rows[0].type, rows[0].language, tuple(sorted(sites)))
-
-
-def pack_profile(profile: Profile, group: int) -> tuple[str, str]:
-    """Without its group, and with it if that is shared."""
-    packed = msgspec.json.encode(profile).decode()
-    return packed, f"{group} {packed}" if profile.is_shared else ""
+    def pack(self) -> str:
+        return msgspec.json.encode(self).decode()
 
 
 @lru_cache(maxsize=2**14)
-def unpack_profile(packed: str) -> Profile:
-    return msgspec.json.decode(packed, type=Profile)
+def unpack_facet_key(packed: str) -> FacetKey:
+    return msgspec.json.decode(packed, type=FacetKey)
+
+
+def of_url(ordinal: int, term: str = "") -> str:
+    """Without a term, the tag that says that the entry has a URL with that ordinal."""
+    return f"{ordinal}:{term}"
+
+
+def entry_tags(members: list[IndexedMember]) -> str:
+    depth = split_address(members[0].url)[1].rstrip("/").count("/")
+    own = (of_url(at, tag) for at, member in enumerate(members) for tag in ("", *address_tags(member)))
+    return " ".join([*text_tags(members[0]), f"depth:{min(depth, DEEPEST)}", *own])
+
+
+def text_tags(member: IndexedMember) -> set[str]:
+    """Those that all URLs of an entry have in common."""
+    return {f"type:{member.type}", f"lang:{member.language}"}
+
+
+@lru_cache(maxsize=4096)
+def address_tags(member: IndexedMember) -> set[str]:
+    site, rest = split_address(member.url)
+    return {
+        *(f"site:{term}" for term in site_terms(site)),
+        *(f"path:{term}" for term in path_terms(rest)),
+        f"locale:{member.locale}",
+        f"version:{member.version}",
+    }
+
+
+def url_words(member: IndexedMember) -> list[str]:
+    return words_of("".join(split_address(member.url)))

@@ -13,8 +13,6 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 GAP = "."
 """The token between two sentences or blocks, which keeps a phrase from running across."""
-PART = "\f"
-"""White space that `tokens` keeps, so that texts can be tokenised together and parted afterwards."""
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: each character is a word, and a query for several a phrase.
 UNSPACED = re.compile(
@@ -36,13 +34,13 @@ _SAME_LETTERS = dict(
         strict=True,
     )
 )
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
 _FEW_CHARACTERS = 16
 _ONLY_NAMES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _INNER_CAPITAL = re.compile(rb" ([A-Z]?+[a-z0-9]*+[A-Z][^ ]*+)")
-_HAS_HUMP = re.compile(rb"[a-z0-9][A-Z]|[A-Z]{2}[a-z0-9]{2}")
+_IS_CAMEL = re.compile(rb"[a-z0-9][A-Z]|[A-Z]{2}[a-z0-9]{2}")
 _LONGEST_NAME = 80  # letters
 
 # C++ and C# are not C. Their signs cross the spacing as two bytes that UTF-8 never uses.
@@ -50,18 +48,17 @@ _PLUS_PLUS = re.compile(rb"\+\+(?<=[a-z]\+\+)(?<![a-z0-9\x80-\xff]...)")
 _SHARP = re.compile(rb"#(?<=[a-z]#)(?<![a-z0-9\x80-\xff]..)(?![a-z\x80-\xff])")
 _PUNCTUATION = bytes(byte for byte in _ASCII if not chr(byte).isalnum() and byte != ord("\n"))
 _SPACING = bytes.maketrans(_PUNCTUATION + b"\xfe\xff", b" " * len(_PUNCTUATION) + b"+#")
-_SPACING_BUT_PARTS = _SPACING[: ord(PART)] + PART.encode() + _SPACING[ord(PART) + 1 :]
 
-# Not after an initial, a number in a list or an abbreviation.
+# A full stop ends a sentence unless it follows an initial, a number in a list or an abbreviation.
 _FULL_STOP = re.compile(
     rb"""\.["')]? (?<![ .]\. )(?<!\b\w\. )(?<!\b(?:\d\d|dr|mr|ms|no|nr|st|vs)\. )"""
     rb"(?<!\b(?:bzw|etc|fig|inc|ltd|mrs|vol)\. )(?<!\bprof\. )"
 )
-_QUESTION, _EXCLAMATION = re.compile(rb"\? "), re.compile(rb"! ")  # several times faster than `replace`
+_QUESTION, _EXCLAMATION = re.compile(rb"\? "), re.compile(rb"! ")  # They are faster than `replace`.
 _NOT = re.compile(r"NOT (?<!\wNOT )(?=(\w+))")
 _OR = re.compile(r" OR (?=(\w+))")
 
-# A pattern for each mark, since `re` scans for one character many times faster than for any of several.
+# Each mark has its own pattern, since `re` scans for one character many times faster than for any of several.
 _AFTER_MARK = {b"_": rb"_?", b"-": rb"(?:-|(?<![a-z0-9\x80-\xff]-))"}
 _MARKED_WORDS = {
     mark: re.compile(re.escape(mark) + _AFTER_MARK.get(mark, b"") + rb"[a-z][a-z0-9\x80-\xff]*")
@@ -94,9 +91,9 @@ def fold_character(character: str) -> str:
     if character.isdecimal():
         return str(int(character))
     plain = unicodedata.normalize("NFKC", character).casefold()
-    if unicodedata.category(character) == "No":  # such as a footnote's ², which is no part of its word
+    if unicodedata.category(character) == "No":  # A footnote's ² is no part of its word.
         return f" {plain if plain == character else ''.join(map(fold_character, plain))} "
-    if plain != "й":  # a letter of its own, and not и with an accent
+    if plain != "й":  # That is a letter of its own, and not и with an accent.
         plain = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFD", plain)))
     if plain != character and len(plain) > 1:
         return "".join(map(fold_character, plain))
@@ -151,8 +148,7 @@ def in_sentences(folded: bytes) -> bytes:
 
 def tokens(folded: bytes) -> bytes:
     """Words and gaps, with white space between them."""
-    words = _masked(in_sentences(folded)).translate(_SPACING_BUT_PARTS)
-    return words.replace(b"\n", f" {GAP} ".encode())
+    return spaced(in_sentences(folded)).replace(b"\n", f" {GAP} ".encode())
 
 
 def words_of(text: str) -> list[str]:
@@ -164,24 +160,24 @@ def in_pairs(words: str) -> str:
     return words if words.isascii() else _pair().sub(r"\1\2 ", words)
 
 
-def humps_of(name: str) -> list[str]:
+def camel_words(name: str) -> list[str]:
     """The words of a name such as getElementById."""
-    return words_of(_HUMP.sub(" ", name))
+    return words_of(_CAMEL_JOINT.sub(" ", name))
 
 
 def name_parts(text: str) -> str:
-    """The words of all such names in a text, each once."""
+    """The words of all camelCase names in a text, each once."""
     runs = _INNER_CAPITAL.findall(f" {text}".encode(errors="replace").translate(_ONLY_NAMES))
     return " ".join(set(chain.from_iterable(map(_parts_of, set(runs))))) if runs else ""
 
 
 @lru_cache(maxsize=2**16)
 def _parts_of(run: bytes) -> list[str]:
-    return humps_of(run.decode()) if len(run) <= _LONGEST_NAME and _HAS_HUMP.search(run) else []
+    return camel_words(run.decode()) if len(run) <= _LONGEST_NAME and _IS_CAMEL.search(run) else []
 
 
 def symbols_of(folded: bytes) -> set[bytes]:
-    """What spacing loses of programmers' terms: operators, and words with the mark before them."""
+    """What `spaced` loses of programmers' terms: operators, and words with the mark before them."""
     # An operator may end a clause, as in "use ->>: it gives text".
     operators = set(_masked(folded).translate(_ONLY_OPERATORS).split())
     symbols = operators | {each.rstrip(b":?!") or each for each in operators}

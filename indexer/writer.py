@@ -1,76 +1,50 @@
-"""Makes the entries of clusters and hands them to the engine, in this process or in one of its own.
+"""Makes the entries of clusters and hands them to the engine, in this process or in a child.
 
-A writer reads no table. It is given all that it needs, and its receipts are kept by the indexer.
+A writer reads no table. It is given all that it needs, and the indexer stores the records that it makes.
 """
 
-import gc
-import os
-import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, cast
 
-import msgspec
-from msgspec import Struct
-
-from onefold import system
-from onefold.indexer.directory import Manifest, held_by_this_process, open_index, writing
-from onefold.indexer.engines.pair import Indexes
+from onefold.indexer.child import Child, ChildEndedError
+from onefold.indexer.directory import Manifest, hold_index, open_index, writing
+from onefold.indexer.engines.interface import Engine
 from onefold.indexer.entries import build_entries
 from onefold.indexer.languages import code_of
-from onefold.indexer.receipts import Receipt
-from onefold.indexer.sources import Sources
-from onefold.store.documents import unpack_document
+from onefold.indexer.records import IndexedCluster
+from onefold.indexer.sources import ClusterSource
 from onefold.store.errors import OnefoldError
 
-T = TypeVar("T")
-
-_LENGTH_BYTES = 8
-_PIPE_BYTES = 1 << 20
+Written = list[tuple[IndexedCluster | None, float]]
+"""For each cluster in turn its new record, and the seconds that it took."""
 
 
-class Rewrite(Struct, array_like=True, tag=True):
-    """Replaces a cluster's entries."""
+class IndexWriter:
+    cpu_seconds = 0.0  # It uses none outside this process.
 
-    cluster: str
-    is_indexed: bool
-    sources: Sources | None  # None for a cluster that is gone
-    documents: dict[bytes, bytes]  # packed, by key
-
-
-class Written(NamedTuple):
-    receipt: Receipt | None
-    seconds: float
-
-
-class Writer:
-    cpu_elsewhere = 0.0
-
-    def __init__(self, path: Path, manifest: Manifest, engine: Indexes) -> None:
+    def __init__(self, path: Path, manifest: Manifest, engine: Engine, lock: IO[bytes] | None = None) -> None:
         self._path = path
         self._language = code_of(manifest.language)
         self._engine = engine
-        self._written: list[Written] = []
+        self._lock = lock  # It lasts as long as the file is open.
+        self._written: Written = []
 
-    def write(self, rewrite: Rewrite) -> None:
+    def replace(
+        self, cluster: str, is_indexed: bool, source: ClusterSource | None, documents: dict[bytes, bytes]
+    ) -> None:
+        """A cluster that has gone has no source. The documents are packed."""
         started = time.monotonic()
-        entries = rewrite.sources and build_entries(
-            rewrite.cluster,
-            rewrite.sources,
-            lambda key: unpack_document(rewrite.documents[key]),
-            self._language,
-        )
+        entries, record = build_entries(cluster, source, documents, self._language) if source else ([], None)
         with writing(self._path):
-            if rewrite.is_indexed:
-                self._engine.remove(rewrite.cluster)
-            if entries:
-                self._engine.add(entries.pages, entries.sections)
-        self._written.append(Written(entries.receipt if entries else None, time.monotonic() - started))
+            if is_indexed:
+                self._engine.remove(cluster)
+            for entry in entries:
+                self._engine.add(entry)
+        self._written.append((record, time.monotonic() - started))
 
-    def take_written(self) -> list[Written]:
-        """One for each rewrite since the last call, in their order."""
+    def take_written(self) -> Written:
         written, self._written = self._written, []
         return written
 
@@ -87,113 +61,26 @@ class Writer:
             self._engine.close()
 
 
-class _Open(Struct, array_like=True):
-    path: bytes
-    manifest: Manifest
+def _open_in_child(path: Path, manifest: Manifest) -> IndexWriter:
+    return IndexWriter(path, manifest, open_index(path, manifest), hold_index(path))
 
 
-class _TakeWritten(Struct, array_like=True, tag=True): ...
-
-
-class _Commit(Struct, array_like=True, tag=True): ...
-
-
-class _Close(Struct, array_like=True, tag=True): ...
-
-
-class ProcessEndedError(Exception):
-    """It was killed or met an error. Whoever does its work again meets the same error, if it lasts."""
-
-
-class WriterProcess:
-    """A `Writer` in a child process. `write` does not wait for it, unless the pipe is full."""
+class ChildWriter(Child):
+    """An `IndexWriter` in a child process."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
-        self.cpu_elsewhere = 0.0
-        try:
-            self._process = subprocess.Popen(
-                system.module_command(__name__),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=system.child_environment(),
-                **system.ignoring_ctrl_c(),
-            )
-        except OSError as error:
-            raise ProcessEndedError from error
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._answers = self._process.stdin, self._process.stdout
-        system.widen_pipe(self._requests.fileno(), _PIPE_BYTES)
-        try:
-            self._ask(_Open(os.fsencode(path), manifest), bool)  # It holds the index before it is given work.
-        except BaseException:
-            self.close()
-            raise
+        super().__init__(_open_in_child, path, manifest)
 
-    def write(self, rewrite: Rewrite) -> None:
-        _send(self._requests, rewrite)
+    def replace(self, *arguments: object) -> None:
+        self.tell("replace", *arguments)
 
-    def take_written(self) -> list[Written]:
-        return self._ask(_TakeWritten(), list[Written])
+    def take_written(self) -> Written:
+        return cast(Written, self.ask("take_written"))
 
     def commit(self) -> int:
-        return self._ask(_Commit(), int)
+        return int(self.ask("commit"))
 
     def close(self) -> None:
-        if self._process.returncode is None:
-            with suppress(ProcessEndedError):
-                _send(self._requests, _Close())
-            with suppress(OSError):
-                self._requests.close()
-            self._answers.close()
-            self._process.wait()
-
-    def _ask(self, request: Struct, kind: type[T]) -> T:
-        _send(self._requests, request)
-        answer = msgspec.msgpack.decode(_receive(self._answers), type=kind)
-        self.cpu_elsewhere = msgspec.msgpack.decode(_receive(self._answers), type=float)
-        return answer
-
-
-def _send(pipe: IO[bytes], message: object) -> None:
-    encoded = msgspec.msgpack.encode(message)
-    try:
-        pipe.write(len(encoded).to_bytes(_LENGTH_BYTES) + encoded)
-        pipe.flush()
-    except OSError as error:
-        raise ProcessEndedError from error
-
-
-def _receive(pipe: IO[bytes]) -> bytes:
-    size = int.from_bytes(pipe.read(_LENGTH_BYTES))
-    if not size or len(message := pipe.read(size)) < size:
-        raise ProcessEndedError
-    return message
-
-
-def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
-    def answer(value: object) -> None:
-        _send(answers, value)
-        _send(answers, time.process_time())
-
-    opening = msgspec.msgpack.decode(_receive(requests), type=_Open)
-    path = Path(os.fsdecode(opening.path))
-    writer = Writer(path, opening.manifest, open_index(path, opening.manifest))
-    decode = msgspec.msgpack.Decoder(Rewrite | _TakeWritten | _Commit | _Close).decode
-    with held_by_this_process(path):
-        try:
-            answer(True)
-            while not isinstance(request := decode(_receive(requests)), _Close):
-                if isinstance(request, Rewrite):
-                    writer.write(request)
-                else:
-                    answer(writer.commit() if isinstance(request, _Commit) else writer.take_written())
-            writer.close()
-        finally:
-            os._exit(0)  # The engine's threads must end before the index is let go.
-
-
-if __name__ == "__main__":
-    gc.freeze()
-    gc.set_threshold(50_000)
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+        with suppress(ChildEndedError):
+            self.tell("close")
+        self.end()

@@ -6,30 +6,34 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 import msgspec
-from whoosh.query import Term
 
 from onefold.dedup.urls.keys import find_url
 from onefold.indexer.directory import state_of
-from onefold.indexer.engines.interface import DamagedIndexError
+from onefold.indexer.engines.interface import DamagedIndexError, Snapshot
 from onefold.indexer.languages import code_of
 from onefold.indexer.meaning.loading import NoMeaningError
 from onefold.indexer.reader import IndexReader
-from onefold.search.hits.answering import Answer, Asked
-from onefold.search.hits.catalog import Catalog, Memory, newly_private
-from onefold.search.hits.finding import Finder, Sought
-from onefold.search.hits.meaning import Meaning
+from onefold.search.hits.answering import Answerer, SearchOptions
+from onefold.search.hits.catalog import Catalog, Memory
+from onefold.search.hits.finding import QueryFinder, WordPattern
+from onefold.search.hits.meaning import ModelCache
+from onefold.search.hits.retrieval import Search
+from onefold.search.hits.sections import TextCache
 from onefold.search.hits.snippets import highlights
 from onefold.search.hits.suggesting import suggestions
-from onefold.search.hits.texts import Texts
-from onefold.search.query.owner import OwnersWord
+from onefold.search.query.clauses import Node, Qualifier, clause_of
+from onefold.search.query.context import context_of
+from onefold.search.query.filters import path_filters
+from onefold.search.query.interpretation import Interpreter
+from onefold.search.query.lexicon import Lexicon
+from onefold.search.query.owner import OwnerRules
 from onefold.search.query.parser import MAX_LENGTH, tidied
-from onefold.search.query.scope import path_filters, scope_of
-from onefold.search.query.view import View
 from onefold.search.results import Results, Span, Suggestions
 from onefold.search.settings import SearchSettings
 from onefold.store.store import FolderBusyError, Store
 
 T = TypeVar("T")
+_REMEMBERED = 50_000  # answers of the store
 
 
 class Searcher:
@@ -41,11 +45,11 @@ class Searcher:
     def __init__(self, store: Store, settings: SearchSettings | None = None) -> None:
         self._store = store
         self._index = IndexReader(store)
-        self._texts = Texts()
-        self._meaning = Meaning(store.path)
+        self._texts = TextCache()
+        self._model = ModelCache(store.path)
         self._settings = None if settings == SearchSettings() else settings
-        self._views: dict[bool, View] = {}
-        self._memory = Memory(0)
+        self._interpreters: dict[bool, Interpreter] = {}  # for visitors, and for the owner
+        self._memory: tuple[int, Memory] = 0, {}  # with the version of the store that it holds for
 
     def search(
         self,
@@ -75,25 +79,31 @@ class Searcher:
         query = query.encode(errors="replace").decode()
         text = tidied(query)
         page = range(max(offset, 0), max(offset, 0) + max(limit, 0))
-        facets = {"host": _given(host), "type": _given(type), "lang": _given(lang)}
-        chosen = {facet: Term(facet, value) for facet, value in facets.items() if value}
+        facets = {Qualifier.HOST: _given(host), Qualifier.TYPE: _given(type), Qualifier.LANG: _given(lang)}
+        chosen: dict[str, Node] = {facet: clause_of(value, facet) for facet, value in facets.items() if value}
         explain = (explain or bool(_given(expected))) and not public_only
 
-        def answer(catalog: Catalog, view: View) -> Results:
-            tables, owner = catalog.tables, self._owner_of(catalog)
-            scope = scope_of(tables, _given(context), public_only=public_only)
-            meant = view.interpreter.read(text, owner, literal=literal, typing=typing, locale=scope.locale)
-            if meant is None:
+        def answer(catalog: Catalog, interpreter: Interpreter) -> Results:
+            reader = context_of(catalog.tables, _given(context), public_only=public_only)
+            owner = self._owner_rules(catalog, interpreter.lexicon)
+            intent = interpreter.read(text, owner, literal=literal, typing=typing, locale=reader.locale)
+            if intent is None:
                 return Results(query)
-            bets = [find_url(tables, url) for url in owner.best_bets(meant.words, view.lexicon)]
-            filters = [*meant.filters, *path_filters(_given(path))]
-            asked = Asked(page, chosen, filters, scope, fold, sort == "date", bets, explain, _given(expected))
+            bets = [find_url(catalog.tables, url) for url in owner.best_bets(intent.words)]
+            filters = [*intent.filters, *path_filters(_given(path)), *chosen.values()]
+            search = Search(interpreter.lexicon, interpreter.expander, catalog, reader, filters)
+            options = SearchOptions(page, chosen, fold, sort == "date", bets, explain, _given(expected))
+            notice = None
             try:
-                closeness = self._meaning.closeness(tables, meant.text, public_only=public_only)
-                return Answer(view, catalog, self._texts, meant, asked, closeness).results(query)
+                with_meaning = search._replace(closeness=self._model.closeness(catalog, intent.text))
+                answerer = Answerer(with_meaning, intent, options, self._texts)
             except NoMeaningError as error:
-                results = Answer(view, catalog, self._texts, meant, asked, None).results(query)
-                return msgspec.structs.replace(results, notice=None if public_only else str(error))
+                answerer = Answerer(search, intent, options, self._texts)
+                notice = None if public_only else str(error)
+            results = answerer.results(query)
+            would_find = results.total or (not chosen and interpreter.finds(intent.suggestion or ""))
+            suggestion = intent.suggestion if would_find else None
+            return msgspec.structs.replace(results, suggestion=suggestion, notice=notice)
 
         return self._ask(answer, public_only) or Results(query)
 
@@ -106,9 +116,12 @@ class Searcher:
         context: str | None = None,
         path: str | None = None,
     ) -> Suggestions:
-        def answer(catalog: Catalog, view: View) -> Suggestions:
-            scope = scope_of(catalog.tables, _given(context), public_only=public_only)
-            return suggestions(view, catalog, typed, limit, path_filters(_given(path)), scope)
+        def answer(catalog: Catalog, interpreter: Interpreter) -> Suggestions:
+            reader = context_of(catalog.tables, _given(context), public_only=public_only)
+            search = Search(
+                interpreter.lexicon, interpreter.expander, catalog, reader, path_filters(_given(path))
+            )
+            return suggestions(search, typed, limit)
 
         typed = tidied(prefix)
         return self._ask(answer, public_only) or Suggestions()
@@ -116,22 +129,31 @@ class Searcher:
     def highlighter(self, query: str) -> Callable[[str], tuple[Span, ...]]:
         """Finds a query's words in any text whose letters are composed."""
 
-        def finders(catalog: Catalog, view: View) -> list[Finder]:
-            meant = view.interpreter.read(text, self._owner_of(catalog))
-            return Sought(meant, meant.all_words, view.lexicon).marks.finders if meant else []
+        def patterns(catalog: Catalog, interpreter: Interpreter) -> list[WordPattern]:
+            intent = interpreter.read(text, self._owner_rules(catalog, interpreter.lexicon))
+            return QueryFinder(intent.all_words, interpreter.lexicon).patterns if intent else []
 
         text = tidied(query)
-        return partial(highlights, finders=(text and self._ask(finders, public_only=False)) or [])
+        return partial(highlights, patterns=(text and self._ask(patterns, public_only=False)) or [])
 
-    def _owner_of(self, catalog: Catalog) -> OwnersWord:
-        def read() -> OwnersWord:
+    def _owner_rules(self, catalog: Catalog, lexicon: Lexicon) -> OwnerRules:
+        def read() -> OwnerRules:
             written = catalog.tables.recall("config", dict[str, Any]) or {}
             settings = self._settings or msgspec.convert(written.get("search", {}), SearchSettings)
-            return OwnersWord(settings.with_decisions(catalog.tables))
+            return OwnerRules(settings.with_decisions(catalog.tables), lexicon)
 
-        return catalog.recall(("owner",), read)
+        return catalog.recall(("owner", *lexicon.languages), read)
 
-    def _ask(self, answer: Callable[[Catalog, View], T], public_only: bool) -> T | None:
+    def _interpreter(self, catalog: Catalog, snapshot: Snapshot, language: str) -> Interpreter:
+        """It keeps what searches have learned of a commit for as long as that is the latest."""
+        public_only, withheld = catalog.public_only, catalog.withheld()
+        known = self._interpreters.get(public_only)
+        if known is None or (known.lexicon.snapshot, known.lexicon.withheld) != (snapshot, withheld):
+            lexicon = Lexicon(snapshot, code_of(language), public_only=public_only, withheld=withheld)
+            known = self._interpreters[public_only] = Interpreter(lexicon)
+        return known
+
+    def _ask(self, answer: Callable[[Catalog, Interpreter], T], public_only: bool) -> T | None:
         """None if the folder has nothing to search."""
         for is_last in (False, True):
             with suppress(*() if is_last else (DamagedIndexError,)), self._store.read() as tables:
@@ -139,18 +161,13 @@ class Searcher:
                 if not len(tables.clusters) or (is_last and not len(tables.indexed)):
                     return None
                 if state and (state.filled or is_last):
-                    with self._index.snapshot(state) as snapshots:
-                        if not (memory := self._memory).serves(tables):
-                            memory = self._memory = Memory(tables.version)
-                        withheld: frozenset[int] = frozenset()
-                        if public_only:
-                            withheld = memory.recall(("newly private",), partial(newly_private, tables))
-                        view = self._views.get(public_only)
-                        if view is None or (view.snapshots, view.withheld) != (snapshots, withheld):
-                            language = code_of(state.manifest.language)
-                            view = View(snapshots, language, public_only=public_only, withheld=withheld)
-                            self._views[public_only] = view
-                        return answer(Catalog(tables, memory, public_only=public_only), view)
+                    version, memory = self._memory
+                    if version != tables.version or len(memory) > _REMEMBERED:
+                        memory = {}
+                        self._memory = tables.version, memory
+                    catalog = Catalog(tables, memory, public_only=public_only)
+                    with self._index.snapshot(state) as snapshot:
+                        return answer(catalog, self._interpreter(catalog, snapshot, state.manifest.language))
             if not is_last:
                 # If the folder is busy, its writer is filling the index, and what that has so far will do.
                 with suppress(FolderBusyError):

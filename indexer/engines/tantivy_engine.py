@@ -1,4 +1,4 @@
-"""The default engine. Whoosh's query trees are translated node by node; tantivy's parser is never used."""
+"""The default engine. Queries are translated node by node, since some text crashes tantivy's parser."""
 
 import json
 import struct
@@ -10,33 +10,24 @@ from typing import Any
 import tantivy
 from tantivy import FieldType, Occur, Query
 
-from onefold.indexer.engines.interface import (
-    CLUSTER,
-    COUNTED,
-    DAY,
-    EVERY_PAGE,
-    GROUP,
-    KEY,
-    POSITIONAL,
-    TIE_BREAKER,
-    Entry,
-    Field,
-    Match,
-)
+from onefold.indexer.engines import queries
+from onefold.indexer.engines.interface import Entry, Match
+from onefold.indexer.engines.queries import COUNTED, DAY, GROUP, KEY, POSITIONAL, TIE_BREAKER, Field
 
-_WRITER_MEMORY = 48_000_000
-_PROFILE, _GROUP_PROFILE = "profile", "group_profile"
+_WRITER_MEMORY = 96_000_000
+_CLUSTER, _SOURCE_HASH, _FACET_KEY, _GROUP_FACET_KEY = "cluster", "source", "facets", "group_facets"
+_FIRST_URL = "0:"  # Every entry has this tag.
 _FOOTER_END = struct.Struct("<II")  # the length of the footer's JSON, and a magic number
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field(CLUSTER, stored=True, tokenizer_name="raw", index_option="basic")
-    builder.add_bytes_field("stamp", stored=True)
+    builder.add_text_field(_CLUSTER, stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_bytes_field(_SOURCE_HASH, stored=True)
     builder.add_integer_field(KEY, indexed=True, fast=True)
     builder.add_integer_field(GROUP, indexed=True, fast=True)
     builder.add_integer_field(DAY, fast=True)
-    for name in (_PROFILE, _GROUP_PROFILE):
+    for name in (_FACET_KEY, _GROUP_FACET_KEY):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for field in Field:
         kind = "position" if field in POSITIONAL else "freq" if field in COUNTED else "basic"
@@ -65,27 +56,26 @@ class TantivyEngine:
     def verify(self) -> None:
         for segment in self._meta()["segments"]:
             for file in self._path.glob(segment["segment_id"].replace("-", "") + ".*"):
-                if file.suffix != ".del":  # one of these may be left half written by a killed commit
+                if file.suffix != ".del":  # A killed commit may leave one of these half written.
                     _verify_checksum(file)
 
     def add(self, entry: Entry) -> None:
         document = tantivy.Document()
-        document.add_text(CLUSTER, entry.cluster)
+        document.add_text(_CLUSTER, entry.cluster)
         document.add_integer(KEY, entry.key)
-        if entry.stamp:
-            document.add_bytes("stamp", entry.stamp)
-            document.add_integer(GROUP, entry.group)
-            document.add_integer(DAY, entry.day)
-            document.add_text(_PROFILE, entry.profile)
-        if entry.group_profile:
-            document.add_text(_GROUP_PROFILE, entry.group_profile)
+        document.add_integer(GROUP, entry.group)
+        document.add_integer(DAY, entry.day)
+        document.add_bytes(_SOURCE_HASH, entry.source_hash)
+        document.add_text(_FACET_KEY, entry.facet_key)
+        if entry.group_facet_key:
+            document.add_text(_GROUP_FACET_KEY, entry.group_facet_key)
         for field, values in entry.fields.items():
             for value in values:
                 document.add_text(field, value)
         self._writing().add_document(document)
 
     def remove(self, cluster: str) -> None:
-        self._writing().delete_documents_by_term(CLUSTER, cluster)
+        self._writing().delete_documents_by_term(_CLUSTER, cluster)
 
     def commit(self) -> None:
         self._writing().commit()
@@ -127,9 +117,9 @@ class TantivySnapshot:
         self._schema = schema
         self.size = searcher.num_docs
         # Unlike `num_docs`, a term's frequency takes no notice of what was removed.
-        self.removed = max(searcher.doc_freq(Field.TAGS, EVERY_PAGE) - self.size, 0)
+        self.removed = max(searcher.doc_freq(Field.TAGS, _FIRST_URL) - self.size, 0)
 
-    def search(self, query: Any, limit: int, *, by_day: bool = False) -> list[Match]:
+    def search(self, query: queries.Query, limit: int, *, by_day: bool = False) -> list[Match]:
         # tantivy panics at a limit of 0, and allocates for the whole limit.
         limit, order = max(min(limit, self.size), 1), DAY if by_day else None
         hits = self._searcher.search(self._translate(query), limit, count=False, order_by_field=order).hits
@@ -137,86 +127,56 @@ class TantivySnapshot:
         keys, groups = (self._searcher.fast_field_values(name, addresses) for name in (KEY, GROUP))
         return list(map(Match, keys, groups, (score for score, _ in hits)))  # type: ignore[arg-type]
 
-    def count(self, query: Any) -> int:
-        found: Any = self._searcher.search(
-            self._translate(query), 1, order_by_field=KEY
-        )  # spares the scoring
+    def count(self, query: queries.Query) -> int:
+        # An order by any field spares the scoring.
+        found: Any = self._searcher.search(self._translate(query), 1, order_by_field=KEY)
         return int(found.count)
 
-    def profiles(self, query: Any, limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
-        request = {
-            "terms": {"field": _GROUP_PROFILE if by_group else _PROFILE, "size": limit, "segment_size": limit}
-        }
-        answer = self._searcher.aggregate(self._translate(query), {"answer": request})["answer"]
+    def facet_keys(
+        self, query: queries.Query, limit: int, *, by_group: bool = False
+    ) -> tuple[dict[str, int], int]:
+        terms = {"field": _GROUP_FACET_KEY if by_group else _FACET_KEY, "size": limit, "segment_size": limit}
+        answer = self._searcher.aggregate(self._translate(query), {"answer": {"terms": terms}})["answer"]
         return {each["key"]: each["doc_count"] for each in answer["buckets"]}, answer["sum_other_doc_count"]
 
-    def groups(self, query: Any) -> int:
+    def groups(self, query: queries.Query) -> int:
         return round(self._searcher.cardinality(self._translate(query), GROUP))
 
     def frequency(self, field: Field, term: str) -> int:
         return self._searcher.doc_freq(field, term)
 
-    def completions(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
+    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
         return self._searcher.terms_with_prefix(field, prefix, limit=limit)
 
-    def stamps(self) -> Iterator[tuple[str, bytes]]:
+    def source_hashes(self) -> Iterator[tuple[str, bytes]]:
         for _, address in self._searcher.search(Query.all_query(), self.size + 1).hits:
             document = self._searcher.doc(address)
-            yield document[CLUSTER][0], bytes(document["stamp"][0])
+            yield document[_CLUSTER][0], bytes(document[_SOURCE_HASH][0])
 
-    def _translate(self, node: Any) -> Query:
-        query = self._translate_unboosted(node)
-        boost = getattr(node, "boost", 1.0)
-        return query if boost == 1.0 else Query.boost_query(query, boost)
-
-    def _translate_unboosted(self, node: Any) -> Query:
-        # Matching on names spares a writer the import of Whoosh.
-        match type(node).__name__:
-            case "Term":
-                return Query.term_query(self._schema, node.fieldname, node.text, "freq")
-            case "Among":
+    def _translate(self, query: queries.Query) -> Query:
+        schema, translate = self._schema, self._translate
+        match query:
+            case queries.Words(field, (term,)):
+                return Query.term_query(schema, field, term, "freq")
+            case queries.Scored(part, score, is_constant):
+                return (Query.const_score_query if is_constant else Query.boost_query)(translate(part), score)
+            case queries.Boolean(must, should, must_not):
+                parts = [(Occur.Must, translate(each)) for each in must]
+                parts += [(Occur.Should, translate(each)) for each in should]
+                wanted = parts or [(Occur.Must, Query.all_query())]
+                return Query.boolean_query(wanted + [(Occur.MustNot, translate(each)) for each in must_not])
+            case queries.Words(field, terms, slack):
+                orders = (terms, terms[::-1]) if slack else (terms,)
+                phrases = [Query.phrase_query(schema, field, list(each), slop=slack) for each in orders]
+                return Query.disjunction_max_query(phrases) if slack else phrases[0]
+            case queries.Best(choices):
+                return Query.disjunction_max_query([*map(translate, choices)], TIE_BREAKER)
+            case queries.Among(name, values):
                 # For a few dozen values this is quicker than tantivy's set of terms.
-                terms = (
-                    Query.term_query(self._schema, node.fieldname, each, "basic") for each in node.values
+                return Query.boolean_query(
+                    [(Occur.Should, Query.term_query(schema, name, each, "basic")) for each in values]
                 )
-                return Query.boolean_query([(Occur.Should, each) for each in terms])
-            case "TermRange":
-                return Query.range_query(self._schema, DAY, FieldType.Integer, int(node.start), int(node.end))
-            case "Phrase":
-                return Query.phrase_query(self._schema, node.fieldname, node.words)
-            case "SpanNear2":
-                return self._near(node)
-            case "Prefix":
-                return Query.fuzzy_term_query(
-                    self._schema, node.fieldname, node.text, distance=0, prefix=True
-                )
-            case "And":
-                return self._boolean([(Occur.Must, child) for child in node.subqueries])
-            case "Or":
-                return self._boolean([(Occur.Should, child) for child in node.subqueries])
-            case "DisjunctionMax":
-                return Query.disjunction_max_query([*map(self._translate, node.subqueries)], TIE_BREAKER)
-            case "AndNot":
-                return self._boolean([(Occur.Must, node.a), (Occur.MustNot, node.b)])
-            case "AndMaybe":
-                return self._boolean([(Occur.Must, node.a), (Occur.Should, node.b)])
-            case "ConstantScoreQuery":
-                return Query.const_score_query(self._translate(node.child), node.score)
-            case "Every":
-                return Query.all_query()
-            case "_NullQuery":
-                return Query.empty_query()
-        raise TypeError(f"no translation for {node!r}")
-
-    def _boolean(self, clauses: list[tuple[Occur, Any]]) -> Query:
-        return Query.boolean_query([(occur, self._translate(node)) for occur, node in clauses])
-
-    def _near(self, node: Any) -> Query:
-        # Whoosh's slop is the distance between two words, and tantivy's the number of words between them.
-        first, second = node.qs
-        return Query.disjunction_max_query(
-            [
-                Query.phrase_query(self._schema, first.fieldname, words, slop=node.slop - 1)
-                for words in ([first.text, second.text], [second.text, first.text])
-            ]
-        )
+            case queries.Days(first, last):
+                return Query.range_query(schema, DAY, FieldType.Integer, first, last)
+            case queries.Prefix(field, start):
+                return Query.fuzzy_term_query(schema, field, start, distance=0, prefix=True)

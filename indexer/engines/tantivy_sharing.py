@@ -86,7 +86,7 @@ class _GuestEngine(TantivyEngine):
             try:
                 return super().snapshot()
             except ValueError:
-                if self._segment_list() == self._linked:  # else the writer has just merged a segment away
+                if self._segment_list() == self._linked:  # Otherwise a merge has just removed a segment.
                     raise
 
     def _writing(self) -> NoReturn:
@@ -94,7 +94,7 @@ class _GuestEngine(TantivyEngine):
 
     def _segment_list(self) -> bytes:
         for _ in range(_ATTEMPTS):
-            with suppress(PermissionError):  # the writer is about to share it
+            with suppress(PermissionError):  # The writer is about to share it.
                 return (self._source / _SEGMENT_LIST).read_bytes()
             time.sleep(_PAUSE_SECONDS)
         return (self._source / _SEGMENT_LIST).read_bytes()

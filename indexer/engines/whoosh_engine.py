@@ -1,19 +1,33 @@
-"""The Whoosh engine, which needs no translation of a query tree."""
+"""The Whoosh engine."""
 
 import heapq
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from whoosh import analysis, collectors, fields, formats, index, scoring
-from whoosh.query import AndMaybe, AndNot, CompoundQuery, ConstantScoreQuery, DisjunctionMax, Or, Term
+from whoosh import analysis, collectors, fields, formats, index, query, scoring
 
-from onefold.indexer.engines.interface import COUNTED, POSITIONAL, TIE_BREAKER, Entry, Field, Match
+from onefold.indexer.engines.interface import Entry, Match
+from onefold.indexer.engines.queries import (
+    COUNTED,
+    DAY,
+    POSITIONAL,
+    TIE_BREAKER,
+    Among,
+    Best,
+    Boolean,
+    Days,
+    Field,
+    Prefix,
+    Query,
+    Scored,
+    Words,
+)
 
 _WRITER_MEGABYTES = 96
-_LONGEST_TERM = 10_000  # no query is this long
+_LONGEST_TERM = 10_000  # No query is this long.
 
 
 class _Spaced(analysis.Tokenizer):  # type: ignore[misc]
@@ -44,14 +58,13 @@ def _schema() -> Any:
     )
     for field in Field:
         kind = formats.Positions if field in POSITIONAL else formats.Frequency
-        is_scored = field in (*POSITIONAL, *COUNTED)
-        schema.add(field.value, fields.FieldType(kind(), _Spaced(), scorable=is_scored))
+        schema.add(field.value, fields.FieldType(kind(), _Spaced(), scorable=field in COUNTED))
     return schema
 
 
 class WhooshEngine:
     def __init__(self, path: Path, *, create: bool) -> None:
-        name = "ONEFOLD_INDEX"  # Whoosh removes any file that begins so, and the directory may be shared
+        name = "ONEFOLD_INDEX"  # Whoosh removes any file whose name begins so.
         self._index = (
             index.create_in(str(path), _schema(), name) if create else index.open_dir(str(path), name)
         )
@@ -72,7 +85,7 @@ class WhooshEngine:
                 pass
 
     def add(self, entry: Entry) -> None:
-        texts = {field.value: self._text(field, values) for field, values in entry.fields.items()}
+        texts = {field.value: self._text(field, values) for field, values in entry.fields.items() if values}
         terms = {"key": str(entry.key), "group": str(entry.group), "day": f"{entry.day:08}"}
         about = tuple(entry._replace(fields={}))
         self._writing().add_document(cluster=entry.cluster, about=about, **terms, **texts)
@@ -90,11 +103,11 @@ class WhooshEngine:
             try:
                 writer.cancel()
             finally:
-                if writer.writelock.locked:  # after a failed commit, cancelling fails too
+                if writer.writelock.locked:  # After a failed commit, cancelling fails too.
                     writer.writelock.release()
 
     def _text(self, field: Field, values: list[str]) -> str:
-        if field not in (*POSITIONAL, *COUNTED):
+        if field not in COUNTED:
             return " ".join(set(" ".join(values).split()))
         return f" {_Spaced.GAP} ".join(values)
 
@@ -107,80 +120,94 @@ class WhooshEngine:
 class WhooshSnapshot:
     def __init__(self, searcher: Any) -> None:
         self._searcher = searcher
-        self._leaves: dict[str, dict[int, float]] = {}
+        self._leaves: dict[Query, dict[int, float]] = {}
         self.size: int = searcher.doc_count()
         self.removed: int = searcher.doc_count_all() - self.size
 
     def __del__(self) -> None:
         self._searcher.close()
 
-    def search(self, query: Any, limit: int, *, by_day: bool = False) -> list[Match]:
-        scores = self._scores(query)
+    def search(self, asked: Query, limit: int, *, by_day: bool = False) -> list[Match]:
+        scores = self._scores(asked)
         if by_day:
             scores = {number: self._entry(number).day for number in scores}
         entries = ((self._entry(number), scores[number]) for number in _best(scores, limit))
         return [Match(entry.key, entry.group, score) for entry, score in entries]
 
-    def count(self, query: Any) -> int:
-        return len(self._scores(query))
+    def count(self, asked: Query) -> int:
+        return len(self._scores(asked))
 
-    def profiles(self, query: Any, limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
+    def facet_keys(self, asked: Query, limit: int, *, by_group: bool = False) -> tuple[dict[str, int], int]:
         counts = Counter(
-            each.group_profile if by_group else each.profile for each in map(self._entry, self._scores(query))
+            each.group_facet_key if by_group else each.facet_key
+            for each in map(self._entry, self._scores(asked))
         )
         commonest = dict(counts.most_common(limit))
         return commonest, counts.total() - sum(commonest.values())
 
-    def groups(self, query: Any) -> int:
-        return len({self._entry(number).group for number in self._scores(query)})
+    def groups(self, asked: Query) -> int:
+        return len({self._entry(number).group for number in self._scores(asked)})
 
     def frequency(self, field: Field, term: str) -> int:
         return int(self._searcher.doc_frequency(field.value, term))
 
-    def completions(self, field: Field, prefix: str, limit: int | None = None) -> list[tuple[str, int]]:
+    def completions(self, field: Field, prefix: str, limit: int) -> list[tuple[str, int]]:
         terms = self._searcher.reader().iter_prefix(field.value, prefix)
         counted = ((term.decode(), info.doc_frequency()) for term, info in terms)
         return sorted(counted, key=lambda each: (-each[1], each[0]))[:limit]
 
-    def stamps(self) -> Iterator[tuple[str, bytes]]:
+    def source_hashes(self) -> Iterator[tuple[str, bytes]]:
         for stored in self._searcher.all_stored_fields():
             entry = Entry(*stored["about"])
-            yield entry.cluster, entry.stamp
+            yield entry.cluster, entry.source_hash
 
     def _entry(self, number: int) -> Entry:
         """Without its fields."""
         return Entry(*self._searcher.stored_fields(number)["about"])
 
-    def _scores(self, node: Any) -> dict[int, float]:
+    def _scores(self, asked: Query) -> dict[int, float]:
         """Every match with its score. Whoosh runs the leaves, and their results are joined here.
 
         Its own AndNot lets excluded documents through, and its And recurses once for each clause.
         """
-        if isinstance(node, ConstantScoreQuery):
-            return dict.fromkeys(self._scores(node.child), node.score)
-        if type(node).__name__ == "Among":
-            node = Or([Term(node.fieldname, str(each)) for each in node.values])
-        if not isinstance(node, CompoundQuery):
-            key = repr(node)
-            if key not in self._leaves:
-                collector = collectors.UnlimitedCollector()
-                self._searcher.search_with_collector(node, collector)
-                self._leaves[key] = {number: score for score, number in collector.items}
-            return self._leaves[key]
-        first, *rest = parts = [self._scores(child) for child in node.subqueries]
-        if isinstance(node, AndNot):
-            return {number: score for number, score in first.items() if number not in rest[0]}
-        sums: dict[int, float] = defaultdict(float)
-        for part in parts:
-            for number, score in part.items():
-                sums[number] += score * node.boost
-        if isinstance(node, Or):
-            return sums
-        if isinstance(node, DisjunctionMax):
-            highest = {number: max(part.get(number, 0) for part in parts) * node.boost for number in sums}
-            return {number: top + TIE_BREAKER * (sums[number] - top) for number, top in highest.items()}
-        matching = first if isinstance(node, AndMaybe) else set(first).intersection(*rest)
-        return {number: sums[number] for number in matching}
+        match asked:
+            case Scored(part, score, is_constant):
+                return {at: score if is_constant else score * own for at, own in self._scores(part).items()}
+            case Best(choices):
+                parts = list(map(self._scores, choices))
+                tops = {at: max(part.get(at, 0) for part in parts) for at in set[int]().union(*parts)}
+                return {at: top + TIE_BREAKER * (_sum(parts, at) - top) for at, top in tops.items()}
+            case Boolean(must, should, must_not):
+                required, optional, barred = ([*map(self._scores, each)] for each in (must, should, must_not))
+                found = set[int]().union(*required[:1] or optional or [self._searcher.reader().all_doc_ids()])
+                parts = required + optional
+                return {at: _sum(parts, at) for at in found.intersection(*required).difference(*barred)}
+        if asked not in self._leaves:
+            collector = collectors.UnlimitedCollector()
+            self._searcher.search_with_collector(_leaf(asked), collector)
+            self._leaves[asked] = {number: score for score, number in collector.items}
+        return self._leaves[asked]
+
+
+def _leaf(asked: Words | Prefix | Among | Days) -> Any:
+    match asked:
+        case Words(field, (term,)):
+            return query.Term(field.value, term)
+        case Words(field, terms, 0):
+            return query.Phrase(field.value, list(terms))
+        case Words(field, terms, slack):  # Whoosh's slop is a distance, so neighbours have 1.
+            words = [query.Term(field.value, each) for each in terms]
+            return query.SpanNear2(words, slop=slack + 1, ordered=False)
+        case Prefix(field, start):
+            return query.Prefix(field.value, start)
+        case Among(name, values):
+            return query.Or([query.Term(name, str(each)) for each in values])
+        case Days(first, last):
+            return query.TermRange(DAY, f"{first:08}", f"{last:08}")
+
+
+def _sum(parts: list[dict[int, float]], number: int) -> float:
+    return sum(part.get(number, 0) for part in parts)
 
 
 def _best(scores: dict[int, float], limit: int) -> list[int]:

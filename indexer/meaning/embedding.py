@@ -12,10 +12,10 @@ import xxhash
 
 from onefold.indexer.meaning.model import MAX_TOKENS, Model
 from onefold.indexer.meaning.vectors import VectorWriter, packed, stored
-from onefold.indexer.receipts import receipt_of
-from onefold.indexer.sections import Passages
+from onefold.indexer.records import record_of
+from onefold.indexer.sections import outline_of
 from onefold.indexer.sources import searchable_content
-from onefold.store.documents import Document
+from onefold.store.documents import UNTITLED, Document
 from onefold.store.tables import Tables
 
 _CHARACTERS = 10 * MAX_TOKENS
@@ -25,7 +25,12 @@ _SAVE_SECONDS = 60.0
 
 def texts_of(document: Document) -> list[str]:
     title = (document.title or document.heading)[:200]
-    return [f"{title}. {each.heading[:200]}. {each.body[:_CHARACTERS]}" for each in Passages(document)]
+    (blocks, sections), texts = outline_of(document), []
+    for section, end in zip(sections, [*(each.start for each in sections[1:]), None], strict=True):
+        text = "\n".join(blocks[section.start : end])
+        heading, _, body = text.partition("\n") if section.level != UNTITLED else ("", "", text)
+        texts.append(f"{title}. {heading[:200]}. {body[:_CHARACTERS]}")
+    return texts
 
 
 def embed_sections(
@@ -76,8 +81,8 @@ def _wanted(tables: Tables) -> dict[int, bytes]:
     """The document of each representative. A listing means no more than the pages that it lists."""
     wanted = {}
     for name, cluster in tables.clusters.items():
-        receipt, seen = receipt_of(tables, name), searchable_content(tables.pages[cluster.members[0]])
-        if receipt and seen and not seen.lists_others:
+        record, seen = record_of(tables, name), searchable_content(tables.pages[cluster.members[0]])
+        if record and seen and not seen.lists_others:
             wanted[cluster.members[0]] = seen.document
     return wanted
 

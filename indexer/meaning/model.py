@@ -19,8 +19,8 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 128
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_LETTERS_A_TOKEN = 3.5  # a tokenizer cuts a string that is no word into shorter pieces
-_MODULES = ("Transformer", "Pooling", "Normalize")  # of Sentence Transformers, those that are done here
+_LETTERS_A_TOKEN = 3.5  # A tokenizer cuts a string that is no word into shorter pieces.
+_MODULES = ("Transformer", "Pooling", "Normalize")  # These modules of Sentence Transformers are done here.
 _POOLINGS: dict[str, Callable[[Vectors], Any]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
     "cls": lambda tokens: tokens[0],
@@ -55,13 +55,13 @@ class Model:
             self.chance = max(float((queries @ self.embed(_UNRELATED_TEXTS).T).mean()), 0)
         except NoMeaningError:
             raise
-        except Exception as error:  # the three libraries share no base for their errors
+        except Exception as error:  # The three libraries share no base for their errors.
             cause = str(error).partition("\n")[0][:200] or type(error).__name__
             advice = "Check index.model." if download else "`onefold crawl` downloads it."
             raise NoMeaningError(f"The model {name} is missing or unreadable ({cause}). {advice}") from error
         is_plain = pooling == "mean" and not self._text_prompt
         self.identity = name if is_plain else f"{name} ({pooling}, {self._text_prompt!r})"
-        """Vectors that were made under another cannot be used."""
+        """Vectors that were made under another identity cannot be used."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A row of length 1 for each text. One at a time, since a quantised model mixes a batch's scales."""
@@ -76,7 +76,7 @@ class Model:
 
     def _vector(self, text: str) -> Vectors:
         output = self._run(list(self._tokenizer.encode(text).ids))
-        vector = self._pool(output) if output.ndim > 1 else output  # some exports pool by themselves
+        vector = self._pool(output) if output.ndim > 1 else output  # Some exports pool by themselves.
         return np.asarray(vector / np.linalg.norm(vector), dtype=np.float32)
 
 

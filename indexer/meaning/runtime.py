@@ -2,11 +2,9 @@
 
 USearch's wheel carries its own C++ library, and importing ONNX Runtime after it crashes the process. So
 ONNX Runtime is imported here, before USearch is. If the program that uses Onefold has imported USearch
-already, the model runs in a process of its own.
+already, the model runs in a child process.
 """
 
-import pickle
-import subprocess
 import sys
 import threading
 import weakref
@@ -15,6 +13,8 @@ from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import NDArray
+
+from onefold.indexer.child import Child
 
 _IS_SAFE = "onnxruntime" in sys.modules or "usearch" not in sys.modules
 if _IS_SAFE or find_spec("onnxruntime") is None:
@@ -25,7 +25,7 @@ Run = Callable[[list[int]], NDArray[np.float32]]
 
 
 def open_model(path: str) -> Run:
-    return _here(path) if _IS_SAFE else _Elsewhere(path)
+    return _here(path) if _IS_SAFE else _in_child(path)
 
 
 def _here(path: str) -> Run:
@@ -42,29 +42,12 @@ def _here(path: str) -> Run:
     return run
 
 
-class _Elsewhere:
-    """The process ends when its input is closed, as it is when this one ends."""
+def _in_child(path: str) -> Run:
+    child, lock = Child(_here, path), threading.Lock()
 
-    def __init__(self, path: str) -> None:
-        command = [sys.executable, "-P", __file__, path]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._process.communicate)
+    def run(tokens: list[int]) -> NDArray[np.float32]:
+        with lock:
+            return np.asarray(child.ask("__call__", tokens))
 
-    def __call__(self, tokens: list[int]) -> NDArray[np.float32]:
-        asking, answering = self._process.stdin, self._process.stdout
-        assert asking and answering
-        with self._lock:
-            pickle.dump(tokens, asking)
-            asking.flush()
-            return np.asarray(pickle.load(answering))
-
-
-def _serve(run: Run) -> None:
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        pickle.dump(run(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve(_here(sys.argv[1]))
+    weakref.finalize(run, child.end)
+    return run

@@ -8,15 +8,15 @@ import numpy as np
 
 from onefold.indexer.meaning.loading import FILE, NoMeaningError
 from onefold.indexer.meaning.model import Vectors
-from onefold.indexer.sections import section_key
+from onefold.indexer.sections import MAX_SECTIONS
 from onefold.store.drafts import replacing
 from onefold.store.tables import Tables
 
 # isort: split
-# It must come after the model's runtime: see there.
+# USearch must be imported after ONNX Runtime, as runtime.py explains.
 from usearch.index import Index
 
-_EXACT_UP_TO = 20_000  # sections; past that the graph is searched
+_EXACT_UP_TO = 20_000  # With more sections the graph is searched.
 
 
 def packed(vector: Vectors) -> bytes:
@@ -31,7 +31,7 @@ def stored(tables: Tables, hashes: Sequence[bytes]) -> Vectors:
 def _restore(path: Path, *, view: bool) -> Index | None:
     try:
         return Index.restore(path, view=view)
-    except (RuntimeError, ValueError):  # it is damaged
+    except (RuntimeError, ValueError):  # It is damaged.
         return None
 
 
@@ -48,7 +48,7 @@ class VectorWriter:
     def add(self, page: int, vectors: Vectors) -> None:
         if self._index is None:
             self._index = Index(ndim=vectors.shape[1], metric="cos", dtype="f16")
-        self.remove(page, len(vectors))  # a killed run may have saved them
+        self.remove(page, len(vectors))  # A killed run may have saved them.
         self._index.add(_keys(page, len(vectors)), vectors, threads=1)
 
     def save(self) -> None:
@@ -58,7 +58,7 @@ class VectorWriter:
 
 
 def _keys(page: int, sections: int) -> np.ndarray:
-    return np.arange(section_key(page, 0), section_key(page, sections), dtype=np.uint64)
+    return np.arange(page * MAX_SECTIONS, page * MAX_SECTIONS + sections, dtype=np.uint64)
 
 
 class VectorReader:
@@ -70,8 +70,8 @@ class VectorReader:
         self._open: tuple[int, Index | None] = 0, None
 
     def nearest(self, query: Vectors, count: int) -> list[int]:
-        """The keys of sections, the nearest first."""
-        with self._lock:  # an index has one scratch space for each of its own threads
+        """The keys of sections, the nearest first. Divided by MAX_SECTIONS, a key gives its page."""
+        with self._lock:  # USearch has scratch space for its own threads alone.
             saved = self._path.stat().st_mtime_ns if self._path.exists() else 0
             if saved != self._open[0]:
                 self._open = saved, _restore(self._path, view=True)

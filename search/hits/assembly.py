@@ -1,188 +1,153 @@
 """Turns ranked results into the hits that a person sees."""
 
-import heapq
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import date
 from itertools import islice
 
 from msgspec.structs import replace
 
-from onefold.indexer.receipts import Row
-from onefold.indexer.words import words_of
-from onefold.search.hits.catalog import Catalog, Indexed, Member
-from onefold.search.hits.choosing import Choice, Chooser
-from onefold.search.hits.finding import Sought
-from onefold.search.hits.meaning import Closeness
-from onefold.search.hits.places import Place, place_of
-from onefold.search.hits.ranking import MEANING_WEIGHT, Factor, Ranked
-from onefold.search.hits.retrieval import Retrieval
+from onefold.indexer.engines.queries import GROUP, Field, Words, all_of, among
+from onefold.indexer.records import IndexedMember
+from onefold.indexer.words import composed, words_of
+from onefold.search.hits.choosing import Choice
+from onefold.search.hits.retrieval import Search, all_entries
+from onefold.search.hits.sections import SectionReader
 from onefold.search.hits.snippets import highlights
-from onefold.search.hits.texts import NO_TEXT, PageText, Texts
-from onefold.search.hits.titles import telling_title
-from onefold.search.query.view import View
 from onefold.search.results import LISTED_DUPLICATES, LISTED_VARIANTS, Duplicate, Hit, Link, Variant
 
-REPEAT_WEIGHT = 0.25
-_PASSAGE = range(8, 13)  # words of a snippet, from its first match on, by which a passage is known
 _LISTED_EDITIONS = 10
+_TITLE_WORDS = 12
+_SAME_TITLES = 5  # So many pages with all of a title's words are looked at; those with no others come first.
+_OPENING_BLOCKS = 8
+_DETAIL_CHARACTERS = 40
 
 
 class HitMaker:
     """Serves one search."""
 
-    def __init__(
-        self,
-        view: View,
-        catalog: Catalog,
-        texts: Texts,
-        sought: Sought,
-        retrieval: Retrieval,
-        chooser: Chooser,
-        closeness: Closeness | None,
-    ) -> None:
-        self._view = view
-        self._catalog = catalog
-        self._tables = catalog.tables
-        self._texts = texts
-        self._sought = sought
-        self._retrieval = retrieval
-        self._chooser = chooser
-        self._closeness = closeness
-        self._loaded: dict[int, PageText] = {}
-        self._places: dict[int, Place] = {}
+    def __init__(self, search: Search, reader: SectionReader) -> None:
+        self._search, self._catalog, self._reader = search, search.catalog, reader
 
-    def each_passage_once(self, window: list[Ranked]) -> Iterator[Ranked]:
-        """In their order, but one whose snippet repeats that of a hit above it falls back.
+    def unfolded(self, choice: Choice, score: float) -> Hit:
+        is_duplicate = choice.shown is not choice.cluster.members[0]
+        return replace(self._hit(choice, score), reason=self._reason(choice.shown) if is_duplicate else None)
 
-        It keeps its place if its title has a word of the query that the other's lacks.
-        """
-        waiting = [(each.order, each) for each in window]
-        shown: dict[tuple[str, ...], list[Choice]] = {}
-        while waiting:
-            _, each = heapq.heappop(waiting)
-            choice = each.choice
-            place = self._place(choice.cluster, choice.matched)
-            start = place.highlights[0][0] if place.highlights else len(place.snippet)
-            passage = tuple(words_of(place.snippet[start:])[: _PASSAGE[-1]])
-            earlier = shown.setdefault(passage, []) if len(passage) in _PASSAGE else []
-            may_fall = earlier and not each.pin and not each.factors.keys() & {Factor.REPEAT, Factor.NAMESAKE}
-            if may_fall and self._in_title(choice) <= set().union(*map(self._in_title, earlier)):
-                each.score *= REPEAT_WEIGHT
-                each.factors[Factor.REPEAT] = REPEAT_WEIGHT
-                heapq.heappush(waiting, (each.order, each))
-            else:
-                earlier.append(choice)
-                yield each
-
-    def folded(self, choice: Choice, score: float, *, is_filtered: bool) -> Hit:
-        cluster, shown = choice.cluster, choice.shown
-        others = (row for row in cluster.rows if row is not shown)
+    def folded(self, choice: Choice, score: float) -> Hit:
+        search, cluster, family = self._search, choice.cluster, self._catalog.family(choice.cluster)
         duplicates = tuple(
-            Duplicate(row.url, self._reason(row) or self._reason(shown) or "")
-            for row in islice(others, LISTED_DUPLICATES)
+            Duplicate(each.url, self._reason(each) or self._reason(choice.shown) or "")
+            for each in islice(
+                (each for each in cluster.members if each is not choice.shown), LISTED_DUPLICATES
+            )
         )
-        hit = self._hit(cluster, score, shown, choice.matched)
-        hit = replace(hit, duplicate_count=len(cluster.rows) - 1, duplicates=duplicates)
-        family = self._catalog.family(cluster)
-        if not family:
-            return hit
-        names = dict.fromkeys([*choice.members, *family])
-        passing = (
-            set(map(self._catalog.name_of, self._retrieval.passing_entries(cluster.group)))
-            if is_filtered
-            else names
-        )
-        variants = [name for name in names if name in passing and name in family and name != cluster.name]
-        listed = [
-            Variant(row.url, self._catalog.title(row), _difference(family[name]))
-            for name in variants[:LISTED_VARIANTS]
-            if (row := self._row_of(name))
+        names = [
+            name
+            for name in dict.fromkeys([*choice.scores, *family])
+            if name in family and name != cluster.name
         ]
-        count = len(listed) + len(variants[LISTED_VARIANTS:])
-        return replace(hit, variant_count=count, variants=tuple(listed))
+        if names and search.filters:
+            entries = all_entries(search, among(GROUP, [cluster.group]))
+            passing = {self._catalog.name_of(each.key) for each in entries}
+            names = [name for name in names if name in passing]
+        variants = []
+        for other in filter(None, map(self._catalog.cluster, names[:LISTED_VARIANTS])):
+            if members := search.passing(other.members):
+                member, (_, variant) = search.nearest_to_reader(members), family[other.name]
+                labels = [label for label in variant.editions[:1] if label not in variant.difference]
+                difference = " · ".join(filter(None, [*labels, variant.difference]))
+                variants.append(Variant(member.url, self._catalog.title(member), difference))
+        return replace(
+            self._hit(choice, score),
+            duplicate_count=len(cluster.members) - 1,
+            duplicates=duplicates,
+            variant_count=len(variants) + len(names[LISTED_VARIANTS:]),
+            variants=tuple(variants),
+        )
 
-    def unfolded(self, cluster: Indexed, row: Row, score: float) -> Hit:
-        hit = self._hit(cluster, score, row, row)
-        return hit if row is cluster.rows[0] else replace(hit, reason=self._reason(row))
+    def told_apart(self, hits: Sequence[Hit], shown: Sequence[IndexedMember]) -> list[Hit]:
+        """Hits with one title carry their version or language, or else a short line, such as a price."""
+        by_title = defaultdict(list)
+        for hit, member in zip(hits, shown, strict=True):
+            by_title[hit.title or hit.url].append((hit, member))
+        changed = {}
+        for alike in (each for each in by_title.values() if len(each) > 1):
+            has_versions = len({member.version for _, member in alike}) > 1
+            has_locales = len({member.locale for _, member in alike}) > 1
+            labels = [(member.version * has_versions, member.locale * has_locales) for _, member in alike]
+            openings = [
+                self._opening(member) if labels.count(label) > 1 else []
+                for (_, member), label in zip(alike, labels, strict=True)
+            ]
+            pages = Counter(block for blocks in openings for block in set(blocks))
+            for (hit, _), label, blocks in zip(alike, labels, openings, strict=True):
+                own = [block for block in blocks if pages[block] == 1 and len(block) <= _DETAIL_CHARACTERS]
+                title = " – ".join(filter(None, (hit.title, *map(composed, own[:1]))))
+                changed[hit.url] = replace(hit, title=title, label=" · ".join(filter(None, label)) or None)
+        return [changed.get(hit.url, hit) for hit in hits]
 
-    def _in_title(self, choice: Choice) -> set[int]:
-        """Which of the query's terms its title has."""
-        title = self._text(choice.matched).title.words
-        return {at for at, finder in enumerate(self._sought.marks.finders) if finder.first(title)}
+    def _opening(self, member: IndexedMember) -> list[str]:
+        seen, document = self._catalog.content(member), self._reader.text(member).document
+        if not seen or seen.lists_others:  # A line of a listing is about one of its items, and would mislead.
+            return []
+        return [*document.blocks[:_OPENING_BLOCKS], *document.details[:_OPENING_BLOCKS]]
 
-    def _row_of(self, name: str) -> Row | None:
-        cluster = self._catalog.cluster(name)
-        rows = list(filter(self._chooser.passes, cluster.rows)) if cluster else []
-        return self._chooser.best_row(rows) if rows else None
-
-    def _reason(self, row: Row) -> str | None:
-        membership = self._tables.memberships.get(row.number)
+    def _reason(self, member: IndexedMember) -> str | None:
+        membership = self._catalog.tables.memberships.get(member.number)
         return (membership.reason or membership.evidence) if membership else None
 
-    def _text(self, row: Row) -> PageText:
-        if row.entry not in self._loaded:
-            seen = self._catalog.content(row)
-            self._loaded[row.entry] = self._texts.load(self._tables, seen.document) if seen else NO_TEXT
-        return self._loaded[row.entry]
-
-    def _place(self, cluster: Indexed, row: Row) -> Place:
-        if row.entry not in self._places:
-            text, first = self._text(row), cluster.rows[0]
-            # A duplicate's sections are not indexed, but it may have the representative's.
-            is_alike = row.entry == first.entry or text.outline == self._text(first).outline
-            page = first.entry if is_alike else row.entry
-            self._retrieval.expect([(cluster.name, page)])
-            scores = self._retrieval.sections(page)
-            cosines = self._closeness.sections(page) if self._closeness else []
-            if cosines:
-                best = self._retrieval.best_section or 1.0
-                scores = {
-                    at: scores.get(at, 0) / best + MEANING_WEIGHT * each for at, each in enumerate(cosines)
-                }
-            is_close = self._closeness is not None and self._closeness.is_close(page)
-            self._places[row.entry] = place_of(text, scores, self._sought, by_meaning=is_close)
-        return self._places[row.entry]
-
-    def _hit(self, cluster: Indexed, score: float, shown: Row, matched: Row) -> Hit:
-        text, own, place = self._text(matched), self._text(shown), self._place(cluster, matched)
-        title = self._catalog.recall(
-            ("title", shown.entry, self._view.public_only),
-            lambda: telling_title(self._catalog, self._view, cluster, own.title.text, own.main_heading),
-        )
-        links = [Link(text.heading(each), text.link(each, matched.url)) for each in place.sections]
-        family = self._catalog.family(cluster)
-        member = family.get(cluster.name)
-        labels = member.variant.editions if member else []
+    def _hit(self, choice: Choice, score: float) -> Hit:
+        catalog, (cluster, shown, matched, *_) = self._catalog, choice
+        text, (snippet, sections) = self._reader.text(matched), self._reader.location(cluster, matched)
+        title = catalog.recall(("title", shown.entry, catalog.public_only), lambda: self._title(choice))
+        links = [Link(text.heading(each), text.link(each, matched.url)) for each in sections]
+        family = catalog.family(cluster)
+        place, variant = family.get(cluster.name, (0, None))
+        editions = variant.editions if variant else []
         earlier = (
-            Link(each.variant.editions[0], other.rows[0].url)
-            for name, each in family.items()
-            if member
-            and each.place > member.place
-            and each.variant.editions
-            and (other := self._catalog.cluster(name))
+            Link(each.editions[0], other.members[0].url)
+            for at, each in family.values()
+            if at > place and each.editions and (other := catalog.cluster(each.cluster))
         )
         return Hit(
             url=shown.url,
             title=title,
-            snippet=place.snippet,
+            snippet=snippet.text,
             score=round(score, 4),
             cluster=cluster.name,
             matched_url=matched.url,
-            highlights=place.highlights,
-            title_highlights=highlights(title, self._sought.marks.finders),
+            highlights=snippet.highlights,
+            title_highlights=highlights(title, self._reader.finder.patterns),
             section=links[0].label or None if links else None,
             section_url=links[0].url if links else matched.url,
             more_sections=tuple(links[1:]),
             type=shown.type,
             language=shown.language,
             date=date(shown.day // 10_000, shown.day // 100 % 100, shown.day % 100) if shown.day else None,
-            edition=(shown.version if shown.version in labels else labels[0]) if labels else None,
-            earlier_editions=tuple(islice(earlier, _LISTED_EDITIONS)) if labels else (),
-            difference=member.variant.difference or None if member else None,
+            edition=(shown.version if shown.version in editions else editions[0]) if editions else None,
+            earlier_editions=tuple(islice(earlier, _LISTED_EDITIONS)) if editions else (),
+            difference=variant.difference or None if variant else None,
         )
 
-
-def _difference(member: Member) -> str:
-    """An edition is known first by its label."""
-    difference, labels = member.variant.difference, member.variant.editions[:1]
-    return " · ".join(filter(None, [*(each for each in labels if each not in difference), difference]))
+    def _title(self, choice: Choice) -> str:
+        """The heading goes before a title that another result has too, if that lacks its rarest word."""
+        lexicon, catalog, cluster = self._search.lexicon, self._catalog, choice.cluster
+        text = self._reader.text(choice.shown)
+        title, heading = text.title.blocks[0], text.document.heading
+        if (
+            heading in title or catalog.traits(cluster).is_listing
+        ):  # A listing's heading may be its first item.
+            return title
+        words, own = words_of(title), words_of(heading)[:_TITLE_WORDS]
+        rarest = min(own, key=lambda word: lexicon.frequency(Field.MAIN, word), default="")
+        if not rarest or rarest in words or any(lexicon.frequency(Field.TITLE, word) == 1 for word in words):
+            return title
+        found = lexicon.search(
+            all_of(*(Words(Field.TITLE, (word,)) for word in words[:_TITLE_WORDS])), _SAME_TITLES
+        )
+        others = (catalog.cluster_of(each.key) for each in found if each.group != cluster.group)
+        # Another version or language of the page is told from it by its label.
+        label = cluster.members[0].version, cluster.members[0].locale
+        members = (other.members[0] for other in others if other)
+        titles = {composed(catalog.title(each)) for each in members if (each.version, each.locale) == label}
+        return f"{composed(heading)} – {title}" if title in titles else title

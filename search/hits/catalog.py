@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
-from onefold.indexer.receipts import Blocks, Row, receipt_of
+from onefold.indexer.records import IndexedMember, record_of
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
 from onefold.store.clusters import FamilyMember
@@ -14,125 +14,102 @@ from onefold.store.records import Observation
 from onefold.store.tables import Tables
 
 T = TypeVar("T")
-_KEPT = 50_000  # answers
+Memory = dict[tuple[object, ...], Any]
+"""Answers that hold for one version of the store. Threads may share them."""
 
 
-class Indexed(NamedTuple):
+class FoundCluster(NamedTuple):
     """A cluster that is both in the store and in the index."""
 
     name: str
     group: int
     family: str
-    rows: list[Row]  # the best first
+    members: list[IndexedMember]  # the representative first
     canonicals: list[int]
     private: bool
-    blocks: Blocks
 
 
 class Traits(NamedTuple):
-    """Of a cluster's representative."""
+    """What ranking knows of a cluster's representative."""
 
     title: tuple[str, ...]
     quality: float  # 0 to 1
     is_listing: bool
 
 
-class Member(NamedTuple):
-    """A cluster's place in its family."""
-
-    place: int
-    variant: FamilyMember
-    words: list[str]  # of its difference
-
-
-class Memory:
-    """Answers that hold for one version of the store. Threads may share it."""
-
-    def __init__(self, version: int) -> None:
-        self._version = version
-        self._answers: dict[tuple[object, ...], Any] = {}
-
-    def serves(self, tables: Tables) -> bool:
-        return self._version == tables.version and len(self._answers) < _KEPT
-
-    def recall(self, key: tuple[object, ...], find: Callable[[], T]) -> T:
-        if key not in self._answers:
-            self._answers[key] = find()
-        answer: T = self._answers[key]
-        return answer
-
-
-def newly_private(tables: Tables) -> frozenset[int]:
-    """The private pages that the index may still hold as public ones."""
-    if not tables.holds_private:
-        return frozenset()
-    private = tables.pages.private
-    places = (tables.memberships.get(page) for page in tables.dirty.keys() if page in private)  # noqa: SIM118
-    waiting = {*tables.index_log.keys(), *(place.cluster for place in places if place)}
-    receipts = filter(None, (receipt_of(tables, cluster) for cluster in waiting))
-    rows = (row for each in receipts if not (each.private and each.stamp) for row in each.rows)
-    return frozenset(row.entry for row in rows if row.number in private)
-
-
 class Catalog:
     """Serves one search. The index may be behind the store, which has the last word on what is shown."""
 
     def __init__(self, tables: Tables, memory: Memory, *, public_only: bool) -> None:
-        self.tables = tables
-        self.recall = memory.recall
-        self._public_only = public_only
+        self.tables, self._memory, self.public_only = tables, memory, public_only
 
-    def cluster(self, name: str) -> Indexed | None:
+    def recall(self, key: tuple[object, ...], find: Callable[[], T]) -> T:
+        if key not in self._memory:
+            self._memory[key] = find()
+        return cast(T, self._memory[key])
+
+    def withheld(self) -> frozenset[int]:
+        """The entries that the asker may not see, though the index may still hold them as public ones."""
+        is_any = self.public_only and self.tables.holds_private
+        return self.recall(("newly private",), self._newly_private) if is_any else frozenset()
+
+    def cluster(self, name: str) -> FoundCluster | None:
         """None if it has gone, or if the asker may not see it."""
-        found = self.recall(("cluster", name), lambda: self._read(name))
-        return None if found and found.private and self._public_only else found
+        found = self.recall(("cluster", name), lambda: self._read(name)) if name else None
+        return None if found and found.private and self.public_only else found
 
     def name_of(self, page: int) -> str:
-        """Of a URL's cluster, or empty."""
+        """The name of a URL's cluster, or an empty one."""
         place = self.tables.memberships.get(page)
         return place.cluster if place else ""
 
-    def cluster_of(self, page: int) -> Indexed | None:
-        name = self.name_of(page)
-        return self.cluster(name) if name else None
+    def cluster_of(self, page: int) -> FoundCluster | None:
+        return self.cluster(self.name_of(page))
 
-    def traits(self, cluster: Indexed) -> Traits:
-        return self.recall(("traits", cluster.name), lambda: self._traits(cluster.rows[0].number))
+    def traits(self, cluster: FoundCluster) -> Traits:
+        return self.recall(("traits", cluster.name), lambda: self._traits(cluster.members[0].number))
 
-    def family(self, cluster: Indexed) -> dict[str, Member]:
-        """By cluster, the one that represents them first. It is empty for a cluster without variants."""
+    def family(self, cluster: FoundCluster) -> dict[str, tuple[int, FamilyMember]]:
+        """The place and the record of each variant, by cluster. The one that represents them is first."""
 
-        def read() -> dict[str, Member]:
+        def read() -> dict[str, tuple[int, FamilyMember]]:
             family = self.tables.families.get(cluster.family)
-            members = enumerate(family.members if family else ())
-            return {each.cluster: Member(place, each, words_of(each.difference)) for place, each in members}
+            return {each.cluster: (at, each) for at, each in enumerate(family.members if family else ())}
 
         return self.recall(("family", cluster.family), read) if cluster.family else {}
 
-    def title(self, row: Row) -> str:
-        seen = self.content(row)
+    def title(self, member: IndexedMember) -> str:
+        seen = self.content(member)
         return seen.title if seen else ""
 
-    def content(self, row: Row) -> Observation | None:
-        """Of its entry. A redirect or a predicted URL has none, and goes with the representative's."""
-        pages = self.tables.pages
-        if seen := searchable_content(pages[row.entry]):
+    def content(self, member: IndexedMember) -> Observation | None:
+        """That of its entry. A redirect or a predicted URL has none, and goes with the representative's."""
+        if seen := searchable_content(self.tables.pages[member.entry]):
             return seen
-        place = self.tables.memberships.get(row.entry)
-        return searchable_content(pages[place.representative]) if place else None
+        place = self.tables.memberships.get(member.entry)
+        return searchable_content(self.tables.pages[place.representative]) if place else None
 
-    def _read(self, name: str) -> Indexed | None:
-        cluster, receipt = self.tables.clusters.get(name), receipt_of(self.tables, name)
-        if cluster is None or receipt is None:
+    def _newly_private(self) -> frozenset[int]:
+        tables, private = self.tables, self.tables.pages.private
+        changed = (self.name_of(page) for page in tables.dirty.keys() if page in private)  # noqa: SIM118
+        records = (record_of(tables, name) for name in {*tables.index_log.keys(), *changed} if name)
+        as_public = (each for each in records if each and not (each.private and each.source_hash))
+        return frozenset(
+            each.entry for record in as_public for each in record.members if each.number in private
+        )
+
+    def _read(self, name: str) -> FoundCluster | None:
+        cluster, record = self.tables.clusters.get(name), record_of(self.tables, name)
+        if cluster is None or record is None:
             return None
-        members = set(cluster.members)
-        indexed = {row.number: row for row in receipt.rows if row.entry in members}
-        rows = [indexed[number] for number in cluster.members if number in indexed]
-        private = any(number in self.tables.pages.private for number in members)
+        numbers = set(cluster.members)
+        indexed = {each.number: each for each in record.members if each.entry in numbers}
+        members = [indexed[number] for number in cluster.members if number in indexed]
+        private = any(number in self.tables.pages.private for number in numbers)
         canonicals = cluster.members[: cluster.canonicals]
         return (
-            Indexed(name, receipt.group, cluster.family, rows, canonicals, private, receipt.blocks)
-            if rows
+            FoundCluster(name, record.group, cluster.family, members, canonicals, private)
+            if members
             else None
         )
 

@@ -1,126 +1,110 @@
-"""Counts the results, in all and by the values of each facet. The engine does it by the entries' profiles."""
+"""Counts the results, in all and by the values of each facet. The engine counts the entries' facet keys."""
 
 import heapq
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from whoosh.query import Query
-
 from onefold.indexer.addresses import without_port
-from onefold.indexer.engines.interface import MOST_PROFILES, Field
-from onefold.indexer.tags import Flag, Profile, in_slot, profile_of, unpack_profile
-from onefold.search.hits.catalog import Catalog
-from onefold.search.query.filters import goes_by_address, passes, passing
-from onefold.search.query.trees import all_of, tag, unscored, without
-from onefold.search.query.view import View
+from onefold.indexer.engines.interface import MOST_FACET_KEYS, Snapshot
+from onefold.indexer.engines.queries import Field, Query, all_of, constant, tag, without
+from onefold.indexer.tags import FacetKey, Flag, of_url, unpack_facet_key
+from onefold.search.hits.retrieval import Criteria, Search
+from onefold.search.query.filters import is_about_address
 from onefold.search.results import Count
 
 _EXACT_UP_TO = 1_000  # results
-_GROUP_PROFILES = 2_500  # enough for so many results, though each has two or more
-_CHEAP_GROUPS = 300  # entries in shared groups that are counted exactly in any case
+_GROUP_KEYS = 2_500  # These are enough for so many results, though each has two or more.
+_CHEAP_GROUPS = 300  # So many entries in shared groups are counted exactly in any case.
 _EXAMINED = 1_000  # entries whose URLs are looked at one by one
 _LISTED = 12  # values of a facet
 _ALL = ("", "")
 
-Value = tuple[str, str]
-"""A facet and one of its values."""
 
-
-class Tally(NamedTuple):
-    counts: Mapping[Value, float]
-    sites: set[str]
+class ResultCounts(NamedTuple):
+    total: int
+    facets: Mapping[str, dict[str, int]]
     is_approximate: bool
-
-    @property
-    def total(self) -> int:
-        return round(self.counts.get(_ALL, 0))
-
-    def of(self, facet: str) -> dict[str, int]:
-        found = ((value, count) for (name, value), count in self.counts.items() if name == facet)
-        return {value: round(count) for value, count in found if facet != "host" or value in self.sites}
 
 
 class _Bucket(NamedTuple):
-    profile: Profile
+    key: FacetKey
     results: float  # a fraction where it is an estimate
-    group: int = 0  # if other buckets may hold the same result
+    group: int = 0  # set if other buckets may hold the same result
 
 
-def count_results(
-    view: View, catalog: Catalog, words: Query, filters: Sequence[Query], *, fold: bool
-) -> Tally:
+def count_results(search: Search, criteria: Criteria, *, fold: bool) -> ResultCounts:
     """With `fold` a family or a cluster counts once, and without it each URL that passes does."""
-    query = all_of([words, passing(filters, view.lexicon.slots)]) if filters else words
-    # A profile cannot tell which of an entry's URLs pass, so where that matters they are looked at.
-    several = Flag.MIRRORED.value if fold else in_slot(1)
-    looked_at: list[_Bucket] = []
-    is_sample = False
-    if any(map(goes_by_address, filters)) and view.lexicon.frequency(Field.TAGS, several):
-        looked_at, is_sample = _by_rows(view, catalog, all_of([query, unscored(tag(several))]), filters)
+    lexicon = search.lexicon
+    query = lexicon.visible(
+        search.filtered(criteria.query(search.expander, language=criteria.intent.language))
+    )
+    # A facet key cannot tell which of an entry's URLs pass, so where that matters they are looked at.
+    several = Flag.MIRRORED.value if fold else of_url(1)
+    examined: list[_Bucket] = []
+    if any(map(is_about_address, search.filters)) and lexicon.frequency(Field.TAGS, several):
+        examined = _by_members(search, all_of(query, constant(tag(several))))
         query = without(query, tag(several))
-    buckets, is_estimate = _by_profile(view, query, fold=fold)
+    buckets, is_estimate = _by_facet_keys(lexicon.snapshot, query, fold=fold)
 
-    counts: dict[Value, float] = defaultdict(float)
-    counted: set[tuple[int, Value]] = set()
-    for profile, results, group in (*looked_at, *buckets):
-        for value, urls in _values(profile):
-            if not (fold and group):
-                counts[value] += results if fold else results * urls
-            elif (group, value) not in counted:
+    counts: dict[tuple[str, str], float] = defaultdict(float)
+    counted: set[tuple[int, tuple[str, str]]] = set()
+    for key, results, group in (*examined, *buckets):
+        for value, urls in _values(key).items():
+            if not (fold and group and (group, value) in counted):
                 counted.add((group, value))
-                counts[value] += results
-    sites = {site for each in (*looked_at, *buckets) for site, _ in each.profile.sites}
-    return Tally(counts, sites, is_sample or is_estimate)
+                counts[value] += results if fold else results * urls
+    sites = {site for each in (*examined, *buckets) for site, _ in each.key.sites}
+    facets: dict[str, dict[str, int]] = defaultdict(dict)
+    for (facet, name), count in counts.items():
+        if facet != "host" or name in sites:
+            facets[facet][name] = round(count)
+    return ResultCounts(
+        round(counts[_ALL]), facets, is_estimate or any(each.results > 1 for each in examined)
+    )
 
 
-def _by_profile(view: View, query: Query, *, fold: bool) -> tuple[list[_Bucket], bool]:
+def _by_facet_keys(snapshot: Snapshot, query: Query, *, fold: bool) -> tuple[list[_Bucket], bool]:
     """Most entries are a result each. The groups of the others are listed, or if they are many, estimated."""
-    profiles, unseen = view.pages.profiles(query, MOST_PROFILES)
-    buckets = [_Bucket(unpack_profile(profile), entries) for profile, entries in profiles.items()]
-    sharing = sum(each.results for each in buckets if each.profile.is_shared) if fold else 0
-    if not sharing:
-        return buckets, bool(unseen)
-    alone = [each for each in buckets if not each.profile.is_shared]
-    shared = all_of([query, tag(Flag.SHARED)])
-    if sharing <= _CHEAP_GROUPS or sum(each.results for each in alone) <= _EXACT_UP_TO:
-        by_group, unlisted = view.pages.profiles(shared, _GROUP_PROFILES, by_group=True)
-        if not unlisted:
-            listed = (each.partition(" ") for each in by_group)
-            return alone + [
-                _Bucket(unpack_profile(profile), 1, int(group)) for group, _, profile in listed
-            ], bool(unseen)
-    share = view.pages.groups(shared) / sharing
-    return alone + [
-        _Bucket(each.profile, each.results * share) for each in buckets if each.profile.is_shared
-    ], True
+    keys, unlisted_keys = snapshot.facet_keys(query, MOST_FACET_KEYS)
+    buckets = [_Bucket(unpack_facet_key(key), entries) for key, entries in keys.items()]
+    sharing = [each for each in buckets if each.key.is_shared]
+    if not (fold and sharing):
+        return buckets, bool(unlisted_keys)
+    alone = [each for each in buckets if not each.key.is_shared]
+    shared, entries = all_of(query, tag(Flag.SHARED.value)), sum(each.results for each in sharing)
+    if entries <= _CHEAP_GROUPS or sum(each.results for each in alone) <= _EXACT_UP_TO:
+        by_group, unlisted_groups = snapshot.facet_keys(shared, _GROUP_KEYS, by_group=True)
+        if not unlisted_groups:
+            listed = (each.split(" ", 1) for each in by_group)
+            groups = [_Bucket(unpack_facet_key(key), 1, int(group)) for group, key in listed]
+            return alone + groups, bool(unlisted_keys)
+    share = snapshot.groups(shared) / entries
+    return alone + [_Bucket(each.key, each.results * share) for each in sharing], True
 
 
-def _by_rows(
-    view: View, catalog: Catalog, query: Query, filters: Sequence[Query]
-) -> tuple[list[_Bucket], bool]:
-    """Also tells whether those that were looked at stand for more."""
-    matches = view.pages.search(query, _EXAMINED)
-    weight = view.pages.count(query) / _EXAMINED if len(matches) == _EXAMINED else 1
+def _by_members(search: Search, query: Query) -> list[_Bucket]:
+    """If the entries are too many to be looked at, a sample stands for them."""
+    matches = search.lexicon.search(query, _EXAMINED)
+    weight = search.lexicon.count(query) / _EXAMINED if len(matches) == _EXAMINED else 1
     buckets = []
     for key, group, _ in matches:
-        cluster = catalog.cluster_of(key)
-        own = (row for row in (cluster.rows if cluster else ()) if row.entry == key)
-        if rows := [row for row in own if all(passes(row, each) for each in filters)]:
-            buckets.append(_Bucket(profile_of(rows, is_shared=True), weight, group))
-    return buckets, weight > 1
+        cluster = search.catalog.cluster_of(key)
+        if cluster and (members := search.passing(each for each in cluster.members if each.entry == key)):
+            buckets.append(_Bucket(FacetKey.of(members, is_shared=True), weight, group))
+    return buckets
 
 
 @lru_cache(maxsize=2**14)
-def _values(profile: Profile) -> list[tuple[Value, int]]:
-    """What an entry counts for, each with its number of URLs. A bare host stands for all its ports."""
-    urls: dict[Value, int] = defaultdict(int)
-    for site, number in profile.sites:
-        hosts = {("host", site), ("host", without_port(site))}
-        for value in (_ALL, ("type", profile.type), ("lang", profile.language), *hosts):
+def _values(key: FacetKey) -> dict[tuple[str, str], int]:
+    """The facets' values that an entry counts for, each with its number of URLs."""
+    urls: dict[tuple[str, str], int] = defaultdict(int)
+    for site, number in key.sites:
+        hosts = {("host", site), ("host", without_port(site))}  # A bare host stands for all its ports.
+        for value in (_ALL, ("type", key.type), ("lang", key.language), *hosts):
             urls[value] += number
-    return list(urls.items())
+    return urls
 
 
 def commonest(counts: Mapping[str, int]) -> tuple[Count, ...]:

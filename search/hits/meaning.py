@@ -6,76 +6,70 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onefold.indexer.meaning.loading import NoMeaningError, needing_the_extra
-from onefold.indexer.sections import split_key
+from onefold.indexer.sections import MAX_SECTIONS
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import searchable_content
+from onefold.search.hits.catalog import Catalog
 from onefold.search.query.lexicon import Lexicon
-from onefold.store.tables import Tables
 
 if TYPE_CHECKING:
     from onefold.indexer.meaning.model import Model
     from onefold.indexer.meaning.vectors import VectorReader
 
+MEANING_WEIGHT = 4.0
 _NEAREST_SECTIONS = 100
 _NEAREST_PAGES = 20
-_LEAST_COSINE = 0.35  # of a page that is a hit by its meaning alone
+_LEAST_CLOSENESS = 0.35  # of a page that is a hit by its meaning alone
 
 
 class Closeness:
     """Serves one search."""
 
-    def __init__(
-        self, tables: Tables, model: "Model", vectors: "VectorReader", text: str, public: bool
-    ) -> None:
-        self._tables = tables
-        self._vectors = vectors
-        self._public_only = public
+    def __init__(self, catalog: Catalog, model: "Model", vectors: "VectorReader", text: str) -> None:
+        self._catalog, self._model, self._vectors = catalog, model, vectors
         self._query = model.embed_query(text)
-        self._model = model
         self.sections = cache(self._sections)
 
     def of(self, page: int) -> float:
         return max([0.0, *self.sections(page)])
 
     def is_close(self, page: int) -> bool:
-        return self.of(page) >= _LEAST_COSINE
+        return self.of(page) >= _LEAST_CLOSENESS
 
     def nearest(self, words: list[str], lexicon: Lexicon) -> list[int]:
         """The pages that are close enough to be hits.
 
         A model finds something close to any string, so most words must be known to it or to a page.
         """
-        telling = [word for word in words if not lexicon.is_stop_word(word)]
-        if 2 * sum(1 for word in telling if lexicon.is_known(word) or self._model.knows(word)) <= len(
-            telling
-        ):
+        known = [
+            lexicon.is_known(each) or self._model.knows(each)
+            for each in words
+            if not lexicon.is_stop_word(each)
+        ]
+        if 2 * sum(known) <= len(known):
             return []
-        pages = dict.fromkeys(
-            split_key(key)[0] for key in self._vectors.nearest(self._query, _NEAREST_SECTIONS)
-        )
-        return [page for page in list(pages)[:_NEAREST_PAGES] if self.is_close(page)]
+        keys = self._vectors.nearest(self._query, _NEAREST_SECTIONS)
+        pages = list(dict.fromkeys(key // MAX_SECTIONS for key in keys))
+        return list(filter(self.is_close, pages[:_NEAREST_PAGES]))
 
     def _sections(self, page: int) -> list[float]:
-        """The cosine of each section, or none if the page has changed since it was embedded.
+        """The closeness of each section, or none if the page has changed since it was embedded.
 
-        Some models give unrelated texts 0.7, so it is scaled to be 0 at what the model gives by chance.
+        Some models give unrelated texts a cosine of 0.7, so it is scaled to be 0 at what chance gives.
         """
-        embedded = self._tables.embedded.get(page)
-        seen = embedded and searchable_content(self._tables.pages[page])
+        tables, chance = self._catalog.tables, self._model.chance
+        document, hashes = tables.embedded.get(page) or (b"", [])
+        seen = searchable_content(tables.pages[page]) if document else None
         if (
-            not (embedded and seen)
-            or seen.document != embedded[0]
-            or (self._public_only and page in self._tables.pages.private)
+            not seen
+            or seen.document != document
+            or (self._catalog.public_only and page in tables.pages.private)
         ):
             return []
-        chance = self._model.chance
-        return [
-            (each - chance) / (1 - chance)
-            for each in self._vectors.cosines(self._tables, embedded[1], self._query)
-        ]
+        return [(each - chance) / (1 - chance) for each in self._vectors.cosines(tables, hashes, self._query)]
 
 
-class Meaning:
+class ModelCache:
     """Loads a folder's model when it is first needed. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
@@ -83,9 +77,9 @@ class Meaning:
         self._lock = threading.Lock()
         self._loaded: tuple[Model, VectorReader] | None = None
 
-    def closeness(self, tables: Tables, text: str, *, public_only: bool) -> Closeness | None:
+    def closeness(self, catalog: Catalog, text: str) -> Closeness | None:
         """None if the folder is searched by words alone. Raises NoMeaningError if that is not by choice."""
-        settings = tables.recall("index", IndexSettings)
+        settings = catalog.tables.recall("index", IndexSettings)
         if not (settings and settings.semantic and text):
             return None
         with self._lock:
@@ -96,6 +90,6 @@ class Meaning:
 
                 self._loaded = Model(settings.model, download=False), VectorReader(self._folder)
             model, vectors = self._loaded
-        if tables.recall("embedded-with", str) != model.identity or not len(tables.embedded):
+        if catalog.tables.recall("embedded-with", str) != model.identity or not len(catalog.tables.embedded):
             raise NoMeaningError("No page is embedded yet. Run `onefold crawl` to go on with that.")
-        return Closeness(tables, model, vectors, text, public_only)
+        return Closeness(catalog, model, vectors, text)

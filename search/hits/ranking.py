@@ -1,34 +1,33 @@
 """Orders the best results by page, section, meaning, title, quality, language and version."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
 
 from onefold.dedup.urls.versions import Currency, currency, split_version
-from onefold.indexer.languages import term_of
-from onefold.indexer.receipts import Blocks
-from onefold.search.hits.catalog import Catalog, Indexed
+from onefold.indexer.languages import stem_of
+from onefold.indexer.words import words_of
 from onefold.search.hits.choosing import Choice
 from onefold.search.hits.finding import is_same_name
+from onefold.search.hits.meaning import MEANING_WEIGHT
+from onefold.search.hits.retrieval import Search
+from onefold.search.hits.sections import SectionReader
 from onefold.search.query.expansion import OTHER_LANGUAGE_WEIGHT
-from onefold.search.query.interpretation import Meant
+from onefold.search.query.interpretation import Intent
+from onefold.store.documents import Document
 
 SECTION_SHARE = 0.4
-HEADED_SHARE = 0.8
-"""Of the score of a section whose heading has all the words, what its page as a whole gets at least."""
-QUALITY_WEIGHT = 0.4
-MEANING_WEIGHT = 4.0
-LISTING_WEIGHT = 0.6
-EARLIER_VERSION_WEIGHT = 0.6
-_CLOSE_FIT = 0.4
+REPEAT_WEIGHT = 0.25
+_READ = 10  # The sections of so many results are scored.
+_QUALITY_WEIGHT = 0.4
+_TITLE_WEIGHT = 0.4
+_COLLECTION_WEIGHT = 0.6
+_EARLIER_VERSION_WEIGHT = 0.6
 _JUST_BELOW = 0.99
-_RIVAL = 0.5  # the share of another's score from which a page answers the same question
-_GATHERERS = 12  # the best pages, which are looked at for whether they gather others
-_SAMPLED_BLOCKS = 4
-_GATHERING_SIZE = 3  # how many times longer than a page one is that holds all of it, and gathers others too
+_RIVAL = 0.5  # A page with this share of another's score answers the same question.
+_LONGER, _NEARLY_ALL = 3, 0.8  # A compilation is so many times longer than a part, and has this share of it.
+_PASSAGE = range(8, 13)  # words of a snippet, from its first match on, by which a passage is known
 
 
 class Factor(StrEnum):
@@ -37,11 +36,11 @@ class Factor(StrEnum):
     QUALITY = "its quality counts"
     TITLE = "its title has words of the query"
     MEANING = "it is close in meaning"
-    NAMESAKE = "its title is the query"
+    EXACT_TITLE = "its title is the query"
     LANGUAGE = "it is not in the query's language"
     VERSION = "a later version of it is a hit"
     LISTING = "it is a list of other pages"
-    GATHERING = "it gathers the text of other hits"
+    COMPILATION = "it gathers the text of other hits"
     REPEAT = "a hit above it shows the same passage"
 
 
@@ -55,16 +54,16 @@ class Pin(StrEnum):
 @dataclass(eq=False)
 class Ranked:
     choice: Choice
-    page: float = 0.0  # its own score, as a share of the best
-    section: float = 0.0  # that of its best section, likewise
-    score: float = 0.0
     pin: Pin | None = None
-    in_scope: bool = True
+    in_context: bool = True
+    page: float = 0.0  # its score in the index, as a share of the best
+    section: float | None = None  # that of its best section likewise, if its sections were scored
+    score: float = 0.0
     factors: dict[Factor, float] = field(default_factory=dict)  # what each multiplied the score by
 
     @property
     def order(self) -> tuple[bool, bool, float, str]:
-        return not self.pin, not self.in_scope, -self.score, self.choice.cluster.name
+        return not self.pin, not self.in_context, -self.score, self.choice.cluster.name
 
     def move(self, factor: Factor, score: float) -> None:
         if score != self.score:
@@ -72,112 +71,145 @@ class Ranked:
             self.score = score
 
 
-def rank(window: list[Ranked], meant: Meant, catalog: Catalog, cosine: Callable[[int], float]) -> None:
-    """Sets the scores, and sorts the best first. `cosine` takes a page's number."""
-    namesakes, words = [], tuple(meant.words)
+def rank(window: list[Ranked], search: Search, intent: Intent, reader: SectionReader) -> None:
+    """Sets the scores, and sorts the best first."""
+    titles = {each: search.catalog.traits(each.choice.cluster).title for each in window}
+    fits = {each: _title_fit(title, intent.words, intent.language) for each, title in titles.items()}
     current = _current_versions(window)
-    for each in window:
+
+    def score(each: Ranked) -> None:
         cluster, shown = each.choice.cluster, each.choice.shown
-        traits = catalog.traits(cluster)
-        fit = title_fit(traits.title, words, meant.language)
-        each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * each.section
-        each.move(Factor.QUALITY, each.score * (1 + QUALITY_WEIGHT * traits.quality))
-        each.move(Factor.TITLE, each.score * (1 + fit))
-        each.move(Factor.MEANING, each.score + MEANING_WEIGHT * cosine(cluster.rows[0].number))
-        if meant.language not in (shown.locale, cluster.rows[0].locale):
+        each.factors.clear()
+        each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * (each.section or 0)
+        each.move(Factor.QUALITY, each.score * (1 + _QUALITY_WEIGHT * search.catalog.traits(cluster).quality))
+        each.move(Factor.TITLE, each.score * (1 + fits[each]))
+        if search.closeness:
+            each.move(
+                Factor.MEANING, each.score + MEANING_WEIGHT * search.closeness.of(cluster.members[0].number)
+            )
+        if intent.language not in (shown.locale, cluster.members[0].locale):
             each.move(Factor.LANGUAGE, each.score * OTHER_LANGUAGE_WEIGHT)
         if shown.version and currency(shown.version) < current[split_version(shown.url).place]:
-            each.move(Factor.VERSION, each.score * EARLIER_VERSION_WEIGHT)
-        namesakes += [each] * (fit == 1)
+            each.move(Factor.VERSION, each.score * _EARLIER_VERSION_WEIGHT)
+
+    for each, share in _shares({each: each.choice.score for each in window}):
+        each.page = share
+        score(each)
+    listings = [
+        each for each in window if fits[each] < 1 and search.catalog.traits(each.choice.cluster).is_listing
+    ]
+    others = [each for each in window if each not in listings]
+    read = heapq.nsmallest(_READ, others, key=lambda each: each.order)
+    sections = {each: max(reader.scores(each.choice.matched).values(), default=0) for each in read}
+    for each, share in _shares(sections):
+        each.section = share
+        score(each)
     best = max((each.score for each in window), default=0)
-    for each in namesakes:
-        each.move(Factor.NAMESAKE, each.score + best)
-    _lower_collections(window, namesakes, catalog)
+    for each in window:
+        if fits[each] == 1:
+            each.move(Factor.EXACT_TITLE, each.score + best)
+    _lower_listings(listings, others, search)
+    _lower_compilations(read, reader)
     for each in window:
         each.score = max(other.score for other in window) if each.pin else each.score
     window.sort(key=lambda each: each.order)
 
 
-def title_fit(title: tuple[str, ...], query: tuple[str, ...], language: str) -> float:
+def _shares(scores: dict[Ranked, float]) -> list[tuple[Ranked, float]]:
+    """Shares of the best score in the reader's context, so that pages elsewhere leave its order alone."""
+    leading = [score for each, score in scores.items() if each.in_context] or scores.values()
+    best = max(leading, default=0) or 1.0
+    return [(each, score / best) for each, score in scores.items()]
+
+
+def _title_fit(title: tuple[str, ...], query: list[str], language: str) -> float:
     """1 when the title is the query word for word; else under half, and less for each word not shared."""
     # A query loses its possessives, so the s of "What's new" counts on neither side.
     if not query or [each for each in title if each != "s"] == [each for each in query if each != "s"]:
         return float(bool(query))
     if is_same_name(title, query, language):
-        return _CLOSE_FIT
-    ours, theirs = _stems(title, language), _stems(query, language)
-    return _CLOSE_FIT * (len(ours & theirs) / len(ours | theirs)) ** 2
-
-
-@lru_cache(maxsize=2**12)
-def _stems(words: tuple[str, ...], language: str) -> frozenset[str]:
-    return frozenset(term_of(word, language) or word for word in words)
+        return _TITLE_WEIGHT
+    ours, theirs = ({stem_of(word, language) for word in words} for words in (title, query))
+    return _TITLE_WEIGHT * (len(ours & theirs) / len(ours | theirs)) ** 2
 
 
 def _current_versions(window: list[Ranked]) -> dict[str, Currency]:
-    """By the address without its version."""
-    rows = [each.choice.shown for each in window]
-    shown = (
-        sorted((currency(row.version), row.url) for row in rows) if any(row.version for row in rows) else []
-    )
-    return {split_version(url).place: version for version, url in shown}
+    """The latest version among the results for each address, which is given without its version."""
+    shown = [each.choice.shown for each in window]
+    if not any(each.version for each in shown):
+        return {}
+    in_order = sorted((currency(each.version), each.url) for each in shown)
+    return {split_version(url).place: version for version, url in in_order}
 
 
-def _lower_collections(window: list[Ranked], namesakes: list[Ranked], catalog: Catalog) -> None:
-    """A listing, or a page that gathers others' text, loses weight and stays below the best of them.
-
-    A listing only repeats a hit that answers about as well, and then follows all other pages.
-    """
-    listings = [
-        each for each in window if each not in namesakes and catalog.traits(each.choice.cluster).is_listing
-    ]
-    others = {each.choice.cluster.rows[0].number: each for each in window if each not in listings}
-    scores = {number: each.score for number, each in others.items()}
-    last, top = min(scores.values(), default=0), max((each.score for each in window), default=0) or 1.0
-    # A listing may link to any member of a family, and not to the one that is shown.
-    by_page = dict(scores)
-    for each in others.values() if listings else ():
-        by_page |= {page: each.score for pages in each.choice.members.values() for page in pages}
+def _lower_listings(listings: list[Ranked], others: list[Ranked], search: Search) -> None:
+    """A listing stays below the best hit that it links to. If that is a rival, it follows all the others."""
+    last = min((each.score for each in others), default=0)
+    top = max((each.score for each in (*listings, *others)), default=0) or 1.0
+    # A listing may link to any variant of a family, and not to the one that is shown.
+    scores = {each.choice.cluster.members[0].number: each.score for each in others}
+    scores |= {page: each.score for each in others for pages in each.choice.scores.values() for page in pages}
     for each in listings:
-        linked = catalog.tables.link_targets(each.choice.cluster.rows[0].number)
-        items = [by_page[page] for page in by_page.keys() & linked]
+        linked = search.catalog.tables.link_targets(each.choice.cluster.members[0].number)
+        items = [scores[page] for page in scores.keys() & linked]
         best = max(items, default=each.score)
         ceiling = last * each.score / top if items and best >= _RIVAL * each.score else best
-        each.move(Factor.LISTING, min(LISTING_WEIGHT * each.score, _JUST_BELOW * ceiling))
-    for each, parts in _gatherings(list(others.values())):
-        items = [score for part in parts if (score := scores[part]) >= _RIVAL * each.score]
-        if items and each not in namesakes:
-            each.move(Factor.GATHERING, min(LISTING_WEIGHT * each.score, _JUST_BELOW * max(items)))
+        each.move(Factor.LISTING, min(_COLLECTION_WEIGHT * each.score, _JUST_BELOW * ceiling))
 
 
-def _gatherings(pages: list[Ranked]) -> Iterator[tuple[Ranked, list[int]]]:
-    """Each page that may gather others, with the numbers of those that it does."""
-    # A page that gathers another has its heading or the first of its sample, which rules most pairs out.
-    by_sign = defaultdict[int, list[Indexed]](list)
-    for cluster in (each.choice.cluster for each in pages if each.choice.cluster.blocks.long):
-        for sign in (_hashes(cluster.blocks.heading)[0], _hashes(cluster.blocks.long)[0]):
-            by_sign[sign].append(cluster)
-    signs = set(by_sign)
-    for each in heapq.nlargest(_GATHERERS, pages, key=lambda each: each.score):
-        own = each.choice.cluster.blocks
-        held = signs.intersection(_hashes(own.long + own.short))
-        parts = {part.rows[0].number: part.blocks for sign in held for part in by_sign[sign]}
-        yield each, [number for number, part in parts.items() if _gathers(own, part)]
+def _lower_compilations(pages: list[Ranked], reader: SectionReader) -> None:
+    """A compilation, such as a printable book, stays below the best of the rivals whose text it has."""
+    texts = {each: reader.text(each.choice.matched) for each in pages}
+    names = {each: _name_of(text.document, each.choice.matched.url) for each, text in texts.items()}
+    scores = {each: each.score for each in pages}
+
+    def compiles(page: Ranked, part: Ranked) -> bool:
+        """Whether it has another's name and one of its paragraphs, or is far longer and has nearly all."""
+        whole, other = texts[page], texts[part]
+        has_name = names[part] in whole.blocks and names[page] not in other.blocks
+        if names[part] == names[page] or not (
+            has_name or whole.main.starts[-1] >= _LONGER * other.main.starts[-1]
+        ):
+            return False
+        shared = len(whole.blocks & other.paragraphs)
+        return shared > 0 and (has_name or shared >= _NEARLY_ALL * len(other.paragraphs))
+
+    for each in pages:
+        parts = [
+            score for part, score in scores.items() if score >= _RIVAL * each.score and compiles(each, part)
+        ]
+        if parts and Factor.EXACT_TITLE not in each.factors:
+            each.move(Factor.COMPILATION, min(_COLLECTION_WEIGHT * each.score, _JUST_BELOW * max(parts)))
 
 
-def _gathers(page: Blocks, part: Blocks) -> bool:
-    """Whether a page has another's heading and one of its paragraphs, or is far longer and has them all."""
-    if part.heading == page.heading:
-        return False
-    if _has_heading(page, part) and not _has_heading(part, page):
-        return not set(_hashes(page.long)).isdisjoint(_hashes(part.long))
-    is_longer = len(page.long) >= _GATHERING_SIZE * len(part.long)
-    return is_longer and set(_hashes(page.long)).issuperset(_hashes(part.long)[:_SAMPLED_BLOCKS])
+def _name_of(document: Document, url: str) -> str:
+    """A first heading such as "Description" names no page, and many others have it too."""
+    is_name = not set(words_of(document.heading)).isdisjoint(words_of(f"{document.title} {url}"))
+    return document.heading if is_name else document.title or document.heading
 
 
-def _has_heading(page: Blocks, other: Blocks) -> bool:
-    return other.heading in page.short or other.heading in page.long
+def each_passage_once(window: list[Ranked], reader: SectionReader) -> Iterator[Ranked]:
+    """The results in their order, except that one whose snippet repeats that of one above it falls back.
 
+    It keeps its place if its title has a word of the query that the other's lacks.
+    """
 
-def _hashes(packed: bytes) -> memoryview:
-    return memoryview(packed).cast("I")
+    def in_title(choice: Choice) -> set[int]:
+        title = reader.text(choice.matched).title
+        return {at for at, pattern in enumerate(reader.finder.patterns) if pattern.first(title)}
+
+    waiting = [(each.order, each) for each in window]
+    shown: dict[tuple[str, ...], list[Choice]] = {}
+    while waiting:
+        _, each = heapq.heappop(waiting)
+        text, marks = reader.location(each.choice.cluster, each.choice.matched).snippet
+        passage = tuple(words_of(text[marks[0][0] :])[: _PASSAGE[-1]]) if marks else ()
+        earlier = shown.setdefault(passage, []) if len(passage) in _PASSAGE else []
+        may_fall = earlier and not each.pin and not each.factors.keys() & {Factor.REPEAT, Factor.EXACT_TITLE}
+        if may_fall and in_title(each.choice) <= set[int]().union(*map(in_title, earlier)):
+            each.score *= REPEAT_WEIGHT
+            each.factors[Factor.REPEAT] = REPEAT_WEIGHT
+            heapq.heappush(waiting, (each.order, each))
+        else:
+            earlier.append(each.choice)
+            yield each

@@ -1,187 +1,180 @@
-"""Asks the indexes for the results that may rank first, for their full scores, and for all that follow."""
+"""Asks the index for the results that may rank first, for their full scores, and for all that follow."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from whoosh.query import ConstantScoreQuery, NullQuery, Or, Query, Term
-
-from onefold.indexer.engines.interface import CLUSTER, GROUP, KEY, Field, Match
-from onefold.indexer.sections import section_key, split_key
+from onefold.indexer.engines import queries as engine
+from onefold.indexer.engines.interface import Match
+from onefold.indexer.engines.queries import GROUP, Field, Query, Words, all_of, among, constant, with_bonus
+from onefold.indexer.records import IndexedMember
+from onefold.indexer.tags import DEEPEST
 from onefold.search.hits.catalog import Catalog
-from onefold.search.query.expansion import Expander
-from onefold.search.query.filters import passing
-from onefold.search.query.interpretation import Meant
-from onefold.search.query.scope import Scope
-from onefold.search.query.trees import all_of, among, any_of, maybe, unscored, without
-from onefold.search.query.view import View
+from onefold.search.hits.meaning import Closeness
+from onefold.search.query.clauses import AllOf, Node, Not, Qualifier, clause_of, clauses_of
+from onefold.search.query.context import ReaderContext
+from onefold.search.query.expansion import MATCHING, RANKING, Expander, Weights
+from onefold.search.query.filters import passes, passing
+from onefold.search.query.interpretation import Intent
+from onefold.search.query.lexicon import Lexicon
 
 WINDOW = 24
 """How many results are reordered. It is the same for every page of results, so no hit is on two."""
 
-_SECTIONS = 150
-_BY_SECTION = 10  # results that are in the window for their best section
-_LONGEST_NAME = 3  # terms
-_COMMON = 20_000  # sections
-_BY_TITLE = 3
-_LIFT = 4096.0  # above any score, so that one pass brings the pages of the reader's scope first
-_OWN_SECTIONS = 3
-_FETCHED_SECTIONS = 400
+_BY_TITLE = 3  # results that are in the window for their titles
+_CONTEXT_BONUS = 4096.0  # It is above any score, so one pass brings the pages of the reader's context first.
 _GROWTH = 8
 _BATCH = 300  # groups that one search asks for
+_MENU_WORDS, _MENU_SLACK = 16, 3  # the most words of a query, and the most others between two of them
+_MOST_SITES = 10
+_FRONT_PAGES = 20  # Of so many at one depth, that with the shortest URL is taken.
 
 
-class Selection(NamedTuple):
+class Search(NamedTuple):
+    """What all steps of one search share."""
+
+    lexicon: Lexicon
+    expander: Expander
+    catalog: Catalog
+    context: ReaderContext
+    filters: Sequence[Node]
+    closeness: Closeness | None = None
+
+    def passing(self, members: Iterable[IndexedMember]) -> list[IndexedMember]:
+        return [member for member in members if all(passes(member, each) for each in self.filters)]
+
+    def nearest_to_reader(self, members: Sequence[IndexedMember]) -> IndexedMember:
+        return max(members, key=self.context.fit) if any(self.context) else members[0]
+
+    def filtered(self, query: Query) -> Query:
+        return self.expander.filtered(query, self.filters)
+
+    def context_first(self, query: Query) -> Query:
+        """Filters the query too."""
+        own = self.context.filters
+        inside = passing([*self.filters, *own], self.lexicon.urls_per_entry) if own else engine.NOTHING
+        return with_bonus(self.filtered(query), constant(inside, _CONTEXT_BONUS))
+
+
+class Criteria(NamedTuple):
     """What makes a page a hit, short of the filters."""
 
-    meant: Meant
-    tree: Query
-    admitted: Sequence[int] = ()  # groups that match by their meaning, but not against the rest of the query
+    intent: Intent
+    words: AllOf  # one of the intent's trees
+    by_meaning: Sequence[int] = ()  # groups that need only match the strict part of the query
     pinned: Sequence[int] = ()  # groups that match unless they are excluded
 
-    def query(self, view: View, expander: Expander, language: str = "") -> Query:
-        exempt = [(self.admitted, self.meant.strict), (self.pinned, self.meant.exclusions)]
-        others = [
-            all_of([among(GROUP, groups), unscored(expander.expand(rest))])
-            for groups, rest in exempt
-            if groups
-        ]
-        return view.lexicon.visible(any_of([expander.expand(self.tree, language), *others]))
+    def query(self, expander: Expander, weights: Weights = MATCHING, language: str = "") -> Query:
+        exempt = [(self.by_meaning, self.intent.strict), (self.pinned, self.intent.exclusions)]
+        others = (all_of(among(GROUP, ids), constant(expander.expand(rest))) for ids, rest in exempt if ids)
+        return engine.any_of([expander.expand(self.words, weights, language), *others])
 
 
 class Retrieval:
     """Serves one search. One pass over few fields picks the candidates, and only they are scored in full."""
 
-    def __init__(
-        self, view: View, catalog: Catalog, selection: Selection, filters: Sequence[Query], scope: Scope
-    ) -> None:
-        self._view = view
-        self._catalog = catalog
-        self._meant = meant = selection.meant
-        slots = view.lexicon.slots
-        self._passing = [passing(filters, slots)] if filters else []
-        lift = (
-            [ConstantScoreQuery(passing([*filters, *scope.filters], slots), _LIFT)] if scope.filters else []
+    def __init__(self, search: Search, criteria: Criteria) -> None:
+        self._search, self._words = search, criteria.intent.words
+        expander, intent = search.expander, criteria.intent
+        heading = expander.in_a_heading(intent.words, intent.language)
+        matching = criteria.query(expander, MATCHING, intent.language)
+        self._picking = search.context_first(with_bonus(matching, heading))
+        self._scoring = with_bonus(
+            criteria.query(expander, RANKING), heading, *expander.pairs(intent.wording)
         )
-        self._picking = maybe(
-            all_of([selection.query(view, view.matching, meant.language), *self._passing]), lift
-        )
-        self._scoring = maybe(selection.query(view, view.ranking), view.ranking.pairs(meant.wording))
-        in_sections = maybe(view.in_sections.any_word(selection.tree), view.in_sections.pairs(meant.wording))
-        self._in_sections = view.lexicon.visible(in_sections)
-        self._sections: dict[int, dict[int, float]] = defaultdict(dict)  # by page and section
-        self._has_all_sections = self._in_sections is NullQuery
-        self._best = 1.0
-        self.best_section = 0.0
-        self.is_scope_full = False  # the reader's scope has more results than the window takes
+        self._best_score = 1.0
+        self.is_context_full = False  # The reader's context has more results than the window takes.
 
     def candidates(self) -> list[int]:
-        """The groups that are best by their sections, by their titles and as a whole. Some may not match."""
-        best = self._distinct(self._picking, WINDOW)
-        self.is_scope_full = len(best) == WINDOW and best[-1].score >= _LIFT
-        self._best = max((each.score % _LIFT for each in best), default=0) or 1.0
-        if len(best) < WINDOW:
-            return [each.group for each in best]
-        clusters = map(self._catalog.cluster_of, self._by_section())
-        groups = dict.fromkeys([*(each.group for each in clusters if each), *self._by_title()])
-        return list(groups | dict.fromkeys(each.group for each in best[: WINDOW - len(groups) // 2]))
+        """The groups that are best as a whole and by their titles. Some may not match."""
+        best = self._best_groups(self._picking, WINDOW)
+        self.is_context_full = len(best) == WINDOW and best[-1].score >= _CONTEXT_BONUS
+        self._best_score = max((each.score % _CONTEXT_BONUS for each in best), default=0) or 1.0
+        if len(best) == WINDOW:
+            # The shortest titles with all the words come first here, and one of them may be the query.
+            in_title = all_of(*(Words(Field.TITLE, (word,)) for word in dict.fromkeys(self._words)))
+            best += self._best_groups(self._search.filtered(in_title), _BY_TITLE)
+        return [each.group for each in best]
 
-    def matches(self, groups: Iterable[int]) -> dict[int, list[Match]]:
+    def matches(self, groups: list[int]) -> dict[int, list[Match]]:
         """The entries of some groups that match and pass the filters, with their full scores."""
         found = defaultdict(list)
-        wanted = list(groups)
-        for start in range(0, len(wanted), _BATCH):
-            some = among(GROUP, wanted[start : start + _BATCH])
-            for match in self._all(all_of([some, self._scoring, *self._passing])):
+        for start in range(0, len(groups), _BATCH):
+            for match in all_entries(
+                self._search, among(GROUP, groups[start : start + _BATCH]), self._scoring
+            ):
                 found[match.group].append(match)
         return found
 
-    def passing_entries(self, group: int) -> list[int]:
-        """Whether or not they have the words."""
-        return [each.key for each in self._all(all_of([among(GROUP, [group]), *self._passing]))]
-
-    def later(self, window: Iterable[int], count: int) -> list[tuple[int, float]]:
+    def later(self, window: Iterable[int], count: int) -> dict[int, float]:
         """The first groups outside the window, each with its share of the best score."""
-        found = self._distinct(without(self._picking, among(GROUP, window)), count) if count > 0 else []
-        return [(each.group, each.score % _LIFT / self._best) for each in found]
+        outside = engine.without(self._picking, among(GROUP, window))
+        found = self._best_groups(outside, count) if count > 0 else []
+        return {each.group: each.score % _CONTEXT_BONUS / self._best_score for each in found}
 
-    def latest(self, count: int) -> list[Match]:
-        return self._view.pages.search(self._picking, count, by_day=True)
+    def latest(self, count: int, *, fold: bool) -> list[Match]:
+        """The latest entries. A family goes by its latest variant, and a cluster by its best member."""
+        matching = cache(lambda group: {each.key for each in self.matches([group])[group]})
 
-    def expect(self, clusters: Iterable[tuple[str, int]]) -> None:
-        """Fetches the sections of some clusters, each given with its representative, in one search."""
-        wanted = {name: page for name, page in clusters if page not in self._sections}
-        if wanted and not self._has_all_sections:
-            found = self._fetch_sections(
-                all_of([among(CLUSTER, wanted), self._in_sections]), _FETCHED_SECTIONS
+        def is_shown(match: Match) -> bool:
+            cluster = self._search.catalog.cluster_of(match.key)
+            keys = (each.entry for each in (cluster.members if cluster else ()))
+            return match.key == next(
+                (key for key in keys if key == match.key or key in matching(match.group)), 0
             )
-            for page in wanted.values() if len(found) < _FETCHED_SECTIONS else ():
-                self._sections.setdefault(page, {})
 
-    def sections(self, page: int) -> dict[int, float]:
-        """The scores of a page's best sections, as far as they were fetched."""
-        return self._sections.get(page, {})
+        if fold:
+            return self._best_groups(self._picking, count, is_shown, by_day=True)
+        return self._search.lexicon.search(self._picking, count, by_day=True)
 
-    def headed(self, pages: Iterable[int]) -> dict[int, float]:
-        """Of some pages, the score of the best section whose heading has all the words."""
-        scores = {section_key(page, at): score for page in pages for at, score in self.sections(page).items()}
-        query = (
-            NullQuery
-            if not scores
-            else all_of([among(KEY, scores), self._view.in_sections.in_heading(self._meant.wording)])
-        )
-        found = self._view.sections.search(query, len(scores)) if query is not NullQuery else []
-        return {
-            split_key(key)[0]: scores[key]
-            for key in sorted((each.key for each in found), key=scores.__getitem__)
-        }
-
-    def _fetch_sections(self, query: Query, limit: int) -> list[Match]:
-        found = self._view.sections.search(query, limit) if query is not NullQuery else []
-        self.best_section = max([self.best_section, *(each.score for each in found[:1])])
-        for key, _, score in found:
-            page, section = split_key(key)
-            if len(self._sections[page]) < _OWN_SECTIONS:
-                self._sections[page][section] = score
-        return found
-
-    def _distinct(self, query: Query, count: int) -> list[Match]:
+    def _best_groups(
+        self, query: Query, count: int, is_wanted: Callable[[Match], bool] = bool, *, by_day: bool = False
+    ) -> list[Match]:
         """The best entry of each of the best groups."""
         limit = 2 * count
         while True:
-            found = self._view.pages.search(query, limit)
+            found = self._search.lexicon.search(query, limit, by_day=by_day)
             firsts: dict[int, Match] = {}
             for each in found:
-                firsts.setdefault(each.group, each)
+                if each.group not in firsts and is_wanted(each):
+                    firsts[each.group] = each
             if len(firsts) >= count or len(found) < limit:
                 return list(firsts.values())[:count]
             limit *= _GROWTH
 
-    def _all(self, query: Query) -> list[Match]:
-        limit = 16 * WINDOW
-        while len(found := self._view.pages.search(query, limit)) == limit:
-            limit *= _GROWTH
-        return found
 
-    def _by_section(self) -> list[int]:
-        """The pages with the best sections on a name. Common words and long queries only cost time."""
-        view = self._view
-        parts = [part for _, part in self._meant.required]
-        if len(parts) > _LONGEST_NAME:
-            return []
-        rare = [part for part in parts if not view.in_sections.is_common(part, _COMMON)]
-        if len(rare) == len(parts):  # the scores are the full ones, and need not be fetched again
-            found = self._fetch_sections(self._in_sections, _SECTIONS)
-            self._has_all_sections = len(found) < _SECTIONS
-        else:
-            query = view.lexicon.visible(view.in_sections.any_word(Or(rare)))
-            found = [] if query is NullQuery else view.sections.search(query, _SECTIONS)
-        return list(dict.fromkeys(split_key(each.key)[0] for each in found))[:_BY_SECTION]
+def all_entries(search: Search, *conditions: Query) -> list[Match]:
+    """Those that pass the filters too."""
+    query, limit = search.filtered(all_of(*conditions)), 16 * WINDOW
+    while len(found := search.lexicon.search(query, limit)) == limit:
+        limit *= _GROWTH
+    return found
 
-    def _by_title(self) -> list[int]:
-        """The shortest titles with all the words, one of which may be the query, however common they are."""
-        lexicon, words = self._view.lexicon, dict.fromkeys(self._meant.words)
-        if not words or not all(lexicon.frequency(Field.TITLE, word) for word in words):
-            return []
-        query = lexicon.visible(all_of([*(Term(Field.TITLE.value, word) for word in words), *self._passing]))
-        return [each.group for each in self._distinct(query, _BY_TITLE)]
+
+def front_pages(search: Search, intent: Intent) -> list[int]:
+    """A group for each site whose menus have the words together, if no page has them all in its own right.
+
+    So a site's address or phone number finds one page, and not all or none.
+    """
+    lexicon, words = search.lexicon, intent.words
+    if not 0 < len(words) <= _MENU_WORDS or not all(lexicon.frequency(Field.MENUS, word) for word in words):
+        return []
+    # `all_words` leaves out a word that stands only in menus, so each is asked for again.
+    left_out = (clause_of(word) for word in words if not lexicon.commonness(word))
+    is_titled = any(clause.qualifier is Qualifier.TITLE for clause in clauses_of(intent.all_words))
+    if is_titled or search.expander.count(AllOf((intent.all_words, *left_out, *search.filters))):
+        return []
+    shallow = (constant(engine.tag(f"depth:{depth}"), DEEPEST - depth) for depth in range(DEEPEST))
+    query = with_bonus(constant(engine.sequence(Field.MENUS, words, _MENU_SLACK)), *shallow)
+    groups = []
+    for _ in range(_MOST_SITES):
+        found = lexicon.search(search.context_first(query), _FRONT_PAGES)
+        best = (search.catalog.cluster_of(each.key) for each in found if each.score == found[0].score)
+        front = min(filter(None, best), key=lambda cluster: len(cluster.members[0].url), default=None)
+        if front is None:
+            break
+        groups.append(front.group)
+        answered = (Not(clause_of(site, Qualifier.HOST)) for site in {each.site for each in front.members})
+        search = search._replace(filters=[*search.filters, *answered])
+    return groups

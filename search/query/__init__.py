@@ -1,1 +1,1 @@
-"""What did a person ask for? From typed text to the tree that an engine runs."""
+"""What did a person ask for? From typed text to the query that an engine runs."""

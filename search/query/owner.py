@@ -1,4 +1,4 @@
-"""The owner's word: synonyms and best bets."""
+"""The synonyms and best bets that the owner has set. Their words match in any form."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -8,48 +8,38 @@ from onefold.search.query.lexicon import Lexicon
 from onefold.search.settings import SearchSettings
 
 
-class OwnersWord:
-    def __init__(self, settings: SearchSettings) -> None:
-        self._groups = [{text: words_of(text) for text in group} for group in settings.synonyms]
-        self._bets = [(words_of(text), url) for text, url in settings.best_bets.items()]
-        self._words = {
-            word for text in chain(settings.best_bets, *settings.synonyms) for word in words_of(text)
-        }
-
-    def names(self, word: str, lexicon: Lexicon) -> bool:
-        """Whether a synonym or a best bet has the word, which then is no slip."""
-        return any(not lexicon.stems(word).isdisjoint(lexicon.stems(each)) for each in self._words)
-
-    def synonyms(self, words: Sequence[str], lexicon: Lexicon) -> Iterator[tuple[range, str]]:
-        """Each run of a query's words that has a synonym, with that synonym."""
-        places = _Places(words, lexicon) if self._groups else None
-        for group in self._groups:
-            for text, own in group.items():
-                for run in places.runs(own) if places else ():
-                    yield from ((run, other) for other in group if other != text and group[other])
-
-    def best_bets(self, words: Sequence[str], lexicon: Lexicon) -> list[str]:
-        """The URLs of the bets whose words are all in a query, the most specific first."""
-        places = _Places(words, lexicon) if self._bets else None
-        won = [(own, url) for own, url in self._bets if places and own and all(map(places.of, own))]
-        return [url for _, url in sorted(won, key=lambda bet: -len(bet[0]))]
-
-
-class _Places:
-    """Where a query has a word, in any form."""
-
-    def __init__(self, words: Sequence[str], lexicon: Lexicon) -> None:
+class OwnerRules:
+    def __init__(self, settings: SearchSettings, lexicon: Lexicon) -> None:
+        texts = chain(settings.best_bets, *settings.synonyms)
+        self._settings = settings
         self._lexicon = lexicon
-        self._by_stem: dict[str, set[int]] = {}
-        for place, word in enumerate(words):
-            for stem in lexicon.stems(word):
-                self._by_stem.setdefault(stem, set()).add(place)
+        self._stems = {text: self._stems_of(words_of(text)) for text in texts}
+        self._every_stem = set[str]().union(*chain(*self._stems.values()))
 
-    def of(self, word: str) -> set[int]:
-        return {place for stem in self._lexicon.stems(word) for place in self._by_stem.get(stem, ())}
+    def has_word(self, word: str) -> bool:
+        return not self._every_stem.isdisjoint(self._lexicon.stems(word))
 
-    def runs(self, words: list[str]) -> list[range]:
-        starts = self.of(words[0]) if words else set()
-        for offset, word in enumerate(words[1:], 1):
-            starts = {start for start in starts if start + offset in self.of(word)}
-        return [range(start, start + len(words)) for start in sorted(starts)]
+    def synonyms(self, words: Sequence[str]) -> Iterator[tuple[range, str]]:
+        """Each run of a query's words that has a synonym, with that synonym."""
+        asked, named = self._stems_of(words), self._named_by(words)
+        for group in self._settings.synonyms:
+            for text in named.intersection(group):
+                own = self._stems[text]
+                for start in range(len(asked) - len(own) + 1):
+                    if all(map(set.intersection, own, asked[start:])):
+                        run = range(start, start + len(own))
+                        yield from ((run, other) for other in group if other != text and self._stems[other])
+
+    def best_bets(self, words: Sequence[str]) -> list[str]:
+        """The URLs of the bets whose words are all in a query, the most specific first."""
+        bets, named = self._settings.best_bets, self._named_by(words)
+        won = sorted(filter(named.__contains__, bets), key=lambda text: -len(self._stems[text]))
+        return [bets[text] for text in won]
+
+    def _named_by(self, words: Sequence[str]) -> set[str]:
+        """The owner's texts whose words are all among these."""
+        asked = set[str]().union(*self._stems_of(words))
+        return {text for text, own in self._stems.items() if own and not any(map(asked.isdisjoint, own))}
+
+    def _stems_of(self, words: Sequence[str]) -> list[set[str]]:
+        return list(map(self._lexicon.stems, words))

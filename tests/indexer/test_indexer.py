@@ -18,7 +18,7 @@ from onefold.store.errors import OnefoldError, UsageError
 from tests.corpus import Corpus, page, write_cluster
 
 OAK, ELM, ASH = [page("/oak", "oak tree")], [page("/oak", "elm tree")], [page("/ash", "ash tree")]
-WRITER = "onefold.indexer.writer"
+WRITER = "onefold.indexer.child"
 
 
 @pytest.fixture(params=["tantivy", "whoosh"])
@@ -176,7 +176,6 @@ DAMAGE = {
     "all overwritten": lambda path: [
         file.write_bytes(b"\xff" * 99) for file in path.rglob("*") if file.is_file()
     ],
-    "sections lost": lambda path: shutil.rmtree(path / "sections"),
 }
 
 

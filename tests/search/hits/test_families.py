@@ -92,7 +92,7 @@ def test_a_total_that_is_not_counted_exactly_says_so(corpus, monkeypatch):
     )
     corpus.index({f"s{n}": [page(f"/s{n}", f"mug s{n}")] for n in range(40)})
     assert (corpus.search("mug").total, corpus.search("mug").approximate) == (100, False)
-    monkeypatch.setattr(counting, "_GROUP_PROFILES", 20)
+    monkeypatch.setattr(counting, "_GROUP_KEYS", 20)
     results, unfolded = corpus.search("mug"), corpus.search("mug", fold=False)
     assert results.approximate and results.total == pytest.approx(100, rel=0.05)
     assert (unfolded.total, unfolded.approximate) == (160, False)

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from onefold.indexer.tags import SLOTS
+from onefold.indexer.tags import URLS_PER_ENTRY
 from onefold.search.results import Count, TitleMatch
 from onefold.store.errors import UsageError
 from tests.corpus import Corpus, page
@@ -169,8 +169,8 @@ def test_a_page_that_turns_private_is_withheld_before_the_index_knows(data, engi
 
 @pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
 def test_filters_tell_any_number_of_urls_with_one_text_apart(data, engine):
-    urls = [f"http://h{n % 5}.test/{('red', 'blue')[n % 2]}/n{n}" for n in range(2 * SLOTS + 6)]
-    members = [page(url, "kettle" if n < SLOTS else None, "Kettle") for n, url in enumerate(urls)]
+    urls = [f"http://h{n % 5}.test/{('red', 'blue')[n % 2]}/n{n}" for n in range(2 * URLS_PER_ENTRY + 6)]
+    members = [page(url, "kettle" if n < URLS_PER_ENTRY else None, "Kettle") for n, url in enumerate(urls)]
     cases = {
         "url:n68 url:red": urls[68:69],
         "url:n68 url:blue": [],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from onefold.indexer.tags import SLOTS
+from onefold.indexer.tags import URLS_PER_ENTRY
 from onefold.search.hits.retrieval import WINDOW
 from onefold.search.results import TitleMatch
 from tests.corpus import Corpus, page
@@ -141,7 +141,7 @@ def test_the_scope_comes_first_on_every_page_and_in_a_text_with_many_urls(data):
                 for n in range(count)
                 for place, text in (("en", "dhcp dhcp dhcp"), ("de", "dhcp ist ein altes Protokoll"))
             }
-            | {"many": [page(f"/{n}.0/lease", "lease") for n in range(3 * SLOTS)]}
+            | {"many": [page(f"/{n}.0/lease", "lease") for n in range(3 * URLS_PER_ENTRY)]}
         )
         found = [
             path

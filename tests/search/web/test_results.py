@@ -138,7 +138,7 @@ def test_the_scope_reaches_each_route_and_languages_are_named(site, crawl, start
 def test_a_total_that_is_an_estimate_says_about(mirrored, monkeypatch):
     client = mirrored[-1]
     assert client.get("/", q="kettle").texts(".query .aside") == [f"{PAGES} results"]
-    monkeypatch.setattr(counting, "MOST_PROFILES", 1)
+    monkeypatch.setattr(counting, "MOST_FACET_KEYS", 1)
     assert client.get("/", q="kettle", fold=0).texts(".query .aside")[0].startswith("About ")
 
 
