@@ -68,7 +68,7 @@ class Explainer:
         if ranked.section is not None:
             lines.append(f"{scored}, and its best section {ranked.section:.0%} of the best one's.")
         elif ranked.page:
-            lines.append(f"{scored}, too little for its sections to count.")
+            lines.append(f"{scored}, and its sections were not scored.")
         moves = [f"× {by:.2f} as {why}" if by else f"raised as {why}" for why, by in ranked.factors.items()]
         return (*lines, f"Its score is {'; '.join(moves)}.") if moves else tuple(lines)
 

@@ -73,15 +73,19 @@ class Ranked:
 
 def rank(window: list[Ranked], search: Search, intent: Intent, reader: SectionReader) -> None:
     """Sets the scores, and sorts the best first."""
-    titles = {each: search.catalog.traits(each.choice.cluster).title for each in window}
-    fits = {each: _title_fit(title, intent.words, intent.language) for each, title in titles.items()}
+    traits = {each: search.catalog.traits(each.choice.cluster) for each in window}
+    fits = {each: _title_fit(traits[each].title, intent.words, intent.language) for each in window}
+    listings = [each for each in window if traits[each].is_listing and fits[each] < 1]
+    others = [each for each in window if each not in listings]
     current = _current_versions(window)
 
     def score(each: Ranked) -> None:
         cluster, shown = each.choice.cluster, each.choice.shown
         each.factors.clear()
-        each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * (each.section or 0)
-        each.move(Factor.QUALITY, each.score * (1 + _QUALITY_WEIGHT * search.catalog.traits(cluster).quality))
+        # A listing is often huge and seldom shown, so it is not read, and counts as one section.
+        section = each.page if each in listings else each.section or 0
+        each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * section
+        each.move(Factor.QUALITY, each.score * (1 + _QUALITY_WEIGHT * traits[each].quality))
         each.move(Factor.TITLE, each.score * (1 + fits[each]))
         if search.closeness:
             each.move(
@@ -95,10 +99,6 @@ def rank(window: list[Ranked], search: Search, intent: Intent, reader: SectionRe
     for each, share in _shares({each: each.choice.score for each in window}):
         each.page = share
         score(each)
-    listings = [
-        each for each in window if fits[each] < 1 and search.catalog.traits(each.choice.cluster).is_listing
-    ]
-    others = [each for each in window if each not in listings]
     read = heapq.nsmallest(_READ, others, key=lambda each: each.order)
     sections = {each: max(reader.scores(each.choice.matched).values(), default=0) for each in read}
     for each, share in _shares(sections):
