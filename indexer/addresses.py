@@ -13,6 +13,7 @@ _LONGEST_PATH = 500  # characters
 _DEEPEST_PATH = 30
 
 
+@lru_cache(maxsize=1024)
 def split_address(url: str) -> tuple[str, str]:
     """The site (host and port, without www) and the unescaped rest, of a URL whole or as typed."""
     parts = _PARTS.match(url)

@@ -13,6 +13,7 @@ from typing import Any
 from onefold import system
 
 _PIPE_BYTES = 1 << 20
+_CALLS_AT_ONCE = 64  # Each write to the pipe wakes the child, which costs more than a small call.
 
 
 class ChildEndedError(Exception):
@@ -24,6 +25,7 @@ class Child:
 
     def __init__(self, make: Callable[..., object], *arguments: object) -> None:
         self.cpu_seconds = 0.0
+        self._calls: list[tuple[object, tuple[object, ...]]] = [(make, arguments)]
         try:
             self._process = subprocess.Popen(
                 system.module_command(__name__),
@@ -39,17 +41,31 @@ class Child:
         self._requests, self._answers = self._process.stdin, self._process.stdout
         system.widen_pipe(self._requests.fileno(), _PIPE_BYTES)
         try:
-            self._exchange(make, arguments, is_awaited=True)
+            self.send(is_awaited=True)
         except BaseException:
             self.end()
             raise
 
     def tell(self, method: str, *arguments: object) -> None:
-        """Waits only if the pipe is full."""
-        self._exchange(method, arguments, is_awaited=False)
+        """The call may be held back until the next `ask` or `send`."""
+        self._calls.append((method, arguments))
+        if len(self._calls) >= _CALLS_AT_ONCE:
+            self.send()
 
     def ask(self, method: str, *arguments: object) -> Any:
-        return self._exchange(method, arguments, is_awaited=True)
+        self._calls.append((method, arguments))
+        return self.send(is_awaited=True)
+
+    def send(self, *, is_awaited: bool = False) -> Any:
+        """Unless the last call's answer is awaited, it waits only if the pipe is full."""
+        calls, self._calls = self._calls, []
+        try:
+            self._requests.write(pickle.dumps((calls, is_awaited)))
+            self._requests.flush()
+            answer, self.cpu_seconds = pickle.load(self._answers) if is_awaited else (None, self.cpu_seconds)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
+            raise ChildEndedError from error
+        return answer
 
     def end(self) -> None:
         with suppress(OSError):
@@ -57,32 +73,23 @@ class Child:
         self._answers.close()
         self._process.wait()
 
-    def _exchange(self, method: object, arguments: object, *, is_awaited: bool) -> Any:
-        try:
-            self._requests.write(pickle.dumps((method, arguments, is_awaited)))
-            self._requests.flush()
-            answer, self.cpu_seconds = pickle.load(self._answers) if is_awaited else (None, self.cpu_seconds)
-        except (OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
-            raise ChildEndedError from error
-        return answer
-
 
 def _serve() -> None:
     def answer(value: object) -> None:
         pickle.dump((value, time.process_time()), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
-    make, arguments, _ = pickle.load(sys.stdin.buffer)
+    [(make, arguments)], _ = pickle.load(sys.stdin.buffer)
     served = make(*arguments)
     gc.freeze()
     gc.set_threshold(50_000)
     try:
         answer(None)
         while True:
-            method, arguments, is_awaited = pickle.load(sys.stdin.buffer)
-            value = getattr(served, method)(*arguments)
+            calls, is_awaited = pickle.load(sys.stdin.buffer)
+            values = [getattr(served, method)(*arguments) for method, arguments in calls]
             if is_awaited:
-                answer(value)
+                answer(values[-1])
     finally:
         os._exit(0)  # This stops a library's threads before any lock of the object is released.
 

@@ -104,12 +104,13 @@ class Indexer:
             # These stay in the log, since they may have changed again meanwhile.
             changes += self._finish_batch(leave_log=False)
             self._start_process_if_worth_it()
-            is_unawaited = not wait and isinstance(self._writer, ChildWriter)
+            child = self._writer if not wait and isinstance(self._writer, ChildWriter) else None
             logged = self._tables.index_log.keys()
             if seconds is not None:
                 logged = (each for each in logged if self._resting.get(each, 0) <= time.monotonic())
-            while self._begin_batch(logged, deadline, _UNAWAITED_BYTES if is_unawaited else _BATCH_BYTES):
-                if is_unawaited:
+            while self._begin_batch(logged, deadline, _UNAWAITED_BYTES if child else _BATCH_BYTES):
+                if child:
+                    child.send()
                     break
                 changes += self._finish_batch(leave_log=True)
                 if time.monotonic() >= deadline:

@@ -39,7 +39,7 @@ _HALF_WIDTH = re.compile("[\uff61-\uff9f]+")
 _ASCII = bytes(range(128))
 _FEW_CHARACTERS = 16
 _ONLY_NAMES = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
-_INNER_CAPITAL = re.compile(rb" ([A-Z]?+[a-z0-9]*+[A-Z][^ ]*+)")
+_INNER_CAPITAL = re.compile(rb" ([^ ][a-z0-9]*+[A-Z][^ ]*+)")
 _IS_CAMEL = re.compile(rb"[a-z0-9][A-Z]|[A-Z]{2}[a-z0-9]{2}")
 _LONGEST_NAME = 80  # letters
 

@@ -83,4 +83,5 @@ class ChildWriter(Child):
     def close(self) -> None:
         with suppress(ChildEndedError):
             self.tell("close")
+            self.send()  # After an interrupted write the child might never answer.
         self.end()
