@@ -62,7 +62,9 @@ def unsafe_targets(hyperlinks: list[Hyperlink], locate: Callable[[str], str | No
     """The addresses that a page's links show to be commands."""
     suspects = []
     for hyperlink in hyperlinks:
-        effect = _effect_by_label(hyperlink.text) or _effect_by_attributes(hyperlink.attributes)
+        effect = _effect_by_label(hyperlink.text)
+        if not effect and (len(hyperlink.attributes) > 1 or "href" not in hyperlink.attributes):
+            effect = _effect_by_attributes(hyperlink.attributes)
         if effect and not _stays(hyperlink.href):
             suspects.append((hyperlink, effect))
     if not suspects:

@@ -74,6 +74,8 @@ def _file_name(address: str) -> str:
 
 def _is_marked(element: Element) -> bool:
     tag, attributes = element.tag, element.attributes
+    if element.is_in_frame:
+        return False
     if tag in _ALWAYS_MARKS or "line-through" in (attributes.get("style") or ""):
         return True
     if tag == "input":

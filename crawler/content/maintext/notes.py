@@ -15,21 +15,21 @@ _NOT_JUST_TEXT = (*_LINKS, "img", "time", "script", "style", "meta", "link", "b"
 _IN_FURNITURE = {number: (kind, tag) for number, (kind, tag, *_) in TRAITS.items() if tag in _NOT_JUST_TEXT}
 
 
-def note_notable(page: Outline, node: LexborNode, attributes: Attributes) -> None:
+def note_notable(page: Outline, node: LexborNode, attributes: Attributes, is_in_frame: bool = False) -> None:
     tag = node.tag or ""
-    page.notable.append(Element(node, tag, attributes))
+    page.notable.append(Element(node, tag, attributes, is_in_frame))
     if name := attributes.get("id"):
         page.ids.append(name)
     if tag == "a" and (name := attributes.get("name")):
         page.ids.append(name)
 
 
-def note_within(page: Outline, element: LexborNode) -> None:
+def note_within(page: Outline, element: LexborNode, *, is_frame: bool = False) -> None:
     """Find the notable elements inside one that the walk does not enter."""
     for node in islice(element.traverse(), 1, None):
         watched, attributes = (TRAITS.get(node.tag_id) or traits_of(node))[4], node.attributes
         if watched is None or not watched.isdisjoint(attributes):
-            note_notable(page, node, attributes)
+            note_notable(page, node, attributes, is_frame)
 
 
 def skim_furniture(page: Outline, furniture: list[LexborNode]) -> None:

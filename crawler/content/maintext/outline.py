@@ -35,6 +35,7 @@ class Element(Struct, gc=False):
     node: LexborNode
     tag: str
     attributes: Attributes
+    is_in_frame: bool = False  # It lies in the site's navigation, header or footer.
 
 
 class Outline(Struct):

@@ -42,13 +42,14 @@ _OPENS_CONTENT = hints.MAIN | hints.ARTICLE | hints.CONTENT | hints.ARTICLE_BODY
 _ARTICLE_CHARACTERS = 1000  # After an article body this long, teasers are skimmed too.
 _READ_WHOLE = hints.MAIN | hints.COMMENTS
 _NEVER_SKIMMED = hints.HIDDEN | hints.COMMENTS
+_FRAME = ("nav", "header", "footer")
 _CONTROLS = "a,button,input,iframe,nav,dialog"
 _LONGEST_BUTTON = 12
 _BREAKS_UP_CODE = "a,br,div,p,li,button,script,style"
 
 
 def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
-    """With `skim`, plain furniture is taken out of the tree, and gives text and links but no blocks."""
+    """With `skim`, plain furniture gives text and links but no blocks."""
     page = Outline()
     blocks, hyperlinks, targets = page.blocks, page.hyperlinks, page.targets
     run: list[str] = []  # the pieces of the block being read
@@ -110,7 +111,7 @@ def outline_of(tree: LexborHTMLParser, *, skim: bool) -> Outline:
                         is_furniture = is_outside or is_above or is_plain
                         if is_furniture and node.mem_id not in protected and tag != "body":
                             skimmed.append(node)
-                            note_within(page, node)
+                            note_within(page, node, is_frame=tag in _FRAME)
                             node = node.next
                             continue
                     if found & _OPENS_CONTENT:

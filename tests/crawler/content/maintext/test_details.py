@@ -142,3 +142,9 @@ def test_a_page_that_asks_for_an_account(tag, asks):
 def test_a_box_within_a_text_that_has_no_h1_is_a_detail():
     text = f"<h2>Woks</h2><p>{prose(1)}</p><div class=sidebar>Dry it</div><p>{prose(2)}</p>"
     assert document_of(text).details == ["Dry it"]
+
+
+def test_a_ticked_box_in_the_sites_menu_is_no_mark_though_the_text_has_its_label():
+    box = "<input type=checkbox checked><label>Commands</label>"
+    assert document_of(f"<nav>{box}</nav><main>{H1}<p>Commands</p></main>").data == []
+    assert document_of(f"<main>{H1}<p>{box}</p></main>").data == [("ticked", "Commands")]
