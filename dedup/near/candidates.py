@@ -99,7 +99,10 @@ class Groups:
 
     def of(self, text: bytes) -> list[bytes]:
         """The texts that are like this one, itself included."""
-        texts, own = self._texts, self._texts[text].pivot or text
+        texts, record = self._texts, self._texts[text]
+        if not (record.pivot or record.reprint_pivot):
+            return [text]
+        own = record.pivot or text
         root = texts[own].reprint_pivot or own
         # When one locale has two headlines for a story, nothing says which is the copy, so neither joins.
         joined = {pivot: texts[pivot].group_locales for pivot in self._second.joined(root)}

@@ -13,7 +13,7 @@ import xxhash
 from onefold.dedup.same.key import Wording
 from onefold.dedup.same.noise import MASK
 from onefold.dedup.same.outcomes import Difference, Explanation
-from onefold.dedup.same.tokens import Tokens, tokens
+from onefold.dedup.same.tokens import Tokens, tokens, words
 from onefold.dedup.urls.versions import without_own_version
 
 _MOST_PAIRS = 10_000_000  # of lines; more are left as one gap, which is the safe side
@@ -61,6 +61,10 @@ class Side:
         lines = (self.tokens(at, self.less_address(at)) for at in range(len(self.wording.printed)))
         names = tokens(self.wording.title), tokens(self.wording.document.heading)
         return xxhash.xxh3_128_digest(repr((names, list(chain.from_iterable(lines)))).encode())
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return set[str]().union(*map(words, self.wording.quiet))
 
     @cached_property
     def offsets(self) -> list[int]:

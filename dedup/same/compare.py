@@ -168,21 +168,27 @@ def _less_credits(gap: Gap, first: Side, second: Side) -> Gap:
 
 
 def _is_cut(gap: Gap, first: Side, second: Side) -> bool:
-    """Whether one side has nothing there, and the other has whole blocks or lines at an edge."""
+    """Whether one side has nothing there, and the other has lines at an edge, a passage or a mere label."""
     if gap.first and gap.second:
         return False
     if not (added := gap.first or gap.second):
         return True
-    wording = (first if gap.first else second).wording
-    start, end = added[0].line, added[-1].line
-    # A listing is one block, so a line that is missing from it counts.
+    fuller, other = (first, second) if gap.first else (second, first)
+    wording, start, end = fuller.wording, added[0].line, added[-1].line
+    # A listing of code is one block, so a line that is missing from it counts.
     for inside, outside in ((start, start - 1), (end, end + 1)):
         if (
             0 <= outside < wording.main
             and {wording.printed[inside], wording.printed[outside]} <= wording.code
         ):
             return False
-    return _is_at_an_edge(added) or (added[0].opens_line and added[-1].closes_line)
+    if _is_at_an_edge(added):
+        return True
+    # A single line within the text may be just what a reader needs: "No experience is required."
+    is_label = wording.printed[start] in wording.document.headings or (
+        _is_cell(added[0]) and words(added[0].text) <= other.vocabulary
+    )
+    return added[0].opens_line and added[-1].closes_line and (len(added) > 1 or is_label)
 
 
 def _are_rewordings(gaps: list[Gap]) -> bool:

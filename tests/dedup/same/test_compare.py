@@ -92,6 +92,10 @@ def test_a_page_may_print_its_own_address_and_session_but_no_other_word_of_its_u
     ("first", "second", "is_reprint"),
     [
         (page(f"<p>{prose('cut', 24)}</p>"), page(), True),
+        (page("<h2>Caveats</h2>"), page(), True),
+        (page("<dl><dt>Lid</dt><dd>The lid lifts off.</dd></dl>"), page("<p>The lid lifts off.</p>"), True),
+        (page("<p>No experience is needed.</p>"), page(), False),
+        (page("<p>Температура: −15 °C</p>"), page(), False),
         (page(top="<p>By Ann Lee</p>"), page(top="<p>By Bob Ray, 3 May 2024</p>"), True),
         (page(title="Harbour reopens"), page(title="Boats are back at last"), True),
         (page(title="5.4. Kettles"), page(title="Kettles"), True),
