@@ -41,21 +41,12 @@ class Description(Struct, frozen=True, array_like=True):
     document: bytes  # of that page
 
 
-class Text(Record, omit_defaults=True):
-    """A distinct text. The defaults are those of a text that is like no other."""
+class Text(Record):
+    """A distinct text."""
 
     about: Description
     time: float  # when the document was captured
-
-    # Its group of alike texts, as `dedup/near/candidates.py` forms them.
-    pivot: bytes = b""  # the text with the same subject that it joined, or its own id
-    group_locales: list[str] = []  # for a pivot, those of all texts that joined it
-    reprint_pivot: bytes = b""  # for a pivot, the pivot under another headline that it joined, or its own id
-
-    # The texts of that group that it is the same as, which is too costly to work out at every use.
-    token_hash: bytes = b""
-    leader: bytes = b""  # the first of them, unless that is itself
-    copies: list[bytes] = []  # for the first, the others
+    token_hash: bytes = b""  # empty until it is like another text
 
 
 class Membership(Record):

@@ -37,7 +37,7 @@ archived dirty to_recluster filings texts memberships clusters clusters_by_size 
 index_log indexed changes
 vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
 families change_gaps link_checks history_events earlier_texts open_findings"""
-_SETS = """queue waiting rule_urls gists host_pages revisits by_key pointers buckets modified"""
+_SETS = """queue waiting rule_urls gists host_pages revisits by_key pointers buckets groups modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
@@ -51,10 +51,10 @@ SMALL_FOLDER = 50_000
 """Pages up to which every run ends with the passes over the whole folder."""
 _PASS_PER_CHANGE = 50
 
-SIGNAL_BLOCK = 127
-"""URLs to a row of `signals`, which settling compares and writes a block at a time."""
-SIGNAL_ROW = struct.Struct("<IIIIfHHHHI")
-"""The fields of `Signals`, then a hash of the anchor texts."""
+SIGNAL_BLOCK = 145
+"""URLs to a row of `signals`, which so fills one of LMDB's pages. Settling writes a block at a time."""
+SIGNAL_ROW = struct.Struct("<IIIIfHHHH")
+"""The fields of `Signals`."""
 
 
 def digest_key(text: str) -> bytes:
@@ -118,6 +118,7 @@ class Tables(Transaction):
         self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)
         self.texts = Table(self, "texts", BYTES, record(Text))
         self.buckets = SetTable(self, "buckets", BYTES, BYTES)  # a hash that alike texts share: texts
+        self.groups = SetTable(self, "groups", BYTES, BYTES)  # which texts are alike, and which the same
         self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters
@@ -219,4 +220,4 @@ class Tables(Transaction):
         block = self.signal_blocks.get(url // SIGNAL_BLOCK)
         if block is None:
             return Signals()
-        return Signals(*SIGNAL_ROW.unpack_from(block, url % SIGNAL_BLOCK * SIGNAL_ROW.size)[:-1])
+        return Signals(*SIGNAL_ROW.unpack_from(block, url % SIGNAL_BLOCK * SIGNAL_ROW.size))

@@ -3,7 +3,6 @@
 It is kept by cluster, as the indexer's own log is, and outlives any rebuilding of the index.
 """
 
-import struct
 import time
 
 import msgspec
@@ -32,8 +31,9 @@ def note_changes(tables: Tables, cluster_id: str) -> None:
     if cluster and cluster.searchable:
         folded = sorted(cluster.members[cluster.canonicals :])
         for rank, number in enumerate(cluster.members[: cluster.canonicals]):
-            known = before.get(number) or _Version(number, 0)
-            after[number] = _current(tables, tables.pages[number], known, [] if rank else folded)
+            after.setdefault(number, _Version(number, 0)).stamp = _stamp(
+                tables, number, [] if rank else folded
+            )
     for number, version in after.items():
         if version.stamp != (before[number].stamp if number in before else b""):
             version.time = _next_time(tables)
@@ -76,24 +76,20 @@ def _versions(tables: Tables, cluster_id: str) -> list[_Version]:
     return _decode(raw) if raw else []
 
 
-def _current(tables: Tables, page: Page, known: _Version, folded: list[int]) -> _Version:
+def _stamp(tables: Tables, number: int, folded: list[int]) -> bytes:
+    """A hash of all that an export shows of a canonical and its duplicates; empty if it has no text."""
+    page, links = tables.pages[number], tables.links.get(number)
     if not (seen := page.seen) or not seen.document:
-        return _Version(known.url, known.time)
-
-    own = _said(page), seen.media_type, seen.date, _main_links(tables, known.url)
+        return b""
+    rows = zip(tables.link_targets(number), links.flags if links else b"", strict=True)
+    main_links = [target for target, flags in rows if flags & LinkFlag.POSITION]
+    own = _said(page), seen.media_type, seen.date, main_links
     duplicates = [(_said(tables.pages[each]), tables.memberships[each].reason) for each in folded]
-    return _Version(known.url, known.time, _hash((own, duplicates)))
+    return xxhash.xxh3_64_digest(msgspec.msgpack.encode((own, duplicates)))
 
 
 def _said(page: Page) -> object:
     return page.url, page.seen and (page.seen.main_hash, page.private)
-
-
-def _main_links(tables: Tables, number: int) -> list[int]:
-    if not (links := tables.links.get(number)):
-        return []
-    rows = zip(struct.unpack(f"<{len(links.flags)}I", links.targets), links.flags, strict=True)
-    return [target for target, flags in rows if flags & LinkFlag.POSITION]
 
 
 def _next_time(tables: Tables) -> int:
@@ -102,7 +98,3 @@ def _next_time(tables: Tables) -> int:
     now = max(time.time_ns() // 1000, last + 1)
     tables.remember(_SPAN, (first or now, now))
     return now
-
-
-def _hash(value: object) -> bytes:
-    return xxhash.xxh3_64_digest(msgspec.msgpack.encode(value))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from onefold.dedup.clusters.deriving import Deriver
 from onefold.dedup.clusters.detector import filing_of, new_record
 from onefold.dedup.near.candidates import Groups
-from onefold.dedup.near.copies import divide
+from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.likeness import obstacle_between
 from onefold.dedup.settings import settings_of
 from onefold.dedup.states import has_words
@@ -19,7 +19,7 @@ def cluster_problems(tables: Tables, canonicals: int) -> Iterator[str]:
         return
     deriver = Deriver(tables, settings_of(tables), canonicals)
     # Each step relies on what the ones before it found sound.
-    for step in (_url_problems, _text_problems, _row_problems):
+    for step in (_url_problems, _text_problems, _copy_problems, _row_problems):
         if problems := list(step(tables, deriver)):
             yield from problems
             return
@@ -40,16 +40,21 @@ def _url_problems(tables: Tables, deriver: Deriver) -> Iterator[str]:
 
 
 def _text_problems(tables: Tables, deriver: Deriver) -> Iterator[str]:
-    texts, groups, checked = deriver.texts, Groups(deriver.texts), set[bytes]()
+    texts, groups = deriver.texts, Groups(deriver.texts)
     for text, record in tables.texts.items():
+        pivot, url = groups.by_subject.head_of(text) or text, record.about.url
         if not (now := new_record(texts, text)) or now.about != record.about:
-            yield f"The text of {record.about.url} was folded on evidence that has since changed."
-        elif record.pivot not in (b"", text):
-            if obstacle_between(texts.load(record), texts.load(texts[record.pivot]), texts.similarity):
-                yield f"The text of {record.about.url} is joined to one that it does not match."
-        elif text not in checked:
+            yield f"The text of {url} was folded on evidence that has since changed."
+        elif pivot != text and obstacle_between(texts.load(record), texts.of_id(pivot), texts.similarity):
+            yield f"The text of {url} is joined to one that it does not match."
+
+
+def _copy_problems(tables: Tables, deriver: Deriver) -> Iterator[str]:
+    groups, copies, checked = Groups(deriver.texts), Copies(tables), set[bytes]()
+    for text, record in tables.texts.items():
+        if text not in checked:
             checked.update(group := groups.of(text))
-            if divide(texts, group):
+            if copies.changes(deriver.texts, group):
                 yield f"The text of {record.about.url} is folded with the wrong texts."
 
 

@@ -13,8 +13,7 @@ from onefold.dedup.clusters.membership import equality_of
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.families.dating import are_editions
 from onefold.dedup.near.likeness import MIN_WORDS, Obstacle, obstacle_between
-from onefold.dedup.near.overlap import LoadedText, Overlap
-from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.near.texts import LoadedText, Overlap, TextCache, text_id
 from onefold.dedup.same.compare import Claim, differences
 from onefold.dedup.same.outcomes import EXPLAINED, Difference, Outcome
 from onefold.dedup.settings import settings_of
@@ -69,7 +68,6 @@ class Comparison(Struct, frozen=True):
     explanation: str
     likeness: Likeness | None  # None unless both have a text
     differences: list[Difference] = []  # those that count first; none if the texts have little in common
-    margin: float | None = None  # by how much their overlap passes the threshold; near 0 is a close call
 
 
 def compare(tables: Tables, a: int, b: int) -> Comparison:
@@ -80,7 +78,7 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
         tables.clusters[each.cluster].family if each else "" for each in (ours, theirs)
     )
     are_family = our_family == their_family != ""
-    found = _by_texts(Texts(tables, settings_of(tables).similarity), first, second, are_family=are_family)
+    found = _by_texts(TextCache(tables, settings_of(tables).similarity), first, second, are_family=are_family)
     if not (ours and theirs):
         page = tables.pages[outsider := b if ours else a]
         state, reason = state_of(tables, outsider, page)
@@ -95,7 +93,7 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
     return replace(found, outcome=Outcome.VARIANTS) if are_family else found
 
 
-def _by_texts(texts: Texts, a: tuple[int, Page], b: tuple[int, Page], *, are_family: bool) -> Comparison:
+def _by_texts(texts: TextCache, a: tuple[int, Page], b: tuple[int, Page], *, are_family: bool) -> Comparison:
     """What two pages come to, explained as for two that are in different clusters."""
     pages = a[1], b[1]
     if not all(page.seen and page.seen.document for page in pages):
@@ -126,11 +124,10 @@ def _by_texts(texts: Texts, a: tuple[int, Page], b: tuple[int, Page], *, are_fam
         rule, explanation = "difference", f"{lead}: {_quoted(counted)}"
     else:
         rule, explanation = "third-page", _THIRD_PAGE
-    margin = round(likeness.similarity - texts.similarity, 4)
-    return Comparison(False, outcome, rule, explanation, likeness, found, margin)
+    return Comparison(False, outcome, rule, explanation, likeness, found)
 
 
-def _as_folded(texts: Texts, page: Page) -> LoadedText:
+def _as_folded(texts: TextCache, page: Page) -> LoadedText:
     """With the locales and versions of all pages that have its text, as folding saw it."""
     own = texts.describe(page)
     if stored := texts.tables.texts.get(text_id(page)):
@@ -138,7 +135,7 @@ def _as_folded(texts: Texts, page: Page) -> LoadedText:
     return texts.load(own)
 
 
-def _likeness(texts: Texts, pages: tuple[Page, Page], overlap: Overlap) -> Likeness:
+def _likeness(texts: TextCache, pages: tuple[Page, Page], overlap: Overlap) -> Likeness:
     from simhash import Simhash  # No other report needs it.
 
     if equality_of(*pages):

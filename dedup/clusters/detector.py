@@ -8,11 +8,11 @@ from itertools import islice
 
 from onefold.dedup.clusters.deriving import Deriver, Rows, size_key
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.candidates import FIRST_LOCALES, Groups
-from onefold.dedup.near.copies import divide
+from onefold.dedup.near.candidates import Groups
+from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.relations import MOST_RELATED, relation_keys
-from onefold.dedup.near.texts import Texts, text_id
-from onefold.dedup.score.backlog import note_unsettled
+from onefold.dedup.near.texts import TextCache, text_id
+from onefold.dedup.score.signals import note_unsettled
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import has_words, holds_text, leads_to, observed
 from onefold.dedup.urls.keys import site_of
@@ -25,7 +25,7 @@ _FILED_AT_ONCE = 5000
 _WRITTEN_AT_ONCE = 20_000
 
 
-def filing_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Filing | None:
+def filing_of(texts: TextCache, number: int, page: Page, overrides: Overrides) -> Filing | None:
     """None for a URL that can be in no cluster."""
     if target := leads_to(page):
         return Filing(leads_to=target, redirects=page.stage != Stage.PREDICTED)
@@ -37,7 +37,7 @@ def filing_of(texts: Texts, number: int, page: Page, overrides: Overrides) -> Fi
     return Filing(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
 
 
-def new_record(texts: Texts, text: bytes) -> Text | None:
+def new_record(texts: TextCache, text: bytes) -> Text | None:
     """A text as its pages describe it today. None if it has no page, or is an asset's."""
     pages = map(texts.tables.pages.__getitem__, texts.tables.by_key.get(text))
     # A page whose new evidence waits for a later batch may have another text by now.
@@ -74,15 +74,21 @@ class DuplicateDetector:
 
         The clusters stay until they are replaced, so that readers never find the folder empty.
         """
-        for table in (tables.filings, tables.by_key, tables.pointers, tables.texts, tables.buckets):
+        for table in (
+            tables.filings,
+            tables.by_key,
+            tables.pointers,
+            tables.texts,
+            tables.buckets,
+            tables.groups,
+        ):
             table.clear()
-        tables.remember(FIRST_LOCALES, [])
         _drop_strays(tables)
         for number, page in tables.pages.items():
             if page.seen or page.twin or number in tables.memberships:
                 tables.dirty.put(number, b"")
 
-    def _file(self, batch: list[int], texts: Texts, overrides: Overrides) -> set[bytes]:
+    def _file(self, batch: list[int], texts: TextCache, overrides: Overrides) -> set[bytes]:
         """Returns the texts that the URLs had or have."""
         tables, touched = self._tables, set[bytes]()
         for number in batch:
@@ -111,18 +117,19 @@ class DuplicateDetector:
                 for number in self._tables.by_key.get(key):
                     self._tables.to_recluster.put(number, b"")
 
-    def _regroup(self, texts: Texts, touched: set[bytes]) -> None:
-        tables, groups, described = self._tables, Groups(texts), {}
+    def _regroup(self, texts: TextCache, touched: set[bytes]) -> None:
+        tables, groups, copies, described = self._tables, Groups(texts), Copies(self._tables), {}
         for text in touched:
             before, now = tables.texts.get(text), new_record(texts, text)
             if (before and before.about) != (now and now.about):
                 described[text] = now
+                copies.assign(text, b"")
         moved, divided = groups.update(described), set[bytes]()
         for text in list(moved):
             if text not in divided:
                 divided.update(group := groups.of(text))
-                for member, record in divide(texts, group).items():
-                    texts.put(member, record)
+                for member, head in copies.changes(texts, group).items():
+                    copies.assign(member, head)
                     moved.add(member)
         for text in moved:
             for number in tables.by_key.get(text, limit=1):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from onefold.dedup.clusters.claims import claims_between, viewed_by
 from onefold.dedup.clusters.overrides import Overrides
-from onefold.dedup.near.copies import copies_of
+from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.relations import views_key
-from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.near.texts import TextCache, text_id
 from onefold.dedup.same.compare import Claim, are_same
-from onefold.dedup.states import canonical_of, holds_text, leads_to
+from onefold.dedup.states import canonical_of, has_words, holds_text, leads_to
 from onefold.store.reasons import FoldReason
 from onefold.store.records import Page
 
@@ -41,10 +41,11 @@ class Gathered:
 
 
 class Gatherer:
-    def __init__(self, texts: Texts, overrides: Overrides) -> None:
+    def __init__(self, texts: TextCache, overrides: Overrides) -> None:
         self._tables = texts.tables
         self._texts = texts
         self._overrides = overrides
+        self._copies = Copies(texts.tables)
         self._cluster_of: dict[int, Gathered] = {}
         self._unvisited: list[int] = []
         self._tested: set[tuple[int, int]] = set()
@@ -66,16 +67,12 @@ class Gatherer:
         """Takes in a page with all its copies."""
         if number in self._cluster_of:
             return
-        tables, text, pages = self._tables, text_id(page), {number: page}
-        texts = []
-        if number not in self._overrides.splits:
-            # An asset has no record as a text, and folds by its bytes alone.
-            texts = copies_of(self._texts, text) if text in tables.texts else []
-            copies = (each for copy in texts or [text] for each in tables.by_key.get(copy))
-            pages |= {each: tables.pages[each] for each in copies if each != number}
-        self._cluster_of |= dict.fromkeys(
-            pages, Gathered(pages, [[*pages]], {**pages} if texts else {}, texts)
-        )
+        tables, is_split = self._tables, number in self._overrides.splits
+        texts = [] if is_split else self._copies.of(text_id(page))
+        copies = (each for text in texts for each in tables.by_key.get(text) if each != number)
+        pages = {number: page} | {each: tables.pages[each] for each in copies}
+        own_pages = {**pages} if has_words(page) and not is_split else {}
+        self._cluster_of |= dict.fromkeys(pages, Gathered(pages, [[*pages]], own_pages, texts))
         self._unvisited += pages
 
     def _visit(self, number: int) -> list[Join]:
@@ -135,7 +132,6 @@ class Gatherer:
         texts = self._texts
         tested = text_id(ours.pages[join.source]), text_id(theirs.pages[join.target])
         return len(ours.own_texts) * len(theirs.own_texts) <= _MOST_COMPARED and all(
-            (first, second) == tested
-            or are_same(texts.load(texts[first]), texts.load(texts[second]), join.claim)
+            (first, second) == tested or are_same(texts.of_id(first), texts.of_id(second), join.claim)
             for first, second in product(ours.own_texts, theirs.own_texts)
         )

@@ -3,8 +3,7 @@
 from collections import defaultdict
 
 from onefold.dedup.clusters.gathering import Gathered
-from onefold.dedup.near.overlap import Overlap
-from onefold.dedup.near.texts import Texts, text_id
+from onefold.dedup.near.texts import Overlap, TextCache, text_id
 from onefold.dedup.states import canonical_of, leads_to, observed
 from onefold.store.clusters import Membership
 from onefold.store.reasons import FoldReason
@@ -12,7 +11,7 @@ from onefold.store.records import Page, Stage
 
 
 def memberships(
-    texts: Texts, cluster: Gathered, name: str, ranked: list[int], canonicals: int
+    texts: TextCache, cluster: Gathered, name: str, ranked: list[int], canonicals: int
 ) -> dict[int, Membership]:
     """The pages are reached from the representative, breadth first: by their texts, or else by a join."""
     representative, rank = ranked[0], {number: place for place, number in enumerate(ranked)}
@@ -50,14 +49,14 @@ def equality_of(first: Page, second: Page) -> FoldReason | None:
 
 
 def _evidence(
-    texts: Texts, page: Page, via: Page, claimed: FoldReason | None
+    texts: TextCache, page: Page, via: Page, claimed: FoldReason | None
 ) -> tuple[FoldReason, float | None]:
     """With their similarity. `claimed` is None for two copies."""
     if equality := equality_of(page, via):
         return equality, 1.0
     if claimed == FoldReason.MANUAL:
         return claimed, None
-    ours, theirs = texts[text_id(page)], texts[text_id(via)]
+    ours, theirs = (texts.tables.texts[text_id(each)] for each in (page, via))
     if not claimed and ours.token_hash == theirs.token_hash:  # There may be thousands, so neither is read.
         return FoldReason.TEXT, 1.0
     similarity = round(Overlap.of(texts.load(ours), texts.load(theirs)).similarity, 4)

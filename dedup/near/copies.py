@@ -4,66 +4,57 @@ Sameness is not transitive: two revisions on a wiki may both be reprints of one 
 are taken from the longest down, and each joins the first set with all of whose texts it is the same.
 """
 
-from dataclasses import dataclass, field
-
-from msgspec.structs import replace
+from collections import defaultdict
+from itertools import product
 
 from onefold.dedup.near.likeness import obstacle_between
-from onefold.dedup.near.texts import Texts
+from onefold.dedup.near.pivots import Joined
+from onefold.dedup.near.texts import TextCache
 from onefold.dedup.same.compare import are_same
-from onefold.store.clusters import Text
+from onefold.store.tables import Tables
 
 _COMPARED_IN_PAIRS = 200
 """In a larger group only texts with the same tokens are copies, so that the work stays linear."""
 _SETS_TRIED = 16
-_MOST_SAMPLES = 64
+_MOST_PAIRS = 100  # for one text to join one set
 
 
-@dataclass
-class _Copies:
-    texts: list[bytes] = field(default_factory=list)
-    samples: dict[object, Text] = field(default_factory=dict)  # one for all that would compare the same
+class Copies(Joined):
+    """The outcome is stored, since comparing is too costly to repeat whenever a cluster is ranked."""
+
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables.groups, b"=")
+
+    def of(self, text: bytes) -> list[bytes]:
+        """The texts that are the same as this one, itself included."""
+        return self.members(self.head_of(text) or text)
+
+    def changes(self, texts: TextCache, group: list[bytes]) -> dict[bytes, bytes]:
+        """The texts that are not stored as they should be, each with the one that it should join, if any."""
+        sets = _divide(texts, group) if len(group) > 1 else [group]
+        heads = {text: b"" if text == copies[0] else copies[0] for copies in sets for text in copies}
+        return {text: head for text, head in heads.items() if head != self.head_of(text)}
 
 
-def divide(texts: Texts, group: list[bytes]) -> dict[bytes, Text]:
-    """The records that must change to store the division, which depends on the texts alone."""
-    changed = {}
-    for leader, *others in _sets_of_copies(texts, group) if len(group) > 1 else [group]:
-        for text in (leader, *others):
-            record = texts[text]
-            place = (b"", others) if text == leader else (leader, [])
-            if (record.leader, record.copies) != place:
-                changed[text] = replace(record, leader=place[0], copies=place[1])
-    return changed
-
-
-def copies_of(texts: Texts, text: bytes) -> list[bytes]:
-    """The texts that are the same as this one, itself included."""
-    leader = texts[text].leader or text
-    return [leader, *texts[leader].copies]
-
-
-def _sets_of_copies(texts: Texts, group: list[bytes]) -> list[list[bytes]]:
-    found: list[_Copies] = []
-    by_tokens: dict[bytes, _Copies] = {}
+def _divide(texts: TextCache, group: list[bytes]) -> list[list[bytes]]:
+    by_tokens: dict[bytes, list[bytes]] = defaultdict(list)
     for text in sorted(group, key=lambda text: (-texts.fingerprint(text).words, text)):
-        if not texts[text].token_hash:  # Only a text that is like another needs it.
-            texts.put(text, replace(texts[text], token_hash=texts.load(texts[text]).token_hash))
-        record = texts[text]
-        tried = [by_tokens[record.token_hash]] if record.token_hash in by_tokens else []
-        tried += found[:_SETS_TRIED] if len(group) <= _COMPARED_IN_PAIRS else []
-        home = next((copies for copies in tried if _admits(texts, copies, record)), None)
-        if home is None:
-            found.append(home := _Copies())
-        home.texts.append(text)
-        home.samples.setdefault((record.token_hash, record.about.locales, record.about.versions), record)
-        by_tokens.setdefault(record.token_hash, home)
-    return [copies.texts for copies in found]
+        if not (record := texts.tables.texts[text]).token_hash:  # Only a text that is like another needs it.
+            record.token_hash = texts.load(record).token_hash
+            texts.tables.texts.put(text, record)
+        by_tokens[record.token_hash].append(text)
+    sets: list[list[bytes]] = []
+    for equal in by_tokens.values():
+        tried = sets[:_SETS_TRIED] if len(group) <= _COMPARED_IN_PAIRS else []
+        if home := next((copies for copies in tried if _are_all_same(texts, equal, copies)), None):
+            home += equal
+        else:
+            sets.append(equal)
+    return sets
 
 
-def _admits(texts: Texts, copies: _Copies, text: Text) -> bool:
-    others = [other for other in copies.samples.values() if other.token_hash != text.token_hash]
-    pairs = ((texts.load(text), texts.load(other)) for other in others)
-    return len(copies.samples) < _MOST_SAMPLES and all(
+def _are_all_same(texts: TextCache, ours: list[bytes], theirs: list[bytes]) -> bool:
+    pairs = ((texts.of_id(first), texts.of_id(second)) for first, second in product(ours, theirs))
+    return len(ours) * len(theirs) <= _MOST_PAIRS and all(
         not obstacle_between(*pair, texts.similarity) and are_same(*pair) for pair in pairs
     )

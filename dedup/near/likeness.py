@@ -3,12 +3,11 @@
 import re
 from enum import StrEnum
 
-from onefold.dedup.near.overlap import LoadedText, Overlap
+from onefold.dedup.near.texts import LoadedText, Overlap
+from onefold.dedup.same.compare import stand_in_one_place
 from onefold.dedup.same.names import bare_name, plain_name, segments, without_site_name
 from onefold.dedup.text.words import KIND, PLAIN, hash_words
 from onefold.dedup.urls import clues
-from onefold.dedup.urls.keys import path_of
-from onefold.dedup.urls.versions import split_version
 from onefold.dedup.urls.views import view_of
 
 MIN_WORDS = 20
@@ -78,8 +77,7 @@ def _have_two_headings(first: LoadedText, second: LoadedText) -> bool:
     if first.about.subject != second.about.subject:
         return not set(first.about.locales).isdisjoint(second.about.locales)
     printed = {plain_name(text.document.heading) for text in (first, second)}
-    places = {path_of(split_version(text.about.url).place) for text in (first, second)}
-    return len(printed) > 1 and all(printed) and len(places) > 1
+    return len(printed) > 1 and all(printed) and not stand_in_one_place(first, second)
 
 
 def _have_two_subjects(first: LoadedText, second: LoadedText) -> bool:

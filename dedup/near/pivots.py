@@ -6,8 +6,7 @@ can affect.
 """
 
 import heapq
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from onefold.store.lmdb.table import SetTable
 
@@ -22,12 +21,41 @@ look-alikes still meet, in a bucket that is made from the words that only they s
 _PIVOT, _JOINED = b"\0", b"\1"
 
 
-class Grouping(ABC):
+class Joined:
+    """One way of grouping texts, as it is stored: which text each has joined, and which have joined each."""
+
+    def __init__(self, table: SetTable[bytes, bytes], name: bytes) -> None:
+        self._table, self._up, self._down = table, name + b">", name + b"<"
+
+    def head_of(self, text: bytes) -> bytes:
+        """Empty for a text that is not placed."""
+        return b"".join(self._table.get(self._up + text))
+
+    def members(self, head: bytes) -> list[bytes]:
+        """The head first, and then those that joined it."""
+        return [head, *self._table.get(self._down + head)]
+
+    def assign(self, text: bytes, head: bytes) -> None:
+        self._table.remove(self._down + self.head_of(text), text)
+        self._table.delete(self._up + text)
+        if head:
+            self._table.add(self._up + text, head)
+        if head not in (b"", text):
+            self._table.add(self._down + head, text)
+
+
+class Grouping:
     """First `remove` the texts that went or changed, and then `place` those that came or changed."""
 
-    def __init__(self, buckets: SetTable[bytes, bytes], tag: bytes) -> None:
-        """The texts that joined a pivot are in a bucket of their own, under the tag and the pivot."""
-        self._buckets, self._tag = buckets, tag
+    def __init__(
+        self,
+        buckets: SetTable[bytes, bytes],
+        joined: Joined,
+        keys: Callable[[bytes], list[bytes]],
+        accepts: Callable[[bytes, bytes], bool],
+    ) -> None:
+        """`keys` gives the buckets of a text, and `accepts` says whether a text is like a pivot."""
+        self._buckets, self._joined, self._keys, self._accepts = buckets, joined, keys, accepts
         self._heap: list[bytes] = []
         self._pending: dict[bytes, set[bytes] | None] = {}
         """For each text in the heap, the new pivots that it might prefer, or None to judge it anyway."""
@@ -35,29 +63,11 @@ class Grouping(ABC):
         self.moved: set[bytes] = set()
         """Texts whose pivot changed, and the pivots that gained or lost one."""
 
-    @abstractmethod
-    def keys(self, text: bytes) -> list[bytes]:
-        """The buckets that a text is in."""
-
-    @abstractmethod
-    def accepts(self, text: bytes, pivot: bytes) -> bool:
-        """Whether they are alike."""
-
-    @abstractmethod
-    def pivot_of(self, text: bytes) -> bytes:
-        """Empty for a text that is not placed."""
-
-    @abstractmethod
-    def assign(self, text: bytes, pivot: bytes) -> None: ...
-
-    def joined(self, pivot: bytes) -> list[bytes]:
-        return self._buckets.get(self._tag + pivot)
-
     def remove(self, text: bytes) -> None:
         """Call it while the text still has the keys that it was placed under."""
-        if pivot := self.pivot_of(text):
-            self._leave(text, pivot, self.keys(text))
-            self.assign(text, b"")
+        if pivot := self._joined.head_of(text):
+            self._leave(text, pivot, self._keys(text))
+            self._joined.assign(text, b"")
         self._removed.add(text)
 
     def place(self, texts: Iterable[bytes]) -> None:
@@ -69,7 +79,7 @@ class Grouping(ABC):
             offers = self._pending.pop(text)
             if text in self._removed:
                 continue
-            if offers is None or any(self.accepts(text, pivot) for pivot in offers):
+            if offers is None or any(self._accepts(text, pivot) for pivot in offers - self._removed):
                 self._judge(text)
 
     def _push(self, text: bytes, offer: bytes | None = None) -> None:
@@ -88,21 +98,20 @@ class Grouping(ABC):
         return pivots[:PROPOSED], pivots[PROPOSED] if len(pivots) > PROPOSED else None
 
     def _judge(self, text: bytes) -> None:
-        keys = self.keys(text)
+        keys = self._keys(text)
         occupied = {key: entries for key in keys if (entries := self._buckets.get(key, PROPOSED))}
         as_pivot = _PIVOT + text
         earlier = {entry[1:] for entries in occupied.values() for entry in entries if entry < as_pivot}
-        pivot = next((each for each in sorted(earlier) if self.accepts(text, each)), text)
-        before = self.pivot_of(text)
-        self.assign(text, pivot)
+        pivot = next((each for each in sorted(earlier) if self._accepts(text, each)), text)
+        before = self._joined.head_of(text)
         if pivot == before:
             return
+        self._joined.assign(text, pivot)
         if before:
             self._leave(text, before, keys)
         self.moved.update((text, pivot))
         if pivot != text:
             self._buckets.add_to_each(keys, _JOINED + pivot + text)
-            self._buckets.add(self._tag + pivot, text)
         else:
             self._buckets.add_to_each(keys, as_pivot)
             for key in occupied:
@@ -121,7 +130,6 @@ class Grouping(ABC):
         if pivot != text:
             for key in keys:
                 self._buckets.remove(key, _JOINED + pivot + text)
-            self._buckets.remove(self._tag + pivot, text)
             return
         self._release(text)
         for key in keys:
@@ -132,7 +140,7 @@ class Grouping(ABC):
 
     def _release(self, pivot: bytes) -> None:
         """The texts that joined this pivot may no longer meet it."""
-        for text in self.joined(pivot):
+        for text in self._joined.members(pivot)[1:]:
             self._push(text)
 
     def _attract(self, pivot: bytes, key: bytes) -> None:

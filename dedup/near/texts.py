@@ -1,17 +1,20 @@
-"""The distinct texts of a folder, kept at hand while they are compared."""
+"""The distinct texts of a folder, and how far two of them overlap in runs of three words (shingles)."""
 
-from collections import OrderedDict
-from functools import lru_cache
+from collections import Counter, OrderedDict
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
 
-from onefold.dedup.near.overlap import LoadedText
-from onefold.dedup.same.key import wording_of
+from onefold.dedup.same.alignment import Side
+from onefold.dedup.same.key import Wording, wording_of
 from onefold.dedup.same.names import bare_name
 from onefold.dedup.states import observed
+from onefold.dedup.text.shingles import among, distinct, shingles
+from onefold.dedup.text.words import hash_words
 from onefold.dedup.urls.clues import language_of, part_of
 from onefold.dedup.urls.keys import site_of
 from onefold.dedup.urls.versions import split_version
 from onefold.store.clusters import Description, Text
-from onefold.store.records import Fingerprint, Page
+from onefold.store.records import Page
 from onefold.store.tables import Tables
 
 _CACHED_TEXTS = 20_000
@@ -23,29 +26,53 @@ def text_id(page: Page) -> bytes:
     return observed(page).text + bytes([page.private])
 
 
-class Texts:
+class LoadedText(Side):
+    """Its words and shingles are those of the main text, less its heading, its noise and what it quotes."""
+
+    def __init__(self, about: Description, wording: Wording) -> None:
+        super().__init__(wording, sorted({locale.split()[0] for locale in about.locales}), [*about.versions])
+        self.about = about
+        self.document = wording.document
+        self.words = hash_words(" ".join(wording.own_lines))
+        self.shingles = distinct(shingles(self.words))
+
+    @cached_property
+    def counts(self) -> Counter[int]:
+        return Counter(self.words.tolist())
+
+    def share_of(self, phrase: str) -> float:
+        """How much of the phrase this text has, from 0 to 1."""
+        wanted = shingles(hash_words(phrase))
+        return float(among(wanted, self.shingles).mean()) if len(wanted) else 1.0
+
+
+class Overlap(NamedTuple):
+    """Counts of distinct shingles."""
+
+    shared: int
+    first: int
+    second: int
+
+    @classmethod
+    def of(cls, first: LoadedText, second: LoadedText) -> Self:
+        shared = int(among(first.shingles, second.shingles).sum())
+        return cls(shared, len(first.shingles), len(second.shingles))
+
+    @property
+    def similarity(self) -> float:
+        """Jaccard's."""
+        return self.shared / (self.first + self.second - self.shared or 1)
+
+
+class TextCache:
+    """Reads texts, and keeps the latest at hand while they are compared."""
+
     def __init__(self, tables: Tables, similarity: float) -> None:
         self.tables = tables
         self.similarity = similarity
-        self.fingerprint = lru_cache(_CACHED_TEXTS)(self._fingerprint)
-        self._records: dict[bytes, Text] = {}
+        self.fingerprint = lru_cache(_CACHED_TEXTS)(lambda text: tables.fingerprints[text[:-1]])
         self._loaded: OrderedDict[Description, LoadedText] = OrderedDict()
         self._loaded_words = 0
-
-    def __getitem__(self, text: bytes) -> Text:
-        if text not in self._records:
-            if len(self._records) > _CACHED_TEXTS:
-                self._records.clear()
-            self._records[text] = self.tables.texts[text]
-        return self._records[text]
-
-    def put(self, text: bytes, record: Text) -> None:
-        self._records[text] = record
-        self.tables.texts.put(text, record)
-
-    def delete(self, text: bytes) -> None:
-        self._records.pop(text, None)
-        self.tables.texts.delete(text)
 
     def describe(self, *pages: Page) -> Text:
         """A new record for the text that these pages have, whatever their order."""
@@ -63,6 +90,9 @@ class Texts:
         )
         return Text(about, seen.time)
 
+    def of_id(self, text: bytes) -> LoadedText:
+        return self.load(self.tables.texts[text])
+
     def of_page(self, page: Page) -> LoadedText:
         """A page's text as that page alone describes it."""
         return self.load(self.describe(page))
@@ -77,6 +107,3 @@ class Texts:
             self._loaded_words += len(loaded[about].words)
         loaded.move_to_end(about)
         return loaded[about]
-
-    def _fingerprint(self, text: bytes) -> Fingerprint:
-        return self.tables.fingerprints[text[:-1]]

@@ -1,4 +1,4 @@
-"""Lines up two texts, sets aside what no claim is needed to explain, and returns the gaps that remain."""
+"""Lines up two texts. It explains typography, noise, addresses and versions, and returns the other gaps."""
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -16,7 +16,7 @@ from onefold.dedup.same.outcomes import Difference, Explanation
 from onefold.dedup.same.tokens import Tokens, tokens, words
 from onefold.dedup.urls.versions import without_own_version
 
-_MOST_PAIRS = 10_000_000  # of lines; more are left as one gap, which is the safe side
+_MOST_PAIRS = 10_000_000  # of lines. More are left as one gap, which is the safe side.
 _EDGE = 100  # bytes that may stand between an added line and the top or the end
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _LONG_ID = re.compile(r"(?=[a-z]*\d)[\da-f]{16,}")
@@ -24,7 +24,7 @@ _SECTION_NUMBER = re.compile(r"^(?:\d+|[A-Z])(?:\.\d+)+\.\s+")
 
 
 class Side:
-    """A text, with what the URLs that hold it say of it."""
+    """One of two texts that are compared, with the sites and versions of the URLs that have it."""
 
     def __init__(self, wording: Wording, sites: list[str], versions: list[str]) -> None:
         self.wording = wording
@@ -36,12 +36,9 @@ class Side:
         return not set(self.sites).isdisjoint(other.sites)
 
     def tokens(self, at: int, text: str) -> Tokens:
-        """Of a form of one of its lines. In code even the spaces count."""
-        return (
-            tuple(text.split(" ") if text else ())
-            if self.wording.printed[at] in self.wording.code
-            else tokens(text)
-        )
+        """`text` is all or part of the line with that number. In code even the spaces count."""
+        is_code = self.wording.printed[at] in self.wording.code
+        return tuple(text.split(" ")) if text and is_code else tokens(text)
 
     def less_address(self, at: int) -> str:
         line = self.wording.quiet[at]
@@ -68,6 +65,7 @@ class Side:
 
     @cached_property
     def offsets(self) -> list[int]:
+        """Where each line of the main text begins. Bytes measure a text more fairly across scripts."""
         return [0, *accumulate(len(line.encode()) for line in self.wording.quiet[: self.wording.main])]
 
 
@@ -109,18 +107,17 @@ class Alignment:
             last = self._steps[-1][1]
             self._steps.append((Explanation.TYPOGRAPHY, lambda side, at: _unnumbered(side, last(side, at))))
         self.explained: list[Difference] = []
-        self.gaps: list[Gap] = []
 
-    def add(self, ours: Sequence[int], theirs: Sequence[int]) -> None:
-        """Aligns these lines of the first text with those of the second."""
+    def gaps(self, ours: Sequence[int], theirs: Sequence[int]) -> Iterator[Gap]:
+        """Aligns lines of the two texts. What it can explain on the way goes to `explained`."""
         first, second = (side.wording.printed for side in self._sides)
         for same, left, right in _runs([first[at] for at in ours], [second[at] for at in theirs]):
             if not same:
-                self._refine(ours[left], theirs[right], 0)
+                yield from self._refine(ours[left], theirs[right], 0)
 
-    def _refine(self, ours: Sequence[int], theirs: Sequence[int], step: int) -> None:
+    def _refine(self, ours: Sequence[int], theirs: Sequence[int], step: int) -> Iterator[Gap]:
         if step == len(self._steps):
-            self._part_sentences(ours, theirs)
+            yield from self._by_sentences(ours, theirs)
             return
         explanation, form = self._steps[step]
         first, second = (
@@ -138,7 +135,7 @@ class Alignment:
             if same:
                 self._explain(ours[left], theirs[right], explanation)
             else:
-                self._refine(ours[left], theirs[right], step + 1)
+                yield from self._refine(ours[left], theirs[right], step + 1)
 
     def _explain(self, ours: Sequence[int], theirs: Sequence[int], explanation: Explanation) -> None:
         first, second = (side.wording.printed for side in self._sides)
@@ -146,7 +143,7 @@ class Alignment:
         if quotes[0] != quotes[1]:
             self.explained.append(Difference(*quotes, explanation))
 
-    def _part_sentences(self, ours: Sequence[int], theirs: Sequence[int]) -> None:
+    def _by_sentences(self, ours: Sequence[int], theirs: Sequence[int]) -> Iterator[Gap]:
         first, second = (
             [sentence for at in lines for sentence in self._sentences(side, at)]
             for side, lines in zip(self._sides, (ours, theirs), strict=True)
@@ -155,7 +152,7 @@ class Alignment:
             gap = Gap(first[left], second[right])
             ours_run, theirs_run = ([token for each in side for token in each.tokens] for side in gap)
             if not same and ours_run != theirs_run:
-                self.gaps.append(gap)
+                yield gap
 
     def _sentences(self, side: Side, at: int) -> Iterator[Sentence]:
         line, wording = self._steps[-1][1](side, at), side.wording

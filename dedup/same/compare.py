@@ -1,9 +1,9 @@
 """Compares two texts. Every difference counts until something explains it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from onefold.dedup.same.alignment import Alignment, Gap, Sentence, Side
 from onefold.dedup.same.names import headline_line, name_differences, site_words
@@ -36,10 +36,9 @@ class Claim(Enum):
 
 def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Difference]:
     """All of them, with those that count first. The texts are the same if none does."""
-    urls = first.wording.url, second.wording.url
     reprinted = not first.shares_site_with(second)
-    versioned = first.versions != second.versions and _stand_in_one_place(*urls)
-    translated = language_of(urls[0]) != language_of(urls[1])
+    versioned = first.versions != second.versions and stand_in_one_place(first, second)
+    translated = language_of(first.wording.url) != language_of(second.wording.url)
     if versioned or translated:
         claim = Claim.NONE
     alignment = Alignment(first, second, versioned=versioned, renumbered=reprinted or versioned)
@@ -47,14 +46,11 @@ def differences(first: Side, second: Side, claim: Claim = Claim.NONE) -> list[Di
     found = list(name_differences(first, second, reprinted=reprinted, versioned=versioned, is_view=is_view))
     if claim is Claim.ORDER and _hold_the_same_items(first, second):
         return [*found, Difference("one order", "another order", Explanation.VIEW)]
-    alignment.add(_body(first), _body(second))
-    # What stands beside the text is aligned part by part, so that one part's gap does not run into the next.
-    for ours, theirs in zip(_beside(first), _beside(second), strict=True):
-        alignment.add(ours, theirs)
-    found += _judged(alignment.gaps, first, second, claim, reprinted=reprinted)
-    alignment.gaps.clear()
-    alignment.add(_surroundings(first), _surroundings(second))
-    for gap in alignment.gaps:
+    # Each part is aligned by itself, so that one part's gap does not run into the next.
+    *content, surroundings = zip(_parts(first), _parts(second), strict=True)
+    gaps = [gap for ours, theirs in content for gap in alignment.gaps(ours, theirs)]
+    found += _judged(gaps, first, second, claim, reprinted=reprinted)
+    for gap in alignment.gaps(*surroundings):
         is_dropped = not all(gap) and (versioned or claim is not Claim.NONE)
         is_template = reprinted or translated or is_dropped or claim is Claim.COMMENTS
         found.append(_difference(gap, Explanation.TEMPLATE if is_template else None))
@@ -65,23 +61,16 @@ def are_same(first: Side, second: Side, claim: Claim = Claim.NONE) -> bool:
     return all(each.explanation for each in differences(first, second, claim))
 
 
-def _stand_in_one_place(*urls: str) -> bool:
-    return len({path_of(split_version(url).place) for url in urls}) == 1
+def stand_in_one_place(*sides: Side) -> bool:
+    """Whether their paths are equal but for a version."""
+    return len({path_of(split_version(side.wording.url).place) for side in sides}) == 1
 
 
-def _body(side: Side) -> list[int]:
-    headline = headline_line(side.wording)
-    return [at for at in range(side.wording.main) if at != headline]
-
-
-def _beside(side: Side) -> tuple[range, range]:
-    """Its details and its structured data."""
-    wording = side.wording
-    return range(wording.main, wording.data), range(wording.data, wording.surroundings)
-
-
-def _surroundings(side: Side) -> range:
-    return range(side.wording.surroundings, len(side.wording.printed))
+def _parts(side: Side) -> list[Sequence[int]]:
+    """The lines of its main text less the headline, its details, its structured data and its surroundings."""
+    wording, headline = side.wording, headline_line(side.wording)
+    beside = pairwise((wording.main, wording.data, wording.surroundings, len(wording.printed)))
+    return [[at for at in range(wording.main) if at != headline], *(range(*bounds) for bounds in beside)]
 
 
 def _judged(

@@ -2,7 +2,6 @@
 
 from collections.abc import Set
 from functools import cached_property
-from typing import Protocol
 
 import xxhash
 
@@ -10,19 +9,16 @@ from onefold.dedup.same.noise import without_plain_noise
 from onefold.dedup.same.slots import Lines, slots_for, without_slots
 from onefold.store.documents import Document, Mark
 from onefold.store.records import Observation
-from onefold.store.views import Named
+from onefold.store.views import Named, TextTables
 
 KEY_BYTES = 12
-
-
-class DocumentTables(Named, Protocol):
-    def document(self, key: bytes) -> Document: ...
 
 
 class Wording:
     """A page's lines: its main text without the main heading, and then what stands beside that.
 
-    The three lists run side by side, so a line that is all noise is empty in the later ones.
+    `printed` has them as they are, `less_plain_noise` without what is noise anywhere, and `quiet` without the
+    site's learned noise too. The lists run side by side, so a line that is all noise is left empty.
     """
 
     def __init__(self, document: Document, url: str, time: float, slots: Set[int] = frozenset()) -> None:
@@ -31,10 +27,10 @@ class Wording:
         # The title of a PDF or an office file is whatever its program put there.
         self.title = document.title if document.markup or not document.heading else ""
         main = _main_lines(document)
-        self.main = len(main)
+        self.main = len(main)  # where the details begin
         data = (f"{name}: {value}" for name, value in document.data)
         self.printed = [*main, *document.details, *data, *document.surroundings]
-        self.data = self.main + len(document.details)  # where that part begins
+        self.data = self.main + len(document.details)  # where the structured data begins
         self.surroundings = self.data + len(document.data)
         self.less_plain_noise = without_plain_noise(self.printed, url, time)
         self.quiet = without_slots(self.lines, slots) if slots else self.less_plain_noise
@@ -93,11 +89,11 @@ def content_of(tables: Named, url: str, document: Document, time: float) -> byte
     return wording_of(tables, document, url, time).content
 
 
-def content_now(tables: DocumentTables, url: str, seen: Observation) -> bytes:
+def content_now(tables: TextTables, url: str, seen: Observation) -> bytes:
     """The `content` of an earlier observation, had today's noise been known then."""
     if not (seen.document and slots_for(tables, url)):
         return seen.content
-    return content_of(tables, url, tables.document(seen.document), seen.time)
+    return wording_of(tables, tables.document(seen.document), url, seen.time).content
 
 
 def _main_lines(document: Document) -> list[str]:

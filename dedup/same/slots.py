@@ -1,6 +1,6 @@
 """The noise that a site has shown: the slots that changed when one URL was fetched twice in a row.
 
-A slot is a hash of where a short run of text stands and of what stands around it. It holds for the URL that
+A slot is a hash of where a short span of text stands and of what stands around it. It holds for the URL that
 showed it, and for the whole site once a second URL has shown it too.
 """
 
@@ -19,7 +19,7 @@ from onefold.dedup.urls.keys import origin_of, path_of
 from onefold.store.views import Named
 
 _LONGEST_LINE = 300
-_MOST_LINES = 8  # a page that changes in more places teaches nothing
+_MOST_LINES = 8  # A page that changes in more places teaches nothing.
 _NEAR_AN_END = 3
 _SHORTEST_SENTENCE = 15
 _CONTEXT = 16
@@ -48,7 +48,7 @@ class Lines(NamedTuple):
     surroundings: int  # where those begin
 
 
-class _Run(NamedTuple):
+class _Span(NamedTuple):
     slot: int
     start: int
     end: int
@@ -83,13 +83,13 @@ def without_slots(lines: Lines, slots: Set[int]) -> list[str]:
     quiet = lines.texts.copy()
     for at, line in enumerate(lines.texts):
         if 0 < len(line) <= _LONGEST_LINE:
-            runs = [run for run in _phrases(lines, at) if run.slot in slots][:1]
-            quiet[at] = _masked(line, runs or [run for run in _values(lines, at) if run.slot in slots])
+            spans = [span for span in _phrases(lines, at) if span.slot in slots][:1]
+            quiet[at] = _masked(line, spans or [span for span in _values(lines, at) if span.slot in slots])
     return quiet
 
 
 def changed_slots(first: Lines, second: Lines) -> list[set[int]]:
-    """For each line that differs, the slots that would mask it. Empty unless only a few short runs differ."""
+    """For each line that differs, the slots that would mask it. Empty if much of the text differs."""
     if len(first.texts) != len(second.texts):
         return []
     changed = [at for at, line in enumerate(first.texts) if line != second.texts[at]]
@@ -115,7 +115,7 @@ def unknown(changed: list[set[int]], known: Set[int]) -> set[int]:
 
 def _changed_values(first: Lines, second: Lines, at: int) -> set[int]:
     ours, theirs = (
-        {(run.slot, lines.texts[at][run.start : run.end]) for run in _values(lines, at)}
+        {(span.slot, lines.texts[at][span.start : span.end]) for span in _values(lines, at)}
         for lines in (first, second)
     )
     return {slot for slot, _ in ours - theirs} & {slot for slot, _ in theirs - ours}
@@ -124,28 +124,28 @@ def _changed_values(first: Lines, second: Lines, at: int) -> set[int]:
 def _changed_phrases(first: Lines, second: Lines, at: int) -> set[int]:
     """A label is the narrowest way to name the place, so the wider ways are not learned beside it."""
     shared = set(_phrases(first, at))
-    theirs = {run.slot for run in _phrases(second, at)}
-    shared = {run for run in shared if run.slot in theirs}
-    return {run.slot for run in shared if run.start} or {run.slot for run in shared}
+    theirs = {span.slot for span in _phrases(second, at)}
+    shared = {span for span in shared if span.slot in theirs}
+    return {span.slot for span in shared if span.start} or {span.slot for span in shared}
 
 
-def _values(lines: Lines, at: int) -> Iterator[_Run]:
+def _values(lines: Lines, at: int) -> Iterator[_Span]:
     """Each figure or id, known by the words beside it. A bare figure needs a label on the line above."""
     line = lines.texts[at]
     for value in _VALUE.finditer(line):
         before = _WORDS_BEFORE.findall(_shape(line[: value.start()])[-_CONTEXT:])[0]
         after = _WORDS_AFTER.findall(_shape(line[value.end() :])[:_CONTEXT])[0]
         if _names_something(before + after):
-            yield _Run(_hash("value", before, after), *value.span())
+            yield _Span(_hash("value", before, after), *value.span())
         elif at and _names_something(label := lines.texts[at - 1]):
-            yield _Run(_hash("value", before, after, _shape(label)), *value.span())
+            yield _Span(_hash("value", before, after, _shape(label)), *value.span())
 
 
-def _phrases(lines: Lines, at: int) -> Iterator[_Run]:
+def _phrases(lines: Lines, at: int) -> Iterator[_Span]:
     """A whole sentence or a clock, known by its label, by a line next to it, or by its place on the page."""
     texts, line = lines.texts, lines.texts[at]
     if label := _LABEL.match(line):
-        yield _Run(_hash("label", _shape(label[0])), label.end(), len(line))
+        yield _Span(_hash("label", _shape(label[0])), label.end(), len(line))
     is_clock = bool(_CLOCK.search(line))
     if not is_clock and (len(line.encode()) < _SHORTEST_SENTENCE or not _names_something(line)):
         return
@@ -155,12 +155,12 @@ def _phrases(lines: Lines, at: int) -> Iterator[_Run]:
     first, end = bounds[part - 1 : part + 1]
     for side, neighbour in (("below", at - 1), ("above", at + 1)):
         if first <= neighbour < end and _names_something(texts[neighbour]):
-            yield _Run(_hash(side, is_clock, _shape(texts[neighbour])), 0, len(line))
+            yield _Span(_hash(side, is_clock, _shape(texts[neighbour])), 0, len(line))
     # A place alone says little, so it holds only among URLs of one kind, and never for much of a page.
     for place in (at - first, at - end):
         if -_NEAR_AN_END <= place < _NEAR_AN_END and 4 * len(line) < sum(map(len, texts)):
             kind = is_clock, _shape(line) == line, _section(lines.url)
-            yield _Run(_hash("place", part, place, kind), 0, len(line))
+            yield _Span(_hash("place", part, place, kind), 0, len(line))
 
 
 def _section(url: str) -> tuple[int, list[str]]:
@@ -168,8 +168,8 @@ def _section(url: str) -> tuple[int, list[str]]:
     return len(steps), [_shape(step) for step in steps[:-1][:1]]
 
 
-def _masked(line: str, runs: list[_Run]) -> str:
-    for _, start, end in reversed(runs):
+def _masked(line: str, spans: list[_Span]) -> str:
+    for _, start, end in reversed(spans):
         line = line[:start] + MASK + line[end:]
     return "" if line == MASK else line
 

@@ -6,10 +6,10 @@ from itertools import groupby, takewhile
 from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
+import xxhash
 
-from onefold.dedup.score.graph import Mask, pair
-from onefold.dedup.score.partitions import Numbers
+from onefold.dedup.score.graph import pair
+from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.states import destination
 from onefold.store.lmdb.packing import unpack
 from onefold.store.records import LinkFlag, Links
@@ -18,8 +18,25 @@ from onefold.store.tables import Tables
 TEXTS_KEPT = 16
 
 
-def commonest_anchor_texts(links: Numbers) -> Numbers:
-    """`links` has the columns target, source and hash of the text. The first link with each chosen text."""
+def settle_anchor_texts(tables: Tables, described: Partitions, first_open: int) -> None:
+    """The links have the columns target, source and hash of the text. URLs below `first_open` are left alone.
+
+    To unpack a page's link texts is costly. So a URL's are written only if the sum of their hashes changed.
+    """
+    stored, wanted = np.zeros((2, len(tables.pages) + 1), np.uint32)
+    for target, texts in tables.anchor_texts.items(first_open):
+        stored[target] = sum(xxhash.xxh32_intdigest(text.encode()) or 1 for text in texts) % 2**32
+    for _, links in described:
+        chosen = _commonest(links[:, links[0] >= first_open])
+        np.add.at(wanted, chosen[0], chosen[2])
+        _write(tables, chosen[:, wanted[chosen[0]] != stored[chosen[0]]])
+        tables.checkpoint()
+    for target in np.flatnonzero((wanted == 0) & (stored != 0)).tolist():
+        _keep(tables, target, [])
+
+
+def _commonest(links: Numbers) -> Numbers:
+    """The first link with each of the commonest texts for its target."""
     pairs, first, counts = np.unique(pair(links[0], links[2]), return_index=True, return_counts=True)
     targets = pairs >> np.uint64(32)
     commonest_first = np.lexsort((-counts, targets))
@@ -27,29 +44,22 @@ def commonest_anchor_texts(links: Numbers) -> Numbers:
     return links[:, np.sort(first[commonest_first[place_within_target < TEXTS_KEPT]])]
 
 
-def anchor_checksums(chosen: Numbers) -> tuple[Numbers, Numbers]:
-    """The targets, and for each a number that changes with the texts chosen for it."""
-    targets, places = np.unique(chosen[0], return_inverse=True)
-    sums: NDArray[np.float64] = np.bincount(places, chosen[2]).astype(np.float64)
-    return targets, sums.astype(np.uint64).astype(np.uint32)
-
-
-def write_anchor_texts(tables: Tables, chosen: Numbers, changed: Mask) -> None:
+def _write(tables: Tables, links: Numbers) -> None:
     texts: dict[int, list[str]] = defaultdict(list)
-    for source, its_links in groupby(chosen[:, changed].T.tolist(), key=itemgetter(1)):
+    for source, its_links in groupby(links.T.tolist(), key=itemgetter(1)):
         by_hash = _texts_by_hash(tables.links[source])
         for target, _, text_hash in its_links:
             texts[target].append(by_hash[text_hash])
     for target in sorted(texts):
-        keep_anchor_texts(tables, target, sorted(texts[target]))
+        _keep(tables, target, sorted(texts[target]))
 
 
-def withdraw_anchor_texts(tables: Tables, first_open: int) -> list[int]:
-    """What a page that has left the public's sight said of others cannot wait until all links are weighed.
+def withdraw_anchor_texts(tables: Tables, first_open: int) -> None:
+    """When a page leaves the results or becomes private, the texts of its links must go at once.
 
-    Menus can, since other pages repeat them. Returns the URLs below `first_open` that lost a text.
+    This does that for the URLs below `first_open`. Menus can wait, since other pages repeat them.
     """
-    changed, private = [], tables.pages.private
+    private = tables.pages.private
     earlier = tables.at_baseline().links  # A page that is gone has no links any more.
     for source in takewhile(lambda number: number < first_open, tables.unsettled.keys()):
         is_shown = source in tables.filings and not tables.filings[source].leads_to
@@ -59,9 +69,7 @@ def withdraw_anchor_texts(tables: Tables, first_open: int) -> list[int]:
             for target, text in _main_links(tables, links):
                 texts = tables.anchor_texts.get(target) or []
                 if target < first_open and text in texts and not (is_shown and target in private):
-                    keep_anchor_texts(tables, target, [each for each in texts if each != text])
-                    changed.append(target)
-    return changed
+                    _keep(tables, target, [each for each in texts if each != text])
 
 
 def _main_links(tables: Tables, links: Links) -> Iterator[tuple[int, str]]:
@@ -74,7 +82,7 @@ def _main_links(tables: Tables, links: Links) -> Iterator[tuple[int, str]]:
             yield from ((each, by_hash[text_hash]) for each in {target, end[0] if end else target})
 
 
-def keep_anchor_texts(tables: Tables, target: int, texts: list[str]) -> None:
+def _keep(tables: Tables, target: int, texts: list[str]) -> None:
     if texts:
         tables.anchor_texts.put(target, texts)
     else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,15 +35,16 @@ class Nodes:
         return self.sites > _NO_SITE
 
 
-@dataclass
-class Edges:
+class Edges(NamedTuple):
+    """Links, as columns."""
+
     sources: Numbers
     targets: Numbers
     flags: NDArray[np.uint8]
     anchor_hashes: Numbers  # hashes of the link texts; 0 for none
 
-    def where(self, chosen: Mask | NDArray[np.intp]) -> Self:
-        return type(self)(
+    def where(self, chosen: Mask | NDArray[np.intp]) -> "Edges":
+        return Edges(
             self.sources[chosen], self.targets[chosen], self.flags[chosen], self.anchor_hashes[chosen]
         )
 
@@ -123,15 +124,11 @@ def _with_credit(edges: Edges, ends: Numbers) -> Edges:
     extra = edges.where(ends[edges.targets] != edges.targets)
     if not len(extra.targets):
         return edges
-    extra.targets = ends[extra.targets]
+    extra = extra._replace(targets=ends[extra.targets])
     pairs, first = np.unique(pair(extra.sources, extra.targets), return_index=True)
     direct = edges.where(np.isin(edges.targets, extra.targets))
     is_new = ~np.isin(pairs, pair(direct.sources, direct.targets))
     extra = extra.where(first[is_new])
     extra = extra.where(extra.sources != extra.targets)
-    return Edges(
-        np.concatenate([edges.sources, extra.sources]),
-        np.concatenate([edges.targets, extra.targets]),
-        np.concatenate([edges.flags, extra.flags]),
-        np.concatenate([edges.anchor_hashes, extra.anchor_hashes]),
-    )
+    columns: list[Any] = [np.concatenate([edges[at], extra[at]]) for at in range(len(edges))]
+    return Edges(*columns)

@@ -9,16 +9,10 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from onefold.dedup.score.anchor_texts import (
-    anchor_checksums,
-    commonest_anchor_texts,
-    keep_anchor_texts,
-    withdraw_anchor_texts,
-    write_anchor_texts,
-)
-from onefold.dedup.score.backlog import backlog_of, note_settled
+from onefold.dedup.score.anchor_texts import settle_anchor_texts, withdraw_anchor_texts
 from onefold.dedup.score.graph import Edges, Mask, Nodes, filings_around, pair, read_edges, read_nodes
 from onefold.dedup.score.partitions import Numbers, Partitions
 from onefold.dedup.score.quality import YEAR, saturate
@@ -29,25 +23,42 @@ from onefold.store.reasons import FoldReason
 from onefold.store.records import LinkFlag, Links
 from onefold.store.tables import SIGNAL_BLOCK, SIGNAL_ROW, Tables
 
+_BACKLOG = "settling"
 _PART_BYTES = 16 << 20  # of stored links
 _IN_MEMORY_BYTES = 64 << 20
-_TO_BE_CHOSEN_ANEW = 1  # in place of the checksum of a URL's link texts
 _DAMPING = 0.85
 _ROUNDS = 20
 _RANKS_A_DOUBLING = 8  # PageRank moves in steps of 9%, so that a few new links leave most ranks as they are
 _POSITION_WEIGHTS = np.array([0, 2, 3, 0], np.uint32)  # furniture, main text, its first third
-_COLUMNS = (*Signals.__struct_fields__, "anchor_checksum")
-_ROW = np.dtype([(name, f"<{code}") for name, code in zip(_COLUMNS, SIGNAL_ROW.format[1:], strict=True)])
+_ROW = np.dtype(
+    {"names": Signals.__struct_fields__, "formats": [f"<{code}" for code in SIGNAL_ROW.format[1:]]}
+)
 
 Rows = NDArray[np.void]
+
+
+class _Backlog(Struct):
+    """What has changed since all links were last weighed."""
+
+    first_new: int = 1  # the first URL that was not known then
+    changes: int = 0  # A URL counts each time, so even a few that keep changing lead to a whole pass.
+    is_fresh: bool = True  # Some came after the last pass, whole or partial.
+
+
+def note_unsettled(tables: Tables, numbers: list[int]) -> None:
+    for number in numbers:
+        tables.unsettled.put(number, b"")
+    backlog = tables.recall(_BACKLOG, _Backlog) or _Backlog()
+    tables.remember(_BACKLOG, _Backlog(backlog.first_new, backlog.changes + len(numbers)))
 
 
 def settle_signals(tables: Tables, scratch: Path) -> None:
     """Stores the signals that changed, and marks the clusters that they may rank or index differently.
 
     After few changes to a large folder only the URLs that are new get theirs, from the pages that changed.
+    Those below `first_open` then keep what they have.
     """
-    backlog = backlog_of(tables)
+    backlog = tables.recall(_BACKLOG, _Backlog) or _Backlog()
     is_due = tables.is_worth_a_pass(backlog.changes)
     if not (is_due or backlog.is_fresh):
         return
@@ -70,16 +81,19 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
             rows = survey.rows
             rows["pagerank"] = _pagerank(survey, stored["pagerank"][:first_open])
             _count_siblings(survey)
-            _settle_anchor_texts(tables, survey, stored, first_open)
+            settle_anchor_texts(tables, survey.described, first_open)
     except OSError as error:
         raise cannot_use(scratch, error) from error
     rows[:first_open] = stored[:first_open]
-    rows["anchor_checksum"][withdraw_anchor_texts(tables, first_open)] = _TO_BE_CHOSEN_ANEW
+    withdraw_anchor_texts(tables, first_open)
     changed = rows != stored
     _write_rows(tables, rows, changed)
     changed_sites = _write_sites(tables, survey, first_open)
     _mark_for_ranking(tables, survey.is_page & (changed | np.isin(nodes.sites, changed_sites)))
-    note_settled(tables, whole=not first_open)
+    if not first_open:
+        backlog = _Backlog(len(tables.pages) + 1)
+        tables.unsettled.clear()
+    tables.remember(_BACKLOG, _Backlog(backlog.first_new, backlog.changes, is_fresh=False))
 
 
 def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
@@ -151,27 +165,6 @@ def _count_siblings(survey: _Survey) -> None:
         _count(siblings, sources[is_mutual])
         _count(main_outlinks, sources[~is_mutual & (positions != 0)])
     survey.rows["siblings"], survey.rows["main_outlinks"] = _short(siblings), _short(main_outlinks)
-
-
-def _settle_anchor_texts(tables: Tables, survey: _Survey, stored: Rows, first_open: int) -> None:
-    """Commits the texts a part at a time, while their checksums are stored only at the end of settling.
-
-    Each commit voids the old checksums. After a kill, links that change back would else match them.
-    """
-    checksums = survey.rows["anchor_checksum"]
-    for _, links in survey.described:
-        chosen = commonest_anchor_texts(links[:, links[0] >= first_open])
-        targets, sums = anchor_checksums(chosen)
-        checksums[targets] = sums
-        changed = np.zeros(len(stored), np.bool_)
-        changed[targets] = sums != stored["anchor_checksum"][targets]
-        write_anchor_texts(tables, chosen, changed[chosen[0]])
-        stored["anchor_checksum"][changed] = _TO_BE_CHOSEN_ANEW
-        _write_rows(tables, stored, changed)
-        tables.checkpoint()
-    is_bare = (checksums == 0) & (stored["anchor_checksum"] != 0)
-    for target in (np.flatnonzero(is_bare[first_open:]) + first_open).tolist():
-        keep_anchor_texts(tables, target, [])
 
 
 def _read_rows(tables: Tables, size: int) -> Rows:

@@ -95,7 +95,7 @@ def test_an_edited_wire_story_is_one_result_under_any_headline(folder):
 @pytest.mark.parametrize("seed", range(4))
 def test_two_revisions_do_not_meet_through_the_page_that_both_reprint(folder, seed):
     def page(*kept):
-        return story(prose(seed, 240), *(prose((seed, n), 12) for n in kept))
+        return story(prose(seed, 480), *(prose((seed, n), 24) for n in kept))
 
     take(folder, {"/manual": page(1, 2), f"{WIKI}/now": page(1), f"{WIKI}/old": page()})
     assert [{first, *rest} for first, rest in folder.clusters().items()] == [

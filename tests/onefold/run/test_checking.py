@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from onefold.dedup.near.pivots import Joined
 from onefold.store.store import Store
 from tests.commands import stock
 
@@ -47,9 +48,9 @@ def swap_the_representative(tables):
 
 
 def join_unlike_texts(tables):
-    pivots = [(text, each) for text, each in tables.texts.items() if each.pivot in (b"", text)]
-    (first, _), *_, (last, record) = pivots
-    tables.texts.put(last, replace(record, pivot=first))
+    pivots = Joined(tables.groups, b"1")
+    first, *_, last = (text for text in tables.texts.keys() if pivots.head_of(text) in (b"", text))  # noqa: SIM118
+    pivots.assign(last, first)
 
 
 @pytest.mark.parametrize(
