@@ -36,7 +36,7 @@ def add_page(tables: Tables, number: int, pages: int) -> None:
     key, packed = pack_document(
         Document(title, title, [title], [], "", markup=msgspec.msgpack.encode(markup))
     )
-    tables.documents.put(key, packed)
+    tables.documents.keep(key, packed)
     chance = random.Random(number // 2 if number % 20 < 2 else -number)
     tables.fingerprints.put(text, Fingerprint(0, chance.randbytes(96), 200, title, chance.randbytes(256)))
     seen = Observation(number, 0.0, 200, media_type="text/html", text=text, document=key, title=title)

@@ -15,7 +15,7 @@ class Response(Struct, array_like=True, gc=False):
     status_line: str = ""
     headers: Headers = []  # less credentials
     body: bytes = b""  # de-chunked, content coding kept
-    failure: str | None = None  # dns, connection, tls, timeout, protocol, proxy, private or limit
+    failure: str | None = None  # a `Failure`
     detail: str | None = None  # a sentence on `failure`
     truncated: bool = False  # the body was abandoned, being too large or of no use
     role: Role = "page"
@@ -32,7 +32,7 @@ class Reading(Struct, array_like=True, gc=False):
     media_type: str = ""
     redirect: str | None = None  # Location, Refresh or meta refresh, resolved
     excluded: Exclusion | None = None
-    failure: str | None = None  # encoding, parse or bad-redirect
+    failure: str | None = None  # a `Failure`
     detail: str | None = None
     checksum: bytes = b""  # of the body without its content coding
     is_sitemap: bool = False  # a sitemap, sitemap index or feed
@@ -47,7 +47,7 @@ class Reading(Struct, array_like=True, gc=False):
     phrases: bytes = b""
     images: list[int] = []  # hashes of the URLs of the main content's images
     needs_script: bool = False  # it has no main text, or only a heading, and a script would supply it
-    is_shell: bool = False  # surely so; with menus and no mount point, it may be an empty list instead
+    is_shell: bool = False  # it surely needs one, and is not just a page with an empty list
     is_sign_in: bool = False  # it is little but a password form
     is_listing: bool = False
     is_index: bool = False
@@ -65,7 +65,9 @@ class Reading(Struct, array_like=True, gc=False):
     anchor_texts: bytes = b""
 
     cpu: float = 0.0
-    packed_body: bytes = b""  # compressed for the store, if the worker that fetched it has done that
+    # As the store will keep them, if a worker has compressed them.
+    compressed_body: bytes = b""
+    compressed_document: bytes = b""
 
 
 class Yield(Struct, gc=False):

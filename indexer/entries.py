@@ -16,18 +16,19 @@ from onefold.indexer.sections import NO_DOCUMENT, headings_of, side_text_of
 from onefold.indexer.sources import ClusterSource, EntrySource
 from onefold.indexer.tags import FacetKey, Flag, entry_tags, of_url, url_words
 from onefold.indexer.words import GAP, capitals_of, fold, name_parts, symbols_of, tokens
+from onefold.store.compressed import Compressed
 from onefold.store.documents import Document, unpack_document
 
 
 def build_entries(
-    cluster: str, source: ClusterSource, documents: Mapping[bytes, bytes], default_language: str
+    cluster: str, source: ClusterSource, documents: Mapping[bytes, Compressed], default_language: str
 ) -> tuple[list[Entry], IndexedCluster]:
     """An entry for each distinct text, so that a page matches by its own words and no word is lost."""
     group = xxhash.xxh3_64_intdigest((source.family or cluster).encode()) >> 1 or 1
     is_shared = bool(source.family) or len(source.entries) > 1
     entries, record = [], IndexedCluster(source.hash, source.canonicals, group, [], source.private)
     for each in source.entries:
-        document = unpack_document(documents[each.document]) if each.document else NO_DOCUMENT
+        document = unpack_document(documents[each.document].read()) if each.document else NO_DOCUMENT
         members = _members(each, language_of(document, default_language))
         facets = FacetKey.of(members, is_shared=is_shared)
         flags = {Flag.SHARED: is_shared, Flag.MIRRORED: len(facets.sites) > 1, Flag.PRIVATE: source.private}

@@ -32,7 +32,6 @@ from onefold.indexer.records import IndexedCluster, keep_record, record_of
 from onefold.indexer.settings import IndexSettings
 from onefold.indexer.sources import source_of
 from onefold.indexer.writer import ChildWriter, IndexWriter
-from onefold.store.lmdb.packing import unpacked_size
 from onefold.store.store import Store
 from onefold.store.tables import Tables
 
@@ -193,10 +192,10 @@ class Indexer:
             self._note_cost(cluster, time.monotonic() - started)
             return 0
         keys = {each.document for each in source.entries if each.document} if source else ()
-        documents = {key: tables.documents[key] for key in keys}
+        documents = {key: tables.documents.compressed(key) for key in keys}
         self._batch.append(_Pending(cluster, old, time.monotonic() - started))
         self._writer.replace(cluster, old is not None, source, documents)
-        return sum(map(unpacked_size, documents.values()))
+        return sum(each.size for each in documents.values())
 
     def _note_cost(self, cluster: str, seconds: float) -> None:
         if seconds > _COSTLY_SECONDS:

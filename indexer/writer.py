@@ -15,6 +15,7 @@ from onefold.indexer.entries import build_entries
 from onefold.indexer.languages import code_of
 from onefold.indexer.records import IndexedCluster
 from onefold.indexer.sources import ClusterSource
+from onefold.store.compressed import Compressed
 from onefold.store.errors import OnefoldError
 
 Written = list[tuple[IndexedCluster | None, float]]
@@ -32,9 +33,9 @@ class IndexWriter:
         self._written: Written = []
 
     def replace(
-        self, cluster: str, is_indexed: bool, source: ClusterSource | None, documents: dict[bytes, bytes]
+        self, cluster: str, is_indexed: bool, source: ClusterSource | None, documents: dict[bytes, Compressed]
     ) -> None:
-        """A cluster that has gone has no source. The documents are packed."""
+        """A cluster that has gone has no source."""
         started = time.monotonic()
         entries, record = build_entries(cluster, source, documents, self._language) if source else ([], None)
         with writing(self._path):

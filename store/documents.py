@@ -5,7 +5,6 @@ from enum import StrEnum
 import msgspec
 import xxhash
 
-from onefold.store.lmdb.packing import pack, unpack
 from onefold.store.records import Record
 
 
@@ -55,7 +54,7 @@ class Document(msgspec.Struct, array_like=True, gc=False):
     other: str  # text outside the main text: menus, footers, teasers
     sections: list[Section] = []  # in order; the blocks before the first belong to none
     language: str = ""  # of the text, in lower case, such as "de" or "pt-br"; empty if unknown
-    code: dict[int, str] = {}  # each listing verbatim, by its first block; every line with text is a block
+    code: dict[int, str] = {}  # each code block verbatim, by its first block; every line with text is a block
     hidden: dict[int, str] = {}  # lines of the content that a click or script reveals, by the block before
     comments: str = ""  # what readers wrote under the text, a line for each paragraph
     description: str = ""  # the meta description
@@ -81,9 +80,9 @@ _decode_markup = msgspec.msgpack.Decoder(Markup).decode
 
 
 def pack_document(document: Document) -> tuple[bytes, bytes]:
-    """A document's key and its packed form."""
-    encoded = msgspec.msgpack.encode(document)
-    return xxhash.xxh3_128_digest(encoded), pack(encoded)
+    """A document's key, and the document in MessagePack."""
+    packed = msgspec.msgpack.encode(document)
+    return xxhash.xxh3_128_digest(packed), packed
 
 
 def main_hash_of(document: Document) -> bytes:
@@ -97,4 +96,4 @@ def markup_of(document: Document) -> Markup | None:
 
 
 def unpack_document(packed: bytes) -> Document:
-    return _decode_document(unpack(packed))
+    return _decode_document(packed)

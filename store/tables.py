@@ -8,11 +8,11 @@ from typing import Any, Self, TypeVar
 import msgspec
 import xxhash
 
-from onefold.store.bodies import Bodies
 from onefold.store.clusters import Cluster, ClusterSummary, Family, Filing, Membership, Signals, Site, Text
+from onefold.store.compressed import CompressedBlobs
 from onefold.store.documents import Document, unpack_document
 from onefold.store.findings import Event, LinkCheck, OpenFinding
-from onefold.store.lmdb.blobs import Blobs, RecordBlobs
+from onefold.store.lmdb.blobs import RecordBlobs
 from onefold.store.lmdb.table import BYTES, NAME, NUMBER, Codec, SetTable, Table, Transaction, record
 from onefold.store.lmdb.tracking import Earlier, Tracked
 from onefold.store.pages import EarlierPages, Pages, Summaries
@@ -32,19 +32,19 @@ from onefold.store.records import (
 T = TypeVar("T")
 
 _MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
-fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes twins unanswered
-archived dirty to_recluster filings texts memberships clusters clusters_by_size signals anchors sites
-index_log indexed changes
-vectors embedded lifted pages_before links_before memberships_before unsettled tallies outlooks private
-families change_gaps link_checks history_events earlier_texts open_findings"""
+document_dictionaries fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes
+twins unanswered archived dirty to_recluster filings texts memberships clusters clusters_by_size signals
+anchors sites index_log indexed changes vectors embedded lifted pages_before links_before memberships_before
+unsettled tallies outlooks private families change_gaps link_checks history_events earlier_texts
+open_findings"""
 _SETS = """queue waiting rule_urls gists host_pages revisits by_key pointers buckets groups modified"""
 LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
 
 # A migration keeps these tables and empties all others, whose records may so change from format to format.
 _KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
-fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived revisits queue lanes
-waiting unanswered rules rule_urls twins gists host_pages changes change_gaps vectors link_checks
-history_events earlier_texts open_findings"""
+document_dictionaries fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived
+revisits queue lanes waiting unanswered rules rule_urls twins gists host_pages changes change_gaps vectors
+link_checks history_events earlier_texts open_findings"""
 _DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
 SMALL_FOLDER = 50_000
@@ -77,8 +77,8 @@ class Tables(Transaction):
         self.pages = Pages(self, self._expire_summaries)
         self.seen = Table(self, "seen", BYTES, NUMBER)  # by digest_key of the seen key
         self.captures = Table(self, "captures", NUMBER, record(Capture))
-        self.bodies = Bodies(self, "bodies")
-        self.documents = Blobs(self, "documents")
+        self.bodies = CompressedBlobs(self, "bodies", "dictionaries")
+        self.documents = CompressedBlobs(self, "documents", "document_dictionaries")
         self.fingerprints = RecordBlobs(self, "fingerprints", record(Fingerprint))  # by text
         self.links = Tracked(self, "links", record(Links))
         self.robots = Table(self, "robots", _HASHED, record(Robots))  # by origin
@@ -199,7 +199,7 @@ class Tables(Transaction):
         return self.bodies.read(key)
 
     def document(self, key: bytes) -> Document:
-        return unpack_document(self.documents[key])
+        return unpack_document(self.documents.read(key))
 
     def document_of(self, page: Page) -> Document | None:
         return self.document(page.seen.document) if page.seen and page.seen.document else None

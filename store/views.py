@@ -3,8 +3,9 @@
 from typing import Protocol, TypeVar
 
 from onefold.store.clusters import Membership, Signals
+from onefold.store.compressed import CompressedBlobs
 from onefold.store.documents import Document
-from onefold.store.lmdb.blobs import Blobs, RecordBlobs
+from onefold.store.lmdb.blobs import RecordBlobs
 from onefold.store.lmdb.table import SetTable, Table
 from onefold.store.lmdb.tracking import Tracked
 from onefold.store.pages import Pages, Summaries
@@ -73,7 +74,7 @@ class ReviewTables(NamedUrls, Protocol):
 
 
 class TextTables(NamedUrls, Protocol):
-    documents: Blobs
+    documents: CompressedBlobs
     fingerprints: RecordBlobs[Fingerprint]
     by_content: SetTable[bytes, int]
     host_pages: SetTable[str, int]

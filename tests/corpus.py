@@ -84,7 +84,7 @@ def _write_page(tables, url, document, anchors, observed):
     seen = None
     if document:
         key, packed = pack_document(document)
-        tables.documents.put(key, packed)
+        tables.documents.keep(key, packed)
         text = xxhash.xxh3_128_digest(document.text.encode())
         seen = Observation(0, 0, 200, text=text, document=key, title=document.title, **observed)
         seen.main_hash = main_hash_of(document)

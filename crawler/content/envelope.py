@@ -6,7 +6,7 @@ from urllib.parse import quote
 from onefold.crawler.content.media import declared_type
 from onefold.crawler.messages import Reading, Response
 from onefold.dedup.urls.keys import resolve
-from onefold.store.bodies import body_key
+from onefold.store.compressed import body_key
 from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Headers
 

@@ -37,7 +37,7 @@ class Captures:
         if reading.body_key:
             is_plain_page = reading.document_key and not header(response.headers, "content-encoding")
             site = site_of(response.url) if is_plain_page else ""
-            self._bodies.keep(reading.body_key, response.body, site, reading.packed_body)
+            self._bodies.keep(reading.body_key, response.body, site, reading.compressed_body)
         capture = Capture(
             url=response.url,
             time=response.time,

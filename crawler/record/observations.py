@@ -10,7 +10,7 @@ from onefold.crawler.record.reclaiming import note_replacement
 from onefold.crawler.record.scripted import is_scripted
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.text.fingerprints import TEXT_ID_BYTES
-from onefold.dedup.urls.keys import seen_key
+from onefold.dedup.urls.keys import seen_key, site_of
 from onefold.store.reasons import Exclusion, Failure
 from onefold.store.records import Observation, Page, header
 
@@ -69,7 +69,8 @@ class Observer:
                     f"It now answers {response.status}.",
                 )
         if reading.fingerprint and seen.document:
-            self._tables.documents.put(seen.document, reading.packed_document)
+            document, compressed = reading.packed_document, reading.compressed_document
+            self._tables.documents.keep(seen.document, document, site_of(page.url), compressed)
             self._tables.fingerprints.put(seen.text, reading.fingerprint)
             apply_slots(self._tables, page.url, seen)
         number = self._tables.number_of(seen_key(page.url))

@@ -8,7 +8,7 @@ from onefold.crawler.warc.parsing.cdx import BadLine, read_index
 from onefold.crawler.warc.parsing.exchanges import ExchangeKind, web_url
 from onefold.crawler.warc.parsing.fields import digest_of, warc_date
 from onefold.store.archive.payloads import Original, PayloadLedger
-from onefold.store.bodies import body_key
+from onefold.store.compressed import body_key
 
 
 class EarlierCrawls:

@@ -34,7 +34,7 @@ class Job:
     fetched: asyncio.Future[Response] | None = None
     response: Response | None = None
     reading: asyncio.Future[Reading] | None = None
-    packed_body: bytes = b""
+    compressed_body: bytes = b""
     deaths: int = 0
 
     @property
@@ -46,7 +46,7 @@ class Job:
 
     def finish(self, reading: Reading) -> None:
         if self.reading and not self.reading.done():
-            reading.packed_body = self.packed_body
+            reading.compressed_body = self.compressed_body
             self.reading.set_result(reading)
 
     def fail(self, error: Exception | None) -> None:
@@ -113,7 +113,7 @@ class WorkerHandle:
             self._count(job, -1)
             job.finish(answer.reading)
         elif isinstance(answer, Fetched):
-            job = self.jobs[answer.job] if answer.packed_body else self.jobs.pop(answer.job)
+            job = self.jobs[answer.job] if answer.compressed_body else self.jobs.pop(answer.job)
             self._on_fetched(job, answer)
             self._count(job, 1)
 

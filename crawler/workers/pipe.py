@@ -31,10 +31,11 @@ class Read(_Message):
 
 
 class Dictionary(_Message):
-    """What a site's bodies are compressed with from now on."""
+    """What a site's bodies, or its documents, are compressed with from now on."""
 
     site: str
     content: bytes
+    is_for_documents: bool
 
 
 class Ready(_Message): ...
@@ -42,7 +43,7 @@ class Ready(_Message): ...
 
 class Fetched(_Message):
     response: Response
-    packed_body: bytes  # If it is set, the response comes without its body, and the worker is reading it.
+    compressed_body: bytes  # If it is set, the response comes with no body, and the worker is reading it.
 
 
 class Began(_Message):

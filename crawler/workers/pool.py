@@ -14,7 +14,7 @@ from onefold.crawler.workers.hosts import WorkerHost
 from onefold.crawler.workers.jobs import Job, WorkerHandle
 from onefold.crawler.workers.pipe import Brief, Dictionary, Fetched, frame
 from onefold.dedup.urls.keys import site_of
-from onefold.store.bodies import Packer
+from onefold.store.compressed import Compressor
 from onefold.store.errors import OnefoldError
 
 # With this many responses unread, a worker gives its sites to a freer one, or another worker is started.
@@ -34,7 +34,7 @@ class Pool:
         # Responses that their worker is reading before anyone has asked for that, by their `id`.
         self._read_ahead: dict[int, tuple[Response, Job]] = {}
         self._numbers = itertools.count(1)
-        self._packer = Packer()
+        self._bodies = Compressor()
         self._dictionaries: list[Dictionary] = []
         self._is_due = self._is_closed = False
         self._failed_starts = 0
@@ -63,9 +63,10 @@ class Pool:
         self._queue(Job(next(self._numbers), response=response, reading=future))
         return future
 
-    def share_dictionary(self, site: str, content: bytes) -> None:
-        self._packer.use(site, content)
-        self._dictionaries.append(Dictionary(0, site, content))
+    def share_dictionary(self, site: str, content: bytes, *, is_for_documents: bool) -> None:
+        if not is_for_documents:
+            self._bodies.use(site, content)
+        self._dictionaries.append(Dictionary(0, site, content, is_for_documents))
         for worker in self._workers:
             worker.unsent.append(self._dictionaries[-1])
 
@@ -81,8 +82,9 @@ class Pool:
 
     def _take_fetched(self, job: Job, answer: Fetched) -> None:
         response = answer.response
-        if answer.packed_body:
-            response.body, job.packed_body = self._packer.unpack(answer.packed_body), answer.packed_body
+        if answer.compressed_body:
+            job.compressed_body = answer.compressed_body
+            response.body = self._bodies.decompress(answer.compressed_body)
             job.response, job.reading = replace(response), asyncio.get_running_loop().create_future()
             self._read_ahead[id(response)] = response, job
             if len(self._read_ahead) > _MOST_READ_AHEAD:

@@ -1,6 +1,7 @@
 """The document stream: a pool of workers fetches pages, and responses wait within bounds to be read."""
 
 import asyncio
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.workers.local_host import LocalHost
 from onefold.crawler.workers.pipe import Brief
 from onefold.crawler.workers.pool import Pool
+from onefold.store.tables import Tables
 
 _MOST_WAITING_BYTES = 64 << 20
 _SMALL_BYTES = 1 << 14
@@ -20,7 +22,7 @@ _SMALL_BYTES = 1 << 14
 class DocumentStream:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self.fetch, self.share_dictionary = pool.fetch, pool.share_dictionary
+        self.fetch = pool.fetch
         self._waiting = 0
         self._waiting_bytes = 0
 
@@ -30,6 +32,11 @@ class DocumentStream:
 
     async def __aexit__(self, *_: object) -> None:
         await self._pool.close()
+
+    def use_dictionaries_of(self, tables: Tables) -> None:
+        """Have the workers compress with each dictionary that these tables make."""
+        tables.bodies.on_dictionary.append(partial(self._pool.share_dictionary, is_for_documents=False))
+        tables.documents.on_dictionary.append(partial(self._pool.share_dictionary, is_for_documents=True))
 
     @property
     def full(self) -> bool:

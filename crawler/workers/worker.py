@@ -32,7 +32,7 @@ from onefold.crawler.workers.pipe import (
     frame,
 )
 from onefold.dedup.urls.keys import site_of
-from onefold.store.bodies import Packer
+from onefold.store.compressed import Compressor
 from onefold.system import OUT_OF_MEMORY, JobLimits
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Worker:
         self._answers = answers
         self._options = ReadOptions.of(brief.settings)
         self._limits = limits
-        self._packer = Packer()
+        self._bodies, self._documents = Compressor(), Compressor()
         self._unread: asyncio.Queue[tuple[int, Response]] = asyncio.Queue()
         self._fetching: set[asyncio.Task[None]] = set()
 
@@ -72,6 +72,8 @@ class Worker:
         self._say(Began(job))
         with self._limits.applied():
             reading = read(response, self._options)
+        if document := reading.packed_document:
+            reading.compressed_document = self._documents.compress(document, site_of(response.url))
         self._say(Done(job, reading), at_once=self._unread.empty())
 
     def take(self, tasks: list[Task]) -> None:
@@ -82,13 +84,13 @@ class Worker:
                 self._fetching.add(fetching := asyncio.create_task(self._fetch(task)))
                 fetching.add_done_callback(self._end_fetch)
             else:
-                self._packer.use(task.site, task.content)
+                (self._documents if task.is_for_documents else self._bodies).use(task.site, task.content)
 
     async def _fetch(self, task: Fetch) -> None:
         response = await self._transport.send(task.order)
         if task.order.to_be_read and response.body and has_content(response):
-            packed = self._packer.pack(response.body, site_of(response.url))
-            self._say(Fetched(task.job, replace(response, body=b""), packed), at_once=False)
+            compressed = self._bodies.compress(response.body, site_of(response.url))
+            self._say(Fetched(task.job, replace(response, body=b""), compressed), at_once=False)
             self._unread.put_nowait((task.job, response))
         else:
             self._say(Fetched(task.job, response, b""))

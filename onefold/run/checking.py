@@ -11,7 +11,7 @@ from onefold.dedup.clusters.checking import cluster_problems
 from onefold.dedup.urls.keys import seen_key
 from onefold.indexer.checking import index_problems
 from onefold.indexer.settings import IndexSettings
-from onefold.store.bodies import body_key
+from onefold.store.compressed import body_key
 from onefold.store.records import Stage
 from onefold.store.store import Store, last_applied
 from onefold.store.tables import Tables

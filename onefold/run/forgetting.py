@@ -150,7 +150,8 @@ def _erase(run: Run) -> None:
     forget_history(tables, forgotten.__contains__)
     tables.mark_baseline()  # The old baseline held the pages as they were before the latest crawl.
     drop_unused(tables)
-    tables.bodies.renew_dictionaries(tables.checkpoint)
+    for table in (tables.bodies, tables.documents):
+        table.renew_dictionaries(tables.checkpoint)
 
 
 def _blank_page(run: Run, recorder: Recorder, number: int) -> None:

@@ -124,7 +124,7 @@ async def _crawl(run: Run, typed: list[str], cluster: str | None, wanted: _Fetch
     private = PrivateScope(run.tables, settings, frontier.roots, frontier.queues)
     async with open_stream(settings, cluster, read_authorities(settings.ca_file)) as stream:
         fetcher = StandInFetcher(settings, private.allows, stream.fetch)
-        run.tables.bodies.on_dictionary.append(stream.share_dictionary)
+        stream.use_dictionaries_of(run.tables)
         servers = (
             server_of(url, settings.stand_ins) for url in (*frontier.roots.seeds, *map(parse_url, typed))
         )

@@ -44,7 +44,8 @@ def anchors_of(reading):
 
 
 def timeless(reading):
-    return msgspec.structs.replace(reading, cpu=0.0)
+    """Without what depends on where and when it was read."""
+    return msgspec.structs.replace(reading, cpu=0.0, compressed_document=b"")
 
 
 def pdf_of(lines, *, title="", link=""):

@@ -106,7 +106,8 @@ def test_no_compression_dictionary_goes_on_quoting_it(site, folder, cli):
         )
     folder.crawl(site.page("/", links=paths), config="[dedup]\npredict = false")
     with folder.tables() as tables:
-        assert any(b"quokka" in each for each in tables.bodies._dictionaries.values())
+        for table in (tables.bodies, tables.documents):
+            assert any(b"quokka" in each for each in table._dictionaries.values())
     assert cli.json("forget", "/drafts/", "--yes")["pages"] == 150
     assert outsiders.leaks(outsiders.of_files(folder.path), ["quokka"]) == []
     assert (len(folder.canonicals()), folder.check()) == (151, [])

@@ -60,6 +60,15 @@ def test_a_large_sites_bodies_get_a_dictionary_that_any_later_reader_finds(store
         assert zstandard.get_frame_parameters(tables.bodies[b"elsewhere"]).dict_id == 0
 
 
+def test_what_a_worker_compressed_without_the_sites_dictionary_is_compressed_again(tables):
+    texts = [(prose(number, 24) + prose("template", 300)).encode() for number in range(300)]
+    for number, text in enumerate(texts):
+        tables.documents.keep(b"%d" % number, text, "site.test", zstandard.compress(text))
+    assert tables.documents[b"0"] == zstandard.compress(texts[0])
+    assert len(tables.documents[b"299"]) < len(tables.documents[b"0"]) / 3
+    assert tables.documents.read(b"299") == texts[299]
+
+
 def test_bodies_too_small_to_learn_from_are_kept_all_the_same(tables):
     bodies = [b"%d" % number for number in range(300)]
     for body in bodies:
