@@ -25,6 +25,7 @@ from onefold.crawler.content.maintext.marks import file_names, marks_of, picture
 from onefold.crawler.content.maintext.notes import address_of, hyperlink_of, note_unread
 from onefold.crawler.content.maintext.outline import Hyperlink, Outline, clear, either
 from onefold.crawler.content.maintext.selection import MainText, main_text, whole_text
+from onefold.crawler.content.maintext.surroundings import last_breadcrumb
 from onefold.crawler.content.maintext.walk import outline_of
 from onefold.crawler.content.options import ReadOptions
 from onefold.crawler.content.owner import NO_CUTS, Cuts, cut, cuts_for
@@ -124,10 +125,14 @@ def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Ex
 
 def _main_text_of(tree: LexborHTMLParser, text: str, cuts: Cuts, *, skim: bool) -> MainText | None:
     unread, is_named = cut(tree, text, cuts)
+    crumb = last_breadcrumb(tree) if "crumb" in text else ""  # The walk changes the tree.
     page = outline_of(tree, skim=skim and not is_named)
     if unread is not None:
         note_unread(page, unread)
-    return whole_text(page) if is_named else main_text(page)
+    main = whole_text(page) if is_named else main_text(page)
+    if main and crumb.casefold() not in f"{main.document.title} {main.document.heading}".casefold():
+        main.document.surroundings.append(crumb)
+    return main
 
 
 def _add_links(main: MainText, jumps: list[Hyperlink], links: LinkRows) -> list[Hyperlink]:

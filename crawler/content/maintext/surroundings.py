@@ -7,7 +7,7 @@ town or price, so two pages of one site that differ there are not the same.
 from collections.abc import Iterator
 from itertools import compress, count
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.measures import Measures
@@ -19,6 +19,9 @@ _FRAME = hints.SITE | hints.HEADER | hints.FOOTER | hints.LOGO | hints.CONTENTS 
 _NOT_OF_THE_SUBJECT = _FRAME | hints.TEASERS | hints.COMMENTS | hints.HIDDEN | hints.NOSCRIPT
 _FILTERS = "input[type=checkbox i], input[type=radio i]"
 _MOST_ELEMENTS = 200
+_TRAILS = "[class*=crumb i], [id*=crumb i], [aria-label*=crumb i]"
+_TRAILS_TRIED = 4  # The first may be a wrapper of the whole page, such as <body class="has-breadcrumbs">.
+_LONGEST_TRAIL = 400
 
 
 def surroundings_in(page: Outline, measures: Measures, rest: bytearray, headline: Box | None) -> list[str]:
@@ -56,6 +59,16 @@ def skimmed_lines(furniture: list[LexborNode]) -> Iterator[str]:
             line = "" if is_link or node.css_matches(_FILTERS) else node.text(separator=" ")
         if words := line.split():
             yield " ".join(words)
+
+
+def last_breadcrumb(tree: LexborHTMLParser) -> str:
+    """What follows the last link of the breadcrumbs. That names the page, and the links only a way to it."""
+    for trail in tree.css(_TRAILS)[:_TRAILS_TRIED]:
+        text, links = trail.text(), trail.css("a:not([aria-current])")
+        if links and len(" ".join(text.split())) <= _LONGEST_TRAIL:
+            name = links[-1].text()
+            return " ".join((text.rpartition(name)[2] if name.strip() else text).split()).lstrip("›»>/|→·- ")
+    return ""
 
 
 def _belongs_to_site(tag: str, found: int, has_links: bool) -> bool:

@@ -14,6 +14,8 @@ FACTS = [
     ("below", '<aside><dl><dt>Pier</dt><dd><a href="/piers">{}</a></dd></dl></aside>'),
     ("below", '<div class="sidebar"><ul><li><a href="/">Home</a></ul><div><b>Pier</b> {}</div></div>'),
     ("above", '<section class="hero banner"><span>Pier: {}</span></section>'),
+    ("above", '<nav class="breadcrumb"><a href="/">Piers</a> › <span aria-current="page">{}</span></nav>'),
+    ("above", '<header><nav aria-label="Breadcrumb"><ol><li><a href="/">Piers</a><li>{}</ol></nav></header>'),
     ("inside", "<button>Book from {}</button>"),
     ("inside", '<p><a href="/files/{}.pdf">Timetable</a></p>'),
     ("inside", '<img src="/maps/{}.png" alt="">'),
@@ -22,6 +24,7 @@ FACTS = [
     ("inside", '<p>Open <i class="icon icon-{}"></i></p>'),
 ]
 FRAMES = [
+    ("above", '<nav class="breadcrumb"><a href="/">Home</a> › <a href="/pier">{}</a> › Ferry</nav>'),
     ("above", '<header><p>Signed in as {}</p><a href="/">Home</a></header>'),
     ("below", '<div class="sidebar"><ul><li><a href="/a">{}</a> (2)<li><a href="/b">More</a></ul></div>'),
     ("below", '<div class="sidebar"><div class="advert">Visit {}</div></div>'),
