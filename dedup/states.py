@@ -46,15 +46,6 @@ def redirect_chain(tables: Urls, number: int) -> list[int]:
     return chain
 
 
-def goes_in_a_circle(tables: Urls, number: int, hops: int) -> bool:
-    """Whether redirects and predictions lead from a URL to one that they have passed, within so many hops."""
-    visited: set[int] = set()
-    while number and number not in visited and len(visited) <= hops:
-        visited.add(number)
-        number = leads_to(tables.pages[number])
-    return number in visited
-
-
 def destination(tables: Urls, number: int) -> tuple[int, Page] | None:
     """Where redirects and predictions finally lead from a URL; None if they go round in a circle."""
     ends, page = tables.pages.chain_ends, tables.pages[number]

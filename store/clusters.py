@@ -26,7 +26,7 @@ class Filing(Record):
 
     @property
     def target(self) -> int:
-        """Its key in `Tables.pointers`."""
+        """Its key in `Tables.aliases`."""
         return self.leads_to or self.declared
 
 

@@ -42,11 +42,12 @@ class Pages(Tracked[Page]):
         return ((number, self[number]) for number in numbers)
 
 
-class EarlierPages(Earlier[Page], Pages): ...
+class EarlierPages(Earlier[Page], Pages):
+    """The URLs as they were when the latest crawl began."""
 
 
 class Summaries(Table[int, V]):
-    """By block. A summary goes when one of its URLs changes, so a pass over all URLs can skip the others."""
+    """One for each block, dropped when a URL in it changes. A pass over all URLs reads only such blocks."""
 
     def __init__(self, owner: Transaction, name: str, value: Codec[V]) -> None:
         super().__init__(owner, name, NUMBER, value)

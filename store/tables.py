@@ -31,24 +31,26 @@ from onefold.store.records import (
 
 T = TypeVar("T")
 
-_MAPS = """meta pages seen captures bodies bodies_pieces dictionaries documents documents_pieces
-document_dictionaries fingerprints fingerprints_pieces links robots overrides clicks visits rules lanes
-twins unanswered archived dirty to_recluster filings texts memberships clusters clusters_by_size signals
-anchors sites index_log indexed changes vectors embedded lifted pages_before links_before memberships_before
-unsettled tallies outlooks private families change_gaps link_checks history_events earlier_texts
-open_findings"""
-_SETS = """queue waiting rule_urls gists host_pages revisits by_key pointers buckets groups modified"""
-LAYOUT = dict.fromkeys(_MAPS.split(), False) | dict.fromkeys(_SETS.split(), True)
-
-# A migration keeps these tables and empties all others, whose records may so change from format to format.
-_KEPT = """meta pages private seen captures bodies bodies_pieces dictionaries documents documents_pieces
-document_dictionaries fingerprints fingerprints_pieces links robots overrides lifted clicks visits archived
-revisits queue lanes waiting unanswered rules rule_urls twins gists host_pages changes change_gaps vectors
-link_checks history_events earlier_texts open_findings"""
+# A migration keeps these tables. It empties the others unread, so their records may change in any release.
+# X_pieces holds the large values of X, and X_before its rows as they were when the latest crawl began.
+_KEPT = """
+    meta pages private seen captures links robots overrides lifted clicks visits archived revisits
+    bodies bodies_pieces dictionaries documents documents_pieces document_dictionaries
+    fingerprints fingerprints_pieces
+    link_checks history_events earlier_texts open_findings changes change_gaps vectors
+    queue lanes waiting unanswered rules rule_urls twins gists host_pages
+"""
+_DERIVED = """
+    dirty to_recluster unsettled filings by_key aliases texts buckets groups
+    memberships clusters families clusters_by_size signals anchor_texts sites
+    pages_before links_before memberships_before tallies outlooks modified index_log indexed embedded
+"""
+_SETS = "revisits queue waiting rule_urls gists host_pages modified by_key aliases buckets groups"
+LAYOUT = {name: name in _SETS.split() for name in (_KEPT + _DERIVED).split()}
 _DERIVED_VALUES = ("index-state", "embedded-with", "settling")
 
 SMALL_FOLDER = 50_000
-"""Pages up to which every run ends with the passes over the whole folder."""
+"""Up to so many pages, every run ends with the steps that read the whole folder."""
 _PASS_PER_CHANGE = 50
 
 SIGNAL_BLOCK = 145
@@ -69,7 +71,7 @@ class Tables(Transaction):
     def __init__(self, txn: Any, handles: dict[str, Any], commit: Callable[[], None]) -> None:
         super().__init__(txn, handles)
         self._commit = commit
-        self.before_checkpoint: list[Callable[[], None]] = []  # each writes what it holds in memory
+        self.before_checkpoint: list[Callable[[], None]] = []  # Each writes what it holds in memory.
         self.after_checkpoint: list[Callable[[], None]] = []
         self._meta = Table(self, "meta", NAME, BYTES)
 
@@ -104,34 +106,38 @@ class Tables(Transaction):
         self.rules = Table(self, "rules", NAME, record(Rule))
         self.rule_urls = SetTable(self, "rule_urls", NAME, NUMBER)  # the fetches that each rule saved
         self.twins = Table(self, "twins", _HASHED, NUMBER)  # rule and Predictive ID: a fetched URL
-        self.by_content = SetTable(self, "gists", BYTES, NUMBER)  # content: URLs; stored under an old name
+        self.by_content = SetTable(self, "gists", BYTES, NUMBER)  # content: URLs; format 2 named it so
         self.modified = SetTable(self, "modified", BYTES, BYTES)  # site and minute: what was written then
         self.host_pages = SetTable(self, "host_pages", _HASHED, NUMBER)  # origin: fetched URLs
 
-        # Derived by the duplicate detector.
+        # Work that waits for the duplicate detector.
         self.dirty = Table(self, "dirty", NUMBER, BYTES)  # URLs with new evidence
         self.to_recluster = Table(self, "to_recluster", NUMBER, BYTES)  # URLs whose cluster may have changed
-        self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # taken in since all links were last weighed
-        self.filings = Table(self, "filings", NUMBER, record(Filing))
+        self.unsettled = Table(self, "unsettled", NUMBER, BYTES)  # changed since all links were last weighed
+
+        # How it finds the URLs and texts that belong together.
+        self.filings = Table(self, "filings", NUMBER, record(Filing))  # URL: where it is in the next two
         self.by_key = SetTable(self, "by_key", BYTES, NUMBER)  # a text, or what editions or views share: URLs
         # URL: those that redirect to it, name it as canonical or are predicted to equal it.
-        self.pointers = SetTable(self, "pointers", NUMBER, NUMBER)
+        self.aliases = SetTable(self, "aliases", NUMBER, NUMBER)
         self.texts = Table(self, "texts", BYTES, record(Text))
         self.buckets = SetTable(self, "buckets", BYTES, BYTES)  # a hash that alike texts share: texts
         self.groups = SetTable(self, "groups", BYTES, BYTES)  # which texts are alike, and which the same
-        self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)
+
+        # What it found.
+        self.memberships = Tracked(self, "memberships", record(Membership), self._expire_summaries)  # by URL
         self.clusters = Table(self, "clusters", NAME, record(Cluster))
         self.families = Table(self, "families", NAME, record(Family))  # by the lowest id of its clusters
-        self.clusters_by_size = Table(self, "clusters_by_size", BYTES, record(ClusterSummary))
+        self.clusters_by_size = Table(self, "clusters_by_size", BYTES, record(ClusterSummary))  # for reports
         self.signal_blocks = Table(self, "signals", NUMBER, BYTES)
-        self.anchor_texts = Table(self, "anchors", NUMBER, record(list[str]))  # of the links to a URL
+        self.anchor_texts = Table(self, "anchor_texts", NUMBER, record(list[str]))  # of the links to a URL
         self.sites = Table(self, "sites", _HASHED, record(Site))
 
-        # By block of URLs.
+        # Summaries by block of URLs, so that a run need not read them all.
         self.tallies = Summaries(self, "tallies", record(Tally))
         self.outlooks = Summaries(self, "outlooks", record(Outlook))
 
-        # The indexer's.
+        # What the indexer has to do, and has done.
         self.index_log = Table(self, "index_log", NAME, BYTES)  # clusters that changed or went
         self.indexed = Table(self, "indexed", NAME, BYTES)  # cluster: what the index holds of it
         self.changes = Table(self, "changes", NAME, BYTES)  # cluster: when its canonicals changed or left
@@ -189,7 +195,8 @@ class Tables(Transaction):
     @property
     def version(self) -> int:
         """Changes with every commit, so a reader can cache by it."""
-        return int(self.txn.id()) + (self.recall("commits_before", int) or 0)  # the last compaction
+        # LMDB counts afresh after a compaction.
+        return int(self.txn.id()) + (self.recall("commits_before", int) or 0)
 
     def number_of(self, seen_key: str) -> int:
         """The number of the URL with this seen key, or 0."""

@@ -1,4 +1,4 @@
-"""Narrow views of `Tables`. A stage names the one that it takes, and can reach no other table."""
+"""Parts of `Tables`, as types. A stage of the crawl declares the part that it uses, and mypy checks it."""
 
 from typing import Protocol, TypeVar
 
@@ -53,7 +53,7 @@ class QueueTables(Protocol):
 
 class AdmissionTables(Urls, Protocol):
     waiting: SetTable[int, int]
-    pointers: SetTable[int, int]
+    aliases: SetTable[int, int]
     unanswered: Table[int, bytes]
     rule_urls: SetTable[str, int]
     by_content: SetTable[bytes, int]
@@ -63,7 +63,7 @@ class AdmissionTables(Urls, Protocol):
 class ReviewTables(NamedUrls, Protocol):
     links: Tracked[Links]
     queue: SetTable[int, int]
-    pointers: SetTable[int, int]
+    aliases: SetTable[int, int]
     unanswered: Table[int, bytes]
     memberships: Tracked[Membership]
     outlooks: Summaries[Outlook]
@@ -95,4 +95,4 @@ class RuleTables(LinkTables, Protocol):
     twins: Table[str, int]
     by_content: SetTable[bytes, int]
     host_pages: SetTable[str, int]
-    pointers: SetTable[int, int]
+    aliases: SetTable[int, int]

@@ -178,7 +178,7 @@ class Admission:
 
         Fixed rules still hold.
         """
-        for number in self._tables.pointers.get(twin):
+        for number in self._tables.aliases.get(twin):
             page = self._tables.pages[number]
             if page.twin == twin and not self.fixed_twin(page):
                 self.requeue(number, page)

@@ -174,7 +174,7 @@ class Rechecks:
 
         Without those, the rule could skip no more copies.
         """
-        return number in self._kept_for_rules or bool(self._tables.pointers.get(number, 1))
+        return number in self._kept_for_rules or bool(self._tables.aliases.get(number, 1))
 
     @cached_property
     def _kept_for_rules(self) -> set[int]:
@@ -200,4 +200,4 @@ class Rechecks:
                 self._linked[source] = was_linked
         if number >= len(self._linked) or self._linked[number]:
             return True
-        return any(each != number and not tables.pages[each].lapsed for each in tables.pointers.get(number))
+        return any(each != number and not tables.pages[each].lapsed for each in tables.aliases.get(number))

@@ -16,7 +16,7 @@ import msgspec
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.symptoms import Notices, leads_to_sign_in, plain_target
 from onefold.crawler.policy.outage import NOTHING, Symptom, SymptomKind
-from onefold.dedup.same.key import content_of
+from onefold.dedup.same.key import wording_of
 from onefold.dedup.same.notices import Notice
 from onefold.dedup.states import destination, holds_text, observed
 from onefold.dedup.urls.keys import seen_key, site_of
@@ -190,7 +190,7 @@ class HeldAnswers:
         if not (reading.content_key and seen.document):
             return False
         now = unpack_document(reading.packed_document)
-        if content_of(self._tables, known.url, now, response.time) == seen.content:
+        if wording_of(self._tables, now, known.url, response.time).content == seen.content:
             return True  # It differs only in what the site has shown to be noise.
         self._earlier.setdefault(expected, seen)
         before = Notice.of(self._tables.document(seen.document), known.url)

@@ -74,10 +74,10 @@ class Predictor:
             return
         self._learner.learn(number, page)
         if not holds_text(page):  # A twin that is no page any more vouches for nothing.
-            for pointer in self._tables.pointers.get(number):
-                copy = self._tables.pages[pointer]
+            for alias in self._tables.aliases.get(number):
+                copy = self._tables.pages[alias]
                 if copy.stage == Stage.PREDICTED and not self._admission.fixed_twin(copy):
-                    self._admission.requeue(pointer, copy)
+                    self._admission.requeue(alias, copy)
 
     def decide(self) -> None:
         """Decides on the parked URLs of each host that is idle, if the hosts of its twins are idle too."""

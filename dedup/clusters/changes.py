@@ -61,7 +61,7 @@ def log_span(tables: Tables) -> tuple[int, int]:
 
 
 def note_gap(tables: Tables) -> None:
-    """Call it as a run begins: this copy of the folder made no change between its last one and now."""
+    """Call it as a run begins. It notes that this copy of the folder has not changed since its last run."""
     tables.change_gaps.put(str(log_span(tables)[1]), time.time_ns() // 1000)
 
 

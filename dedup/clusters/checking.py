@@ -33,7 +33,7 @@ def _url_problems(tables: Tables, deriver: Deriver) -> Iterator[str]:
         elif filing and any(tables.by_key.get(key, 1, number) != [number] for key in filing.keys):
             yield f"{page.url} is not filed under its text."
         elif filing and filing.leads_to not in (0, number):
-            if tables.pointers.get(filing.leads_to, 1, number) != [number]:
+            if tables.aliases.get(filing.leads_to, 1, number) != [number]:
                 yield f"{page.url} is not filed under its target."
         elif filing and filing.text and has_words(page) and filing.text not in tables.texts:
             yield f"The text of {page.url} is not filed."

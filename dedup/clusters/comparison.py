@@ -1,7 +1,7 @@
 """Why two URLs are together or apart."""
 
 import math
-from collections.abc import Iterator
+from enum import StrEnum
 from itertools import takewhile
 from operator import eq
 
@@ -54,6 +54,16 @@ _PRIVATE = "One is private and the other is public, so they are never one result
 _NO_TEXT = "A file without text folds only with the very same bytes."
 
 
+class Ruling(StrEnum):
+    """What decides a pair, where that is no `FoldReason`, `Obstacle` or `UrlState`."""
+
+    SAME_URL = "same-url"
+    DIFFERENCE = "difference"
+    THIRD_PAGE = "third-page"
+    CONTAINED = "contained"
+    PRIVATE = "private"
+
+
 class Likeness(Struct, frozen=True):
     similarity: float
     a_in_b: float
@@ -89,7 +99,7 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
     if found.outcome != Outcome.DIFFERENT and not Overrides(tables).splits.isdisjoint((first[0], second[0])):
         return replace(found, rule=FoldReason.MANUAL, explanation=_SPLIT)
     if found.outcome != Outcome.DIFFERENT and first[1].private != second[1].private:
-        return replace(found, rule="private", explanation=_PRIVATE)
+        return replace(found, rule=Ruling.PRIVATE, explanation=_PRIVATE)
     return replace(found, outcome=Outcome.VARIANTS) if are_family else found
 
 
@@ -121,9 +131,9 @@ def _by_texts(texts: TextCache, a: tuple[int, Page], b: tuple[int, Page], *, are
         explanation += f" Where they first differ, {_quoted(counted)}" if counted else ""
     elif counted:
         lead = "They are variants, shown as one result" if are_family else "They are alike, and not the same"
-        rule, explanation = "difference", f"{lead}: {_quoted(counted)}"
+        rule, explanation = Ruling.DIFFERENCE, f"{lead}: {_quoted(counted)}"
     else:
-        rule, explanation = "third-page", _THIRD_PAGE
+        rule, explanation = Ruling.THIRD_PAGE, _THIRD_PAGE
     return Comparison(False, outcome, rule, explanation, likeness, found)
 
 
@@ -151,7 +161,7 @@ def _likeness(texts: TextCache, pages: tuple[Page, Page], overlap: Overlap) -> L
 
 def _together(tables: Tables, a: int, b: int, found: Comparison) -> Comparison:
     if a == b:
-        return replace(found, outcome=Outcome.SAME, rule="same-url", explanation="They are one URL.")
+        return replace(found, outcome=Outcome.SAME, rule=Ruling.SAME_URL, explanation="They are one URL.")
     pages = tables.pages[a], tables.pages[b]
     reason = equality_of(*pages) if all(map(holds_text, pages)) else None
     if reason is None:
@@ -174,16 +184,13 @@ def _steps_to_representative(tables: Tables, number: int) -> set[tuple[int, Fold
 
 
 def _quoted(difference: Difference) -> str:
-    first, second = (f"“{quote}”" if quote else "nothing there" for quote in _excerpts(difference))
-    return f"the first says {first}, and the second says {second}."
-
-
-def _excerpts(difference: Difference) -> Iterator[str]:
     """Long passages are quoted around the place where they part."""
-    parting = sum(takewhile(bool, map(eq, difference.first, difference.second)))
-    for text in (difference.first, difference.second):
+    parting, quotes = sum(takewhile(bool, map(eq, difference.first, difference.second))), []
+    for text in difference[:2]:
         start = max(0, min(parting - _QUOTED // 2, len(text) - _QUOTED))
-        yield "…" * bool(start) + text[start : start + _QUOTED] + "…" * (len(text) > start + _QUOTED)
+        excerpt = "…" * bool(start) + text[start : start + _QUOTED] + "…" * (len(text) > start + _QUOTED)
+        quotes.append(f"“{excerpt}”" if text else "nothing there")
+    return f"the first says {quotes[0]}, and the second says {quotes[1]}."
 
 
 def _obstructed(obstacle: Obstacle, likeness: Likeness, threshold: float) -> tuple[str, str]:
@@ -192,8 +199,8 @@ def _obstructed(obstacle: Obstacle, likeness: Likeness, threshold: float) -> tup
     less, more = sorted((likeness.a_in_b, likeness.b_in_a))
     if obstacle is Obstacle.OVERLAP and more >= _CONTAINED and less < threshold:
         inner, outer = ("first", "second") if likeness.a_in_b == more else ("second", "first")
-        return "contained", (
+        return Ruling.CONTAINED, (
             f"The {outer} page contains {more:.0%} of the {inner}, but holds more besides: "
             f"they overlap by {similarity}%, and one result takes {threshold:.0%}."
         )
-    return obstacle.value, _APART[obstacle].format(similarity=similarity, threshold=threshold)
+    return obstacle, _APART[obstacle].format(similarity=similarity, threshold=threshold)

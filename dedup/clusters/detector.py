@@ -77,7 +77,7 @@ class DuplicateDetector:
         for table in (
             tables.filings,
             tables.by_key,
-            tables.pointers,
+            tables.aliases,
             tables.texts,
             tables.buckets,
             tables.groups,
@@ -96,13 +96,13 @@ class DuplicateDetector:
                 self._mark_if_just_too_many(before.related)
                 for key in before.keys:
                     tables.by_key.remove(key, number)
-                tables.pointers.remove(before.target, number)
+                tables.aliases.remove(before.target, number)
                 tables.filings.delete(number)
             if now := filing_of(texts, number, tables.pages[number], overrides):
                 tables.by_key.add_to_each(now.keys, number)
                 self._mark_if_just_too_many(now.related)
                 if now.target not in (0, number):
-                    tables.pointers.add(now.target, number)
+                    tables.aliases.add(now.target, number)
                 tables.filings.put(number, now)
             touched.update(filing.text for filing in (before, now) if filing and filing.text)
             tables.dirty.delete(number)

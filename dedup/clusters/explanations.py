@@ -62,7 +62,7 @@ def choice(tables: Tables, cluster_id: str) -> str:
 
 
 def choices(tables: Tables, cluster_id: str) -> dict[int, str]:
-    """What put the representative ahead of each member: the name of a field of their `Rank`.
+    """What put the representative ahead of each member: the name of a field of `Rank`.
 
     One that is no rival, such as a redirect or the representative, has the runner-up's entry. That is
     "alone" if there is none, and "pending" while a crawl has evidence left to fold.

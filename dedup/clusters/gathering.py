@@ -83,7 +83,7 @@ class Gatherer:
         pairs += [(view, number) for view in tables.by_key.get(views_key(page.url))]
         leading_here = [(number, True)]
         for target, is_member in leading_here:
-            for alias in tables.pointers.get(target):
+            for alias in tables.aliases.get(target):
                 other = tables.pages[alias]
                 if leads_to(other) != target:  # Then it names the target as canonical.
                     pairs.append((alias, number))

@@ -1,6 +1,6 @@
 """The user's pins, splits and merges, by URL number.
 
-One never deletes another. A later one only overrules an earlier one, which holds again once that is undone.
+A later override overrules an earlier one without deleting it, so undoing the later brings the earlier back.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from onefold.store.tables import Tables
 class Overrides:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self.pins: dict[int, int] = {}  # with each one's serial: in one cluster the latest wins
+        self.pins: dict[int, int] = {}  # URL: the pin's serial number, since the latest wins
         self.splits: set[int] = set()
         self.merges: dict[int, list[int]] = defaultdict(list)  # those that no later split has ended
         # The latest come first, so `splits` holds just the splits that overrule the decision at hand.

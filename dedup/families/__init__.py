@@ -1,1 +1,1 @@
-"""Families: clusters that are alike and not the same, their order, and what sets each apart."""
+"""Which clusters are variants or editions of each other, and what sets each apart?"""

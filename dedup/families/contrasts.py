@@ -18,8 +18,8 @@ _MOST_WEIGHED = 40
 
 def contrasts(wordings: Iterable[Wording]) -> list[str]:
     """For each text, from the lines that the fewest others have, after its language if theirs differ."""
-    holders: Counter[str] = Counter()
-    known: dict[str, str] = {}  # so that a line which thousands share is held once
+    texts_with: Counter[str] = Counter()
+    known: dict[str, str] = {}  # A line that thousands share is then held in memory once.
     members, languages = [], []
     for wording in wordings:
         languages.append(language_of(wording.url))
@@ -30,15 +30,15 @@ def contrasts(wordings: Iterable[Wording]) -> list[str]:
         members.append(
             [[known.setdefault(line, line) for line in dict.fromkeys(part) if line] for part in parts]
         )
-        holders.update({line for part in members[-1] for line in part})
+        texts_with.update({line for part in members[-1] for line in part})
     # The title, the structured data and the surroundings count only where nothing in the content differs.
     own = [
-        next(filter(None, ([line for line in part if holders[line] < len(members)] for part in parts)), [])
+        next(filter(None, ([line for line in part if texts_with[line] < len(members)] for part in parts)), [])
         for parts in members
     ]
     own = [lines[:_MOST_WEIGHED] for lines in own]
     pairs = Counter(pair for lines in own for pair in {pair for line in lines for pair in _pairs(line)})
-    found = [_summary(lines, holders, pairs) for lines in own]
+    found = [_summary(lines, texts_with, pairs) for lines in own]
     lacked = next(filter(None, found), "")
     found = [summary or (f"without “{lacked}”" if lacked else "another order") for summary in found]
     if len(set(languages)) == 1:
@@ -46,8 +46,8 @@ def contrasts(wordings: Iterable[Wording]) -> list[str]:
     return [" · ".join(filter(None, parts)) for parts in zip(languages, found, strict=True)]
 
 
-def _summary(lines: list[str], holders: Counter[str], pairs: Counter[tuple[str, str]]) -> str:
-    rarest = set(sorted(lines, key=lambda line: (holders[line], len(line) > _SHOWN_WHOLE))[:_MOST_SHOWN])
+def _summary(lines: list[str], texts_with: Counter[str], pairs: Counter[tuple[str, str]]) -> str:
+    rarest = set(sorted(lines, key=lambda line: (texts_with[line], len(line) > _SHOWN_WHOLE))[:_MOST_SHOWN])
     shown = [_excerpt(line.lstrip(), pairs) for line in lines if line in rarest]
     while len(shown) > 1 and sum(map(len, shown)) > _LONGEST:
         shown.pop()

@@ -1,1 +1,1 @@
-"""Are these two texts one page? Candidates, verdicts and pivots."""
+"""Which texts are alike, and which of those are copies? Candidates, pivots and guards."""

@@ -50,7 +50,7 @@ class Groups:
     def update(self, described: dict[bytes, Text | None]) -> set[bytes]:
         """Takes in new records, or None for a text that went. Returns the texts whose group may differ."""
         tables = self._tables
-        first = Grouping(tables.buckets, self.by_subject, self._keys_under_subject, self._is_variant)
+        first = Grouping(tables.buckets, self.by_subject, self._keys_under_subject, self._are_alike)
         second = Grouping(tables.buckets, self._reprints, self._bands, self._is_reprint)
         present = {text: record for text, record in described.items() if record}
         gone = described.keys() - present.keys()
@@ -90,7 +90,7 @@ class Groups:
     # Which texts meet. The last byte of a text's id says whether it is private, and is part of every key.
 
     def _subject_key(self, text: bytes) -> bytes:
-        return xxhash.xxh32_digest(self._subject(text).encode() + text[-1:])
+        return xxhash.xxh32_digest(self._tables.texts[text].about.subject.encode() + text[-1:])
 
     def _bands(self, text: bytes) -> list[bytes]:
         fingerprint, similarity = self._texts.fingerprint(text), self._texts.similarity
@@ -111,12 +111,8 @@ class Groups:
 
     # Which of those are joined.
 
-    def _is_variant(self, text: bytes, pivot: bytes) -> bool:
-        return self._subject(text) == self._subject(pivot) and self._are_alike(text, pivot)
-
     def _is_reprint(self, text: bytes, pivot: bytes) -> bool:
-        is_elsewhere = self._locales(text).isdisjoint(self._locales(pivot))
-        return is_elsewhere and self._subject(text) != self._subject(pivot) and self._are_alike(text, pivot)
+        return self._locales(text).isdisjoint(self._locales(pivot)) and self._are_alike(text, pivot)
 
     def _are_alike(self, text: bytes, pivot: bytes) -> bool:
         """Their sketches rule most pairs out before either text is read."""
@@ -124,9 +120,6 @@ class Groups:
         estimate = estimate_similarity(texts.fingerprint(text).sketch, texts.fingerprint(pivot).sketch)
         is_likely = text[-1:] == pivot[-1:] and estimate >= texts.similarity - _ESTIMATE_MARGIN
         return is_likely and not obstacle_between(texts.of_id(text), texts.of_id(pivot), texts.similarity)
-
-    def _subject(self, text: bytes) -> str:
-        return self._tables.texts[text].about.subject
 
     def _locales_of_group(self, pivot: bytes) -> set[str]:
         members = map(self._tables.texts.__getitem__, self.by_subject.members(pivot))

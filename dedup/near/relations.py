@@ -27,7 +27,7 @@ def versions_key(url: str) -> bytes:
 
 
 def series_key(page: Page, heading: str) -> bytes:
-    """For a site's pages with one subject, whatever year it names."""
+    """For a site's pages with one subject, whatever year they name."""
     subject = _DATED.sub("", heading or observed(page).title).casefold()
     return _key("series", f"{site_of(page.url)} {subject}")
 

@@ -1,1 +1,1 @@
-"""Whether two texts are the same: their tokens, their noise, their keys and their comparison."""
+"""Are two texts the same? Their tokens, their noise, their keys and their comparison."""

@@ -25,7 +25,7 @@ _has_digit = re.compile(r"\d").search
 
 
 class Claim(Enum):
-    """What the site says of the first page, that it is of the second."""
+    """What the site says that the first page is: the second one itself, or a kind of view of it."""
 
     NONE = auto()
     CANONICAL = auto()
@@ -83,7 +83,7 @@ def _judged(
         if not explanation and may_be_reprint and _is_cut(cuts[at], first, second):
             explanation = Explanation.REPRINT
         if claim is not Claim.COMMENTS and (_has_mark(gap.first, first) or _has_mark(gap.second, second)):
-            explanation = None  # It changes words that both have, so it is no added line.
+            explanation = None  # Striking out or ticking changes words that both have, and adds no line.
         yield _difference(gap, explanation)
 
 
@@ -96,14 +96,14 @@ def _has_mark(sentences: list[Sentence], side: Side) -> bool:
     return any(side.wording.printed[each.line] in side.wording.marks for each in sentences)
 
 
-# What the site says.
+# What a canonical or a view explains.
 
 
 def _vouched_for(gap: Gap, page: Side, claim: Claim) -> Explanation | None:
     added = gap.first or gap.second
     is_added_around = not (gap.first and gap.second) and _is_at_an_edge(added)
     if claim is Claim.CANONICAL:
-        # A shop has every size name one page as canonical, and adds the size and its price.
+        # A figure counts, since a shop's pages for each size and price often name one canonical.
         has_figure = any(_has_digit(sentence.text) for sentence in added)
         return Explanation.DECLARED if is_added_around and not has_figure else None
     if claim is Claim.PRESENTATION:
@@ -117,7 +117,7 @@ def _vouched_for(gap: Gap, page: Side, claim: Claim) -> Explanation | None:
 
 
 def _hold_the_same_items(first: Side, second: Side) -> bool:
-    """The marks are left aside, since a menu shows the order that was chosen."""
+    """What is ticked or chosen is left aside, since a menu on the page shows its order."""
     ours, theirs = (
         sorted(line for line in side.wording.quiet if line and line not in side.wording.marks)
         for side in (first, second)
@@ -137,11 +137,11 @@ def _has_edited_sentence(first: list[Sentence], second: list[Sentence]) -> bool:
     return any(2 * len(a & b) >= len(a | b) for a, b in islice(product(ours, theirs), _MOST_PAIRED))
 
 
-# What a reprint does.
+# What a reprint explains.
 
 
 def _less_credits(gap: Gap, first: Side, second: Side) -> Gap:
-    """A credit is known by its first words, or as a line in which each site puts its own name."""
+    """Drops bylines and sources: lines that begin like one, or in which each site puts its own name."""
     if not all(_is_at_an_edge(side) for side in gap if side):
         return gap
     ours, theirs = (

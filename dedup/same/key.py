@@ -49,7 +49,7 @@ class Wording:
 
     @cached_property
     def marks(self) -> set[str]:
-        """The lines that tell what is struck out, ticked or raised."""
+        """The lines that stand for markup: what is struck out, ticked or raised."""
         return {f"{name}: {value}" for name, value in self.document.data if name in tuple(Mark)}
 
     @cached_property
@@ -82,11 +82,6 @@ class Wording:
 def wording_of(tables: Named, document: Document, url: str, time: float) -> Wording:
     """Under all that the site has shown of its noise so far."""
     return Wording(document, url, time, slots_for(tables, url))
-
-
-def content_of(tables: Named, url: str, document: Document, time: float) -> bytes:
-    """What `Observation.content` would be for a document that is not recorded yet."""
-    return wording_of(tables, document, url, time).content
 
 
 def content_now(tables: TextTables, url: str, seen: Observation) -> bytes:

@@ -37,7 +37,7 @@ def segments(title: str) -> list[str]:
 
 
 def without_site_name(title: str, heading: str) -> str:
-    """A site's name ends its titles, unless the heading does."""
+    """The site's name is taken to be the last part of the title, or the first if the heading is the last."""
     parts = segments(title)
     if len(parts) == 1:
         return title
@@ -110,7 +110,7 @@ def _adds_site_name(first: Side, second: Side) -> bool:
 
 
 def _frame_words(side: Side) -> set[str]:
-    """The last part of its title, if its header or footer has that too."""
+    """The site's name: the last part of the title, if the header or footer has that too."""
     *others, last = segments(side.wording.title)
     return words(last) if others and last in side.wording.document.other else set()
 
@@ -131,7 +131,7 @@ def _is_new_headline(first: str, second: str) -> bool:
 
 
 def _is_new_title(first: Side, second: Side) -> bool:
-    """Each site words its titles in its own way, unless each has a word in the place of the other's."""
+    """Two sites may word a title differently, but not put one word of the subject for another."""
     ours, theirs = (
         without_site_name(side.wording.title, _headline(side.wording)) for side in (first, second)
     )

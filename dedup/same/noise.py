@@ -12,9 +12,9 @@ from itertools import compress, count
 MASK = "…"
 
 _LONGEST_LINE = 120
-_MOST_CLOCKS = 3  # among a timetable's many times, one is always near the present
-_CLOCK_ERROR = 120
-_ZONE_STEP = 1800
+_MOST_CLOCKS = 3  # Among a timetable's many times, one is always near the present.
+_CLOCK_ERROR = 120  # seconds
+_ZONE_STEP = 1800  # Time zones differ by multiples of half an hour.
 _DAY = 86_400
 
 _COUNT = r"\d[\d., ]{0,12}[km]?"
@@ -56,7 +56,7 @@ _has_digit = re.compile(r"\d").search
 
 
 def without_plain_noise(lines: list[str], url: str, time: float) -> list[str]:
-    """Line for line. One that was nothing but noise is left empty."""
+    """Returns as many lines. One that was nothing but noise is left empty."""
     quiet = lines.copy()
     for session in filter(_has_digit, _SESSION.findall(url)):
         quiet = [line.replace(session, MASK) for line in quiet]
@@ -73,7 +73,7 @@ def without_plain_noise(lines: list[str], url: str, time: float) -> list[str]:
 
 
 def _may_have_digits(lines: list[str]) -> Iterator[int]:
-    """The lines' numbers, found in one pass over all their bytes. UTF-8 never uses the byte between them."""
+    """Their numbers. For speed they are searched as one string, joined by a byte that UTF-8 never uses."""
     remains = b"\xff".join(map(str.encode, lines)).translate(None, _IN_NO_DIGIT)
     return compress(count(), remains.split(b"\xff"))
 
@@ -97,7 +97,7 @@ def _without_present(line: str, time: float) -> str:
     ahead = hours * 3600 + minutes * 60 + seconds - time
     if date and not _is_about_today(date[0], time):
         return line
-    # An event begins on the minute, and in some zone that minute is always near.
+    # A time on the full minute may be an event's start, which in some zone is always near the present.
     step = _ZONE_STEP if date and seconds else _DAY
     if min(ahead % step, -ahead % step) > _CLOCK_ERROR:
         return line

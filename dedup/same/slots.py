@@ -79,7 +79,7 @@ def slots_for(tables: Named, url: str) -> Set[int]:
 
 
 def without_slots(lines: Lines, slots: Set[int]) -> list[str]:
-    """Line for line. One that was nothing but noise is left empty."""
+    """Returns as many lines. One that was nothing but noise is left empty."""
     quiet = lines.texts.copy()
     for at, line in enumerate(lines.texts):
         if 0 < len(line) <= _LONGEST_LINE:
@@ -122,7 +122,7 @@ def _changed_values(first: Lines, second: Lines, at: int) -> set[int]:
 
 
 def _changed_phrases(first: Lines, second: Lines, at: int) -> set[int]:
-    """A label is the narrowest way to name the place, so the wider ways are not learned beside it."""
+    """If the line has a label, only that slot is learned, since the others would mask more."""
     shared = set(_phrases(first, at))
     theirs = {span.slot for span in _phrases(second, at)}
     shared = {span for span in shared if span.slot in theirs}
@@ -130,7 +130,7 @@ def _changed_phrases(first: Lines, second: Lines, at: int) -> set[int]:
 
 
 def _values(lines: Lines, at: int) -> Iterator[_Span]:
-    """Each figure or id, known by the words beside it. A bare figure needs a label on the line above."""
+    """Each figure or id, known by the words beside it, or else by a label on the line above."""
     line = lines.texts[at]
     for value in _VALUE.finditer(line):
         before = _WORDS_BEFORE.findall(_shape(line[: value.start()])[-_CONTEXT:])[0]
@@ -156,7 +156,7 @@ def _phrases(lines: Lines, at: int) -> Iterator[_Span]:
     for side, neighbour in (("below", at - 1), ("above", at + 1)):
         if first <= neighbour < end and _names_something(texts[neighbour]):
             yield _Span(_hash(side, is_clock, _shape(texts[neighbour])), 0, len(line))
-    # A place alone says little, so it holds only among URLs of one kind, and never for much of a page.
+    # A place alone is weak evidence. It holds only among URLs of one kind, and only for a small line.
     for place in (at - first, at - end):
         if -_NEAR_AN_END <= place < _NEAR_AN_END and 4 * len(line) < sum(map(len, texts)):
             kind = is_clock, _shape(line) == line, _section(lines.url)

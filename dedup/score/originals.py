@@ -1,4 +1,4 @@
-"""Which of a cluster's sites has the original, and which of a site's pages the current version."""
+"""Which of a cluster's sites has the original, by votes, and which of its pages the current version."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -12,12 +12,12 @@ from onefold.store.tables import Tables
 _CLEAR_LEAD = 2
 """The votes by which a site leads when the evidence is more than chance. Short of that, the score decides."""
 _CITED, _CREDITED, _OLDER = 4, 2, 2
-_FULLER = 1.1  # a mirror's note is less
+_FULLER = 1.1  # The note that a mirror adds is less than a tenth.
 _DAY = 86_400
 
 
 class Provenance(NamedTuple):
-    """What one site's pages in a cluster have to show."""
+    """The signs that one site's pages in a cluster are the original."""
 
     cites: frozenset[str]  # the other sites whose page they link to
     credits: frozenset[str]  # the sites whose front page they link to
@@ -41,17 +41,17 @@ def superseded(pages: dict[int, Page]) -> set[int]:
 
 def copies(tables: Tables, pages: dict[int, Page], members: dict[int, Page]) -> set[int]:
     """The pages of every site that another clearly beats as the source of the text."""
-    shown = _provenances(tables, pages, members)
-    beaten = {site for site in shown if any(_lead(shown, other, site) >= _CLEAR_LEAD for other in shown)}
+    signs = _provenances(tables, pages, members)
+    beaten = {site for site in signs if any(_lead(signs, other, site) >= _CLEAR_LEAD for other in signs)}
     return {number for number, page in pages.items() if beaten and site_of(page.url) in beaten}
 
 
 def votes_against(tables: Tables, members: dict[int, Page], copy: int) -> list[str]:
-    """What the site that most clearly beats a copy's has to show."""
+    """The reasons why another site has the original of this copy."""
     pages = {number: page for number, page in members.items() if holds_text(page)}
-    shown, site = _provenances(tables, pages, members), site_of(members[copy].url)
-    winner = max(shown, key=lambda other: _lead(shown, other, site))
-    return list(_votes(winner, shown[winner], shown[site]))
+    signs, site = _provenances(tables, pages, members), site_of(members[copy].url)
+    winner = max(signs, key=lambda other: _lead(signs, other, site))
+    return list(_votes(winner, signs[winner], signs[site]))
 
 
 def _provenances(tables: Tables, pages: dict[int, Page], members: dict[int, Page]) -> dict[str, Provenance]:
@@ -84,8 +84,8 @@ def _provenance(
     )
 
 
-def _lead(shown: dict[str, Provenance], site: str, other: str) -> int:
-    ours, theirs = _votes(site, shown[site], shown[other]), _votes(other, shown[other], shown[site])
+def _lead(signs: dict[str, Provenance], site: str, other: str) -> int:
+    ours, theirs = _votes(site, signs[site], signs[other]), _votes(other, signs[other], signs[site])
     return sum(ours.values()) - sum(theirs.values())
 
 

@@ -97,7 +97,7 @@ def settle_signals(tables: Tables, scratch: Path) -> None:
 
 
 def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
-    """None if links on other pages count too: a known URL has become a page, or leads to a new one."""
+    """The URLs around the changes. None if that is too few, as when a known URL has become a page."""
     sources = list(tables.unsettled.keys())
     nodes = read_nodes(filings_around(tables, sources), len(stored))
     known = [source for source in sources if source < first_new]
@@ -106,7 +106,7 @@ def _changed_part(tables: Tables, stored: Rows, first_new: int) -> Nodes | None:
 
 
 class _Survey:
-    """Counts what a batch of links can tell alone, and files the links for what takes them all."""
+    """Counts links a batch at a time, and keeps them on disk for the steps that need them all."""
 
     def __init__(self, nodes: Nodes, file: IO[bytes], parts: int, private: Iterable[int]) -> None:
         size = len(nodes.ends)
@@ -158,7 +158,7 @@ def _short(counts: NDArray[np.intp] | Numbers) -> NDArray[np.uint16]:
 
 
 def _count_siblings(survey: _Survey) -> None:
-    """These tell one site's page from another's copy. A lone site has them too, for when a second comes."""
+    """Siblings link to each other. An original has more of them than its copy on another site."""
     siblings, main_outlinks = np.zeros((2, len(survey.rows)), np.uint32)
     for _, (_, sources, targets, positions) in survey.inner:
         is_mutual = among(pair(sources, targets), np.sort(pair(targets, sources)))

@@ -30,7 +30,7 @@ def lose_the_listing(tables):
 
 
 def lose_the_redirects(tables):
-    tables.pointers.clear()
+    tables.aliases.clear()
 
 
 def lose_a_document(tables):
