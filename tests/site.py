@@ -3,6 +3,7 @@
 import random
 import threading
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,7 +14,12 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "
 
 def prose(seed, words=120):
     """Made-up sentences that depend on the seed alone, and share no phrase with another seed's."""
-    rng = random.Random(str(seed))
+    return _prose(str(seed), words)
+
+
+@lru_cache(maxsize=8192)
+def _prose(seed, words):
+    rng = random.Random(seed)
     made = ["".join(rng.choices(_SYLLABLES, k=3)) for _ in range(words)]
     return " ".join(" ".join(made[at : at + 12]).capitalize() + "." for at in range(0, words, 12))
 
@@ -103,6 +109,7 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = 2**16  # The head and the body then go out in one write.
 
     def do_POST(self):
         self.do_GET(self.rfile.read(int(self.headers["Content-Length"] or 0)))
