@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.005
 
 
 class InProcessHost:
-    """A `Host` with room for one worker, which is its own `Channel`."""
+    """A `WorkerHost` with room for one worker, which is its own `Channel`."""
 
     capacity = 512
     is_near = True

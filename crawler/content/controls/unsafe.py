@@ -14,7 +14,7 @@ from onefold.dedup.urls.actions import DELETE, IN_READING_MATTER, SIGN_OUT, is_l
 from onefold.dedup.urls.keys import path_of
 
 
-class Effect(StrEnum):
+class LinkEffect(StrEnum):
     """What following a link would do."""
 
     SIGN_OUT = "sign_out"
@@ -25,25 +25,25 @@ class Effect(StrEnum):
 _SIGN_OUT, _DELETE = (words.replace(" ", "[ -]") for words in (SIGN_OUT, DELETE))
 _ITEM = r"(?:this\ \w+|item|entry|post|comment|row|record|file|page|user|selected|all|(?:my\ )?account)"
 _BASKET = r"(?:(?:my|the|your)\ )?(?:shopping\ )?(?:cart|basket|bag|trolley|wish\ ?list|favou?rites|compare)"
-_LABELS: dict[Effect, str] = {
-    Effect.SIGN_OUT: rf"""(?:{_SIGN_OUT}|(?:log|sign)\ me\ (?:out|off)|end\ session)
+_LABELS: dict[LinkEffect, str] = {
+    LinkEffect.SIGN_OUT: rf"""(?:{_SIGN_OUT}|(?:log|sign)\ me\ (?:out|off)|end\ session)
         (?:\ now|\ everywhere|\ \(.*|,\ \w+|\ \S+@\S+)?""",
-    Effect.DELETE: rf"""(?:{_DELETE})(?:\ {_ITEM}|\ (?:ce|cet|cette|du)\ \w+)?
+    LinkEffect.DELETE: rf"""(?:{_DELETE})(?:\ {_ITEM}|\ (?:ce|cet|cette|du)\ \w+)?
         (?:\ permanently|\ from\ {_BASKET})?
         |move\ to\ (?:trash|bin)|(?:empty|clear)\ (?:{_BASKET}|trash)|cancel\ (?:this\ |my\ )?order
         |\w+\ (?:löschen|entfernen|verwijderen)|warenkorb\ leeren|vider\ le\ panier
         |vaciar\ (?:el\ )?carrito""",
-    Effect.BUY: rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
+    LinkEffect.BUY: rf"""add\ (?:.{{1,60}}\ )?to\ {_BASKET}|auf\ (?:den\ merkzettel|die\ (?:wunsch|merk)liste)
         |in\ den\ (?:warenkorb|einkaufswagen)(?:\ legen)?|zum\ warenkorb\ hinzufügen
         |ajouter\ (?:au\ panier|aux\ favoris)|(?:añadir|agregar)\ (?:al\ carrito|a\ la\ cesta)
         |adicionar\ ao\ carrinho|aggiungi\ al\ carrello|(?:in|toevoegen\ aan)\ winkel(?:wagen|mand(?:je)?)
         |lägg\ i\ varukorg(?:en)?|(?:dodaj\ )?do\ koszyka|(?:přidat\ )?do\ košíku|sepete\ ekle
         |(?:добавить\ )?в\ корзину|加入购物车|加入購物車|カートに(?:入れる|追加)|장바구니\ ?담기""",
 }
-_NAMES: dict[Effect, str] = {
-    Effect.SIGN_OUT: r"(?:log|sign)[-_]?(?:out|off)",
-    Effect.DELETE: r"(?<!\.)(?:delete|remove|trash)(?![ds])",
-    Effect.BUY: r"add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)",
+_NAMES: dict[LinkEffect, str] = {
+    LinkEffect.SIGN_OUT: r"(?:log|sign)[-_]?(?:out|off)",
+    LinkEffect.DELETE: r"(?<!\.)(?:delete|remove|trash)(?![ds])",
+    LinkEffect.BUY: r"add[-_]?to[-_]?(?:cart|basket|bag|wishlist|compare)",
 }
 _ANY_LABEL = "|".join(f"(?P<{effect}>{words})" for effect, words in _LABELS.items())
 _LABEL = re.compile(rf"\W*+(?:{_ANY_LABEL})\W*+", re.VERBOSE)
@@ -74,7 +74,7 @@ def unsafe_targets(hyperlinks: list[Hyperlink], locate: Callable[[str], str | No
     for hyperlink, effect in suspects:
         # A script turns the click into a command, and the address alone is the page of the item.
         is_also_a_page = hyperlink.href in plain and (
-            effect != Effect.SIGN_OUT or "onclick" in hyperlink.attributes
+            effect != LinkEffect.SIGN_OUT or "onclick" in hyperlink.attributes
         )
         if not is_also_a_page and (url := locate(hyperlink.href)) and _is_command(hyperlink, effect, url):
             yield url
@@ -85,7 +85,7 @@ def _stays(href: str) -> bool:
     return href[:1] == "#" and href[1:2] not in "/!"
 
 
-def _is_command(hyperlink: Hyperlink, effect: Effect, url: str) -> bool:
+def _is_command(hyperlink: Hyperlink, effect: LinkEffect, url: str) -> bool:
     attributes, (path, _, query) = hyperlink.attributes, url.partition("?")
     if path_of(url) == "/":  # A script does the work, and the link only leads home.
         return False
@@ -97,9 +97,11 @@ def _is_command(hyperlink: Hyperlink, effect: Effect, url: str) -> bool:
         return False
     looks = f"{attributes.get('class')} {attributes.get('role')}"
     is_button = "href" not in attributes or _BUTTON.search(looks) is not None
-    if not query and (IN_READING_MATTER.search(path) or (_FILE.search(path) and effect != Effect.SIGN_OUT)):
+    if not query and (
+        IN_READING_MATTER.search(path) or (_FILE.search(path) and effect != LinkEffect.SIGN_OUT)
+    ):
         return False
-    if effect == Effect.DELETE:
+    if effect == LinkEffect.DELETE:
         names_item = _NAMES_AN_ITEM.search(url) is not None
         return is_button or (names_item and not (_CODE.fullmatch(hyperlink.text) and not query))
     return bool(query) or is_button or not hyperlink.text.endswith("()")
@@ -118,39 +120,39 @@ def _asks_first(attributes: Attributes) -> bool:
     return is_sent or not attributes.keys().isdisjoint(_COMMANDS)
 
 
-def _effect_by_attributes(attributes: Attributes) -> Effect | None:
+def _effect_by_attributes(attributes: Attributes) -> LinkEffect | None:
     for name in attributes:
         if name in _EFFECT_BY_ATTRIBUTE and (effect := _EFFECT_BY_ATTRIBUTE[name](attributes[name] or "")):
             return effect
     return None
 
 
-def _effect_by_handler(handler: str) -> Effect | None:
-    return Effect.DELETE if _RISKY_CODE.search(handler) else _effect_of(_NAME.search(handler))
+def _effect_by_handler(handler: str) -> LinkEffect | None:
+    return LinkEffect.DELETE if _RISKY_CODE.search(handler) else _effect_of(_NAME.search(handler))
 
 
-def _effect_by_method(method: str) -> Effect | None:
-    return Effect.DELETE if method.lower() in ("post", "put", "patch", "delete") else None
+def _effect_by_method(method: str) -> LinkEffect | None:
+    return LinkEffect.DELETE if method.lower() in ("post", "put", "patch", "delete") else None
 
 
 @lru_cache(maxsize=16_384)
-def _effect_by_label(label: str) -> Effect | None:
+def _effect_by_label(label: str) -> LinkEffect | None:
     return _effect_of(_LABEL.fullmatch(label.lower())) if len(label) < _LABEL_CHARACTERS else None
 
 
 @lru_cache(maxsize=4096)
-def _effect_by_name(names: str) -> Effect | None:
+def _effect_by_name(names: str) -> LinkEffect | None:
     return _effect_of(_NAME.search(names))
 
 
-def _effect_of(found: re.Match[str] | None) -> Effect | None:
+def _effect_of(found: re.Match[str] | None) -> LinkEffect | None:
     return next(effect for effect in _LABELS if found[effect]) if found else None
 
 
-_EFFECT_BY_ATTRIBUTE: dict[str, Callable[[str], Effect | None]] = {
+_EFFECT_BY_ATTRIBUTE: dict[str, Callable[[str], LinkEffect | None]] = {
     **dict.fromkeys(("class", "id"), _effect_by_name),
     **dict.fromkeys(("aria-label", "title"), _effect_by_label),
     **dict.fromkeys(("onclick", "onsubmit"), _effect_by_handler),
     **dict.fromkeys(_METHODS, _effect_by_method),
-    **dict.fromkeys(_COMMANDS, lambda _: Effect.DELETE),
+    **dict.fromkeys(_COMMANDS, lambda _: LinkEffect.DELETE),
 }
