@@ -165,3 +165,14 @@ def test_the_current_edition_represents_a_merged_pair(folder):
 def test_a_heading_with_other_quotation_marks_is_the_same_subject(folder):
     take(folder, {"/a": story(title="L’eau"), "/bb": story(title="L'eau")})
     assert folder.clusters() == {f"{SITE}/a": {f"{SITE}/bb"}}
+
+
+def test_a_new_preference_puts_a_family_in_order_with_no_rebuild(site, folder):
+    urls = [
+        site.page(path, f"{town}</p><p>{STORY}", title="Story")
+        for path, town in (("/a", "Leeds"), ("/bb", "York"))
+    ]
+    folder.crawl(*urls)
+    assert [list(each) for each in families(folder)] == [urls]
+    folder.crawl(config='[dedup]\nprefer = ["/bb"]')
+    assert ([list(each) for each in families(folder)], folder.check()) == ([urls[::-1]], [])
