@@ -72,8 +72,6 @@ def form_links(form: LexborNode) -> Iterator[Hyperlink]:
 
 def choices_in(tree: LexborHTMLParser) -> Iterator[Field]:
     """What the menus and radio buttons of the content are set to, which may be all that names a variant."""
-    if not (tree.tags("form") and tree.css_first("option[selected], input[checked]")):
-        return  # This test is five times quicker than the full selector.
     for node in tree.css(_CHOSEN):
         field = node
         while field.tag in ("option", "optgroup") and field.parent is not None:

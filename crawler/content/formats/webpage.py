@@ -114,7 +114,7 @@ def read_webpage(
 def extract(text: str, cuts: Cuts = NO_CUTS, *, with_assets: bool = False) -> Extraction:
     tree = parse(text)
     assets = list(assets_of_page(tree)) if with_assets else []
-    choices = list(choices_in(tree))
+    choices = list(choices_in(tree)) if tree.tags("form") else []
     main = _main_text_of(tree, text, cuts, skim=True)
     if main is None:
         del tree
