@@ -46,6 +46,15 @@ def redirect_chain(tables: Urls, number: int) -> list[int]:
     return chain
 
 
+def goes_in_a_circle(tables: Urls, number: int, hops: int) -> bool:
+    """Like `destination` giving None, but it walks only so many hops, since a crawl asks at each redirect."""
+    visited: set[int] = set()
+    while number and number not in visited and len(visited) <= hops:
+        visited.add(number)
+        number = leads_to(tables.pages[number])
+    return number in visited
+
+
 def destination(tables: Urls, number: int) -> tuple[int, Page] | None:
     """Where redirects and predictions finally lead from a URL; None if they go round in a circle."""
     ends, page = tables.pages.chain_ends, tables.pages[number]

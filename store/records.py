@@ -35,8 +35,8 @@ OverrideKind = Literal[
 ]
 
 
-class Record(Struct, array_like=True, gc=False, omit_defaults=True):
-    """The base of everything stored. Defaults at the end are not written, so a default may never change."""
+class Record(Struct, array_like=True, gc=False):
+    """The base of everything stored."""
 
 
 def header(headers: Headers, name: str) -> str | None:

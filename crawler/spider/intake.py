@@ -20,7 +20,7 @@ from onefold.crawler.record.recorder import Recorder
 from onefold.crawler.record.revalidation import Revalidation
 from onefold.crawler.settings import CrawlSettings
 from onefold.crawler.spider.dispatcher import Dispatcher, Errand
-from onefold.dedup.states import destination, holds_text, observed, redirect_chain
+from onefold.dedup.states import goes_in_a_circle, holds_text, observed, redirect_chain
 from onefold.dedup.urls.keys import seen_key
 from onefold.store.progress import Progress
 from onefold.store.records import Page, Stage
@@ -149,7 +149,7 @@ class Intake:
 
         With a new cookie or spelling, it often gives the page.
         """
-        if destination(self.tables, number):
+        if not goes_in_a_circle(self.tables, number, self.settings.limits.redirect_hops):
             return
         target = self.tables.number_of(seen_key(location))
         page = self.tables.pages[target]
