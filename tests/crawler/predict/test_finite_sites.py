@@ -75,6 +75,14 @@ def test_what_one_page_lists_is_fetched(site, folder, index, address):
     assert not missed(site)
 
 
+def test_a_catalogue_with_ten_items_on_each_page(site, folder):
+    for n in range(3):
+        items = [site.page(f"/item?shop=1&id={10 * n + k}", f"Bolt {k}") for k in range(10)]
+        site.page(f"/list{n}", links=items)
+    folder.crawl(site.page("/", links=["/list0", "/list1", "/list2"]))
+    assert not missed(site)
+
+
 def test_a_few_real_pages_in_a_list_of_empty_ones(site, folder):
     links = [site.page(f"/r?year=1&no={n}", prose(n) if n % 37 == 36 else "No results.") for n in range(120)]
     folder.crawl(site.page("/", links=links))
