@@ -1,11 +1,22 @@
 """Gathers the evidence on one host's held answers, and chooses the few pages to ask before the verdict."""
 
+from collections import Counter
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from onefold.crawler.frontier.shapes import outline_of
 from onefold.crawler.outage.held import HeldAnswers
-from onefold.crawler.outage.sections import unchecked_neighbour
-from onefold.crawler.policy.outage import FEWEST_PAGES, Census, Loss, Symptom, SymptomKind, by_symptom
+from onefold.crawler.outage.sections import Listings, unchecked_neighbour
+from onefold.crawler.policy.outage import (
+    FEWEST_PAGES,
+    Census,
+    Loss,
+    Symptom,
+    SymptomKind,
+    by_symptom,
+    failing_sections,
+    failures,
+)
 from onefold.dedup.states import holds_text, observed
 from onefold.dedup.urls.keys import origin_of, site_of
 from onefold.store.records import Stage
@@ -30,9 +41,19 @@ class Inquiry:
     _looked_at: dict[Symptom, set[int]] = field(default_factory=dict)  # Neighbours and listings.
 
     def census(self, held: list[int], silent: list[int]) -> Census:
-        losses = [self._loss(number) for number in held if self.answers.held[number].was_indexed]
+        beside = Counter(outline_of(self.tables.pages[number].url) for number in silent)
+        losses = [self._loss(number, beside) for number in held if self.answers.held[number].was_indexed]
         well = self.answers.hosts[self.site].well
         return Census(losses, silent, well, self._controls, self._sample, self._unchecked)
+
+    def without_expired(self, census: Census) -> Census:
+        """Leaves out the failing pages that a working site has dropped, as a job board does with most."""
+        if not (failing := failures(census.losses)):
+            return census
+        listings = Listings(self.tables, self.answers, failing)
+        # A site that has lost its database has dropped them too, but it lists no others that work.
+        expired = listings.dropped() if listings.others_work(self.started) else set()
+        return replace(census, losses=[loss for loss in census.losses if loss.number not in expired])
 
     def indexed(self, census: Census) -> list[int]:
         pages, troubled = self.tables.pages, (*census.silent, *(loss.number for loss in census.losses))
@@ -53,7 +74,7 @@ class Inquiry:
             if len(losses) >= _FEW and symptom not in self._second_looks:
                 self._second_looks[symptom] = [loss.number for loss in losses]
                 yield losses[0].number
-            yield from self._look_into_section(symptom, [each.number for each in losses if each.is_temporary])
+            yield from self._look_into_section(symptom, losses, census.silent)
 
     def awaited(self) -> list[int]:
         """The controls and second looks that are still in line."""
@@ -64,14 +85,15 @@ class Inquiry:
         """Whether the run has ended with something left to ask."""
         return bool(self._lacks_controls(census) or self.awaited() or self._recovered())
 
-    def _loss(self, number: int) -> Loss:
+    def _loss(self, number: int, silent_by_outline: Counter[str]) -> Loss:
         answer, symptom = self.answers.held[number], self.answers.symptom_of(number)
         content = observed(self.tables.pages[number]).content
         is_temporary = symptom.kind is SymptomKind.NOTICE or (
             answer.is_temporary and not self.answers.asks_for_login(number)
         )
         lost = b"" if self._is_served(content) else content
-        return Loss(number, symptom, lost, answer.symptom is None, is_temporary)
+        silent = silent_by_outline[outline_of(self.tables.pages[number].url)]
+        return Loss(number, symptom, lost, answer.symptom is None, is_temporary, silent)
 
     def _is_served(self, content: bytes) -> bool:
         """Whether another URL of the host still gave this content in this run."""
@@ -118,18 +140,20 @@ class Inquiry:
         self._unchecked = len(unchecked) - len(self._sample)
         return [*self._controls, *self._sample]
 
-    def _look_into_section(self, symptom: Symptom, numbers: list[int]) -> list[int]:
+    def _look_into_section(self, symptom: Symptom, losses: list[Loss], silent: list[int]) -> list[int]:
         """Picks neighbours or listings to ask, since a round may have met only a page or two of a section."""
-        pages, looked_at = self.tables.pages, self._looked_at
-        if not numbers or self.tables.host_pages.count(origin_of(pages[numbers[0]].url)) <= FEWEST_PAGES:
+        pages, looked_at, numbers = self.tables.pages, self._looked_at, [loss.number for loss in losses]
+        if self.tables.host_pages.count(origin_of(pages[numbers[0]].url)) <= FEWEST_PAGES:
             return []
         asked, wanted = looked_at.get(symptom, set()), set()
-        if len(numbers) >= FEWEST_PAGES:
+        temporary = [loss.number for loss in losses if loss.is_temporary]
+        may_ask_more = len(asked) < FEWEST_PAGES if asked else len(looked_at) <= _FEW
+        if len(numbers) >= FEWEST_PAGES or failing_sections(losses):
             listings = {pages[number].found_on for number in numbers[:_FEW]} - {0, *self.answers.held}
             wanted = {number for number in listings if pages[number].checked < self.started} - asked
-        elif asked <= set(numbers) and (asked or len(looked_at) <= _FEW):
-            # The search ends with the first neighbour that does not give the notice.
-            wanted = {unchecked_neighbour(self.tables, numbers[0], self.started)} - {0}
+        elif temporary and may_ask_more and asked <= {*temporary, *silent}:
+            # The search ends with the first neighbour that neither gives the notice nor fails.
+            wanted = {unchecked_neighbour(self.tables, temporary[0], self.started)} - {0}
         if wanted:
             looked_at[symptom] = asked | wanted
         return sorted(wanted)

@@ -16,12 +16,13 @@ from onefold.crawler.frontier.rechecks import Rechecks
 from onefold.crawler.messages import Reading, Response
 from onefold.crawler.outage.held import HeldAnswers
 from onefold.crawler.outage.inquiry import Inquiry
-from onefold.crawler.outage.sections import is_still_listed
+from onefold.crawler.outage.sections import Listings
 from onefold.crawler.outage.symptoms import in_words
 from onefold.crawler.policy.outage import (
     FEWEST_PAGES,
     NOTHING,
     Census,
+    Loss,
     Symptom,
     by_symptom,
     failing_sections,
@@ -121,7 +122,7 @@ class Watch:
         since = self.tables.recall(OUTAGES, dict[str, float]) or {}
         well = {site for site, checks in self.answers.hosts.items() if checks.well}
         for inquiry, held, census in self._cases():
-            if outage := self._find_outage(inquiry.site, census):
+            if outage := self._find_outage(inquiry, census):
                 self._report(inquiry.site, outage, census, since)
             is_lasting = bool(outage) and inquiry.site in self._lasting
             self._hide_from_visitors(inquiry, census, is_down=bool(outage and not is_lasting))
@@ -165,9 +166,9 @@ class Watch:
         """A host that was found to be down stays so for the rest of the run."""
         return site in self._outages and not self._outages[site].section
 
-    def _find_outage(self, site: str, census: Census) -> _Outage | None:
-        failing = failures(census.losses)
-        if not self._is_host_down(site) and is_down(census):
+    def _find_outage(self, inquiry: Inquiry, census: Census) -> _Outage | None:
+        site, failing = inquiry.site, failures(census.losses)
+        if not self._is_host_down(site) and is_down(census) and is_down(inquiry.without_expired(census)):
             counts = Counter([NOTHING] * len(census.silent) + [loss.symptom for loss in failing])
             chief = counts.most_common(1)[0][0]
             said = in_words(chief, by_symptom(failing)[chief])
@@ -180,11 +181,13 @@ class Watch:
             symptoms.update(loss.symptom for loss in failing)
             if symptoms == {NOTHING}:
                 symptoms.update(loss.symptom for loss in census.losses if self._is_placeholder(loss.number))
+            if failing:
+                symptoms.update(map(self.answers.symptom_of, self._down_with(failing)))
             return self._outages[site]
         listed = [
             loss
             for losses in failing_sections(census.losses)
-            if is_still_listed(self.tables, self.answers, {each.number for each in losses})
+            if 2 * len(Listings(self.tables, self.answers, losses).dropped()) < len(losses)
             for loss in losses
         ]
         if not listed:
@@ -192,8 +195,12 @@ class Watch:
         first = min(listed, key=lambda loss: loss.number)
         example, said = self.tables.pages[first.number].url, in_words(first.symptom, [first])
         summary = f"{len(listed):,} pages that it still lists, such as {example}, suddenly {said}"
-        self._outages[site] = _Outage(summary, {x.symptom for x in listed}, {x.number for x in listed})
+        section = self._down_with(listed) | {loss.number for loss in listed}
+        self._outages[site] = _Outage(summary, set(map(self.answers.symptom_of, section)), section)
         return self._outages[site]
+
+    def _down_with(self, losses: list[Loss]) -> set[int]:
+        return Listings(self.tables, self.answers, losses).down_with_them()
 
     def _is_placeholder(self, number: int) -> bool:
         """Whether an answer is a front page with hardly a link, as a server shows when it has

@@ -34,6 +34,7 @@ class Loss(NamedTuple):
     content: bytes  # The key of the text that it had. It is empty if another URL of the host still has that.
     is_redirect: bool = False
     is_temporary: bool = False  # It does not say that it is meant to last, as a 404 or a 301 does.
+    silent_beside: int = 0  # So many pages of its directory gave a 5xx, or no answer.
 
 
 @dataclass(slots=True)
@@ -75,8 +76,9 @@ def failures(losses: list[Loss]) -> list[Loss]:
 
 def failing_sections(losses: list[Loss]) -> list[list[Loss]]:
     """The sets of pages that are down, unless their site has also taken them out of its listings."""
-    alike = by_symptom(loss for loss in losses if loss.is_temporary)
-    return [each for each in alike.values() if _texts(each) >= FEWEST_PAGES]
+    alike = by_symptom(loss for loss in losses if loss.is_temporary).values()
+    shared = (each for each in alike if _texts(each) > 1)
+    return [each for each in shared if _texts(each) + max(x.silent_beside for x in each) >= FEWEST_PAGES]
 
 
 def by_symptom(losses: Iterable[Loss]) -> dict[Symptom, list[Loss]]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.crawler.outage.test_outages import OUTAGES, break_down, kettles, maintenance, publish
-from tests.site import prose
+from tests.site import html, prose
 
 ADS = [f"/jobs/{number}" for number in range(10)]
 
@@ -66,6 +66,31 @@ def test_advertisements_that_expire_count_at_once(site, folder, crawled, dropped
         list_in_sitemap(site, [*crawled, *ADS[8:]])
     run = folder.crawl(refresh=True)
     assert (run.went_wrong, folder.search("teapot").total) == (False, 2)
+
+
+@pytest.mark.parametrize("index", [(404, {}, ""), (200, {}, html("The catalogue could not be loaded."))])
+def test_an_index_that_fails_in_its_own_way_has_dropped_nothing(site, folder, crawled, index):
+    site.routes |= dict.fromkeys(ADS, maintenance) | {"/jobs/": index}
+    for _ in range(2):
+        assert (folder.crawl(refresh=True).went_wrong, folder.search("teapot").total) == (True, 10)
+
+
+def test_a_section_that_gives_more_errors_than_notices(site, folder, crawled):
+    site.routes |= dict.fromkeys(ADS, (500, {}, "")) | dict.fromkeys(ADS[4:7:2], maintenance)
+    folder.make_due([site.url(ADS[4])])
+    assert (folder.crawl(due=True, retries=0).went_wrong, folder.search("teapot").total) == (True, 10)
+
+
+@pytest.mark.parametrize(
+    ("listed", "working", "is_outage"),
+    [(slice(9, 12), slice(9, 12), False), (slice(0), slice(0), True), (slice(9, 12), slice(0), True)],
+)
+def test_most_pages_expire_only_if_those_still_listed_work(site, folder, listed, working, is_outage):
+    paths = publish(site)
+    folder.crawl(site.url())
+    site.routes = {path: site.routes[path] for path in paths[working]}
+    site.page("/", links=paths[listed])
+    assert (folder.crawl(refresh=True).went_wrong, kettles(folder)) == (is_outage, 12 if is_outage else 3)
 
 
 @pytest.mark.parametrize("removed", [7, 10])
