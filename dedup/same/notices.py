@@ -14,6 +14,7 @@ from onefold.dedup.same.tokens import words
 from onefold.store.documents import Document
 
 _DIGIT = re.compile(r"\d")
+_HYPHENATED = re.compile(r"\b\w++(?:-\w++)+", re.ASCII)  # One part of an id may have no digit.
 
 Words = frozenset[str]
 
@@ -28,8 +29,9 @@ class Notice(NamedTuple):
 
     @classmethod
     def of(cls, document: Document, url: str, earlier_title: str = "") -> Self:
-        said = _words_in(*without_plain_noise(document.blocks, url, 0))
-        figures = frozenset(filter(_DIGIT.search, said))
+        lines = without_plain_noise(document.blocks, url, 0)
+        said = _words_in(*lines)
+        figures = said & _words_in(*filter(_DIGIT.search, (*said, *_HYPHENATED.findall(" ".join(lines)))))
         name, echo = _words_in(document.title, document.heading), _words_in(unquote(url), earlier_title)
         return cls(said - figures, figures, name, echo)
 

@@ -70,6 +70,9 @@ def test_templated_pages_that_all_change(site, folder, own_words, how, concurren
 
 STAND_INS = {
     "keywords by lot": lambda request: html(f"{DOWN} {prose(request.time, 6)}", title="For sale"),
+    "an id with a part that has no digit": lambda request: html(
+        f"In maintenance. Quote 3f9a-{prose(request.path, 1)}"
+    ),
     "three languages": lambda request: html(f"maintenance {prose(sum(request.path.encode()) % 3, 20)}"),
     "5xx mixed in": lambda request: maintenance(request) if request.path[-1] in "01234" else (503, {}, ""),
 }
