@@ -84,7 +84,7 @@ class Searcher:
         explain = (explain or bool(_given(expected))) and not public_only
 
         def answer(catalog: Catalog, interpreter: Interpreter) -> Results:
-            reader = context_of(catalog.tables, _given(context), public_only=public_only)
+            reader = context_of(_given(context), lambda url: catalog.look_up(url)[2])
             owner = self._owner_rules(catalog, interpreter.lexicon)
             intent = interpreter.read(text, owner, literal=literal, typing=typing, locale=reader.locale)
             if intent is None:
@@ -117,7 +117,7 @@ class Searcher:
         path: str | None = None,
     ) -> Suggestions:
         def answer(catalog: Catalog, interpreter: Interpreter) -> Suggestions:
-            reader = context_of(catalog.tables, _given(context), public_only=public_only)
+            reader = context_of(_given(context), lambda url: catalog.look_up(url)[2])
             search = Search(
                 interpreter.lexicon, interpreter.expander, catalog, reader, path_filters(_given(path))
             )

@@ -21,6 +21,11 @@ class Field(StrEnum):
     SYMBOLS = auto()  # the operators and marked words that a tokeniser loses: "->>", ".net"
     TAGS = auto()  # what filters ask for
 
+    @property
+    def written(self) -> "Field":
+        """The field that holds the same text as written."""
+        return WRITTEN.get(self, self)
+
 
 WRITTEN = {Field.STEMS: Field.MAIN, Field.SIDE_STEMS: Field.SIDE, Field.MENU_STEMS: Field.MENUS}
 """Long texts keep their stems in a field of their own, which needs no positions."""
@@ -111,7 +116,7 @@ def among(field: str, values: Iterable[int]) -> Query:
 
 
 def tag(name: str) -> Query:
-    return Words(Field.TAGS, (name,))
+    return Words(Field.TAGS, (str(name),))
 
 
 def sequence(field: Field, terms: Sequence[str], slack: int = 0) -> Query:

@@ -1,23 +1,22 @@
 """One search, from what was meant to a page of hits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from onefold.search.hits.assembly import HitMaker
-from onefold.search.hits.choosing import Choice, choose, matching_members
+from onefold.search.hits.choosing import Pin, Result, choose
 from onefold.search.hits.counting import ResultCounts, commonest, count_results
 from onefold.search.hits.explaining import Explainer
-from onefold.search.hits.ranking import REPEAT_WEIGHT, SECTION_SHARE, Pin, Ranked, each_passage_once, rank
+from onefold.search.hits.ranking import REPEAT_WEIGHT, SECTION_SHARE, each_passage_once, rank
 from onefold.search.hits.retrieval import Criteria, Retrieval, Search, front_pages
 from onefold.search.hits.sections import SectionReader, TextCache
 from onefold.search.query.clauses import Node
 from onefold.search.query.interpretation import Intent
 from onefold.search.results import Facets, Hit, Results
 
-_SEARCHED_FOR_EXPECTED = 1_000  # results
+_SEARCHED_FOR_EXPECTED = range(1_000)  # results
 
 
 class SearchOptions(NamedTuple):
@@ -57,14 +56,10 @@ class Answerer:
         hits, ranked = self._hits(page) if page else ([], [])
         explanation: list[str] = []
         if options.explain:
-            hits = [
-                replace(hit, explanation=explainer.hit(each)) for hit, each in zip(hits, ranked, strict=True)
-            ]
+            hits = list(map(explainer.explained, hits, ranked))
             explanation = explainer.query(is_relaxed=self._is_relaxed, by_date=options.by_date)
             if options.expected:
-                explanation += explainer.expected(
-                    options.expected, self._ranked(range(_SEARCHED_FOR_EXPECTED))
-                )
+                explanation += explainer.expected(options.expected, self._ranked(_SEARCHED_FOR_EXPECTED))
         total = counts.total - len(self._gone)
         is_relaxed = self._is_relaxed and total > len(self._pinned)
         is_filtered_out = self._search.filters and not counts.total and intent.required
@@ -77,7 +72,7 @@ class Answerer:
             excluded=intent.excluded,
             facets=Facets(**{facet: commonest(self._facet(facet)) for facet in Facets.__struct_fields__}),
             approximate=counts.is_approximate,
-            dropped=explainer.lacking(ranked[0].choice.matched) if is_relaxed and ranked else (),
+            dropped=explainer.lacking(ranked[0].matched) if is_relaxed and ranked else (),
             filtered_out=self._relax_if_needed([])[1].total if is_filtered_out else 0,
             explanation=tuple(explanation),
         )
@@ -88,20 +83,19 @@ class Answerer:
     def _criteria(self, is_relaxed: bool) -> Criteria:
         intent = self._intent
         by_meaning = self._nearest if is_relaxed or intent.is_sentence else []
-        return Criteria(
-            intent, intent.relaxed if is_relaxed else intent.usual, by_meaning, list(self._pinned)
-        )
+        words = intent.relaxed if is_relaxed else intent.usual
+        return Criteria(intent, words, by_meaning, list(self._pinned))
 
     def _count(self, criteria: Criteria, filters: Sequence[Node]) -> ResultCounts:
         return count_results(self._search._replace(filters=filters), criteria, fold=self._options.fold)
 
     def _relax_if_needed(self, filters: Sequence[Node]) -> tuple[bool, ResultCounts]:
         """The query is relaxed if no page that passes the filters holds all the words."""
-        expander, usual = self._search.expander, self._criteria(False)
+        search, usual = self._search._replace(filters=filters), self._criteria(False)
         if usual == Criteria(self._intent, self._intent.all_words, [], []):  # Then one pass answers both.
             if (counts := self._count(usual, filters)).total:
                 return False, counts
-        elif expander.lexicon.count(expander.filtered(expander.expand(self._intent.all_words), filters)):
+        elif search.lexicon.count(search.filtered(search.expander.expand(self._intent.all_words))):
             return False, self._count(usual, filters)
         return True, self._count(self._criteria(True), filters)
 
@@ -118,53 +112,49 @@ class Answerer:
             counts |= {value: usual[value] for value in held.keys() & usual.keys()}
         return counts
 
-    def _hits(self, page: range) -> tuple[list[Hit], list[Ranked]]:
+    def _hits(self, page: range) -> tuple[list[Hit], list[Result]]:
         maker = HitMaker(self._search, self._reader)
         if self._options.fold:
             ranked = self._ranked(page)
-            hits = [maker.folded(each.choice, each.score) for each in ranked]
-            return maker.told_apart(hits, [each.choice.shown for each in ranked]), ranked
+            return maker.folded(ranked), ranked
+        every_url = (
+            replace(each, cluster=cluster, shown=member, matched=member)
+            for each in self._ranked(range(page.stop))
+            for cluster in filter(None, map(self._search.catalog.cluster, each.scores))
+            for member in self._search.matching(cluster, each.scores[cluster.name])
+        )
+        ranked = list(islice(every_url, page.start, page.stop))
+        return list(map(maker.unfolded, ranked)), ranked
 
-        def unfolded() -> Iterator[tuple[Ranked, Choice]]:
-            for each in self._ranked(range(page.stop)):
-                for name in each.choice.scores:
-                    cluster, members = matching_members(self._search, name, each.choice.scores)
-                    yield from ((each, Choice(cluster, one, one, 0, {})) for one in members if cluster)
-
-        shown = list(islice(unfolded(), page.start, page.stop))
-        return [maker.unfolded(choice, each.score) for each, choice in shown], [each for each, _ in shown]
-
-    def _ranked(self, page: range) -> list[Ranked]:
+    def _ranked(self, page: range) -> list[Result]:
         """Some of the results, by their places."""
         search, retrieval, fold = self._search, self._retrieval, self._options.fold
         if self._options.by_date:
             latest = retrieval.latest(page.stop, fold=fold)[page.start :]
-            choices = (choose(search, self._intent, [each], by_day=True) for each in latest)
-            return [Ranked(choice) for choice in choices if choice]
+            results = (choose(search, self._intent, [each], by_day=True) for each in latest)
+            return [replace(each, page=0.0) for each in results if each]
         window = self._chosen(list(dict.fromkeys([*self._pinned, *self._nearest, *retrieval.candidates()])))
         if retrieval.is_context_full:
             window = [each for each in window if each.in_context or each.pin]
         rank(window, search, self._intent, self._reader)
         in_order = each_passage_once(window, self._reader) if fold else window
         ranked = list(islice(in_order, page.start, page.stop)) if page.start < len(window) else []
-        taken = [*self._gone, *(each.choice.cluster.group for each in window)]
+        taken = [*self._gone, *(each.cluster.group for each in window)]
         shares = retrieval.later(taken, page.stop - len(window))
         last = REPEAT_WEIGHT * min((each.score for each in window), default=0)
         for each in self._chosen(list(shares)[max(page.start - len(window), 0) :]):
-            each.page = shares.get(each.choice.cluster.group, 0)
+            each.page = shares.get(each.cluster.group, 0)
             each.score = min((1 - SECTION_SHARE) * each.page, last)
             ranked.append(each)
         return ranked
 
-    def _chosen(self, groups: list[int]) -> list[Ranked]:
+    def _chosen(self, groups: list[int]) -> list[Result]:
         """Those of some groups that match."""
-        search, matches = self._search, self._retrieval.matches(groups)
-        choices = {
-            group: choose(search, self._intent, matches[group]) for group in groups if group in matches
-        }
-        self._gone.update(group for group, choice in choices.items() if choice is None)
-        return [
-            Ranked(choice, self._pinned.get(group), search.context.includes(choice.shown))
-            for group, choice in choices.items()
-            if choice
-        ]
+        matches, results = self._retrieval.matches(groups), []
+        for group in filter(matches.__contains__, groups):
+            if result := choose(self._search, self._intent, matches[group]):
+                result.pin = self._pinned.get(group)
+                results.append(result)
+            else:
+                self._gone.add(group)
+        return results

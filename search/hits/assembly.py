@@ -1,7 +1,6 @@
 """Turns ranked results into the hits that a person sees."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from datetime import date
 from itertools import islice
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from onefold.indexer.engines.queries import GROUP, Field, Words, all_of, among
 from onefold.indexer.records import IndexedMember
 from onefold.indexer.words import composed, words_of
-from onefold.search.hits.choosing import Choice
+from onefold.search.hits.choosing import Result
 from onefold.search.hits.retrieval import Search, all_entries
 from onefold.search.hits.sections import SectionReader
 from onefold.search.hits.snippets import highlights
@@ -29,23 +28,19 @@ class HitMaker:
     def __init__(self, search: Search, reader: SectionReader) -> None:
         self._search, self._catalog, self._reader = search, search.catalog, reader
 
-    def unfolded(self, choice: Choice, score: float) -> Hit:
-        is_duplicate = choice.shown is not choice.cluster.members[0]
-        return replace(self._hit(choice, score), reason=self._reason(choice.shown) if is_duplicate else None)
+    def unfolded(self, result: Result) -> Hit:
+        is_duplicate = result.shown is not result.cluster.members[0]
+        return replace(self._hit(result), reason=self._reason(result.shown) if is_duplicate else None)
 
-    def folded(self, choice: Choice, score: float) -> Hit:
-        search, cluster, family = self._search, choice.cluster, self._catalog.family(choice.cluster)
-        duplicates = tuple(
-            Duplicate(each.url, self._reason(each) or self._reason(choice.shown) or "")
-            for each in islice(
-                (each for each in cluster.members if each is not choice.shown), LISTED_DUPLICATES
-            )
-        )
-        names = [
-            name
-            for name in dict.fromkeys([*choice.scores, *family])
-            if name in family and name != cluster.name
-        ]
+    def folded(self, results: list[Result]) -> list[Hit]:
+        return self._told_apart([(self._with_others(each), each.shown) for each in results])
+
+    def _with_others(self, result: Result) -> Hit:
+        search, cluster, family = self._search, result.cluster, self._catalog.family(result.cluster)
+        others = islice((each for each in cluster.members if each is not result.shown), LISTED_DUPLICATES)
+        own_reason = self._reason(result.shown) or ""  # It stands in for the representative, which has none.
+        best_first = dict.fromkeys([*result.scores, *family])
+        names = [name for name in best_first if name in family and name != cluster.name]
         if names and search.filters:
             entries = all_entries(search, among(GROUP, [cluster.group]))
             passing = {self._catalog.name_of(each.key) for each in entries}
@@ -58,17 +53,17 @@ class HitMaker:
                 difference = " · ".join(filter(None, [*labels, variant.difference]))
                 variants.append(Variant(member.url, self._catalog.title(member), difference))
         return replace(
-            self._hit(choice, score),
+            self._hit(result),
             duplicate_count=len(cluster.members) - 1,
-            duplicates=duplicates,
+            duplicates=tuple(Duplicate(each.url, self._reason(each) or own_reason) for each in others),
             variant_count=len(variants) + len(names[LISTED_VARIANTS:]),
             variants=tuple(variants),
         )
 
-    def told_apart(self, hits: Sequence[Hit], shown: Sequence[IndexedMember]) -> list[Hit]:
+    def _told_apart(self, hits: list[tuple[Hit, IndexedMember]]) -> list[Hit]:
         """Hits with one title carry their version or language, or else a short line, such as a price."""
         by_title = defaultdict(list)
-        for hit, member in zip(hits, shown, strict=True):
+        for hit, member in hits:
             by_title[hit.title or hit.url].append((hit, member))
         changed = {}
         for alike in (each for each in by_title.values() if len(each) > 1):
@@ -84,7 +79,7 @@ class HitMaker:
                 own = [block for block in blocks if pages[block] == 1 and len(block) <= _DETAIL_CHARACTERS]
                 title = " – ".join(filter(None, (hit.title, *map(composed, own[:1]))))
                 changed[hit.url] = replace(hit, title=title, label=" · ".join(filter(None, label)) or None)
-        return [changed.get(hit.url, hit) for hit in hits]
+        return [changed.get(hit.url, hit) for hit, _ in hits]
 
     def _opening(self, member: IndexedMember) -> list[str]:
         seen, document = self._catalog.content(member), self._reader.text(member).document
@@ -96,10 +91,10 @@ class HitMaker:
         membership = self._catalog.tables.memberships.get(member.number)
         return (membership.reason or membership.evidence) if membership else None
 
-    def _hit(self, choice: Choice, score: float) -> Hit:
-        catalog, (cluster, shown, matched, *_) = self._catalog, choice
-        text, (snippet, sections) = self._reader.text(matched), self._reader.location(cluster, matched)
-        title = catalog.recall(("title", shown.entry, catalog.public_only), lambda: self._title(choice))
+    def _hit(self, result: Result) -> Hit:
+        catalog, cluster, shown, matched = self._catalog, result.cluster, result.shown, result.matched
+        text, (snippet, sections) = self._reader.text(matched), self._reader.location(result)
+        title = catalog.recall(("title", shown.entry, catalog.public_only), lambda: self._title(result))
         links = [Link(text.heading(each), text.link(each, matched.url)) for each in sections]
         family = catalog.family(cluster)
         place, variant = family.get(cluster.name, (0, None))
@@ -113,7 +108,7 @@ class HitMaker:
             url=shown.url,
             title=title,
             snippet=snippet.text,
-            score=round(score, 4),
+            score=round(result.score, 4),
             cluster=cluster.name,
             matched_url=matched.url,
             highlights=snippet.highlights,
@@ -129,22 +124,20 @@ class HitMaker:
             difference=variant.difference or None if variant else None,
         )
 
-    def _title(self, choice: Choice) -> str:
+    def _title(self, result: Result) -> str:
         """The heading goes before a title that another result has too, if that lacks its rarest word."""
-        lexicon, catalog, cluster = self._search.lexicon, self._catalog, choice.cluster
-        text = self._reader.text(choice.shown)
+        lexicon, catalog, cluster = self._search.lexicon, self._catalog, result.cluster
+        text = self._reader.text(result.shown)
         title, heading = text.title.blocks[0], text.document.heading
-        if (
-            heading in title or catalog.traits(cluster).is_listing
-        ):  # A listing's heading may be its first item.
+        # A listing's heading may be its first item.
+        if heading in title or catalog.traits(cluster).is_listing:
             return title
         words, own = words_of(title), words_of(heading)[:_TITLE_WORDS]
         rarest = min(own, key=lambda word: lexicon.frequency(Field.MAIN, word), default="")
         if not rarest or rarest in words or any(lexicon.frequency(Field.TITLE, word) == 1 for word in words):
             return title
-        found = lexicon.search(
-            all_of(*(Words(Field.TITLE, (word,)) for word in words[:_TITLE_WORDS])), _SAME_TITLES
-        )
+        in_title = all_of(*(Words(Field.TITLE, (word,)) for word in words[:_TITLE_WORDS]))
+        found = lexicon.search(in_title, _SAME_TITLES)
         others = (catalog.cluster_of(each.key) for each in found if each.group != cluster.group)
         # Another version or language of the page is told from it by its label.
         label = cluster.members[0].version, cluster.members[0].locale

@@ -1,15 +1,18 @@
 """What the store says of the clusters that a search meets, whatever the query."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
 from onefold.dedup.score.quality import Scorer
 from onefold.dedup.settings import DedupSettings
+from onefold.dedup.urls.keys import find_url
 from onefold.indexer.records import IndexedMember, record_of
 from onefold.indexer.sources import searchable_content
 from onefold.indexer.words import words_of
 from onefold.store.clusters import FamilyMember
+from onefold.store.errors import UsageError
 from onefold.store.records import Observation
 from onefold.store.tables import Tables
 
@@ -65,6 +68,15 @@ class Catalog:
 
     def cluster_of(self, page: int) -> FoundCluster | None:
         return self.cluster(self.name_of(page))
+
+    def look_up(self, url: str) -> tuple[int, FoundCluster | None, IndexedMember | None]:
+        """A URL's number, which is 0 for an unknown one, and its place in the index."""
+        number = 0
+        with suppress(UsageError):
+            number = find_url(self.tables, url)
+        cluster = self.cluster_of(number)
+        members = cluster.members if cluster else []
+        return number, cluster, next((each for each in members if each.number == number), None)
 
     def traits(self, cluster: FoundCluster) -> Traits:
         return self.recall(("traits", cluster.name), lambda: self._traits(cluster.members[0].number))

@@ -37,11 +37,10 @@ class _Bucket(NamedTuple):
 def count_results(search: Search, criteria: Criteria, *, fold: bool) -> ResultCounts:
     """With `fold` a family or a cluster counts once, and without it each URL that passes does."""
     lexicon = search.lexicon
-    query = lexicon.visible(
-        search.filtered(criteria.query(search.expander, language=criteria.intent.language))
-    )
+    words = criteria.query(search.expander, language=criteria.intent.language)
+    query = lexicon.visible(search.filtered(words))
     # A facet key cannot tell which of an entry's URLs pass, so where that matters they are looked at.
-    several = Flag.MIRRORED.value if fold else of_url(1)
+    several = Flag.MIRRORED if fold else of_url(1)
     examined: list[_Bucket] = []
     if any(map(is_about_address, search.filters)) and lexicon.frequency(Field.TAGS, several):
         examined = _by_members(search, all_of(query, constant(tag(several))))
@@ -60,9 +59,8 @@ def count_results(search: Search, criteria: Criteria, *, fold: bool) -> ResultCo
     for (facet, name), count in counts.items():
         if facet != "host" or name in sites:
             facets[facet][name] = round(count)
-    return ResultCounts(
-        round(counts[_ALL]), facets, is_estimate or any(each.results > 1 for each in examined)
-    )
+    is_sample = any(each.results > 1 for each in examined)
+    return ResultCounts(round(counts[_ALL]), facets, is_estimate or is_sample)
 
 
 def _by_facet_keys(snapshot: Snapshot, query: Query, *, fold: bool) -> tuple[list[_Bucket], bool]:
@@ -73,7 +71,7 @@ def _by_facet_keys(snapshot: Snapshot, query: Query, *, fold: bool) -> tuple[lis
     if not (fold and sharing):
         return buckets, bool(unlisted_keys)
     alone = [each for each in buckets if not each.key.is_shared]
-    shared, entries = all_of(query, tag(Flag.SHARED.value)), sum(each.results for each in sharing)
+    shared, entries = all_of(query, tag(Flag.SHARED)), sum(each.results for each in sharing)
     if entries <= _CHEAP_GROUPS or sum(each.results for each in alone) <= _EXACT_UP_TO:
         by_group, unlisted_groups = snapshot.facet_keys(shared, _GROUP_KEYS, by_group=True)
         if not unlisted_groups:
@@ -91,7 +89,7 @@ def _by_members(search: Search, query: Query) -> list[_Bucket]:
     buckets = []
     for key, group, _ in matches:
         cluster = search.catalog.cluster_of(key)
-        if cluster and (members := search.passing(each for each in cluster.members if each.entry == key)):
+        if cluster and (members := search.matching(cluster, [key])):
             buckets.append(_Bucket(FacetKey.of(members, is_shared=True), weight, group))
     return buckets
 

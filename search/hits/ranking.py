@@ -2,13 +2,11 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import StrEnum
 
 from onefold.dedup.urls.versions import Currency, currency, split_version
 from onefold.indexer.languages import stem_of
 from onefold.indexer.words import words_of
-from onefold.search.hits.choosing import Choice
+from onefold.search.hits.choosing import Factor, Result
 from onefold.search.hits.finding import is_same_name
 from onefold.search.hits.meaning import MEANING_WEIGHT
 from onefold.search.hits.retrieval import Search
@@ -30,77 +28,34 @@ _LONGER, _NEARLY_ALL = 3, 0.8  # A compilation is so many times longer than a pa
 _PASSAGE = range(8, 13)  # words of a snippet, from its first match on, by which a passage is known
 
 
-class Factor(StrEnum):
-    """What moves a score, in the words of `--explain`."""
-
-    QUALITY = "its quality counts"
-    TITLE = "its title has words of the query"
-    MEANING = "it is close in meaning"
-    EXACT_TITLE = "its title is the query"
-    LANGUAGE = "it is not in the query's language"
-    VERSION = "a later version of it is a hit"
-    LISTING = "it is a list of other pages"
-    COMPILATION = "it gathers the text of other hits"
-    REPEAT = "a hit above it shows the same passage"
-
-
-class Pin(StrEnum):
-    """Why a hit goes first whatever its score, in the words of `--explain`."""
-
-    BEST_BET = "It is a best bet for these words."
-    FRONT_PAGE = "It answers for its site, which has these words only in its menus or footer."
-
-
-@dataclass(eq=False)
-class Ranked:
-    choice: Choice
-    pin: Pin | None = None
-    in_context: bool = True
-    page: float = 0.0  # its score in the index, as a share of the best
-    section: float | None = None  # that of its best section likewise, if its sections were scored
-    score: float = 0.0
-    factors: dict[Factor, float] = field(default_factory=dict)  # what each multiplied the score by
-
-    @property
-    def order(self) -> tuple[bool, bool, float, str]:
-        return not self.pin, not self.in_context, -self.score, self.choice.cluster.name
-
-    def move(self, factor: Factor, score: float) -> None:
-        if score != self.score:
-            self.factors[factor] = score / self.score if self.score else 0.0
-            self.score = score
-
-
-def rank(window: list[Ranked], search: Search, intent: Intent, reader: SectionReader) -> None:
+def rank(window: list[Result], search: Search, intent: Intent, reader: SectionReader) -> None:
     """Sets the scores, and sorts the best first."""
-    traits = {each: search.catalog.traits(each.choice.cluster) for each in window}
+    traits = {each: search.catalog.traits(each.cluster) for each in window}
     fits = {each: _title_fit(traits[each].title, intent.words, intent.language) for each in window}
     listings = [each for each in window if traits[each].is_listing and fits[each] < 1]
     others = [each for each in window if each not in listings]
     current = _current_versions(window)
 
-    def score(each: Ranked) -> None:
-        cluster, shown = each.choice.cluster, each.choice.shown
+    def score(each: Result) -> None:
+        first, shown = each.cluster.members[0], each.shown
         each.factors.clear()
         # A listing is often huge and seldom shown, so it is not read, and counts as one section.
         section = each.page if each in listings else each.section or 0
         each.score = (1 - SECTION_SHARE) * each.page + SECTION_SHARE * section
         each.move(Factor.QUALITY, each.score * (1 + _QUALITY_WEIGHT * traits[each].quality))
         each.move(Factor.TITLE, each.score * (1 + fits[each]))
-        if search.closeness:
-            each.move(
-                Factor.MEANING, each.score + MEANING_WEIGHT * search.closeness.of(cluster.members[0].number)
-            )
-        if intent.language not in (shown.locale, cluster.members[0].locale):
+        if closeness := search.closeness:
+            each.move(Factor.MEANING, each.score + MEANING_WEIGHT * closeness.of(first.number))
+        if intent.language not in (shown.locale, first.locale):
             each.move(Factor.LANGUAGE, each.score * OTHER_LANGUAGE_WEIGHT)
         if shown.version and currency(shown.version) < current[split_version(shown.url).place]:
             each.move(Factor.VERSION, each.score * _EARLIER_VERSION_WEIGHT)
 
-    for each, share in _shares({each: each.choice.score for each in window}):
+    for each, share in _shares({each: each.page for each in window}):
         each.page = share
         score(each)
     read = heapq.nsmallest(_READ, others, key=lambda each: each.order)
-    sections = {each: max(reader.scores(each.choice.matched).values(), default=0) for each in read}
+    sections = {each: max(reader.scores(each.matched).values(), default=0) for each in read}
     for each, share in _shares(sections):
         each.section = share
         score(each)
@@ -115,7 +70,7 @@ def rank(window: list[Ranked], search: Search, intent: Intent, reader: SectionRe
     window.sort(key=lambda each: each.order)
 
 
-def _shares(scores: dict[Ranked, float]) -> list[tuple[Ranked, float]]:
+def _shares(scores: dict[Result, float]) -> list[tuple[Result, float]]:
     """Shares of the best score in the reader's context, so that pages elsewhere leave its order alone."""
     leading = [score for each, score in scores.items() if each.in_context] or scores.values()
     best = max(leading, default=0) or 1.0
@@ -133,50 +88,49 @@ def _title_fit(title: tuple[str, ...], query: list[str], language: str) -> float
     return _TITLE_WEIGHT * (len(ours & theirs) / len(ours | theirs)) ** 2
 
 
-def _current_versions(window: list[Ranked]) -> dict[str, Currency]:
+def _current_versions(window: list[Result]) -> dict[str, Currency]:
     """The latest version among the results for each address, which is given without its version."""
-    shown = [each.choice.shown for each in window]
+    shown = [each.shown for each in window]
     if not any(each.version for each in shown):
         return {}
     in_order = sorted((currency(each.version), each.url) for each in shown)
     return {split_version(url).place: version for version, url in in_order}
 
 
-def _lower_listings(listings: list[Ranked], others: list[Ranked], search: Search) -> None:
+def _lower_listings(listings: list[Result], others: list[Result], search: Search) -> None:
     """A listing stays below the best hit that it links to. If that is a rival, it follows all the others."""
     last = min((each.score for each in others), default=0)
     top = max((each.score for each in (*listings, *others)), default=0) or 1.0
     # A listing may link to any variant of a family, and not to the one that is shown.
-    scores = {each.choice.cluster.members[0].number: each.score for each in others}
-    scores |= {page: each.score for each in others for pages in each.choice.scores.values() for page in pages}
+    scores = {each.cluster.members[0].number: each.score for each in others}
+    scores |= {page: each.score for each in others for pages in each.scores.values() for page in pages}
     for each in listings:
-        linked = search.catalog.tables.link_targets(each.choice.cluster.members[0].number)
+        linked = search.catalog.tables.link_targets(each.cluster.members[0].number)
         items = [scores[page] for page in scores.keys() & linked]
         best = max(items, default=each.score)
         ceiling = last * each.score / top if items and best >= _RIVAL * each.score else best
         each.move(Factor.LISTING, min(_COLLECTION_WEIGHT * each.score, _JUST_BELOW * ceiling))
 
 
-def _lower_compilations(pages: list[Ranked], reader: SectionReader) -> None:
+def _lower_compilations(pages: list[Result], reader: SectionReader) -> None:
     """A compilation, such as a printable book, stays below the best of the rivals whose text it has."""
-    texts = {each: reader.text(each.choice.matched) for each in pages}
-    names = {each: _name_of(text.document, each.choice.matched.url) for each, text in texts.items()}
+    texts = {each: reader.text(each.matched) for each in pages}
+    names = {each: _name_of(text.document, each.matched.url) for each, text in texts.items()}
     scores = {each: each.score for each in pages}
 
-    def compiles(page: Ranked, part: Ranked) -> bool:
+    def compiles(page: Result, part: Result) -> bool:
         """Whether it has another's name and one of its paragraphs, or is far longer and has nearly all."""
         whole, other = texts[page], texts[part]
         has_name = names[part] in whole.blocks and names[page] not in other.blocks
-        if names[part] == names[page] or not (
-            has_name or whole.main.starts[-1] >= _LONGER * other.main.starts[-1]
-        ):
+        is_longer = len(whole.main.folded) >= _LONGER * len(other.main.folded)
+        if names[part] == names[page] or not (has_name or is_longer):
             return False
         shared = len(whole.blocks & other.paragraphs)
         return shared > 0 and (has_name or shared >= _NEARLY_ALL * len(other.paragraphs))
 
     for each in pages:
         parts = [
-            score for part, score in scores.items() if score >= _RIVAL * each.score and compiles(each, part)
+            best for part, best in scores.items() if best >= _RIVAL * each.score and compiles(each, part)
         ]
         if parts and Factor.EXACT_TITLE not in each.factors:
             each.move(Factor.COMPILATION, min(_COLLECTION_WEIGHT * each.score, _JUST_BELOW * max(parts)))
@@ -188,28 +142,28 @@ def _name_of(document: Document, url: str) -> str:
     return document.heading if is_name else document.title or document.heading
 
 
-def each_passage_once(window: list[Ranked], reader: SectionReader) -> Iterator[Ranked]:
+def each_passage_once(window: list[Result], reader: SectionReader) -> Iterator[Result]:
     """The results in their order, except that one whose snippet repeats that of one above it falls back.
 
     It keeps its place if its title has a word of the query that the other's lacks.
     """
 
-    def in_title(choice: Choice) -> set[int]:
-        title = reader.text(choice.matched).title
+    def in_title(result: Result) -> set[int]:
+        title = reader.text(result.matched).title
         return {at for at, pattern in enumerate(reader.finder.patterns) if pattern.first(title)}
 
     waiting = [(each.order, each) for each in window]
-    shown: dict[tuple[str, ...], list[Choice]] = {}
+    shown: dict[tuple[str, ...], list[Result]] = {}
     while waiting:
         _, each = heapq.heappop(waiting)
-        text, marks = reader.location(each.choice.cluster, each.choice.matched).snippet
+        text, marks = reader.location(each).snippet
         passage = tuple(words_of(text[marks[0][0] :])[: _PASSAGE[-1]]) if marks else ()
         earlier = shown.setdefault(passage, []) if len(passage) in _PASSAGE else []
         may_fall = earlier and not each.pin and not each.factors.keys() & {Factor.REPEAT, Factor.EXACT_TITLE}
-        if may_fall and in_title(each.choice) <= set[int]().union(*map(in_title, earlier)):
+        if may_fall and in_title(each) <= set[int]().union(*map(in_title, earlier)):
             each.score *= REPEAT_WEIGHT
             each.factors[Factor.REPEAT] = REPEAT_WEIGHT
             heapq.heappush(waiting, (each.order, each))
         else:
-            earlier.append(each.choice)
+            earlier.append(each)
             yield each

@@ -1,7 +1,7 @@
 """Asks the index for the results that may rank first, for their full scores, and for all that follow."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from onefold.indexer.engines.interface import Match
 from onefold.indexer.engines.queries import GROUP, Field, Query, Words, all_of, among, constant, with_bonus
 from onefold.indexer.records import IndexedMember
 from onefold.indexer.tags import DEEPEST
-from onefold.search.hits.catalog import Catalog
+from onefold.search.hits.catalog import Catalog, FoundCluster
 from onefold.search.hits.meaning import Closeness
 from onefold.search.query.clauses import AllOf, Node, Not, Qualifier, clause_of, clauses_of
 from onefold.search.query.context import ReaderContext
@@ -25,7 +25,6 @@ WINDOW = 24
 _BY_TITLE = 3  # results that are in the window for their titles
 _CONTEXT_BONUS = 4096.0  # It is above any score, so one pass brings the pages of the reader's context first.
 _GROWTH = 8
-_BATCH = 300  # groups that one search asks for
 _MENU_WORDS, _MENU_SLACK = 16, 3  # the most words of a query, and the most others between two of them
 _MOST_SITES = 10
 _FRONT_PAGES = 20  # Of so many at one depth, that with the shortest URL is taken.
@@ -44,11 +43,15 @@ class Search(NamedTuple):
     def passing(self, members: Iterable[IndexedMember]) -> list[IndexedMember]:
         return [member for member in members if all(passes(member, each) for each in self.filters)]
 
+    def matching(self, cluster: FoundCluster, entries: Container[int]) -> list[IndexedMember]:
+        """The members that are in some entries and pass the filters."""
+        return self.passing(each for each in cluster.members if each.entry in entries)
+
     def nearest_to_reader(self, members: Sequence[IndexedMember]) -> IndexedMember:
         return max(members, key=self.context.fit) if any(self.context) else members[0]
 
     def filtered(self, query: Query) -> Query:
-        return self.expander.filtered(query, self.filters)
+        return all_of(query, passing(self.filters, self.lexicon.urls_per_entry)) if self.filters else query
 
     def context_first(self, query: Query) -> Query:
         """Filters the query too."""
@@ -80,9 +83,8 @@ class Retrieval:
         heading = expander.in_a_heading(intent.words, intent.language)
         matching = criteria.query(expander, MATCHING, intent.language)
         self._picking = search.context_first(with_bonus(matching, heading))
-        self._scoring = with_bonus(
-            criteria.query(expander, RANKING), heading, *expander.pairs(intent.wording)
-        )
+        pairs = expander.pairs(intent.words, intent.language)
+        self._scoring = with_bonus(criteria.query(expander, RANKING), heading, *pairs)
         self._best_score = 1.0
         self.is_context_full = False  # The reader's context has more results than the window takes.
 
@@ -100,11 +102,8 @@ class Retrieval:
     def matches(self, groups: list[int]) -> dict[int, list[Match]]:
         """The entries of some groups that match and pass the filters, with their full scores."""
         found = defaultdict(list)
-        for start in range(0, len(groups), _BATCH):
-            for match in all_entries(
-                self._search, among(GROUP, groups[start : start + _BATCH]), self._scoring
-            ):
-                found[match.group].append(match)
+        for match in all_entries(self._search, among(GROUP, groups), self._scoring):
+            found[match.group].append(match)
         return found
 
     def later(self, window: Iterable[int], count: int) -> dict[int, float]:
@@ -120,9 +119,8 @@ class Retrieval:
         def is_shown(match: Match) -> bool:
             cluster = self._search.catalog.cluster_of(match.key)
             keys = (each.entry for each in (cluster.members if cluster else ()))
-            return match.key == next(
-                (key for key in keys if key == match.key or key in matching(match.group)), 0
-            )
+            best = next((key for key in keys if key == match.key or key in matching(match.group)), None)
+            return best == match.key
 
         if fold:
             return self._best_groups(self._picking, count, is_shown, by_day=True)

@@ -10,14 +10,14 @@ from bisect import bisect_right
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import quote
 
 from onefold.indexer.records import IndexedMember
 from onefold.indexer.sections import NO_DOCUMENT, outline_of, side_text_of
 from onefold.indexer.words import composed, words_of
-from onefold.search.hits.catalog import FoundCluster
+from onefold.search.hits.choosing import Result
 from onefold.search.hits.finding import FoldedText, QueryFinder, WordPattern, is_same_name
 from onefold.search.hits.meaning import MEANING_WEIGHT
 from onefold.search.hits.retrieval import Criteria, Search
@@ -31,7 +31,7 @@ _USUAL_LENGTHS = (30, 1_200)  # in bytes, likewise
 _MOST_MATCHES = 1_000  # of one word in one page
 _TRIED = 6  # sections
 _RIVAL = 0.5  # A section with this share of the best one's score is listed too.
-_MORE_SECTIONS = 2
+_MORE = 2  # sections that are listed besides the best
 _PAGE = "page="
 _PARAGRAPH = 60  # characters; two pages share a shorter block by chance
 _LARGE, _KEPT = 20_000, 24_000_000  # characters: of a text that is worth keeping, and of all that are kept
@@ -49,10 +49,8 @@ class SearchableText:
         self._bounds: list[int] = []  # the offsets of each section's heading and body, and the end
         for section in self.sections:
             start = main.starts[section.start]
-            body = (
-                start if section.level == UNTITLED else main.folded.find(b"\n", start) + 1 or main.starts[-1]
-            )
-            self._bounds += (start, body)
+            second_line = main.folded.find(b"\n", start) + 1 or main.starts[-1]
+            self._bounds += (start, start if section.level == UNTITLED else second_line)
         self._bounds.append(main.starts[-1])
 
     @cached_property
@@ -108,7 +106,7 @@ class TextCache:
             if text.size >= _LARGE:
                 self._size += 0 if self._kept.pop(key, None) else text.size
                 self._kept[key] = text
-            while self._size > _KEPT:
+            while self._size > _KEPT and len(self._kept) > 1:
                 self._size -= self._kept.popitem(last=False)[1].size
         return text
 
@@ -140,15 +138,15 @@ class SectionReader:
             self._scores[member.entry] = next(filter(None, by_tier), {})
         return self._scores[member.entry]
 
-    def location(self, cluster: FoundCluster, member: IndexedMember) -> Location:
-        if member.entry not in self._locations:
-            found = self._in_sections(cluster, member) or self._elsewhere(self.text(member))
-            self._locations[member.entry] = found
-        return self._locations[member.entry]
+    def location(self, result: Result) -> Location:
+        entry, text = result.matched.entry, self.text(result.matched)
+        if entry not in self._locations:
+            self._locations[entry] = self._in_sections(text, result) or self._elsewhere(text)
+        return self._locations[entry]
 
-    def _in_sections(self, cluster: FoundCluster, member: IndexedMember) -> Location | None:
-        text, closeness, page = self.text(member), self._search.closeness, cluster.members[0].entry
-        scores = by_words = self.scores(member)
+    def _in_sections(self, text: SearchableText, result: Result) -> Location | None:
+        closeness, page = self._search.closeness, result.cluster.members[0].entry
+        scores = by_words = self.scores(result.matched)
         is_close = False
         # Only a representative is embedded, but a duplicate mostly has the same sections.
         if closeness and len(cosines := closeness.sections(page)) == len(text.sections):
@@ -162,15 +160,13 @@ class SectionReader:
         # The page as a whole answers a query for its title.
         if not text.sections[0].anchor.startswith(_PAGE) and self.finder.is_all_in(text.title):
             tops = [each for each in range(min(len(text.sections), 2)) if not text.heading(each)] or [0]
-        for section in (*tops, *named, *ranked, *by_words):
-            snippet = snippet_of(text.main, *text.extent(section), *self.finder.tiers)
+        for section in chain(tops, named if rivals[1:] else (), ranked, by_words):
+            extent = text.extent(section)
+            snippet = snippet_of(text.main, *extent, *self.finder.tiers)
             if snippet or (is_close and section not in tops):
                 others = (each for each in rivals if each != section and each in by_words)
                 linked = (each for each in others if text.heading(each) and text.sections[each].anchor)
-                return Location(
-                    snippet or excerpt(text.main, *text.extent(section)),
-                    [section, *islice(linked, _MORE_SECTIONS)],
-                )
+                return Location(snippet or excerpt(text.main, *extent), [section, *islice(linked, _MORE)])
         return None
 
     def _elsewhere(self, text: SearchableText) -> Location:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
-from onefold.indexer.words import composed, fold, fold_character
+from onefold.indexer.words import composed, fold_character
 from onefold.search.hits.finding import FoldedText, WordPattern
 from onefold.search.results import Span
 
@@ -51,24 +51,19 @@ def _meeting(text: FoldedText, start: int, end: int, patterns: list[WordPattern]
     return best_offset
 
 
-def _character_at(text: str, offset: int) -> int:
-    """The character at an offset into the folded text, or one near it if letters and marks are apart."""
-    low, high = 0, len(text)
-    while high - low > 1 and not text[low:high].isascii():
-        middle = (low + high) // 2
-        size = len(fold(text[low:middle]))
-        if size <= offset:
-            low, offset = middle, offset - size
-        else:
-            high = middle
-    return min(low + offset, high - 1)
+def _folded_ends(text: str) -> Sequence[int]:
+    """The offset in the folded text at which each character ends."""
+    if text.isascii():
+        return range(1, len(text) + 1)
+    sizes = {each: len(fold_character(each).encode()) for each in set(text)}
+    return list(accumulate(map(sizes.__getitem__, text)))
 
 
 def excerpt(whole: FoldedText, offset: int, limit: int, patterns: Sequence[WordPattern] = ()) -> Snippet:
     """It begins with the sentence at an offset if that starts near it, and otherwise with a word."""
     first = bisect_right(whole.starts, offset) - 1
     text = "\n".join(whole.blocks[first : bisect_left(whole.starts, min(offset + _MOST_BYTES, limit))])
-    at = _character_at(text, offset - whole.starts[first])
+    at = bisect_right(_folded_ends(whole.blocks[first]), offset - whole.starts[first])
     low = max(at - _LEAD_IN, 0)
     stops = [found + len(mark) for mark in ("\n", ". ", "。") if (found := text.rfind(mark, low, at)) >= 0]
     is_cut = low > 0 and not stops
@@ -78,24 +73,21 @@ def excerpt(whole: FoldedText, offset: int, limit: int, patterns: Sequence[WordP
         end = max(text.rfind(" ", end - _LEAD_IN, end), text.rfind("\n", end - _LEAD_IN, end), 0) or end
     # A dot parts a heading or an item from the next, where no punctuation does.
     parted = _BARE_LINE_END.sub(lambda line: " " if line[1].islower() else " · ", composed(text[start:end]))
-    shown = "… " * is_cut + " ".join(parted.split()) + " …" * (end < len(text))
-    return Snippet(shown, highlights(shown, patterns))
+    shown, before, after = " ".join(parted.split()), "… " * is_cut, " …" * (end < len(text))
+    marks = tuple((first + len(before), last + len(before)) for first, last in highlights(shown, patterns))
+    return Snippet(before + shown + after, marks)
 
 
 def highlights(text: str, patterns: Sequence[WordPattern]) -> tuple[Span, ...]:
     """Every match in a short text whose letters are composed."""
     folded = FoldedText(text)
     spans = sorted(span for pattern in patterns for span in pattern.spans(folded))
-    if spans and not text.isascii():
-        sizes = {each: len(fold_character(each).encode()) for each in set(text)}
-        ends = list(accumulate(map(sizes.__getitem__, text)))
-        # A match takes in the accents after it, which have no size once they are folded.
-        spans = [
-            (bisect_right(ends, start), bisect_right(ends, ends[min(bisect_left(ends, end), len(ends) - 1)]))
-            for start, end in spans
-        ]
+    ends = _folded_ends(text) if spans else ()
     merged: list[Span] = []
-    for start, end in spans:
+    for low, high in spans:
+        # A match takes in the accents after it, which have no size once they are folded.
+        last = ends[min(bisect_left(ends, high), len(ends) - 1)]
+        start, end = bisect_right(ends, low), bisect_right(ends, last)
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
         else:

@@ -20,20 +20,16 @@ def suggestions(search: Search, typed: str, limit: int) -> Suggestions:
         return Suggestions()
     unfinished = _LAST_WORD.search(typed)
     titles = _titles(search, words, limit, is_unfinished=bool(unfinished))
-    if not unfinished:
-        return Suggestions(titles)
-    return Suggestions(
-        titles, tuple(typed[: unfinished.start()] + each for each in _endings(search, words, limit))
-    )
+    endings = _endings(search, words, limit) if unfinished else []
+    return Suggestions(titles, tuple(_LAST_WORD.sub(each, typed) for each in endings))
 
 
 def _titles(search: Search, words: list[str], limit: int, *, is_unfinished: bool) -> tuple[TitleMatch, ...]:
     """Each once, under the URL that belongs where the reader is, or else under its family's first."""
     catalog, context = search.catalog, search.context
+    clauses = [clause_of(each, Qualifier.TITLE) for each in words[:-1]]
     last = clause_of(words[-1], Qualifier.TITLE, starred=is_unfinished)
-    in_title = search.expander.expand(
-        AllOf((*(clause_of(each, Qualifier.TITLE) for each in words[:-1]), last))
-    )
+    in_title = search.expander.expand(AllOf((*clauses, last)))
     found = []
     for key, _, score in search.lexicon.search(search.context_first(in_title), _LOOKED_AT * limit):
         cluster = catalog.cluster_of(key)
@@ -60,7 +56,9 @@ def _endings(search: Search, words: list[str], limit: int) -> list[str]:
     for filters in dict.fromkeys([(*search.filters, *search.context.filters), tuple(search.filters)]):
         for word in found:
             if len(endings) < limit and word not in endings:
-                query = expander.filtered(all_of(Words(Field.MAIN, (word,)), *earlier), filters)
+                query = search._replace(filters=filters).filtered(
+                    all_of(Words(Field.MAIN, (word,)), *earlier)
+                )
                 if not (before or filters) or lexicon.count(query):
                     endings[word] = None
     return list(endings)

@@ -18,7 +18,8 @@ _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?")
 _TYPE_ALIASES = {"htm": "html", "txt": "text", "md": "markdown"}
 _ADDRESS = re.compile(r"[^\W\d][./]\w|\w[./][^\W\d]|\d[./]\d.*/")
-_PROSE_MARKS = re.compile(r".|-+|[?!]+")
+PROSE_MARKS = re.compile(r".|-+|[?!]+")
+"""Symbols such as the & of "Tea & Cake", which count only in quotes or as the whole query."""
 
 
 class Qualifier(StrEnum):
@@ -137,20 +138,11 @@ def clause_of(
     words = words_of(text)
     if quoted and not slack and not is_url:
         words = tokens(fold(text)).decode().strip(f"{GAP} ").split()
-    symbols = () if is_url else _symbols(text, alone=not words)
+    found = () if is_url else sorted(map(bytes.decode, symbols_of(fold(text))))
+    symbols = tuple(each for each in found if not (words and PROSE_MARKS.fullmatch(each)))
     prefix = words.pop() if starred and words and not UNSPACED.match(words[-1]) else ""
     may_be_url = qualifier is Qualifier.TEXT and bool(_ADDRESS.search(text))
     return clause(words=tuple(words), symbols=symbols, prefix=prefix, slack=slack, may_be_url=may_be_url)
-
-
-def is_punctuation(text: str) -> bool:
-    """Whether it is something like the & of "Tea & Cake", which a page need not hold."""
-    return not words_of(text) and not _symbols(text, alone=False)
-
-
-def _symbols(text: str, *, alone: bool) -> tuple[str, ...]:
-    symbols = sorted(symbol.decode() for symbol in symbols_of(fold(text)))
-    return tuple(symbol for symbol in symbols if alone or not _PROSE_MARKS.fullmatch(symbol))
 
 
 def _day(name: str, text: str) -> int:

@@ -1,17 +1,14 @@
 """Where the reader is: the language and version that should come first."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from typing import NamedTuple
 
 from onefold.dedup.urls import clues
-from onefold.dedup.urls.keys import find_url
 from onefold.dedup.urls.versions import split_version
 from onefold.indexer.addresses import split_address
 from onefold.indexer.languages import code_of
-from onefold.indexer.records import IndexedMember, record_of
+from onefold.indexer.records import IndexedMember
 from onefold.search.query.clauses import AnyOf, Node, Qualifier, clause_of
-from onefold.store.errors import UsageError
-from onefold.store.tables import Tables
 
 
 class ReaderContext(NamedTuple):
@@ -40,22 +37,13 @@ class ReaderContext(NamedTuple):
         return self.includes(member), member.locale == self.locale, has_version, is_here
 
 
-def context_of(tables: Tables, address: str, *, public_only: bool) -> ReaderContext:
-    """`address` is a URL or a path, which need not have been crawled."""
+def context_of(address: str, stored: Callable[[str], IndexedMember | None]) -> ReaderContext:
+    """`address` is a URL or a path, which need not have been crawled. `stored` looks a URL up."""
     if not address:
         return ReaderContext()
     url = address if "://" in address else f"http://context.invalid/{address.lstrip('/')}"
     named = clues.language_of(url)
-    locale = code_of(named) if named else _stored_locale(tables, url, public_only=public_only)
+    locale = code_of(named) if named else member.locale if (member := stored(url)) else ""
     # A number at the end of a path is not taken for a version, but /docs/2.0/ is where a manual starts.
     version = split_version(f"{url}index" if url.endswith("/") else url).version
     return ReaderContext(locale, version, split_address(url)[0] if url == address else "")
-
-
-def _stored_locale(tables: Tables, url: str, *, public_only: bool) -> str:
-    with suppress(UsageError):
-        number = find_url(tables, url)
-        place = None if public_only and number in tables.pages.private else tables.memberships.get(number)
-        record = record_of(tables, place.cluster) if place else None
-        return next((each.locale for each in (record.members if record else ()) if each.number == number), "")
-    return ""

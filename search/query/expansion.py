@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 from onefold.indexer.engines import queries as engine
-from onefold.indexer.engines.queries import NOTHING, WRITTEN, Field, Query, all_of, any_of, boosted, constant
+from onefold.indexer.engines.queries import NOTHING, Field, Query, all_of, any_of, boosted, constant
 from onefold.indexer.languages import terms_of
 from onefold.indexer.words import UNSPACED
 from onefold.search.query.clauses import AllOf, AnyOf, Clause, Node, Not, Qualifier
@@ -59,13 +59,8 @@ class Expander:
             return any_of(each_once(node.parts), best_only=node.best_only)
         parts = node.parts if isinstance(node, AllOf) else [node]
         wanted = each_once([each for each in parts if not isinstance(each, Not)]) or [engine.EVERYTHING]
-        excluded = (
-            self.expand(each.part, OWN_TEXT) for each in dict.fromkeys(parts) if isinstance(each, Not)
-        )
-        return engine.without(all_of(*wanted), any_of(excluded))
-
-    def filtered(self, query: Query, filters: Sequence[Node]) -> Query:
-        return all_of(query, passing(filters, self.lexicon.urls_per_entry)) if filters else query
+        excluded = any_of(self.expand(each.part, OWN_TEXT) for each in parts if isinstance(each, Not))
+        return engine.without(all_of(*wanted), excluded)
 
     def in_a_heading(self, words: Sequence[str], language: str) -> Query:
         """A bonus for a page that has a short query in one heading, however many other headings it has."""
@@ -75,25 +70,17 @@ class Expander:
         rarity = sum(self._rarity(self._frequency(Field.STEMS, term)) for term in terms)
         return constant(engine.sequence(Field.HEADINGS, terms), _HEADING_WEIGHT * rarity)
 
-    def pairs(self, wording: Sequence[tuple[str, ...]]) -> list[Query]:
+    def pairs(self, words: Sequence[str], language: str) -> list[Query]:
         """Bonuses for neighbours of the query that are neighbours in a page too, the rarest first."""
-        terms, is_stop_word = self.lexicon.terms, self.lexicon.is_stop_word
-        parts = [each for each in wording if each]
-        significant = [each for each in parts if not all(map(is_stop_word, each))]
-        runs = [
-            (field, (terms(left[-1])[language], terms(right[0])[language]))
-            for left, right in pairwise(significant)
-            for language in self.lexicon.languages
-            for field in (Field.TITLE, Field.HEADINGS)
-        ]
-        written = ((left[-1], right[0]) for left, right in pairwise(parts))
-        runs += [(Field.MAIN, pair) for pair in written if not all(map(is_stop_word, pair))]
-        costs = {(min(self._frequency(field, each) for each in run), field, run) for field, run in runs}
+        stems = list(pairwise(terms_of(" ".join(words), language).split()))
+        written = [pair for pair in pairwise(words) if not all(map(self.lexicon.is_stop_word, pair))]
+        pairs = [*product((Field.TITLE, Field.HEADINGS), stems), *product([Field.MAIN], written)]
+        costs = {(min(self._frequency(field, each) for each in pair), field, pair) for field, pair in pairs}
         bonuses, budget = [], _PAIR_BUDGET
-        for cost, field, run in sorted(costs):
+        for cost, field, pair in sorted(costs):
             if 0 < cost <= budget:  # Pairs that are too common for the budget add next to nothing.
                 budget -= cost
-                bonuses.append(self._phrase(field, run, _PAIR_WEIGHTS[field]))
+                bonuses.append(self._phrase(field, pair, _PAIR_WEIGHTS[field]))
         return bonuses
 
     def _expand_clause(self, clause: Clause, weights: Weights, language: str) -> Query:
@@ -113,10 +100,10 @@ class Expander:
             parts.append(self._as_written(clause.words, weights, clause.slack, is_fixed=is_fixed))
         if clause.prefix:
             parts.append(self._prefix(clause, weights))
-        ordinals = (
-            self.lexicon.urls_per_entry if clause.may_be_url and Field.SIDE_STEMS in dict(weights) else 0
-        )
-        as_url = any_of((all_of(*in_url(clause, each)) for each in range(ordinals)), best_only=True)
+        as_url = NOTHING
+        if clause.may_be_url and Field.SIDE_STEMS in dict(weights):
+            ordinals = range(self.lexicon.urls_per_entry)
+            as_url = any_of((all_of(*in_url(clause, each)) for each in ordinals), best_only=True)
         return boosted(any_of([all_of(*parts), as_url]), clause.weight)
 
     def _in_any_form(self, words: tuple[str, ...], weights: Weights, language: str) -> Query:
@@ -135,7 +122,7 @@ class Expander:
             elif not (field is Field.MENU_STEMS and is_navigation):
                 for term, share in shares.items():
                     # Where it is a stop word it has no stem, and is found as written.
-                    where, run = (field, (term,)) if term else (WRITTEN.get(field, field), words)
+                    where, run = (field, (term,)) if term else (field.written, words)
                     parts.append(self._scored(where, run, weight * share * rarity))
         if Field.SIDE_STEMS in dict(weights):
             compounds = any_of(engine.Words(Field.STEMS, (each,)) for each in self.lexicon.compounds(word))
@@ -147,29 +134,24 @@ class Expander:
         *first, last = words
         endings = [last] if is_fixed else self.lexicon.forms(last, _PHRASE_FORMS)
         shares = {each: 1 if each == last else _OTHER_FORM_WEIGHT for each in endings}
+        written = {field.written: weight for field, weight in weights if field is not Field.MAIN}
         parts = []
-        for field, weight in weights:
-            where = WRITTEN.get(field, field)
-            runs = (
-                self._phrase(where, [*first, end], weight * share, slack) for end, share in shares.items()
-            )
-            parts.append(NOTHING if field is Field.MAIN else any_of(runs, best_only=True))
+        for field, weight in written.items():
+            runs = (self._phrase(field, [*first, end], weight * by, slack) for end, by in shares.items())
+            parts.append(any_of(runs, best_only=True))
         return any_of(parts)
 
     def _prefix(self, clause: Clause, weights: Weights) -> Query:
         commonest = list(self.lexicon.starting(clause.prefix))[:_COMPLETIONS]
         runs = sorted({(*before, word) for word in commonest for before in ((), clause.words)})
         ranked = any_of((self._as_written(run, weights, 0, is_fixed=True) for run in runs), best_only=True)
-        fields = dict.fromkeys(WRITTEN.get(field, field) for field, _ in weights)
-        found = (
-            self._unless_navigation(engine.Prefix(field, clause.prefix), field, None) for field in fields
-        )
+        fields = dict.fromkeys(field.written for field, _ in weights)
+        found = (self._unless_navigation(engine.Prefix(field, clause.prefix), field) for field in fields)
         return engine.with_bonus(constant(any_of(found), _SYMBOL_WEIGHT), ranked)
 
     def _phrase(self, field: Field, words: Sequence[str], weight: float, slack: int = 0) -> Query:
-        pages = (
-            max(self._frequency(each, word) for each in (field, Field.MAIN, Field.STEMS)) for word in words
-        )
+        fields = (field, Field.MAIN, Field.STEMS)
+        pages = (max(self._frequency(each, word) for each in fields) for word in words)
         return self._scored(field, words, weight * sum(map(self._rarity, pages)), slack)
 
     def _scored(self, field: Field, words: Sequence[str], value: float, slack: int = 0) -> Query:
@@ -182,6 +164,6 @@ class Expander:
             return self._unless_navigation(constant(query, value), field, min(frequencies))
         return boosted(query, value / sum(map(self._rarity, frequencies)))
 
-    def _unless_navigation(self, query: Query, field: Field, most: int | None) -> Query:
+    def _unless_navigation(self, query: Query, field: Field, most: int | None = None) -> Query:
         """What stands in every page's menu makes no page a match."""
         return NOTHING if field in _MENUS and self.lexicon.is_in_every_menu(query, most) else query

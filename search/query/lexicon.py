@@ -40,10 +40,8 @@ class Lexicon:
         self.terms = lru_cache(_KEPT)(self._terms)
         self.commonness = lru_cache(_KEPT)(self._commonness)
         self.starting = lru_cache(_KEPT // 16)(self._starting)
-        private = snapshot.frequency(Field.TAGS, Flag.PRIVATE.value) if public_only else 0
-        self._unseen = any_of(
-            [engine.tag(Flag.PRIVATE.value) if private else NOTHING, engine.among(KEY, withheld)]
-        )
+        private = snapshot.frequency(Field.TAGS, Flag.PRIVATE) if public_only else 0
+        self._unseen = any_of([engine.tag(Flag.PRIVATE) if private else NOTHING, engine.among(KEY, withheld)])
         self._hidden = private + len(withheld) + snapshot.removed
         self.size = self.count(EVERYTHING) if private or withheld else snapshot.size
         self.urls_per_entry = sum(1 for at in range(URLS_PER_ENTRY) if self.frequency(Field.TAGS, of_url(at)))
@@ -130,7 +128,7 @@ class Lexicon:
         """About how many pages hold a word in any form, outside their menus."""
         terms = [term for term in self.terms(word).values() if term]
         for field in (Field.STEMS, Field.SIDE_STEMS, Field.LINKS):
-            as_written = self.pages_with(WRITTEN.get(field, field), word)
+            as_written = self.pages_with(field.written, word)
             if pages := max(as_written, sum(self.pages_with(field, term) for term in terms)):
                 return pages
         return 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from onefold.indexer.words import words_of
-from onefold.search.query.clauses import AllOf, AnyOf, Node, Not, Qualifier, clause_of, is_punctuation
+from onefold.search.query.clauses import PROSE_MARKS, AllOf, AnyOf, Node, Not, Qualifier, clause_of
 from onefold.store.errors import UsageError
 
 MAX_LENGTH = 2_500
@@ -70,16 +70,15 @@ def _bracket(tokens: Iterator[re.Match[str]], qualifier: Qualifier, depth: int) 
 
 
 def _leaf(token: re.Match[str], qualifier: Qualifier) -> Node | None:
-    word = token["word"] or ""
     if token["phrase"]:
         slack = min(int(token["slack"] or 0), MAX_SLACK)
         clause = clause_of(token["phrase"], qualifier, quoted=True, slack=slack)
-    elif is_punctuation(word):
-        return None
-    elif word.endswith("*") and words_of(word[-2]):
-        clause = clause_of(word[:-1], qualifier, starred=True)
     else:
-        clause = clause_of(word, qualifier)
+        word = token["word"] or ""
+        if not words_of(word) and all(map(PROSE_MARKS.fullmatch, clause_of(word).symbols)):
+            return None
+        is_starred = word.endswith("*") and bool(words_of(word[-2]))
+        clause = clause_of(word[:-1] if is_starred else word, qualifier, starred=is_starred)
     return clause if clause.words or clause.symbols or clause.prefix or clause.tag or clause.days else None
 
 
