@@ -48,7 +48,7 @@ class Manifest(Struct, frozen=True):
 class IndexState(Struct, frozen=True):
     manifest: Manifest
     generation: int | None = 0  # the engine's; None while a commit is under way
-    filled: bool = False  # it has caught up with the store since it was started
+    filled: bool = False  # It has caught up with the store at least once.
 
 
 def state_of(tables: Tables) -> IndexState | None:

@@ -18,7 +18,7 @@ from onefold.search.hits.catalog import Catalog, Memory
 from onefold.search.hits.finding import QueryFinder, WordPattern
 from onefold.search.hits.meaning import ModelCache
 from onefold.search.hits.retrieval import Search
-from onefold.search.hits.sections import TextCache
+from onefold.search.hits.sections import LargeTexts
 from onefold.search.hits.snippets import highlights
 from onefold.search.hits.suggesting import suggestions
 from onefold.search.query.clauses import Node, Qualifier, clause_of
@@ -45,7 +45,7 @@ class Searcher:
     def __init__(self, store: Store, settings: SearchSettings | None = None) -> None:
         self._store = store
         self._index = IndexReader(store)
-        self._texts = TextCache()
+        self._texts = LargeTexts()
         self._model = ModelCache(store.path)
         self._settings = None if settings == SearchSettings() else settings
         self._interpreters: dict[bool, Interpreter] = {}  # for visitors, and for the owner

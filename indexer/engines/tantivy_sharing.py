@@ -13,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn
 
+from tantivy import IndexWriter
+
 from onefold.indexer.engines.tantivy_engine import TantivyEngine, TantivySnapshot
 
 _SEGMENT_LIST = "meta.json"
@@ -53,6 +55,14 @@ class _SharingEngine(TantivyEngine):
             super().close()
         finally:
             self._share()
+
+    def _writing(self) -> IndexWriter:
+        """A child that is just ending may let go of tantivy's lock a moment after ours."""
+        for _ in range(_ATTEMPTS):
+            with suppress(ValueError):
+                return super()._writing()
+            time.sleep(_PAUSE_SECONDS)
+        return super()._writing()
 
     def _watch(self, stop: threading.Event) -> None:
         """A merge in the background saves the list again at any time."""

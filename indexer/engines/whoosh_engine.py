@@ -27,6 +27,7 @@ from onefold.indexer.engines.queries import (
 )
 
 _WRITER_MEGABYTES = 96
+_LOCK_SECONDS = 1.0  # A child that is just ending may let go of the engine's lock after ours.
 _LONGEST_TERM = 10_000  # No query is this long.
 
 
@@ -113,7 +114,7 @@ class WhooshEngine:
 
     def _writing(self) -> Any:
         if self._writer is None:
-            self._writer = self._index.writer(limitmb=_WRITER_MEGABYTES)
+            self._writer = self._index.writer(limitmb=_WRITER_MEGABYTES, timeout=_LOCK_SECONDS)
         return self._writer
 
 

@@ -20,7 +20,7 @@ def purge_vectors(tables: Tables, folder: Path) -> None:
     (folder / FILE).unlink(missing_ok=True)
     tables.checkpoint()
     if used:
-        with suppress(ImportError):  # without the extra, the next run that has it makes the file
+        with suppress(ImportError):  # Without the extra, the next run that has it makes the file.
             from onefold.indexer.meaning.vectors import VectorWriter, stored
 
             writer = VectorWriter(folder, afresh=True)

@@ -11,7 +11,7 @@ from onefold.search.hits.counting import ResultCounts, commonest, count_results
 from onefold.search.hits.explaining import Explainer
 from onefold.search.hits.ranking import REPEAT_WEIGHT, SECTION_SHARE, each_passage_once, rank
 from onefold.search.hits.retrieval import Criteria, Retrieval, Search, front_pages
-from onefold.search.hits.sections import SectionReader, TextCache
+from onefold.search.hits.sections import LargeTexts, SectionReader
 from onefold.search.query.clauses import Node
 from onefold.search.query.interpretation import Intent
 from onefold.search.results import Facets, Hit, Results
@@ -32,7 +32,7 @@ class SearchOptions(NamedTuple):
 class Answerer:
     """Serves one search."""
 
-    def __init__(self, search: Search, intent: Intent, options: SearchOptions, cache: TextCache) -> None:
+    def __init__(self, search: Search, intent: Intent, options: SearchOptions, cache: LargeTexts) -> None:
         self._search, self._intent, self._options = search, intent, options
         self._pinned = dict.fromkeys(self._groups(options.best_bets), Pin.BEST_BET)
         closeness = search.closeness

@@ -105,10 +105,8 @@ class Catalog:
         tables, private = self.tables, self.tables.pages.private
         changed = (self.name_of(page) for page in tables.dirty.keys() if page in private)  # noqa: SIM118
         records = (record_of(tables, name) for name in {*tables.index_log.keys(), *changed} if name)
-        as_public = (each for each in records if each and not (each.private and each.source_hash))
-        return frozenset(
-            each.entry for record in as_public for each in record.members if each.number in private
-        )
+        as_public = (each.members for each in records if each and not (each.private and each.source_hash))
+        return frozenset(each.entry for members in as_public for each in members if each.number in private)
 
     def _read(self, name: str) -> FoundCluster | None:
         cluster, record = self.tables.clusters.get(name), record_of(self.tables, name)
@@ -117,13 +115,11 @@ class Catalog:
         numbers = set(cluster.members)
         indexed = {each.number: each for each in record.members if each.entry in numbers}
         members = [indexed[number] for number in cluster.members if number in indexed]
+        if not members:
+            return None
         private = any(number in self.tables.pages.private for number in numbers)
         canonicals = cluster.members[: cluster.canonicals]
-        return (
-            FoundCluster(name, record.group, cluster.family, members, canonicals, private)
-            if members
-            else None
-        )
+        return FoundCluster(name, record.group, cluster.family, members, canonicals, private)
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -34,9 +34,8 @@ class FoldedText:
         ends = list(accumulate([len(line) + 1 for line in self.folded.split(b"\n")], initial=0))
         if len(ends) == len(self.blocks) + 1:
             return ends
-        return [
-            ends[line] for line in accumulate([block.count("\n") + 1 for block in self.blocks], initial=0)
-        ]
+        first_lines = accumulate([block.count("\n") + 1 for block in self.blocks], initial=0)
+        return [ends[line] for line in first_lines]
 
 
 class WordPattern(NamedTuple):
@@ -138,9 +137,8 @@ class QueryFinder:
             word = b"".join(spaced(found).split()[-1:]).decode(errors="replace")
             return not terms.isdisjoint(self._lexicon.terms(word).values())
 
-        return WordPattern(
-            run_of([*first, shared_start(last, terms)], _ANY_ENDING), accepts=cache(ends_in_a_form)
-        )
+        regex = run_of([*first, shared_start(last, terms)], _ANY_ENDING)
+        return WordPattern(regex, accepts=cache(ends_in_a_form))
 
 
 def _is_unbroken(found: bytes) -> bool:

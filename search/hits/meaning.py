@@ -41,11 +41,8 @@ class Closeness:
 
         A model finds something close to any string, so most words must be known to it or to a page.
         """
-        known = [
-            lexicon.is_known(each) or self._model.knows(each)
-            for each in words
-            if not lexicon.is_stop_word(each)
-        ]
+        significant = (each for each in words if not lexicon.is_stop_word(each))
+        known = [lexicon.is_known(each) or self._model.knows(each) for each in significant]
         if 2 * sum(known) <= len(known):
             return []
         keys = self._vectors.nearest(self._query, _NEAREST_SECTIONS)
@@ -60,11 +57,8 @@ class Closeness:
         tables, chance = self._catalog.tables, self._model.chance
         document, hashes = tables.embedded.get(page) or (b"", [])
         seen = searchable_content(tables.pages[page]) if document else None
-        if (
-            not seen
-            or seen.document != document
-            or (self._catalog.public_only and page in tables.pages.private)
-        ):
+        is_hidden = self._catalog.public_only and page in tables.pages.private
+        if not seen or seen.document != document or is_hidden:
             return []
         return [(each - chance) / (1 - chance) for each in self._vectors.cosines(tables, hashes, self._query)]
 

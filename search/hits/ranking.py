@@ -129,9 +129,8 @@ def _lower_compilations(pages: list[Result], reader: SectionReader) -> None:
         return shared > 0 and (has_name or shared >= _NEARLY_ALL * len(other.paragraphs))
 
     for each in pages:
-        parts = [
-            best for part, best in scores.items() if best >= _RIVAL * each.score and compiles(each, part)
-        ]
+        rivals = (part for part in pages if scores[part] >= _RIVAL * each.score)
+        parts = [scores[part] for part in rivals if compiles(each, part)]
         if parts and Factor.EXACT_TITLE not in each.factors:
             each.move(Factor.COMPILATION, min(_COLLECTION_WEIGHT * each.score, _JUST_BELOW * max(parts)))
 

@@ -92,7 +92,7 @@ class SearchableText:
         return f"{url}#{quote(anchor, safe='!$&()*+,/:;=?@')}" if anchor else url
 
 
-class TextCache:
+class LargeTexts:
     """Keeps the large texts that were used last. Threads may share it."""
 
     def __init__(self) -> None:
@@ -119,7 +119,7 @@ class Location(NamedTuple):
 class SectionReader:
     """Serves one search."""
 
-    def __init__(self, search: Search, criteria: Criteria, cache: TextCache) -> None:
+    def __init__(self, search: Search, criteria: Criteria, cache: LargeTexts) -> None:
         self.finder = QueryFinder(criteria.words, search.lexicon)
         self._search, self._intent, self._cache = search, criteria.intent, cache
         self._texts: dict[int, SearchableText] = {}

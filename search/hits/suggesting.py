@@ -2,7 +2,7 @@
 
 import re
 
-from onefold.indexer.engines.queries import Field, Words, all_of
+from onefold.indexer.engines.queries import EVERYTHING, Field, Words, all_of
 from onefold.indexer.words import words_of
 from onefold.search.hits.retrieval import Search
 from onefold.search.query.clauses import AllOf, Qualifier, clause_of
@@ -54,11 +54,10 @@ def _endings(search: Search, words: list[str], limit: int) -> list[str]:
     earlier = [expander.expand(clause_of(word)) for word in before]
     endings: dict[str, None] = {}
     for filters in dict.fromkeys([(*search.filters, *search.context.filters), tuple(search.filters)]):
+        conditions = search._replace(filters=filters).filtered(all_of(*earlier) if before else EVERYTHING)
         for word in found:
-            if len(endings) < limit and word not in endings:
-                query = search._replace(filters=filters).filtered(
-                    all_of(Words(Field.MAIN, (word,)), *earlier)
-                )
-                if not (before or filters) or lexicon.count(query):
-                    endings[word] = None
+            if len(endings) == limit:
+                break
+            if conditions is EVERYTHING or lexicon.count(all_of(Words(Field.MAIN, (word,)), conditions)):
+                endings[word] = None
     return list(endings)

@@ -24,7 +24,7 @@ OTHER_LANGUAGE_WEIGHT = 0.6
 
 _PAIR_WEIGHTS = {Field.TITLE: 0.2, Field.HEADINGS: 0.15, Field.MAIN: 0.15}
 _PAIR_BUDGET = 3_000  # entries whose positions one query may read for the sake of ranking alone
-_HEADING_WEIGHT = 1.5
+_HEADING_WEIGHT = 2.2  # BM25 gives no more than this for any number of mentions.
 _LONGEST_HEADING = 4  # stems
 _MENUS = (Field.MENUS, Field.MENU_STEMS)
 _BY_RARITY_ALONE = (Field.SIDE, Field.SIDE_STEMS, *_MENUS)  # Their lengths say nothing about a page.
@@ -63,12 +63,13 @@ class Expander:
         return engine.without(all_of(*wanted), excluded)
 
     def in_a_heading(self, words: Sequence[str], language: str) -> Query:
-        """A bonus for a page that has a short query in one heading, however many other headings it has."""
+        """A bonus for a page that has a short query in its title or one heading, however long it is."""
         terms = terms_of(" ".join(words), language).split()
         if not 0 < len(terms) <= _LONGEST_HEADING:
             return NOTHING
         rarity = sum(self._rarity(self._frequency(Field.STEMS, term)) for term in terms)
-        return constant(engine.sequence(Field.HEADINGS, terms), _HEADING_WEIGHT * rarity)
+        phrases = (engine.sequence(field, terms) for field in (Field.TITLE, Field.HEADINGS))
+        return constant(any_of(phrases), _HEADING_WEIGHT * rarity)
 
     def pairs(self, words: Sequence[str], language: str) -> list[Query]:
         """Bonuses for neighbours of the query that are neighbours in a page too, the rarest first."""
@@ -100,7 +101,7 @@ class Expander:
             parts.append(self._as_written(clause.words, weights, clause.slack, is_fixed=is_fixed))
         if clause.prefix:
             parts.append(self._prefix(clause, weights))
-        as_url = NOTHING
+        as_url: Query = NOTHING
         if clause.may_be_url and Field.SIDE_STEMS in dict(weights):
             ordinals = range(self.lexicon.urls_per_entry)
             as_url = any_of((all_of(*in_url(clause, each)) for each in ordinals), best_only=True)

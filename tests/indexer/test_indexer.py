@@ -88,6 +88,17 @@ def test_a_purge_keeps_no_file_that_held_a_removed_page(corpus):
     assert (len(corpus.found("tree")), corpus.found("quokka"), corpus.problems()) == (9, set(), [])
 
 
+def test_a_new_index_keeps_no_term_of_the_second_index_that_format_2_had(corpus):
+    corpus.index({"a": OAK})
+    (corpus.store.index_path / "sections").mkdir()
+    terms, own = (corpus.store.index_path / "sections" / name for name in (f"{'0' * 32}.term", "notes.txt"))
+    terms.touch()
+    own.touch()
+    with corpus.store.write() as tables, Indexer(corpus.store, tables, corpus.settings) as indexer:
+        indexer.purge()
+    assert (terms.exists(), own.exists()) == (False, True)
+
+
 def test_assets_get_no_entry(corpus):
     assert corpus.index({"a": OAK}, searchable=False) == 0
     assert (corpus.found("oak"), corpus.problems()) == (set(), [])

@@ -197,10 +197,11 @@ def test_a_listing_is_not_titled_by_one_of_its_items(corpus):
     assert [hit.title for hit in corpus.search("welder").hits] == ["Vacancies", "Vacancies"]
 
 
-def test_a_section_on_a_name_beats_short_pages_that_mention_it(corpus):
+@pytest.mark.parametrize("count", [5, 2 * WINDOW])
+def test_a_section_on_a_name_beats_short_pages_that_mention_it(corpus, count):
     chapters = [f"Chapter {n}\n{FILLER * 9}" for n in range(20)]
     text = "\n".join([*chapters, f"pot.drain\nEmpties it. {FILLER}"])
     sections = [Section(2 * n, f"s{n}", TERM) for n in range(21)]
-    mentions = {f"c{n}": [page(f"/{n}", f"See pot.drain for case {n}.", f"Note {n}")] for n in range(5)}
+    mentions = {f"c{n}": [page(f"/{n}", f"See pot.drain for case {n}.", f"Note {n}")] for n in range(count)}
     corpus.index(mentions | {"reference": [page("/r", text, "Reference", sections=sections)]})
     assert corpus.search("pot.drain").hits[0].section_url == "http://site.test/r#s20"
