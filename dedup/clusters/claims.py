@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.likeness import MIN_WORDS, obstacle_between, title_of
-from onefold.dedup.near.texts import LoadedText, Overlap, TextCache, text_id
+from onefold.dedup.near.texts import LoadedText, Overlap, TextReader, text_id
 from onefold.dedup.same.compare import Claim, are_same
 from onefold.dedup.same.names import segments
 from onefold.dedup.states import canonical_of, has_words, observed
@@ -34,7 +34,7 @@ def viewed_by(tables: Tables, page: Page) -> list[int]:
     return [number for url in (view.pages if view else ()) if (number := tables.number_of(seen_key(url)))]
 
 
-def claims_between(texts: TextCache, source: int, target: int) -> Iterator[Claim]:
+def claims_between(texts: TextReader, source: int, target: int) -> Iterator[Claim]:
     """The ways in which the site says that the first page is the second, as far as the texts bear it out."""
     tables = texts.tables
     page, other = tables.pages[source], tables.pages[target]
@@ -52,7 +52,7 @@ def claims_between(texts: TextCache, source: int, target: int) -> Iterator[Claim
         yield Claim.CANONICAL
 
 
-def _agrees_with_canonical(texts: TextCache, page: Page, target: Page) -> bool:
+def _agrees_with_canonical(texts: TextReader, page: Page, target: Page) -> bool:
     first, second = texts.of_page(page), texts.of_page(target)
     if first.about.subject != second.about.subject:
         # With no heading, "Tides" and "Tides | Almanac" are one subject.
@@ -64,7 +64,7 @@ def _agrees_with_canonical(texts: TextCache, page: Page, target: Page) -> bool:
     return not obstacle and are_same(first, second, Claim.CANONICAL)
 
 
-def _is_of_one_page(texts: TextCache, page: Page, view: View) -> bool:
+def _is_of_one_page(texts: TextReader, page: Page, view: View) -> bool:
     """A form that reads the same for every product would join them all."""
     tables, paths = texts.tables, set(map(path_of, view.pages))
     copies = (number for copy in Copies(tables).of(text_id(page)) for number in tables.by_key.get(copy))

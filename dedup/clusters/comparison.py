@@ -13,7 +13,7 @@ from onefold.dedup.clusters.membership import equality_of
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.families.dating import are_editions
 from onefold.dedup.near.likeness import MIN_WORDS, Obstacle, obstacle_between
-from onefold.dedup.near.texts import LoadedText, Overlap, TextCache, text_id
+from onefold.dedup.near.texts import LoadedText, Overlap, TextReader, text_id
 from onefold.dedup.same.compare import Claim, differences
 from onefold.dedup.same.outcomes import EXPLAINED, Difference, Outcome
 from onefold.dedup.settings import settings_of
@@ -88,7 +88,9 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
         tables.clusters[each.cluster].family if each else "" for each in (ours, theirs)
     )
     are_family = our_family == their_family != ""
-    found = _by_texts(TextCache(tables, settings_of(tables).similarity), first, second, are_family=are_family)
+    found = _by_texts(
+        TextReader(tables, settings_of(tables).similarity), first, second, are_family=are_family
+    )
     if not (ours and theirs):
         page = tables.pages[outsider := b if ours else a]
         state, reason = state_of(tables, outsider, page)
@@ -103,7 +105,7 @@ def compare(tables: Tables, a: int, b: int) -> Comparison:
     return replace(found, outcome=Outcome.VARIANTS) if are_family else found
 
 
-def _by_texts(texts: TextCache, a: tuple[int, Page], b: tuple[int, Page], *, are_family: bool) -> Comparison:
+def _by_texts(texts: TextReader, a: tuple[int, Page], b: tuple[int, Page], *, are_family: bool) -> Comparison:
     """What two pages come to, explained as for two that are in different clusters."""
     pages = a[1], b[1]
     if not all(page.seen and page.seen.document for page in pages):
@@ -137,7 +139,7 @@ def _by_texts(texts: TextCache, a: tuple[int, Page], b: tuple[int, Page], *, are
     return Comparison(False, outcome, rule, explanation, likeness, found)
 
 
-def _as_folded(texts: TextCache, page: Page) -> LoadedText:
+def _as_folded(texts: TextReader, page: Page) -> LoadedText:
     """With the locales and versions of all pages that have its text, as folding saw it."""
     own = texts.describe(page)
     if stored := texts.tables.texts.get(text_id(page)):
@@ -145,7 +147,7 @@ def _as_folded(texts: TextCache, page: Page) -> LoadedText:
     return texts.load(own)
 
 
-def _likeness(texts: TextCache, pages: tuple[Page, Page], overlap: Overlap) -> Likeness:
+def _likeness(texts: TextReader, pages: tuple[Page, Page], overlap: Overlap) -> Likeness:
     from simhash import Simhash  # No other report needs it.
 
     if equality_of(*pages):

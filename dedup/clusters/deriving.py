@@ -10,7 +10,7 @@ from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.families.dating import earlier_editions
 from onefold.dedup.families.forming import arrange, variants_of
 from onefold.dedup.near.candidates import Groups
-from onefold.dedup.near.texts import TextCache
+from onefold.dedup.near.texts import TextReader
 from onefold.dedup.score.representative import Rank, Selector
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import observed, page_behind
@@ -43,7 +43,7 @@ def _cluster_id(cluster: Gathered) -> str:
 class Deriver:
     def __init__(self, tables: Tables, settings: DedupSettings, canonicals: int = 1) -> None:
         self._tables, self._canonicals = tables, canonicals
-        self.texts, self.overrides = TextCache(tables, settings.similarity), Overrides(tables)
+        self.texts, self.overrides = TextReader(tables, settings.similarity), Overrides(tables)
         self._groups = Groups(self.texts)
         self._selector = Selector(tables, settings, self.overrides.pins)
 

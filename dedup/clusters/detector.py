@@ -11,7 +11,7 @@ from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.candidates import Groups
 from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.relations import MOST_RELATED, relation_keys
-from onefold.dedup.near.texts import TextCache, text_id
+from onefold.dedup.near.texts import TextReader, text_id
 from onefold.dedup.score.signals import note_unsettled
 from onefold.dedup.settings import DedupSettings
 from onefold.dedup.states import has_words, holds_text, leads_to, observed
@@ -25,7 +25,7 @@ _FILED_AT_ONCE = 5000
 _WRITTEN_AT_ONCE = 20_000
 
 
-def filing_of(texts: TextCache, number: int, page: Page, overrides: Overrides) -> Filing | None:
+def filing_of(texts: TextReader, number: int, page: Page, overrides: Overrides) -> Filing | None:
     """None for a URL that can be in no cluster."""
     if target := leads_to(page):
         return Filing(leads_to=target, redirects=page.stage != Stage.PREDICTED)
@@ -37,7 +37,7 @@ def filing_of(texts: TextCache, number: int, page: Page, overrides: Overrides) -
     return Filing(text=text, declared=seen.declared, site=site_of(page.url), date=seen.date, related=related)
 
 
-def new_record(texts: TextCache, text: bytes) -> Text | None:
+def new_record(texts: TextReader, text: bytes) -> Text | None:
     """A text as its pages describe it today. None if it has no page, or is an asset's."""
     pages = map(texts.tables.pages.__getitem__, texts.tables.by_key.get(text))
     # A page whose new evidence waits for a later batch may have another text by now.
@@ -88,7 +88,7 @@ class DuplicateDetector:
             if page.seen or page.twin or number in tables.memberships:
                 tables.dirty.put(number, b"")
 
-    def _file(self, batch: list[int], texts: TextCache, overrides: Overrides) -> set[bytes]:
+    def _file(self, batch: list[int], texts: TextReader, overrides: Overrides) -> set[bytes]:
         """Returns the texts that the URLs had or have."""
         tables, touched = self._tables, set[bytes]()
         for number in batch:
@@ -117,7 +117,7 @@ class DuplicateDetector:
                 for number in self._tables.by_key.get(key):
                     self._tables.to_recluster.put(number, b"")
 
-    def _regroup(self, texts: TextCache, touched: set[bytes]) -> None:
+    def _regroup(self, texts: TextReader, touched: set[bytes]) -> None:
         tables, groups, copies, described = self._tables, Groups(texts), Copies(self._tables), {}
         for text in touched:
             before, now = tables.texts.get(text), new_record(texts, text)

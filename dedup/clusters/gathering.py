@@ -11,7 +11,7 @@ from onefold.dedup.clusters.claims import claims_between, viewed_by
 from onefold.dedup.clusters.overrides import Overrides
 from onefold.dedup.near.copies import Copies
 from onefold.dedup.near.relations import views_key
-from onefold.dedup.near.texts import TextCache, text_id
+from onefold.dedup.near.texts import TextReader, text_id
 from onefold.dedup.same.compare import Claim, are_same
 from onefold.dedup.states import canonical_of, has_words, holds_text, leads_to
 from onefold.store.reasons import FoldReason
@@ -41,7 +41,7 @@ class Gathered:
 
 
 class Gatherer:
-    def __init__(self, texts: TextCache, overrides: Overrides) -> None:
+    def __init__(self, texts: TextReader, overrides: Overrides) -> None:
         self._tables = texts.tables
         self._texts = texts
         self._overrides = overrides

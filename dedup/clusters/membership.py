@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from onefold.dedup.clusters.gathering import Gathered
-from onefold.dedup.near.texts import Overlap, TextCache, text_id
+from onefold.dedup.near.texts import Overlap, TextReader, text_id
 from onefold.dedup.states import canonical_of, leads_to, observed
 from onefold.store.clusters import Membership
 from onefold.store.reasons import FoldReason
@@ -11,7 +11,7 @@ from onefold.store.records import Page, Stage
 
 
 def memberships(
-    texts: TextCache, cluster: Gathered, name: str, ranked: list[int], canonicals: int
+    texts: TextReader, cluster: Gathered, name: str, ranked: list[int], canonicals: int
 ) -> dict[int, Membership]:
     """The pages are reached from the representative, breadth first: by their texts, or else by a join."""
     representative, rank = ranked[0], {number: place for place, number in enumerate(ranked)}
@@ -49,7 +49,7 @@ def equality_of(first: Page, second: Page) -> FoldReason | None:
 
 
 def _evidence(
-    texts: TextCache, page: Page, via: Page, claimed: FoldReason | None
+    texts: TextReader, page: Page, via: Page, claimed: FoldReason | None
 ) -> tuple[FoldReason, float | None]:
     """With their similarity. `claimed` is None for two copies."""
     if equality := equality_of(page, via):

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from onefold.dedup.near.likeness import tell_apart
 from onefold.dedup.near.relations import MOST_RELATED, YEAR, series_key, versions_key
-from onefold.dedup.near.texts import TextCache, text_id
+from onefold.dedup.near.texts import TextReader, text_id
 from onefold.dedup.states import has_words, observed
 from onefold.dedup.text.sketches import estimate_similarity
 from onefold.dedup.urls.clues import part_of
@@ -19,7 +19,7 @@ _LEAST_OVERLAP = 0.4
 _REISSUED_AFTER = 28 * 86_400  # Files that were uploaded one after another are no editions.
 
 
-def possible_editions(texts: TextCache, page: Page) -> list[int]:
+def possible_editions(texts: TextReader, page: Page) -> list[int]:
     """The URLs at a page's place in other versions, and those on its site with its subject."""
     tables, (version, place) = texts.tables, split_version(page.url)
     keys = versions_key(page.url), series_key(page, texts.fingerprint(text_id(page)).heading)
@@ -29,7 +29,7 @@ def possible_editions(texts: TextCache, page: Page) -> list[int]:
     return found + series if len(series) <= MOST_RELATED else found
 
 
-def are_editions(texts: TextCache, first: Page, second: Page) -> bool:
+def are_editions(texts: TextReader, first: Page, second: Page) -> bool:
     """The answer is the same either way round, so that families do not depend on the order of arrival."""
     if view_of(first.url) or view_of(second.url):
         return False
@@ -58,7 +58,7 @@ def labels_by_version(members: dict[int, list[Page]]) -> dict[int, list[str]]:
     return labels if len({held[0] for held in labels.values()}) > 1 else {}
 
 
-def labels_by_time(texts: TextCache, pages: dict[int, Page]) -> dict[int, str]:
+def labels_by_time(texts: TextReader, pages: dict[int, Page]) -> dict[int, str]:
     """The years or else the dates of those on the first one's site, if these set most of them apart."""
     site = site_of(next(iter(pages.values())).url)
     pages = {number: page for number, page in pages.items() if site_of(page.url) == site}
@@ -68,7 +68,7 @@ def labels_by_time(texts: TextCache, pages: dict[int, Page]) -> dict[int, str]:
     return years if 2 * len(set(years.values())) > max(len(pages), 2) else _dates(texts, pages)
 
 
-def earlier_editions(texts: TextCache, members: dict[int, Page]) -> set[int]:
+def earlier_editions(texts: TextReader, members: dict[int, Page]) -> set[int]:
     """The pages whose year or date is not the latest. One page stands for all with its text."""
     pages = {number: page for number, page in members.items() if has_words(page)}
     by_url = sorted(pages, key=lambda number: pages[number].url)
@@ -80,7 +80,7 @@ def earlier_editions(texts: TextCache, members: dict[int, Page]) -> set[int]:
     return {number for number, page in pages.items() if page_with[text_id(page)] in earlier}
 
 
-def _stated_years(texts: TextCache, pages: dict[int, Page]) -> dict[int, str]:
+def _stated_years(texts: TextReader, pages: dict[int, Page]) -> dict[int, str]:
     """Each page's year: in its name, else one in its text that not all share, else in its URL or its text."""
     wordings = {number: texts.of_page(page).wording for number, page in pages.items()}
     in_text = {n: set(YEAR.findall(" ".join(each.quiet[: each.main]))) for n, each in wordings.items()}
@@ -98,7 +98,7 @@ def _stated_years(texts: TextCache, pages: dict[int, Page]) -> dict[int, str]:
     return {number: max(stated) for number, stated in years.items() if stated}
 
 
-def _dates(texts: TextCache, pages: dict[int, Page]) -> dict[int, str]:
+def _dates(texts: TextReader, pages: dict[int, Page]) -> dict[int, str]:
     """The dates of a document's reissues. Variants have dates too, but their URLs tell them apart."""
     dates = {number: date for number, page in pages.items() if (date := observed(page).date)}
     if len(dates) < len(pages) or len({observed(page).title for page in pages.values()}) > 1:

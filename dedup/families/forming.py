@@ -7,7 +7,7 @@ from onefold.dedup.families.contrasts import contrasts
 from onefold.dedup.families.dating import are_editions, labels_by_time, labels_by_version, possible_editions
 from onefold.dedup.near.candidates import Groups
 from onefold.dedup.near.relations import views_key
-from onefold.dedup.near.texts import TextCache, text_id
+from onefold.dedup.near.texts import TextReader, text_id
 from onefold.dedup.same.key import wording_of
 from onefold.dedup.score.representative import Selector
 from onefold.dedup.states import has_words, observed
@@ -20,7 +20,7 @@ from onefold.store.records import Page
 
 
 def variants_of(
-    texts: TextCache, groups: Groups, page: Page, known: Set[int], grouped: set[bytes]
+    texts: TextReader, groups: Groups, page: Page, known: Set[int], grouped: set[bytes]
 ) -> Iterator[tuple[int, Page]]:
     """Pages with alike texts, editions and other orders, but for the `known` ones.
 
@@ -48,7 +48,7 @@ def variants_of(
                 yield number, other
 
 
-def arrange(texts: TextCache, selector: Selector, clusters: dict[str, dict[int, Page]]) -> Family:
+def arrange(texts: TextReader, selector: Selector, clusters: dict[str, dict[int, Page]]) -> Family:
     """Each cluster is given by its id, with its pages from the best down."""
     names = {next(iter(pages)): name for name, pages in clusters.items()}
     best = {number: clusters[name][number] for number, name in names.items()}
@@ -68,7 +68,7 @@ def arrange(texts: TextCache, selector: Selector, clusters: dict[str, dict[int, 
     return Family(members)
 
 
-def _differences(texts: TextCache, pages: list[Page]) -> list[str]:
+def _differences(texts: TextReader, pages: list[Page]) -> list[str]:
     """The orders of one listing are told apart better by their URLs than by any of their items."""
     if len(listings := set(map(_in_usual_order, pages))) == 1 and all(listings):
         return [unquote_plus(view.order) if (view := view_of(page.url)) else "usual order" for page in pages]

@@ -13,7 +13,7 @@ import xxhash
 
 from onefold.dedup.near.likeness import MIN_WORDS, obstacle_between
 from onefold.dedup.near.pivots import Grouping, Joined
-from onefold.dedup.near.texts import TextCache
+from onefold.dedup.near.texts import TextReader
 from onefold.dedup.text.sketches import estimate_similarity
 from onefold.store.clusters import Text
 
@@ -27,7 +27,7 @@ _LOCALES = b"locales"  # the key in `tables.groups` of the first locales that th
 class Groups:
     """A text enters a round only once there is something to find, which for most texts is never."""
 
-    def __init__(self, texts: TextCache) -> None:
+    def __init__(self, texts: TextReader) -> None:
         self._texts, self._tables = texts, texts.tables
         self.by_subject, self._reprints = Joined(texts.tables.groups, b"1"), Joined(texts.tables.groups, b"2")
         self._locales = cache(self._locales_of_group)

@@ -9,7 +9,7 @@ from itertools import product
 
 from onefold.dedup.near.likeness import obstacle_between
 from onefold.dedup.near.pivots import Joined
-from onefold.dedup.near.texts import TextCache
+from onefold.dedup.near.texts import TextReader
 from onefold.dedup.same.compare import are_same
 from onefold.store.tables import Tables
 
@@ -29,14 +29,14 @@ class Copies(Joined):
         """The texts that are the same as this one, itself included."""
         return self.members(self.head_of(text) or text)
 
-    def changes(self, texts: TextCache, group: list[bytes]) -> dict[bytes, bytes]:
+    def changes(self, texts: TextReader, group: list[bytes]) -> dict[bytes, bytes]:
         """The texts that are not stored as they should be, each with the one that it should join, if any."""
         sets = _divide(texts, group) if len(group) > 1 else [group]
         heads = {text: b"" if text == copies[0] else copies[0] for copies in sets for text in copies}
         return {text: head for text, head in heads.items() if head != self.head_of(text)}
 
 
-def _divide(texts: TextCache, group: list[bytes]) -> list[list[bytes]]:
+def _divide(texts: TextReader, group: list[bytes]) -> list[list[bytes]]:
     by_tokens: dict[bytes, list[bytes]] = defaultdict(list)
     for text in sorted(group, key=lambda text: (-texts.fingerprint(text).words, text)):
         if not (record := texts.tables.texts[text]).token_hash:  # Only a text that is like another needs it.
@@ -53,7 +53,7 @@ def _divide(texts: TextCache, group: list[bytes]) -> list[list[bytes]]:
     return sets
 
 
-def _are_all_same(texts: TextCache, ours: list[bytes], theirs: list[bytes]) -> bool:
+def _are_all_same(texts: TextReader, ours: list[bytes], theirs: list[bytes]) -> bool:
     pairs = ((texts.of_id(first), texts.of_id(second)) for first, second in product(ours, theirs))
     return len(ours) * len(theirs) <= _MOST_PAIRS and all(
         not obstacle_between(*pair, texts.similarity) and are_same(*pair) for pair in pairs

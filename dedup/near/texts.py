@@ -64,7 +64,7 @@ class Overlap(NamedTuple):
         return self.shared / (self.first + self.second - self.shared or 1)
 
 
-class TextCache:
+class TextReader:
     """Reads texts, and keeps the latest at hand while they are compared."""
 
     def __init__(self, tables: Tables, similarity: float) -> None:
