@@ -24,7 +24,7 @@ from onefold.store.views import LinkTables, RuleTables
 
 _PARENTS_CREDITED = 2
 _TRIED_AT_A_REFRESH = 5
-_LIST = 10  # So many URLs of one outline are a list. Fewer are a page's own views and actions.
+_LIST = 12  # So many URLs of one outline are a list. Fewer are a page's own views and actions.
 _PAGES_REMEMBERED = 4096
 _TRAP_KINDS: dict[int, RuleKind] = {
     LaneKind.SHAPE: RuleKind.SHAPE,

@@ -4,17 +4,18 @@ from collections import Counter
 from datetime import date
 
 from onefold.crawler.frontier import transitions
-from onefold.crawler.frontier.shapes import may_be_made_up
+from onefold.crawler.frontier.shapes import may_be_made_up, month_of, outline_of
 from onefold.crawler.messages import Reading
 from onefold.dedup.states import observed
 from onefold.dedup.text.fingerprints import analyse
-from onefold.dedup.text.phrases import PhraseMemory, figures_of, with_pictures
-from onefold.dedup.urls.keys import origin_of, site_of
+from onefold.dedup.text.phrases import PhraseMemory, figures_of, title_phrase, with_pictures
+from onefold.dedup.urls.keys import origin_of, seen_key, site_of
 from onefold.store.reasons import Exclusion
 from onefold.store.records import Observation, Page, Priority
 from onefold.store.views import TextTables
 
 _PRIMING_PAGES = 500
+_TITLES_REMEMBERED = 100_000
 _WORDLESS_RUN = 1000
 """After so many pages in a row with only new figures or pictures, those stop counting.
 
@@ -29,6 +30,7 @@ class Novelty:
         self._offline = offline
         self._phrases = PhraseMemory()
         self._primed: set[str] = set()
+        self._titles: set[int] = set()  # Hashes of the latest, each with its site.
         self._wordless: Counter[str] = Counter()  # each site's streak of such pages
 
     def weigh(self, number: int, page: Page, before: Observation | None, reading: Reading | None) -> int:
@@ -71,14 +73,35 @@ class Novelty:
         news = self._phrases.news(
             site, with_pictures(reading.phrases, pictures) if pictures else reading.phrases
         )
+        has_new_title = self._is_new_title(site, reading.title)
         if news.in_words:
             del self._wordless[site]
             return True
-        has_news = news.at_all or (not (is_made_up or page.fruitful) and self._has_new_figures(page))
+        has_news = news.at_all
+        if not (has_news or is_made_up or page.fruitful):
+            has_news = (has_new_title and self._is_an_item(page, reading)) or self._has_new_figures(page)
         if has_news and page.depth > _NEAR_A_SEED and page.priority < Priority.LISTED:
             self._wordless[site] += 1
             return self._wordless[site] <= _WORDLESS_RUN
         return has_news
+
+    def _is_new_title(self, site: str, title: str) -> bool:
+        if len(self._titles) > _TITLES_REMEMBERED:
+            self._titles.clear()
+        known = len(self._titles)
+        self._titles.add(hash((site, title)))
+        return len(self._titles) > known
+
+    def _is_an_item(self, page: Page, reading: Reading) -> bool:
+        """Whether a page has a title of its own and leads to no more of its kind, as a catalogue's item does.
+
+        The days of a calendar do so too, but their addresses name a month.
+        """
+        title = title_phrase(reading.title, page.url)
+        if month_of(page.url) or not self._phrases.news(site_of(page.url), title).at_all:
+            return False
+        unknown = (url for url in reading.link_urls if not self._tables.number_of(seen_key(url)))
+        return outline_of(page.url) not in map(outline_of, unknown)
 
     def _has_new_figures(self, page: Page) -> bool:
         """Whether a page has new numbers.

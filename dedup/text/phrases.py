@@ -51,6 +51,13 @@ def _words_of(url: str) -> Hashes:
     return hash_words(unquote(url.split("/", 3)[-1]))
 
 
+def title_phrase(title: str, url: str) -> bytes:
+    """A whole title as one phrase of full weight, though it differ from another in only a number."""
+    void = set(_words_of(url).tolist())
+    words = [word for word in hash_words(title).tolist() if word & 3 != VOLATILE and word not in void]
+    return np.uint64(xxhash.xxh3_64_intdigest(repr(words).encode()) & ~3 | _AT_EDGE).tobytes()
+
+
 def figures_of(blocks: list[str], url: str) -> bytes:
     """One for each figure, which is new if its row is."""
     void, found = set(_words_of(url).tolist()), set[int]()

@@ -78,7 +78,7 @@ def note_unread(page: Outline, holder: LexborNode) -> None:
 def described(picture: LexborNode) -> str:
     """The words for an image, or in a drawing's <title>."""
     attributes = picture.attributes
-    texts = (attributes.get("alt"), attributes.get("title"), picture.text())
+    texts = (attributes.get("alt"), attributes.get("title"), picture.text() if picture.tag == "title" else "")
     return " ".join(" ".join(dict.fromkeys(filter(None, texts))).split())
 
 
@@ -107,7 +107,7 @@ def label_of(link: LexborNode, attributes: Attributes) -> str:
 def note(page: Outline, node: LexborNode, run: list[str]) -> None:
     """Keep an element that says something about the page."""
     tag = node.tag
-    if tag in ("img", "input"):
+    if tag in ("img", "input", "video", "audio"):
         _note_image_or_field(page, node, run)
     elif tag == "script":
         page.scripts.append(Script((node.attributes.get("type") or "").lower(), node.text()))
@@ -135,6 +135,8 @@ def _note_image_or_field(page: Outline, node: LexborNode, run: list[str]) -> Non
         run.append(" ")
     if node.tag == "img":
         page.pictures.append((len(page.blocks), node))
+    elif node.tag != "input":  # A recording is to its page what a picture is.
+        page.pictures.append((len(page.blocks), node.css_first("source[src]") or node))
     elif (node.attributes.get("type") or "").lower() == "password":
         page.passwords.append((len(page.blocks), node))
 

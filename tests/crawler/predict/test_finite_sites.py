@@ -43,6 +43,7 @@ CHAINS = {
     ),
     "photos": ("/p?album=1&id={}", lambda n, links: html(picture(n), title=f"Photo {n}", links=links)),
     "a comic without a word": ("/comic/{}/", lambda n, links: html(picture(n), links=links)),
+    "films": ("/f/{}", lambda n, links: html(f'<video src="/{n}.mp4"></video>', title="Film", links=links)),
     "titles": ("/c/{}", lambda n, links: html("Read on.", title=prose(n, 3), heading="Comic", links=links)),
 }
 
@@ -75,12 +76,20 @@ def test_what_one_page_lists_is_fetched(site, folder, index, address):
     assert not missed(site)
 
 
-def test_a_catalogue_with_ten_items_on_each_page(site, folder):
-    for n in range(3):
-        items = [site.page(f"/item?shop=1&id={10 * n + k}", f"Bolt {k}") for k in range(10)]
-        site.page(f"/list{n}", links=items)
-    folder.crawl(site.page("/", links=["/list0", "/list1", "/list2"]))
+def test_a_catalogue_whose_items_differ_only_in_numbers(site, folder):
+    for n in range(12):
+        sizes = {f"/item?shop=1&id={900 + 8 * n + k}": f"Bolt {k + 3} x {5 * n + 20}" for k in range(8)}
+        items = [site.page(path, "Made of steel.", title=size) for path, size in sizes.items()]
+        site.page(f"/list?shop=1&page={n}", "Bolts", links=[*items, f"/list?shop=1&page={min(n + 1, 11)}"])
+    folder.crawl(site.page("/", links=["/list?shop=1&page=0"]))
     assert not missed(site)
+
+
+def test_pages_that_differ_only_in_their_recording_stay_apart(site, folder):
+    players = ['<video src="/{}.mp4">No player.</video>', '<audio><source src="/{}.ogg"></audio>']
+    pages = [f"{prose('talk')}{player.format(name)}" for player in players for name in ("oak", "elm")]
+    folder.crawl(*(site.page(f"/talk{n}", text, title="Talk") for n, text in enumerate(pages)))
+    assert (len(folder.canonicals()), folder.search("player").total) == (4, 0)
 
 
 def test_a_few_real_pages_in_a_list_of_empty_ones(site, folder):
