@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from onefold.indexer.engines import queries as engine
@@ -94,9 +95,10 @@ class Retrieval:
         self.is_context_full = len(best) == WINDOW and best[-1].score >= _CONTEXT_BONUS
         self._best_score = max((each.score % _CONTEXT_BONUS for each in best), default=0) or 1.0
         if len(best) == WINDOW:
-            # The shortest titles with all the words come first here, and one of them may be the query.
+            # Short titles with all the words in their order come first here, and one may be the query.
             in_title = all_of(*(Words(Field.TITLE, (word,)) for word in dict.fromkeys(self._words)))
-            best += self._best_groups(self._search.filtered(in_title), _BY_TITLE)
+            in_order = (Words(Field.TITLE, pair) for pair in dict.fromkeys(pairwise(self._words)))
+            best += self._best_groups(with_bonus(self._search.filtered(in_title), *in_order), _BY_TITLE)
         return [each.group for each in best]
 
     def matches(self, groups: list[int]) -> dict[int, list[Match]]:

@@ -141,6 +141,14 @@ def test_a_title_with_an_apostrophe_is_the_query_that_quotes_it(corpus):
     assert first.score > 1.5 * second.score
 
 
+def test_a_title_is_found_among_many_that_have_its_words_in_another_order(corpus):
+    rivals = {
+        f"c{n}": [page(f"/{n}", "Release 2.3 notes " * 9, "Notes 3.2 release")] for n in range(2 * WINDOW)
+    }
+    corpus.index(rivals | {"wanted": [page("/w", FILLER * 9, "The release 2.3 notes")]})
+    assert order(corpus, "The release 2.3 notes")[0] == "wanted"
+
+
 OPTION = "If set, any conflicting peer dependencies will be treated as a failure of the whole install."
 
 
