@@ -7,7 +7,7 @@ from itertools import pairwise, product
 
 from onefold.indexer.engines import queries as engine
 from onefold.indexer.engines.queries import NOTHING, Field, Query, all_of, any_of, boosted, constant
-from onefold.indexer.languages import terms_of
+from onefold.indexer.languages import stem_of, terms_of
 from onefold.indexer.words import UNSPACED
 from onefold.search.query.clauses import AllOf, AnyOf, Clause, Node, Not, Qualifier
 from onefold.search.query.filters import in_url, passing
@@ -68,7 +68,8 @@ class Expander:
         if not 0 < len(terms) <= _LONGEST_HEADING:
             return NOTHING
         rarity = sum(self._rarity(self._frequency(Field.STEMS, term)) for term in terms)
-        phrases = (engine.sequence(field, terms) for field in (Field.TITLE, Field.HEADINGS))
+        runs = (terms, [stem_of("".join(words), language)])  # "peer dependencies" is peerDependencies too.
+        phrases = (engine.sequence(field, run) for field in (Field.TITLE, Field.HEADINGS) for run in runs)
         return constant(any_of(phrases), _HEADING_WEIGHT * rarity)
 
     def pairs(self, words: Sequence[str], language: str) -> list[Query]:

@@ -160,6 +160,15 @@ def test_a_passage_counts_once(corpus):
     assert corpus.search("peer dependencies").total == 10
 
 
+def test_a_heading_that_joins_the_words_is_read_though_many_pages_repeat_a_passage(corpus):
+    commands = {f"c{n}": [page(f"/{n}", f"Command {n}.\n{OPTION}", f"Command {n}")] for n in range(15)}
+    notes = {f"n{n}": [page(f"/n{n}", f"Note {n} lists peer dependencies {n}.")] for n in range(3)}
+    text = f"{FILLER * 20}\npeerDependencies\nA plugin names its host here."
+    answer = page("/a", text, "The manifest", sections=[Section(1, "peer", 2)])
+    corpus.index(commands | notes | {"answer": [answer]})
+    assert corpus.search("peer dependencies").hits[0].section_url == "http://site.test/a#peer"
+
+
 def test_a_page_that_gathers_others_ranks_below_them(corpus):
     posts = {
         f"Topic {n}": f"Post {n} says that a kettle is descaled with vinegar, {n} times a year."
