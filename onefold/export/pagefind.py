@@ -3,6 +3,7 @@
 import asyncio
 import re
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from html import escape
@@ -22,6 +23,7 @@ _ENTRY = "pagefind-entry.json"
 _OF_A_BUNDLE = re.compile(r"pagefind[.-].+|wasm\..+|index|fragment|filter")
 _LANGUAGE = re.compile(r"[a-z]{2,3}\b")
 _DEEPEST_HEADING = 6
+_WRITING_LOOKS, _BETWEEN_LOOKS = 600, 0.05
 _NOTHING_PUBLIC = "The folder holds no public page, so there is nothing to search."
 
 
@@ -81,13 +83,28 @@ def _require_replaceable(target: Path) -> None:
 
 async def _write(pages: Iterator[tuple[str, str]], folder: Path) -> None:
     try:
-        from pagefind.index import PagefindIndex
+        from pagefind.service import PagefindService
     except ImportError as error:
         raise OnefoldError('This needs Pagefind. Install it with `pip install ".[pagefind]"`.') from error
 
-    async with PagefindIndex({"output_path": str(folder)}) as index:
+    async with PagefindService() as service:
+        index = await service.create_index()
         for url, html in pages:
             await index.add_html_file(url=url, content=html)
+        await index.write_files(str(folder))
+        wait_until_written(folder)
+
+
+def wait_until_written(folder: Path) -> None:
+    """Pagefind says that it is done before it has filled its last files. Ending it would leave them empty."""
+    before = None
+    for _ in range(_WRITING_LOOKS):
+        sizes = {file: file.stat().st_size for file in folder.rglob("*") if file.is_file()}
+        if sizes == before and all(sizes.values()):
+            return
+        before = sizes
+        time.sleep(_BETWEEN_LOOKS)
+    raise OnefoldError("Pagefind left a file empty. Is the disk full?")
 
 
 def _pages(

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from onefold.crawler.frontier import transitions
+from onefold.export.pagefind import wait_until_written
 from onefold.store.store import Store
 from tests.commands import Commands
 from tests.crawler.content.formats.office_files import docx, lines, paragraph, pdf
@@ -106,3 +107,11 @@ def test_a_bundle_does_not_outlive_the_last_public_page(cli, site, folder):
     folder.crawl(refresh=True, config=f"[crawl.hosts.'{site.host}']\nusername = 'ann'")
     assert "was removed" in cli.refusal(1, "export", "bundle", "--pagefind")
     assert not Path("bundle").exists()
+
+
+def test_a_bundle_is_not_taken_before_its_last_file_is_filled(tmp_path, monkeypatch):
+    (entry := tmp_path / "pagefind-entry.json").touch()
+    pieces = iter(["", "", "{", "{}", "{}"])
+    monkeypatch.setattr("time.sleep", lambda seconds: entry.write_text(next(pieces)))
+    wait_until_written(tmp_path)
+    assert list(pieces) == []
