@@ -18,7 +18,8 @@ _MEASURED_OVER = 1.0
 _IDLE_SHARE = 0.4  # A run that waits for this share of its time has CPU to spare.
 
 # A chore rests so many seconds for each that it took: in a run that is short of CPU, and in one that is not.
-_REST = {Chore.STORE: (15, 3), Chore.FOLD: (6, 1), Chore.INDEX: (25, 1)}
+# Folding takes up to a fifth of a flat-out crawl. With a longer rest, each backlog could outgrow the last.
+_REST = {Chore.STORE: (15, 3), Chore.FOLD: (2, 1), Chore.INDEX: (25, 1)}
 
 
 class Cadence:
