@@ -135,6 +135,7 @@ class Inquiry:
             checks, middle = self.answers.hosts[self.site], census.losses[len(census.losses) // 2]
             well = (self.answers.held[middle.number].well_before, checks.last_well, checks.first_well)
             self._controls = list(dict.fromkeys(filter(None, well)))[:2]
+            checks.well -= len(self._controls)  # Only their second answers count.
         places = {len(unchecked) * (2 * step + 1) // (2 * _FEW) for step in range(_FEW) if unchecked}
         self._sample = [unchecked[place] for place in sorted(places)]
         self._unchecked = len(unchecked) - len(self._sample)

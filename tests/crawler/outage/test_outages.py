@@ -204,3 +204,14 @@ def test_one_host_of_two_that_does_not_answer_fails_the_command(site, other_site
     )
     assert (done.returncode, json.loads(done.stdout)["unchanged"], kettles(folder)) == (1, 1, 12)
     assert f"{site.host} seems to be down" in done.stderr.decode()
+
+
+@pytest.mark.parametrize(("missing", "left"), [(5, 5), (6, 10)])
+def test_a_control_counts_once_in_telling_whether_most_pages_fail(site, folder, missing, left):
+    paths = publish(site, 10)
+    folder.crawl(site.url())
+    for path in paths[:missing]:
+        site.add(path, "Not found", status=404)
+    run = folder.crawl(refresh=True)
+    assert kettles(folder) == left
+    assert ["6 of the 11 indexed pages" in each for each in run.problems] == [True] * (left == 10)
