@@ -177,7 +177,7 @@ def test_a_page_that_no_crawl_would_fetch_is_refused_with_the_way_back(client, o
 
 def test_a_finished_crawl_is_not_called_stopped_when_a_site_is_added(client, other_site):
     client.post("/overrides", kind="site", url=other_site.url("/"))
-    assert client.get("/sites").texts("#crawl h2")[0].startswith("There is more to read")
+    assert client.get("/sites").texts("#crawl h2") == ["There is more to read"]
 
 
 def test_a_path_names_the_page_of_the_one_site_that_has_it(site, other_site, crawl, start):
