@@ -18,7 +18,8 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-from urllib.parse import urljoin
+from string import punctuation
+from urllib.parse import quote, urljoin
 
 from onefold.dedup.clusters.comparison import compare
 from onefold.dedup.urls.keys import find_url
@@ -42,7 +43,8 @@ def read_pairs(path: Path) -> list[dict]:
                 pair = json.loads(line)
                 other = "http://site.test/" if pair.get("same_site", True) else "http://other.test/"
                 sites = {"a": "http://site.test/", "b": other}
-                pages = {urljoin(sites[side], pair[side]["path"]): pair[side]["html"] for side in sites}
+                paths = {side: quote(pair[side]["path"], safe=punctuation) for side in sites}
+                pages = {urljoin(sites[side], paths[side]): pair[side]["html"] for side in sites}
                 if pair["expected"] not in ACCEPTED or len(pages) < 2:
                     sys.exit(f"Line {number} needs two paths, and `expected` from: {', '.join(ACCEPTED)}.")
                 pairs.append(pair | {"line": number, "pages": pages})

@@ -28,6 +28,7 @@ from tests.real_sites import live_seeds, more_seeds, seeds
 TARGET = 0.999
 SEEDS = seeds() | live_seeds() | more_seeds()
 CRAWLED = 60  # pages of each site
+MOST_HITS = 1000  # read for a single word, which may be on every page of a larger crawl
 WORDS_A_QUERY = 12
 SURVEYED = 24  # pages from which the words of a site's menus are taken
 MENUS = "nav, [role=navigation], [role=search], select"
@@ -64,7 +65,8 @@ def sample(store, size):
 
 def missing(searcher, words, clusters):
     """Words are asked for together, and apart only if that finds nothing."""
-    results = searcher.search(" ".join(f'"{word}"' for word in words), limit=CRAWLED)
+    limit = CRAWLED if len(words) > 1 else MOST_HITS
+    results = searcher.search(" ".join(f'"{word}"' for word in words), limit=limit)
     if not (results.relaxed or results.corrected) and any(hit.cluster in clusters for hit in results.hits):
         return []
     if len(words) == 1:
