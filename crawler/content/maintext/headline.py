@@ -59,6 +59,12 @@ def find_headline(page: Outline, measures: Measures, main: Box | None) -> tuple[
     return _headline_in_header(candidates, inner, title, main), site_names
 
 
+def possible_headline(page: Outline) -> Box | None:
+    """An <h1> that the title begins with. It may name the site, but what it heads may be the page's own."""
+    title, ones = _letters(page.title), (box for box in page.headings[:_MOST_CANDIDATES] if box.tag == "h1")
+    return next((box for box in ones if title.startswith(_letters(page.blocks[box.start]) or " ")), None)
+
+
 def plain_headline(blocks: list[str], title: str) -> str:
     """On a page without heading elements, the opening block that a title such as "Tides | Co" begins with."""
     first, *rest = map(_letters, segments(title[:_COMPARED_CHARACTERS]))

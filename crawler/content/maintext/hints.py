@@ -66,7 +66,7 @@ _VOCABULARY = {
     FURNITURE | FOOTER: "footer foot",
     FURNITURE | SITE: """nav navbar navigation navheader navfooter navlinks navbox
         breadcrumb breadcrumbs crumbs colophon copyright topbar toolbar
-        cookiebar gdpr cmp sharedaddy pagination pager paging prevnext printfooter skiplinks
+        cookiebar gdpr sharedaddy pagination pager paging prevnext printfooter skiplinks
         searchbox searchform linenumbers linenos lineno linenodiv""",
     FURNITURE | SITE | CONTROLS: "cookie cookies consent newsletter share sharing social modal popup",
     FURNITURE | SITE | WIDGET: """ad ads adv advert adverts advertisement advertising adsense adsbygoogle

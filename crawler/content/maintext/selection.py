@@ -15,7 +15,7 @@ from onefold.crawler.content.maintext import hints
 from onefold.crawler.content.maintext.composition import BlockRoles, compose
 from onefold.crawler.content.maintext.container import container_of
 from onefold.crawler.content.maintext.details import details_in
-from onefold.crawler.content.maintext.headline import find_headline
+from onefold.crawler.content.maintext.headline import find_headline, possible_headline
 from onefold.crawler.content.maintext.measures import Measures, Totals
 from onefold.crawler.content.maintext.outline import Box, Outline, both, clear, holds, mark, without
 from onefold.crawler.content.maintext.sidetext import comments_in, visible_blocks
@@ -94,7 +94,7 @@ def main_text(page: Outline) -> MainText | None:
     unsorted = without(visible, kept)
     for box in (*site_names, *comments, *teasers):
         clear(unsorted, box.start, box.end)
-    details = details_in(page, measures, kept, unsorted, main, headline)
+    details = details_in(page, measures, kept, unsorted, main, headline or possible_headline(page))
     document, pictures = compose(page, BlockRoles(kept, details, visible, content, comments, headline))
     document.surroundings = surroundings_in(page, measures, without(unsorted, details), headline)
     if not (document.blocks or needs_script):  # The text of a page of pictures is their descriptions.

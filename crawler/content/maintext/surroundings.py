@@ -15,7 +15,7 @@ from onefold.crawler.content.maintext.outline import Box, Outline, clear, holds
 from onefold.crawler.content.maintext.tags import LINE, SKIP, traits_of
 from onefold.crawler.content.maintext.unlabelled import is_notice
 
-_FRAME = hints.SITE | hints.HEADER | hints.FOOTER | hints.LOGO | hints.CONTENTS | hints.TOGGLE
+_FRAME = hints.SITE | hints.FOOTER | hints.LOGO | hints.CONTENTS | hints.TOGGLE
 _NOT_OF_THE_SUBJECT = _FRAME | hints.TEASERS | hints.COMMENTS | hints.HIDDEN | hints.NOSCRIPT
 _FILTERS = "input[type=checkbox i], input[type=radio i]"
 _MOST_ELEMENTS = 200
@@ -74,5 +74,6 @@ def last_breadcrumb(tree: LexborHTMLParser) -> str:
 def _belongs_to_site(tag: str, found: int, has_links: bool) -> bool:
     if tag == "button":
         return bool(found & (hints.TOGGLE | hints.HIDDEN))
-    is_menu = has_links and (tag in ("ul", "ol") or bool(found & hints.MENU))
+    # A header with no link may be that of a card or of the page itself.
+    is_menu = has_links and (tag in ("ul", "ol") or bool(found & (hints.MENU | hints.HEADER)))
     return is_menu or bool(found & _NOT_OF_THE_SUBJECT)

@@ -12,7 +12,8 @@ PRODUCT = """<title>Wok</title><nav><a href=/pans>pans</a></nav><main><p>blurb</
 
 
 def everything(document):
-    return " ".join((document.text, document.hidden_text, document.other, document.labels)).split()
+    parts = (document.text, document.hidden_text, document.other, document.labels, *document.details)
+    return " ".join(parts).split()
 
 
 def test_what_is_kept_is_the_main_text_and_all_that_is_read():

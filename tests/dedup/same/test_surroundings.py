@@ -16,6 +16,8 @@ FACTS = [
     ("above", '<section class="hero banner"><span>Pier: {}</span></section>'),
     ("above", '<nav class="breadcrumb"><a href="/">Piers</a> › <span aria-current="page">{}</span></nav>'),
     ("above", '<header><nav aria-label="Breadcrumb"><ol><li><a href="/">Piers</a><li>{}</ol></nav></header>'),
+    ("below", '<div class="sidebar"><div class="card"><div class="card-header">{}</div></div></div>'),
+    ("inside", '<div class="cmp-text"><p>The boat leaves from the {} pier.</p></div>'),
     ("inside", "<button>Book from {}</button>"),
     ("inside", '<p><a href="/files/{}.pdf">Timetable</a></p>'),
     ("inside", '<img src="/maps/{}.png" alt="">'),
@@ -61,6 +63,16 @@ def test_the_sites_frame_is_not_compared(layout, place, markup):
 @pytest.mark.parametrize("url", [ELSEWHERE, "http://acme.test/de/a"])
 def test_another_site_or_language_has_a_template_of_its_own(url):
     assert explanations(*pair(LAYOUTS[0], *FACTS[0]), url) == {"template"}
+
+
+@pytest.mark.parametrize("url", [HERE + "b", ELSEWHERE])
+def test_a_line_under_a_heading_in_the_header_counts_between_sites_too(url):
+    markup = (
+        "<title>Ferry | Acme</title><header><h1>Ferry</h1><p>{} pier</p></header><section><p>{}</p></section>"
+    )
+    assert None in explanations(
+        *(markup.format(pier, f"{BEFORE} {AFTER}") for pier in ("North", "South")), url
+    )
 
 
 def test_a_filter_in_a_sidebar_is_no_fact():
