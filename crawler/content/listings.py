@@ -43,9 +43,10 @@ def is_listing(document: Document, url: str, named: dict[str, str]) -> bool:
     return is_plain and 2 * sum(size for _, size in items) > offsets[-1]
 
 
-def is_index(document: Document, targets: int) -> bool:
-    """Whether the main text, which links to so many pages, is short lines that lead to them."""
-    if targets < _INDEX_LINKS:
+def is_index(document: Document, url: str, links: list[str]) -> bool:
+    """Whether the main text is short lines that lead to many pages of its site. `links` are its targets."""
+    site = site_of(url)
+    if len(links) < _INDEX_LINKS or (targets := list(map(site_of, links)).count(site)) < _INDEX_LINKS:
         return False
     longest = min(_INDEX_LINE * len(document.blocks), _INDEX_TEXT * targets)
     return sum(map(len, document.blocks)) <= longest or bool(_INDEX_TITLE.search(document.title))

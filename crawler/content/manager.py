@@ -218,7 +218,7 @@ def _describe(parsed: Parsed, response: Response, links: list[tuple[str, str]], 
     """`links` are the text and the target of each link in the main text."""
     document = parsed.document
     reading.is_listing = is_listing(document, response.url, dict(links))
-    reading.is_index = is_index(document, len(links))
+    reading.is_index = is_index(document, response.url, [target for _, target in links])
     reading.title = document.title or document.heading[:_TITLE_CHARACTERS]
     reading.date, reading.images = parsed.date, parsed.images
     reading.modified = None if parsed.date else last_modified(response)
