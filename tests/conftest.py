@@ -8,6 +8,7 @@ and real time, as do the fixtures of the real sites.
 
 import gc
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -31,6 +32,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_sessionstart():
+    # A shell starts a background job with Ctrl-C ignored, and some tests press it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
