@@ -1,7 +1,7 @@
-"""Searching sites with several languages and versions: held-out queries, slips, and `context` against `url:`.
+"""Searching sites with several languages and versions: queries, typing mistakes, and `context`.
 
-The queries are model-labelled. They were written from the pages before any result was seen, and nothing is
-tuned on them. Run `moresites up` first. With `--keep DIR` the crawls serve the next run.
+The queries are model-labelled, and were used in development. Run `moresites up` first. With `--keep DIR` the
+crawls serve the next run.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def place_of(searcher, row, query, **options):
     return next((place for place, url in enumerate(found, 1) if url in row["answers"].split()), 0)
 
 
-def held_out(searchers, rows):
+def first_three(searchers, rows):
     right, asked = Counter(), Counter()
     for row in rows:
         context = SEEDS[row["site"]] + row["context"] if row["context"] else None
@@ -113,7 +113,7 @@ def main():
         searchers = {site: Searcher(store) for site, store in stores.items()}
         met = [slips(stores["book"], searchers["book"])]
         if not arguments.slips_only:
-            held_out(searchers, rows)
+            first_three(searchers, rows)
             met.append(
                 context_against_filter(searchers["book"], [row for row in rows if row["site"] == "book"])
             )
