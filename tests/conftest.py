@@ -24,7 +24,7 @@ from tests.in_process import InProcessHost
 from tests.site import Site
 
 _REAL_SITES = {"realweb", "livesites", "moresites"}
-_SLOW_FIXTURES = {*_REAL_SITES, "browser", "chromium", "opensearch", "installed"}
+_SLOW_FIXTURES = {*_REAL_SITES, "shared", "browser", "chromium", "opensearch", "installed"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -8,6 +8,7 @@ from onefold.crawler.messages import Response
 from onefold.dedup.near import pivots
 from tests.dedup.arrivals import ingest, page_at
 from tests.folder import Folder
+from tests.seeds import seeds
 from tests.site import html, prose
 
 SITES = [f"http://site{number}.test" for number in range(4)]
@@ -52,7 +53,7 @@ def families(folder):
         return dict(tables.families.items())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(pivots, "PROPOSED", [1, 2, 6][seed % 3])  # few, so that buckets overflow
     rng = random.Random(seed)
@@ -70,7 +71,7 @@ def test_any_order_gives_the_clusters_of_a_rebuild(tmp_path, monkeypatch, seed):
     assert families(in_order) == families(shuffled)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_so_it_does_with_overrides_and_settings_along_the_way(folder, seed):
     rng = random.Random(seed)
     responses = list(history(rng))

@@ -7,6 +7,7 @@ import pytest
 from onefold.dedup.urls.keys import find_url
 from tests.dedup.arrivals import families, ingest, page_at
 from tests.folder import Folder
+from tests.seeds import seeds
 from tests.site import html, prose
 
 SHOP = "http://shop.test"
@@ -105,7 +106,7 @@ def test_a_listing_in_another_order(folder):
     assert folder.check() == []
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_views_fold_alike_in_any_order(tmp_path, seed):
     rng = random.Random(seed)
     paths = [

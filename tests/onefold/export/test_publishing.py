@@ -76,6 +76,7 @@ def test_a_request_that_is_too_large_is_halved(onefold, server, folder):
     assert held(server) == folder.canonicals()
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_its_last_batch(site, folder, server):
     pages = [site.page(f"/{n}", prose(n, 30), title=f"Page {n}") for n in range(BATCH_PAGES + 20)]
     folder.crawl(*pages)

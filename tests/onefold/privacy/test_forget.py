@@ -29,7 +29,7 @@ def secret(word, link):
     return 200, {"X-Note": f"{word}header"}, html(text, title=f"{word}head")
 
 
-@pytest.mark.parametrize("engine", ["tantivy", "whoosh"])
+@pytest.mark.parametrize("engine", ["tantivy", pytest.param("whoosh", marks=pytest.mark.slow)])
 def test_nothing_of_any_version_is_left_anywhere(site, folder, cli, engine):
     site.routes["/secret"] = secret("quokka", "/teapot")
     url, config = site.url("/secret"), f"[index]\nengine = '{engine}'"

@@ -138,6 +138,7 @@ def test_a_signal_in_any_phase_loses_nothing(seed, expected, folder, phase, numb
     assert outcome(folder) == expected
 
 
+@pytest.mark.slow
 def test_sigterm_ends_a_program_that_crawls(seed, expected, folder):
     done = subprocess.run([sys.executable, "-c", TERMINATED_SCRIPT, folder.path, seed])
     assert done.returncode == -signal.SIGTERM
@@ -165,6 +166,7 @@ def test_a_killed_sitemap_crawl_leaves_no_worker_and_resumes(site, folder):
 
 
 @linux_only
+@pytest.mark.slow
 def test_a_dead_worker_costs_no_page(site, seed, expected, folder):
     with held_at(site, "/page-2", "crawl", seed, "--data", folder.path) as process:
         for worker in children_of(process):
@@ -172,7 +174,9 @@ def test_a_dead_worker_costs_no_page(site, seed, expected, folder):
     assert (process.returncode, outcome(folder)) == (0, expected)
 
 
-@pytest.mark.parametrize("share", [0.02, 0.5, 0.9])
+@pytest.mark.parametrize(
+    "share", [0.5, *(pytest.param(each, marks=pytest.mark.slow) for each in (0.02, 0.9))]
+)
 def test_a_full_disk_gets_one_line_and_loses_nothing(seed, expected, folder, tmp_path, share):
     # The file's own size varies with the number of commits, but it can never be less than what it holds.
     with Folder(tmp_path / "undisturbed").tables() as tables:

@@ -18,6 +18,7 @@ from onefold.store.overrides import overrides_of
 from tests.commands import Commands
 from tests.folder import Folder
 from tests.search.web.conftest import serving
+from tests.seeds import seeds
 from tests.site import Site, html, prose
 
 PAGES = ["/a", "/a-copy", "/a-edited", "/b", "/c", "/a?utm_source=x", "/old", "/listed/b"]
@@ -94,7 +95,7 @@ def picture(folder):
         }
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_undoing_in_reverse_passes_through_every_earlier_state(crawled, change, folder, seed):
     rng, (_, urls, rules, _) = random.Random(seed), crawled
     urls = rng.sample(urls, 5)  # few, so that the overrides meet
@@ -180,7 +181,7 @@ def fetched_pages(crawled):
     return crawled[1][:5]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_only_the_decisions_that_remain_count(crawled, tmp_path, seed):
     folder = copy_with(crawled, tmp_path / "changed", [])
     steps = list(random_steps(random.Random(seed), fetched_pages(crawled), crawled[2], 24))
@@ -192,7 +193,7 @@ def test_only_the_decisions_that_remain_count(crawled, tmp_path, seed):
     assert folder.check() == []
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_a_running_crawl_takes_decisions_in_as_if_they_came_after_it(crawled, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(overriding, "PATIENCE_SECONDS", 0)
     folder, site = copy_with(crawled, tmp_path / "changed", []), crawled[3]

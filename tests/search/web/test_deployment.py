@@ -115,6 +115,7 @@ def test_the_owners_pages_and_changes_work_under_a_path(shop, data, tmp_path, mo
         assert "Pinned" in front.get(pinned.headers["Location"], cookie).text
 
 
+@pytest.mark.slow
 def test_refresh_keeps_the_index_fresh_under_the_folders_own_settings(site, crawl, data, tmp_path):
     links = ["/blocked"]
     site.page("/blocked")
